@@ -1,0 +1,34 @@
+"""Correct a classifier's probabilities after dataset shift.
+
+The names below are the public interface. Everything in the subpackages may change.
+"""
+
+from typing import Any
+
+from reshift.api.adjusting import Adjuster, adjust
+from reshift.api.decomposing import decompose
+from reshift.api.estimating import PriorEstimate, estimate_prior
+from reshift.core.errors import ConvergenceError, InputError
+from reshift.core.generators import ConvexDivergence, Mahalanobis, SeparableDivergence
+
+__all__ = [
+    "Adjuster",
+    "ConvergenceError",
+    "ConvexDivergence",
+    "InputError",
+    "Mahalanobis",
+    "PriorEstimate",
+    "SeparableDivergence",
+    "adjust",
+    "decompose",
+    "estimate_prior",
+]
+
+
+def __getattr__(name: str) -> Any:
+    # Public too, but loaded on first use: it needs scikit-learn, which is optional and slow to import.
+    if name == "AdjustedClassifier":
+        from reshift.api.classifier import AdjustedClassifier
+
+        return AdjustedClassifier
+    raise AttributeError(f"module 'reshift' has no attribute {name!r}")

@@ -1,0 +1,59 @@
+"""The ways a call can fail."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import TypeVar
+
+from reshift.core.names import listed
+
+Entry = TypeVar("Entry")
+
+
+class InputError(ValueError):
+    """The input cannot be used. The message names the file, row, class or key."""
+
+
+class ConvergenceError(RuntimeError):
+    """A solver stopped short of its accuracy, so there is no result."""
+
+
+class ClassError(InputError):
+    """A fault of some classes. The core knows their positions; `naming_classes` adds their names."""
+
+    def __init__(self, template: str, classes: Sequence[int]) -> None:
+        super().__init__(template, classes)
+        self.template, self.classes = template, classes
+        self.names: Sequence[object] | None = None
+
+    def named(self) -> str:
+        return listed([each if self.names is None else self.names[each] for each in map(int, self.classes)])
+
+    def __str__(self) -> str:
+        return self.template.replace("{}", self.named())
+
+
+class RowError(ClassError):
+    """A fault in one row, which a caller who read a file can restate in that file's terms."""
+
+    def __init__(self, what: str, problem: str, row: int, column: int | None = None) -> None:
+        super().__init__("", [] if column is None else [column])
+        self.args = what, problem, row, column
+        self.what, self.problem, self.row, self.column = self.args
+
+    def __str__(self) -> str:
+        return f"{self.what}: row {self.row}{f', class {self.named()}' if self.classes else ''}: {self.problem}"
+
+
+@contextmanager
+def naming_classes(names: Sequence[object] | None) -> Iterator[None]:
+    try:
+        yield
+    except ClassError as error:
+        error.names = names
+        raise
+
+
+def look_up(table: Mapping[str, Entry], name: object, kind: str) -> Entry:
+    if not isinstance(name, str) or name not in table:
+        raise InputError(f"unknown {kind} {name!r}; choose from {', '.join(table)}")
+    return table[name]

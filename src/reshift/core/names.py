@@ -1,0 +1,63 @@
+"""Matching class and column names as people write them."""
+
+import difflib
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+# What OpenML, tidymodels, mlr and others put before a class name.
+PREFIX = re.compile(r"(confidence[._]|\.?pred[._]|prob(?:a|ability)?[._]|p_)(?=.)", re.IGNORECASE)
+
+
+def plain(name: object) -> str:
+    """The form in which two spellings of a name agree: no outer spaces, one case, and 1.0 as 1."""
+    text = unicodedata.normalize("NFKC", str(name)).strip().casefold()
+    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", text)
+
+
+def without_prefix(name: object) -> str:
+    text = str(name).strip()
+    prefix = PREFIX.match(text)
+    return text[prefix.end() :] if prefix else text
+
+
+class NameIndex:
+    """Finds a name among some: as it is written, or else by a spelling that fits only one."""
+
+    def __init__(self, names: Iterable[object]) -> None:
+        self.names = list(names)
+        self._exact = _positions(map(str, self.names))
+
+    @cached_property
+    def _loose(self) -> dict[str, list[int]]:
+        return _positions(map(plain, self.names))
+
+    @cached_property
+    def _unprefixed(self) -> dict[str, list[int]]:
+        return _positions(plain(without_prefix(name)) for name in self.names)
+
+    def matches(self, name: object) -> list[int]:
+        return self._exact.get(str(name)) or self._loose.get(plain(name), [])
+
+    def find_class(self, name: object) -> int | None:
+        """As `matches`, but `cat` and `prob_cat` are one class."""
+        found = self.matches(name) or self._unprefixed.get(plain(without_prefix(name)), [])
+        return found[0] if len(found) == 1 else None
+
+    def advice(self, name: object) -> str:
+        close = difflib.get_close_matches(plain(name), list(self._loose), n=1)
+        if close:
+            return f"did you mean {self.names[self._loose[close[0]][0]]!r}?"
+        return f"found {listed(self.names)}"
+
+
+def _positions(keys: Iterable[str]) -> dict[str, list[int]]:
+    positions: dict[str, list[int]] = {}
+    for position, key in enumerate(keys):
+        positions.setdefault(key, []).append(position)
+    return positions
+
+
+def listed(names: Sequence[object], most: int = 12) -> str:
+    return ", ".join(f"{name!r:.60}" for name in names[:most]) + (", …" if len(names) > most else "")

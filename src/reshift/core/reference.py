@@ -1,0 +1,67 @@
+"""UGA and BGA as the thesis solved them: all n·k unknowns handed to cvxpy."""
+
+import warnings
+
+import numpy as np
+
+from reshift.core.arrays import Floats
+from reshift.core.divergences import Brier, Divergence, Log
+from reshift.core.errors import ConvergenceError, InputError
+
+MAX_CELLS = 2_000_000
+# An interior-point solver is less exact than the dual one. Past this its answer is refused.
+ACCURACY = 1e-6
+
+
+def solve(
+    probs: Floats,
+    divergence: Divergence,
+    lower: Floats,
+    upper: Floats,
+    weights: Floats | None = None,
+    *,
+    bounded: bool = True,
+) -> Floats:
+    """The n×k rows that minimise mean d(p, a) subject to lower <= mean(a) <= upper."""
+    if probs.size > MAX_CELLS:
+        raise InputError(f"cvxpy solves this divergence, for {MAX_CELLS:,} values at most; got {probs.size:,}")
+    try:
+        import cvxpy
+    except ModuleNotFoundError:
+        raise ModuleNotFoundError(f"the divergence {divergence.name!r} needs cvxpy: pip install cvxpy") from None
+
+    p = probs.T
+    counts = np.ones(len(probs)) if weights is None else weights / weights.mean()
+    a = cvxpy.Variable(p.shape)
+    if isinstance(divergence, Brier):
+        objective = cvxpy.sum_squares(a - p) if weights is None else cvxpy.square(a - p).sum(axis=0) @ counts
+    elif isinstance(divergence, Log):
+        objective = cvxpy.kl_div(a, p).sum(axis=0) @ counts
+    else:
+        objective = (divergence.expression(a) - cvxpy.multiply(a, divergence.gradient(p)).sum(axis=0)) @ counts
+    totals = a @ counts
+    constraints = [a.sum(axis=0) == 1]
+    if np.array_equal(lower, upper):
+        constraints.append(totals == len(probs) * lower)
+    else:
+        constraints += [totals >= len(probs) * lower, totals <= len(probs) * upper]
+    if bounded and not isinstance(divergence, Log):
+        constraints.append(a >= 0)
+
+    problem = cvxpy.Problem(cvxpy.Minimize(objective), constraints)
+    # Clarabel's default long steps stall on some exponential cones that shorter steps get through.
+    for step_fraction in (0.99, 0.8, 0.5):
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                problem.solve(solver=cvxpy.CLARABEL, max_step_fraction=step_fraction, warm_start=False)
+        except cvxpy.SolverError:
+            continue
+        except cvxpy.DCPError:
+            raise InputError(f"cvxpy cannot prove the generator of {divergence.name!r} convex") from None
+        if problem.status == cvxpy.OPTIMAL:
+            adjusted = np.maximum(a.value, 0) if bounded else a.value
+            adjusted /= adjusted.sum(0)
+            shares = adjusted @ counts / len(probs)
+            if np.abs(shares - shares.clip(lower, upper)).max() <= ACCURACY:
+                return np.ascontiguousarray(adjusted.T)
+    raise ConvergenceError(f"cvxpy found no accurate {divergence.name} adjustment (status: {problem.status})")

@@ -1,0 +1,39 @@
+"""Every stored format names itself and its version, so that later releases can read it."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from reshift.core.errors import InputError
+from reshift.storage.atomic import write_bytes
+
+VERSIONS = {"adjuster": 1, "folds": 1, "logits": 1, "manifest": 1, "table": 1}
+
+
+def stamp(kind: str) -> dict[str, Any]:
+    return {"format": f"reshift-{kind}", "version": VERSIONS[kind]}
+
+
+def check_stamp(header: object, kind: str, path: Path) -> None:
+    if not isinstance(header, Mapping) or header.get("format") != f"reshift-{kind}":
+        raise InputError(f"{path} is not a reshift {kind} file")
+    if header.get("version") != VERSIONS[kind]:
+        raise InputError(
+            f"{path} has format version {header.get('version')!r}, and this release reads version "
+            f"{VERSIONS[kind]}; upgrade reshift"
+        )
+
+
+def write_json(path: Path, kind: str, content: Mapping[str, Any]) -> None:
+    text = json.dumps(stamp(kind) | dict(content), indent=1, ensure_ascii=False, allow_nan=False)
+    write_bytes(path, f"{text}\n".encode())
+
+
+def read_json(path: Path, kind: str) -> dict[str, Any]:
+    try:
+        content = json.loads(path.read_bytes())
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not a reshift {kind} file: it is not valid JSON ({error})") from None
+    check_stamp(content, kind, path)
+    return content
