@@ -188,6 +188,9 @@ class Log(Separable):
 
 
 def _safe_factors(multipliers: Floats) -> Floats | None:
-    """exp(multipliers), unless they are so far apart that squared row sums could underflow."""
-    exponents = multipliers - multipliers.max(-1, keepdims=True)
-    return np.exp(exponents) if exponents.min() > -200 else None
+    """exp(multipliers), unless they are so far apart that squared row sums could overflow."""
+    if multipliers.min() == -np.inf:
+        return None
+    # Factors of 1 or more cannot push a tiny probability into underflow.
+    exponents = multipliers - multipliers.min(-1, keepdims=True)
+    return np.exp(exponents) if exponents.max() < 200 else None

@@ -10,6 +10,7 @@ import numpy as np
 from reshift.core.arrays import Floats
 from reshift.core.blocks import Rows
 from reshift.core.divergences import Separable
+from reshift.core.solver import opening_multipliers
 
 
 def box(prior: Floats, tolerance: Floats | float) -> tuple[Floats, Floats]:
@@ -31,7 +32,8 @@ class Guarantee:
         sums = rows.average(moved_and_shares)
         closed = np.isinf(multipliers)
         if closed.any():
-            multipliers = np.where(closed, _closing_multipliers(rows, divergence, multipliers), multipliers)
+            # Any multiplier that keeps the class at 0 gives a true bound, and the largest the tightest.
+            multipliers = np.where(closed, opening_multipliers(rows, divergence, multipliers), multipliers)
         return Guarantee(float(sums[-1]), sums[:-1], multipliers)
 
     def gain(self, prior: Floats, tolerance: Floats | float) -> float:
@@ -53,18 +55,3 @@ class Guarantee:
             middle = (safe + unsafe) / 2
             safe, unsafe = (middle, unsafe) if self.gain(prior, middle) >= 0 else (safe, middle)
         return safe
-
-
-def _closing_multipliers(rows: Rows, divergence: Separable, multipliers: Floats) -> Floats:
-    """The largest multipliers that keep a class at 0 in every row. They give a far tighter bound than −inf."""
-    largest = np.full(len(multipliers), np.inf)
-    slope_at_zero = divergence.gradient(np.zeros((len(multipliers), 1)))
-    if not np.isfinite(slope_at_zero).all():
-        return -largest
-    for block, _ in rows.blocks:
-        adjusted = divergence.rows(block, multipliers[None])[0]
-        slopes = divergence.gradient(block)
-        top = adjusted.argmax(0)
-        row_constants = (divergence.gradient(adjusted) - slopes)[top, np.arange(len(top))] - multipliers[top]
-        largest = np.minimum(largest, (slope_at_zero - slopes - row_constants).min(1))
-    return largest

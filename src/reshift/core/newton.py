@@ -19,6 +19,7 @@ import numpy as np
 from reshift.core.arrays import Floats, diagonal
 
 # Maps b×d points to b×d gradients and b×d×d Hessians: b independent problems advance together.
+# It may move a point, in place, to one that it knows to be better.
 Derivatives = Callable[[Floats], tuple[Floats, Floats]]
 
 MAX_STEPS = 1000
@@ -44,7 +45,7 @@ def minimise(
     upper: Floats,
     *,
     tolerance: float,
-    radius: float = 100.0,
+    radius: float = 10.0,
     max_steps: int = MAX_STEPS,
 ) -> Solution:
     """Damped Newton. Pass the same array as both bounds for an equation. The caller checks the residual."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from reshift.core.arrays import Floats, diagonal
 from reshift.core.blocks import Rows
-from reshift.core.divergences import Log, Separable
+from reshift.core.divergences import Log, Separable, at_label
 from reshift.core.errors import ClassError, ConvergenceError
 from reshift.core.newton import Derivatives, Solution, minimise
 
@@ -51,11 +51,21 @@ def project(
         return wide
 
     def dual(over: Rows) -> Derivatives:
-        def derivatives(point: Floats) -> tuple[Floats, Floats]:
+        def moments_at(point: Floats) -> Floats:
             multipliers = widen(point, -np.inf)
             moments = over.average(lambda block, weights: divergence.moments(block, weights, multipliers))
-            if not all_open:
-                moments = moments[:, open_classes][:, :, open_classes]
+            return moments if all_open else moments[:, open_classes][:, :, open_classes]
+
+        def derivatives(point: Floats) -> tuple[Floats, Floats]:
+            moments = moments_at(point)
+            if not isinstance(divergence, Log) and not diagonal(moments).all():
+                # A class with no positive entry has no curvature to steer by. Raising its multiplier to
+                # where the first entry opens changes no row, improves the dual, and restores the curvature.
+                for problem in (diagonal(moments) == 0).any(1).nonzero()[0]:
+                    opening = opening_multipliers(over, divergence, widen(point, -np.inf)[problem])[open_classes]
+                    raised = np.minimum(opening + 1e-13, np.where(low[problem] > 0, np.inf, 0))
+                    point[problem] = np.maximum(point[problem], raised)
+                moments = moments_at(point)
             hessian = np.negative(moments, order="C")
             # Rebuilt from the rest of its row, the diagonal suffers no cancellation at confident predictions.
             on_diagonal = diagonal(hessian)
@@ -89,6 +99,21 @@ def project(
             "Probabilities this close to 0 may need a floor, such as 1e-6"
         )
     return Projection(widen(solution.point, -np.inf), widen(solution.gradient, 0), solution)
+
+
+def opening_multipliers(rows: Rows, divergence: Separable, multipliers: Floats) -> Floats:
+    """For each class, the multiplier above which some row of positive weight gives it a positive entry."""
+    opening = np.full(len(multipliers), np.inf)
+    slope_at_zero = divergence.gradient(np.zeros((len(multipliers), 1)))
+    if not np.isfinite(slope_at_zero).all():
+        return -opening
+    for block, weights in rows.blocks:
+        adjusted = divergence.rows(block, multipliers[None])[0]
+        slopes = divergence.gradient(block)
+        top = adjusted.argmax(0)
+        row_constants = at_label(divergence.gradient(adjusted) - slopes, top) - multipliers[top]
+        opening = np.minimum(opening, (slope_at_zero - slopes - row_constants).min(1, initial=np.inf, where=weights > 0))
+    return opening
 
 
 def _refuse_unreachable(rows: Rows, multipliers: Floats, lower: Floats, upper: Floats) -> None:

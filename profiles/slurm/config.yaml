@@ -1,0 +1,5 @@
+# Add your site's account and partition, here or with --default-resources.
+executor: slurm
+jobs: 100
+latency-wait: 60
+slurm-init-seconds-before-status-checks: 10

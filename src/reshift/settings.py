@@ -1,0 +1,188 @@
+"""The schema of config.yaml. Defaults and explanations live in that file alone.
+
+Other modules import this one for types only: a stage gets its values from its rule.
+"""
+
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+Item = TypeVar("Item")
+
+
+def _distinct(items: list[Any]) -> list[Any]:
+    if len(set(items)) < len(items):
+        raise ValueError("a value appears twice")
+    return items
+
+
+def _ascending(pair: tuple[float, float]) -> tuple[float, float]:
+    if pair[0] >= pair[1]:
+        raise ValueError("give the lower limit first")
+    return pair
+
+
+def _no_wildcards(path: str) -> str:
+    if "{" in path or "}" in path:
+        raise ValueError("Snakemake cannot write to a path with braces")
+    return path
+
+
+Some = Annotated[list[Item], Field(min_length=1), AfterValidator(_distinct)]
+# Nested values given by --config arrive as text, null among them.
+OrNull = Annotated[Item | None, BeforeValidator(lambda value: None if value in ("null", "None") else value)]
+Range = Annotated[tuple[Item, Item], AfterValidator(_ascending)]
+Count = Annotated[int, Field(ge=1)]
+Share = Annotated[float, Field(gt=0, lt=1)]
+Size = Annotated[float, Field(ge=0)]
+Text = Annotated[str, Field(min_length=1)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
+
+
+class Corpus(Section):
+    datasets: OrNull[Some[str]]
+    learners: Some[str]
+    folds: Annotated[int, Field(ge=2, le=1000)]
+    min_class_rows: Count
+    max_rows: Annotated[int, Field(ge=100)]
+
+
+class OpenML(Section):
+    server: Annotated[str, Field(pattern="^https?://")]
+    min_rows: Count
+    max_rows: Count
+    max_classes: Annotated[int, Field(ge=2, le=1000)]
+    folds: Count
+    order: Literal["spread", "lexicographic"]
+    runs: OrNull[Some[Count]]
+    manifest: OrNull[Text]
+    attempts_per_dataset: Count
+    min_agreement: Annotated[float, Field(ge=0, le=1)]
+    parallel_requests: Annotated[int, Field(ge=1, le=8)]
+    timeout: Annotated[float, Field(gt=0)]
+    tries: Annotated[int, Field(ge=1, le=20)]
+
+    @model_validator(mode="after")
+    def _consistent(self) -> "OpenML":
+        if self.runs and self.manifest:
+            raise ValueError("set runs or manifest, not both")
+        if self.min_rows > self.max_rows:
+            raise ValueError("min_rows is above max_rows")
+        return self
+
+
+class Files(Section):
+    folder: OrNull[Text]
+    label: Text
+    fold: OrNull[Text]
+    features: Annotated[list[str], AfterValidator(_distinct)]
+    encoding: Text
+
+
+class Predictions(Section):
+    clip: Annotated[float, Field(gt=0, le=0.01)]
+    old_shares: Literal["labels", "predictions"]
+    empty_class: Literal["drop", "discard_fold"]
+
+
+class Shifts(Section):
+    combinations: Some[str]
+    rates: Some[Share]
+    order: Some[str]
+    majority_share: Share
+    tied_majority: Literal["first", "last"]
+    min_distinct_values: Annotated[int, Field(ge=2)]
+    missing_feature: Literal["mean", "median"]
+    correlation: Literal["absolute", "signed"]
+    covariate_end: Literal["rich", "poor"]
+    relabel: Literal["uniform", "proportional"]
+
+
+class Filters(Section):
+    min_rows: Count
+    min_shift: Size
+    shift_measure: Literal["sum", "mean"]
+    brier: Range[Annotated[float, Field(gt=0)]]
+    log_loss: Range[Annotated[float, Field(gt=0)]]
+
+
+class Scores(Section):
+    errors: Some[Annotated[float, Field(gt=-1, lt=1)]]
+    share_limits: Range[Share]
+    log_floor: Share
+    solver: Literal["newton", "cvxpy"]
+
+
+class Analysis(Section):
+    non_prior: Literal["other", "no_prior_part"]
+    thirds: Literal["per_figure", "overall"]
+
+
+class Claims(Section):
+    resamples: Annotated[int, Field(ge=100, le=100_000)]
+
+
+class Network(Section):
+    split: tuple[Count, Count, Count]
+    hidden_units: Count
+    epochs: Count
+
+
+class Design(Section):
+    sizes: Some[Annotated[int, Field(ge=10)]]
+    shifts: dict[str, Annotated[list[Annotated[float, Field(gt=0)]], AfterValidator(_distinct)]]
+    headline: Some[str]
+
+    @model_validator(mode="after")
+    def _consistent(self) -> "Design":
+        for kind in self.headline:
+            if not self.shifts.get(kind):
+                raise ValueError(f"the headline {kind!r} has no values under shifts")
+        for kind, values in self.shifts.items():
+            if not kind.startswith("dirichlet") and max(values, default=0) >= 1:
+                raise ValueError(f"shifts.{kind} takes shares, below 1")
+        return self
+
+
+class LabelShift(Section):
+    datasets: Some[str]
+    folder: OrNull[Text]
+    address: Annotated[str, Field(pattern=r"^https?://.*\{name\}")]
+    models: Annotated[int, Field(ge=1, le=10)]
+    repeats: Annotated[int, Field(ge=1, le=100)]
+    fits: Literal["authors", "converged"]
+    calibrations: Some[str]
+    estimators: Some[str]
+    network: Network
+    designs: dict[str, Design]
+
+
+class Robustness(Section):
+    sets_per_dataset: Count
+    tolerances: Some[Share]
+    errors: Some[Annotated[float, Field(gt=-1, lt=1)]]
+    random_errors: Some[Share]
+    validation_share: Share
+    estimate_tolerance: Share
+    labelled_rows: Some[Count]
+    standard_errors: Annotated[float, Field(gt=0)]
+
+
+class Settings(Section):
+    seed: Annotated[int, Field(ge=0)]
+    source: str
+    output: OrNull[Annotated[Text, AfterValidator(_no_wildcards)]]
+    corpus: Corpus
+    openml: OpenML
+    files: Files
+    predictions: Predictions
+    shifts: Shifts
+    filters: Filters
+    scores: Scores
+    analysis: Analysis
+    claims: Claims
+    label_shift: LabelShift
+    robustness: Robustness

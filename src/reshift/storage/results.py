@@ -1,0 +1,43 @@
+"""Result tables: versioned Parquet for programs, and CSV for people."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from reshift.core.errors import InputError
+from reshift.storage.atomic import replacing, write_bytes
+from reshift.storage.versions import check_stamp, stamp
+
+
+def write_results(path: Path, frame: pd.DataFrame) -> None:
+    table = pa.Table.from_pandas(frame, preserve_index=False)
+    with replacing(path) as stream:
+        pq.write_table(table.replace_schema_metadata({"reshift": json.dumps(stamp("table"))}), stream, compression="zstd")
+
+
+def read_results(path: Path, without: Iterable[str] = ()) -> pd.DataFrame:
+    try:
+        with pq.ParquetFile(path) as stored:
+            check_stamp(json.loads((stored.schema_arrow.metadata or {}).get(b"reshift", "null")), "table", path)
+            columns = [name for name in stored.schema_arrow.names if name not in without]
+            return stored.read(columns, use_threads=False).to_pandas(use_threads=False)
+    except pa.ArrowInvalid:
+        raise InputError(f"{path} is damaged; delete it and run again") from None
+
+
+def gather_results(paths: Iterable[Path], without: Iterable[str] = ()) -> pd.DataFrame:
+    frames = [read_results(path, without) for path in paths]
+    # An empty table has no types to offer, and would turn the others' columns into objects.
+    return pd.concat([frame for frame in frames if len(frame)] or frames[:1], ignore_index=True)
+
+
+def write_csv(path: Path, frame: pd.DataFrame) -> None:
+    def as_text(cell: object) -> object:
+        # A spreadsheet would run such a cell as a formula.
+        return f"'{cell}" if isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell
+
+    write_bytes(path, frame.astype(object).map(as_text).to_csv(index=False, lineterminator="\n").encode())

@@ -1,0 +1,56 @@
+"""Where the effects come from: by kind of shift, learner and number of classes."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from reshift.studies.thesis.claims import ERRORS, HIGH_ERROR, at
+from reshift.studies.thesis.reductions import MATCHING, reductions, select
+from reshift.studies.verdicts import DatasetBootstrap, interval
+
+if TYPE_CHECKING:
+    from reshift.settings import Analysis
+
+FACTORS = ("shifts", "learner", "classes")
+EFFECT_COLUMNS = ["loss", "factor", "level", "sets", "datasets", "bga", "ppa", "estimate", "low", "high"]
+DRIVER_COLUMNS = ["claim", "scope", "shifts", "points", "share", "estimate", "low", "high"]
+
+
+def effects(points: pd.DataFrame, resamples: int, seed: int) -> pd.DataFrame:
+    """Mean reductions over all errors, and Δ with its interval, for each level of each factor."""
+    bootstrap = DatasetBootstrap(points["dataset"].unique(), resamples, seed)
+    rows = []
+    for loss, bga in MATCHING.items():
+        paired = reductions(points, loss)
+        # An OpenML model is named "flow (run 123)".
+        paired["learner"] = paired["model"].astype(str).str.replace(r" \(run \d+\)$", "", regex=True)
+        for factor in FACTORS:
+            for level, group in paired.groupby(factor):
+                sizes = group["set"].nunique(), group["dataset"].nunique()
+                lead = interval(bootstrap.mean(group, group[bga] - group["ppa"]))
+                rows.append((loss, factor, str(level), *sizes, group[bga].mean(), group["ppa"].mean(), *lead.values()))
+    return pd.DataFrame(rows, columns=EFFECT_COLUMNS)
+
+
+def drivers(points: pd.DataFrame, analysis: Analysis, resamples: int, seed: int) -> pd.DataFrame:
+    """The statistics of F1, F2 and G for each kind of shift, with its share of the points behind them."""
+    bootstrap = DatasetBootstrap(points["dataset"].unique(), resamples, seed)
+    other = select(reductions(points, "brier"), "non-prior", analysis)
+    other = other.assign(lead=other["bga-brier"] - other["ppa"])
+    cells = other[other["error"].isin(ERRORS)].groupby(["error", "third"])["lead"].mean()
+    scopes = [
+        ("F2", "Δ over all cells", other, "lead"),
+        ("G", "BGA's reduction in the most shifted third at e = 0.08", at(other, HIGH_ERROR, 2), "bga-brier"),
+    ]
+    if len(cells):
+        error, third = cells.idxmin()
+        scope = f"Δ in the weakest cell: the {('least', 'middle', 'most')[third]} shifted third at e = {error:g}"
+        scopes.insert(0, ("F1", scope, at(other, error, third), "lead"))
+    rows = [
+        (claim, scope, kind, len(group), len(group) / len(rows), *interval(bootstrap.mean(group, group[column])).values())
+        for claim, scope, rows, column in scopes
+        for kind, group in rows.groupby("shifts")
+    ]
+    return pd.DataFrame(rows, columns=DRIVER_COLUMNS)

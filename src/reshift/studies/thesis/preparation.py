@@ -1,0 +1,59 @@
+"""A fold made ready for the experiments, or the reason why it cannot be used."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from reshift.core.arrays import Booleans, Floats, Integers, class_shares
+
+if TYPE_CHECKING:
+    from reshift.settings import Predictions, Shifts
+    from reshift.storage.folds import Dataset, Fold
+
+
+@dataclass(frozen=True)
+class PreparedFold:
+    identity: tuple[str, str, str]
+    # Class-major, clipped, and without the classes that have no row here.
+    probs: Floats
+    labels: Integers
+    old_shares: Floats
+    majority: Booleans
+
+
+def prepare(dataset: Dataset, fold: Fold, predictions: Predictions, shifts: Shifts) -> PreparedFold | str:
+    if ((fold.probs == 0) | (fold.probs == 1)).all():
+        return "predictions are only 0 and 1"
+    present, labels = np.unique(dataset.labels[fold.rows], return_inverse=True)
+    if len(present) < 2:
+        return "only one class has rows"
+    if len(present) < len(dataset.classes) and predictions.empty_class == "discard_fold":
+        return "a class has no rows"
+    probs = np.ascontiguousarray(fold.probs.T[present]).clip(predictions.clip, 1 - predictions.clip)
+    probs /= probs.sum(0)
+    old_shares = class_shares(labels, len(present)) if predictions.old_shares == "labels" else probs.mean(1)
+    return PreparedFold((dataset.name, fold.model, fold.name), probs, labels, old_shares, _majority(labels, shifts))
+
+
+def _majority(labels: Integers, shifts: Shifts) -> Booleans:
+    counts = np.bincount(labels)
+    largest_first = np.argsort(-counts, kind="stable")
+    needed = int((counts[largest_first].cumsum() <= shifts.majority_share * len(labels)).sum()) + 1
+    if needed >= len(counts):
+        tied = np.flatnonzero(counts == counts.max())
+        return np.arange(len(counts)) == tied[0 if shifts.tied_majority == "first" else -1]
+    return np.isin(np.arange(len(counts)), largest_first[:needed])
+
+
+def real_features(features: Floats, shifts: Shifts) -> Floats:
+    """The dataset's real-valued columns, with missing values filled."""
+    columns = []
+    for column in features.T:
+        known = column[np.isfinite(column)]
+        if len(np.unique(known)) >= shifts.min_distinct_values:
+            centre = known.mean() if shifts.missing_feature == "mean" else np.median(known)
+            columns.append(np.where(np.isfinite(column), column, centre))
+    return np.array(columns).reshape(len(columns), len(features)).T

@@ -1,0 +1,75 @@
+"""Adjust each kept set to estimates with known errors, and record the losses."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from reshift.core import reference
+from reshift.core.arrays import Booleans, Floats
+from reshift.core.blocks import Rows
+from reshift.core.divergences import Separable, at_label
+from reshift.core.generators import BRIER, LOG
+from reshift.core.solver import project
+from reshift.studies.thesis.sets import DESCRIPTION, IDENTITY, KEPT, LOSSES, ShiftedSet, kept_by_either, rebuild
+
+if TYPE_CHECKING:
+    from reshift.settings import Scores, Settings
+    from reshift.storage.folds import Dataset
+
+ADJUSTERS = ("bga-brier", "bga-log", "ppa")
+
+
+def leaning(majority: Booleans) -> Floats:
+    """An error of 1: each majority class gains it, and the minority classes pay equally."""
+    return np.where(majority, 1.0, -majority.sum() / (~majority).sum())
+
+
+def within_limits(estimates: Floats, limits: tuple[float, float]) -> Booleans:
+    return ((estimates >= limits[0] - 1e-12) & (estimates <= limits[1] + 1e-12)).all(-1)
+
+
+def score_sets(dataset: Dataset, sets: pd.DataFrame, settings: Settings) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """One row for each point and adjuster; and one for each point that is discarded."""
+    kept = kept_by_either(sets)
+    errors = np.array(settings.scores.errors)
+    usable = np.zeros((len(kept), len(errors)), bool)
+    losses = [np.empty((0, len(ADJUSTERS), len(LOSSES)))]
+    for place, shifted in enumerate(rebuild(dataset, kept, settings)):
+        estimates = shifted.shares + errors[:, None] * leaning(shifted.fold.majority)
+        usable[place] = within_limits(estimates, settings.scores.share_limits)
+        if usable[place].any():
+            losses.append(_losses(shifted, estimates[usable[place]], settings.scores))
+
+    flags = {f"kept_{loss}": kept[f"{loss}_status"] == KEPT for loss in LOSSES}
+    described = kept[DESCRIPTION].assign(**flags)
+    of_set, of_error = (np.repeat(each, len(ADJUSTERS)) for each in usable.nonzero())
+    points = described.iloc[of_set].assign(
+        error=errors[of_error],
+        adjuster=np.tile(ADJUSTERS, usable.sum()),
+        **dict(zip(LOSSES, np.concatenate(losses).reshape(-1, len(LOSSES)).T, strict=True)),
+    )
+    of_set, of_error = (~usable).nonzero()
+    discarded = described.iloc[of_set][[*IDENTITY, *flags]]
+    return points, discarded.assign(error=errors[of_error], reason="an estimated share is outside the limits")
+
+
+def _losses(shifted: ShiftedSet, estimates: Floats, settings: Scores) -> Floats:
+    """estimates × adjusters × losses. All estimates of a set are solved as one batch."""
+    rows = Rows.over(shifted.probs)
+
+    def bga(divergence: Separable) -> Floats:
+        if settings.solver == "cvxpy":
+            return np.array([reference.solve(shifted.probs.T, divergence, each, each).T for each in estimates])
+        return divergence.rows(shifted.probs, project(rows, divergence, estimates, estimates).multipliers)
+
+    ppa = LOG.rows(shifted.probs, np.log(estimates / shifted.fold.old_shares))
+    losses = np.empty((len(estimates), len(ADJUSTERS), len(LOSSES)))
+    for place, adjusted in enumerate((bga(BRIER), bga(LOG), ppa)):
+        own = at_label(adjusted, shifted.labels)
+        flat = adjusted.reshape(len(estimates), -1)
+        losses[:, place, 0] = np.vecdot(flat, flat) + len(shifted.labels) - 2 * own.sum(1)
+        losses[:, place, 1] = -np.log(np.maximum(own, settings.log_floor)).sum(1)
+    return losses / len(shifted.labels)

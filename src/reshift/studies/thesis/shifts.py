@@ -1,0 +1,92 @@
+"""The thesis's three ways to shift a fold. A shifted set is the fold's labels, with −1 for dropped rows."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from reshift.core.arrays import Floats, Integers
+from reshift.core.seeds import generator
+
+if TYPE_CHECKING:
+    from reshift.settings import Shifts
+    from reshift.studies.thesis.preparation import PreparedFold
+
+DROPPED = -1
+
+
+@dataclass(frozen=True)
+class Shifter:
+    fold: PreparedFold
+    # The real-valued features of the fold's rows.
+    features: Floats
+    settings: Shifts
+    seed: int
+
+    def shifted(self, combination: str, rate: float) -> Integers | str:
+        """The set's labels, or the reason why there is no such set."""
+        kinds = [kind for kind in self.settings.order if kind in combination.split("+")]
+        if "covariate" in kinds and self.drop_order is None:
+            return "no real-valued feature"
+        rng = generator(self.seed, "shift", *self.fold.identity, "+".join(kinds), rate)
+        labels = self.fold.labels.astype(np.int16)
+        for kind in kinds:
+            SHIFTS[kind](self, labels, rate, rng)
+        return labels
+
+    @cached_property
+    def drop_order(self) -> Integers | None:
+        """Rows along the feature most correlated with a majority class, from the end that is dropped."""
+        varying = self.features[:, np.ptp(self.features, axis=0) > 0]
+        if not varying.size:
+            return None
+        members = self.fold.labels[:, None] == np.flatnonzero(self.fold.majority)
+        correlations = _standardised(varying).T @ _standardised(members)
+        strength = np.abs(correlations) if self.settings.correlation == "absolute" else correlations
+        # Rounded, so that equally good features are told apart by their order and not by noise.
+        best = np.unravel_index(strength.round(10).argmax(), strength.shape)
+        rich_end_is_high = correlations[best] > 0
+        high_first = rich_end_is_high == (self.settings.covariate_end == "rich")
+        # Files are often sorted by label, so ties must not fall in row order.
+        ties = generator(self.seed, "ties", *self.fold.identity).random(len(varying))
+        return np.lexsort((ties, -varying[:, best[0]] if high_first else varying[:, best[0]]))
+
+    def some_of_majority(self, labels: Integers, rate: float, rng: np.random.Generator) -> Integers:
+        rows = np.flatnonzero(self.fold.majority[labels] & (labels != DROPPED))
+        return rng.choice(rows, round(rate * len(rows)), replace=False, shuffle=False)
+
+
+def _standardised(columns: Floats) -> Floats:
+    centred = columns - columns.mean(0)
+    centred /= np.abs(centred).max(0)
+    return centred / np.linalg.norm(centred, axis=0)
+
+
+def _covariate(shifter: Shifter, labels: Integers, rate: float, rng: np.random.Generator) -> None:
+    order = shifter.drop_order
+    assert order is not None
+    remaining = order[labels[order] != DROPPED]
+    labels[remaining[: round(rate * len(remaining))]] = DROPPED
+
+
+def _prior(shifter: Shifter, labels: Integers, rate: float, rng: np.random.Generator) -> None:
+    labels[shifter.some_of_majority(labels, rate, rng)] = DROPPED
+
+
+def _concept(shifter: Shifter, labels: Integers, rate: float, rng: np.random.Generator) -> None:
+    rows = shifter.some_of_majority(labels, rate, rng)
+    minority = np.flatnonzero(~shifter.fold.majority)
+    sizes = shifter.fold.old_shares[minority]
+    labels[rows] = rng.choice(minority, len(rows), p=None if shifter.settings.relabel == "uniform" else sizes / sizes.sum())
+
+
+# Each changes the labels in place.
+SHIFTS: dict[str, Callable[[Shifter, Integers, float, np.random.Generator], None]] = {
+    "covariate": _covariate,
+    "prior": _prior,
+    "concept": _concept,
+}

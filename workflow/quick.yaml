@@ -1,0 +1,19 @@
+# Every rule on a few small datasets, in about a minute. Too little data for the verdicts to mean anything.
+output: results/quick
+corpus:
+  datasets: [Ecdat/Benefits, modeldata/hpc_data, mlmRev/Hsb82]
+  learners: [logistic, naive_bayes]
+  folds: 3
+openml:
+  folds: 30
+claims:
+  resamples: 200
+label_shift:
+  models: 2
+  repeats: 3
+  network: {hidden_units: 32, epochs: 40}
+  designs:
+    digits: {sizes: [500]}
+robustness:
+  sets_per_dataset: 3
+  labelled_rows: [10, 100]
