@@ -52,13 +52,21 @@ def adjust(
     [0.2, 0.4, 0.9]
     """
     predictions = Predictions.of(probs, "probs")
-    chosen, divergence, task = _checked(predictions, prior, method, loss, source_prior, sample_weight, tolerance)
+    chosen, divergence, task = _checked(
+        predictions, prior, method, loss, source_prior, sample_weight, tolerance
+    )
     with naming_classes(predictions.names):
         return predictions.like_original(chosen.adjust(task, divergence))
 
 
 def _checked(
-    predictions: Predictions, prior: Any, method: str, loss: Any, source_prior: Any, weights: Any, tolerance: Any
+    predictions: Predictions,
+    prior: Any,
+    method: str,
+    loss: Any,
+    source_prior: Any,
+    weights: Any,
+    tolerance: Any,
 ) -> tuple[Method, Divergence, Task]:
     chosen, divergence = look_up(METHODS, method, "method"), divergence_for(loss)
     divergence.check_classes(len(predictions.names))
@@ -187,7 +195,9 @@ class Adjuster:
             raise InputError("this Adjuster is not fitted yet; call fit first")
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in ("prior", "method", "loss", "source_prior", "tolerance")}
+        return {
+            name: getattr(self, name) for name in ("prior", "method", "loss", "source_prior", "tolerance")
+        }
 
     def set_params(self, **params: Any) -> Self:
         for name, value in params.items():
@@ -198,7 +208,9 @@ class Adjuster:
     def __sklearn_tags__(self) -> Any:
         from sklearn.utils import Tags, TargetTags, TransformerTags
 
-        return Tags(estimator_type=None, target_tags=TargetTags(required=False), transformer_tags=TransformerTags())
+        return Tags(
+            estimator_type=None, target_tags=TargetTags(required=False), transformer_tags=TransformerTags()
+        )
 
     def __repr__(self) -> str:
         return f"Adjuster({', '.join(f'{name}={value!r}' for name, value in self.get_params().items())})"

@@ -88,7 +88,9 @@ class Family:
                 within = np.diag(np.append(second, zeroth))
                 diagonal(within[:classes, classes:])[...] = diagonal(within[classes:, :classes])[...] = first
                 between = sums[: tying.shape[1], : tying.shape[1]]
-                return ((np.append(first, zeroth) - observed) @ tying)[None], (tying.T @ within @ tying - between)[None]
+                return ((np.append(first, zeroth) - observed) @ tying)[None], (
+                    tying.T @ within @ tying - between
+                )[None]
 
             return derivatives
 
@@ -99,7 +101,9 @@ class Family:
         if near is None and stride and rows.sample is not None:
             sampled = None if weights is None else weights[::stride]
             observed = _observed(logits[:, ::stride], labels[::stride], sampled, smoothing)
-            rough = minimise(likelihood(rows.sample, observed), start, lower, upper, tolerance=1e-4, max_steps=12)
+            rough = minimise(
+                likelihood(rows.sample, observed), start, lower, upper, tolerance=1e-4, max_steps=12
+            )
             start = rough.point if rough.residual[0] <= 1e-4 else start
         observed = _observed(logits, labels, weights, smoothing)
         return scaling(_solve(likelihood(rows, observed), start, lower, upper))
@@ -153,7 +157,9 @@ def _solve(derivatives: Derivatives, start: Floats, lower: Floats, upper: Floats
 def _fit_matrix(logits: Floats, labels: Integers, weights: Floats | None, near: Scaling | None) -> Scaling:
     classes = len(logits)
     if classes > MAX_MATRIX_CLASSES:
-        raise InputError(f"matrix calibration takes {MAX_MATRIX_CLASSES} classes at most, not {classes}; use 'vs'")
+        raise InputError(
+            f"matrix calibration takes {MAX_MATRIX_CLASSES} classes at most, not {classes}; use 'vs'"
+        )
     weights = np.ones(len(labels)) if weights is None else weights
     if near is not None and near.penalty is not None:
         return _fit_penalised(logits, labels, weights, near, near.penalty)

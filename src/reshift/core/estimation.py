@@ -55,7 +55,9 @@ class Estimation:
                 # This resample cannot tell the classes apart, so any shares fit it.
                 yield np.full(len(self.valid_logits), np.nan)
 
-    def _with(self, scaling: Scaling, valid_weights: Floats | None, target_weights: Floats | None) -> Estimate:
+    def _with(
+        self, scaling: Scaling, valid_weights: Floats | None, target_weights: Floats | None
+    ) -> Estimate:
         valid = Validation(scaling.apply(self.valid_logits), valid_weights, labels=self.valid_labels)
         return self.estimator(valid, Sample(scaling.apply(self.target_logits), target_weights))
 

@@ -16,21 +16,31 @@ from reshift.storage.versions import check_stamp, stamp
 def write_results(path: Path, frame: pd.DataFrame) -> None:
     table = pa.Table.from_pandas(frame, preserve_index=False)
     with replacing(path) as stream:
-        pq.write_table(table.replace_schema_metadata({"reshift": json.dumps(stamp("table"))}), stream, compression="zstd")
+        pq.write_table(
+            table.replace_schema_metadata({"reshift": json.dumps(stamp("table"))}), stream, compression="zstd"
+        )
 
 
-def read_results(path: Path, without: Iterable[str] = ()) -> pd.DataFrame:
+def read_results(
+    path: Path, without: Iterable[str] = (), only: tuple[str, str] | None = None
+) -> pd.DataFrame:
+    """`only` keeps the rows in which a column has a value."""
     try:
         with pq.ParquetFile(path) as stored:
-            check_stamp(json.loads((stored.schema_arrow.metadata or {}).get(b"reshift", "null")), "table", path)
+            check_stamp(
+                json.loads((stored.schema_arrow.metadata or {}).get(b"reshift", "null")), "table", path
+            )
             columns = [name for name in stored.schema_arrow.names if name not in without]
-            return stored.read(columns, use_threads=False).to_pandas(use_threads=False)
+            frame = stored.read(columns, use_threads=False).to_pandas(use_threads=False)
     except pa.ArrowInvalid:
         raise InputError(f"{path} is damaged; delete it and run again") from None
+    return frame if only is None else frame[frame[only[0]] == only[1]]
 
 
-def gather_results(paths: Iterable[Path], without: Iterable[str] = ()) -> pd.DataFrame:
-    frames = [read_results(path, without) for path in paths]
+def gather_results(
+    paths: Iterable[Path], without: Iterable[str] = (), only: tuple[str, str] | None = None
+) -> pd.DataFrame:
+    frames = [read_results(path, without, only) for path in paths]
     # An empty table has no types to offer, and would turn the others' columns into objects.
     return pd.concat([frame for frame in frames if len(frame)] or frames[:1], ignore_index=True)
 
@@ -38,6 +48,10 @@ def gather_results(paths: Iterable[Path], without: Iterable[str] = ()) -> pd.Dat
 def write_csv(path: Path, frame: pd.DataFrame) -> None:
     def as_text(cell: object) -> object:
         # A spreadsheet would run such a cell as a formula.
-        return f"'{cell}" if isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell
+        return (
+            f"'{cell}"
+            if isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r"))
+            else cell
+        )
 
     write_bytes(path, frame.astype(object).map(as_text).to_csv(index=False, lineterminator="\n").encode())

@@ -18,7 +18,11 @@ HARM = -1e-9
 
 def resampled_counts(groups: int, resamples: int, seed: int) -> Floats:
     """How often each group is drawn. Row 0 is the data as they are; each other row is a resample."""
-    draws = generator(seed, "bootstrap").multinomial(groups, np.full(groups, 1 / groups), resamples) if groups else np.empty((resamples, 0))
+    draws = (
+        generator(seed, "bootstrap").multinomial(groups, np.full(groups, 1 / groups), resamples)
+        if groups
+        else np.empty((resamples, 0))
+    )
     return np.vstack([np.ones(groups), draws])
 
 
@@ -31,7 +35,11 @@ class DatasetBootstrap:
 
     def mean(self, rows: pd.DataFrame, values: Any) -> Floats:
         """The estimate, then its value in each resample. NaN where there is nothing to average."""
-        groups = pd.Series(np.asarray(values, float), index=rows.index).groupby(rows["dataset"]).agg(["sum", "size"])
+        groups = (
+            pd.Series(np.asarray(values, float), index=rows.index)
+            .groupby(rows["dataset"])
+            .agg(["sum", "size"])
+        )
         sums, sizes = groups.reindex(self._datasets, fill_value=0).to_numpy(float).T
         with np.errstate(invalid="ignore"):
             means = (self._counts @ sums) / (self._counts @ sizes)

@@ -30,7 +30,9 @@ def effects(points: pd.DataFrame, resamples: int, seed: int) -> pd.DataFrame:
             for level, group in paired.groupby(factor):
                 sizes = group["set"].nunique(), group["dataset"].nunique()
                 lead = interval(bootstrap.mean(group, group[bga] - group["ppa"]))
-                rows.append((loss, factor, str(level), *sizes, group[bga].mean(), group["ppa"].mean(), *lead.values()))
+                rows.append(
+                    (loss, factor, str(level), *sizes, group[bga].mean(), group["ppa"].mean(), *lead.values())
+                )
     return pd.DataFrame(rows, columns=EFFECT_COLUMNS)
 
 
@@ -46,10 +48,19 @@ def drivers(points: pd.DataFrame, analysis: Analysis, resamples: int, seed: int)
     ]
     if len(cells):
         error, third = cells.idxmin()
-        scope = f"Δ in the weakest cell: the {('least', 'middle', 'most')[third]} shifted third at e = {error:g}"
+        scope = (
+            f"Δ in the weakest cell: the {('least', 'middle', 'most')[third]} shifted third at e = {error:g}"
+        )
         scopes.insert(0, ("F1", scope, at(other, error, third), "lead"))
     rows = [
-        (claim, scope, kind, len(group), len(group) / len(rows), *interval(bootstrap.mean(group, group[column])).values())
+        (
+            claim,
+            scope,
+            kind,
+            len(group),
+            len(group) / len(rows),
+            *interval(bootstrap.mean(group, group[column])).values(),
+        )
         for claim, scope, rows, column in scopes
         for kind, group in rows.groupby("shifts")
     ]

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 ERRORS = (0, 0.01, 0.02, 0.04, 0.06, 0.08)
 HIGH_ERROR = 0.08
+MAIN_READING = "as configured"
 
 
 def judge_claims(points: pd.DataFrame, analysis: Analysis, resamples: int, seed: int) -> pd.DataFrame:
@@ -31,7 +32,9 @@ def at(rows: pd.DataFrame, error: float, third: int | None = None) -> pd.DataFra
     return rows[chosen if third is None else chosen & (rows["third"] == third)]
 
 
-def _claims(paired: dict[str, pd.DataFrame], analysis: Analysis, bootstrap: DatasetBootstrap) -> Iterator[tuple[Claim, Floats]]:
+def _claims(
+    paired: dict[str, pd.DataFrame], analysis: Analysis, bootstrap: DatasetBootstrap
+) -> Iterator[tuple[Claim, Floats]]:
     def mean(rows: pd.DataFrame, adjuster: str) -> Floats:
         return bootstrap.mean(rows, rows[adjuster])
 
@@ -56,7 +59,13 @@ def _claims(paired: dict[str, pd.DataFrame], analysis: Analysis, bootstrap: Data
     )
     better = np.maximum(mean(at(log, HIGH_ERROR), "bga-brier"), mean(at(log, HIGH_ERROR), "bga-log"))
     yield (
-        Claim("B3", "By log loss, both do poorly at high error", "the better mean at e = 0.08 over BGA-log's at e = 0", False, 0.5),
+        Claim(
+            "B3",
+            "By log loss, both do poorly at high error",
+            "the better mean at e = 0.08 over BGA-log's at e = 0",
+            False,
+            0.5,
+        ),
         ratio(better, mean(at(log, 0), "bga-log")),
     )
 
@@ -64,7 +73,13 @@ def _claims(paired: dict[str, pd.DataFrame], analysis: Analysis, bootstrap: Data
         prior = select(paired[loss], "prior", analysis)
         suffix, by = bga.removeprefix("bga"), f"({LOSS_NAMES[loss]})"
         yield (
-            Claim(f"C{suffix}", f"Under prior shift with exact shares, BGA beats PPA {by}", "Δ at e = 0", True, 0),
+            Claim(
+                f"C{suffix}",
+                f"Under prior shift with exact shares, BGA beats PPA {by}",
+                "Δ at e = 0",
+                True,
+                0,
+            ),
             lead(at(prior, 0), bga),
         )
         yield (
@@ -72,32 +87,70 @@ def _claims(paired: dict[str, pd.DataFrame], analysis: Analysis, bootstrap: Data
             lead(at(prior, 0.02), bga),
         )
         yield (
-            Claim(f"E1{suffix}", f"Under prior shift at high error, PPA still does well {by}", "its mean at e = 0.08 over that at e = 0", True, 0.5),
+            Claim(
+                f"E1{suffix}",
+                f"Under prior shift at high error, PPA still does well {by}",
+                "its mean at e = 0.08 over that at e = 0",
+                True,
+                0.5,
+            ),
             ratio(mean(at(prior, HIGH_ERROR), "ppa"), mean(at(prior, 0), "ppa")),
         )
         yield (
-            Claim(f"E2{suffix}", f"Under prior shift at high error, BGA often harms {by}", "share harmed at e = 0.08", True, 0.2),
+            Claim(
+                f"E2{suffix}",
+                f"Under prior shift at high error, BGA often harms {by}",
+                "share harmed at e = 0.08",
+                True,
+                0.2,
+            ),
             harmed(at(prior, HIGH_ERROR), bga),
         )
 
     brier, log = select(brier, "non-prior", analysis), select(log, "non-prior", analysis)
     yield (
-        Claim("F1", "Under other shifts, by Brier score, BGA beats PPA in every cell", "least Δ of the 18 cells", True, 0),
-        np.min([lead(at(brier, error, third), "bga-brier") for error in ERRORS for third in range(3)], axis=0),
+        Claim(
+            "F1",
+            "Under other shifts, by Brier score, BGA beats PPA in every cell",
+            "least Δ of the 18 cells",
+            True,
+            0,
+        ),
+        np.min(
+            [lead(at(brier, error, third), "bga-brier") for error in ERRORS for third in range(3)], axis=0
+        ),
     )
     yield (
         Claim("F2", "Under other shifts, by Brier score, BGA beats PPA by far", "Δ over all", True, 0.05),
         lead(brier, "bga-brier"),
     )
     yield (
-        Claim("G", "In the most shifted third, BGA cuts Brier score by nearly 40% even at high error", "mean reduction at e = 0.08", True, 0.35),
+        Claim(
+            "G",
+            "In the most shifted third, BGA cuts Brier score by nearly 40% even at high error",
+            "mean reduction at e = 0.08",
+            True,
+            0.35,
+        ),
         mean(at(brier, HIGH_ERROR, 2), "bga-brier"),
     )
     yield (
-        Claim("H1", "Under other shifts, by log loss, BGA is mostly better than PPA", "share of points that BGA wins", True, 0.5),
+        Claim(
+            "H1",
+            "Under other shifts, by log loss, BGA is mostly better than PPA",
+            "share of points that BGA wins",
+            True,
+            0.5,
+        ),
         bootstrap.mean(log, log["bga-log"] > log["ppa"]),
     )
     yield (
-        Claim("H2", "By log loss, BGA is much worse at high error and low shift", "Δ in the bottom third at e = 0.08", False, -0.05),
+        Claim(
+            "H2",
+            "By log loss, BGA is much worse at high error and low shift",
+            "Δ in the bottom third at e = 0.08",
+            False,
+            -0.05,
+        ),
         lead(at(log, HIGH_ERROR, 0), "bga-log"),
     )

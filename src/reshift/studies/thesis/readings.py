@@ -12,7 +12,7 @@ from reshift.studies.thesis.scores import score_sets
 from reshift.studies.thesis.sets import IDENTITY, kept_by_either, make_sets
 
 if TYPE_CHECKING:
-    from reshift.settings import Settings
+    from reshift.settings import Analysis, Settings
     from reshift.storage.folds import Dataset
 
 # The keys whose two values need other sets, by section.
@@ -25,13 +25,24 @@ def changed(section: Any, **values: Any) -> Any:
     return other
 
 
+def other_analysis(analysis: Analysis) -> tuple[str, Analysis]:
+    """The other meaning of "non-prior", which only selects among the same points."""
+    other = "no_prior_part" if analysis.non_prior == "other" else "other"
+    return f"non_prior: {other}", changed(analysis, non_prior=other)
+
+
 def other_readings(settings: Settings) -> Iterator[tuple[str, Settings]]:
     for (section, key), values in RESHIFTED.items():
         (other,) = set(values) - {getattr(getattr(settings, section), key)}
-        yield f"{key}: {other}", changed(settings, **{section: changed(getattr(settings, section), **{key: other})})
+        yield (
+            f"{key}: {other}",
+            changed(settings, **{section: changed(getattr(settings, section), **{key: other})}),
+        )
 
 
-def score_readings(dataset: Dataset, sets: pd.DataFrame, points: pd.DataFrame, settings: Settings) -> pd.DataFrame:
+def score_readings(
+    dataset: Dataset, sets: pd.DataFrame, points: pd.DataFrame, settings: Settings
+) -> pd.DataFrame:
     """Points under each other reading. A set that the main reading has too is not solved again."""
     parts = []
     for reading, other in other_readings(settings):

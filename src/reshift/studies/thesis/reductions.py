@@ -24,7 +24,9 @@ def reductions(points: pd.DataFrame, loss: str) -> pd.DataFrame:
     of_set = kept.groupby(SET, sort=False).ngroup().to_numpy()
     of_error, errors = pd.factorize(kept["error"])
     _, first, of_point = np.unique(of_set * len(errors) + of_error, return_index=True, return_inverse=True)
-    paired = kept[[*SET, "classes", "shift_size", "error", f"{loss}_before"]].iloc[first].assign(set=of_set[first])
+    paired = (
+        kept[[*SET, "classes", "shift_size", "error", f"{loss}_before"]].iloc[first].assign(set=of_set[first])
+    )
     reduction = (1 - kept[loss] / kept[f"{loss}_before"]).to_numpy(float)
     for adjuster in ADJUSTER_NAMES:
         own = (kept["adjuster"] == adjuster).to_numpy(bool)
@@ -40,7 +42,11 @@ def select(paired: pd.DataFrame, selection: Selection, analysis: Analysis) -> pd
     if selection == "prior":
         kinds = ["prior"]
     elif selection == "non-prior":
-        kinds = [kind for kind in kinds if kind != "prior" and (analysis.non_prior == "other" or "prior" not in kind.split("+"))]
+        kinds = [
+            kind
+            for kind in kinds
+            if kind != "prior" and (analysis.non_prior == "other" or "prior" not in kind.split("+"))
+        ]
     chosen = paired[paired["shifts"].isin(kinds)]
     ranked = (chosen if analysis.thirds == "per_figure" else paired).drop_duplicates("set")
     # Ties fall by identity, so that the order of the table does not matter.

@@ -13,7 +13,15 @@ from reshift.core.blocks import Rows
 from reshift.core.divergences import Separable, at_label
 from reshift.core.generators import BRIER, LOG
 from reshift.core.solver import project
-from reshift.studies.thesis.sets import DESCRIPTION, IDENTITY, KEPT, LOSSES, ShiftedSet, kept_by_either, rebuild
+from reshift.studies.thesis.sets import (
+    DESCRIPTION,
+    IDENTITY,
+    KEPT,
+    LOSSES,
+    ShiftedSet,
+    kept_by_either,
+    rebuild,
+)
 
 if TYPE_CHECKING:
     from reshift.settings import Scores, Settings
@@ -62,7 +70,9 @@ def _losses(shifted: ShiftedSet, estimates: Floats, settings: Scores) -> Floats:
 
     def bga(divergence: Separable) -> Floats:
         if settings.solver == "cvxpy":
-            return np.array([reference.solve(shifted.probs.T, divergence, each, each).T for each in estimates])
+            return np.array(
+                [reference.solve(shifted.probs.T, divergence, each, each).T for each in estimates]
+            )
         return divergence.rows(shifted.probs, project(rows, divergence, estimates, estimates).multipliers)
 
     ppa = LOG.rows(shifted.probs, np.log(estimates / shifted.fold.old_shares))

@@ -81,7 +81,9 @@ def _concept(shifter: Shifter, labels: Integers, rate: float, rng: np.random.Gen
     rows = shifter.some_of_majority(labels, rate, rng)
     minority = np.flatnonzero(~shifter.fold.majority)
     sizes = shifter.fold.old_shares[minority]
-    labels[rows] = rng.choice(minority, len(rows), p=None if shifter.settings.relabel == "uniform" else sizes / sizes.sum())
+    labels[rows] = rng.choice(
+        minority, len(rows), p=None if shifter.settings.relabel == "uniform" else sizes / sizes.sum()
+    )
 
 
 # Each changes the labels in place.

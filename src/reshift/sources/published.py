@@ -1,0 +1,76 @@
+"""Reading the authors' predictions: gzipped rows of numbers with no header."""
+
+import gzip
+import warnings
+import zlib
+from pathlib import Path
+
+import numpy as np
+
+from reshift.core.arrays import Floats
+from reshift.core.errors import InputError
+from reshift.sources.download import ServiceError, download
+from reshift.sources.published_files import PUBLISHED
+from reshift.storage.atomic import write_bytes
+from reshift.storage.logits import Pools
+
+TIMEOUT, TRIES = 120, 3
+DAMAGED = (gzip.BadGzipFile, EOFError, zlib.error)
+
+
+def read_published(name: str, folder: Path, models: int, address: str | None) -> Pools:
+    """With an address, missing files are downloaded into the folder first."""
+    files = PUBLISHED[name]
+    for file in files.names(models):
+        if (folder / file).exists():
+            continue
+        if address is None:
+            raise InputError(f"{folder / file} is missing; check the key label_shift.folder")
+        _fetch(address.replace("{record}", str(files.record)).replace("{name}", file), folder / file)
+
+    if files.labels is None:
+        path = folder / files.names(models)[0]
+        numbers = _numbers(path, skip_name=True)
+        return Pools(*_checked([numbers[:, 1:]], numbers[:, :1], path))
+    pools = []
+    for pool in ("valid", "test"):
+        logits = [_numbers(folder / file) for file in files.logit_names(pool, models)]
+        pools += _checked(logits, _numbers(folder / files.labels(pool)), folder / files.labels(pool))
+    return Pools(*pools)
+
+
+def _fetch(address: str, path: Path) -> None:
+    content = download(address, TIMEOUT, TRIES)
+    if content is None:
+        raise InputError(f"there is no file at {address}; check the key label_shift.address")
+    try:
+        gzip.decompress(content)
+    except DAMAGED as error:
+        raise ServiceError(f"Downloading {address}", error) from None
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_bytes(path, content)
+
+
+def _numbers(path: Path, *, skip_name: bool = False) -> Floats:
+    try:
+        with gzip.open(path, "rt", encoding="utf-8-sig") as lines, warnings.catch_warnings(action="error"):
+            rows = (line.partition("\t")[2].replace(",", "\t") for line in lines) if skip_name else lines
+            numbers = np.loadtxt(rows, ndmin=2)
+    except (ValueError, UserWarning, *DAMAGED) as error:
+        raise InputError(f"{path} is not in the authors' format: {error}") from None
+    if not np.isfinite(numbers).all():
+        raise InputError(
+            f"{path}: row {np.isfinite(numbers).all(1).argmin() + 1} holds a value that is not finite"
+        )
+    return numbers
+
+
+def _checked(logits: list[Floats], labels: Floats, path: Path) -> list[Floats]:
+    """Labels are whole numbers in one column, or one-hot."""
+    classes = logits[0].shape[1]
+    columns = labels.argmax(1) if labels.shape[1] > 1 else labels[:, 0]
+    if {each.shape for each in logits} != {(len(labels), classes)} or not np.isin(
+        columns, range(classes)
+    ).all():
+        raise InputError(f"{path}: its labels do not fit the rows and classes of the logits")
+    return [np.array(logits), columns.astype(int)]

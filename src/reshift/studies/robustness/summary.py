@@ -1,0 +1,87 @@
+"""Each robustness experiment as means with intervals, shares harmed and worst harms."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+
+from reshift.studies.thesis.reductions import SET
+from reshift.studies.verdicts import HARM, DatasetBootstrap, interval
+
+STATISTICS = [
+    "estimate",
+    "low",
+    "high",
+    "harmed",
+    "worst",
+    "points",
+    "sets",
+    "datasets",
+    "failed",
+    "largest_error",
+]
+
+
+def _grouped(
+    rows: pd.DataFrame, keys: list[str], resamples: int, seed: int, value: str = "reduction"
+) -> pd.DataFrame:
+    bootstrap = DatasetBootstrap(rows["dataset"].unique(), resamples, seed)
+    summary = []
+    for key, group in rows.groupby(keys):
+        done = group[group["failure"] == ""]
+        summary.append(
+            dict(zip(keys, key, strict=True))
+            | interval(bootstrap.mean(done, done[value]))
+            | {"harmed": (done[value] < HARM).mean(), "worst": done[value].min(), "points": len(done)}
+            | {
+                "sets": len(done.drop_duplicates(SET)),
+                "datasets": done["dataset"].nunique(),
+                "failed": len(group) - len(done),
+            }
+            | {"largest_error": done["largest_error"].median() if "largest_error" in done else np.nan}
+        )
+    return pd.DataFrame(summary, columns=[*keys, *STATISTICS])
+
+
+def _wrong_estimates(rows: pd.DataFrame, resamples: int, seed: int) -> pd.DataFrame:
+    """By direction and error; then, under the directions "inside" and "beyond", by side of the tolerance."""
+    keys = ["loss", "tolerance", "direction", "error", "adjuster"]
+    tolerances = rows.loc[rows["tolerance"] > 0, "tolerance"].unique()
+    untuned = rows[rows["tolerance"] == 0]
+    rows = pd.concat(
+        [rows[rows["tolerance"] > 0], *(untuned.assign(tolerance=each) for each in tolerances)],
+        ignore_index=True,
+    )
+    sides = rows.assign(
+        direction=np.where(rows["largest_error"] <= rows["tolerance"], "inside", "beyond"), error=0.0
+    )
+    return _grouped(pd.concat([rows, sides], ignore_index=True), keys, resamples, seed)
+
+
+def _labelled_rows(rows: pd.DataFrame, resamples: int, seed: int) -> pd.DataFrame:
+    """The paired difference stands as one more adjuster."""
+    keys = [*SET, "loss", "labelled"]
+    safe, refitted = (
+        rows[rows["adjuster"] == name].set_index(keys) for name in ("safe BGA", "recalibration")
+    )
+    lead = safe.assign(
+        adjuster="safe BGA less recalibration", reduction=safe["reduction"] - refitted["reduction"]
+    )
+    return _grouped(
+        pd.concat([rows, lead.reset_index()], ignore_index=True),
+        ["loss", "labelled", "adjuster"],
+        resamples,
+        seed,
+    )
+
+
+SUMMARIES: dict[str, Callable[[pd.DataFrame, int, int], pd.DataFrame]] = {
+    "wrong_estimates": _wrong_estimates,
+    "estimated_shares": lambda rows, *bootstrap: _grouped(
+        rows, ["loss", "shifts", "estimator", "adjuster"], *bootstrap
+    ),
+    "labelled_rows": _labelled_rows,
+    "ranking": lambda rows, resamples, seed: _grouped(
+        rows, ["metric", "task", "adjuster"], resamples, seed, "change"
+    ),
+}
