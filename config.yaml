@@ -21,6 +21,7 @@ openml:
   order: spread           # spread (a seeded choice over as many datasets as possible) or lexicographic
   runs: null              # a list of run ids to take instead
   manifest: null          # the manifest of an earlier run, to take exactly its predictions
+  skip_datasets: []       # ids of datasets to leave out, such as one whose download always fails
   attempts_per_dataset: 20  # with spread, a dataset is given up after this many unusable runs in a row
   min_agreement: 0.9      # the least share of rows in which a run must predict its most confident class
   parallel_requests: 2

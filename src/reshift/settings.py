@@ -59,6 +59,7 @@ class OpenML(Section):
     order: Literal["spread", "lexicographic"]
     runs: OrNull[Some[Count]]
     manifest: OrNull[Text]
+    skip_datasets: list[Count]
     attempts_per_dataset: Count
     min_agreement: Annotated[float, Field(ge=0, le=1)]
     parallel_requests: Annotated[int, Field(ge=1, le=8)]

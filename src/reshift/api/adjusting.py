@@ -5,13 +5,10 @@ from pathlib import Path
 from typing import Any, Self
 
 from reshift.api.containers import Predictions
-from reshift.core.adjusters import METHODS, Method, Rule, Task
-from reshift.core.blocks import Rows
-from reshift.core.checks import check_weights
-from reshift.core.divergences import Divergence, Separable
+from reshift.api.fitting import Request, rule_of
+from reshift.core.adjusters import Rule
+from reshift.core.divergences import Divergence
 from reshift.core.errors import InputError, look_up, naming_classes
-from reshift.core.generators import DIVERGENCES, divergence_for
-from reshift.core.guarantee import Guarantee
 from reshift.storage.adjusters import SavedAdjuster, read_adjusters, write_adjusters
 
 
@@ -52,40 +49,8 @@ def adjust(
     [0.2, 0.4, 0.9]
     """
     predictions = Predictions.of(probs, "probs")
-    chosen, divergence, task = _checked(
-        predictions, prior, method, loss, source_prior, sample_weight, tolerance
-    )
-    with naming_classes(predictions.names):
-        return predictions.like_original(chosen.adjust(task, divergence))
-
-
-def _checked(
-    predictions: Predictions,
-    prior: Any,
-    method: str,
-    loss: Any,
-    source_prior: Any,
-    weights: Any,
-    tolerance: Any,
-) -> tuple[Method, Divergence, Task]:
-    chosen, divergence = look_up(METHODS, method, "method"), divergence_for(loss)
-    divergence.check_classes(len(predictions.names))
-    plain = tolerance is None or (isinstance(tolerance, int | float) and tolerance == 0)
-    widths = None if plain else predictions.per_class(tolerance, "tolerance")
-    if widths is not None and widths.max() > 1:
-        raise InputError(f"tolerance is a share, between 0 and 1; got {widths.max():g}")
-    if widths is not None and not widths.any():
-        widths = None
-    if widths is not None and not chosen.takes_tolerance:
-        raise InputError(f"a tolerance needs the method 'bga', not {method!r}")
-    task = Task(
-        predictions.values,
-        predictions.shares(prior, "prior"),
-        None if source_prior is None else predictions.shares(source_prior, "source_prior"),
-        check_weights(weights, len(predictions.values)),
-        widths,
-    )
-    return chosen, divergence, task
+    request = Request(prior, method, loss, source_prior, tolerance)
+    return predictions.like_original(request.adjust(predictions, sample_weight))
 
 
 class Adjuster:
@@ -119,26 +84,7 @@ class Adjuster:
 
     def fit(self, probs: Any, y: Any = None, *, sample_weight: Any = None) -> Self:
         """Fit on predictions for the shifted rows. Labels are not needed, and `y` is ignored."""
-        predictions = Predictions.of(probs, "probs")
-        chosen, divergence, task = _checked(
-            predictions, self.prior, self.method, self.loss, self.source_prior, sample_weight, self.tolerance
-        )
-        with naming_classes(predictions.names):
-            rule = chosen.rule(task, divergence)
-            rule.check(task.probs)
-        guarantee = Guarantee.of(Rows.of(task.probs, task.weights), rule.divergence, rule.multipliers)
-        saved = SavedAdjuster(
-            method=self.method,
-            loss=self.loss if isinstance(self.loss, str) else None,
-            classes=predictions.classes,
-            prior=task.prior,
-            source_prior=task.source_prior,
-            tolerance=task.tolerance,
-            multipliers=rule.multipliers,
-            guaranteed_gain=guarantee.gain(task.prior, 0.0 if task.tolerance is None else task.tolerance),
-            breakdown_tolerance=guarantee.breakdown(task.prior),
-        )
-        return self._take(saved, rule)
+        return self._take(*Request(**self.get_params()).fit(Predictions.of(probs, "probs"), sample_weight))
 
     def _take(self, saved: SavedAdjuster, rule: Rule) -> Self:
         self._saved, self._rule = saved, rule
@@ -168,13 +114,7 @@ class Adjuster:
         stored = read_adjusters(Path(path))
         if None not in stored.groups:
             raise InputError(f"{path} holds one adjuster for each {stored.by!r}; use it with `reshift apply`")
-        return cls._restore(stored.groups[None])
-
-    @classmethod
-    def _restore(cls, saved: SavedAdjuster) -> Self:
-        loss = str(saved.loss)
-        divergence = METHODS[saved.method].geometry(DIVERGENCES[loss])
-        assert isinstance(divergence, Separable)
+        saved = stored.groups[None]
 
         def by_name(values: Any) -> Any:
             if values is None or saved.classes is None:
@@ -184,11 +124,11 @@ class Adjuster:
         adjuster = cls(
             by_name(saved.prior),
             method=saved.method,
-            loss=loss,
+            loss=str(saved.loss),
             source_prior=by_name(saved.source_prior),
             tolerance=0.0 if saved.tolerance is None else by_name(saved.tolerance),
         )
-        return adjuster._take(saved, Rule(divergence, saved.multipliers))
+        return adjuster._take(saved, rule_of(saved))
 
     def _require_fitted(self) -> None:
         if not hasattr(self, "multipliers_"):

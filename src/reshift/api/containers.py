@@ -68,7 +68,7 @@ class Predictions:
             return self
         if self.classes is None or self.classes == list(range(expected)) != sorted(classes, key=str):
             return replace(self, classes=classes)
-        order = _positions_of(classes, self.classes, f"{what} columns")
+        order = positions_of(classes, self.classes, f"{what} columns")
         return replace(self, values=self.values[:, order], classes=classes, order=order)
 
     @property
@@ -117,7 +117,7 @@ class Predictions:
             )
         if self.classes is None:
             keys = [int(key) if isinstance(key, bool | np.bool_) else key for key in keys]
-        return [values[index] for index in np.argsort(_positions_of(keys, self.names, what))]
+        return [values[index] for index in np.argsort(positions_of(keys, self.names, what))]
 
     def labels(self, given: Any, what: str) -> Integers:
         """Each label's column."""
@@ -184,7 +184,7 @@ def _distinct(names: Sequence[Any], what: str) -> list[Any]:
     return natives
 
 
-def _positions_of(names: Sequence[Any], among: Sequence[Any], what: str) -> list[int]:
+def positions_of(names: Sequence[Any], among: Sequence[Any], what: str) -> list[int]:
     """Where each name stands among the same names in another order."""
     index = NameIndex(among)
     positions: list[int] = []

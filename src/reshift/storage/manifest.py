@@ -1,5 +1,6 @@
 """A selection of OpenML runs, with checksums, from which exactly the same folds can be made again."""
 
+import re
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -29,7 +30,9 @@ class DatasetEntry:
     @staticmethod
     def of(entry: dict[str, Any]) -> "DatasetEntry":
         runs = [
-            RunEntry(int(run["run_id"]), str(run["flow"]), str(run["sha256"]), list(map(str, run["folds"])))
+            RunEntry(
+                int(run["run_id"]), str(run["flow"]), _checksum(run["sha256"]), list(map(str, run["folds"]))
+            )
             for run in entry["runs"]
         ]
         ignore = list(map(str, entry["ignore"]))
@@ -38,9 +41,16 @@ class DatasetEntry:
             str(entry["name"]),
             str(entry["target"]),
             ignore,
-            str(entry["sha256"]),
+            _checksum(entry["sha256"]),
             runs,
         )
+
+
+def _checksum(text: str) -> str:
+    """A checksum names a file, so it must be nothing else."""
+    if not re.fullmatch("[0-9a-f]{64}", text):
+        raise ValueError(f"{text!r:.80} is not a SHA-256 checksum")
+    return text
 
 
 def write_manifest(path: Path, entries: list[DatasetEntry]) -> None:

@@ -92,6 +92,9 @@ class Table:
             ) from None
         return pc.utf8_trim_whitespace(unquoted(cells.fill_null("")))
 
+    def is_blank(self, column: int) -> bool:
+        return bool(pc.all(pc.equal(self._text(column), "")).as_py())
+
     def categories(self, column: int) -> tuple[list[str], Integers]:
         """The distinct values in order of appearance, and each row's place among them. None may be blank."""
         encoded = self._text(column).combine_chunks().dictionary_encode()

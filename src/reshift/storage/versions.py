@@ -8,7 +8,7 @@ from typing import Any
 from reshift.core.errors import InputError
 from reshift.storage.atomic import write_bytes
 
-VERSIONS = {"adjuster": 1, "folds": 1, "logits": 1, "manifest": 1, "table": 1}
+VERSIONS = {"adjuster": 1, "answer": 1, "folds": 1, "logits": 1, "manifest": 1, "table": 1}
 
 
 def stamp(kind: str) -> dict[str, Any]:

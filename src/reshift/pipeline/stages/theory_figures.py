@@ -4,10 +4,11 @@ from functools import partial
 
 from reshift.figures.causes import causal_diagram
 from reshift.figures.divergences import bregman_geometry, divergence_curve
-from reshift.figures.patterns import PATTERNS, pattern
+from reshift.figures.patterns import pattern
 from reshift.figures.projections import projection
 from reshift.figures.theme import save
 from reshift.pipeline.job import Job
+from reshift.studies.thesis.patterns import PATTERNS
 
 
 def run(job: Job) -> None:

@@ -13,7 +13,7 @@ from reshift.studies.verdicts import DatasetBootstrap, interval
 if TYPE_CHECKING:
     from reshift.settings import Analysis
 
-FACTORS = ("shifts", "learner", "classes")
+FACTORS = ("shifts", "learner", "classes", "dataset")
 EFFECT_COLUMNS = ["loss", "factor", "level", "sets", "datasets", "bga", "ppa", "estimate", "low", "high"]
 DRIVER_COLUMNS = ["claim", "scope", "shifts", "points", "share", "estimate", "low", "high"]
 

@@ -1,0 +1,5 @@
+import sys
+
+from reshift.cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,34 @@
+"""Figures 2 to 8: two Gaussian classes under each pattern of shift."""
+
+from matplotlib.figure import Figure
+
+from reshift.core.seeds import generator
+from reshift.figures.theme import BLUE, NARROW, ORANGE, new_figure
+from reshift.studies.thesis.patterns import PATTERNS
+
+
+def pattern(name: str, seed: int) -> Figure:
+    features, positive = PATTERNS[name](generator(seed, "pattern", name))
+    figure, axes = new_figure(NARROW, 3.6)
+    for label, members, colour in (("negative", ~positive, ORANGE), ("positive", positive, BLUE)):
+        axes.scatter(
+            *features[members].T,
+            s=3,
+            color=colour,
+            alpha=0.5,
+            linewidth=0,
+            rasterized=True,
+            label=f"{label}, {members.mean():.0%}",
+        )
+    axes.set(
+        title=name,
+        xlabel="x₁",
+        ylabel="x₂",
+        xlim=(-10, 10),
+        ylim=(-9, 11),
+        xticks=range(-9, 10, 3),
+        yticks=range(-9, 10, 3),
+        aspect="equal",
+    )
+    axes.legend(loc="upper right", markerscale=3.5, handletextpad=0, borderaxespad=0)
+    return figure

@@ -1,0 +1,143 @@
+"""OpenML through its own client, with every fault sorted: lasting ones skip an item, passing ones fail the job."""
+
+from __future__ import annotations
+
+import os
+import tempfile
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partialmethod
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from unittest.mock import patch
+from xml.parsers.expat import ExpatError
+
+import pandas as pd
+import requests
+
+from reshift.core.errors import InputError
+from reshift.sources.download import ServiceError, download
+
+if TYPE_CHECKING:
+    from reshift.settings import OpenML
+
+# No such dataset, private dataset, no dataset file, no such task, no such run.
+LASTING_CODES = {111, 112, 113, 151, 236}
+
+
+@contextmanager
+def connect(settings: OpenML) -> Iterator[Service]:
+    """A client with a cache of its own, since its cache is neither atomic nor safe to share."""
+    with tempfile.TemporaryDirectory() as private:
+        environment = {"OPENML_CACHE_DIR": private, "XDG_CONFIG_HOME": private, "OPENML_SKIP_PARQUET": "true"}
+        # The client sets no timeout, and has no setting for one.
+        timed = partialmethod(requests.Session.request, timeout=settings.timeout)
+        with patch.dict(os.environ, environment), patch.object(requests.Session, "request", timed):
+            # The import reads the environment.
+            import openml
+
+            openml.config.server, openml.config.apikey = settings.server.rstrip("/"), ""
+            openml.config.set_root_cache_directory(private)
+            openml.config.set_retry_policy("human", settings.tries)
+            with warnings.catch_warnings(action="ignore"):
+                yield Service(openml, settings)
+
+
+class Service:
+    """Each method raises InputError for an item that will never be usable, and ServiceError for an outage."""
+
+    def __init__(self, client: Any, settings: OpenML) -> None:
+        self._client, self._settings = client, settings
+        self.server = settings.server
+
+    def _call(self, what: str, request: Callable[[], Any]) -> Any:
+        errors = self._client.exceptions
+        try:
+            return request()
+        except errors.OpenMLPrivateDatasetError:
+            raise InputError(f"{what}: the dataset is private") from None
+        except errors.OpenMLServerException as error:
+            if error.code in LASTING_CODES:
+                raise InputError(f"{what}: the server says {error.message!r}") from None
+            raise ServiceError(f"{what} at {self.server}", error) from None
+        except (errors.PyOpenMLError, requests.RequestException, ExpatError, KeyError) as error:
+            # A reply that is not what the client expects surfaces as a KeyError or an XML error.
+            raise ServiceError(f"{what} at {self.server}", f"{type(error).__name__}: {error}") from None
+
+    def tasks(self, limits: OpenML) -> pd.DataFrame:
+        tasks = self._client.tasks
+        listed = self._call(
+            "Listing tasks",
+            lambda: tasks.list_tasks(
+                task_type=tasks.TaskType.SUPERVISED_CLASSIFICATION,
+                number_instances=f"{limits.min_rows}..{limits.max_rows}",
+                number_classes=f"2..{limits.max_classes}",
+                output_format="dataframe",
+            ),
+        )
+        if listed.empty:
+            cause = "the list is empty. The server says so too when its database fails; else widen the limits under `openml`"
+            raise ServiceError(f"Listing tasks at {self.server}", cause)
+        columns = {
+            "tid": "task_id",
+            "did": "dataset_id",
+            "target_feature": "target",
+            "NumberOfInstances": "rows",
+        }
+        named = (
+            listed.reindex(columns=list(columns)).rename(columns=columns).fillna({"target": "", "rows": 0})
+        )
+        return named.astype({"rows": int, "target": str}).drop_duplicates("task_id").sort_values("task_id")
+
+    def evaluated_runs(self, task_id: int) -> list[int]:
+        # Without size=None the client stops silently at 10,000.
+        listed = self._call(
+            f"Listing the runs of task {task_id}",
+            lambda: self._client.evaluations.list_evaluations(
+                "predictive_accuracy", tasks=[task_id], size=None, output_format="dataframe"
+            ),
+        )
+        return [] if listed.empty else sorted(set(map(int, listed["run_id"])))
+
+    def task(self, task_id: int) -> dict[str, Any]:
+        task = self._call(f"Fetching task {task_id}", lambda: self._client.tasks.get_task(task_id))
+        if task.task_type_id != self._client.tasks.TaskType.SUPERVISED_CLASSIFICATION:
+            raise InputError(f"task {task_id} is not supervised classification, but {task.task_type}")
+        return {"dataset_id": int(task.dataset_id), "target": task.target_name}
+
+    def run(self, run_id: int) -> dict[str, Any]:
+        try:
+            run = self._call(
+                f"Fetching run {run_id}", lambda: self._client.runs.get_run(run_id, ignore_cache=True)
+            )
+        except TypeError:
+            raise InputError("the run names several input datasets") from None
+        except (ValueError, AttributeError, NotImplementedError) as error:
+            raise InputError(f"the run has no usable file: {error}") from None
+        return {
+            "task_id": run.task_id,
+            "dataset_id": run.dataset_id,
+            "flow": str(run.flow_name),
+            "url": run.predictions_url,
+        }
+
+    def predictions(self, url: str) -> bytes:
+        """As bytes, which the client does not offer: they have a checksum, and keep non-ASCII class names."""
+        content = download(url, self._settings.timeout, self._settings.tries)
+        if content is None:
+            raise InputError("the server has no predictions file for the run")
+        return content
+
+    def dataset(self, dataset_id: int) -> tuple[dict[str, Any], bytes]:
+        dataset = self._call(
+            f"Fetching dataset {dataset_id} (if this one always fails, list it under openml.skip_datasets)",
+            lambda: self._client.datasets.get_dataset(
+                dataset_id, download_data=True, force_refresh_cache=True
+            ),
+        )
+        file = Path(dataset.data_file)
+        content = file.read_bytes()
+        file.unlink()
+        ignore = [name for name in [dataset.row_id_attribute, *(dataset.ignore_attribute or [])] if name]
+        return {"name": dataset.name, "ignore": ignore, "verified": dataset.md5_checksum is not None}, content
