@@ -1,7 +1,8 @@
-"""Set up a virtual environment beside this file, then run the study or the tests in it.
+"""Set up a virtual environment beside this file, then run the study, the tests or the benchmark in it.
 
 python3 run.py study [--quick] [Snakemake's arguments]
 python3 run.py tests [pytest's arguments]
+    python3 run.py benchmark [--help]
 """
 
 import hashlib
@@ -15,7 +16,7 @@ ROOT = Path(__file__).resolve().parent
 ENVIRONMENT = ROOT / ".venv"
 PYTHON = ENVIRONMENT / "bin" / "python"
 # The extra to install, and the module to run.
-JOBS = {"study": ("pipeline", ["reshift", "run"]), "tests": ("dev", ["pytest", "-n", "auto"])}
+JOBS = {"study": ("pipeline", ["reshift", "run"]), "tests": ("dev", ["pytest", "-n", "auto"]), "benchmark": ("peers", ["benchmarks"])}
 
 
 def install(extra: str) -> None:

@@ -5,3 +5,5 @@ show-failed-logs: true
 rerun-triggers: [mtime, params, input]
 # Solving for the best job order takes longer than these jobs do.
 scheduler: greedy
+# Progress and errors, without each job's long list of files. To see the lists, add --quiet host.
+quiet: [rules]

@@ -71,6 +71,7 @@ def trial_boxes(trials: pd.DataFrame, summary: pd.DataFrame, metric: str) -> Fig
 
 
 def rank_table(summary: pd.DataFrame) -> Figure:
+    summary = summary.iloc[pd.factorize(summary["estimator"])[0].argsort(kind="stable")]
     methods = summary["estimator"].map(method_name) + ", " + summary["calibration"].map(method_name)
     cells = [cell_name(*cell) for cell in summary[CELL].itertuples(index=False)]
     laid_out = summary.assign(method=methods, cell=cells).set_index(["method", "cell"])

@@ -20,7 +20,7 @@ STYLES = {
     "PPA, then safe BGA": (GREEN, "^"),
     "recalibration": (PURPLE, "P"),
     "BGA-Brier": (BLUE, "o"),
-    "BGA-log": (GREEN, "^"),
+    "BGA-log": (PURPLE, "^"),
 }
 
 

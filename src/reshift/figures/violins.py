@@ -11,23 +11,23 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import PercentFormatter
 
-from reshift.figures.theme import BLUE, GREEN, GREY, ORANGE, WIDE, new_figure
+from reshift.figures.theme import BLUE, GREY, ORANGE, PURPLE, WIDE, new_figure
 from reshift.studies.thesis.reductions import ADJUSTER_NAMES, LOSS_NAMES, Comparison
 
-COLOURS = {"bga-brier": BLUE, "bga-log": GREEN, "ppa": ORANGE}
+COLOURS = {"bga-brier": BLUE, "bga-log": PURPLE, "ppa": ORANGE}
 THIRDS = ("Least", "Middle", "Most")
 SELECTIONS = {"all": "all shifts", "prior": "prior shift alone", "non-prior": "non-prior shifts"}
-# The share of each tail that the axis may leave out.
-TAIL = 0.005
+# The share of the lower tail that a row's axis may leave out.
+TAIL = 0.02
 
 
 def violin_grid(points: pd.DataFrame, comparison: Comparison, errors: Sequence[float]) -> Figure:
-    figure, rows = new_figure(WIDE, 6.8, 3, sharex=True, sharey=True)
+    figure, rows = new_figure(WIDE, 6.8, 3, sharex=True)
     sides, errors = [comparison.left, comparison.right], sorted(errors)
-    low, high = _limits(points[sides].to_numpy(float))
-    span = high - low
     for third, axes in zip((2, 1, 0), rows, strict=True):
         band = points[points["third"] == third]
+        low, high = _limits(band, sides)
+        span = high - low
         _violins(axes, band, sides, errors, (low, high))
         for place, error in enumerate(errors):
             _annotate(axes, place, band.loc[band["error"] == error, sides], (low, high))
@@ -40,7 +40,7 @@ def violin_grid(points: pd.DataFrame, comparison: Comparison, errors: Sequence[f
             xlabel="",
             ylabel="",
             xlim=(-0.55, len(errors) - 0.45),
-            ylim=(low - 0.11 * span, high + 0.22 * span),
+            ylim=(low - 0.1 * span, high + 0.24 * span),
         )
         axes.set_yticks(
             [tick for tick in axes.yaxis.get_major_locator().tick_values(low, high) if low <= tick <= high]
@@ -57,17 +57,19 @@ def violin_grid(points: pd.DataFrame, comparison: Comparison, errors: Sequence[f
             for side, half in zip(sides, ("left", "right"), strict=True)
         ),
         Line2D([], [], color="black", linewidth=1.6, label="mean, also printed above"),
-        Line2D([], [], linestyle="none", label="↓ ↑ share beyond the axis"),
+        Line2D([], [], linestyle="none", label="↓ share below the axis"),
     ]
     figure.legend(handles=handles, loc="outside upper center", ncols=4, handlelength=1.2, columnspacing=1.4)
     return figure
 
 
-def _limits(values: Any) -> tuple[float, float]:
-    if not values.size:
+def _limits(band: pd.DataFrame, sides: list[str]) -> tuple[float, float]:
+    """Each row has its own scale. A reduction is 1 at most, so only the lower tail can be long."""
+    if band.empty:
         return -0.5, 0.5
-    low, high = np.quantile(values, [TAIL, 1 - TAIL])
-    return min(max(np.floor(low * 10) / 10, -1.0), -0.1), max(np.ceil(high * 10) / 10, 0.1)
+    values = band[sides].to_numpy(float)
+    low = min(np.quantile(values, TAIL), band.groupby("error")[sides].mean().min(axis=None))
+    return min(max(np.floor(low * 10) / 10, -1.0), -0.1), max(values.max(), 0.1)
 
 
 def _violins(
@@ -118,12 +120,6 @@ def _annotate(axes: Any, place: int, cell: pd.DataFrame, limits: tuple[float, fl
                 solid_capstyle="butt",
             )
         axes.text(x, 0.92, f"{values.mean():.1%}".replace("-", "−"), ha=align, va="top", **small)
-        beyond = {"↓": (values < limits[0]).mean(), "↑": (values > limits[1]).mean()}
-        notes = [
-            f"{arrow}{share:.0%}" if share >= 0.01 else f"{arrow}<1%"
-            for arrow, share in beyond.items()
-            if share
-        ]
-        axes.text(
-            x, 0.01, "\n".join(reversed(notes)), ha=align, va="bottom", color=GREY, linespacing=0.9, **small
-        )
+        if below := (values < limits[0]).mean():
+            note = f"↓{below:.0%}" if below >= 0.01 else "↓<1%"
+            axes.text(x, 0.01, note, ha=align, va="bottom", color=GREY, **small)

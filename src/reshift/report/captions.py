@@ -36,6 +36,6 @@ def experiment(config: Mapping[str, Any]) -> dict[int, str]:
     for number, each in COMPARISONS.items():
         captions[number] = (
             f"Reduction in {LOSS_NAMES[each.loss]} by {ADJUSTER_NAMES[each.left]} (left) and {ADJUSTER_NAMES[each.right]} "
-            f"(right), over {sets[each.selection]}. Rows are thirds by shift. Means include the values beyond the axis."
+            f"(right), over {sets[each.selection]}. Rows are thirds by shift, each on its own scale. Means include the values below the axis."
         )
     return captions

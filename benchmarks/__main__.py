@@ -1,0 +1,70 @@
+"""Measure reshift beside its peers, and print the manual's tables."""
+
+import argparse
+import subprocess
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+from benchmarks.growth import growth_rows
+from benchmarks.races import RACES, Result
+from reshift.figures.theme import BLUE, RED, WIDE, new_figure, plain_log_ticks, write
+
+
+def print_table(rows: Iterable[list[str]]) -> None:
+    for place, row in enumerate(rows):
+        print(f"| {' | '.join(row)} |" + (f"\n{'|---' * len(row)}|" if place == 0 else ""), flush=True)
+    print()
+
+
+def _times(ratio: float) -> str:
+    size = max(ratio, 1 / ratio)
+    return f"{size:,.0f}×" if size >= 100 else f"{size:.1f}×"
+
+
+def _duration(seconds: float) -> str:
+    return f"{seconds:.3g} s" if seconds >= 1 else f"{1000 * seconds:.3g} ms"
+
+
+def _row(result: Result) -> list[str]:
+    measured = f"{_times(result.ratio)} {'faster' if result.ratio >= 1 else 'the time'}"
+    target = f"within {1 / result.target:g}×" if result.target < 1 else f"{result.target:,}×"
+    verdict = "met" if result.ratio >= result.target else "**missed**"
+    return [result.work, result.against, _duration(result.ours), _duration(result.theirs), measured, target, verdict]
+
+
+def plot(results: list[Result], path: Path) -> None:
+    figure, axes = new_figure(WIDE, 0.9 + 0.36 * len(results))
+    places = range(len(results))
+    axes.hlines(places, 1, [each.ratio for each in results], color=BLUE, linewidth=1)
+    axes.plot([each.ratio for each in results], places, "o", color=BLUE, label="measured")
+    axes.plot([each.target for each in results], places, "|", color=RED, markersize=12, markeredgewidth=1.8, label="target")
+    axes.axvline(1, color="black", linewidth=0.7)
+    labels = [f"{each.work.replace('`', '')}\nagainst {each.against}" for each in results]
+    axes.set(xscale="log", yticks=places, yticklabels=labels, ylim=(len(results) - 0.5, -0.5), xlabel="Their time over ours (further right is faster)")
+    plain_log_ticks(axes.xaxis)
+    axes.legend(loc="lower right")
+    write(figure, path)
+
+
+def main() -> None:
+    parts = [*RACES, "growth"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
+    parser.add_argument("--results", type=Path, help="a finished study to sample; by default `shifts` is brought up to date")
+    parser.add_argument("--plot", type=Path, metavar="FILE")
+    options = parser.parse_args()
+    if options.results is None and {"scores", "safe"} & set(options.only):
+        subprocess.run([sys.executable, "-m", "reshift", "run", "shifts"], check=True)
+    results = []
+    for name in (name for name in RACES if name in options.only):
+        print(f"measuring: {name}", file=sys.stderr)
+        results += RACES[name](options.results or Path("results"))
+    print_table([["work", "against", "ours", "theirs", "ratio", "target", ""], *map(_row, results)])
+    if "growth" in options.only:
+        print_table(growth_rows())
+    if options.plot:
+        plot(results, options.plot)
+
+
+main()

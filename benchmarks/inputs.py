@@ -1,0 +1,44 @@
+"""Real predictions, resampled to any size: a network's output on MNIST digits that it has not seen."""
+
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from reshift.core.arrays import Floats, Integers, class_shares, softmax
+from reshift.core.seeds import generator
+from reshift.settings import Network
+from reshift.sources.digits import train_networks
+
+SEED = 0
+CLIP = 1e-5
+
+
+class Problem(NamedTuple):
+    probs: Floats
+    labels: Integers
+    # The labels' own shares.
+    prior: Floats
+
+
+@cache
+def digit_pool() -> tuple[Floats, Integers]:
+    pools = train_networks(Network(split=(1000, 3999, 1), hidden_units=256, epochs=100), 1, SEED)
+    return softmax(pools.valid_logits[0]), pools.valid_labels
+
+
+def problem(rows: int, classes: int, *, shifted: bool = True, draw: int = 0) -> Problem:
+    """Up to 10 classes are single digits. 100 and 1,000 are numbers of two and three digits, read one by one."""
+    rng = generator(SEED, "benchmark", classes, shifted, draw)
+    base, places = min(classes, 10), max(round(np.log10(classes)), 1)
+    pool, digits = digit_pool()
+    probs, labels = np.ones((rows, 1)), np.zeros(rows, int)
+    for _ in range(places):
+        shares = np.append(rng.dirichlet(np.full(base, 2.0)) if shifted else np.ones(base), np.zeros(10 - base))
+        chance = (shares / np.bincount(digits))[digits]
+        drawn = rng.spawn(1)[0].choice(len(digits), rows, p=chance / chance.sum())
+        probs = (probs[:, :, None] * pool[drawn, None, :base]).reshape(rows, -1)
+        labels = labels * base + digits[drawn]
+    probs = np.maximum(probs / probs.sum(1, keepdims=True), CLIP / base ** (places - 1))
+    prior = np.maximum(class_shares(labels, classes), 1e-6)
+    return Problem(probs / probs.sum(1, keepdims=True), labels, prior / prior.sum())
