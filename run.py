@@ -16,7 +16,11 @@ ROOT = Path(__file__).resolve().parent
 ENVIRONMENT = ROOT / ".venv"
 PYTHON = ENVIRONMENT / "bin" / "python"
 # The extra to install, and the module to run.
-JOBS = {"study": ("pipeline", ["reshift", "run"]), "tests": ("dev", ["pytest", "-n", "auto"]), "benchmark": ("peers", ["benchmarks"])}
+JOBS = {
+    "study": ("pipeline", ["reshift", "run"]),
+    "tests": ("dev", ["pytest", "-n", "auto"]),
+    "benchmark": ("peers", ["benchmarks"]),
+}
 
 
 def install(extra: str) -> None:

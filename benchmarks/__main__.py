@@ -30,7 +30,15 @@ def _row(result: Result) -> list[str]:
     measured = f"{_times(result.ratio)} {'faster' if result.ratio >= 1 else 'the time'}"
     target = f"within {1 / result.target:g}×" if result.target < 1 else f"{result.target:,}×"
     verdict = "met" if result.ratio >= result.target else "**missed**"
-    return [result.work, result.against, _duration(result.ours), _duration(result.theirs), measured, target, verdict]
+    return [
+        result.work,
+        result.against,
+        _duration(result.ours),
+        _duration(result.theirs),
+        measured,
+        target,
+        verdict,
+    ]
 
 
 def plot(results: list[Result], path: Path) -> None:
@@ -38,10 +46,24 @@ def plot(results: list[Result], path: Path) -> None:
     places = range(len(results))
     axes.hlines(places, 1, [each.ratio for each in results], color=BLUE, linewidth=1)
     axes.plot([each.ratio for each in results], places, "o", color=BLUE, label="measured")
-    axes.plot([each.target for each in results], places, "|", color=RED, markersize=12, markeredgewidth=1.8, label="target")
+    axes.plot(
+        [each.target for each in results],
+        places,
+        "|",
+        color=RED,
+        markersize=12,
+        markeredgewidth=1.8,
+        label="target",
+    )
     axes.axvline(1, color="black", linewidth=0.7)
     labels = [f"{each.work.replace('`', '')}\nagainst {each.against}" for each in results]
-    axes.set(xscale="log", yticks=places, yticklabels=labels, ylim=(len(results) - 0.5, -0.5), xlabel="Their time over ours (further right is faster)")
+    axes.set(
+        xscale="log",
+        yticks=places,
+        yticklabels=labels,
+        ylim=(len(results) - 0.5, -0.5),
+        xlabel="Their time over ours (further right is faster)",
+    )
     plain_log_ticks(axes.xaxis)
     axes.legend(loc="lower right")
     write(figure, path)
@@ -51,7 +73,9 @@ def main() -> None:
     parts = [*RACES, "growth"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
-    parser.add_argument("--results", type=Path, help="a finished study to sample; by default `shifts` is brought up to date")
+    parser.add_argument(
+        "--results", type=Path, help="a finished study to sample; by default `shifts` is brought up to date"
+    )
     parser.add_argument("--plot", type=Path, metavar="FILE")
     options = parser.parse_args()
     if options.results is None and {"scores", "safe"} & set(options.only):

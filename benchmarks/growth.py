@@ -8,7 +8,15 @@ import reshift
 from benchmarks.inputs import problem
 from benchmarks.races import Work, seconds
 
-SIZES = ((100_000, 8), (1_000_000, 8), (10_000_000, 8), (10_000, 100), (100_000, 100), (10_000, 1000), (100_000, 1000))
+SIZES = (
+    (100_000, 8),
+    (1_000_000, 8),
+    (10_000_000, 8),
+    (10_000, 100),
+    (100_000, 100),
+    (10_000, 1000),
+    (100_000, 1000),
+)
 
 
 def peak_bytes(work: Work) -> int:
@@ -27,5 +35,8 @@ def growth_rows() -> Iterator[list[str]]:
         row = [f"{rows:,} × {classes:,}"]
         for loss in ("brier", "log"):
             work = partial(reshift.adjust, probs, prior, loss=loss)
-            row += [f"{seconds(work, rounds=3 if probs.size < 1e8 else 1)[0]:.3g} s", f"{peak_bytes(work) / probs.nbytes:.2f}"]
+            row += [
+                f"{seconds(work, rounds=3 if probs.size < 1e8 else 1)[0]:.3g} s",
+                f"{peak_bytes(work) / probs.nbytes:.2f}",
+            ]
         yield row

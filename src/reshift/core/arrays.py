@@ -22,7 +22,7 @@ def one_hot(labels: Integers, classes: int) -> Floats:
 def softmax(logits: Floats, axis: int = -1) -> Floats:
     powers = logits - logits.max(axis, keepdims=True)
     np.exp(powers, out=powers)
-    powers /= powers.sum(axis, keepdims=True)
+    powers *= 1 / powers.sum(axis, keepdims=True)
     return powers
 
 

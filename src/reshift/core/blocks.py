@@ -1,5 +1,6 @@
 """Passes over many rows: cache-sized, class-major blocks, spread over threads."""
 
+import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -14,11 +15,15 @@ from reshift.core.arrays import Floats
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-BLOCK_CELLS = 1 << 16
+BLOCK_CELLS = 1 << 17
 # With many classes a block must stay long, or adding up k×k results outweighs the pass.
 MIN_BLOCK_ROWS = 512
-MIN_BLOCKS_FOR_THREADS = 6
+MIN_BLOCKS_FOR_THREADS = 4
 SAMPLE_ROWS = 4096
+
+# glibc returns freed memory to the system until it has seen one large block freed. Without this, the
+# temporaries of every pass are paged in anew, which doubles the time of a mid-sized solve.
+np.empty(4_000_000)
 
 # The BLAS thread limit is process-wide, so two callers must not set and restore it at once.
 _blas_limit = Lock()
@@ -29,6 +34,12 @@ def _blas() -> Any:
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController().select(user_api="blas")
+
+
+@cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    """Kept between passes, since a new thread is slow to get a core. A forked process needs its own."""
+    return ThreadPoolExecutor(os.cpu_count(), "reshift")
 
 
 def spans(rows: int, classes: int) -> list[slice]:
@@ -51,8 +62,8 @@ def in_parts(work: Callable[[Sequence[Item]], Result], items: Sequence[Item]) ->
                 with np.errstate(**error_state):
                     return work(part)
 
-            with _blas().limit(limits=1), ThreadPoolExecutor(threads - 1) as pool:
-                others = [pool.submit(work_as_caller, part) for part in parts[1:]]
+            with _blas().limit(limits=1):
+                others = [_pool(os.getpid()).submit(work_as_caller, part) for part in parts[1:]]
                 return [work(parts[0]), *(other.result() for other in others)]
     return [work(items)]
 

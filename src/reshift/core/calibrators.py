@@ -131,7 +131,8 @@ class Family:
 
 
 def _typical_size(logits: Floats) -> float:
-    return max(float(np.sqrt(np.vecdot(logits, logits).sum() / logits.size)), 1e-6)
+    # Not through BLAS, whose idle threads would then spin on the cores that the passes need.
+    return max(float(np.sqrt(np.einsum("kn,kn->", logits, logits) / logits.size)), 1e-6)
 
 
 def _observed(logits: Floats, labels: Integers, weights: Floats | None, smoothing: float) -> Floats:

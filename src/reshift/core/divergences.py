@@ -61,8 +61,12 @@ class Separable(Divergence):
         """A b×k×k stack: the adjusted mean on the diagonal, and off it minus the dual's Hessian."""
         adjusted = self.rows(p, multipliers)
         sensitivity = self.sensitivity(adjusted)
-        moments = (sensitivity * (weights / sensitivity.sum(-2))[:, None]) @ sensitivity.mT
-        diagonal(moments)[...] = adjusted @ weights
+        shares = adjusted @ weights
+        # The rows are not needed again, and their memory is in the cache.
+        moments = (
+            np.multiply(sensitivity, (weights / sensitivity.sum(-2))[:, None], out=adjusted) @ sensitivity.mT
+        )
+        diagonal(moments)[...] = shares
         return moments
 
     def first_guess(self, mean: Floats, prior: Floats) -> Floats:
@@ -127,16 +131,20 @@ def _simplex_threshold(x: Floats) -> Floats:
     """The θ with Σ max(x − θ, 0) = 1: the largest, over j, of (sum of the j largest entries − 1) / j."""
     classes = x.shape[1]
     if classes > _FEW_CLASSES:
-        sums = np.sort(x, axis=1)[:, ::-1].cumsum(1)
+        # Sorted along memory, which is several times faster than across it.
+        rows = x.mT.copy()
+        rows.sort()
+        rows[..., -1] -= 1
+        sums = rows[..., ::-1].cumsum(-1).mT
     else:
-        sums = np.empty_like(x)
-        sums[:, 0] = x[:, 0]
-        for seen in range(1, classes):
-            with_next = sums[:, :seen] + x[:, seen, None]
-            sums[:, seen] = with_next[:, -1]
-            np.maximum(sums[:, 1:seen], with_next[:, :-1], out=sums[:, 1:seen])
-            np.maximum(sums[:, 0], x[:, seen], out=sums[:, 0])
-    sums -= 1
+        # Entry j of `sums` is the largest sum, less 1, of j among the classes seen so far.
+        sums, with_next = np.empty((2, len(x), classes + 1, x.shape[2]))
+        sums[:, 0] = -1
+        for seen in range(classes):
+            np.add(sums[:, : seen + 1], x[:, seen, None], out=with_next[:, : seen + 1])
+            sums[:, seen + 1] = with_next[:, seen]
+            np.maximum(sums[:, 1 : seen + 1], with_next[:, :seen], out=sums[:, 1 : seen + 1])
+        sums = sums[:, 1:]
     sums *= 1 / np.arange(1, classes + 1)[:, None]
     return sums.max(1)
 
@@ -174,14 +182,15 @@ class Log(Separable):
         return adjusted
 
     def sensitivity(self, a: Floats) -> Floats:
-        return a
+        return a.copy()
 
     def moments(self, p: Floats, weights: Floats, multipliers: Floats) -> Floats:
         factors = _safe_factors(multipliers)
         if factors is None:
             return super().moments(p, weights, multipliers)
         # The class factors come out of the sums, so the adjusted rows are never formed.
-        moments = (p * (weights / (factors @ p) ** 2)[:, None]) @ p.T
+        scaled = p * (np.sqrt(weights) / (factors @ p))[:, None]
+        moments = scaled @ scaled.mT
         moments *= factors[:, :, None] * factors[:, None]
         diagonal(moments)[...] = moments.sum(-1)
         return moments

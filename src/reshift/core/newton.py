@@ -45,7 +45,7 @@ def minimise(
     upper: Floats,
     *,
     tolerance: float,
-    radius: float = 10.0,
+    radius: float = 300.0,
     max_steps: int = MAX_STEPS,
 ) -> Solution:
     """Damped Newton. Pass the same array as both bounds for an equation. The caller checks the residual."""
