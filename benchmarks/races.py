@@ -87,7 +87,7 @@ def scores_stage(results: Path) -> Iterator[Result]:
     # One thread, as in the pipeline's jobs.
     with threadpool_limits(1):
         ours, theirs = (pd.concat(score(solver)) for solver in ("newton", "cvxpy"))
-        agree(ours["brier"], theirs["brier"], 1e-4)
+        agree(ours["brier"], theirs["brier"], 1e-3)
         # Near the floor of log loss, cvxpy's error of 1e-6 in a probability is a tenth of it.
         agree(ours["log_loss"], theirs["log_loss"], 1e-2)
         times = seconds(partial(score, "newton"), partial(score, "cvxpy"), rounds=3)

@@ -45,7 +45,7 @@ def adjust(
         InputError: a ValueError that names the row or class at fault.
         ConvergenceError: if the class shares could not be met to 1e-9.
 
-    >>> adjust([0.1, 0.3, 0.8], 0.5)  # doctest: +NUMBER
+    >>> [round(each, 6) for each in adjust([0.1, 0.3, 0.8], 0.5)]
     [0.2, 0.4, 0.9]
     """
     predictions = Predictions.of(probs, "probs")

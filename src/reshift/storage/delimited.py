@@ -46,7 +46,7 @@ def parse_delimited(text: str, source: str, encoding: str) -> Table:
             pa.BufferReader(_marking_quotes(body, separator) if has_quotes else body.encode()),
             pyarrow.csv.ReadOptions(column_names=places, block_size=1 << 22),
             pyarrow.csv.ParseOptions(
-                separator, newlines_in_values=has_quotes, invalid_row_handler=judge_odd_row
+                delimiter=separator, newlines_in_values=has_quotes, invalid_row_handler=judge_odd_row
             ),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(places, pa.string()), check_utf8=False),
         )

@@ -11,6 +11,7 @@ from functools import partialmethod
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from unittest.mock import patch
+from xml.etree import ElementTree
 from xml.parsers.expat import ExpatError
 
 import pandas as pd
@@ -51,7 +52,8 @@ class Service:
         self._client, self._settings = client, settings
         self.server = settings.server
 
-    def _call(self, what: str, request: Callable[[], Any]) -> Any:
+    def _call(self, what: str, request: Callable[[], Any], *garbled: type[Exception]) -> Any:
+        """`garbled` names further errors by which this request tells of a reply that makes no sense."""
         errors = self._client.exceptions
         try:
             return request()
@@ -61,7 +63,7 @@ class Service:
             if error.code in LASTING_CODES:
                 raise InputError(f"{what}: the server says {error.message!r}") from None
             raise ServiceError(f"{what} at {self.server}", error) from None
-        except (errors.PyOpenMLError, requests.RequestException, ExpatError, KeyError) as error:
+        except (errors.PyOpenMLError, requests.RequestException, ExpatError, KeyError, *garbled) as error:
             # A reply that is not what the client expects surfaces as a KeyError or an XML error.
             raise ServiceError(f"{what} at {self.server}", f"{type(error).__name__}: {error}") from None
 
@@ -75,6 +77,7 @@ class Service:
                 number_classes=f"2..{limits.max_classes}",
                 output_format="dataframe",
             ),
+            ValueError,
         )
         if listed.empty:
             cause = "the list is empty. The server says so too when its database fails; else widen the limits under `openml`"
@@ -97,14 +100,23 @@ class Service:
             lambda: self._client.evaluations.list_evaluations(
                 "predictive_accuracy", tasks=[task_id], size=None, output_format="dataframe"
             ),
+            ValueError,
         )
         return [] if listed.empty else sorted(set(map(int, listed["run_id"])))
 
     def task(self, task_id: int) -> dict[str, Any]:
-        task = self._call(f"Fetching task {task_id}", lambda: self._client.tasks.get_task(task_id))
-        if task.task_type_id != self._client.tasks.TaskType.SUPERVISED_CLASSIFICATION:
-            raise InputError(f"task {task_id} is not supervised classification, but {task.task_type}")
-        return {"dataset_id": int(task.dataset_id), "target": task.target_name}
+        """Read here, since the client's get_task fails on older replies and fetches the dataset besides."""
+
+        def request() -> dict[str, Any]:
+            reply = ElementTree.fromstring(
+                self._client._api_calls._perform_api_call(f"task/{task_id}", "get")
+            )
+            texts = {element.tag.rpartition("}")[2]: (element.text or "").strip() for element in reply.iter()}
+            if texts["task_type"] != "Supervised Classification":
+                raise InputError(f"task {task_id} is not supervised classification, but {texts['task_type']}")
+            return {"dataset_id": int(texts["data_set_id"]), "target": texts["target_feature"]}
+
+        return self._call(f"Fetching task {task_id}", request, ElementTree.ParseError)
 
     def run(self, run_id: int) -> dict[str, Any]:
         try:

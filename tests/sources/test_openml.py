@@ -1,0 +1,265 @@
+"""The real client, against a server on the loopback interface."""
+
+import re
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from reshift.core.errors import InputError
+from reshift.core.generators import BRIER
+from reshift.pipeline.job import Job
+from reshift.pipeline.stages import openml_selection, openml_tasks
+from reshift.sources.download import ServiceError
+from reshift.sources.openml.folds import parse_dataset, parse_run, stored_dataset
+from reshift.sources.openml.service import connect
+from reshift.storage.manifest import read_manifest
+from tests.support.data import settings
+
+
+@pytest.fixture
+def select(server, tmp_path):
+    """Runs the listing and selecting stages, and returns the datasets and the reasons for skipping."""
+
+    def run(manifest=None, seed=1, **keys):
+        chosen = settings(seed=seed, openml={"server": server.address, "tries": 1, "timeout": 20} | keys)
+        files = {name: str(tmp_path / name) for name in ("tasks", "manifest", "skipped")}
+        job = Job(files, files, chosen, {"store": tmp_path / "store", "manifest": manifest})
+        if not (manifest or keys.get("runs")):
+            openml_tasks.run(job)
+        openml_selection.run(job)
+        datasets = [
+            stored_dataset(tmp_path / "store", entry) for entry in read_manifest(tmp_path / "manifest")
+        ]
+        return datasets, pd.read_csv(tmp_path / "skipped")
+
+    return run
+
+
+def brier(dataset, run):
+    folds = [fold for fold in dataset.folds if fold.model.endswith(f"(run {run})")]
+    return np.concatenate([BRIER.loss(fold.probs.T, dataset.labels[fold.rows]) for fold in folds]).mean()
+
+
+def fetched(server, kind):
+    return [path for path in server.requests if path.startswith(f"files/{kind}")]
+
+
+def stock(server, datasets=4, runs=3):
+    for did in range(1, datasets + 1):
+        server.add_dataset(did)
+        for run in range(runs):
+            server.add_run(100 * did + run, did, server.predictions(did))
+
+
+def test_the_recorded_files(server, select, shared):
+    samples = shared / "openml" / "samples"
+
+    def text(name):
+        return (samples / name).read_text(encoding="utf-8")
+
+    ids = {}
+    for name in ("balance-scale", "iris", "diabetes", "anneal"):
+        did = ids[name] = int(re.search(r"<oml:id>(\d+)", text(f"{name}/description.xml"))[1])
+        server.add_recorded(f"data/{did}", text(f"{name}/description.xml"), file=f"files/{name}")
+        server.pages[f"files/{name}"] = (samples / name / "dataset.arff").read_bytes()
+    for name in ("balance-scale/task_19", "balance-scale/task_20", "iris/task_59", "anneal/task_6"):
+        server.add_recorded(f"task/{name.rpartition('_')[2]}", text(f"{name}.xml"))
+    for name in (
+        "balance-scale/run_219",
+        "balance-scale/run_220",
+        "balance-scale/run_221",
+        "iris/run_26936",
+        "iris/run_539275",
+        "other/learning_curve_run_1",
+    ):
+        run = name.rpartition("_")[2]
+        server.add_recorded(f"run/{run}", text(f"{name}.xml"), file=f"files/predictions-{run}")
+        server.pages[f"files/predictions-{run}"] = text(f"{name}_predictions.arff")
+    server.add_task(115, ids["diabetes"], 768)
+    server.add_run(115, 115, text("diabetes/task_115_predictions.arff"))
+    server.add_run(2013, 59, text("iris/rowid_2013_predictions.arff"), ids["iris"])
+    server.add_run(6, 6, text("anneal/task_6_predictions.arff"), ids["anneal"])
+
+    datasets, skipped = select(runs=[219, 220, 221, 26936, 539275, 1, 115, 2013, 6])
+    by_name = {dataset.name.split(" (")[0]: dataset for dataset in datasets}
+    assert {name: len(dataset.folds) for name, dataset in by_name.items()} == {
+        "balance-scale": 10,
+        "diabetes": 10,
+        "iris": 20,
+    }
+    scores = [
+        brier(by_name[name], run) for name, run in (("balance-scale", 221), ("diabetes", 115), ("iris", 2013))
+    ]
+    assert scores == pytest.approx([0.357814, 0.349165, 0.104386], abs=1e-6)
+    reasons = dict(zip(skipped["run_id"], skipped["reason"], strict=True))
+    expected = dict.fromkeys([219, 220, 539275], "only 0 and 1") | {
+        26936: "names dataset 10",
+        1: "several input datasets",
+        6: "shifted",
+    }
+    assert reasons.keys() == expected.keys() and all(expected[run] in reasons[run] for run in expected)
+
+    iris = parse_dataset((samples / "iris/dataset.arff").read_bytes(), "iris", "class")
+    with pytest.raises(InputError, match="learning curve"):
+        parse_run((samples / "other/learning_curve_run_1_predictions.arff").read_bytes(), iris, "", 0.9)
+    assert parse_dataset((samples / "kr-vs-kp/dataset.arff").read_bytes(), "", "class").features.shape == (
+        3196,
+        0,
+    )
+
+
+@pytest.mark.parametrize(
+    ("classes", "sparse"),
+    [
+        (("L", "B", "R"), False),
+        (("TRUE", "FALSE"), False),
+        (("é b", "confidence.x"), False),
+        (("1", "0"), True),
+    ],
+)
+def test_every_layout_gives_the_same_folds(server, select, classes, sparse):
+    server.add_dataset(1, classes, sparse=sparse)
+    layouts = [("weka", None), ("python", None), ("python", "swapped"), ("r", None), ("2013", None)]
+    for run, layout in enumerate(layouts, 1):
+        server.add_run(run, 1, server.predictions(1, *layout))
+    (dataset,), skipped = select()
+    _, labels, probs = server.labels[1]
+    assert skipped.empty and len(dataset.folds) == 15 and dataset.classes == list(classes)
+    assert (dataset.labels == labels).all() and dataset.features.shape == (2100, 1)
+    for fold in dataset.folds:
+        np.testing.assert_allclose(fold.probs, probs[fold.rows], atol=1e-6)
+
+
+def test_unusable_runs_are_skipped_each_for_its_reason(server, select):
+    server.add_dataset(1, ("L", "B", "R"))
+    good = server.predictions(1)
+    lines = good.splitlines(keepends=True)
+    bad = {
+        "only 0 and 1": server.predictions(1, defect="hard").replace("0.0,0.0,0.0", "1.0,0.0,0.0"),
+        "mislabelled": server.predictions(1, defect="mislabelled"),
+        "shifted": server.predictions(1, defect="shifted"),
+        "sum to 0": server.predictions(1, defect="all zero"),
+        "No prediction files": "",
+        "no predictions file": None,
+        "not valid ARFF": good + "0 0 0\n",
+        "no data rows": good[: good.index("@data") + 6],
+        "the cell is blank": "".join(lines[:-1]) + "0,?" + lines[-1][3:],
+        "incomplete": "".join(lines[:-50]),
+        "twice": good + lines[-1],
+        "are not the dataset's": good.replace("confidence.L", "confidence.X"),
+    }
+    for run, predictions in enumerate([*bad.values(), good], 1):
+        server.add_run(run, 1, predictions)
+    server.add_dataset(2)
+    server.add_dataset(3, tuple("abcdefghi"))
+    server.add_run(30, 3, server.predictions(3))
+    (dataset,), skipped = select()
+    assert len(dataset.folds) == 3
+    for expected, reason in zip(
+        [*bad, "no evaluated run of task 2", "has 9 classes"], skipped["reason"], strict=True
+    ):
+        assert expected in reason
+
+
+def test_folds_are_spread_and_nothing_more_is_downloaded(server, select):
+    stock(server)
+    datasets, _ = select(folds=3)
+    assert [len(dataset.folds) for dataset in datasets] == [1, 1, 1]
+    assert len(fetched(server, "dataset")) == len(fetched(server, "predictions")) == 3
+    datasets, _ = select(folds=13)
+    assert sorted(len(dataset.folds) for dataset in datasets) == [3, 3, 3, 4]
+    assert len(fetched(server, "predictions")) == 5 and server.most_active <= 2
+
+
+def test_the_choice_follows_the_seed_alone(server, select):
+    stock(server)
+
+    def chosen(**keys):
+        return [(fold.model, fold.name) for dataset in select(folds=6, **keys)[0] for fold in dataset.folds]
+
+    first = chosen()
+    for runs in server.runs_of.values():
+        runs.reverse()
+    assert first == chosen(parallel_requests=1) != chosen(seed=2)
+
+
+def test_lexicographic_order(server, select):
+    for did, runs in ((9, [1]), (10, [9, 10])):
+        server.add_dataset(did)
+        for run in runs:
+            server.add_run(run, did, server.predictions(did))
+    (dataset,), _ = select(folds=4, order="lexicographic")
+    assert {(fold.model.split()[-1], fold.name) for fold in dataset.folds} == {
+        ("10)", "0.0"),
+        ("10)", "0.1"),
+        ("10)", "0.2"),
+        ("9)", "0.0"),
+    }
+
+
+def test_lists_are_read_past_their_first_page(server):
+    server.tasks = dict.fromkeys(range(1, 10_003), (1, 2000)) | {20_000: (2, 1999)}
+    server.runs_of[1] = [*range(1, 10_003), 5]
+    chosen = settings(openml={"server": server.address}).openml
+    with connect(chosen) as service:
+        assert (
+            service.tasks(chosen)["task_id"].tolist() == service.evaluated_runs(1) == list(range(1, 10_003))
+        )
+
+
+@pytest.mark.parametrize(
+    "route", ["task/list", "evaluation/list", "run/20", "data/2", "files/dataset-2", "files/predictions-20"]
+)
+@pytest.mark.parametrize("fault", ["gateway", "odd error", "busy", "web page", "cut", "stall"])
+def test_an_outage_fails_and_a_rerun_resumes(server, select, tmp_path, route, fault):
+    stock(server, 2, 1)
+    server.faults[route] = fault
+    with pytest.raises(ServiceError, match="run the same command again"):
+        select(order="lexicographic", timeout=0.7 if fault == "stall" else 20)
+    assert not (tmp_path / "manifest").exists()
+    server.faults.clear()
+    datasets, skipped = select(order="lexicographic")
+    assert [len(dataset.folds) for dataset in datasets] == [3, 3] and skipped.empty
+    assert server.requests.count("files/predictions-100") == 1 or fault == "stall"
+
+
+def test_a_dataset_cut_short_without_notice_is_not_trusted(server, select):
+    server.add_dataset(1, checksum=False)
+    server.add_run(1, 1, server.predictions(1))
+    server.faults["files/dataset"] = "silent cut"
+    with pytest.raises(ServiceError, match="of 2,100 rows"):
+        select()
+    server.faults.clear()
+    assert len(select()[0][0].labels) == 2100
+
+
+def test_empty_lists_are_no_result_and_are_not_remembered(server, select):
+    with pytest.raises(ServiceError, match="the list is empty"):
+        select()
+    stock(server, 1, 1)
+    server.faults["evaluation/list"] = "no results"
+    with pytest.raises(InputError, match="no usable OpenML run"):
+        select()
+    server.faults.clear()
+    assert len(select()[0]) == 1
+
+
+def test_a_manifest_gives_the_same_predictions_and_needs_no_network(server, select, tmp_path):
+    stock(server, 2)
+    (first, _), _ = select(folds=3)
+    manifest = shutil.copy(tmp_path / "manifest", tmp_path / "kept.json")
+    server.requests.clear()
+    select(manifest, seed=99)
+    assert server.requests == [] and (tmp_path / "manifest").read_bytes() == manifest.read_bytes()
+
+    for file in (tmp_path / "store").glob("*.arff"):
+        file.write_bytes(file.read_bytes()[:999])
+    (again, _), _ = select(manifest)
+    assert all((one.probs == other.probs).all() for one, other in zip(first.folds, again.folds, strict=True))
+
+    shutil.rmtree(tmp_path / "store")
+    server.pages |= {path: page + "\n" for path, page in server.pages.items() if "predictions" in path}
+    with pytest.raises(InputError, match="checksum"):
+        select(manifest)

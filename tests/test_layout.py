@@ -1,0 +1,75 @@
+"""The rules of the code's structure."""
+
+import ast
+import subprocess
+import sys
+
+import pytest
+
+from reshift.pipeline.fingerprint import PACKAGE, files_behind
+
+LAYERS = {
+    "core": 0,
+    "settings": 0,
+    "storage": 1,
+    "api": 2,
+    "sources": 2,
+    "studies": 2,
+    "figures": 3,
+    "report": 4,
+    "pipeline": 5,
+    "cli": 6,
+}
+
+
+def imported(path):
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.ImportFrom):
+            assert node.level == 0, f"{path} has a relative import, which the code hashes would miss"
+            yield node.module
+        elif isinstance(node, ast.Import):
+            assert not any(name.name.startswith("reshift") for name in node.names), (
+                f"the code hashes would miss an import of {path}"
+            )
+            yield from (name.name for name in node.names)
+
+
+def test_imports_run_one_way():
+    modules = list(PACKAGE.glob("*/**/*.py"))
+    assert len(modules) > 50
+    for path in modules:
+        own = path.relative_to(PACKAGE).parts[0]
+        for name in imported(path):
+            top, layer, *_ = f"{name}.".split(".")
+            assert top != "snakemake" and (
+                own != "core" or top not in ("pandas", "pyarrow", "pathlib", "matplotlib")
+            )
+            assert top != "reshift" or layer == own or LAYERS[layer] < LAYERS[own], f"{path} imports {name}"
+
+
+@pytest.mark.parametrize("module", ["reshift", "reshift.pipeline.plan", "reshift.cli.main"])
+def test_light_imports(module):
+    loaded = subprocess.check_output(
+        [sys.executable, "-c", f"import sys, {module}; print(*sys.modules)"], text=True
+    ).split()
+    assert module in loaded
+    assert not {"cvxpy", "snakemake", "openml", "matplotlib", "seaborn", "pandas", "sklearn", "scipy"} & set(
+        loaded
+    )
+
+
+@pytest.mark.parametrize(
+    ("file", "stage", "covered"),
+    [
+        ("core/newton.py", "scores", True),
+        ("core/reference.py", "scores", True),
+        ("core/newton.py", "shifts", False),
+        ("core/newton.py", "corpus_folds", False),
+        ("sources/learners.py", "corpus_folds", True),
+        ("figures/theme.py", "thesis_figures", True),
+        ("figures/theme.py", "scores", False),
+        ("report/page.html", "report", True),
+    ],
+)
+def test_a_stage_hashes_the_code_that_it_uses(file, stage, covered):
+    assert (PACKAGE / file in files_behind(stage)) == covered
