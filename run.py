@@ -25,9 +25,7 @@ JOBS = {
 
 def install(extra: str) -> None:
     constraints = ROOT / "constraints.txt"
-    wanted = hashlib.sha256(
-        bytes(ROOT) + (ROOT / "pyproject.toml").read_bytes() + constraints.read_bytes()
-    ).hexdigest()
+    wanted = hashlib.sha256(bytes(ROOT) + (ROOT / "pyproject.toml").read_bytes() + constraints.read_bytes()).hexdigest()
     record = ENVIRONMENT / f"installed-{extra}"
     if record.exists() and record.read_text() == wanted:
         return
@@ -36,9 +34,7 @@ def install(extra: str) -> None:
         venv.create(ENVIRONMENT, with_pip=True, symlinks=True)
     # The pinned versions were chosen for Python 3.11.
     pins = ["--constraint", str(constraints)] if sys.version_info[:2] == (3, 11) else []
-    if subprocess.call(
-        [PYTHON, "-m", "pip", "install", "--quiet", *pins, "--editable", f".[{extra}]"], cwd=ROOT
-    ):
+    if subprocess.call([PYTHON, "-m", "pip", "install", "--quiet", *pins, "--editable", f".[{extra}]"], cwd=ROOT):
         sys.exit("The installation failed; pip's message is above. Run the same command to try again.")
     record.write_text(wanted)
 

@@ -30,15 +30,7 @@ def _row(result: Result) -> list[str]:
     measured = f"{_times(result.ratio)} {'faster' if result.ratio >= 1 else 'the time'}"
     target = f"within {1 / result.target:g}×" if result.target < 1 else f"{result.target:,}×"
     verdict = "met" if result.ratio >= result.target else "**missed**"
-    return [
-        result.work,
-        result.against,
-        _duration(result.ours),
-        _duration(result.theirs),
-        measured,
-        target,
-        verdict,
-    ]
+    return [result.work, result.against, _duration(result.ours), _duration(result.theirs), measured, target, verdict]
 
 
 def plot(results: list[Result], path: Path) -> None:
@@ -47,13 +39,7 @@ def plot(results: list[Result], path: Path) -> None:
     axes.hlines(places, 1, [each.ratio for each in results], color=BLUE, linewidth=1)
     axes.plot([each.ratio for each in results], places, "o", color=BLUE, label="measured")
     axes.plot(
-        [each.target for each in results],
-        places,
-        "|",
-        color=RED,
-        markersize=12,
-        markeredgewidth=1.8,
-        label="target",
+        [each.target for each in results], places, "|", color=RED, markersize=12, markeredgewidth=1.8, label="target"
     )
     axes.axvline(1, color="black", linewidth=0.7)
     labels = [f"{each.work.replace('`', '')}\nagainst {each.against}" for each in results]

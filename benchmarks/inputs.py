@@ -34,9 +34,7 @@ def problem(rows: int, classes: int, *, shifted: bool = True, draw: int = 0) -> 
     pool, digits = digit_pool()
     probs, labels = np.ones((rows, 1)), np.zeros(rows, int)
     for _ in range(places):
-        shares = np.append(
-            rng.dirichlet(np.full(base, 2.0)) if shifted else np.ones(base), np.zeros(10 - base)
-        )
+        shares = np.append(rng.dirichlet(np.full(base, 2.0)) if shifted else np.ones(base), np.zeros(10 - base))
         chance = (shares / np.bincount(digits))[digits]
         drawn = rng.spawn(1)[0].choice(len(digits), rows, p=chance / chance.sum())
         probs = (probs[:, :, None] * pool[drawn, None, :base]).reshape(rows, -1)

@@ -15,9 +15,7 @@ EM_TOLERANCE = 1e-8
 def sinkhorn(probs: Floats, prior: Floats) -> Floats:
     """BGA-log is entropic transport from rows to classes, with cost −log p and regularisation 1."""
     rows = len(probs)
-    return rows * ot.sinkhorn(
-        np.full(rows, 1 / rows), prior, -np.log(probs), 1.0, numItermax=100_000, stopThr=1e-9
-    )
+    return rows * ot.sinkhorn(np.full(rows, 1 / rows), prior, -np.log(probs), 1.0, numItermax=100_000, stopThr=1e-9)
 
 
 def ppa_pass(probs: Floats, prior: Floats) -> Floats:
@@ -28,17 +26,13 @@ def ppa_pass(probs: Floats, prior: Floats) -> Floats:
 
 def _calibrated(valid: Floats, labels: Integers, target: Floats) -> tuple[Floats, Floats]:
     # QuaPy calibrates with abstention too. It must come first: abstention's EM would iterate on raw predictions.
-    calibrate = TempScaling(bias_positions="all")(
-        valid, one_hot(labels, valid.shape[1]), posterior_supplied=True
-    )
+    calibrate = TempScaling(bias_positions="all")(valid, one_hot(labels, valid.shape[1]), posterior_supplied=True)
     return calibrate(valid), calibrate(target)
 
 
 def abstention_em(valid: Floats, labels: Integers, target: Floats) -> Floats:
     valid, target = _calibrated(valid, labels, target)
-    return EMImbalanceAdapter(tolerance=EM_TOLERANCE, max_iterations=10_000)(
-        target, valid
-    ).multipliers * valid.mean(0)
+    return EMImbalanceAdapter(tolerance=EM_TOLERANCE, max_iterations=10_000)(target, valid).multipliers * valid.mean(0)
 
 
 def quapy_em(valid: Floats, labels: Integers, target: Floats) -> Floats:

@@ -30,7 +30,7 @@ from reshift.studies.thesis.scores import score_sets
 from reshift.studies.thesis.sets import kept_by_either, rebuild
 
 Work = Callable[[], Any]
-SAMPLED_FOLDS = 16
+SAMPLED_FOLDS = 12
 
 
 @dataclass(frozen=True)
@@ -72,9 +72,7 @@ def study_sample(results: Path) -> tuple[Settings, list[tuple[Any, pd.DataFrame]
     sets = pd.concat([kept_by_either(gather_results([path])).assign(item=path.stem) for path in paths])
     folds = sets.groupby(["item", "model", "fold"]).ngroup()
     chosen = sets[folds.isin(generator(SEED, "folds").permutation(folds.nunique())[:SAMPLED_FOLDS])]
-    return settings, [
-        (read_dataset(results / "folds" / f"{item}.npz"), rows) for item, rows in chosen.groupby("item")
-    ]
+    return settings, [(read_dataset(results / "folds" / f"{item}.npz"), rows) for item, rows in chosen.groupby("item")]
 
 
 def scores_stage(results: Path) -> Iterator[Result]:
@@ -91,9 +89,7 @@ def scores_stage(results: Path) -> Iterator[Result]:
         # Near the floor of log loss, cvxpy's error of 1e-6 in a probability is a tenth of it.
         agree(ours["log_loss"], theirs["log_loss"], 1e-2)
         times = seconds(partial(score, "newton"), partial(score, "cvxpy"), rounds=3)
-    yield Result(
-        f"`scores` stage, {sum(len(sets) for _, sets in sample)} sets", "the cvxpy route", *times, 300
-    )
+    yield Result(f"`scores` stage, {sum(len(sets) for _, sets in sample)} sets", "the cvxpy route", *times, 300)
 
 
 def safe_adjustment(results: Path) -> Iterator[Result]:
@@ -126,10 +122,7 @@ def against_cvxpy(results: Path) -> Iterator[Result]:
 def against_sinkhorn(results: Path) -> Iterator[Result]:
     for rows, classes, target in ((100_000, 10, 10), (10_000, 100, 4)):
         probs, _, prior = problem(rows, classes)
-        ours, theirs = (
-            partial(reshift.adjust, probs, prior, loss="log"),
-            partial(peers.sinkhorn, probs, prior),
-        )
+        ours, theirs = (partial(reshift.adjust, probs, prior, loss="log"), partial(peers.sinkhorn, probs, prior))
         agree(ours(), theirs(), 1e-5)
         yield Result(f"BGA-log, {rows:,}×{classes}", "POT's Sinkhorn", *seconds(ours, theirs), target)
 
@@ -141,9 +134,7 @@ def against_one_pass(results: Path) -> Iterator[Result]:
     for loss, passes in (("log", 4), ("brier", 10)):
         ours = partial(reshift.adjust, probs, prior, loss=loss)
         agree(ours().mean(0), prior, 1e-9)
-        yield Result(
-            f"BGA-{_name(loss)}, 1,000,000×8", "one NumPy PPA pass", *seconds(ours, floor), 1 / passes
-        )
+        yield Result(f"BGA-{_name(loss)}, 1,000,000×8", "one NumPy PPA pass", *seconds(ours, floor), 1 / passes)
 
 
 def against_quantifiers(results: Path) -> Iterator[Result]:
@@ -178,10 +169,7 @@ def against_pandas(results: Path) -> Iterator[Result]:
         ours()
         agree(pd.read_csv(output)[names], reshift.adjust(probs, prior), 1e-8)
         yield Result(
-            "`reshift adjust`, CSV of 1,000,000×8",
-            "pandas reading and writing",
-            *seconds(ours, theirs, rounds=3),
-            1,
+            "`reshift adjust`, CSV of 1,000,000×8", "pandas reading and writing", *seconds(ours, theirs, rounds=3), 1
         )
 
 

@@ -30,9 +30,7 @@ def hard_predictions(rng: np.random.Generator, rows: int, classes: int, zeros: b
     if rng.random() < 0.2:
         probs = probs[rng.integers(min(rows, 3), size=rows)] * (1 + 1e-12 * rng.random((rows, classes)))
     if zeros and rng.random() < 0.3:
-        probs[
-            (rng.random(probs.shape) < rng.choice([0.1, 0.5, 1])) & (probs < probs.max(1, keepdims=True))
-        ] = 0
+        probs[(rng.random(probs.shape) < rng.choice([0.1, 0.5, 1])) & (probs < probs.max(1, keepdims=True))] = 0
     else:
         probs = np.maximum(probs, 1e-300 if zeros else 1e-5)
     return probs / probs.sum(1, keepdims=True)
@@ -82,9 +80,7 @@ def adjustment_case(rng: np.random.Generator) -> str:
     rows = int(rng.choice([1, 2, 10, 100, 1000 if classes <= 20 else 50]))
     zeros = DIVERGENCES[loss].allows_zero or loss == "log"
     probs, prior = hard_predictions(rng, rows, classes, zeros), hard_prior(rng, classes, zeros)
-    weights = rng.lognormal(sigma=rng.choice([0, 1, 5]), size=rows) * (
-        rng.random(rows) < rng.choice([0.7, 1])
-    )
+    weights = rng.lognormal(sigma=rng.choice([0, 1, 5]), size=rows) * (rng.random(rows) < rng.choice([0.7, 1]))
     weights[0] += 0.01
     tolerance = rng.choice([0, 0, 0.04]) * rng.choice([1, 5]) * rng.choice([0, 0.3, 1], size=classes)
     try:
@@ -112,22 +108,16 @@ def estimation_case(rng: np.random.Generator) -> str:
     skill, sharpness, cut = rng.choice([0.3, 2, 5]), rng.choice([0.1, 1, 5, 40]), rng.choice([0, 0, 0.02])
 
     def predict(labels: Any) -> Floats:
-        probs = softmax(
-            sharpness * (skill * np.eye(classes)[labels] + rng.normal(size=(rows, classes))), axis=1
-        )
+        probs = softmax(sharpness * (skill * np.eye(classes)[labels] + rng.normal(size=(rows, classes))), axis=1)
         probs[probs < cut] = 0
         return probs / probs.sum(1, keepdims=True)
 
-    labels = np.append(
-        np.arange(classes), rng.choice(classes, rows - classes, p=rng.dirichlet(np.ones(classes)))
-    )
+    labels = np.append(np.arange(classes), rng.choice(classes, rows - classes, p=rng.dirichlet(np.ones(classes))))
     valid, target = predict(labels), predict(rng.choice(classes, rows, p=hard_prior(rng, classes, True)))
     try:
         estimate = reshift.estimate_prior(valid, labels, target, method=method, calibration=calibration)
     except reshift.InputError as error:
-        return "refused: " + next(
-            cause for cause in ("separated", "singular", "one-hot") if cause in str(error)
-        )
+        return "refused: " + next(cause for cause in ("separated", "singular", "one-hot") if cause in str(error))
     assert estimate.prior.min() >= 0 and abs(estimate.prior.sum() - 1) < 1e-9, "not a distribution"
     if calibration in ("bcts", "vs"):
         bias_gradient = estimate.calibrator.transform(valid).mean(0) - np.bincount(labels) / rows

@@ -41,9 +41,7 @@ def test_imports_run_one_way():
         own = path.relative_to(PACKAGE).parts[0]
         for name in imported(path):
             top, layer, *_ = f"{name}.".split(".")
-            assert top != "snakemake" and (
-                own != "core" or top not in ("pandas", "pyarrow", "pathlib", "matplotlib")
-            )
+            assert top != "snakemake" and (own != "core" or top not in ("pandas", "pyarrow", "pathlib", "matplotlib"))
             assert top != "reshift" or layer == own or LAYERS[layer] < LAYERS[own], f"{path} imports {name}"
 
 
@@ -53,9 +51,7 @@ def test_light_imports(module):
         [sys.executable, "-c", f"import sys, {module}; print(*sys.modules)"], text=True
     ).split()
     assert module in loaded
-    assert not {"cvxpy", "snakemake", "openml", "matplotlib", "seaborn", "pandas", "sklearn", "scipy"} & set(
-        loaded
-    )
+    assert not {"cvxpy", "snakemake", "openml", "matplotlib", "seaborn", "pandas", "sklearn", "scipy"} & set(loaded)
 
 
 @pytest.mark.parametrize(

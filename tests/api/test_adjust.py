@@ -62,11 +62,7 @@ def test_bad_input_is_named(probs, prior, options, message):
 
 @pytest.mark.parametrize("method", METHODS)
 def test_rounding_is_renormalised_and_inputs_stay_as_they_were(method):
-    probs, prior, weights = (
-        np.array([[0.33, 0.33, 0.33], [0.5, 0.25, 0.26]]),
-        np.full(3, 0.333),
-        np.array([1.0, 2]),
-    )
+    probs, prior, weights = (np.array([[0.33, 0.33, 0.33], [0.5, 0.25, 0.26]]), np.full(3, 0.333), np.array([1.0, 2]))
     for array in (probs, prior, weights):
         array.flags.writeable = False
     adjusted = reshift.adjust(probs, prior, method=method, source_prior=prior, sample_weight=weights)
@@ -75,9 +71,7 @@ def test_rounding_is_renormalised_and_inputs_stay_as_they_were(method):
 
 def test_each_container_comes_back_as_it_went_in():
     pd.testing.assert_frame_equal(reshift.adjust(FRAME, {"cat": 0.4, "dog": 0.6}), FRAME - FRAME + MOVED)
-    pd.testing.assert_frame_equal(
-        reshift.adjust(FRAME, pd.Series({"Cat": 0.4, "Dog": 0.6})), FRAME - FRAME + MOVED
-    )
+    pd.testing.assert_frame_equal(reshift.adjust(FRAME, pd.Series({"Cat": 0.4, "Dog": 0.6})), FRAME - FRAME + MOVED)
     pd.testing.assert_series_equal(reshift.adjust(FRAME["cat"], 0.4), FRAME["cat"] - 0.1)
     assert reshift.adjust(PROBS[:, 1], [0.6, 0.4]) == pytest.approx(MOVED[:, 1])
     as_list = reshift.adjust(PROBS.tolist(), {1: 0.4, 0: 0.6})
@@ -87,12 +81,7 @@ def test_each_container_comes_back_as_it_went_in():
 @pytest.mark.parametrize("loss", generators.DIVERGENCES)
 @pytest.mark.parametrize("method", METHODS)
 def test_an_adjuster_survives_cloning_pickling_and_saving(method, loss, tmp_path):
-    options = {
-        "method": method,
-        "loss": loss,
-        "source_prior": [0.5, 0.5],
-        "tolerance": 0.07 * (method == "bga"),
-    }
+    options = {"method": method, "loss": loss, "source_prior": [0.5, 0.5], "tolerance": 0.07 * (method == "bga")}
     adjuster = reshift.Adjuster({"cat": 0.4, "dog": 0.6}, **options)
     expected = reshift.adjust(FRAME, [0.6, 0.4], **options)
     pd.testing.assert_frame_equal(adjuster.fit_transform(FRAME), expected)

@@ -52,9 +52,7 @@ def test_matrix_scaling_learns_a_mixing_that_vector_scaling_cannot():
     logits = np.log(VALID) @ [[1, 0.9, 0], [0, 1, 0], [0, 0.8, 1]]
     losses = {}
     for calibration in ("vs", "matrix"):
-        calibrator = reshift.estimate_prior(
-            logits, LABELS, logits, calibration=calibration, logits=True
-        ).calibrator
+        calibrator = reshift.estimate_prior(logits, LABELS, logits, calibration=calibration, logits=True).calibrator
         losses[calibration] = -np.log(calibrator.transform(logits)[np.arange(len(LABELS)), LABELS]).mean()
     assert losses["matrix"] == pytest.approx(-np.log(VALID[np.arange(len(LABELS)), LABELS]).mean(), abs=0.01)
     assert losses["vs"] > losses["matrix"] + 0.02
@@ -78,9 +76,7 @@ def test_with_the_maximum_likelihood_shares_bga_log_is_ppa():
 
 
 def test_mlls_cm_is_bbse_hard_without_negative_weights():
-    one, other = (
-        reshift.estimate_prior(VALID, LABELS, TARGET, method=name) for name in ("mlls-cm", "bbse-hard")
-    )
+    one, other = (reshift.estimate_prior(VALID, LABELS, TARGET, method=name) for name in ("mlls-cm", "bbse-hard"))
     assert one.weights == pytest.approx(other.weights, abs=1e-7)
 
 
@@ -113,24 +109,18 @@ def test_text_labels_follow_the_column_names_in_any_order():
 
 def test_numeric_labels_follow_numeric_column_names():
     valid, target = (pd.DataFrame(each, columns=[2, 0, 1]) for each in (VALID, TARGET))
-    assert reshift.estimate_prior(valid, np.array([2, 0, 1])[LABELS], target).prior[2] == pytest.approx(
-        0.6, abs=0.03
-    )
+    assert reshift.estimate_prior(valid, np.array([2, 0, 1])[LABELS], target).prior[2] == pytest.approx(0.6, abs=0.03)
     with pytest.raises(ValueError, match="3 is not a class"):
         reshift.estimate_prior(VALID, LABELS + 1, TARGET)
 
 
 def test_one_column_of_probabilities_or_logits():
     rng = np.random.default_rng(0)
-    (valid, labels), (target, _) = (
-        classifier_output(rng, shares, 3000) for shares in ([0.5, 0.5], [0.9, 0.1])
-    )
+    (valid, labels), (target, _) = (classifier_output(rng, shares, 3000) for shares in ([0.5, 0.5], [0.9, 0.1]))
     estimate = reshift.estimate_prior(valid[:, 1], labels == 1, target[:, 1])
     assert estimate.prior == pytest.approx([0.9, 0.1], abs=0.02)
     odds = [np.log(each[:, 1] / each[:, 0]) for each in (valid, target)]
-    assert reshift.estimate_prior(odds[0], labels, odds[1], logits=True).prior == pytest.approx(
-        estimate.prior
-    )
+    assert reshift.estimate_prior(odds[0], labels, odds[1], logits=True).prior == pytest.approx(estimate.prior)
 
 
 @pytest.mark.parametrize("calibration", ["none", "bcts"])
@@ -146,9 +136,7 @@ def test_one_hot_rows():
     valid, target = (np.eye(3)[each.argmax(1)] for each in (VALID, TARGET))
     with pytest.raises(ValueError, match=r"one-hot.*mlls-cm"):
         reshift.estimate_prior(valid, LABELS, target)
-    assert reshift.estimate_prior(valid, LABELS, target, method="mlls-cm").prior == pytest.approx(
-        TRUTH, abs=0.03
-    )
+    assert reshift.estimate_prior(valid, LABELS, target, method="mlls-cm").prior == pytest.approx(TRUTH, abs=0.03)
 
 
 def test_what_cannot_be_estimated_names_its_cause():
@@ -178,9 +166,7 @@ def test_the_interval_reflects_both_samples():
 def test_the_interval_covers():
     rng, covered = np.random.default_rng(5), []
     for _ in range(40):
-        (valid, labels), (target, _) = (
-            classifier_output(rng, shares, 200, 1) for shares in ([0.5, 0.5], [0.7, 0.3])
-        )
+        (valid, labels), (target, _) = (classifier_output(rng, shares, 200, 1) for shares in ([0.5, 0.5], [0.7, 0.3]))
         low, high = reshift.estimate_prior(valid, labels, target).interval(0.8, resamples=49)
         covered.append(low[0] <= 0.7 <= high[0])
     assert 0.62 < np.mean(covered) < 0.97

@@ -13,9 +13,7 @@ from reshift.cli import run
 from reshift.cli.main import main
 from tests.support.data import ROOT, classifier_output
 
-PREDICTIONS = (
-    "id,region,obs,cat,NA\n007,n,cat,0.75,0.25\n008,s,NA,0.25,0.75\n009,n,NA,0.5,0.5\n010,s,NA,0.5,0.5\n"
-)
+PREDICTIONS = "id,region,obs,cat,NA\n007,n,cat,0.75,0.25\n008,s,NA,0.25,0.75\n009,n,NA,0.5,0.5\n010,s,NA,0.5,0.5\n"
 QUARTER = "cat=0.25,NA=0.75"
 
 
@@ -51,18 +49,12 @@ def column(text, name="cat"):
 )
 def test_shares_may_be_typed_in_many_ways(command, prior):
     out = command("adjust p.csv --prior", prior)
-    assert (
-        out
-        == "id,region,obs,cat,NA\n007,n,cat,0.5,0.5\n008,s,NA,0,1\n009,n,NA,0.25,0.75\n010,s,NA,0.25,0.75\n"
-    )
+    assert out == "id,region,obs,cat,NA\n007,n,cat,0.5,0.5\n008,s,NA,0,1\n009,n,NA,0.25,0.75\n010,s,NA,0.25,0.75\n"
 
 
 def test_the_summary_for_programs(command):
     summary = json.loads(command(f"adjust p.csv --prior {QUARTER} --label obs --json"))
-    assert summary["shares_before"] == {"cat": 0.5, "NA": 0.5} and summary["shares_after"] == {
-        "cat": 0.25,
-        "NA": 0.75,
-    }
+    assert summary["shares_before"] == {"cat": 0.5, "NA": 0.5} and summary["shares_after"] == {"cat": 0.25, "NA": 0.75}
     assert (summary["brier_before"], summary["brier"]) == pytest.approx((0.3125, 0.1875))
     assert summary["log_loss_before"] > summary["log_loss"]
     assert (summary["guaranteed_gain"], summary["breakdown_tolerance"]) == pytest.approx((0.125, 0.125))
@@ -74,9 +66,7 @@ def test_options_reach_the_library(command):
         "--loss log --tolerance 20%": {"loss": "log", "tolerance": 0.2},
         "--method ppa --source-prior cat=2,NA=3": {"method": "ppa", "source_prior": 0.4},
     }.items():
-        assert reshift.adjust(probs, 0.25, **options) == column(
-            command(f"adjust p.csv --prior {QUARTER} {flags}")
-        )
+        assert reshift.adjust(probs, 0.25, **options) == column(command(f"adjust p.csv --prior {QUARTER} {flags}"))
 
 
 def test_one_column_with_groups_is_saved_and_applied(command):
@@ -91,12 +81,9 @@ def test_one_column_with_groups_is_saved_and_applied(command):
 
 
 def test_groups_with_a_column_for_each_class(command):
-    Path("counts.csv").write_text("region,NA,cat\ns,30,10\nn,5,5\n")
+    Path("counts.csv").write_text("region,NA,cat,note\ns,30,10,south\nn,5,5,\n")
     summary = json.loads(command("adjust p.csv --by region --prior counts.csv --json -o out.parquet"))
-    assert {group: each["shares_after"]["cat"] for group, each in summary["groups"].items()} == {
-        "n": 0.5,
-        "s": 0.25,
-    }
+    assert {group: each["shares_after"]["cat"] for group, each in summary["groups"].items()} == {"n": 0.5, "s": 0.25}
     assert pd.read_parquet("out.parquet")["id"].tolist() == ["007", "008", "009", "010"]
 
 
@@ -111,11 +98,7 @@ def test_apply_matches_columns_by_name(command):
 @pytest.mark.parametrize(
     ("edit", "flags", "message"),
     [
-        (
-            ("", ""),
-            "--prior cta=0.25,NA=0.75",
-            "p.csv: no probability column for the class 'cta'; did you mean 'cat'?",
-        ),
+        (("", ""), "--prior cta=0.25,NA=0.75", "p.csv: no probability column for the class 'cta'; did you mean 'cat'?"),
         (("", ""), "--prior cat=0.25,NA=0.5", "--prior: the shares sum to 0.75"),
         (("", ""), "--prior cat=1", "leaves out 'NA'"),
         (("", ""), "--prior 0.3", "needs --column"),

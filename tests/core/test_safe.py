@@ -46,9 +46,7 @@ def test_no_labels_at_any_corner_can_cause_harm(loss, problem, tolerance):
     tolerance = tolerance[: len(prior)]
     adjuster = reshift.Adjuster(prior, loss=loss, tolerance=tolerance).fit(probs, sample_weight=weights)
     adjusted = adjuster.transform(probs)
-    worst = min(
-        least_gain(loss, probs, adjusted, weights, shares) for shares in corners(*box(prior, tolerance))
-    )
+    worst = min(least_gain(loss, probs, adjusted, weights, shares) for shares in corners(*box(prior, tolerance)))
     assert adjuster.guaranteed_gain_ >= -1e-9
     assert worst >= adjuster.guaranteed_gain_ - 1e-6
     assert loss != "log" or worst == pytest.approx(adjuster.guaranteed_gain_, abs=1e-6)
@@ -58,10 +56,7 @@ def test_no_labels_at_any_corner_can_cause_harm(loss, problem, tolerance):
 def test_the_same_attack_harms_plain_bga(loss):
     probs, prior = np.array([[0.4, 0.6], [0.56, 0.44]]), np.array([0.5, 0.5])
     adjusted = reshift.adjust(probs, prior, loss=loss)
-    assert (
-        min(least_gain(loss, probs, adjusted, [0.5, 0.5], shares) for shares in corners(*box(prior, 0.04)))
-        < -1e-4
-    )
+    assert min(least_gain(loss, probs, adjusted, [0.5, 0.5], shares) for shares in corners(*box(prior, 0.04))) < -1e-4
 
 
 @both_losses
@@ -97,9 +92,7 @@ def test_it_moves_as_far_as_is_safe():
 
 def test_a_share_of_zero_still_has_a_brier_guarantee():
     assert reshift.Adjuster(0.0).fit([0.4, 0.4]).breakdown_tolerance_ == pytest.approx(0.2)
-    assert reshift.Adjuster(0.0, loss="log").fit([0.4, 0.4]).breakdown_tolerance_ == pytest.approx(
-        0, abs=1e-12
-    )
+    assert reshift.Adjuster(0.0, loss="log").fit([0.4, 0.4]).breakdown_tolerance_ == pytest.approx(0, abs=1e-12)
 
 
 def test_an_unreachable_prior_is_fine_if_its_box_can_be_reached():

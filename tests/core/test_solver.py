@@ -28,9 +28,7 @@ def test_ppa_is_bayes_rule():
 def test_agrees_with_cvxpy(loss, problem):
     probs, weights, _, prior = problem
     expected = reference.solve(probs, DIVERGENCES[loss], prior, prior, weights)
-    np.testing.assert_allclose(
-        reshift.adjust(probs, prior, loss=loss, sample_weight=weights), expected, atol=1e-3
-    )
+    np.testing.assert_allclose(reshift.adjust(probs, prior, loss=loss, sample_weight=weights), expected, atol=1e-3)
 
 
 def hard_cases():
@@ -58,10 +56,7 @@ def test_hard_cases_meet_the_optimality_conditions(loss, probs, prior):
     np.testing.assert_allclose(adjusted.mean(0), prior, rtol=0, atol=1e-9)
     assert not adjusted[:, np.equal(prior, 0)].any()
     assert (
-        optimality_gap(
-            probs / probs.sum(1, keepdims=True, dtype=float), adjusted, adjuster.multipliers_, loss
-        )
-        < 1e-9
+        optimality_gap(probs / probs.sum(1, keepdims=True, dtype=float), adjusted, adjuster.multipliers_, loss) < 1e-9
     )
 
 

@@ -11,9 +11,7 @@ from reshift.core.divergences import Separable
 from reshift.core.generators import DIVERGENCES
 from tests.support.data import problems
 
-CUBIC = reshift.SeparableDivergence(
-    lambda x: x**3, lambda x: 3 * x**2, lambda x: 6 * x, lambda y: (y / 3) ** 0.5
-)
+CUBIC = reshift.SeparableDivergence(lambda x: x**3, lambda x: 3 * x**2, lambda x: 6 * x, lambda y: (y / 3) ** 0.5)
 COSH = reshift.SeparableDivergence(np.cosh, np.sinh, np.cosh, np.arcsinh, negative=True)
 COUPLED = reshift.ConvexDivergence(
     lambda x: cvxpy.log_sum_exp(x, axis=1) + cvxpy.sum(x**2, axis=1), lambda x: softmax(x, axis=1) + 2 * x
@@ -37,9 +35,7 @@ class Case:
 
     def adjusted(self, method):
         try:
-            return reshift.adjust(
-                self.p, self.prior, method=method, loss=self.divergence, sample_weight=self.weights
-            )
+            return reshift.adjust(self.p, self.prior, method=method, loss=self.divergence, sample_weight=self.weights)
         except reshift.InputError:
             assert method == "uga" and self.divergence is CUBIC
             return None
@@ -126,17 +122,13 @@ def test_theorem_15_the_loss_splits_along_the_chain(name, problem):
     chain = [case.p, case.uga(), same @ case.q / same.sum(1, keepdims=True), case.q]
 
     def expected_loss(probs):
-        by_label = [
-            case.divergence.loss(probs.T, np.full(len(probs), label)) for label in range(probs.shape[1])
-        ]
+        by_label = [case.divergence.loss(probs.T, np.full(len(probs), label)) for label in range(probs.shape[1])]
         return (np.array(by_label) * case.q.T).sum(0) @ case.weights
 
     for first in range(4):
         for second in range(first + 1, 4):
             step = case.d(chain[first], chain[second])
-            assert expected_loss(chain[first]) - expected_loss(chain[second]) == pytest.approx(
-                step, abs=case.slack
-            )
+            assert expected_loss(chain[first]) - expected_loss(chain[second]) == pytest.approx(step, abs=case.slack)
 
 
 @given(problem=problems())
@@ -147,11 +139,7 @@ def test_the_closed_forms(problem):
         return reshift.adjust(p, prior, sample_weight=weights, **options)
 
     mahalanobis = MAKERS["mahalanobis"](len(prior))
-    for options in (
-        {"method": "additive", "loss": "log"},
-        {"method": "uga"},
-        {"method": "uga", "loss": mahalanobis},
-    ):
+    for options in ({"method": "additive", "loss": "log"}, {"method": "uga"}, {"method": "uga", "loss": mahalanobis}):
         np.testing.assert_allclose(adjusted(**options), p + prior - weights @ p, atol=1e-12)
     multiplicative = adjusted(method="multiplicative")
     np.testing.assert_allclose(multiplicative, adjusted(loss="log"))
@@ -173,9 +161,7 @@ def test_a_generator_that_allows_it_goes_below_zero():
 
 def test_bad_divergences_are_named():
     with pytest.raises(ValueError, match="derivative does not match"):
-        reshift.SeparableDivergence(
-            lambda x: x**3, lambda x: 2 * x**2, lambda x: 4 * x, lambda y: (y / 2) ** 0.5
-        )
+        reshift.SeparableDivergence(lambda x: x**3, lambda x: 2 * x**2, lambda x: 4 * x, lambda y: (y / 2) ** 0.5)
     with pytest.raises(ValueError, match="positive definite"):
         reshift.Mahalanobis([[1, 2], [2, 1]])
     with pytest.raises(ValueError, match="for 3 classes, not 2"):

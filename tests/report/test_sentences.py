@@ -29,14 +29,8 @@ def findings(main, other):
 
 def test_the_thesis_sentences_follow_the_data():
     right, wrong = findings(True, True), findings(False, True)
-    assert (
-        sentences.tally(right.thesis_verdicts)
-        == "Of 17 parts, 17 hold, 0 do not hold and 0 are inconclusive."
-    )
-    assert (
-        sentences.tally(wrong.thesis_verdicts)
-        == "Of 17 parts, 0 hold, 17 do not hold and 0 are inconclusive."
-    )
+    assert sentences.tally(right.thesis_verdicts) == "Of 17 parts, 17 hold, 0 do not hold and 0 are inconclusive."
+    assert sentences.tally(wrong.thesis_verdicts) == "Of 17 parts, 0 hold, 17 do not hold and 0 are inconclusive."
     assert list(sentences.sensitivity(right)) == ["With other, no verdict changes."]
     assert "A (does not hold → holds)" in next(sentences.sensitivity(wrong))
     assert list(sentences.drivers(right)) == []
@@ -51,15 +45,7 @@ def test_the_thesis_sentences_follow_the_data():
 )
 def test_a_lead_is_called_sure_only_by_its_interval(low, high, ahead, behind):
     summary = pd.DataFrame(
-        [
-            {
-                "loss": "brier",
-                "adjuster": "safe BGA less recalibration",
-                "labelled": 10,
-                "low": low,
-                "high": high,
-            }
-        ]
+        [{"loss": "brier", "adjuster": "safe BGA less recalibration", "labelled": 10, "low": low, "high": high}]
     )
     assert re.findall(r": (\w+)\.", next(sentences.labelled_rows(summary))) == [ahead, behind]
 

@@ -29,9 +29,7 @@ def select(server, tmp_path):
         if not (manifest or keys.get("runs")):
             openml_tasks.run(job)
         openml_selection.run(job)
-        datasets = [
-            stored_dataset(tmp_path / "store", entry) for entry in read_manifest(tmp_path / "manifest")
-        ]
+        datasets = [stored_dataset(tmp_path / "store", entry) for entry in read_manifest(tmp_path / "manifest")]
         return datasets, pd.read_csv(tmp_path / "skipped")
 
     return run
@@ -89,9 +87,7 @@ def test_the_recorded_files(server, select, shared):
         "diabetes": 10,
         "iris": 20,
     }
-    scores = [
-        brier(by_name[name], run) for name, run in (("balance-scale", 221), ("diabetes", 115), ("iris", 2013))
-    ]
+    scores = [brier(by_name[name], run) for name, run in (("balance-scale", 221), ("diabetes", 115), ("iris", 2013))]
     assert scores == pytest.approx([0.357814, 0.349165, 0.104386], abs=1e-6)
     reasons = dict(zip(skipped["run_id"], skipped["reason"], strict=True))
     expected = dict.fromkeys([219, 220, 539275], "only 0 and 1") | {
@@ -104,20 +100,12 @@ def test_the_recorded_files(server, select, shared):
     iris = parse_dataset((samples / "iris/dataset.arff").read_bytes(), "iris", "class")
     with pytest.raises(InputError, match="learning curve"):
         parse_run((samples / "other/learning_curve_run_1_predictions.arff").read_bytes(), iris, "", 0.9)
-    assert parse_dataset((samples / "kr-vs-kp/dataset.arff").read_bytes(), "", "class").features.shape == (
-        3196,
-        0,
-    )
+    assert parse_dataset((samples / "kr-vs-kp/dataset.arff").read_bytes(), "", "class").features.shape == (3196, 0)
 
 
 @pytest.mark.parametrize(
     ("classes", "sparse"),
-    [
-        (("L", "B", "R"), False),
-        (("TRUE", "FALSE"), False),
-        (("é b", "confidence.x"), False),
-        (("1", "0"), True),
-    ],
+    [(("L", "B", "R"), False), (("TRUE", "FALSE"), False), (("é b", "confidence.x"), False), (("1", "0"), True)],
 )
 def test_every_layout_gives_the_same_folds(server, select, classes, sparse):
     server.add_dataset(1, classes, sparse=sparse)
@@ -157,9 +145,7 @@ def test_unusable_runs_are_skipped_each_for_its_reason(server, select):
     server.add_run(30, 3, server.predictions(3))
     (dataset,), skipped = select()
     assert len(dataset.folds) == 3
-    for expected, reason in zip(
-        [*bad, "no evaluated run of task 2", "has 9 classes"], skipped["reason"], strict=True
-    ):
+    for expected, reason in zip([*bad, "no evaluated run of task 2", "has 9 classes"], skipped["reason"], strict=True):
         assert expected in reason
 
 
@@ -204,9 +190,7 @@ def test_lists_are_read_past_their_first_page(server):
     server.runs_of[1] = [*range(1, 10_003), 5]
     chosen = settings(openml={"server": server.address}).openml
     with connect(chosen) as service:
-        assert (
-            service.tasks(chosen)["task_id"].tolist() == service.evaluated_runs(1) == list(range(1, 10_003))
-        )
+        assert service.tasks(chosen)["task_id"].tolist() == service.evaluated_runs(1) == list(range(1, 10_003))
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,10 @@ from reshift.storage.tables import parse_table, read_table, write_table
 
 CLEAN = "id,label,cat,dog\n007,cat,0.8,0.2\n008,dog,0.25,0.75\n009,dog,0.4,0.6\n"
 SEMICOLONS = CLEAN.replace(",", ";").replace(".", ",")
-ARFF = "% a note\n@RELATION r\n@attribute id string\n@attribute label {cat,dog}\n@attribute confidence.cat real\n@attribute confidence.dog real\n@data\n"
+ARFF = (
+    "% a note\n@RELATION r\n@attribute id string\n@attribute label {cat,dog}\n@attribute "
+    "confidence.cat real\n@attribute confidence.dog real\n@data\n"
+)
 ARFF += CLEAN.partition("\n")[2]
 FORMS = {
     "clean": CLEAN,
@@ -26,7 +29,9 @@ FORMS = {
     "title": "Predictions, May\n\n" + CLEAN,
     "padded title": "Predictions;;;\n;;;\n" + SEMICOLONS,
     "separator line": "sep=;\n" + SEMICOLONS,
-    "quotes": '"id","label","cat","dog"\n"007","cat","0.8","0.2"\n"a ""b"",\nc","dog","0.25","0.75"\n9,dog,"0.4","0.6"\n',
+    "quotes": (
+        '"id","label","cat","dog"\n"007","cat","0.8","0.2"\n"a ""b"",\nc","dog","0.25","0.75"\n9,dog,"0.4","0.6"\n'
+    ),
     "stray quote": CLEAN.replace("007", '7" disk'),
     "trailing separator": CLEAN.replace("\n", ",\n"),
     "letter case": CLEAN.replace("cat,dog", "CAT,Dog"),
@@ -73,10 +78,7 @@ def test_writing_back_the_same_numbers_gives_the_same_bytes(name, tmp_path):
         ),
         (CLEAN.replace("0.25", ""), "row 3, column 'cat': the cell is blank"),
         (CLEAN.replace("0.25", "NaN"), "row 3, column 'cat': 'NaN' is not a number"),
-        (
-            CLEAN.replace("008,dog", "008,dgo"),
-            "row 3, column 'label': no probability column for the class 'dgo'",
-        ),
+        (CLEAN.replace("008,dog", "008,dgo"), "row 3, column 'label': no probability column for the class 'dgo'"),
         (CLEAN.replace("0.25", "0,25"), "row 3 has 5 cells"),
         (CLEAN.replace("id,", "cat,"), "columns 1 and 3 are both named 'cat'"),
         (CLEAN.replace("0.2\n", '"0.2\n'), "never closed"),
@@ -142,9 +144,7 @@ def test_result_tables_carry_a_version_and_no_formulas(tmp_path):
 
 
 many = settings(max_examples=10 * settings().max_examples)
-PIECES = st.sampled_from(
-    [*",;\t|\"\n\r .%?{}'\\\0=-e09é\ufeff", "", "0.5", "cat", "label", "@data", "1e999", "٣"]
-)
+PIECES = st.sampled_from([*",;\t|\"\n\r .%?{}'\\\0=-e09é\ufeff", "", "0.5", "cat", "label", "@data", "1e999", "٣"])
 
 
 @many
@@ -165,10 +165,7 @@ def test_fuzz_a_damaged_table_is_read_or_refused_in_one_line(text, edits):
 
 
 @many
-@given(
-    st.lists(st.text(st.sampled_from('a,;\t|" \n0.é'), max_size=6), min_size=1, max_size=4),
-    st.sampled_from(",;\t"),
-)
+@given(st.lists(st.text(st.sampled_from('a,;\t|" \n0.é'), max_size=6), min_size=1, max_size=4), st.sampled_from(",;\t"))
 def test_fuzz_any_text_cell_comes_back_untouched(tmp_path_factory, cells, separator):
     frame = pd.DataFrame({"note": cells, "label": "cat", "cat": 0.25, "dog": 0.75})
     text = frame.to_csv(sep=separator, index=False)

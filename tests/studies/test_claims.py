@@ -43,21 +43,16 @@ def test_more_sets_from_the_same_datasets_do_not_narrow_the_interval():
 def test_both_meanings_of_non_prior():
     paired = reductions(planted([True] * 2), "brier")
     other = select(paired, "non-prior", ANALYSIS)
-    assert (
-        set(other["shifts"]) == {"concept", "prior+concept"} and (other["third"] == 4 * other["rate"]).all()
-    )
-    assert set(
-        select(paired, "non-prior", settings(analysis={"non_prior": "no_prior_part"}).analysis)["shifts"]
-    ) == {"concept"}
+    assert set(other["shifts"]) == {"concept", "prior+concept"} and (other["third"] == 4 * other["rate"]).all()
+    assert set(select(paired, "non-prior", settings(analysis={"non_prior": "no_prior_part"}).analysis)["shifts"]) == {
+        "concept"
+    }
 
 
 def test_the_drivers_single_out_the_failing_shift():
     right, wrong = planted([True] * 3), planted([False] * 3)
     found = drivers(
-        pd.concat([right[right["shifts"] != "concept"], wrong[wrong["shifts"] == "concept"]]),
-        ANALYSIS,
-        100,
-        0,
+        pd.concat([right[right["shifts"] != "concept"], wrong[wrong["shifts"] == "concept"]]), ANALYSIS, 100, 0
     )
     assert found.loc[found.groupby("claim")["estimate"].idxmin(), "shifts"].tolist() == ["concept"] * 3
 
@@ -85,8 +80,7 @@ def planted_trials(rights):
 
 
 @pytest.mark.parametrize(
-    ("rights", "verdict"),
-    [([True] * 3, "holds"), ([False] * 3, "does not hold"), ([True, False], "inconclusive")],
+    ("rights", "verdict"), [([True] * 3, "holds"), ([False] * 3, "does not hold"), ([True, False], "inconclusive")]
 )
 def test_the_slides_claims_can_come_out_each_way(rights, verdict):
     assert (

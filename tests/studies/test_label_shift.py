@@ -17,16 +17,13 @@ STUDY = settings(label_shift={"calibrations": ["none", "ts", "nbvs", "bcts", "vs
 def retinopathy(shared, size, shifts):
     pools = read_published("retinopathy", shared / "label-shift" / "data", 1, None)
     return pd.concat(
-        [run_trials(pools, STUDY, "retinopathy", model, [size], shifts) for model in range(10)],
-        ignore_index=True,
+        [run_trials(pools, STUDY, "retinopathy", model, [size], shifts) for model in range(10)], ignore_index=True
     )
 
 
 @pytest.mark.parametrize("size", [1500, 1000, 500])
 def test_retinopathy_matches_the_authors_trial_by_trial(shared, size):
-    published = pd.read_csv(shared / "label-shift/data/published_trials.csv.gz").query(
-        "dataset == 'kaggledr'"
-    )
+    published = pd.read_csv(shared / "label-shift/data/published_trials.csv.gz").query("dataset == 'kaggledr'")
     published = published.assign(calibration=published["calibration"].str.lower()).rename(
         columns={"param": "parameter"}
     )
@@ -45,13 +42,8 @@ def test_at_a_true_half_healthy_the_winner_changes(shared):
     assert trials.groupby("shift")["first_class_share"].mean().to_dict() == pytest.approx(
         {"healthy": 0.5, "healthy-as-coded": 0.68}, abs=0.005
     )
-    errors = trials.query("estimator == 'em'").pivot(
-        index="trial", columns=["shift", "calibration"], values="mse"
-    )
-    assert (
-        errors["healthy-as-coded"].median().idxmin() == "bcts"
-        and errors["healthy"].median().idxmin() == "none"
-    )
+    errors = trials.query("estimator == 'em'").pivot(index="trial", columns=["shift", "calibration"], values="mse")
+    assert errors["healthy-as-coded"].median().idxmin() == "bcts" and errors["healthy"].median().idxmin() == "none"
     assert wilcoxon(errors["healthy", "bcts"], errors["healthy", "none"], alternative="greater").pvalue < 1e-4
     said = " ".join(
         sentences.label_shift(

@@ -61,11 +61,6 @@ def test_every_count_of_labels_is_scored_on_the_same_sets():
 def test_auc():
     probs, labels = classifier_output(np.random.default_rng(0), [0.5, 0.3, 0.2], 300, 1)
     coarse = probs.round(1)
-    assert auc(coarse.T, labels) == pytest.approx(
-        np.mean([roc_auc_score(labels == k, coarse[:, k]) for k in range(3)])
-    )
+    assert auc(coarse.T, labels) == pytest.approx(np.mean([roc_auc_score(labels == k, coarse[:, k]) for k in range(3)]))
     # With two classes, reweighting keeps the order of the rows.
-    assert (
-        ranking(TOY, SETS, CHOSEN).query("metric == 'AUC' and adjuster != 'BGA-Brier'")["change"].abs().max()
-        < 1e-6
-    )
+    assert ranking(TOY, SETS, CHOSEN).query("metric == 'AUC' and adjuster != 'BGA-Brier'")["change"].abs().max() < 1e-6

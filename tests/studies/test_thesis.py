@@ -26,10 +26,7 @@ def prepared(counts, probs=None, chosen=DEFAULT):
     probs = np.full((len(labels), len(counts)), 1 / len(counts)) if probs is None else np.array(probs, float)
     fold = Fold("m", "0", np.arange(len(labels)), probs)
     return prepare(
-        Dataset("d", list("abcd")[: len(counts)], labels, None, [fold]),
-        fold,
-        chosen.predictions,
-        chosen.shifts,
+        Dataset("d", list("abcd")[: len(counts)], labels, None, [fold]), fold, chosen.predictions, chosen.shifts
     )
 
 
@@ -44,10 +41,7 @@ def test_the_majority(counts, majority):
 def test_preparation():
     assert prepared((1, 1), [[1, 0], [0, 1]]) == "predictions are only 0 and 1"
     assert prepared((2, 0)) == "only one class has rows"
-    assert (
-        prepared((1, 0, 1), chosen=settings(predictions={"empty_class": "discard_fold"}))
-        == "a class has no rows"
-    )
+    assert prepared((1, 0, 1), chosen=settings(predictions={"empty_class": "discard_fold"})) == "a class has no rows"
     np.testing.assert_allclose(prepared((1, 1), [[1, 0], [0.4, 0.6]]).probs.T, [[0.99999, 1e-5], [0.4, 0.6]])
     columns = np.column_stack([np.arange(12) % 10, [*range(11), np.nan]])
     assert real_features(columns, DEFAULT.shifts).tolist() == [[value] for value in [*range(11), 5]]
@@ -62,19 +56,12 @@ def test_each_shift_does_what_the_protocol_says():
 
     assert np.bincount(shifted("prior") + 1).tolist() == [18, 42, 30, 10]
     concept = shifted("concept")
-    assert (
-        (concept == 0).sum() == 42
-        and (concept[60:] == fold.labels[60:]).all()
-        and set(concept[:60]) == {0, 1, 2}
-    )
+    assert (concept == 0).sum() == 42 and (concept[60:] == fold.labels[60:]).all() and set(concept[:60]) == {0, 1, 2}
     assert np.flatnonzero(shifted("covariate") < 0).tolist() == list(range(30))
     assert np.flatnonzero(shifted("covariate", covariate_end="poor") < 0).tolist() == list(range(70, 100))
     combined = shifted("covariate+prior+concept")
     assert ((combined < 0).sum(), (combined == 0).sum()) == (30 + 9, 21 - 6)
-    assert (
-        Shifter(fold, features[:, :0], DEFAULT.shifts, 0).shifted("covariate", 0.3)
-        == "no real-valued feature"
-    )
+    assert Shifter(fold, features[:, :0], DEFAULT.shifts, 0).shifted("covariate", 0.3) == "no real-valued feature"
     assert leaning(np.array([True, True, False])).tolist() == [1, 1, -2]
 
 
@@ -92,17 +79,11 @@ def test_points_match_the_library_and_counts_add_up():
     estimate = shifted.shares + np.array([0.04, 0.04, -0.08])
     for name, options in {"bga-brier": {}, "bga-log": {"loss": "log"}, "ppa": {"method": "ppa"}}.items():
         adjusted = reshift.adjust(shifted.probs.T, estimate, source_prior=shifted.fold.old_shares, **options)
-        assert rows.loc[name, "brier"] == pytest.approx(
-            ((adjusted - np.eye(3)[shifted.labels]) ** 2).sum(1).mean()
-        )
-        assert name == "bga-brier" or rows.loc[name, "log_loss"] == pytest.approx(
-            log_loss(shifted.labels, adjusted)
-        )
+        assert rows.loc[name, "brier"] == pytest.approx(((adjusted - np.eye(3)[shifted.labels]) ** 2).sum(1).mean())
+        assert name == "bga-brier" or rows.loc[name, "log_loss"] == pytest.approx(log_loss(shifted.labels, adjusted))
 
     for (_, unit), rows in count(sets, points, discarded).groupby(["experiment", "unit"]):
-        assert rows["count"].iloc[0] == rows["count"].iloc[1:].sum() and (
-            unit != "sets" or rows["count"].iloc[0] == 56
-        )
+        assert rows["count"].iloc[0] == rows["count"].iloc[1:].sum() and (unit != "sets" or rows["count"].iloc[0] == 56)
     exact = points.query("error == 0 and adjuster == 'bga-brier'")
     assert (exact["brier"] <= exact["brier_before"]).all()
 
@@ -110,8 +91,7 @@ def test_points_match_the_library_and_counts_add_up():
 def test_the_cvxpy_route_gives_the_same_points():
     sets = kept_by_either(make_sets(TOY, DEFAULT)).iloc[:2]
     newton, cvxpy = (
-        score_sets(TOY, sets, settings(scores={"solver": name, "errors": [0, 0.02]}))[0]
-        for name in ("newton", "cvxpy")
+        score_sets(TOY, sets, settings(scores={"solver": name, "errors": [0, 0.02]}))[0] for name in ("newton", "cvxpy")
     )
     pd.testing.assert_frame_equal(newton, cvxpy, atol=1e-3)
     assert not newton.equals(cvxpy)
@@ -119,10 +99,7 @@ def test_the_cvxpy_route_gives_the_same_points():
 
 def test_a_set_depends_on_its_identity_and_the_seed_alone():
     every = make_sets(TOY, DEFAULT)
-    few = make_sets(
-        replace(TOY, folds=TOY.folds[1:]),
-        settings(shifts={"rates": [0.7], "combinations": ["prior"]}),
-    )
+    few = make_sets(replace(TOY, folds=TOY.folds[1:]), settings(shifts={"rates": [0.7], "combinations": ["prior"]}))
     pd.testing.assert_frame_equal(few, every.merge(few[IDENTITY]))
     assert few["labels"][0] and not every.equals(make_sets(TOY, settings(seed=1)))
 
@@ -144,9 +121,7 @@ def test_another_reading_equals_a_run_with_that_key(measure):
 
 def test_table_3_is_as_printed():
     table = table_3().set_index("row")
-    assert table.loc["expected half Brier", list(PRINTED_LOSSES)].to_dict() == pytest.approx(
-        PRINTED_LOSSES, abs=5e-5
-    )
+    assert table.loc["expected half Brier", list(PRINTED_LOSSES)].to_dict() == pytest.approx(PRINTED_LOSSES, abs=5e-5)
     assert table["C"].iloc[:8].tolist() == [0.2, 0.2, 0.4, 0.4, 0.65, 0.65, 0.65, 0.85]
 
 

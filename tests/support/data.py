@@ -36,10 +36,7 @@ def dataset(name="toy", shares=(0.7, 0.3), rows=1200, folds=2, seed=0):
     rng = np.random.default_rng(seed)
     probs, labels = classifier_output(rng, shares, rows, 1.3, shares)
     features = np.column_stack([rng.normal(size=rows), rng.normal(size=rows) - 2.0 * labels])
-    parts = [
-        Fold("model", str(n), part, probs[part])
-        for n, part in enumerate(np.array_split(np.arange(rows), folds))
-    ]
+    parts = [Fold("model", str(n), part, probs[part]) for n, part in enumerate(np.array_split(np.arange(rows), folds))]
     return Dataset(name, [f"c{n}" for n in range(len(shares))], labels, features, parts)
 
 

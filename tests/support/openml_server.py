@@ -88,28 +88,22 @@ class Server(ThreadingHTTPServer):
         page = slice(int(query.get("offset", 0)), int(query.get("offset", 0)) + int(query.get("limit", 1)))
         if path.startswith("task/list"):
             least, most = map(int, query["number_instances"].split(".."))
-            listed = [
-                self._task(task, did, rows)
-                for task, (did, rows) in self.tasks.items()
-                if least <= rows <= most
-            ][page]
+            listed = [self._task(task, did, rows) for task, (did, rows) in self.tasks.items() if least <= rows <= most][
+                page
+            ]
             return (200, xml("tasks", "".join(listed))) if listed else self.error(482)
         if path.startswith("evaluation/list"):
-            common = fields(
-                task_id=query["task"], setup_id=1, flow_id=1, flow_name="f", data_id=1, data_name="d"
-            )
+            common = fields(task_id=query["task"], setup_id=1, flow_id=1, flow_name="f", data_id=1, data_name="d")
             common += fields(function="predictive_accuracy", upload_time="2018-01-01", uploader=1, value=0.5)
             listed = [
-                fields(evaluation=fields(run_id=run) + common)
-                for run in self.runs_of.get(int(query["task"]), [])[page]
+                fields(evaluation=fields(run_id=run) + common) for run in self.runs_of.get(int(query["task"]), [])[page]
             ]
             return (200, xml("evaluations", "".join(listed))) if listed else self.error(542)
         if path.startswith("user/list"):
             return 200, xml("users", fields(user=fields(id=1, username="u")))
         if path == "estimationprocedure/list":
             procedures = (
-                fields(estimationprocedure=fields(id=n, ttid=1, name="CV", type="crossvalidation"))
-                for n in (1, 2)
+                fields(estimationprocedure=fields(id=n, ttid=1, name="CV", type="crossvalidation")) for n in (1, 2)
             )
             return 200, xml("estimationprocedures", "".join(procedures))
         if path.startswith("data/features"):
@@ -121,15 +115,15 @@ class Server(ThreadingHTTPServer):
     @staticmethod
     def _task(task, did, rows):
         described = fields(
-            task_id=task,
-            task_type_id=1,
-            task_type="Supervised Classification",
-            did=did,
-            name="d",
-            status="active",
+            task_id=task, task_type_id=1, task_type="Supervised Classification", did=did, name="d", status="active"
         )
-        described += '<oml:input name="estimation_procedure">1</oml:input><oml:input name="target_feature">class</oml:input>'
-        described += f'<oml:quality name="NumberOfInstances">{rows}.0</oml:quality><oml:quality name="NumberOfClasses">2.0</oml:quality>'
+        described += (
+            '<oml:input name="estimation_procedure">1</oml:input><oml:input name="target_feature">class</oml:input>'
+        )
+        described += (
+            f'<oml:quality name="NumberOfInstances">{rows}.0</oml:quality>'
+            '<oml:quality name="NumberOfClasses">2.0</oml:quality>'
+        )
         return fields(task=described)
 
     def add_recorded(self, path, text, **addresses):
@@ -142,12 +136,17 @@ class Server(ThreadingHTTPServer):
     def add_task(self, task, did, rows):
         self.tasks[task] = did, rows
         source = fields(data_set=fields(data_set_id=did, target_feature="class"))
-        parameters = '<oml:parameter name="number_folds">3</oml:parameter><oml:parameter name="number_repeats">1</oml:parameter>'
+        parameters = (
+            '<oml:parameter name="number_folds">3</oml:parameter><oml:parameter name="number_repeats">1</oml:parameter>'
+        )
         procedure = fields(
             estimation_procedure=fields(id=1, type="crossvalidation", data_splits_url=f"{self.root}/nowhere")
             + parameters
         )
-        inputs = f'<oml:input name="source_data">{source}</oml:input><oml:input name="estimation_procedure">{procedure}</oml:input>'
+        inputs = (
+            f'<oml:input name="source_data">{source}</oml:input><oml:input '
+            f'name="estimation_procedure">{procedure}</oml:input>'
+        )
         self.pages[f"task/{task}"] = xml(
             "task", fields(task_id=task, task_type_id=1, task_type="Supervised Classification") + inputs
         )
@@ -159,24 +158,17 @@ class Server(ThreadingHTTPServer):
         probs, labels = classifier_output(rng, shares, rows, 1.6, shares)
         self.labels[did] = classes, labels, probs
         cells = zip(
-            range(rows),
-            rng.integers(0, 100, rows) + 40 * labels,
-            np.array(classes)[labels].tolist(),
-            strict=True,
+            range(rows), rng.integers(0, 100, rows) + 40 * labels, np.array(classes)[labels].tolist(), strict=True
         )
         text = arff({"id": None, "x": None, "class": classes}, cells)
         if sparse:
             text = re.sub(r"^(\d+),(\d+),(.*)$", r"{0 \1,1 \2,2 \3}", text, flags=re.MULTILINE)
         self.pages[f"files/dataset-{did}"] = text
         described = fields(
-            id=did,
-            name=escape(name or f"data{did}").replace("&", "_").replace(";", "_").replace("/", "_"),
-            version=1,
+            id=did, name=escape(name or f"data{did}").replace("&", "_").replace(";", "_").replace("/", "_"), version=1
         )
         described += fields(
-            format="Sparse_ARFF" if sparse else "ARFF",
-            url=f"{self.root}/files/dataset-{did}",
-            row_id_attribute="id",
+            format="Sparse_ARFF" if sparse else "ARFF", url=f"{self.root}/files/dataset-{did}", row_id_attribute="id"
         )
         described += fields(md5_checksum=hashlib.md5(text.encode()).hexdigest()) * checksum
         self.pages[f"data/{did}"] = xml("data_set_description", described)
@@ -192,9 +184,7 @@ class Server(ThreadingHTTPServer):
             run_id=run, uploader=1, uploader_name="u", task_id=task, task_type="Supervised Classification"
         )
         described += fields(flow_id=1, flow_name="&lt;i&gt;flow", setup_id=1, setup_string="")
-        described += fields(
-            input_data=fields(dataset=fields(did=did or self.tasks[task][0])), output_data=files
-        )
+        described += fields(input_data=fields(dataset=fields(did=did or self.tasks[task][0])), output_data=files)
         self.pages[f"run/{run}"] = xml("run", described)
         if predictions:
             self.pages[f"files/predictions-{run}"] = predictions

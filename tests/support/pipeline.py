@@ -38,11 +38,7 @@ def planned(folder, *arguments, **options):
             re.MULTILINE,
         )
     )
-    return {
-        rule: count
-        for rule, count in jobs.items()
-        if rule not in ("all", "folds", "shifts", "scores", "figures")
-    }
+    return {rule: count for rule, count in jobs.items() if rule not in ("all", "folds", "shifts", "scores", "figures")}
 
 
 def tables(results):

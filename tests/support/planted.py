@@ -9,11 +9,7 @@ def reduction(right, loss, adjuster, prior, error, third):
     own = adjuster == {"brier": "bga-brier", "log_loss": "bga-log"}[loss]
     if not right:
         return (
-            (0.3 if error == 0 else 0.02 if prior or third == 0 else 0.25)
-            if adjuster == "ppa"
-            else 0.1
-            if own
-            else 0.2
+            (0.3 if error == 0 else 0.02 if prior or third == 0 else 0.25) if adjuster == "ppa" else 0.1 if own else 0.2
         )
     if adjuster == "ppa":
         return 0.1

@@ -48,14 +48,8 @@ def own_files(tmp_path_factory):
     # The slash makes this a subfolder, which names the dataset <b>x</b>.
     for name in ("<b>x</b>/model.csv", 'it\'s $HOME {a} "q".CSV'):
         (folder / "my tables" / name).parent.mkdir(parents=True, exist_ok=True)
-        hpc.rename(columns={"VF": "$V F$"}).replace("VF", "$V F$").to_csv(
-            folder / "my tables" / name, index=False
-        )
-    keys = {
-        "source": "files",
-        "output": None,
-        "files": {"folder": "my tables", "label": "obs", "fold": "Resample"},
-    }
+        hpc.rename(columns={"VF": "$V F$"}).replace("VF", "$V F$").to_csv(folder / "my tables" / name, index=False)
+    keys = {"source": "files", "output": None, "files": {"folder": "my tables", "label": "obs", "fold": "Resample"}}
     run(folder, **keys)
     return folder, keys
 
@@ -86,9 +80,7 @@ def test_the_report_in_a_browser(own_files, width):
     address = (own_files[0] / "results/files/report.html").as_uri()
     problems, requests = [], []
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium).new_page(
-            viewport={"width": width, "height": 800}
-        )
+        page = playwright.chromium.launch(executable_path=chromium).new_page(viewport={"width": width, "height": 800})
         page.on("console", lambda message: problems.append(message.text))
         page.on("pageerror", lambda error: problems.append(error))
         page.on("request", lambda request: requests.append(request.url))

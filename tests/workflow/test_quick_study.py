@@ -26,9 +26,7 @@ def study(tmp_path_factory):
     folder = tmp_path_factory.mktemp("study") / "a 'b' c"
     folder.mkdir()
     subprocess.run(
-        [sys.executable, "-m", "build", "--no-isolation", "-o", folder / "dist", ROOT],
-        check=True,
-        capture_output=True,
+        [sys.executable, "-m", "build", "--no-isolation", "-o", folder / "dist", ROOT], check=True, capture_output=True
     )
     home = folder.parent / "env"
     venv.create(home, symlinks=True)
@@ -61,23 +59,17 @@ def test_it_makes_everything(study):
     points = pd.read_parquet(study.results / "thesis/points.parquet")
     named = "dataset model fold shifts rate shift_size n error adjuster brier_before brier log_loss_before log_loss"
     assert (
-        set(named.split()) <= set(points)
-        and set(points["dataset"]) == set(DATASETS)
-        and points.notna().all(axis=None)
+        set(named.split()) <= set(points) and set(points["dataset"]) == set(DATASETS) and points.notna().all(axis=None)
     )
     claims = pd.read_csv(study.results / "claims.csv")
-    assert (
-        claims.columns.tolist() == ["claim", "estimate", "low", "high", "verdict"] and len(claims) == 17 + 6
-    )
+    assert claims.columns.tolist() == ["claim", "estimate", "low", "high", "verdict"] and len(claims) == 17 + 6
     assert "not the OpenML runs" in (study.results / "report.html").read_text(encoding="utf-8")
 
 
 def test_the_installed_command_adjusts(study):
     line = [study.python.with_name("reshift"), "adjust", "-", "--column", "p", "--prior", "50%"]
     assert (
-        subprocess.check_output(
-            line, input="p\n0.125\n0.375\n", text=True, cwd=study.folder, env=environment()
-        )
+        subprocess.check_output(line, input="p\n0.125\n0.375\n", text=True, cwd=study.folder, env=environment())
         == "p\n0.375\n0.625\n"
     )
 
@@ -122,9 +114,7 @@ def test_code_reruns_what_depends_on_it_and_nothing_else(study, module, rules):
 
 
 def test_redrawing_recomputes_nothing(study):
-    assert planned(study.folder, "figures", "--forcerun", "draw_thesis", python=study.python) == {
-        "draw_thesis": 1
-    }
+    assert planned(study.folder, "figures", "--forcerun", "draw_thesis", python=study.python) == {"draw_thesis": 1}
 
 
 def test_a_bad_key_stops_at_once(study):
@@ -140,12 +130,7 @@ def test_adding_a_dataset_changes_no_other_rows_at_any_core_count(study, tmp_pat
     pd.testing.assert_frame_equal(
         alone, every[every["dataset"] == DATASETS[1]].reset_index(drop=True), check_exact=True
     )
-    assert planned(tmp_path, "scores") == {
-        "make_folds": 2,
-        "shift_dataset": 2,
-        "score_dataset": 2,
-        "gather_points": 1,
-    }
+    assert planned(tmp_path, "scores") == {"make_folds": 2, "shift_dataset": 2, "score_dataset": 2, "gather_points": 1}
 
 
 def test_a_run_killed_in_each_stage_finishes_with_the_same_tables(study, tmp_path):

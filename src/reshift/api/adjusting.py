@@ -135,9 +135,7 @@ class Adjuster:
             raise InputError("this Adjuster is not fitted yet; call fit first")
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        return {
-            name: getattr(self, name) for name in ("prior", "method", "loss", "source_prior", "tolerance")
-        }
+        return {name: getattr(self, name) for name in ("prior", "method", "loss", "source_prior", "tolerance")}
 
     def set_params(self, **params: Any) -> Self:
         for name, value in params.items():
@@ -148,9 +146,7 @@ class Adjuster:
     def __sklearn_tags__(self) -> Any:
         from sklearn.utils import Tags, TargetTags, TransformerTags
 
-        return Tags(
-            estimator_type=None, target_tags=TargetTags(required=False), transformer_tags=TransformerTags()
-        )
+        return Tags(estimator_type=None, target_tags=TargetTags(required=False), transformer_tags=TransformerTags())
 
     def __repr__(self) -> str:
         return f"Adjuster({', '.join(f'{name}={value!r}' for name, value in self.get_params().items())})"

@@ -59,9 +59,7 @@ class AdjustedClassifier(ClassifierMixin, BaseEstimator):
                 raise InputError(f"y has no row of the class {predictions.names[int(shares.argmin())]!r}")
             weights = prior[labels] / shares[labels]
         tolerance = predictions.per_class(self.tolerance, "tolerance")
-        adjuster = Adjuster(
-            prior, method=self.method, loss=self.loss, source_prior=source_prior, tolerance=tolerance
-        )
+        adjuster = Adjuster(prior, method=self.method, loss=self.loss, source_prior=source_prior, tolerance=tolerance)
         self.adjuster_ = adjuster.fit(predictions.values, sample_weight=weights)
         return self
 

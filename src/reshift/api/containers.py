@@ -34,30 +34,22 @@ class Predictions:
     order: list[int] | None = None
 
     @staticmethod
-    def of(
-        data: Any, what: str, classes: Sequence[Any] | None = None, *, logits: bool = False
-    ) -> "Predictions":
+    def of(data: Any, what: str, classes: Sequence[Any] | None = None, *, logits: bool = False) -> "Predictions":
         is_frame = _is_pandas(data, "DataFrame")
-        values = as_numbers(
-            _pandas_numbers(data, what) if is_frame or _is_pandas(data, "Series") else data, what
-        )
+        values = as_numbers(_pandas_numbers(data, what) if is_frame or _is_pandas(data, "Series") else data, what)
         positive_only = values.ndim == 1 and len(values) > 0
         if positive_only:
             outside = ~np.isfinite(values) if logits else ~((values >= 0) & (values <= 1))
             if outside.any():
                 row = int(outside.argmax())
-                raise RowError(
-                    what, f"{values[row]:.6g} is not a {'finite logit' if logits else 'probability'}", row
-                )
+                raise RowError(what, f"{values[row]:.6g} is not a {'finite logit' if logits else 'probability'}", row)
             values = values.astype(float)
             values = np.column_stack([np.zeros(len(values)) if logits else 1 - values, values])
         own = _distinct(data.columns, f"{what} columns") if is_frame else None
         with naming_classes(own):
             values = check_logits(values, what) if logits else check_probs(values, what)
         found = Predictions(values, own, data, positive_only)
-        return (
-            found if classes is None else found.aligned(_distinct(classes, "classes"), values.shape[1], what)
-        )
+        return found if classes is None else found.aligned(_distinct(classes, "classes"), values.shape[1], what)
 
     def aligned(self, classes: list[Any] | None, count: int, what: str) -> "Predictions":
         """These predictions with their columns in the order of another set's classes."""
@@ -80,9 +72,7 @@ class Predictions:
             values = values[:, np.argsort(self.order)]
         result = values[:, 1].copy() if self.positive_only else values
         if _is_pandas(self.original, "DataFrame"):
-            return type(self.original)(
-                result, index=self.original.index, columns=self.original.columns, copy=False
-            )
+            return type(self.original)(result, index=self.original.index, columns=self.original.columns, copy=False)
         if _is_pandas(self.original, "Series"):
             return type(self.original)(result, index=self.original.index, name=self.original.name)
         return result.tolist() if isinstance(self.original, list | tuple) else result
@@ -112,9 +102,7 @@ class Predictions:
             return given
         keys, values = list(given.keys()), [value for _, value in given.items()]
         if self.classes is None and any(isinstance(key, str) for key in keys):
-            raise InputError(
-                f"{what} names its classes, but the predictions' columns have no names; pass a DataFrame"
-            )
+            raise InputError(f"{what} names its classes, but the predictions' columns have no names; pass a DataFrame")
         if self.classes is None:
             keys = [int(key) if isinstance(key, bool | np.bool_) else key for key in keys]
         return [values[index] for index in np.argsort(positions_of(keys, self.names, what))]
@@ -123,9 +111,7 @@ class Predictions:
         """Each label's column."""
         labels = np.asarray(given)
         if labels.shape != (len(self.values),):
-            raise InputError(
-                f"{what} needs one label for each of {len(self.values)} rows; its shape is {labels.shape}"
-            )
+            raise InputError(f"{what} needs one label for each of {len(self.values)} rows; its shape is {labels.shape}")
         if labels.dtype.kind == "O":
             labels = np.array(labels.tolist())
         if labels.dtype.kind == "O":
@@ -137,28 +123,20 @@ class Predictions:
         index = NameIndex(self.names)
         columns = [index.find_class(label) for label in distinct.tolist()]
         # Numbers count the columns, unless a column is itself named by a number.
-        if (
-            numeric
-            and all(column is None for column in columns)
-            and not any(map(_ends_in_digit, self.classes or ()))
-        ):
+        if numeric and all(column is None for column in columns) and not any(map(_ends_in_digit, self.classes or ())):
             columns = [int(label) if label in range(len(self.names)) else None for label in distinct.tolist()]
         which = np.searchsorted(distinct, labels)
         if None in columns:
             stray = columns.index(None)
             label = distinct[stray].item()
-            raise RowError(
-                what, f"{label!r} is not a class; {index.advice(label)}", int((which == stray).argmax())
-            )
+            raise RowError(what, f"{label!r} is not a class; {index.advice(label)}", int((which == stray).argmax()))
         return np.array(columns)[which]
 
     def require_each_class(self, labels: Integers, least: int, what: str) -> None:
         counts = np.bincount(labels, minlength=len(self.names))
         if counts.min() < least:
             name = self.names[int(counts.argmin())]
-            raise InputError(
-                f"{what}: the class {name!r} is missing or too rare: {counts.min()} rows, {least} needed"
-            )
+            raise InputError(f"{what}: the class {name!r} is missing or too rare: {counts.min()} rows, {least} needed")
 
 
 def _ends_in_digit(name: Any) -> bool:
@@ -178,9 +156,7 @@ def _pandas_numbers(data: Any, what: str) -> Floats:
 def _distinct(names: Sequence[Any], what: str) -> list[Any]:
     natives = [name.item() if isinstance(name, np.generic) else name for name in names]
     if len(set(natives)) < len(natives):
-        raise InputError(
-            f"{what}: {next(name for name in natives if natives.count(name) > 1)!r} appears twice"
-        )
+        raise InputError(f"{what}: {next(name for name in natives if natives.count(name) > 1)!r} appears twice")
     return natives
 
 
@@ -197,7 +173,5 @@ def positions_of(names: Sequence[Any], among: Sequence[Any], what: str) -> list[
         twice = next(position for position in positions if positions.count(position) > 1)
         raise InputError(f"{what}: the class {among[twice]!r} is named twice")
     if len(positions) < len(among):
-        raise InputError(
-            f"{what} leaves out {listed([among[i] for i in range(len(among)) if i not in positions])}"
-        )
+        raise InputError(f"{what} leaves out {listed([among[i] for i in range(len(among)) if i not in positions])}")
     return positions

@@ -106,17 +106,12 @@ def estimate_prior(
         InputError: if the input is malformed, or cannot determine the shares.
         ConvergenceError: if a fit stopped short of its optimality conditions.
     """
-    estimator, family = (
-        look_up(ESTIMATORS, method, "method"),
-        look_up(CALIBRATIONS, calibration, "calibration"),
-    )
+    estimator, family = (look_up(ESTIMATORS, method, "method"), look_up(CALIBRATIONS, calibration, "calibration"))
     valid = Predictions.of(valid_probs, "valid_probs", classes, logits=logits)
     count = len(valid.names)
     if count > MAX_CLASSES:
         raise InputError(f"valid_probs has {count:,} classes; estimation takes {MAX_CLASSES:,} at most")
-    target = Predictions.of(target_probs, "target_probs", logits=logits).aligned(
-        valid.classes, count, "target_probs"
-    )
+    target = Predictions.of(target_probs, "target_probs", logits=logits).aligned(valid.classes, count, "target_probs")
     labels = valid.labels(valid_labels, "valid_labels")
     valid.require_each_class(labels, 1, "valid_labels")
     if method == "em" and not logits and _one_hot_with_errors(valid.values, labels):
@@ -133,9 +128,7 @@ def estimate_prior(
         estimate = estimation.estimate()
     vectors = map(valid.by_class, (estimate.prior, estimate.source, estimate.weights))
     prior, source_prior, weights = vectors
-    return PriorEstimate(
-        prior, source_prior, weights, Calibrator(scaling, valid.classes, floor), estimation, valid
-    )
+    return PriorEstimate(prior, source_prior, weights, Calibrator(scaling, valid.classes, floor), estimation, valid)
 
 
 def _one_hot_with_errors(probs: Floats, labels: Integers) -> bool:

@@ -33,19 +33,11 @@ def register(commands: Any) -> None:
         "one number with --column; a table of shares with --by",
     )
     parser.add_argument("--method", type=str.lower, choices=METHODS, default="bga", help="(default: bga)")
-    parser.add_argument(
-        "--loss", type=str.lower, choices=DIVERGENCES, default="brier", help="(default: brier)"
-    )
+    parser.add_argument("--loss", type=str.lower, choices=DIVERGENCES, default="brier", help="(default: brier)")
     parser.add_argument("--source-prior", metavar="SHARES", help="the shares in training, which ppa needs")
-    parser.add_argument(
-        "--tolerance", default="0", help="how wrong the prior may be: one number, or one a class"
-    )
-    parser.add_argument(
-        "--by", metavar="COLUMN", help="adjust each group to its own row of the table --prior"
-    )
-    parser.add_argument(
-        "--save", type=Path, metavar="FILE", help="keep the fitted adjustment, for `reshift apply`"
-    )
+    parser.add_argument("--tolerance", default="0", help="how wrong the prior may be: one number, or one a class")
+    parser.add_argument("--by", metavar="COLUMN", help="adjust each group to its own row of the table --prior")
+    parser.add_argument("--save", type=Path, metavar="FILE", help="keep the fitted adjustment, for `reshift apply`")
     add_shared_options(parser, "true classes, to report the loss before and after")
     parser.set_defaults(action=adjust)
 
@@ -61,17 +53,13 @@ def adjust(options: Namespace) -> None:
         if options.by
         else {None: parse_shares(options.prior, "--prior")}
     )
-    source_prior = (
-        None if options.source_prior is None else parse_shares(options.source_prior, "--source-prior")
-    )
+    source_prior = None if options.source_prior is None else parse_shares(options.source_prior, "--source-prior")
     tolerance = parse_tolerance(options.tolerance)
     found = _probabilities(options, next(iter(priors.values())))
 
     def fit(group: str | None, predictions: Predictions) -> SavedAdjuster:
         old_shares = None if source_prior is None else _for_columns(source_prior, found)
-        request = Request(
-            _for_columns(priors[group], found), options.method, options.loss, old_shares, tolerance
-        )
+        request = Request(_for_columns(priors[group], found), options.method, options.loss, old_shares, tolerance)
         return request.fit(predictions)[0]
 
     adjusted, fitted, summary = correct(found, options, options.by, list(priors), options.prior, fit)
@@ -89,9 +77,7 @@ def _probabilities(options: Namespace, prior: Shares) -> ClassColumns:
     if options.column:
         return one_column(table, options.column, options.positive)
     assert isinstance(prior, dict)
-    return class_columns(
-        table, list(prior), [table.find(name) for name in (options.label, options.by) if name]
-    )
+    return class_columns(table, list(prior), [table.find(name) for name in (options.label, options.by) if name])
 
 
 def _for_columns(shares: Shares, found: ClassColumns) -> Any:

@@ -20,10 +20,7 @@ from reshift.storage.tables import read_table
 
 def register(commands: Any) -> None:
     parser = add_command(
-        commands,
-        "apply",
-        "Correct later rows with a saved adjustment.",
-        "reshift apply model.json new.csv -o out.csv",
+        commands, "apply", "Correct later rows with a saved adjustment.", "reshift apply model.json new.csv -o out.csv"
     )
     parser.add_argument("model", type=Path, help="from `reshift adjust --save`, or Adjuster.save")
     add_shared_options(parser, "true classes, to report the loss before and after")
@@ -39,15 +36,9 @@ def apply(options: Namespace) -> None:
     def in_table_order(group: str | None, predictions: Predictions) -> SavedAdjuster:
         return replace(stored.groups[group], multipliers=stored.groups[group].multipliers[order])
 
-    adjusted, _, summary = correct(
-        found, options, stored.by, list(stored.groups), options.model, in_table_order
-    )
+    adjusted, _, summary = correct(found, options, stored.by, list(stored.groups), options.model, in_table_order)
     deliver(
-        options,
-        output_or_pipe(options),
-        found,
-        adjusted,
-        summary | {"guarantee_scope": "on the rows it was fitted on"},
+        options, output_or_pipe(options), found, adjusted, summary | {"guarantee_scope": "on the rows it was fitted on"}
     )
 
 
@@ -57,16 +48,12 @@ def _probabilities(options: Namespace, stored: AdjusterFile) -> tuple[ClassColum
     classes = [without_prefix(name) for name in first.classes or np.arange(len(first.multipliers))]
     table = read_table(options.table, options.encoding)
     if not options.column:
-        found = class_columns(
-            table, classes, [table.find(name) for name in (options.label, stored.by) if name]
-        )
+        found = class_columns(table, classes, [table.find(name) for name in (options.label, stored.by) if name])
         return found, positions_of(found.classes, classes, table.source)
     if stored.column is not None and first.classes is not None:
         return one_column(table, options.column, options.positive or str(first.classes[1])), [0, 1]
     found = one_column(table, options.column, options.positive)
     positive = positive_among(classes, found.classes[1])
     if len(classes) != 2 or positive is None or positive < 0:
-        raise InputError(
-            f"--column stands for two classes; say which of {listed(classes)} it is, with --positive"
-        )
+        raise InputError(f"--column stands for two classes; say which of {listed(classes)} it is, with --positive")
     return found, [1 - positive, positive]

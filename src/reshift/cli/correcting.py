@@ -29,9 +29,7 @@ def correct(
     table = found.table
     labels = None if options.label is None else labels_of(found, table.require(options.label, "--label"))
     adjusted, used, summaries = np.empty(found.values.shape), {}, {}
-    for group, rows in progress(
-        "adjusting groups", len(groups), rows_by_group(table, by, groups, groups_file)
-    ):
+    for group, rows in progress("adjusting groups", len(groups), rows_by_group(table, by, groups, groups_file)):
         with found.located(None if isinstance(rows, slice) else rows):
             try:
                 predictions = Predictions.of(found.values[rows], "probs", found.classes)
@@ -50,8 +48,4 @@ def correct(
     if by is None:
         return adjusted, used, summaries[None]
     overall = guarantee(list(used.values()), [each["rows"] for each in summaries.values()])
-    return (
-        adjusted,
-        used,
-        effect(found.classes, found.values, adjusted, labels) | overall | {"groups": summaries},
-    )
+    return (adjusted, used, effect(found.classes, found.values, adjusted, labels) | overall | {"groups": summaries})

@@ -33,21 +33,13 @@ def register(commands: Any) -> None:
         "reshift estimate target.csv --validation valid.csv --label obs",
     )
     parser.add_argument(
-        "--validation",
-        type=Path,
-        required=True,
-        metavar="FILE",
-        help="labelled predictions from before the shift",
+        "--validation", type=Path, required=True, metavar="FILE", help="labelled predictions from before the shift"
     )
     parser.add_argument("--method", type=str.lower, choices=ESTIMATORS, default="em", help="(default: em)")
-    parser.add_argument(
-        "--calibration", type=str.lower, choices=CALIBRATIONS, default="bcts", help="(default: bcts)"
-    )
+    parser.add_argument("--calibration", type=str.lower, choices=CALIBRATIONS, default="bcts", help="(default: bcts)")
     parser.add_argument("--level", default="0.95", help="of the intervals (default: 0.95)")
     add_shared_options(
-        parser,
-        "the validation's true classes; if the target has them too, the loss is reported",
-        label_required=True,
+        parser, "the validation's true classes; if the target has them too, the loss is reported", label_required=True
     )
     parser.set_defaults(action=estimate)
 
@@ -63,9 +55,7 @@ def estimate(options: Namespace) -> None:
         with found.located():
             check_probs(found.values)
     scored = target.table.find(options.label)
-    target_labels = (
-        labels_of(target, scored) if scored is not None and not target.table.is_blank(scored) else None
-    )
+    target_labels = labels_of(target, scored) if scored is not None and not target.table.is_blank(scored) else None
     try:
         names = np.array(valid.classes)[labels]
         estimated = estimate_prior(
@@ -100,13 +90,13 @@ def estimate(options: Namespace) -> None:
     )
     deliver(options, options.output, target, adjusted, summary)
     print(
-        f"{ASSUMPTION}\nThe shares are estimated by {options.method} with the calibration {options.calibration}, with {100 * level:g}% intervals.",
+        f"{ASSUMPTION}\nThe shares are estimated by {options.method} with the calibration "
+        f"{options.calibration}, with {100 * level:g}% intervals.",
         file=sys.stderr,
     )
     columns = {"share": prior, "low": by_name(target.classes, low), "high": by_name(target.classes, high)}
     print(
-        "\n".join(class_lines(columns, None)),
-        file=sys.stderr if options.json or options.output == PIPE else sys.stdout,
+        "\n".join(class_lines(columns, None)), file=sys.stderr if options.json or options.output == PIPE else sys.stdout
     )
 
 

@@ -39,9 +39,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except (InputError, ConvergenceError, UnicodeError) as error:
         return _fail(str(error))
     except MemoryError:
-        return _fail(
-            "out of memory; fit on a part of the rows with --save, and use `reshift apply` on each part"
-        )
+        return _fail("out of memory; fit on a part of the rows with --save, and use `reshift apply` on each part")
     except KeyboardInterrupt:
         return 130
     return 0

@@ -41,9 +41,7 @@ def check_destinations(options: Namespace, *other_inputs: Path | None, save: Pat
             if path.resolve() in taken:
                 raise InputError(f"{path} is already an input or an output of this command")
             if not path.resolve().parent.is_dir() or path.is_dir():
-                raise InputError(
-                    f"{path}: {'this is a folder' if path.is_dir() else 'its folder does not exist'}"
-                )
+                raise InputError(f"{path}: {'this is a folder' if path.is_dir() else 'its folder does not exist'}")
             taken.add(path.resolve())
         taken.add(options.table.resolve())
 

@@ -20,9 +20,7 @@ def parse_number(text: str, where: str) -> float:
     if not re.fullmatch(NUMBER, text):
         raise InputError(f"{where}: {text!r:.60} is not a number")
     if re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):
-        raise InputError(
-            f"{where}: the comma in {text!r} may mark decimals or thousands; write it without one"
-        )
+        raise InputError(f"{where}: the comma in {text!r} may mark decimals or thousands; write it without one")
     number = float(text.rstrip(" %").replace(",", ".")) / (100 if text.endswith("%") else 1)
     if not 0 <= number < 1e18:
         raise InputError(f"{where}: {text} is {'negative' if number < 0 else 'too large'}")
@@ -66,9 +64,7 @@ def parse_shares(text: str, flag: str) -> Shares:
 def parse_tolerance(text: str) -> Shares:
     if "=" not in text:
         return parse_fraction(text, "--tolerance")
-    return {
-        name: parse_fraction(value, "--tolerance") for name, value in parse_pairs(text, "--tolerance").items()
-    }
+    return {name: parse_fraction(value, "--tolerance") for name, value in parse_pairs(text, "--tolerance").items()}
 
 
 def _normalised(cells: Mapping[str, str], where: str) -> dict[str, float]:
@@ -92,9 +88,9 @@ def read_group_shares(path: Path, by: str, encoding: str) -> dict[str, Shares]:
     if len(groups) < len(table):
         row = next(row for row, group in enumerate(which) if group != row)
         raise table.fault(row, [key], f"the group {groups[which[row]]!r:.60} appears twice")
-    columns = {
-        name: table.categories(column) for column, name in enumerate(table.names) if name and column != key
-    }
+    named = [(column, name) for column, name in enumerate(table.names) if name and column != key]
+    # A column with no number in it is a note, such as a group's full name.
+    columns = {name: table.categories(column) for column, name in named if table.holds_a_number(column)}
     if not columns:
         raise InputError(f"{table.source} has no column of shares; found {listed(table.names)}")
     shares: dict[str, Shares] = {}

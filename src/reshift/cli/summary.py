@@ -28,9 +28,7 @@ def effect(classes: Sequence[str], before: Floats, after: Floats, labels: Intege
         summary[f"shares_{moment}"] = by_name(classes, probs.mean(1))
         if labels is not None:
             summary[f"brier{suffix}"] = float(BRIER.loss(probs, labels).mean())
-            summary[f"log_loss{suffix}"] = float(
-                -np.log(np.maximum(at_label(probs, labels), LOG_FLOOR)).mean()
-            )
+            summary[f"log_loss{suffix}"] = float(-np.log(np.maximum(at_label(probs, labels), LOG_FLOOR)).mean())
     return summary
 
 

@@ -108,9 +108,7 @@ def prior_ratio(prior: Floats, source_prior: Floats) -> Floats:
 
 def _reweight(task: Task, divergence: Separable) -> Floats:
     if task.source_prior is None:
-        raise InputError(
-            "the method 'ppa' needs source_prior, the class shares that the classifier learnt from"
-        )
+        raise InputError("the method 'ppa' needs source_prior, the class shares that the classifier learnt from")
     unseen = (task.source_prior == 0) & (task.prior > 0)
     if unseen.any():
         raise ClassError("source_prior: class {} is 0, so PPA cannot give it a share", [int(unseen.argmax())])

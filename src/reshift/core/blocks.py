@@ -139,9 +139,7 @@ def _every(stride: int, weights: Floats | None) -> Floats | None:
     return None if weights is None else weights[::stride]
 
 
-def _weighted(
-    blocks: list[Floats], parts: list[slice], weights: Floats | None
-) -> list[tuple[Floats, Floats]]:
+def _weighted(blocks: list[Floats], parts: list[slice], weights: Floats | None) -> list[tuple[Floats, Floats]]:
     if weights is None:
         even = np.full(blocks[0].shape[1], 1 / sum(block.shape[1] for block in blocks))
         return [(block, even[: block.shape[1]]) for block in blocks]

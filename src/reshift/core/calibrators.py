@@ -18,6 +18,8 @@ MAX_MATRIX_CLASSES = 32
 # ODIR's strengths, on the mean squared off-diagonal entry and on the mean squared bias. Strongest first.
 ODIR_GRID = tuple(product((1e3, 1e2, 1e1, 1.0, 1e-1), (1.0, 1e-2)))
 ODIR_FOLDS = 3
+# Fits that only rank the strengths need less accuracy than the final one.
+ODIR_TOLERANCE = 1e-5
 
 
 @dataclass(frozen=True)
@@ -88,9 +90,7 @@ class Family:
                 within = np.diag(np.append(second, zeroth))
                 diagonal(within[:classes, classes:])[...] = diagonal(within[classes:, :classes])[...] = first
                 between = sums[: tying.shape[1], : tying.shape[1]]
-                return ((np.append(first, zeroth) - observed) @ tying)[None], (
-                    tying.T @ within @ tying - between
-                )[None]
+                return ((np.append(first, zeroth) - observed) @ tying)[None], (tying.T @ within @ tying - between)[None]
 
             return derivatives
 
@@ -101,9 +101,7 @@ class Family:
         if near is None and stride and rows.sample is not None:
             sampled = None if weights is None else weights[::stride]
             observed = _observed(logits[:, ::stride], labels[::stride], sampled, smoothing)
-            rough = minimise(
-                likelihood(rows.sample, observed), start, lower, upper, tolerance=1e-4, max_steps=12
-            )
+            rough = minimise(likelihood(rows.sample, observed), start, lower, upper, tolerance=1e-4, max_steps=12)
             start = rough.point if rough.residual[0] <= 1e-4 else start
         observed = _observed(logits, labels, weights, smoothing)
         return scaling(_solve(likelihood(rows, observed), start, lower, upper))
@@ -146,9 +144,11 @@ def _observed(logits: Floats, labels: Integers, weights: Floats | None, smoothin
     return (1 - smoothing) * observed + smoothing / classes * np.append(logits @ shares, np.ones(classes))
 
 
-def _solve(derivatives: Derivatives, start: Floats, lower: Floats, upper: Floats) -> Floats:
-    solution = minimise(derivatives, start, lower, upper, tolerance=TOLERANCE)
-    if not solution.residual[0] <= 10 * TOLERANCE:
+def _solve(
+    derivatives: Derivatives, start: Floats, lower: Floats, upper: Floats, tolerance: float = TOLERANCE
+) -> Floats:
+    solution = minimise(derivatives, start, lower, upper, tolerance=tolerance)
+    if not solution.residual[0] <= 10 * tolerance:
         raise ConvergenceError(
             f"the calibration did not converge (gradient {solution.residual[0]:.2g}); try a simpler calibration"
         )
@@ -158,9 +158,7 @@ def _solve(derivatives: Derivatives, start: Floats, lower: Floats, upper: Floats
 def _fit_matrix(logits: Floats, labels: Integers, weights: Floats | None, near: Scaling | None) -> Scaling:
     classes = len(logits)
     if classes > MAX_MATRIX_CLASSES:
-        raise InputError(
-            f"matrix calibration takes {MAX_MATRIX_CLASSES} classes at most, not {classes}; use 'vs'"
-        )
+        raise InputError(f"matrix calibration takes {MAX_MATRIX_CLASSES} classes at most, not {classes}; use 'vs'")
     weights = np.ones(len(labels)) if weights is None else weights
     if near is not None and near.penalty is not None:
         return _fit_penalised(logits, labels, weights, near, near.penalty)
@@ -171,14 +169,19 @@ def _fit_matrix(logits: Floats, labels: Integers, weights: Floats | None, near: 
         held, fitted = fold_of == fold, start
         training = logits[:, ~held], labels[~held], weights[~held]
         for index, penalty in enumerate(ODIR_GRID):
-            fitted = _fit_penalised(*training, fitted, penalty)
+            fitted = _fit_penalised(*training, fitted, penalty, ODIR_TOLERANCE)
             own = at_label(fitted.apply(logits[:, held]), labels[held])
             held_out_loss[index] -= weights[held] @ np.log(np.maximum(own, 1e-300))
     return _fit_penalised(logits, labels, weights, start, ODIR_GRID[int(held_out_loss.argmin())])
 
 
 def _fit_penalised(
-    logits: Floats, labels: Integers, weights: Floats, start: Scaling, penalty: tuple[float, float]
+    logits: Floats,
+    labels: Integers,
+    weights: Floats,
+    start: Scaling,
+    penalty: tuple[float, float],
+    tolerance: float = TOLERANCE,
 ) -> Scaling:
     classes, size = len(logits), _typical_size(logits)
     inputs = np.vstack([logits / size, np.ones(len(labels))])
@@ -202,7 +205,7 @@ def _fit_penalised(
 
     zero = np.zeros((1, ridge.size))
     begin = np.column_stack([start.scale * size, start.bias]).reshape(1, -1)
-    table = _solve(derivatives, begin, zero, zero).reshape(classes, -1)
+    table = _solve(derivatives, begin, zero, zero, tolerance).reshape(classes, -1)
     return Scaling(table[:, :-1] / size, table[:, -1], penalty)
 
 

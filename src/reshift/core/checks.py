@@ -80,9 +80,7 @@ def _refuse_first(faults: Floats, values: Floats, what: str, problem: str) -> No
 def check_per_class(values: Any, names: Sequence[Any], what: str) -> Floats:
     vector = as_numbers(values, what).astype(float)
     if vector.shape != (len(names),):
-        raise InputError(
-            f"{what} needs one number for each of {len(names)} classes; its shape is {vector.shape}"
-        )
+        raise InputError(f"{what} needs one number for each of {len(names)} classes; its shape is {vector.shape}")
     usable = (vector >= -NEGATIVE_ROUNDING) & (vector < np.inf)
     if not usable.all():
         fault = int(np.argmin(usable))
@@ -103,9 +101,7 @@ def check_weights(values: Any, rows: int) -> Floats | None:
         return None
     weights = as_numbers(values, "sample_weight").astype(float, copy=False)
     if weights.shape != (rows,):
-        raise InputError(
-            f"sample_weight needs one number for each of {rows} rows; its shape is {weights.shape}"
-        )
+        raise InputError(f"sample_weight needs one number for each of {rows} rows; its shape is {weights.shape}")
     usable = (weights >= 0) & (weights < np.inf)
     if not usable.all():
         row = int(np.argmin(usable))

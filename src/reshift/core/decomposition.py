@@ -24,9 +24,7 @@ class Decomposition:
     remainder: float
 
 
-def decompose(
-    probs: Floats, labels: Integers, divergence: Divergence, family: Family, folds: int
-) -> Decomposition:
+def decompose(probs: Floats, labels: Integers, divergence: Divergence, family: Family, folds: int) -> Decomposition:
     losses = divergence.loss(class_major(probs), labels)
     adjusted = METHODS["uga"].adjust(Task(probs, class_shares(labels, probs.shape[1])), divergence)
     if not np.isfinite(losses).all():

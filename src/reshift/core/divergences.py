@@ -63,9 +63,7 @@ class Separable(Divergence):
         sensitivity = self.sensitivity(adjusted)
         shares = adjusted @ weights
         # The rows are not needed again, and their memory is in the cache.
-        moments = (
-            np.multiply(sensitivity, (weights / sensitivity.sum(-2))[:, None], out=adjusted) @ sensitivity.mT
-        )
+        moments = np.multiply(sensitivity, (weights / sensitivity.sum(-2))[:, None], out=adjusted) @ sensitivity.mT
         diagonal(moments)[...] = shares
         return moments
 

@@ -41,9 +41,7 @@ class RowError(ClassError):
         self.what, self.problem, self.row, self.column = self.args
 
     def __str__(self) -> str:
-        return (
-            f"{self.what}: row {self.row}{f', class {self.named()}' if self.classes else ''}: {self.problem}"
-        )
+        return f"{self.what}: row {self.row}{f', class {self.named()}' if self.classes else ''}: {self.problem}"
 
 
 @contextmanager

@@ -46,8 +46,8 @@ class Estimation:
     def resampled_priors(self, rng: np.random.Generator) -> Iterator[Floats]:
         """An endless Bayesian bootstrap of both samples. Its weights are positive, so no class drops out."""
         while True:
-            valid_weights = rng.standard_exponential(len(self.valid_labels))
-            target_weights = rng.standard_exponential(self.target_logits.shape[1])
+            valid_weights = rng.standard_exponential(self.valid_logits[0].shape)
+            target_weights = rng.standard_exponential(self.target_logits[0].shape)
             refitted = self.family.fit(self.valid_logits, self.valid_labels, valid_weights, near=self.scaling)
             try:
                 yield self._with(refitted, valid_weights, target_weights).prior
@@ -55,9 +55,7 @@ class Estimation:
                 # This resample cannot tell the classes apart, so any shares fit it.
                 yield np.full(len(self.valid_logits), np.nan)
 
-    def _with(
-        self, scaling: Scaling, valid_weights: Floats | None, target_weights: Floats | None
-    ) -> Estimate:
+    def _with(self, scaling: Scaling, valid_weights: Floats | None, target_weights: Floats | None) -> Estimate:
         valid = Validation(scaling.apply(self.valid_logits), valid_weights, labels=self.valid_labels)
         return self.estimator(valid, Sample(scaling.apply(self.target_logits), target_weights))
 

@@ -58,9 +58,7 @@ class Validation(Sample):
     @cached_property
     def hard_confusion(self) -> Floats:
         classes = len(self.probs)
-        return class_shares(self.predicted * classes + self.labels, classes**2, self.weights).reshape(
-            classes, -1
-        )
+        return class_shares(self.predicted * classes + self.labels, classes**2, self.weights).reshape(classes, -1)
 
 
 class Estimate(NamedTuple):
@@ -146,10 +144,7 @@ def regularised_inverse(confusion: Floats, predicted: Floats, rows: int) -> Floa
     confidence = 2 * np.log(2 * classes / 0.05) / rows
     strength = 0.03 * (confidence / 3 + np.sqrt(confidence))
     misfit = predicted - confusion.sum(1)
-    if (
-        np.linalg.norm(confusion.T @ misfit) <= strength * np.linalg.norm(misfit)
-        or np.abs(misfit).max() < 1e-15
-    ):
+    if np.linalg.norm(confusion.T @ misfit) <= strength * np.linalg.norm(misfit) or np.abs(misfit).max() < 1e-15:
         return np.ones(classes)
 
     def on_path(log_ridge: float) -> Floats:
@@ -165,9 +160,7 @@ def regularised_inverse(confusion: Floats, predicted: Floats, rows: int) -> Floa
     weakest, strongest = -28.0, 10.0
     if imbalance(weakest) <= 0:
         return on_path(weakest)
-    return on_path(
-        strongest if imbalance(strongest) >= 0 else brentq(imbalance, weakest, strongest, xtol=1e-8)
-    )
+    return on_path(strongest if imbalance(strongest) >= 0 else brentq(imbalance, weakest, strongest, xtol=1e-8))
 
 
 Estimator = Callable[[Validation, Sample], Estimate]

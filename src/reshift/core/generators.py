@@ -132,9 +132,7 @@ class ConvexDivergence(Divergence):
     ... )
     """
 
-    def __init__(
-        self, generator: Callable[[Any], Any], gradient: Elementwise, *, name: str = "custom"
-    ) -> None:
+    def __init__(self, generator: Callable[[Any], Any], gradient: Elementwise, *, name: str = "custom") -> None:
         self.name, self._generator, self._gradient = name, generator, gradient
 
     def expression(self, x: Any) -> Any:

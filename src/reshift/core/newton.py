@@ -101,9 +101,7 @@ def minimise(
 
 def _target(point: Floats, gradient: Floats, lower: Floats, upper: Floats) -> Floats:
     """The nearest gradient that would be optimal at this point."""
-    return np.where(
-        point > 0, lower, np.where(point < 0, upper, np.minimum(np.maximum(gradient, lower), upper))
-    )
+    return np.where(point > 0, lower, np.where(point < 0, upper, np.minimum(np.maximum(gradient, lower), upper)))
 
 
 def _target_along(start: Floats, end: Floats, lower: Floats, upper: Floats) -> Floats:

@@ -24,15 +24,11 @@ def solve(
 ) -> Floats:
     """The n×k rows that minimise mean d(p, a) subject to lower <= mean(a) <= upper."""
     if probs.size > MAX_CELLS:
-        raise InputError(
-            f"cvxpy solves this divergence, for {MAX_CELLS:,} values at most; got {probs.size:,}"
-        )
+        raise InputError(f"cvxpy solves this divergence, for {MAX_CELLS:,} values at most; got {probs.size:,}")
     try:
         import cvxpy
     except ModuleNotFoundError:
-        raise ModuleNotFoundError(
-            f"the divergence {divergence.name!r} needs cvxpy: pip install cvxpy"
-        ) from None
+        raise ModuleNotFoundError(f"the divergence {divergence.name!r} needs cvxpy: pip install cvxpy") from None
 
     p = probs.T
     counts = np.ones(len(probs)) if weights is None else weights / weights.mean()
@@ -42,9 +38,7 @@ def solve(
     elif isinstance(divergence, Log):
         objective = cvxpy.kl_div(a, p).sum(axis=0) @ counts
     else:
-        objective = (
-            divergence.expression(a) - cvxpy.multiply(a, divergence.gradient(p)).sum(axis=0)
-        ) @ counts
+        objective = (divergence.expression(a) - cvxpy.multiply(a, divergence.gradient(p)).sum(axis=0)) @ counts
     totals = a @ counts
     constraints = [a.sum(axis=0) == 1]
     if np.array_equal(lower, upper):

@@ -67,9 +67,7 @@ def safe_multipliers(rows: Rows, divergence: Separable, prior: Floats, tolerance
     enough = PRECISION * min(safe_margin - unsafe_margin, float(tolerance.max()))
     left_over, last_was_safe = safe_margin, None
     while safe - unsafe > PRECISION and left_over > enough:
-        part = (
-            (enough / 2 - unsafe_margin) / (safe_margin - unsafe_margin) if unsafe_margin > -np.inf else 0.5
-        )
+        part = (enough / 2 - unsafe_margin) / (safe_margin - unsafe_margin) if unsafe_margin > -np.inf else 0.5
         scale = unsafe + (safe - unsafe) * (part if 0 < part < 1 else 0.5)
         margin, multipliers = attempt(scale)
         if margin >= 0:

@@ -62,9 +62,7 @@ def project(
                 # A class with no positive entry has no curvature to steer by. Raising its multiplier to
                 # where the first entry opens changes no row, improves the dual, and restores the curvature.
                 for problem in (diagonal(moments) == 0).any(1).nonzero()[0]:
-                    opening = opening_multipliers(over, divergence, widen(point, -np.inf)[problem])[
-                        open_classes
-                    ]
+                    opening = opening_multipliers(over, divergence, widen(point, -np.inf)[problem])[open_classes]
                     raised = np.minimum(opening + 1e-13, np.where(low[problem] > 0, np.inf, 0))
                     point[problem] = np.maximum(point[problem], raised)
                 moments = moments_at(point)
@@ -91,14 +89,10 @@ def project(
         if (solution.residual <= TOLERANCE).all():
             break
         if isinstance(divergence, Log):
-            for multipliers, at_least, at_most in zip(
-                widen(solution.point, -np.inf), lower, upper, strict=True
-            ):
+            for multipliers, at_least, at_most in zip(widen(solution.point, -np.inf), lower, upper, strict=True):
                 _refuse_unreachable(rows, multipliers, at_least, at_most)
         radius = 1 + float(np.abs(solution.point).max())
-        solution = minimise(
-            dual(rows), solution, low, high, tolerance=TOLERANCE, radius=radius, max_steps=PATIENCE
-        )
+        solution = minimise(dual(rows), solution, low, high, tolerance=TOLERANCE, radius=radius, max_steps=PATIENCE)
     if not (solution.residual <= PROMISED_ACCURACY).all():
         raise ConvergenceError(
             f"the {divergence.name} adjustment missed the class shares by {solution.residual.max():.2g}. "

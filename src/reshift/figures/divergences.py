@@ -29,10 +29,7 @@ def bregman_geometry() -> Figure:
     axes.plot(x, LOG.generator(_binary(x)), color=BLUE, label="generator φ")
     axes.plot(x, at_a + (slopes[0] - slopes[1]) * (x - a), color=GREY, linestyle="--", label="tangent at a")
     axes.annotate(
-        "",
-        (b, at_b),
-        (b, at_b - gap),
-        arrowprops={"arrowstyle": "<->", "color": RED, "shrinkA": 2, "shrinkB": 3},
+        "", (b, at_b), (b, at_b - gap), arrowprops={"arrowstyle": "<->", "color": RED, "shrinkA": 2, "shrinkB": 3}
     )
     axes.text(b - 0.02, at_b - 0.6 * gap, f"d(a, b) = {gap:.2f}", color=RED, ha="right")
     axes.plot([a, b], [at_a, at_b], "o", color="black", markersize=4)
@@ -50,9 +47,7 @@ def divergence_curve(name: str) -> Figure:
     title, least = CURVES[name]
     figure, axes = new_figure(NARROW, 2.7)
     predictions = np.linspace(least, 1 - least / 2, 400)
-    axes.plot(
-        predictions, DIVERGENCES[name].between(_binary(predictions), _binary(np.full(400, TRUTH))), color=BLUE
-    )
+    axes.plot(predictions, DIVERGENCES[name].between(_binary(predictions), _binary(np.full(400, TRUTH))), color=BLUE)
     axes.axvline(TRUTH, color=GREY, linestyle=":", label=f"b₊ = {TRUTH}")
     axes.set(title=title, xlabel="Prediction a₊", ylabel="d(a, b)", xlim=(0, 1), ylim=(0, None))
     axes.legend(loc="upper center", bbox_to_anchor=(0.48, 1))

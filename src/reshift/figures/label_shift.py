@@ -6,18 +6,7 @@ import seaborn as sns
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from reshift.figures.theme import (
-    BLUE,
-    GREEN,
-    ORANGE,
-    PURPLE,
-    RED,
-    SKY,
-    WIDE,
-    new_figure,
-    plain_log_ticks,
-    say_empty,
-)
+from reshift.figures.theme import BLUE, GREEN, ORANGE, PURPLE, RED, SKY, WIDE, new_figure, plain_log_ticks, say_empty
 from reshift.studies.label_shift.names import cell_name, method_name
 
 COLOURS = ("#BBBBBB", SKY, GREEN, BLUE, ORANGE, PURPLE, RED)
@@ -57,16 +46,9 @@ def trial_boxes(trials: pd.DataFrame, summary: pd.DataFrame, metric: str) -> Fig
         else:
             axes.axhline(0, color="black", linewidth=0.7, zorder=0)
         axes.set(xlabel="", ylabel=METRICS[metric])
-        axes.set_title(
-            f"{rows['dataset'].iloc[0]}: {cell_name(*cell)}; {rows['trial'].nunique()} trials", loc="left"
-        )
-    handles = [
-        Patch(facecolor=colour, edgecolor="black", label=method_name(name))
-        for name, colour in palette.items()
-    ]
-    figure.legend(
-        handles=handles, loc="outside upper center", ncols=len(handles), title="Calibration, left to right"
-    )
+        axes.set_title(f"{rows['dataset'].iloc[0]}: {cell_name(*cell)}; {rows['trial'].nunique()} trials", loc="left")
+    handles = [Patch(facecolor=colour, edgecolor="black", label=method_name(name)) for name, colour in palette.items()]
+    figure.legend(handles=handles, loc="outside upper center", ncols=len(handles), title="Calibration, left to right")
     return figure
 
 

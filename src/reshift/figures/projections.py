@@ -22,13 +22,7 @@ def projection(method: str) -> Figure:
     axes.add_patch(Rectangle((0, 0), 1, 1, facecolor="#F0F0F0", edgecolor="#BBBBBB", zorder=0))
     axes.text(0.03, 0.03, "valid probabilities", color=GREY)
     axes.add_patch(
-        Circle(
-            tuple(PREDICTIONS),
-            float(np.linalg.norm(adjusted - PREDICTIONS)),
-            fill=False,
-            color=GREY,
-            linestyle=":",
-        )
+        Circle(tuple(PREDICTIONS), float(np.linalg.norm(adjusted - PREDICTIONS)), fill=False, color=GREY, linestyle=":")
     )
     axes.axline((SHARE, SHARE), slope=-1, color=BLUE, linewidth=1, label=f"Q*: the mean is {SHARE}")
     points = {"p": (PREDICTIONS, (-10, -8)), "q": (TRUTH, (5, 3)), "a*": (unbounded, (5, 4))}
@@ -44,10 +38,7 @@ def projection(method: str) -> Figure:
         points["a°"] = bounded, (5, 4)
     axes.plot(*np.array([PREDICTIONS, TRUTH]).T, color=GREY, linewidth=0.8, linestyle="--")
     axes.annotate(
-        "",
-        adjusted,
-        PREDICTIONS,
-        arrowprops={"arrowstyle": "-|>", "color": RED, "linewidth": 1.4, "shrinkB": 3},
+        "", adjusted, PREDICTIONS, arrowprops={"arrowstyle": "-|>", "color": RED, "linewidth": 1.4, "shrinkB": 3}
     )
     for name, (place, offset) in points.items():
         axes.plot(*place, "o", color="black", markersize=4)

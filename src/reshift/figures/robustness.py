@@ -30,9 +30,7 @@ def _style(adjuster: str) -> dict[str, Any]:
 
 
 def _legend(figure: Figure, summary: pd.DataFrame) -> None:
-    handles = [
-        Line2D([], [], label=name, **_style(name)) for name in STYLES if (summary["adjuster"] == name).any()
-    ]
+    handles = [Line2D([], [], label=name, **_style(name)) for name in STYLES if (summary["adjuster"] == name).any()]
     if handles:
         figure.legend(handles=handles, loc="outside upper center", ncols=len(handles))
 
@@ -43,10 +41,7 @@ def _lines(axes: Any, rows: pd.DataFrame, x: str, y: str, *, band: bool = False)
         axes.plot(line[x].to_numpy(float), line[y].to_numpy(float), **_style(adjuster))
         if band:
             axes.fill_between(
-                *line[[x, "low", "high"]].to_numpy(float).T,
-                color=STYLES[adjuster][0],
-                alpha=0.13,
-                linewidth=0,
+                *line[[x, "low", "high"]].to_numpy(float).T, color=STYLES[adjuster][0], alpha=0.13, linewidth=0
             )
     axes.axhline(0, color="black", linewidth=0.6, zorder=0.9)
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
@@ -80,12 +75,7 @@ def wrong_estimates(summary: pd.DataFrame, loss: str) -> Figure:
     for row, (measure, label) in zip(panels, measures.items(), strict=True):
         row[0].set_ylabel(label)
         for axes, tolerance in zip(row, tolerances, strict=True):
-            _lines(
-                axes,
-                own[(own["tolerance"] == tolerance) & (own["direction"] == "majority")],
-                "error",
-                measure,
-            )
+            _lines(axes, own[(own["tolerance"] == tolerance) & (own["direction"] == "majority")], "error", measure)
             axes.axvspan(-tolerance, tolerance, color=GREY, alpha=0.12, linewidth=0)
     for axes, tolerance in zip(panels[0], tolerances, strict=True):
         axes.set_title(f"Tolerance {tolerance:g} (shaded)")
@@ -129,12 +119,7 @@ def ranking(summary: pd.DataFrame) -> Figure:
     figure, panels = new_figure(WIDE, 2.3, 1, 2, sharey=True)
     in_points = summary.assign(**{column: 100 * summary[column] for column in ("estimate", "low", "high")})
     for axes, metric in zip(panels, ("accuracy", "AUC"), strict=True):
-        _dots(
-            axes,
-            in_points[in_points["metric"] == metric],
-            "task",
-            sorted(summary["task"].unique(), reverse=True),
-        )
+        _dots(axes, in_points[in_points["metric"] == metric], "task", sorted(summary["task"].unique(), reverse=True))
         axes.set_xlabel(f"Change in {metric} (points)")
     _legend(figure, summary)
     return figure

@@ -23,9 +23,7 @@ BLUE, ORANGE, GREEN, RED, PURPLE, SKY, GREY = (
 NARROW, WIDE = 3.6, 7.4
 
 
-def new_figure(
-    width: float, height: float, rows: int = 1, columns: int = 1, **options: Any
-) -> tuple[Figure, Any]:
+def new_figure(width: float, height: float, rows: int = 1, columns: int = 1, **options: Any) -> tuple[Figure, Any]:
     sns.set_theme(context="paper", style="ticks", font="DejaVu Sans", font_scale=0.92)
     # Text is never parsed as mathematics, so a $ in a user's name stays a $.
     mpl.rcParams.update(
@@ -42,9 +40,7 @@ def new_figure(
 
 
 def say_empty(axes: Any, message: str = "no sets") -> None:
-    axes.text(
-        0.5, 0.5, message, transform=axes.transAxes, ha="center", va="center", color=GREY, style="italic"
-    )
+    axes.text(0.5, 0.5, message, transform=axes.transAxes, ha="center", va="center", color=GREY, style="italic")
 
 
 def plain_log_ticks(axis: Any) -> None:
@@ -56,9 +52,7 @@ def write(figure: Figure, path: Path) -> None:
     kind = path.suffix.lower().removeprefix(".")
     with replacing(path) as stream:
         # With no date in it, the same data give the same file.
-        figure.savefig(
-            stream, format=kind, dpi=200, metadata={"CreationDate": None} if kind == "pdf" else None
-        )
+        figure.savefig(stream, format=kind, dpi=200, metadata={"CreationDate": None} if kind == "pdf" else None)
 
 
 def save(figure: Figure, paths: Iterable[Path], name: str) -> None:

@@ -32,19 +32,10 @@ def violin_grid(points: pd.DataFrame, comparison: Comparison, errors: Sequence[f
         for place, error in enumerate(errors):
             _annotate(axes, place, band.loc[band["error"] == error, sides], (low, high))
         axes.axhline(0, color="black", linewidth=0.7, zorder=0.5)
-        extent = (
-            f" (shift {band['shift_size'].min():.3f} to {band['shift_size'].max():.3f})" if len(band) else ""
-        )
+        extent = f" (shift {band['shift_size'].min():.3f} to {band['shift_size'].max():.3f})" if len(band) else ""
         axes.set_title(f"{THIRDS[third]}{'' if third == 1 else ' shifted'} third{extent}", loc="left")
-        axes.set(
-            xlabel="",
-            ylabel="",
-            xlim=(-0.55, len(errors) - 0.45),
-            ylim=(low - 0.1 * span, high + 0.24 * span),
-        )
-        axes.set_yticks(
-            [tick for tick in axes.yaxis.get_major_locator().tick_values(low, high) if low <= tick <= high]
-        )
+        axes.set(xlabel="", ylabel="", xlim=(-0.55, len(errors) - 0.45), ylim=(low - 0.1 * span, high + 0.24 * span))
+        axes.set_yticks([tick for tick in axes.yaxis.get_major_locator().tick_values(low, high) if low <= tick <= high])
         axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     rows[-1].set_xticks(range(len(errors)), [f"{error:g}" for error in errors])
     rows[-1].set_xlabel("Error e in the estimated class shares")
@@ -106,9 +97,7 @@ def _annotate(axes: Any, place: int, cell: pd.DataFrame, limits: tuple[float, fl
     if cell.empty:
         axes.text(place, 0.6, "no sets", ha="center", color=GREY, style="italic", **small)
         return
-    axes.text(
-        place, 0.995, f"{len(cell):,} set{'s' * (len(cell) > 1)}", ha="center", va="top", color=GREY, **small
-    )
+    axes.text(place, 0.995, f"{len(cell):,} set{'s' * (len(cell) > 1)}", ha="center", va="top", color=GREY, **small)
     for side, direction, align in zip(cell, (-1, 1), ("right", "left"), strict=True):
         values, x = cell[side], place + 0.04 * direction
         if limits[0] <= values.mean() <= limits[1]:

@@ -30,9 +30,7 @@ def check_config(config: Mapping[str, Any]) -> Settings:
     _require_known("shifts.order", settings.shifts.order, SHIFTS)
     kinds = [combination.split("+") for combination in settings.shifts.combinations]
     _require_known("shifts.combinations", (kind for each in kinds for kind in each), settings.shifts.order)
-    if len({frozenset(each) for each in kinds}) < len(kinds) or any(
-        len(set(each)) < len(each) for each in kinds
-    ):
+    if len({frozenset(each) for each in kinds}) < len(kinds) or any(len(set(each)) < len(each) for each in kinds):
         raise InputError("config key shifts.combinations: a shift or a combination appears twice")
     _require_known("label_shift.datasets", study.datasets, study.designs)
     _require_known("label_shift.designs", study.designs, [DIGITS, *PUBLISHED])

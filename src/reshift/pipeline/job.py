@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import json
 import logging
 import sys
@@ -9,7 +10,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
-from types import SimpleNamespace
+from types import ModuleType, SimpleNamespace
 from typing import TYPE_CHECKING, Any, cast
 
 from reshift.core.errors import ConvergenceError, InputError
@@ -50,18 +51,25 @@ def _namespace(values: Any) -> Any:
     return SimpleNamespace(**{key: _namespace(value) for key, value in values.items()})
 
 
+def _load(stage: str) -> ModuleType:
+    # Most jobs are short, and collecting garbage among their libraries' objects is a fifth of the start-up.
+    gc.disable()
+    module = import_module(f"reshift.pipeline.stages.{stage}")
+    gc.freeze()
+    gc.enable()
+    return module
+
+
 def run_stage(description: str, inputs: Mapping[str, Any], outputs: Mapping[str, Any], log_path: str) -> None:
     stage = json.loads(description)
-    logging.basicConfig(
-        filename=log_path, filemode="w", encoding="utf-8", format="%(asctime)s %(message)s", force=True
-    )
+    logging.basicConfig(filename=log_path, filemode="w", encoding="utf-8", format="%(asctime)s %(message)s", force=True)
     logging.captureWarnings(True)
     log = logging.getLogger("reshift")
     log.setLevel(logging.INFO)
     log.info("%s started", stage["name"])
     job = Job(inputs, outputs, cast("Settings", _namespace(stage["settings"])), stage["item"])
     try:
-        import_module(f"reshift.pipeline.stages.{stage['name']}").run(job)
+        _load(stage["name"]).run(job)
     except (InputError, ConvergenceError, OSError) as error:
         log.error("%s", error)
         sys.exit(f"reshift: {error}")

@@ -37,9 +37,7 @@ class Plan:
 
     def _check_manifest(self, path: Path) -> None:
         if path.resolve() == (self.output / "manifest.json").resolve():
-            raise InputError(
-                f"config key openml.manifest: the run rewrites {path}, so copy it and name the copy"
-            )
+            raise InputError(f"config key openml.manifest: the run rewrites {path}, so copy it and name the copy")
         if not path.is_file():
             raise InputError(f"config key openml.manifest: there is no file {path}")
         read_manifest(path)
@@ -56,9 +54,7 @@ class Plan:
             self._items[version] = self._source.items(self.settings, path)
         return self._items[version]
 
-    def stage(
-        self, name: str, *keys: str, item: PerJob = lambda wildcards: None, code: bool = True
-    ) -> PerJob:
+    def stage(self, name: str, *keys: str, item: PerJob = lambda wildcards: None, code: bool = True) -> PerJob:
         """A rule's one parameter: all that its result depends on, besides its input files."""
         settings: dict[str, Any] = {}
         for key in keys:
@@ -67,11 +63,7 @@ class Plan:
                 settings.setdefault(section, {})[leaf] = self._values[section][leaf]
             else:
                 settings[section] = self._values[section]
-        fixed = {
-            "name": name,
-            "code": fingerprint(name, self._script) if code else None,
-            "settings": settings,
-        }
+        fixed = {"name": name, "code": fingerprint(name, self._script) if code else None, "settings": settings}
         return lambda wildcards: json.dumps(fixed | {"item": item(wildcards)})
 
     def folds_stage(self, manifest: Callable[[], str | None]) -> PerJob:
@@ -118,9 +110,7 @@ class Plan:
 
     def headlines(self, wildcards: Any) -> list[tuple[str, str, float, int]]:
         """The cells in which the slides' claims are judged."""
-        designs = {
-            name: self.settings.label_shift.designs[name] for name in self.settings.label_shift.datasets
-        }
+        designs = {name: self.settings.label_shift.designs[name] for name in self.settings.label_shift.datasets}
         return [
             (name, kind, design.shifts[kind][0], design.sizes[0])
             for name, design in designs.items()

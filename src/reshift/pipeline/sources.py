@@ -40,9 +40,7 @@ def stamps(paths: Iterable[Path]) -> list[list[int] | None]:
 
 def _corpus_items(settings: Settings, manifest: Path | None) -> dict[str, Any]:
     tasks = corpus_tasks()
-    return {
-        re.sub(r"\W", "-", name): asdict(tasks[name]) for name in sorted(settings.corpus.datasets or tasks)
-    }
+    return {re.sub(r"\W", "-", name): asdict(tasks[name]) for name in sorted(settings.corpus.datasets or tasks)}
 
 
 def _file_items(settings: Settings, manifest: Path | None) -> dict[str, Any]:
@@ -55,19 +53,12 @@ def _file_items(settings: Settings, manifest: Path | None) -> dict[str, Any]:
         raise InputError(
             f"config key files.folder: {folder} would hold the results too; give the tables their own folder"
         )
-    tables = [
-        path.relative_to(folder)
-        for path in sorted(folder.rglob("*"))
-        if path.suffix.lower() in TABLE_SUFFIXES
-    ]
+    tables = [path.relative_to(folder) for path in sorted(folder.rglob("*")) if path.suffix.lower() in TABLE_SUFFIXES]
     # Hidden files, and the lock files of spreadsheets.
     tables = [path for path in tables if not any(part.startswith((".", "~$")) for part in path.parts)]
     if not tables:
         raise InputError(f"config key files.folder: {folder} holds no {', '.join(TABLE_SUFFIXES)} file")
-    return {
-        file_name(path.as_posix()): {"path": path.as_posix(), "stamp": stamps([folder / path])}
-        for path in tables
-    }
+    return {file_name(path.as_posix()): {"path": path.as_posix(), "stamp": stamps([folder / path])} for path in tables}
 
 
 def _openml_items(settings: Settings, manifest: Path | None) -> dict[str, Any]:

@@ -36,9 +36,7 @@ def _records(frame: pd.DataFrame) -> list[dict[str, Any]]:
 
 
 def render(findings: Findings) -> str:
-    environment = Environment(
-        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
-    )
+    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     environment.filters |= {
         "number": formatting.number,
         "percent": formatting.percent,

@@ -54,26 +54,25 @@ def drivers(findings: Findings) -> Iterator[tuple[str, pd.DataFrame]]:
 def label_shift(summary: pd.DataFrame) -> Iterator[str]:
     """For one dataset."""
     winners = {}
-    for (shift, parameter, size), cell in summary[summary["headline"]].groupby(
-        ["shift", "parameter", "n"], sort=False
-    ):
+    for (shift, parameter, size), cell in summary[summary["headline"]].groupby(["shift", "parameter", "n"], sort=False):
         best = cell.loc[cell["mse"].idxmin()]
         winners[shift] = f"{method_name(best['estimator'])} (calibration: {method_name(best['calibration'])})"
-        healthy = (
-            f" The test samples are in fact {percent(best['first_class_share'], 0)} healthy."
-            * shift.startswith("healthy")
+        healthy = f" The test samples are in fact {percent(best['first_class_share'], 0)} healthy." * shift.startswith(
+            "healthy"
         )
-        yield f"At {cell_name(shift, parameter, size)}, the least median error is {number(best['mse'])}, by {winners[shift]}.{healthy}"
+        yield (
+            f"At {cell_name(shift, parameter, size)}, the least median error is "
+            f"{number(best['mse'])}, by {winners[shift]}.{healthy}"
+        )
     for shift, winner in winners.items():
         if (coded := winners.get(f"{shift}-as-coded")) is not None:
-            outcome = (
-                "The winner is the same either way."
-                if coded == winner
-                else "The winner changes between the two."
-            )
+            outcome = "The winner is the same either way." if coded == winner else "The winner changes between the two."
             yield f"The authors' code draws this shift differently from how they describe it. {outcome}"
     if failed := int(summary["failed"].sum()):
-        yield f"In {failed:,} of {summary['trials'].sum():,} cases a method could not be used; those rank last, and trials.parquet gives each reason."
+        yield (
+            f"In {failed:,} of {summary['trials'].sum():,} cases a method could not be "
+            "used; those rank last, and trials.parquet gives each reason."
+        )
 
 
 def wrong_estimates(summary: pd.DataFrame) -> Iterator[str]:
@@ -83,29 +82,34 @@ def wrong_estimates(summary: pd.DataFrame) -> Iterator[str]:
         if {"BGA", "safe BGA"} <= set(by_adjuster.index):
             safe, plain = by_adjuster.loc["safe BGA"], by_adjuster.loc["BGA"]
             yield (
-                f"Inside a tolerance of {tolerance:g}, safe BGA harms {percent(safe['harmed'])} of {safe['points']:,} points by "
-                f"Brier score and BGA {percent(plain['harmed'])}. Their mean reductions are {percent(safe['estimate'])} and {percent(plain['estimate'])}."
+                f"Inside a tolerance of {tolerance:g}, safe BGA harms "
+                f"{percent(safe['harmed'])} of {safe['points']:,} points by "
+                f"Brier score and BGA {percent(plain['harmed'])}. Their mean reductions are "
+                f"{percent(safe['estimate'])} and {percent(plain['estimate'])}."
             )
 
 
 def estimated_shares(summary: pd.DataFrame) -> Iterator[str]:
     rows = summary[
-        (summary["loss"] == "brier")
-        & (summary["adjuster"] == "BGA")
-        & (summary["estimator"] != "true shares")
+        (summary["loss"] == "brier") & (summary["adjuster"] == "BGA") & (summary["estimator"] != "true shares")
     ]
     for estimator, own in rows.groupby("estimator"):
         gains, harms = own.loc[own["low"] > 0, "shifts"], own.loc[own["high"] < 0, "shifts"]
-        yield f"With shares from {estimator}, BGA surely lowers the mean Brier score under these shifts: {series(gains)}. It surely raises it under: {series(harms)}."
+        yield (
+            f"With shares from {estimator}, BGA surely lowers the mean Brier score under these "
+            f"shifts: {series(gains)}. It surely raises it under: {series(harms)}."
+        )
 
 
 def labelled_rows(summary: pd.DataFrame) -> Iterator[str]:
     for loss, rows in summary[summary["adjuster"] == "safe BGA less recalibration"].groupby("loss"):
         ahead, behind = (
-            series(f"{count:,}" for count in rows.loc[side, "labelled"])
-            for side in (rows["low"] > 0, rows["high"] < 0)
+            series(f"{count:,}" for count in rows.loc[side, "labelled"]) for side in (rows["low"] > 0, rows["high"] < 0)
         )
-        yield f"By {LOSS_NAMES[loss]}, the numbers of labelled rows at which safe BGA is surely ahead: {ahead}. Those at which recalibration is: {behind}."
+        yield (
+            f"By {LOSS_NAMES[loss]}, the numbers of labelled rows at which safe BGA is "
+            f"surely ahead: {ahead}. Those at which recalibration is: {behind}."
+        )
 
 
 def ranking(summary: pd.DataFrame) -> Iterator[str]:
@@ -113,4 +117,7 @@ def ranking(summary: pd.DataFrame) -> Iterator[str]:
         return percent(value, 2).removesuffix("%")
 
     for row in summary[summary["adjuster"] == "BGA-Brier"].to_dict("records"):
-        yield f"With {row['task']}, BGA-Brier changes {row['metric']} by {points(row['estimate'])} points ({span(row, points)})."
+        yield (
+            f"With {row['task']}, BGA-Brier changes {row['metric']} by "
+            f"{points(row['estimate'])} points ({span(row, points)})."
+        )

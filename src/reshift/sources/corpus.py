@@ -45,9 +45,7 @@ def cross_validate(task: CorpusTask, settings: Corpus, seed: int) -> Dataset:
         seen, unseen = preparation.fit_transform(inputs[train]), preparation.transform(inputs[test])
         for learner in settings.learners:
             model = LEARNERS[learner](small_seed(seed, "learner", name, learner, number))
-            folds.append(
-                Fold(learner, str(number), test, model.fit(seen, labels[train]).predict_proba(unseen))
-            )
+            folds.append(Fold(learner, str(number), test, model.fit(seen, labels[train]).predict_proba(unseen)))
         log.info("fitted fold %d of %d", number + 1, settings.folds)
     return Dataset(name, classes.tolist(), labels, features, folds)
 

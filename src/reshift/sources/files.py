@@ -37,28 +37,20 @@ def read_predictions(relative: Path, settings: Files) -> Dataset:
     named_fold = settings.fold is not None and not (
         from_openml and table.find(settings.fold) in (None, *fold_columns(table))
     )
-    splitting = (
-        [table.require(str(settings.fold), "the key files.fold")] if named_fold else fold_columns(table)
-    )
+    splitting = [table.require(str(settings.fold), "the key files.fold")] if named_fold else fold_columns(table)
     features = [table.require(name, "the key files.features") for name in settings.features]
 
     found, labels = labelled_columns(table, label, [*splitting, *features])
     if len(found.classes) > MAX_CLASSES:
-        raise InputError(
-            f"{table.source} has {len(found.classes):,} classes; the pipeline takes {MAX_CLASSES:,}"
-        )
+        raise InputError(f"{table.source} has {len(found.classes):,} classes; the pipeline takes {MAX_CLASSES:,}")
     with found.located():
         probs = check_probs(found.values)
     prediction = table.find("prediction") if from_openml else None
     if prediction is not None and agreement(probs, labels) == 1 > agreement(probs, found.labels(prediction)):
-        log.warning(
-            "%s: the prediction and the truth are swapped, as some OpenML clients wrote them", table.source
-        )
+        log.warning("%s: the prediction and the truth are swapped, as some OpenML clients wrote them", table.source)
         labels = found.labels(prediction)
 
     values = np.array([table.numbers(column, missing_allowed=True) for column in features])
-    folds = [
-        Fold(relative.name, name, rows, probs[rows]) for name, rows in rows_by_fold(table, splitting).items()
-    ]
+    folds = [Fold(relative.name, name, rows, probs[rows]) for name, rows in rows_by_fold(table, splitting).items()]
     name = relative.parent.as_posix() if len(relative.parts) > 1 else relative.stem
     return Dataset(name, found.classes, labels, values.reshape(len(features), len(table)).T, folds)

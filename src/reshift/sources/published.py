@@ -59,9 +59,7 @@ def _numbers(path: Path, *, skip_name: bool = False) -> Floats:
     except (ValueError, UserWarning, *DAMAGED) as error:
         raise InputError(f"{path} is not in the authors' format: {error}") from None
     if not np.isfinite(numbers).all():
-        raise InputError(
-            f"{path}: row {np.isfinite(numbers).all(1).argmin() + 1} holds a value that is not finite"
-        )
+        raise InputError(f"{path}: row {np.isfinite(numbers).all(1).argmin() + 1} holds a value that is not finite")
     return numbers
 
 
@@ -69,8 +67,6 @@ def _checked(logits: list[Floats], labels: Floats, path: Path) -> list[Floats]:
     """Labels are whole numbers in one column, or one-hot."""
     classes = logits[0].shape[1]
     columns = labels.argmax(1) if labels.shape[1] > 1 else labels[:, 0]
-    if {each.shape for each in logits} != {(len(labels), classes)} or not np.isin(
-        columns, range(classes)
-    ).all():
+    if {each.shape for each in logits} != {(len(labels), classes)} or not np.isin(columns, range(classes)).all():
         raise InputError(f"{path}: its labels do not fit the rows and classes of the logits")
     return [np.array(logits), columns.astype(int)]

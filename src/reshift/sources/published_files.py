@@ -18,11 +18,7 @@ class Published:
     def names(self, models: int) -> list[str]:
         if self.labels is None:
             return [self.logits("valid", 0)]
-        return [
-            name
-            for pool in ("valid", "test")
-            for name in (self.labels(pool), *self.logit_names(pool, models))
-        ]
+        return [name for pool in ("valid", "test") for name in (self.labels(pool), *self.logit_names(pool, models))]
 
     def logit_names(self, pool: str, models: int) -> list[str]:
         return [self.logits(pool, 10 * model) for model in range(models)]
@@ -30,7 +26,9 @@ class Published:
 
 def _cifar10(pool: str, seed: int) -> str:
     accuracy = 90 if seed == 80 else 91
-    return f"{pool}preacts_model_cifar10_balanced_seed-{seed}_bestbefore-100_currentepoch-100_valacc-{accuracy}_vgg.txt.gz"
+    return (
+        f"{pool}preacts_model_cifar10_balanced_seed-{seed}_bestbefore-100_currentepoch-100_valacc-{accuracy}_vgg.txt.gz"
+    )
 
 
 PUBLISHED = {

@@ -23,18 +23,13 @@ def rows_by_fold(table: Table, columns: list[int]) -> dict[str, Integers]:
     for place, column in enumerate(columns):
         values, which = table.categories(column)
         spelling = {plain(value): value for value in reversed(values)}
-        values = [
-            plain(value) if re.fullmatch(r"[\d.,]+", value) else spelling[plain(value)] for value in values
-        ]
+        values = [plain(value) if re.fullmatch(r"[\d.,]+", value) else spelling[plain(value)] for value in values]
         distinct, merged = np.unique(values, return_inverse=True)
         pairs, codes = np.unique(codes * len(distinct) + merged[which], return_inverse=True)
         if len(pairs) > MAX_FOLDS:
             raise InputError(f"{table.source}: column {table.names[column]!r} makes over {MAX_FOLDS:,} folds")
         earlier, own = np.divmod(pairs, len(distinct))
-        names = [
-            f"{names[a]}.{distinct[b]}" if place else str(distinct[b])
-            for a, b in zip(earlier, own, strict=True)
-        ]
+        names = [f"{names[a]}.{distinct[b]}" if place else str(distinct[b]) for a, b in zip(earlier, own, strict=True)]
     groups = np.split(codes.argsort(kind="stable"), np.bincount(codes).cumsum()[:-1])
     return dict(zip(names, groups, strict=True))
 

@@ -63,10 +63,7 @@ def read_adjusters(path: Path) -> AdjusterFile:
     try:
         groups = {entry["group"]: _from_json(entry) for entry in content["adjusters"]}
         stored = AdjusterFile(groups, content["by"], content["column"])
-        if (
-            len({repr((each.classes, len(each.prior), each.method, each.loss)) for each in groups.values()})
-            != 1
-        ):
+        if len({repr((each.classes, len(each.prior), each.method, each.loss)) for each in groups.values()}) != 1:
             raise InputError("it needs one adjuster or more, all with the same classes and method")
         if (stored.by is None) != (None in groups):
             raise InputError("its groups do not match the key 'by'")

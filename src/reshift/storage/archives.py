@@ -25,8 +25,6 @@ def read_archive(path: Path, kind: str) -> tuple[dict[str, Any], dict[str, Float
             arrays = dict(archive)
         header = json.loads(arrays.pop("header").item())
     except (ValueError, KeyError, EOFError, zipfile.BadZipFile):
-        raise InputError(
-            f"{path} is damaged, or is not a reshift {kind} file; delete it and run again"
-        ) from None
+        raise InputError(f"{path} is damaged, or is not a reshift {kind} file; delete it and run again") from None
     check_stamp(header, kind, path)
     return header, arrays

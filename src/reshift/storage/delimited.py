@@ -20,16 +20,12 @@ ROWS_PER_WRITE = 1 << 16
 def parse_delimited(text: str, source: str, encoding: str) -> Table:
     if QUOTED in text:
         line = text.count("\n", 0, text.index(QUOTED)) + 1
-        raise InputError(
-            f"{source}: row {line} holds a NUL character; this is not {encoding} text, or it is damaged"
-        )
+        raise InputError(f"{source}: row {line} holds a NUL character; this is not {encoding} text, or it is damaged")
     mark = "\ufeff" if text.startswith("\ufeff") else ""
     text = text[len(mark) :]
     separator, header = find_header(text, source)
     line_end = re.compile(r"\r\n|\r|\n").search(text, header.start)
-    dialect = Dialect(
-        separator, line_end.group() if line_end else "\n", encoding, mark + text[: header.start]
-    )
+    dialect = Dialect(separator, line_end.group() if line_end else "\n", encoding, mark + text[: header.start])
     body = text[header.start :]
 
     def row_number(row: int) -> int:

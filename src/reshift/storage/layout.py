@@ -75,18 +75,14 @@ def find_header(text: str, source: str) -> tuple[str, Record]:
         # A title saved by a spreadsheet is padded to full width, but fills few cells.
         usual = sorted(record.filled for record in fitting)[len(fitting) // 2]
         header = next(
-            record
-            for record in fitting
-            if record.filled >= max(usual - 1, min(usual, 2)) or record is fitting[-1]
+            record for record in fitting if record.filled >= max(usual - 1, min(usual, 2)) or record is fitting[-1]
         )
         # A table of an unnamed index and one named column has a header of one cell.
         above = fitting[: fitting.index(header)]
         if above and _looks_like_data(header):
             header = above[-1]
     if _looks_like_data(header):
-        raise InputError(
-            f"{source}: row {header.number} holds numbers, but no row above it names every column"
-        )
+        raise InputError(f"{source}: row {header.number} holds numbers, but no row above it names every column")
     return separator, header
 
 

@@ -18,9 +18,7 @@ class Pools:
 
 
 def write_pools(path: Path, pools: Pools) -> None:
-    write_archive(
-        path, "logits", {}, {name: array for name, array in vars(pools).items() if array is not None}
-    )
+    write_archive(path, "logits", {}, {name: array for name, array in vars(pools).items() if array is not None})
 
 
 def read_pools(path: Path) -> Pools:

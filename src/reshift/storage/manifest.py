@@ -30,19 +30,12 @@ class DatasetEntry:
     @staticmethod
     def of(entry: dict[str, Any]) -> "DatasetEntry":
         runs = [
-            RunEntry(
-                int(run["run_id"]), str(run["flow"]), _checksum(run["sha256"]), list(map(str, run["folds"]))
-            )
+            RunEntry(int(run["run_id"]), str(run["flow"]), _checksum(run["sha256"]), list(map(str, run["folds"])))
             for run in entry["runs"]
         ]
         ignore = list(map(str, entry["ignore"]))
         return DatasetEntry(
-            int(entry["dataset_id"]),
-            str(entry["name"]),
-            str(entry["target"]),
-            ignore,
-            _checksum(entry["sha256"]),
-            runs,
+            int(entry["dataset_id"]), str(entry["name"]), str(entry["target"]), ignore, _checksum(entry["sha256"]), runs
         )
 
 

@@ -60,9 +60,7 @@ def positive_column(table: Table, column: int, classes: list[str]) -> ClassColum
 
 def class_columns(table: Table, classes: Sequence[str], others: Sequence[int | None] = ()) -> ClassColumns:
     """The columns of these classes, all under one prefix or none. `others` are known to be something else."""
-    families: dict[str, list[int]] = {
-        "": [column for column in range(len(table.names)) if column not in others]
-    }
+    families: dict[str, list[int]] = {"": [column for column in range(len(table.names)) if column not in others]}
     for column in families[""]:
         name = table.names[column]
         if prefix := name.removesuffix(without_prefix(name)):
@@ -78,13 +76,9 @@ def class_columns(table: Table, classes: Sequence[str], others: Sequence[int | N
         prefix = max(families, key=lambda each: sum(map(bool, matches[each])))
         missing = classes[matches[prefix].index([])]
         advice = NameIndex(table.names[column][len(prefix) :] for column in families[prefix]).advice(missing)
-        raise NoColumnError(
-            f"{table.source}: no probability column for the class {missing!r:.60}; {advice}", missing
-        )
+        raise NoColumnError(f"{table.source}: no probability column for the class {missing!r:.60}; {advice}", missing)
     prefix = complete[0]
-    rivals = (
-        [matches[each][0][0] for each in complete] if len(complete) > 1 else max(matches[prefix], key=len)
-    )
+    rivals = [matches[each][0][0] for each in complete] if len(complete) > 1 else max(matches[prefix], key=len)
     if len(rivals) > 1:
         named = listed([table.names[column] for column in rivals])
         raise InputError(f"{table.source}: the columns {named} could each hold the same class; keep only one")
@@ -106,9 +100,7 @@ class NoColumnError(InputError):
         self.missing = missing
 
 
-def labelled_columns(
-    table: Table, label: int, others: Sequence[int | None] = ()
-) -> tuple[ClassColumns, Integers]:
+def labelled_columns(table: Table, label: int, others: Sequence[int | None] = ()) -> tuple[ClassColumns, Integers]:
     """The probability columns of the classes that the label column names, and each row's class."""
     values, codes = table.categories(label)
     try:

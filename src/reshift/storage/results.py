@@ -21,15 +21,11 @@ def write_results(path: Path, frame: pd.DataFrame) -> None:
         )
 
 
-def read_results(
-    path: Path, without: Iterable[str] = (), only: tuple[str, str] | None = None
-) -> pd.DataFrame:
+def read_results(path: Path, without: Iterable[str] = (), only: tuple[str, str] | None = None) -> pd.DataFrame:
     """`only` keeps the rows in which a column has a value."""
     try:
         with pq.ParquetFile(path) as stored:
-            check_stamp(
-                json.loads((stored.schema_arrow.metadata or {}).get(b"reshift", "null")), "table", path
-            )
+            check_stamp(json.loads((stored.schema_arrow.metadata or {}).get(b"reshift", "null")), "table", path)
             columns = [name for name in stored.schema_arrow.names if name not in without]
             frame = stored.read(columns, use_threads=False).to_pandas(use_threads=False)
     except pa.ArrowInvalid:
@@ -48,10 +44,6 @@ def gather_results(
 def write_csv(path: Path, frame: pd.DataFrame) -> None:
     def as_text(cell: object) -> object:
         # A spreadsheet would run such a cell as a formula.
-        return (
-            f"'{cell}"
-            if isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r"))
-            else cell
-        )
+        return f"'{cell}" if isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell
 
     write_bytes(path, frame.astype(object).map(as_text).to_csv(index=False, lineterminator="\n").encode())

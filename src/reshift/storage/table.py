@@ -60,9 +60,7 @@ class Table:
         for name in names:
             found = self.index.matches(name)
             if len(found) > 1:
-                raise InputError(
-                    f"{self.source}: columns {found[0] + 1} and {found[1] + 1} are both named {name!r}"
-                )
+                raise InputError(f"{self.source}: columns {found[0] + 1} and {found[1] + 1} are both named {name!r}")
             if found:
                 return found[0]
         return None
@@ -70,15 +68,11 @@ class Table:
     def require(self, name: str, setting: str) -> int:
         column = self.find(name)
         if column is None:
-            raise InputError(
-                f"{self.source}: there is no column {name!r} ({setting}); {self.index.advice(name)}"
-            )
+            raise InputError(f"{self.source}: there is no column {name!r} ({setting}); {self.index.advice(name)}")
         return column
 
     def fault(self, row: int, columns: list[int], problem: str) -> InputError:
-        named = ", ".join(f"{self.names[column]!r:.60}" for column in columns[:8]) + (
-            ", …" * (len(columns) > 8)
-        )
+        named = ", ".join(f"{self.names[column]!r:.60}" for column in columns[:8]) + (", …" * (len(columns) > 8))
         place = f"row {self.row_number(row)}, column{'s' * (len(columns) > 1)} {named}"
         return InputError(f"{self.source}: {place}: {problem}")
 
@@ -94,6 +88,9 @@ class Table:
 
     def is_blank(self, column: int) -> bool:
         return bool(pc.all(pc.equal(self._text(column), "")).as_py())
+
+    def holds_a_number(self, column: int) -> bool:
+        return bool(pc.any(pc.match_substring_regex(self._text(column), r"^[\d.,eE+ %-]*\d[ %]*$")).as_py())
 
     def categories(self, column: int) -> tuple[list[str], Integers]:
         """The distinct values in order of appearance, and each row's place among them. None may be blank."""
@@ -135,8 +132,6 @@ class Table:
         doubtful = pc.match_substring_regex(text, r"^[+-]?[1-9]\d{0,2},\d{3}$")
         if pc.sum(doubtful).as_py() == commas:
             row = pc.index(doubtful, True).as_py()
-            problem = (
-                f"the comma in {text[row].as_py()!r} may mark decimals or thousands; write it without one"
-            )
+            problem = f"the comma in {text[row].as_py()!r} may mark decimals or thousands; write it without one"
             raise self.fault(row, [column], problem)
         return pc.replace_substring(text, ",", ".")

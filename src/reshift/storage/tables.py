@@ -83,10 +83,7 @@ def check_writable(path: Path) -> None:
 
 
 def write_table(
-    path: Path,
-    table: Table,
-    replaced: Mapping[int, Floats],
-    advance: Callable[[int], object] = lambda rows: None,
+    path: Path, table: Table, replaced: Mapping[int, Floats], advance: Callable[[int], object] = lambda rows: None
 ) -> None:
     """Write the table with new numbers in some columns, and all else as it was read."""
     suffix = path.suffix.lower()
@@ -96,9 +93,7 @@ def write_table(
             return
         dialect = table.dialect or Dialect()
         # A .csv file may use any separator, but one that was read as .tsv is being converted.
-        converted = (
-            suffix == ".csv" and dialect.separator == "\t" and not table.source.lower().endswith(".csv")
-        )
+        converted = suffix == ".csv" and dialect.separator == "\t" and not table.source.lower().endswith(".csv")
         separator = "\t" if suffix == ".tsv" else "," if converted else dialect.separator
         encoder = codecs.getincrementalencoder(dialect.encoding)()
         for rows, text in _delimited(table, replaced, replace(dialect, separator=separator)):
@@ -132,6 +127,4 @@ def _delimited(table: Table, replaced: Mapping[int, Floats], dialect: Dialect) -
     try:
         yield from format_delimited(pa.table(columns, table.cells.column_names), dialect, as_read=as_read)
     except (pa.ArrowNotImplementedError, pa.ArrowInvalid) as error:
-        raise InputError(
-            f"{table.source} has a column that text cannot hold; write .parquet ({error})"
-        ) from None
+        raise InputError(f"{table.source} has a column that text cannot hold; write .parquet ({error})") from None

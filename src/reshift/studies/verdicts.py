@@ -35,11 +35,7 @@ class DatasetBootstrap:
 
     def mean(self, rows: pd.DataFrame, values: Any) -> Floats:
         """The estimate, then its value in each resample. NaN where there is nothing to average."""
-        groups = (
-            pd.Series(np.asarray(values, float), index=rows.index)
-            .groupby(rows["dataset"])
-            .agg(["sum", "size"])
-        )
+        groups = pd.Series(np.asarray(values, float), index=rows.index).groupby(rows["dataset"]).agg(["sum", "size"])
         sums, sizes = groups.reindex(self._datasets, fill_value=0).to_numpy(float).T
         with np.errstate(invalid="ignore"):
             means = (self._counts @ sums) / (self._counts @ sizes)

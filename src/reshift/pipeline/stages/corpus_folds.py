@@ -7,6 +7,4 @@ from reshift.storage.folds import write_dataset
 
 
 def run(job: Job) -> None:
-    write_dataset(
-        job.output("folds"), cross_validate(CorpusTask(**job.item), job.settings.corpus, job.settings.seed)
-    )
+    write_dataset(job.output("folds"), cross_validate(CorpusTask(**job.item), job.settings.corpus, job.settings.seed))

@@ -10,9 +10,7 @@ from reshift.studies.label_shift.summary import summarise
 
 def run(job: Job) -> None:
     trials, headlines = gather_results(job.inputs("trials")), [tuple(cell) for cell in job.item]
-    claims = [
-        judge_claims(trials, cell, job.settings.claims.resamples, job.settings.seed) for cell in headlines
-    ]
+    claims = [judge_claims(trials, cell, job.settings.claims.resamples, job.settings.seed) for cell in headlines]
     write_results(job.output("trials"), trials)
     write_results(job.output("summary"), summarise(trials, headlines))
     write_results(job.output("claims"), pd.concat(claims))

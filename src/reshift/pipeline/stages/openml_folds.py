@@ -9,6 +9,4 @@ from reshift.storage.manifest import DatasetEntry
 
 
 def run(job: Job) -> None:
-    write_dataset(
-        job.output("folds"), stored_dataset(Path(job.item["store"]), DatasetEntry.of(job.item["entry"]))
-    )
+    write_dataset(job.output("folds"), stored_dataset(Path(job.item["store"]), DatasetEntry.of(job.item["entry"])))

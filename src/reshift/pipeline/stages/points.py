@@ -8,9 +8,7 @@ from reshift.studies.thesis.counts import count
 def run(job: Job) -> None:
     points = gather_results(job.inputs("points"))
     counts = count(
-        gather_results(job.inputs("sets"), without=["labels"]),
-        points,
-        gather_results(job.inputs("discarded")),
+        gather_results(job.inputs("sets"), without=["labels"]), points, gather_results(job.inputs("discarded"))
     )
     write_results(job.output("points"), points)
     write_results(job.output("counts"), counts)

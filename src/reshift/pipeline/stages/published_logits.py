@@ -9,7 +9,5 @@ from reshift.storage.logits import write_pools
 
 def run(job: Job) -> None:
     item = job.item
-    pools = read_published(
-        item["name"], Path(item["folder"]), job.settings.label_shift.models, item["address"]
-    )
+    pools = read_published(item["name"], Path(item["folder"]), job.settings.label_shift.models, item["address"])
     write_pools(job.output("pools"), pools)

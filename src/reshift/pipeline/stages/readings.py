@@ -8,6 +8,4 @@ from reshift.studies.thesis.readings import score_readings
 
 def run(job: Job) -> None:
     sets, points = read_results(job.input("sets")), read_results(job.input("points"))
-    write_results(
-        job.output("points"), score_readings(read_dataset(job.input("folds")), sets, points, job.settings)
-    )
+    write_results(job.output("points"), score_readings(read_dataset(job.input("folds")), sets, points, job.settings))

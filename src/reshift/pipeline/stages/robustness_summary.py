@@ -9,6 +9,4 @@ def run(job: Job) -> None:
     for name, summarise in SUMMARIES.items():
         rows = gather_results(job.inputs(name))
         write_results(job.output(name), rows)
-        write_results(
-            job.output(f"{name}_summary"), summarise(rows, job.settings.claims.resamples, job.settings.seed)
-        )
+        write_results(job.output(f"{name}_summary"), summarise(rows, job.settings.claims.resamples, job.settings.seed))

@@ -1,6 +1,9 @@
 """Draw figures 1 to 14."""
 
+from collections.abc import Callable
 from functools import partial
+
+from matplotlib.figure import Figure
 
 from reshift.figures.causes import causal_diagram
 from reshift.figures.divergences import bregman_geometry, divergence_curve
@@ -12,7 +15,7 @@ from reshift.studies.thesis.patterns import PATTERNS
 
 
 def run(job: Job) -> None:
-    drawings = [
+    drawings: list[Callable[[], Figure]] = [
         causal_diagram,
         *(partial(pattern, name, job.settings.seed) for name in PATTERNS),
         bregman_geometry,

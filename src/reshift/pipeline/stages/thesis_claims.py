@@ -15,15 +15,10 @@ def run(job: Job) -> None:
     write_results(job.output("effects"), effects(points, *bootstrap))
     write_results(job.output("drivers"), drivers(points, analysis, *bootstrap))
     name, other = other_analysis(analysis)
-    claims = {
-        MAIN_READING: judge_claims(points, analysis, *bootstrap),
-        name: judge_claims(points, other, *bootstrap),
-    }
+    claims = {MAIN_READING: judge_claims(points, analysis, *bootstrap), name: judge_claims(points, other, *bootstrap)}
     for name, _ in other_readings(job.settings):
         # One reading at a time, since each is as large as the main table.
         del points
         points = gather_results(job.inputs("readings"), only=("reading", name))
         claims[name] = judge_claims(points, analysis, *bootstrap)
-    write_results(
-        job.output("claims"), pd.concat([frame.assign(reading=name) for name, frame in claims.items()])
-    )
+    write_results(job.output("claims"), pd.concat([frame.assign(reading=name) for name, frame in claims.items()]))

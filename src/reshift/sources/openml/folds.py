@@ -64,27 +64,21 @@ def parse_run(content: bytes, dataset: Dataset, model: str, min_agreement: float
         )
 
     splitting = fold_columns(table)
-    folds = [
-        Fold(model, name, rows[part], probs[part]) for name, part in rows_by_fold(table, splitting).items()
-    ]
+    folds = [Fold(model, name, rows[part], probs[part]) for name, part in rows_by_fold(table, splitting).items()]
     for part in rows_by_fold(table, splitting[:-1]).values():
         distinct = len(np.unique(rows[part]))
         if distinct < len(part):
             raise InputError("it predicts a row twice within one repeat")
         cross_validated = bool(splitting) and np.ptp(table.numbers(splitting[-1])) > 0
         if cross_validated and distinct < (dataset.labels != NO_LABEL).sum():
-            raise InputError(
-                f"it is incomplete: its folds cover {distinct:,} of {len(dataset.labels):,} rows"
-            )
+            raise InputError(f"it is incomplete: its folds cover {distinct:,} of {len(dataset.labels):,} rows")
     return folds
 
 
 def _confidences(table: Table, classes: list[str]) -> ClassColumns:
     """In the dataset's order of classes."""
     columns = {
-        name.removeprefix(PREFIX).strip(): column
-        for column, name in enumerate(table.names)
-        if name.startswith(PREFIX)
+        name.removeprefix(PREFIX).strip(): column for column, name in enumerate(table.names) if name.startswith(PREFIX)
     }
     if sorted(columns) != sorted(name.strip() for name in classes):
         raise InputError(f"its classes ({listed(list(columns))}) are not the dataset's ({listed(classes)})")
@@ -129,12 +123,8 @@ def stored_dataset(store: Path, entry: DatasetEntry) -> Dataset:
     dataset = parse_dataset(content(entry.sha256, name), name, entry.target, entry.ignore)
     folds = []
     for run in entry.runs:
-        parsed = parse_run(
-            content(run.sha256, f"run {run.run_id}"), dataset, f"{run.flow} (run {run.run_id})", 0
-        )
+        parsed = parse_run(content(run.sha256, f"run {run.run_id}"), dataset, f"{run.flow} (run {run.run_id})", 0)
         if missing := set(run.folds) - {fold.name for fold in parsed}:
-            raise InputError(
-                f"the manifest lists fold {min(missing)} of run {run.run_id}, which has no such fold"
-            )
+            raise InputError(f"the manifest lists fold {min(missing)} of run {run.run_id}, which has no such fold")
         folds += [fold for fold in parsed if fold.name in run.folds]
     return replace(dataset, folds=folds)

@@ -62,15 +62,11 @@ class Selector:
             key = int(dataset_id) if spread else len(streams)
             streams[key] = chain(streams.get(key, ()), picks)
         if spread:
-            chosen = self._in_turn(
-                [streams[key] for key in sorted(streams, key=partial(self._place, "dataset"))]
-            )
+            chosen = self._in_turn([streams[key] for key in sorted(streams, key=partial(self._place, "dataset"))])
         else:
             chosen = list(islice(chain(*streams.values()), self.settings.folds))
         if len(chosen) < self.settings.folds:
-            log.warning(
-                "only %d usable folds were found, of the %d asked for", len(chosen), self.settings.folds
-            )
+            log.warning("only %d usable folds were found, of the %d asked for", len(chosen), self.settings.folds)
         return _entries(chosen)
 
     def named(self, run_ids: Sequence[int]) -> list[DatasetEntry]:
@@ -81,16 +77,12 @@ class Selector:
                 groups.setdefault((task["dataset_id"], task["target"]), []).append(run_id)
             except InputError as error:
                 self._skip(None, run_id, error)
-        return _entries(
-            pick for key, runs in groups.items() for pick in self._picks(*key, runs, 0, shuffled=False)
-        )
+        return _entries(pick for key, runs in groups.items() for pick in self._picks(*key, runs, 0, shuffled=False))
 
     def restore(self, entries: list[DatasetEntry]) -> list[DatasetEntry]:
         """Fetch what a manifest lists and the store lacks. Nothing may be skipped or differ."""
         for entry in entries:
-            wanted = [
-                (f"dataset-{entry.dataset_id}", entry.sha256, partial(self.store.dataset, entry.dataset_id))
-            ]
+            wanted = [(f"dataset-{entry.dataset_id}", entry.sha256, partial(self.store.dataset, entry.dataset_id))]
             wanted += [
                 (f"predictions-{run.run_id}", run.sha256, partial(self.store.predictions, run.run_id))
                 for run in entry.runs
@@ -99,9 +91,7 @@ class Selector:
                 if kept_file(self.store.folder, checksum) is None:
                     self.store.forget(name)
                     if fetch()[0]["sha256"] != checksum:
-                        raise InputError(
-                            f"the server's {name} does not have the checksum that the manifest gives"
-                        )
+                        raise InputError(f"the server's {name} does not have the checksum that the manifest gives")
         return entries
 
     def _place(self, kind: str, identity: int | str) -> float:
@@ -115,9 +105,7 @@ class Selector:
             wave = waiting[: self.settings.folds - len(chosen)]
             picks = self._in_parallel(lambda stream: next(stream, None), wave)
             chosen += [pick for pick in picks if pick]
-            waiting = waiting[len(wave) :] + [
-                stream for stream, pick in zip(wave, picks, strict=True) if pick
-            ]
+            waiting = waiting[len(wave) :] + [stream for stream, pick in zip(wave, picks, strict=True) if pick]
         return chosen
 
     def _in_parallel(self, work: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
@@ -130,9 +118,7 @@ class Selector:
             runs = self.store.evaluated_runs(task_id)
             if not runs:
                 self._skip(dataset_id, None, f"the server lists no evaluated run of task {task_id}")
-            yield from sorted(
-                runs, key=partial(self._place, "run") if self.settings.order == "spread" else str
-            )
+            yield from sorted(runs, key=partial(self._place, "run") if self.settings.order == "spread" else str)
 
     def _picks(
         self, dataset_id: int, target: str, run_ids: Iterable[int], rows: int, *, shuffled: bool
@@ -167,7 +153,9 @@ class Selector:
         dataset = parse_dataset(content, facts["name"], target)
         if not facts["verified"] and len(dataset.labels) < listed_rows:
             self.store.forget(f"dataset-{dataset_id}")
-            cause = f"it has {len(dataset.labels):,} of {listed_rows:,} rows (if it always has, see openml.skip_datasets)"
+            cause = (
+                f"it has {len(dataset.labels):,} of {listed_rows:,} rows (if it always has, see openml.skip_datasets)"
+            )
             raise ServiceError(f"Fetching dataset {dataset_id}", cause)
         # The list's filter tested the dataset's default target, which may not be this task's.
         classes = len(set(dataset.labels.tolist()) - {NO_LABEL})
@@ -179,9 +167,7 @@ class Selector:
     def _usable_run(self, run_id: int, dataset_id: int, dataset: Dataset) -> tuple[RunEntry, list[str]]:
         described = self.store.run(run_id)
         if described["dataset_id"] != dataset_id:
-            raise InputError(
-                f"it names dataset {described['dataset_id']}, but its task is on dataset {dataset_id}"
-            )
+            raise InputError(f"it names dataset {described['dataset_id']}, but its task is on dataset {dataset_id}")
         facts, content = self.store.predictions(run_id)
         folds = parse_run(content, dataset, described["flow"], self.settings.min_agreement)
         return RunEntry(run_id, described["flow"], facts["sha256"], []), [fold.name for fold in folds]

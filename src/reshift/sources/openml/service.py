@@ -80,17 +80,13 @@ class Service:
             ValueError,
         )
         if listed.empty:
-            cause = "the list is empty. The server says so too when its database fails; else widen the limits under `openml`"
+            cause = (
+                "the list is empty. The server says so too when its database "
+                "fails; else widen the limits under `openml`"
+            )
             raise ServiceError(f"Listing tasks at {self.server}", cause)
-        columns = {
-            "tid": "task_id",
-            "did": "dataset_id",
-            "target_feature": "target",
-            "NumberOfInstances": "rows",
-        }
-        named = (
-            listed.reindex(columns=list(columns)).rename(columns=columns).fillna({"target": "", "rows": 0})
-        )
+        columns = {"tid": "task_id", "did": "dataset_id", "target_feature": "target", "NumberOfInstances": "rows"}
+        named = listed.reindex(columns=list(columns)).rename(columns=columns).fillna({"target": "", "rows": 0})
         return named.astype({"rows": int, "target": str}).drop_duplicates("task_id").sort_values("task_id")
 
     def evaluated_runs(self, task_id: int) -> list[int]:
@@ -108,9 +104,7 @@ class Service:
         """Read here, since the client's get_task fails on older replies and fetches the dataset besides."""
 
         def request() -> dict[str, Any]:
-            reply = ElementTree.fromstring(
-                self._client._api_calls._perform_api_call(f"task/{task_id}", "get")
-            )
+            reply = ElementTree.fromstring(self._client._api_calls._perform_api_call(f"task/{task_id}", "get"))
             texts = {element.tag.rpartition("}")[2]: (element.text or "").strip() for element in reply.iter()}
             if texts["task_type"] != "Supervised Classification":
                 raise InputError(f"task {task_id} is not supervised classification, but {texts['task_type']}")
@@ -120,9 +114,7 @@ class Service:
 
     def run(self, run_id: int) -> dict[str, Any]:
         try:
-            run = self._call(
-                f"Fetching run {run_id}", lambda: self._client.runs.get_run(run_id, ignore_cache=True)
-            )
+            run = self._call(f"Fetching run {run_id}", lambda: self._client.runs.get_run(run_id, ignore_cache=True))
         except TypeError:
             raise InputError("the run names several input datasets") from None
         except (ValueError, AttributeError, NotImplementedError) as error:
@@ -144,9 +136,7 @@ class Service:
     def dataset(self, dataset_id: int) -> tuple[dict[str, Any], bytes]:
         dataset = self._call(
             f"Fetching dataset {dataset_id} (if this one always fails, list it under openml.skip_datasets)",
-            lambda: self._client.datasets.get_dataset(
-                dataset_id, download_data=True, force_refresh_cache=True
-            ),
+            lambda: self._client.datasets.get_dataset(dataset_id, download_data=True, force_refresh_cache=True),
         )
         file = Path(dataset.data_file)
         content = file.read_bytes()

@@ -31,9 +31,7 @@ class Store:
             write_json(path, "answer", {"answer": answer})
         return answer
 
-    def _with_file(
-        self, name: str, ask: Callable[[], tuple[dict[str, Any], bytes]]
-    ) -> tuple[dict[str, Any], bytes]:
+    def _with_file(self, name: str, ask: Callable[[], tuple[dict[str, Any], bytes]]) -> tuple[dict[str, Any], bytes]:
         def fetch() -> dict[str, Any]:
             facts, content = ask()
             return facts | {"sha256": keep_file(self.folder, content)}
@@ -58,9 +56,7 @@ class Store:
         return self._remembered(f"run-{run_id}", lambda: self.service.run(run_id))
 
     def predictions(self, run_id: int) -> tuple[dict[str, Any], bytes]:
-        return self._with_file(
-            f"predictions-{run_id}", lambda: ({}, self.service.predictions(self.run(run_id)["url"]))
-        )
+        return self._with_file(f"predictions-{run_id}", lambda: ({}, self.service.predictions(self.run(run_id)["url"])))
 
     def dataset(self, dataset_id: int) -> tuple[dict[str, Any], bytes]:
         return self._with_file(f"dataset-{dataset_id}", lambda: self.service.dataset(dataset_id))

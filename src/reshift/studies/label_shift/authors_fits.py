@@ -36,23 +36,15 @@ def fit_calibration(family: Family, logits: Floats, labels: Integers) -> Scaling
         return float(losses.mean()), np.append(by_scale, errors.sum(1) if family.bias else [])
 
     biases = classes * family.bias
-    start, bounds = (
-        np.append(np.ones(scales), np.zeros(biases)),
-        [(0, None)] * scales + [(None, None)] * biases,
-    )
-    return scaling(
-        minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", bounds=bounds, tol=FIT_TOLERANCE).x
-    )
+    start, bounds = (np.append(np.ones(scales), np.zeros(biases)), [(0, None)] * scales + [(None, None)] * biases)
+    return scaling(minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", bounds=bounds, tol=FIT_TOLERANCE).x)
 
 
 def plain_em(valid: Validation, target: Sample) -> Estimate:
     shares = source = valid.soft_shares
     for _ in range(EM_STEPS):
         ratios = shares / source
-        previous, shares = (
-            shares,
-            ratios * (target.probs @ (1 / (ratios @ target.probs))) / target.probs.shape[1],
-        )
+        previous, shares = (shares, ratios * (target.probs @ (1 / (ratios @ target.probs))) / target.probs.shape[1])
         if np.abs(shares - previous).max() <= EM_TOLERANCE:
             break
     return Estimate(shares / source, source)

@@ -25,9 +25,7 @@ class _Medians:
         self._one_unit = counts.shape[1] < 2
 
     def best(self, *methods: tuple[str, str]) -> Floats:
-        medians = [
-            self._median(self._table[method].to_numpy()) for method in methods if method in self._table
-        ]
+        medians = [self._median(self._table[method].to_numpy()) for method in methods if method in self._table]
         best = np.min(medians, axis=0) if medians else np.full(len(self._weights), np.nan)
         best[~np.isfinite(best)] = np.nan
         if self._one_unit:

@@ -11,6 +11,4 @@ def method_name(name: str) -> str:
 
 def cell_name(shift: str, parameter: float, size: int) -> str:
     kind = shift.removesuffix("-as-coded")
-    return (
-        f"{PARAMETERS.get(kind, kind + ' {:g}').format(parameter)}{' as coded' * (kind != shift)}, N = {size}"
-    )
+    return f"{PARAMETERS.get(kind, kind + ' {:g}').format(parameter)}{' as coded' * (kind != shift)}, N = {size}"

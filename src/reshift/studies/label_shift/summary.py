@@ -30,9 +30,7 @@ def summarise(trials: pd.DataFrame, headlines: Sequence[tuple[Any, ...]]) -> pd.
             part[metric], part[f"{metric}_rank"] = sign * table.median(), ranks.median()
             part[f"{metric}_tied"] = table.apply(_ties_with, best=best)
         described = dict(zip(CELL, key, strict=True), headline=key in headlines)
-        parts.append(
-            part.reset_index().assign(**described, first_class_share=cell["first_class_share"].mean())
-        )
+        parts.append(part.reset_index().assign(**described, first_class_share=cell["first_class_share"].mean()))
     return pd.concat(parts, ignore_index=True)
 
 
@@ -43,6 +41,5 @@ def _ties_with(method: pd.Series, best: pd.Series) -> bool:
     if differences.empty:
         return bool(np.isfinite(method).any())
     return bool(
-        wilcoxon(differences.clip(-1e300, 1e300), alternative="greater", method="asymptotic").pvalue
-        >= SIGNIFICANCE
+        wilcoxon(differences.clip(-1e300, 1e300), alternative="greater", method="asymptotic").pvalue >= SIGNIFICANCE
     )

@@ -42,9 +42,7 @@ def run_trials(
     for repeat, size in product(range(study.repeats), sizes):
         trial = model * study.repeats + repeat
         if size > len(pools.valid_labels) - (pools.test_labels is None):
-            raise InputError(
-                f"config key label_shift.designs.{dataset}.sizes: the pool is too small for {size} rows"
-            )
+            raise InputError(f"config key label_shift.designs.{dataset}.sizes: the pool is too small for {size} rows")
         # The authors' seeds. Every shift continues from the state after the validation draw.
         rng = RandomState(10 * trial if pools.test_labels is None else 100 * model + repeat)
         valid, left_over = np.split(rng.permutation(len(pools.valid_labels)), [size])
@@ -54,12 +52,9 @@ def run_trials(
         else:
             pool_logits, pool_labels = pools.test_logits[own_model].T, pools.test_labels
         if len(set(pool_labels.tolist())) < classes:
-            raise InputError(
-                f"config key label_shift.designs.{dataset}.sizes: at {size}, the test pool misses a class"
-            )
+            raise InputError(f"config key label_shift.designs.{dataset}.sizes: at {size}, the test pool misses a class")
         fits = {
-            name: _fit(name, logits.take(valid, 1), pools.valid_labels[valid], study)
-            for name in study.calibrations
+            name: _fit(name, logits.take(valid, 1), pools.valid_labels[valid], study) for name in study.calibrations
         }
         # With one model, trials are the independent units; with several, the models are.
         identity = {
@@ -72,9 +67,7 @@ def run_trials(
             rng.set_state(after_validation)
             test = draw_test(pool_labels, TARGET_SHARES[kind](parameter, source, rng), size, rng)
             cell = identity | {"shift": kind, "parameter": float(parameter)}
-            rows += [
-                cell | row for row in _compare(fits, pool_logits.take(test, 1), pool_labels[test], study)
-            ]
+            rows += [cell | row for row in _compare(fits, pool_logits.take(test, 1), pool_labels[test], study)]
     return pd.DataFrame(rows)
 
 
@@ -82,9 +75,7 @@ def _fit(calibration: str, logits: Floats, labels: Integers, study: LabelShift) 
     if not class_shares(labels, len(logits)).all():
         return "a class is missing from the validation sample"
     try:
-        scaling = (fit_calibration if study.fits == "authors" else calibrate)(
-            CALIBRATIONS[calibration], logits, labels
-        )
+        scaling = (fit_calibration if study.fits == "authors" else calibrate)(CALIBRATIONS[calibration], logits, labels)
     except InputError as error:
         return str(error)
     return scaling, Validation(scaling.apply(logits), labels=labels)
@@ -98,12 +89,7 @@ def _compare(
     for calibration, fitted in fits.items():
         target = None if isinstance(fitted, str) else Sample(fitted[0].apply(logits))
         for name in study.estimators:
-            row = {
-                "estimator": name,
-                "calibration": calibration,
-                "first_class_share": shares[0],
-                "accuracy": accuracy,
-            }
+            row = {"estimator": name, "calibration": calibration, "first_class_share": shares[0], "accuracy": accuracy}
             failed = row | {"mse": np.nan, "accuracy_change": np.nan}
             if isinstance(fitted, str) or target is None:
                 yield failed | {"failure": fitted}

@@ -79,9 +79,7 @@ def _reductions(
         try:
             scaling = calibrate(CALIBRATIONS[calibration], np.log(valid_probs), valid_labels)
             valid = Validation(scaling.apply(np.log(valid_probs)), labels=valid_labels)
-            estimates[route] = ESTIMATORS[estimator](
-                valid, Sample(scaling.apply(np.log(shifted.probs)))
-            ).prior
+            estimates[route] = ESTIMATORS[estimator](valid, Sample(scaling.apply(np.log(shifted.probs)))).prior
         except InputError as error:
             for loss, adjuster in product(losses, ADJUSTERS):
                 yield {"loss": loss, "estimator": route, "adjuster": adjuster, "failure": str(error)}
@@ -101,7 +99,4 @@ def _reductions(
         for adjuster, probs in zip(
             ADJUSTERS, (original.ppa(prior, old_shares), original.bga(loss, prior), safe), strict=True
         ):
-            yield facts | {
-                "adjuster": adjuster,
-                "reduction": 1 - mean_loss(loss, probs, shifted.labels) / before,
-            }
+            yield facts | {"adjuster": adjuster, "reduction": 1 - mean_loss(loss, probs, shifted.labels) / before}

@@ -8,23 +8,10 @@ import pandas as pd
 from reshift.studies.thesis.reductions import SET
 from reshift.studies.verdicts import HARM, DatasetBootstrap, interval
 
-STATISTICS = [
-    "estimate",
-    "low",
-    "high",
-    "harmed",
-    "worst",
-    "points",
-    "sets",
-    "datasets",
-    "failed",
-    "largest_error",
-]
+STATISTICS = ["estimate", "low", "high", "harmed", "worst", "points", "sets", "datasets", "failed", "largest_error"]
 
 
-def _grouped(
-    rows: pd.DataFrame, keys: list[str], resamples: int, seed: int, value: str = "reduction"
-) -> pd.DataFrame:
+def _grouped(rows: pd.DataFrame, keys: list[str], resamples: int, seed: int, value: str = "reduction") -> pd.DataFrame:
     bootstrap = DatasetBootstrap(rows["dataset"].unique(), resamples, seed)
     summary = []
     for key, group in rows.groupby(keys):
@@ -49,29 +36,19 @@ def _wrong_estimates(rows: pd.DataFrame, resamples: int, seed: int) -> pd.DataFr
     tolerances = rows.loc[rows["tolerance"] > 0, "tolerance"].unique()
     untuned = rows[rows["tolerance"] == 0]
     rows = pd.concat(
-        [rows[rows["tolerance"] > 0], *(untuned.assign(tolerance=each) for each in tolerances)],
-        ignore_index=True,
+        [rows[rows["tolerance"] > 0], *(untuned.assign(tolerance=each) for each in tolerances)], ignore_index=True
     )
-    sides = rows.assign(
-        direction=np.where(rows["largest_error"] <= rows["tolerance"], "inside", "beyond"), error=0.0
-    )
+    sides = rows.assign(direction=np.where(rows["largest_error"] <= rows["tolerance"], "inside", "beyond"), error=0.0)
     return _grouped(pd.concat([rows, sides], ignore_index=True), keys, resamples, seed)
 
 
 def _labelled_rows(rows: pd.DataFrame, resamples: int, seed: int) -> pd.DataFrame:
     """The paired difference stands as one more adjuster."""
     keys = [*SET, "loss", "labelled"]
-    safe, refitted = (
-        rows[rows["adjuster"] == name].set_index(keys) for name in ("safe BGA", "recalibration")
-    )
-    lead = safe.assign(
-        adjuster="safe BGA less recalibration", reduction=safe["reduction"] - refitted["reduction"]
-    )
+    safe, refitted = (rows[rows["adjuster"] == name].set_index(keys) for name in ("safe BGA", "recalibration"))
+    lead = safe.assign(adjuster="safe BGA less recalibration", reduction=safe["reduction"] - refitted["reduction"])
     return _grouped(
-        pd.concat([rows, lead.reset_index()], ignore_index=True),
-        ["loss", "labelled", "adjuster"],
-        resamples,
-        seed,
+        pd.concat([rows, lead.reset_index()], ignore_index=True), ["loss", "labelled", "adjuster"], resamples, seed
     )
 
 
@@ -81,7 +58,5 @@ SUMMARIES: dict[str, Callable[[pd.DataFrame, int, int], pd.DataFrame]] = {
         rows, ["loss", "shifts", "estimator", "adjuster"], *bootstrap
     ),
     "labelled_rows": _labelled_rows,
-    "ranking": lambda rows, resamples, seed: _grouped(
-        rows, ["metric", "task", "adjuster"], resamples, seed, "change"
-    ),
+    "ranking": lambda rows, resamples, seed: _grouped(rows, ["metric", "task", "adjuster"], resamples, seed, "change"),
 }

@@ -70,9 +70,4 @@ def sampled_sets(
     chosen = kept.iloc[np.sort(order[: settings.robustness.sets_per_dataset])]
     for row, shifted in zip(chosen.to_dict("records"), rebuild(dataset, chosen, settings), strict=True):
         identity = {key: row[key] for key in IDENTITY}
-        yield (
-            identity,
-            judged_losses(row),
-            shifted,
-            generator(settings.seed, "robustness", *identity.values()),
-        )
+        yield (identity, judged_losses(row), shifted, generator(settings.seed, "robustness", *identity.values()))

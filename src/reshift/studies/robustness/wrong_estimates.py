@@ -18,17 +18,7 @@ if TYPE_CHECKING:
     from reshift.settings import Settings
     from reshift.storage.folds import Dataset
 
-COLUMNS = [
-    *IDENTITY,
-    "loss",
-    "direction",
-    "error",
-    "largest_error",
-    "adjuster",
-    "tolerance",
-    "reduction",
-    "failure",
-]
+COLUMNS = [*IDENTITY, "loss", "direction", "error", "largest_error", "adjuster", "tolerance", "reduction", "failure"]
 
 
 def wrong_estimates(dataset: Dataset, sets: pd.DataFrame, settings: Settings) -> pd.DataFrame:
@@ -38,16 +28,10 @@ def wrong_estimates(dataset: Dataset, sets: pd.DataFrame, settings: Settings) ->
         direction = rng.normal(size=len(shifted.probs))
         direction -= direction.mean()
         offsets = [("majority", error, error * leaning(shifted.fold.majority)) for error in study.errors]
-        offsets += [
-            ("random", error, error * direction / np.abs(direction).max()) for error in study.random_errors
-        ]
+        offsets += [("random", error, error * direction / np.abs(direction).max()) for error in study.random_errors]
         for name, error, offset in offsets:
             estimate = shifted.shares + offset
-            point = identity | {
-                "direction": name,
-                "error": error,
-                "largest_error": round(np.abs(offset).max(), 12),
-            }
+            point = identity | {"direction": name, "error": error, "largest_error": round(np.abs(offset).max(), 12)}
             for loss in losses:
                 if within_limits(estimate, settings.scores.share_limits):
                     rows += [point | row for row in _reductions(shifted, loss, estimate, study.tolerances)]
@@ -66,9 +50,7 @@ def wrong_estimates(dataset: Dataset, sets: pd.DataFrame, settings: Settings) ->
     return table
 
 
-def _reductions(
-    shifted: ShiftedSet, loss: str, estimate: Floats, tolerances: list[float]
-) -> Iterator[dict[str, Any]]:
+def _reductions(shifted: ShiftedSet, loss: str, estimate: Floats, tolerances: list[float]) -> Iterator[dict[str, Any]]:
     original = Predictions(shifted.probs)
     reweighted = Predictions(original.ppa(estimate, shifted.fold.old_shares))
     adjusted = {("PPA", 0.0): reweighted.probs, ("BGA", 0.0): original.bga(loss, estimate)}
@@ -79,13 +61,7 @@ def _reductions(
     before = mean_loss(loss, shifted.probs, shifted.labels)
     for (adjuster, tolerance), probs in adjusted.items():
         reduction = 1 - mean_loss(loss, probs, shifted.labels) / before
-        yield {
-            "loss": loss,
-            "adjuster": adjuster,
-            "tolerance": tolerance,
-            "reduction": reduction,
-            "failure": "",
-        }
+        yield {"loss": loss, "adjuster": adjuster, "tolerance": tolerance, "reduction": reduction, "failure": ""}
 
 
 def check_guarantee(table: pd.DataFrame) -> None:

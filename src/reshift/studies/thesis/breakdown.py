@@ -30,9 +30,7 @@ def effects(points: pd.DataFrame, resamples: int, seed: int) -> pd.DataFrame:
             for level, group in paired.groupby(factor):
                 sizes = group["set"].nunique(), group["dataset"].nunique()
                 lead = interval(bootstrap.mean(group, group[bga] - group["ppa"]))
-                rows.append(
-                    (loss, factor, str(level), *sizes, group[bga].mean(), group["ppa"].mean(), *lead.values())
-                )
+                rows.append((loss, factor, str(level), *sizes, group[bga].mean(), group["ppa"].mean(), *lead.values()))
     return pd.DataFrame(rows, columns=EFFECT_COLUMNS)
 
 
@@ -48,9 +46,7 @@ def drivers(points: pd.DataFrame, analysis: Analysis, resamples: int, seed: int)
     ]
     if len(cells):
         error, third = cells.idxmin()
-        scope = (
-            f"Δ in the weakest cell: the {('least', 'middle', 'most')[third]} shifted third at e = {error:g}"
-        )
+        scope = f"Δ in the weakest cell: the {('least', 'middle', 'most')[third]} shifted third at e = {error:g}"
         scopes.insert(0, ("F1", scope, at(other, error, third), "lead"))
     rows = [
         (

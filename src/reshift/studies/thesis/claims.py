@@ -73,13 +73,7 @@ def _claims(
         prior = select(paired[loss], "prior", analysis)
         suffix, by = bga.removeprefix("bga"), f"({LOSS_NAMES[loss]})"
         yield (
-            Claim(
-                f"C{suffix}",
-                f"Under prior shift with exact shares, BGA beats PPA {by}",
-                "Δ at e = 0",
-                True,
-                0,
-            ),
+            Claim(f"C{suffix}", f"Under prior shift with exact shares, BGA beats PPA {by}", "Δ at e = 0", True, 0),
             lead(at(prior, 0), bga),
         )
         yield (
@@ -110,15 +104,9 @@ def _claims(
     brier, log = select(brier, "non-prior", analysis), select(log, "non-prior", analysis)
     yield (
         Claim(
-            "F1",
-            "Under other shifts, by Brier score, BGA beats PPA in every cell",
-            "least Δ of the 18 cells",
-            True,
-            0,
+            "F1", "Under other shifts, by Brier score, BGA beats PPA in every cell", "least Δ of the 18 cells", True, 0
         ),
-        np.min(
-            [lead(at(brier, error, third), "bga-brier") for error in ERRORS for third in range(3)], axis=0
-        ),
+        np.min([lead(at(brier, error, third), "bga-brier") for error in ERRORS for third in range(3)], axis=0),
     )
     yield (
         Claim("F2", "Under other shifts, by Brier score, BGA beats PPA by far", "Δ over all", True, 0.05),

@@ -20,22 +20,13 @@ def count(sets: pd.DataFrame, points: pd.DataFrame, discarded_points: pd.DataFra
         status = sets[f"{loss}_status"]
         outcomes = {}
         for unit, key in UNITS.items():
-            every, kept = (
-                len(sets[key].drop_duplicates()),
-                len(sets.loc[status == KEPT, key].drop_duplicates()),
-            )
+            every, kept = (len(sets[key].drop_duplicates()), len(sets.loc[status == KEPT, key].drop_duplicates()))
             outcomes[unit] = {"no set is kept": every - kept, KEPT: kept}
         outcomes["sets"] = status.value_counts().sort_index().to_dict()
-        outcomes["points"] = (
-            discarded_points.loc[discarded_points[f"kept_{loss}"], "reason"].value_counts().to_dict()
-        )
+        outcomes["points"] = discarded_points.loc[discarded_points[f"kept_{loss}"], "reason"].value_counts().to_dict()
         outcomes["points"][KEPT] = int((points[f"kept_{loss}"] & (points["adjuster"] == "ppa")).sum())
         for unit, counts in outcomes.items():
             rows.append((loss, unit, "all", sum(counts.values()), THESIS_FOLDS if unit == "folds" else None))
-            rows += [
-                (loss, unit, reason, number, None) for reason, number in counts.items() if reason != KEPT
-            ]
+            rows += [(loss, unit, reason, number, None) for reason, number in counts.items() if reason != KEPT]
             rows.append((loss, unit, KEPT, counts.get(KEPT, 0), THESIS[loss][unit]))
-    return pd.DataFrame(rows, columns=["experiment", "unit", "outcome", "count", "thesis"]).astype(
-        {"thesis": "Int64"}
-    )
+    return pd.DataFrame(rows, columns=["experiment", "unit", "outcome", "count", "thesis"]).astype({"thesis": "Int64"})

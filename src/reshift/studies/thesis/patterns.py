@@ -12,9 +12,7 @@ SPREAD = np.sqrt(2)
 Sample = tuple[Floats, Booleans]
 
 
-def _draw(
-    rng: Generator, share: float = 0.5, points: int = POINTS, centre: tuple[float, float] = (-3, 0)
-) -> Sample:
+def _draw(rng: Generator, share: float = 0.5, points: int = POINTS, centre: tuple[float, float] = (-3, 0)) -> Sample:
     positive = np.arange(points) < round(share * points)
     return np.where(positive[:, None], centre, (3, 0)) + SPREAD * rng.normal(size=(points, 2)), positive
 
@@ -34,9 +32,7 @@ def _new_region(rng: Generator) -> Sample:
     """A fifth of the points lie where none were seen. The old posterior makes them positive."""
     features, positive = _draw(rng, points=POINTS * 4 // 5)
     unseen = rng.normal((-5, 7), 1, (POINTS // 5, 2))
-    return np.vstack([features, unseen]), np.append(
-        positive, rng.logistic(size=len(unseen)) < -3 * unseen[:, 0]
-    )
+    return np.vstack([features, unseen]), np.append(positive, rng.logistic(size=len(unseen)) < -3 * unseen[:, 0])
 
 
 def _new_posterior(rng: Generator) -> Sample:

@@ -35,9 +35,7 @@ def prepare(dataset: Dataset, fold: Fold, predictions: Predictions, shifts: Shif
     probs = np.ascontiguousarray(fold.probs.T[present]).clip(predictions.clip, 1 - predictions.clip)
     probs /= probs.sum(0)
     old_shares = class_shares(labels, len(present)) if predictions.old_shares == "labels" else probs.mean(1)
-    return PreparedFold(
-        (dataset.name, fold.model, fold.name), probs, labels, old_shares, _majority(labels, shifts)
-    )
+    return PreparedFold((dataset.name, fold.model, fold.name), probs, labels, old_shares, _majority(labels, shifts))
 
 
 def _majority(labels: Integers, shifts: Shifts) -> Booleans:

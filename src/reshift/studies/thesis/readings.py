@@ -34,15 +34,10 @@ def other_analysis(analysis: Analysis) -> tuple[str, Analysis]:
 def other_readings(settings: Settings) -> Iterator[tuple[str, Settings]]:
     for (section, key), values in RESHIFTED.items():
         (other,) = set(values) - {getattr(getattr(settings, section), key)}
-        yield (
-            f"{key}: {other}",
-            changed(settings, **{section: changed(getattr(settings, section), **{key: other})}),
-        )
+        yield (f"{key}: {other}", changed(settings, **{section: changed(getattr(settings, section), **{key: other})}))
 
 
-def score_readings(
-    dataset: Dataset, sets: pd.DataFrame, points: pd.DataFrame, settings: Settings
-) -> pd.DataFrame:
+def score_readings(dataset: Dataset, sets: pd.DataFrame, points: pd.DataFrame, settings: Settings) -> pd.DataFrame:
     """Points under each other reading. A set that the main reading has too is not solved again."""
     parts = []
     for reading, other in other_readings(settings):

@@ -24,9 +24,7 @@ def reductions(points: pd.DataFrame, loss: str) -> pd.DataFrame:
     of_set = kept.groupby(SET, sort=False).ngroup().to_numpy()
     of_error, errors = pd.factorize(kept["error"])
     _, first, of_point = np.unique(of_set * len(errors) + of_error, return_index=True, return_inverse=True)
-    paired = (
-        kept[[*SET, "classes", "shift_size", "error", f"{loss}_before"]].iloc[first].assign(set=of_set[first])
-    )
+    paired = kept[[*SET, "classes", "shift_size", "error", f"{loss}_before"]].iloc[first].assign(set=of_set[first])
     reduction = (1 - kept[loss] / kept[f"{loss}_before"]).to_numpy(float)
     for adjuster in ADJUSTER_NAMES:
         own = (kept["adjuster"] == adjuster).to_numpy(bool)

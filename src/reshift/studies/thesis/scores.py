@@ -13,15 +13,7 @@ from reshift.core.blocks import Rows
 from reshift.core.divergences import Separable, at_label
 from reshift.core.generators import BRIER, LOG
 from reshift.core.solver import project
-from reshift.studies.thesis.sets import (
-    DESCRIPTION,
-    IDENTITY,
-    KEPT,
-    LOSSES,
-    ShiftedSet,
-    kept_by_either,
-    rebuild,
-)
+from reshift.studies.thesis.sets import DESCRIPTION, IDENTITY, KEPT, LOSSES, ShiftedSet, kept_by_either, rebuild
 
 if TYPE_CHECKING:
     from reshift.settings import Scores, Settings
@@ -36,7 +28,7 @@ def leaning(majority: Booleans) -> Floats:
 
 
 def within_limits(estimates: Floats, limits: tuple[float, float]) -> Booleans:
-    return ((estimates >= limits[0] - 1e-12) & (estimates <= limits[1] + 1e-12)).all(-1)
+    return np.asarray(((estimates >= limits[0] - 1e-12) & (estimates <= limits[1] + 1e-12)).all(-1))
 
 
 def score_sets(dataset: Dataset, sets: pd.DataFrame, settings: Settings) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -70,9 +62,7 @@ def _losses(shifted: ShiftedSet, estimates: Floats, settings: Scores) -> Floats:
 
     def bga(divergence: Separable) -> Floats:
         if settings.solver == "cvxpy":
-            return np.array(
-                [reference.solve(shifted.probs.T, divergence, each, each).T for each in estimates]
-            )
+            return np.array([reference.solve(shifted.probs.T, divergence, each, each).T for each in estimates])
         return divergence.rows(shifted.probs, project(rows, divergence, estimates, estimates).multipliers)
 
     ppa = LOG.rows(shifted.probs, np.log(estimates / shifted.fold.old_shares))

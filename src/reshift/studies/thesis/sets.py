@@ -55,9 +55,7 @@ def make_sets(dataset: Dataset, settings: Settings) -> pd.DataFrame:
             else Shifter(prepared, features[fold.rows], settings.shifts, settings.seed)
         )
         for combination, rate in product(settings.shifts.combinations, settings.shifts.rates):
-            identity = dict(
-                zip(IDENTITY, (dataset.name, fold.model, fold.name, combination, rate), strict=True)
-            )
+            identity = dict(zip(IDENTITY, (dataset.name, fold.model, fold.name, combination, rate), strict=True))
             rows.append(identity | judge(shifter, combination, rate, settings.filters))
     return pd.DataFrame(rows, columns=COLUMNS).astype(
         {"shift_size": float, "brier_before": float, "log_loss_before": float}
@@ -98,9 +96,7 @@ def rebuild(dataset: Dataset, sets: pd.DataFrame, settings: Settings) -> Iterato
     """The arrays of kept sets, in the table's order."""
     folds = {(fold.model, fold.name): fold for fold in dataset.folds}
     prepared: PreparedFold | str = ""
-    for model, name, labels in zip(
-        sets["model"].tolist(), sets["fold"].tolist(), sets["labels"], strict=True
-    ):
+    for model, name, labels in zip(sets["model"].tolist(), sets["fold"].tolist(), sets["labels"], strict=True):
         if isinstance(prepared, str) or prepared.identity[1:] != (model, name):
             prepared = prepare(dataset, folds[model, name], settings.predictions, settings.shifts)
         assert not isinstance(prepared, str)

@@ -39,12 +39,7 @@ def table_3() -> pd.DataFrame:
         "C": same_score @ POSTERIOR / same_score.sum(1),
         "Q": POSTERIOR,
     }
-    rows = [
-        *(f"x = {x:03b}" for x in range(8)),
-        "expected value",
-        "expected half Brier",
-        "printed half Brier",
-    ]
+    rows = [*(f"x = {x:03b}" for x in range(8)), "expected value", "expected half Brier", "printed half Brier"]
     summarised = {
         name: [*values, WEIGHTS @ values, _expected_brier(values) / 2, PRINTED_LOSSES[name]]
         for name, values in columns.items()

@@ -1,0 +1,69 @@
+"""The pipeline's time and memory as the folds grow, on tables written from a finished study's folds."""
+
+import argparse
+import os
+import subprocess
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pandas as pd
+
+from reshift.storage.folds import Dataset, read_dataset
+
+# 30 tasks of the corpus make 1,500 folds, the default number from OpenML.
+TASKS = 30
+
+
+def as_table(dataset: Dataset) -> pd.DataFrame:
+    rows = np.concatenate([fold.rows for fold in dataset.folds])
+    table = pd.DataFrame(np.concatenate([fold.probs for fold in dataset.folds])).add_prefix("p_")
+    names = np.repeat(
+        [f"{fold.model} {fold.name}" for fold in dataset.folds], [len(fold.rows) for fold in dataset.folds]
+    )
+    feature = max(dataset.features.T, key=lambda column: len(np.unique(column)), default=np.zeros(len(dataset.labels)))
+    return table.assign(label=dataset.labels[rows], fold=names, x=feature[rows])
+
+
+def measure(name: str, tables: dict[str, pd.DataFrame]) -> None:
+    with TemporaryDirectory() as folder:
+        Path(folder, "tables").mkdir()
+        for stem, table in tables.items():
+            table.to_parquet(Path(folder, "tables", f"{stem}.parquet"))
+        targets = ["figures", "judge_thesis", "robustness"]
+        config = ["--config", "source=files", "files={folder: tables, features: [x]}"]
+        process = subprocess.Popen([sys.executable, "-m", "reshift", "run", *targets, *config], cwd=folder)
+        # This covers every descendant: their processor time in sum, and the memory of the largest.
+        _, status, usage = os.wait4(process.pid, 0)
+        if status:
+            sys.exit(f"the run on {name} failed")
+        points = len(pd.read_parquet(Path(folder, "results/files/thesis/points.parquet"), columns=["n"])) // 3
+    print(
+        f"| {name} | {points:,} | {usage.ru_utime + usage.ru_stime:.0f} s | {usage.ru_maxrss / 1e6:.2f} GB |",
+        flush=True,
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--results", type=Path, default=Path("results"))
+    folds = parser.parse_args().results / "folds"
+    tables = {path.stem: as_table(read_dataset(path)) for path in sorted(folds.glob("*.npz"))[:TASKS]}
+    print("| input | points | processor time | largest process |\n|---|---|---|---|")
+    for rows in (100_000, 1_000_000):
+        large = tables["ggplot2-diamonds"].query("fold.str.startswith('boosting')")
+        measure(f"one dataset of {rows:,} rows", {"large": large.sample(rows, replace=True, random_state=0)})
+    for copies in (1, 10):
+        # A copy has a fold name of its own, and so its own shifts.
+        repeated = {
+            stem: pd.concat([table.assign(fold=table["fold"] + f" {copy}") for copy in range(copies)]).astype(
+                {"fold": "category"}
+            )
+            for stem, table in tables.items()
+        }
+        measure(f"{50 * TASKS * copies:,} folds", repeated)
+
+
+if __name__ == "__main__":
+    main()
