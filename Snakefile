@@ -1,3 +1,4 @@
+import sys
 from pathlib import Path
 
 from snakemake.exceptions import WorkflowError
@@ -21,15 +22,16 @@ if Path("config.yaml").exists() and not Path("config.yaml").samefile(BASE / "con
 
 
 SCRIPT = BASE / "scripts" / "run_stage.py"
+VOUCHED = workflow.remote_exec or not {"--forceall", "-F", "--unlock"}.isdisjoint(sys.argv)
 try:
-    PLAN = Plan(config, SCRIPT)
+    PLAN = Plan(config, SCRIPT, remote=workflow.remote_exec, vouched=VOUCHED)
 except InputError as error:
     raise WorkflowError(str(error)) from None
 OUT = PLAN.output
 
 
 onstart:
-    PLAN.claim_output()
+    PLAN.start()
 
 
 wildcard_constraints:

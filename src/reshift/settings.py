@@ -83,7 +83,7 @@ class Files(Section):
     encoding: Text
 
 
-class Predictions(Section):
+class Preparation(Section):
     clip: Annotated[float, Field(gt=0, le=0.01)]
     old_shares: Literal["labels", "predictions"]
     empty_class: Literal["drop", "discard_fold"]
@@ -179,7 +179,7 @@ class Settings(Section):
     corpus: Corpus
     openml: OpenML
     files: Files
-    predictions: Predictions
+    predictions: Preparation
     shifts: Shifts
     filters: Filters
     scores: Scores

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.base import clone
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -151,3 +152,22 @@ def test_the_wrapper_in_a_pipeline_reweights_its_training_rows():
 def test_docstring_examples(module):
     failed, tried = doctest.testmod(module)
     assert tried and not failed
+
+
+def test_the_wrapper_is_not_misled_by_a_model_that_remembers_its_training_rows():
+    forest = RandomForestClassifier(30, random_state=0)
+    wrapped = reshift.AdjustedClassifier(forest, {"well": 0.9, "sick": 0.1}).fit(*sample(0.5, 0))
+    assert wrapped.predict_proba(sample(0.1, 1)[0]).mean(0) == pytest.approx([0.1, 0.9], abs=0.015)
+
+
+def test_pandas_names_and_indexes_are_followed():
+    adjuster = reshift.Adjuster([0.6, 0.4]).fit(FRAME)
+    for column, name in enumerate(FRAME):
+        assert adjuster.transform(FRAME[name]).tolist() == pytest.approx(MOVED[:, column])
+    with pytest.raises(ValueError, match="looks like one row"):
+        adjuster.transform(FRAME.iloc[0])
+    assert reshift.Adjuster([0.6, 0.4]).fit(PROBS).transform(pd.DataFrame(PROBS)[[1, 0]])[0].tolist() == pytest.approx(
+        MOVED[:, 0]
+    )
+    weights = pd.Series({"z": 0, "y": 0, "x": 1})
+    assert reshift.adjust(FRAME, [0.6, 0.4], sample_weight=weights).loc["x"].tolist() == pytest.approx([0.6, 0.4])

@@ -186,3 +186,12 @@ def test_the_decomposition_tells_miscalibration_from_shift():
     timid = reshift.decompose(softmax(np.log(VALID) / 5, axis=1), LABELS)
     assert timid.adjustment < 1e-3 and timid.calibration > 0.1
     assert timid.remainder == pytest.approx(perfect.remainder)
+
+
+def test_labels_follow_their_index_and_a_hard_target_is_refused():
+    shuffled = pd.Series(LABELS).sample(frac=1, random_state=0)
+    assert reshift.estimate_prior(pd.DataFrame(VALID), shuffled, TARGET).prior.tolist() == pytest.approx(
+        TRUTH, abs=0.03
+    )
+    with pytest.raises(ValueError, match="target predictions are one-hot"):
+        reshift.estimate_prior(VALID, LABELS, np.eye(3)[TARGET.argmax(1)])

@@ -172,3 +172,27 @@ def test_init_writes_the_config_once(command):
 def test_run_without_the_extra_says_what_to_install(command, monkeypatch):
     monkeypatch.setattr(run, "find_spec", lambda name: None)
     assert 'pip install ".[pipeline]"' in command("run", fails=True)
+
+
+def test_the_class_of_one_column_is_never_guessed(command):
+    Path("s.csv").write_text("score,dog,y\n0.5,0.5,0\n")
+    Path("rates.csv").write_text("y,dog\n0,0.1\n")
+    for prior in ("no=0.9,yes=0.1", "0=9,1=1", "score=0.1", "no=0.9", "sick=0.1,well=0.9 --positive sick"):
+        assert column(command(f"adjust s.csv --column score --prior {prior}"), "score") == [0.1]
+    command("adjust s.csv --column score --prior 0.1 --save model.json")
+    assert column(command("apply model.json s.csv --column dog --positive score"), "dog") == [0.1]
+    for line in (
+        "adjust s.csv --column score --prior no=0.9,yes=0.1 --positive 0",
+        "adjust s.csv --column score --prior sick=0.1,well=0.9",
+        "adjust s.csv --column score --prior 0.1 --label y --positive no",
+        "adjust s.csv --column score --prior rates.csv --by y",
+        "apply model.json s.csv --column dog",
+    ):
+        assert "--positive" in command(line, fails=True)
+
+
+def test_other_small_numbers_are_not_taken_for_a_class(command):
+    Path("s.csv").write_text("a,b,c,se\n0.33,0.33,0.33,0.01\n0.3,0.6,0.1,0.002\n")
+    assert column(command("adjust s.csv --prior a=1,b=1,c=1"), "se") == [0.01, 0.002]
+    Path("s.csv").write_text("a,b,c,se\n0.49,0.5,0.01,0.02\n")
+    assert "leaves out 'c'" in command("adjust s.csv --prior a=1,b=1", fails=True)

@@ -230,6 +230,22 @@ def test_empty_lists_are_no_result_and_are_not_remembered(server, select):
     assert len(select()[0]) == 1
 
 
+def test_no_results_from_a_failing_database_is_an_outage(server):
+    server.faults[""] = "no results"
+    with connect(settings(openml={"server": server.address}).openml) as service, pytest.raises(ServiceError):
+        service.evaluated_runs(1)
+
+
+def test_a_web_page_is_not_kept_as_a_dataset(server, select):
+    server.add_dataset(1, checksum=False)
+    server.add_run(1, 1, server.predictions(1))
+    server.faults["files/dataset"] = "web page"
+    with pytest.raises(ServiceError, match="not ARFF"):
+        select()
+    server.faults.clear()
+    assert len(select()[0]) == 1
+
+
 def test_a_manifest_gives_the_same_predictions_and_needs_no_network(server, select, tmp_path):
     stock(server, 2)
     (first, _), _ = select(folds=3)

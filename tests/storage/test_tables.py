@@ -27,6 +27,7 @@ FORMS = {
     "mark and Windows line ends": "\ufeff" + CLEAN.replace("\n", "\r\n"),
     "old Mac line ends": CLEAN.replace("\n", "\r"),
     "title": "Predictions, May\n\n" + CLEAN,
+    "full-width title": "Model:,rf,May,\n" + CLEAN,
     "padded title": "Predictions;;;\n;;;\n" + SEMICOLONS,
     "separator line": "sep=;\n" + SEMICOLONS,
     "quotes": (
@@ -183,4 +184,5 @@ def test_fuzz_typed_shares_are_a_distribution_or_refused(text):
     except InputError as error:
         assert str(error).startswith("--prior") and "\n" not in str(error)
     else:
-        assert sum(shares.values()) == pytest.approx(1) if isinstance(shares, dict) else 0 <= shares <= 1
+        values = list(shares.values()) if isinstance(shares, dict) else [shares]
+        assert min(values) >= 0 and (sum(values) == pytest.approx(1) if len(values) > 1 else values[0] <= 1)

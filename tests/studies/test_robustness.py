@@ -8,7 +8,8 @@ from reshift.studies.robustness.labelled_rows import labelled_rows
 from reshift.studies.robustness.ranking import auc, ranking
 from reshift.studies.robustness.summary import SUMMARIES
 from reshift.studies.robustness.wrong_estimates import wrong_estimates
-from reshift.studies.thesis.sets import IDENTITY, make_sets
+from reshift.studies.thesis.columns import IDENTITY
+from reshift.studies.thesis.sets import make_sets
 from tests.support.data import classifier_output, dataset, settings
 
 CHOSEN = settings(robustness={"sets_per_dataset": 4, "tolerances": [0.08]})
@@ -35,7 +36,7 @@ def test_inside_the_tolerance_only_the_unsafe_adjusters_harm():
 
 
 def test_the_run_fails_if_safe_bga_harms(monkeypatch):
-    monkeypatch.setattr(trial.Predictions, "safe", lambda self, loss, prior, tolerance: self.bga(loss, prior))
+    monkeypatch.setattr(trial.Adjustable, "safe", lambda self, loss, prior, tolerance: self.bga(loss, prior))
     with pytest.raises(AssertionError, match="harmed a set inside its tolerance"):
         wrong_estimates(TOY, MILD, CHOSEN)
 

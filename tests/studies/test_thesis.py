@@ -7,12 +7,13 @@ from sklearn.metrics import log_loss
 
 import reshift
 from reshift.storage.folds import Dataset, Fold
+from reshift.studies.thesis.columns import IDENTITY
 from reshift.studies.thesis.counts import count
 from reshift.studies.thesis.patterns import PATTERNS
 from reshift.studies.thesis.preparation import prepare, real_features
 from reshift.studies.thesis.readings import other_readings, score_readings
 from reshift.studies.thesis.scores import leaning, score_sets
-from reshift.studies.thesis.sets import IDENTITY, kept_by_either, make_sets, rebuild
+from reshift.studies.thesis.sets import kept_by_either, make_sets, rebuild
 from reshift.studies.thesis.shifts import Shifter
 from reshift.studies.thesis.toy import PRINTED_LOSSES, table_3
 from tests.support.data import dataset, settings

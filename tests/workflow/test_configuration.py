@@ -1,4 +1,5 @@
 import re
+import shutil
 
 import pytest
 
@@ -38,10 +39,15 @@ def test_nested_values_from_the_command_line_arrive_as_text():
     assert (chosen.filters.min_rows, chosen.shifts.rates, chosen.files.fold) == (50, [0.5], None)
 
 
-def test_sources_never_share_a_folder(tmp_path, monkeypatch):
+def test_a_folder_keeps_to_its_source_its_config_and_its_records(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("RESHIFT_CONFIG", "")
     script = ROOT / "scripts/run_stage.py"
     assert Plan(config(source="openml"), script).output.as_posix() == "results/openml"
-    Plan(config(), script).claim_output()
+    Plan(config(), script).start()
     with pytest.raises(InputError, match="holds results of the source 'corpus'"):
         Plan(config(source="openml", output="results"), script)
+    assert Plan(config(seed=5), script, remote=True).settings.seed == 2018
+    shutil.rmtree(".snakemake")
+    with pytest.raises(InputError, match="may be stale"):
+        Plan(config(), script)

@@ -26,7 +26,7 @@ def test_openml_to_figures_then_offline_from_the_manifest(server, tmp_path):
     points = pd.read_parquet(results / "thesis/points.parquet")
     assert len(points.drop_duplicates(["dataset", "fold"])) == 4 and "covariate" in set(points["shifts"])
     assert (results / "figures/figure_22.pdf").exists()
-    assert planned(tmp_path, "figures", openml=openml, **keys) == {}
+    assert planned(tmp_path, "figures", openml=openml | {"timeout": 9}, **keys) == {}
 
     shutil.copy(results / "manifest.json", tmp_path)
     for made in ("folds", "thesis"):

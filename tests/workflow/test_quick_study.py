@@ -1,6 +1,7 @@
 """The quick study through real Snakemake, from a wheel that is installed outside the checkout."""
 
 import os
+import shutil
 import signal
 import site
 import subprocess
@@ -154,3 +155,11 @@ def test_a_run_killed_in_each_stage_finishes_with_the_same_tables(study, tmp_pat
     assert (tmp_path / "results/quick/figures/figure_21.png").read_bytes() == (
         study.results / "figures/figure_21.png"
     ).read_bytes()
+
+
+def test_results_without_their_records_are_not_trusted_until_vouched_for(study, tmp_path):
+    shutil.copytree(study.results, tmp_path / "results/quick")
+    assert "may be stale" in run(tmp_path, "scores", fails=True)
+    run(tmp_path, "scores", "--touch", "--forceall")
+    assert planned(tmp_path, "scores") == {}
+    assert planned(tmp_path, "scores", scores={"log_floor": 1e-6}) == {"score_dataset": 3, "gather_points": 1}

@@ -1,4 +1,8 @@
 FOLDS = OUT / "folds/{item}.npz"
+LISTING = expand("openml.{key}", key=["server", "min_rows", "max_rows", "max_classes"])
+SELECTING = LISTING + expand(
+    "openml.{key}", key=["folds", "order", "runs", "skip_datasets", "attempts_per_dataset", "min_agreement"]
+)
 
 
 def manifest():
@@ -18,7 +22,7 @@ if PLAN.settings.source == "openml":
         output:
             tasks=OUT / "tasks.parquet",
         params:
-            stage=PLAN.stage("openml_tasks", "openml.server", "openml.min_rows", "openml.max_rows", "openml.max_classes", "openml.timeout", "openml.tries", code=False),
+            stage=PLAN.stage("openml_tasks", *LISTING, code=False, online=True),
         log:
             OUT / "logs/list_tasks.log",
         threads: 1
@@ -36,7 +40,7 @@ if PLAN.settings.source == "openml":
             manifest=OUT / "manifest.json",
             skipped=OUT / "skipped_runs.csv",
         params:
-            stage=PLAN.stage("openml_selection", "seed", "openml", item=PLAN.selection),
+            stage=PLAN.stage("openml_selection", "seed", *SELECTING, item=PLAN.selection, online=True),
         log:
             OUT / "logs/select_runs.log",
         threads: 1

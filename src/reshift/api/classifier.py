@@ -1,11 +1,12 @@
 """A scikit-learn classifier whose probabilities are adjusted."""
 
-from copy import copy, deepcopy
+from copy import deepcopy
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.exceptions import NotFittedError
+from sklearn.model_selection import cross_val_predict
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
@@ -21,7 +22,8 @@ class AdjustedClassifier(ClassifierMixin, BaseEstimator):
 
     `fit(X)` takes X for rows from after the shift. `fit(X, y)` takes labelled rows with any class
     shares and reweights them to the prior, which is right under prior shift.
-    A fitted classifier is never refitted, even by `clone`. An unfitted one is trained on X and y first.
+    A fitted classifier is never refitted, even by `clone`; give it rows that it was not trained on.
+    An unfitted one is trained on X and y, and adjusted by its cross-validated predictions.
     """
 
     def __init__(
@@ -46,7 +48,12 @@ class AdjustedClassifier(ClassifierMixin, BaseEstimator):
             check_is_fitted(self.estimator)
         self.estimator_ = self.estimator if _is_fitted(self.estimator) else clone(self.estimator).fit(X, y)
         self.classes_ = self.estimator_.classes_
-        predictions = Predictions.of(self.estimator_.predict_proba(X), "predict_proba(X)", self.classes_)
+        if self.estimator_ is self.estimator:
+            probs = self.estimator_.predict_proba(X)
+        else:
+            # A model's predictions for its own training rows are too good to adjust by.
+            probs = cross_val_predict(self.estimator, X, y, method="predict_proba")
+        predictions = Predictions.of(probs, "predict_proba(X)", self.classes_)
         prior = predictions.shares(self.prior, "prior", number_allowed=True)
         source_prior = self.source_prior
         if source_prior is not None:
@@ -73,9 +80,8 @@ class AdjustedClassifier(ClassifierMixin, BaseEstimator):
 
     def __sklearn_clone__(self) -> Self:
         params = self.get_params(deep=False)
-        # A shallow copy keeps the fit, while set_params on the clone leaves the original alone.
         estimator = params.pop("estimator")
-        return type(self)(copy(estimator) if _is_fitted(estimator) else clone(estimator), **deepcopy(params))
+        return type(self)(deepcopy(estimator) if _is_fitted(estimator) else clone(estimator), **deepcopy(params))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

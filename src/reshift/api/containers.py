@@ -56,6 +56,13 @@ class Predictions:
         expected = count if classes is None else len(classes)
         if self.values.shape[1] != expected:
             raise InputError(f"{what} has {self.values.shape[1]} classes, not {expected}")
+        if _is_pandas(self.original, "Series") and classes is not None:
+            if set(self.original.index) == set(classes) != set(range(expected)):
+                raise InputError(f"{what} looks like one row; pass it as a frame, such as frame.iloc[[0]]")
+            if NameIndex(classes).find_class(self.original.name) == 0:
+                return replace(self, values=self.values[:, ::-1], classes=classes, order=[1, 0])
+        if classes is None and set(self.classes or ()) == set(range(expected)):
+            classes = list(range(expected))
         if classes is None or classes == self.classes:
             return self
         if self.classes is None or self.classes == list(range(expected)) != sorted(classes, key=str):
@@ -107,9 +114,20 @@ class Predictions:
             keys = [int(key) if isinstance(key, bool | np.bool_) else key for key in keys]
         return [values[index] for index in np.argsort(positions_of(keys, self.names, what))]
 
+    def in_row_order(self, given: Any) -> Any:
+        """A Series over the same index as the predictions follows that index, as it would in pandas."""
+        if not (
+            _is_pandas(given, "Series")
+            and (_is_pandas(self.original, "Series") or _is_pandas(self.original, "DataFrame"))
+        ):
+            return given
+        index = self.original.index
+        same_rows = len(index) == len(given) and index.is_unique and index.isin(given.index).all()
+        return given.loc[index] if same_rows else given
+
     def labels(self, given: Any, what: str) -> Integers:
         """Each label's column."""
-        labels = np.asarray(given)
+        labels = np.asarray(self.in_row_order(given))
         if labels.shape != (len(self.values),):
             raise InputError(f"{what} needs one label for each of {len(self.values)} rows; its shape is {labels.shape}")
         if labels.dtype.kind == "O":

@@ -114,11 +114,8 @@ def estimate_prior(
     target = Predictions.of(target_probs, "target_probs", logits=logits).aligned(valid.classes, count, "target_probs")
     labels = valid.labels(valid_labels, "valid_labels")
     valid.require_each_class(labels, 1, "valid_labels")
-    if method == "em" and not logits and _one_hot_with_errors(valid.values, labels):
-        raise InputError(
-            "the validation predictions are one-hot, so they carry no likelihood for 'em'; "
-            "use the method 'mlls-cm' or 'bbse-hard'"
-        )
+    if method == "em" and not logits:
+        _refuse_one_hot(valid.values, labels, target.values)
 
     floor = None if logits else 0.0 if family.scale == "fixed" else zero_floor(valid.values)
     valid_logits = _logits(valid, floor)
@@ -131,6 +128,13 @@ def estimate_prior(
     return PriorEstimate(prior, source_prior, weights, Calibrator(scaling, valid.classes, floor), estimation, valid)
 
 
-def _one_hot_with_errors(probs: Floats, labels: Integers) -> bool:
-    one_hot = probs[0].max() == 1 and np.count_nonzero(probs) == len(probs)
-    return bool(one_hot and (probs.argmax(1) != labels).any())
+def _refuse_one_hot(valid: Floats, labels: Integers, target: Floats) -> None:
+    def one_hot(probs: Floats) -> bool:
+        return bool(probs[0].max() == 1 and np.count_nonzero(probs) == len(probs))
+
+    # Hard predictions are probabilities only if they are never wrong.
+    if (valid.argmax(1) != labels).any() if one_hot(valid) else one_hot(target):
+        raise InputError(
+            f"the {'validation' if one_hot(valid) else 'target'} predictions are one-hot, so they carry no "
+            "likelihood for 'em'; use the method 'mlls-cm' or 'bbse-hard'"
+        )

@@ -56,7 +56,7 @@ class Request:
             predictions.values,
             predictions.shares(self.prior, "prior"),
             None if self.source_prior is None else predictions.shares(self.source_prior, "source_prior"),
-            check_weights(weights, len(predictions.values)),
+            check_weights(predictions.in_row_order(weights), len(predictions.values)),
             self._widths(predictions),
         )
         if task.tolerance is not None and not method.takes_tolerance:

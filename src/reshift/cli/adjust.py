@@ -7,13 +7,13 @@ from typing import Any
 from reshift.api.containers import Predictions
 from reshift.api.fitting import Request
 from reshift.cli.correcting import correct
-from reshift.cli.inputs import add_command, add_shared_options, one_column, positive_among
+from reshift.cli.options import add_command, add_shared_options
 from reshift.cli.outputs import check_destinations, deliver, output_or_pipe
 from reshift.cli.shares import Shares, parse_shares, parse_tolerance, read_group_shares
+from reshift.cli.two_classes import one_column, share_of_positive
 from reshift.core.adjusters import METHODS
 from reshift.core.errors import InputError
 from reshift.core.generators import DIVERGENCES
-from reshift.core.names import listed
 from reshift.storage.adjusters import SavedAdjuster, write_adjusters
 from reshift.storage.predictions import ClassColumns, class_columns
 from reshift.storage.tables import read_table
@@ -58,14 +58,20 @@ def adjust(options: Namespace) -> None:
     found = _probabilities(options, next(iter(priors.values())))
 
     def fit(group: str | None, predictions: Predictions) -> SavedAdjuster:
-        old_shares = None if source_prior is None else _for_columns(source_prior, found)
-        request = Request(_for_columns(priors[group], found), options.method, options.loss, old_shares, tolerance)
+        old_shares = None if source_prior is None else _for_columns(source_prior, found, heading=False)
+        request = Request(
+            _for_columns(priors[group], found, heading=group is not None),
+            options.method,
+            options.loss,
+            old_shares,
+            tolerance,
+        )
         return request.fit(predictions)[0]
 
     adjusted, fitted, summary = correct(found, options, options.by, list(priors), options.prior, fit)
+    deliver(options, output_or_pipe(options), found, adjusted, summary)
     if options.save is not None:
         write_adjusters(options.save, fitted, options.by, options.column)
-    deliver(options, output_or_pipe(options), found, adjusted, summary)
 
 
 def _probabilities(options: Namespace, prior: Shares) -> ClassColumns:
@@ -80,14 +86,8 @@ def _probabilities(options: Namespace, prior: Shares) -> ClassColumns:
     return class_columns(table, list(prior), [table.find(name) for name in (options.label, options.by) if name])
 
 
-def _for_columns(shares: Shares, found: ClassColumns) -> Any:
+def _for_columns(shares: Shares, found: ClassColumns, *, heading: bool) -> Any:
     if len(found.columns) > 1:
         return shares
-    if isinstance(shares, dict):
-        positive = positive_among(list(shares), found.classes[1])
-        if len(shares) != 2 or positive in (None, -1):
-            raise InputError(
-                f"--column stands for two classes; say which of {listed(list(shares))} it is, with --positive"
-            )
-        shares = list(shares.values())[positive or 0]
-    return [1 - shares, shares]
+    positive = share_of_positive(shares, found, heading=heading) if isinstance(shares, dict) else shares
+    return [1 - positive, positive]

@@ -5,14 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from reshift.api.containers import Predictions, positions_of
 from reshift.cli.correcting import correct
-from reshift.cli.inputs import add_command, add_shared_options, one_column, positive_among
+from reshift.cli.options import add_command, add_shared_options
 from reshift.cli.outputs import check_destinations, deliver, output_or_pipe
-from reshift.core.errors import InputError
-from reshift.core.names import listed, without_prefix
+from reshift.cli.two_classes import one_column, positive_among
+from reshift.core.names import without_prefix
 from reshift.storage.adjusters import AdjusterFile, SavedAdjuster, read_adjusters
 from reshift.storage.predictions import ClassColumns, class_columns
 from reshift.storage.tables import read_table
@@ -45,15 +43,15 @@ def apply(options: Namespace) -> None:
 def _probabilities(options: Namespace, stored: AdjusterFile) -> tuple[ClassColumns, list[int]]:
     """The table's probability columns, and which of the model's classes each one is."""
     first = next(iter(stored.groups.values()))
-    classes = [without_prefix(name) for name in first.classes or np.arange(len(first.multipliers))]
+    saved = [str(name) for name in first.classes or range(len(first.multipliers))]
     table = read_table(options.table, options.encoding)
+    classes = saved if all(map(table.index.matches, saved)) else [without_prefix(name) for name in saved]
     if not options.column:
         found = class_columns(table, classes, [table.find(name) for name in (options.label, stored.by) if name])
         return found, positions_of(found.classes, classes, table.source)
-    if stored.column is not None and first.classes is not None:
-        return one_column(table, options.column, options.positive or str(first.classes[1])), [0, 1]
-    found = one_column(table, options.column, options.positive)
-    positive = positive_among(classes, found.classes[1])
-    if len(classes) != 2 or positive is None or positive < 0:
-        raise InputError(f"--column stands for two classes; say which of {listed(classes)} it is, with --positive")
+    found = one_column(
+        table, options.column, options.positive or (saved[1] if options.column == stored.column else None)
+    )
+    positive = positive_among(saved, found)
+    assert positive is not None
     return found, [1 - positive, positive]

@@ -10,19 +10,18 @@ import numpy as np
 from reshift.api.containers import Predictions, positions_of
 from reshift.api.estimating import estimate_prior
 from reshift.api.fitting import Request
-from reshift.cli.inputs import add_command, add_shared_options, labels_of, one_column
+from reshift.cli.options import add_command, add_shared_options
 from reshift.cli.outputs import check_destinations, deliver
 from reshift.cli.shares import parse_fraction
-from reshift.cli.summary import by_name, class_lines, effect, guarantee
+from reshift.cli.summary import by_name, effect, guarantee
+from reshift.cli.two_classes import labels_of, one_column
 from reshift.core.arrays import Integers
 from reshift.core.calibrators import CALIBRATIONS
 from reshift.core.checks import check_probs
 from reshift.core.errors import InputError
 from reshift.core.estimators import ESTIMATORS
 from reshift.storage.predictions import ClassColumns, class_columns, labelled_columns
-from reshift.storage.tables import PIPE, read_table
-
-ASSUMPTION = "This assumes prior shift: the class shares have changed, but each class looks as it did before."
+from reshift.storage.tables import read_table
 
 
 def register(commands: Any) -> None:
@@ -54,8 +53,7 @@ def estimate(options: Namespace) -> None:
     for found in (valid, target):
         with found.located():
             check_probs(found.values)
-    scored = target.table.find(options.label)
-    target_labels = labels_of(target, scored) if scored is not None and not target.table.is_blank(scored) else None
+    target_labels = _labels_if_any(target, options.label)
     try:
         names = np.array(valid.classes)[labels]
         estimated = estimate_prior(
@@ -89,15 +87,16 @@ def estimate(options: Namespace) -> None:
         }
     )
     deliver(options, options.output, target, adjusted, summary)
-    print(
-        f"{ASSUMPTION}\nThe shares are estimated by {options.method} with the calibration "
-        f"{options.calibration}, with {100 * level:g}% intervals.",
-        file=sys.stderr,
-    )
-    columns = {"share": prior, "low": by_name(target.classes, low), "high": by_name(target.classes, high)}
-    print(
-        "\n".join(class_lines(columns, None)), file=sys.stderr if options.json or options.output == PIPE else sys.stdout
-    )
+
+
+def _labels_if_any(target: ClassColumns, name: str) -> Integers | None:
+    """Unlabelled rows are often saved with an empty label column."""
+    column = target.table.find(name)
+    try:
+        return None if column is None else labels_of(target, column)
+    except InputError as error:
+        print(f"No loss is reported: {error}", file=sys.stderr)
+        return None
 
 
 def _read(options: Namespace) -> tuple[ClassColumns, Integers, ClassColumns]:

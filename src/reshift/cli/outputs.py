@@ -10,7 +10,7 @@ from typing import Any
 
 from tqdm import tqdm
 
-from reshift.cli.summary import describe
+from reshift.cli.summary import describe, estimated_shares
 from reshift.core.arrays import Floats
 from reshift.core.errors import InputError
 from reshift.storage.predictions import ClassColumns
@@ -58,6 +58,8 @@ def deliver(
         with progress("writing rows", len(adjusted)) as bar:
             write_table(output, found.table, found.replaced_by(adjusted), bar.update)
     print("\n".join(describe(summary)), file=sys.stderr)
+    if "interval" in summary:
+        print("\n".join(estimated_shares(summary)), file=sys.stderr if options.json or output == PIPE else sys.stdout)
     if options.json:
         print(json.dumps(summary, indent=1, allow_nan=False))
 

@@ -68,6 +68,9 @@ def parse_tolerance(text: str) -> Shares:
 
 
 def _normalised(cells: Mapping[str, str], where: str) -> dict[str, float]:
+    """A lone share is left as it is: it may be one of two classes."""
+    if len(cells) == 1:
+        return {name: parse_fraction(cell, f"{where}, class {name!r:.60}") for name, cell in cells.items()}
     numbers = {name: parse_number(cell, f"{where}, class {name!r:.60}") for name, cell in cells.items()}
     total, slack = math.fsum(numbers.values()), sum_slack(len(numbers))
     percent = any(cell.strip().endswith("%") for cell in cells.values())
@@ -97,11 +100,7 @@ def read_group_shares(path: Path, by: str, encoding: str) -> dict[str, Shares]:
     for row, group in enumerate(groups):
         cells = {name: values[codes[row]] for name, (values, codes) in columns.items()}
         try:
-            if len(cells) == 1:
-                ((name, cell),) = cells.items()
-                shares[group] = parse_fraction(cell, f"column {name!r:.60}")
-            else:
-                shares[group] = _normalised(cells, f"group {group!r:.60}")
+            shares[group] = _normalised(cells, f"group {group!r:.60}")
         except InputError as error:
             raise InputError(f"{table.source}: row {table.row_number(row)}, {error}") from None
     return shares

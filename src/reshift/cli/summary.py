@@ -56,6 +56,11 @@ def class_lines(columns: Mapping[str, Mapping[str, float]], most: int | None = M
         yield f"and {len(names) - len(shown):,} more classes; --json lists them all"
 
 
+def estimated_shares(summary: Mapping[str, Any]) -> Iterator[str]:
+    low, high = ({name: ends[side] for name, ends in summary["interval"].items()} for side in (0, 1))
+    return class_lines({"share": summary["prior"], "low": low, "high": high}, None)
+
+
 def describe(summary: Mapping[str, Any]) -> Iterator[str]:
     loss = LOSS_NAMES.get(summary["loss"], f"{summary['loss']} loss")
     groups = f" in {len(summary['groups']):,} groups" if "groups" in summary else ""
@@ -72,3 +77,7 @@ def describe(summary: Mapping[str, Any]) -> Iterator[str]:
     if "brier" in summary:
         yield f"Brier score {summary['brier_before']:.4f} -> {summary['brier']:.4f}"
         yield f"log loss    {summary['log_loss_before']:.4f} -> {summary['log_loss']:.4f}"
+    if "interval" in summary:
+        method = f"{summary['estimator']} with the calibration {summary['calibration']}"
+        yield f"The shares are estimated by {method}, with {100 * summary['level']:g}% intervals."
+        yield "This assumes prior shift: the class shares have changed, but each class looks as it did before."

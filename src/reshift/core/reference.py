@@ -5,7 +5,7 @@ import warnings
 import numpy as np
 
 from reshift.core.arrays import Floats
-from reshift.core.divergences import Brier, Divergence, Log
+from reshift.core.divergences import Divergence, Log
 from reshift.core.errors import ConvergenceError, InputError
 
 MAX_CELLS = 2_000_000
@@ -33,12 +33,8 @@ def solve(
     p = probs.T
     counts = np.ones(len(probs)) if weights is None else weights / weights.mean()
     a = cvxpy.Variable(p.shape)
-    if isinstance(divergence, Brier):
-        objective = cvxpy.sum_squares(a - p) if weights is None else cvxpy.square(a - p).sum(axis=0) @ counts
-    elif isinstance(divergence, Log):
-        objective = cvxpy.kl_div(a, p).sum(axis=0) @ counts
-    else:
-        objective = (divergence.expression(a) - cvxpy.multiply(a, divergence.gradient(p)).sum(axis=0)) @ counts
+    # Expanded, and without its constants, d(p, a) solves several times faster than as sum_squares or kl_div.
+    objective = (divergence.expression(a) - cvxpy.multiply(a, divergence.gradient(p)).sum(axis=0)) @ counts
     totals = a @ counts
     constraints = [a.sum(axis=0) == 1]
     if np.array_equal(lower, upper):

@@ -21,8 +21,8 @@ def _uses(module: Path) -> set[Path]:
         place = PACKAGE.joinpath(*origin.split("."))
         stems = [place / name for name in re.findall(r"\w+", names)] if place.is_dir() else [place]
         used |= {stem.with_suffix(".py") for stem in stems}
-    # The schema gives stages only types; the values are in their parameters.
-    return {path for path in used if path.is_file()} - {PACKAGE / "settings.py"}
+    # The schema and the job only hand a stage its parameters, which are compared themselves.
+    return {path for path in used if path.is_file()} - {PACKAGE / "settings.py", PACKAGE / "pipeline" / "job.py"}
 
 
 def files_behind(stage: str) -> set[Path]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import gc
 import json
 import logging
+import os
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -17,6 +18,9 @@ from reshift.core.errors import ConvergenceError, InputError
 
 if TYPE_CHECKING:
     from reshift.settings import Settings
+
+# The checked config of the running workflow, as JSON.
+CONFIG_VARIABLE = "RESHIFT_CONFIG"
 
 
 @dataclass(frozen=True)
@@ -64,8 +68,15 @@ def run_stage(description: str, inputs: Mapping[str, Any], outputs: Mapping[str,
     stage = json.loads(description)
     logging.basicConfig(filename=log_path, filemode="w", encoding="utf-8", format="%(asctime)s %(message)s", force=True)
     logging.captureWarnings(True)
+    if stage["online"]:
+        # How patiently a download is made does not change it, so these keys are not among the parameters.
+        connection = json.loads(os.environ[CONFIG_VARIABLE])["openml"]
+        stage["settings"]["openml"] |= {key: connection[key] for key in ("timeout", "tries", "parallel_requests")}
     log = logging.getLogger("reshift")
     log.setLevel(logging.INFO)
+    terminal = logging.StreamHandler()
+    terminal.addFilter(lambda record: record.levelno == logging.WARNING)
+    log.addHandler(terminal)
     log.info("%s started", stage["name"])
     job = Job(inputs, outputs, cast("Settings", _namespace(stage["settings"])), stage["item"])
     try:

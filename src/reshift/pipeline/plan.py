@@ -1,6 +1,7 @@
 """What the rules need to know of a config. Every dry run and cluster job imports this, so it stays light."""
 
 import json
+import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -8,9 +9,10 @@ from typing import Any
 from reshift.core.errors import InputError
 from reshift.pipeline.configuration import check_config
 from reshift.pipeline.fingerprint import fingerprint
+from reshift.pipeline.job import CONFIG_VARIABLE
+from reshift.pipeline.ownership import check_folder, claim_folder
 from reshift.pipeline.sources import SOURCES, download_folder, output_folder, stamps
 from reshift.sources.published_files import DIGITS, PUBLISHED
-from reshift.storage.atomic import write_bytes
 from reshift.storage.manifest import read_manifest
 
 # Snakemake calls such a function with a job's wildcards. It leaves braces in the result alone.
@@ -18,18 +20,16 @@ PerJob = Callable[[Any], Any]
 
 
 class Plan:
-    def __init__(self, config: Mapping[str, Any], script: Path) -> None:
-        self.settings = check_config(config)
+    def __init__(self, config: Mapping[str, Any], script: Path, *, remote: bool = False, vouched: bool = False) -> None:
+        # A cluster job reads the config files again, and they may have been edited while it waited.
+        started_with = os.environ.get(CONFIG_VARIABLE) if remote else None
+        self.settings = check_config(json.loads(started_with) if started_with else config)
         self.output = output_folder(self.settings)
         self._script = script
         self._values = self.settings.model_dump(mode="json")
         self._source = SOURCES[self.settings.source]
         self._items: dict[str, dict[str, Any]] = {}
-        self._marker = self.output / "source.txt"
-        if self._marker.exists() and (owner := self._marker.read_text().strip()) != self.settings.source:
-            raise InputError(
-                f"config key output: {self.output} holds results of the source {owner!r}; name another folder"
-            )
+        check_folder(self.output, self.settings.source, vouched=vouched)
         if self.settings.source != "openml":
             self.items(None)
         elif self.settings.openml.manifest is not None:
@@ -42,10 +42,9 @@ class Plan:
             raise InputError(f"config key openml.manifest: there is no file {path}")
         read_manifest(path)
 
-    def claim_output(self) -> None:
-        """Mark the folder as this source's, so that results of two sources never mix."""
-        self.output.mkdir(parents=True, exist_ok=True)
-        write_bytes(self._marker, f"{self.settings.source}\n".encode())
+    def start(self) -> None:
+        claim_folder(self.output, self.settings.source)
+        os.environ[CONFIG_VARIABLE] = json.dumps(self._values)
 
     def items(self, manifest: str | None) -> dict[str, Any]:
         path = None if manifest is None else Path(manifest)
@@ -54,7 +53,9 @@ class Plan:
             self._items[version] = self._source.items(self.settings, path)
         return self._items[version]
 
-    def stage(self, name: str, *keys: str, item: PerJob = lambda wildcards: None, code: bool = True) -> PerJob:
+    def stage(
+        self, name: str, *keys: str, item: PerJob = lambda wildcards: None, code: bool = True, online: bool = False
+    ) -> PerJob:
         """A rule's one parameter: all that its result depends on, besides its input files."""
         settings: dict[str, Any] = {}
         for key in keys:
@@ -64,7 +65,7 @@ class Plan:
             else:
                 settings[section] = self._values[section]
         fixed = {"name": name, "code": fingerprint(name, self._script) if code else None, "settings": settings}
-        return lambda wildcards: json.dumps(fixed | {"item": item(wildcards)})
+        return lambda wildcards: json.dumps(fixed | {"online": online, "item": item(wildcards)})
 
     def folds_stage(self, manifest: Callable[[], str | None]) -> PerJob:
         source = self._source

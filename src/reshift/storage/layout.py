@@ -72,18 +72,26 @@ def find_header(text: str, source: str) -> tuple[str, Record]:
         header = lines[max(first_number - 1, 0)]
     else:
         separator, fitting = best
-        # A title saved by a spreadsheet is padded to full width, but fills few cells.
-        usual = sorted(record.filled for record in fitting)[len(fitting) // 2]
-        header = next(
-            record for record in fitting if record.filled >= max(usual - 1, min(usual, 2)) or record is fitting[-1]
-        )
-        # A table of an unnamed index and one named column has a header of one cell.
-        above = fitting[: fitting.index(header)]
-        if above and _looks_like_data(header):
-            header = above[-1]
+        header = _header_among(fitting)
     if _looks_like_data(header):
         raise InputError(f"{source}: row {header.number} holds numbers, but no row above it names every column")
     return separator, header
+
+
+def _header_among(fitting: list[Record]) -> Record:
+    # A title saved by a spreadsheet is padded to full width, but fills few cells.
+    usual = sorted(record.filled for record in fitting)[len(fitting) // 2]
+    place = next(place for place, record in enumerate(fitting) if record.filled >= max(usual - 1, min(usual, 2)))
+    # A title may also hold separators of its own. Then the next record is the one with the names.
+    while place + 2 < len(fitting) and _is_all_names(fitting[place + 1], usual):
+        place += 1
+    # An unnamed index beside one named column makes a header of one cell.
+    return fitting[place - 1] if place and _looks_like_data(fitting[place]) else fitting[place]
+
+
+def _is_all_names(record: Record, usual: int) -> bool:
+    names = [cell.strip() for cell in record.cells if cell.strip()]
+    return len(set(names)) == len(names) >= usual - 1 and all(re.match(r"\W*[^\W\d]", name) for name in names)
 
 
 def _looks_like_data(record: Record) -> bool:

@@ -123,5 +123,7 @@ def _unnamed_classes(table: Table, known: dict[int, Floats], family: list[int]) 
                 numbers = table.numbers(column)
                 if numbers.any() and numbers.min() >= 0 and (numbers <= shortfall + 0.05).all():
                     extra[column] = numbers
-    left = np.abs(shortfall - sum(extra.values())).max()
-    return extra if left < min(np.abs(shortfall).max() / 2, sum_slack(len(known) + len(extra))) else {}
+    # A column of standard errors may look like a class, but does not close the gap as a class would.
+    allowed = min(np.abs(shortfall).max() / 20, sum_slack(len(known) + len(extra)))
+    choices = [extra, *({column: numbers} for column, numbers in extra.items())]
+    return next((each for each in choices if np.abs(shortfall - sum(each.values())).max() <= allowed), {})

@@ -86,9 +86,6 @@ class Table:
             ) from None
         return pc.utf8_trim_whitespace(unquoted(cells.fill_null("")))
 
-    def is_blank(self, column: int) -> bool:
-        return bool(pc.all(pc.equal(self._text(column), "")).as_py())
-
     def holds_a_number(self, column: int) -> bool:
         return bool(pc.any(pc.match_substring_regex(self._text(column), r"^[\d.,eE+ %-]*\d[ %]*$")).as_py())
 

@@ -22,7 +22,6 @@ from reshift.storage.table import QUOTED, Dialect, Table, is_text, unquoted
 
 PIPE = Path("-")
 MAX_BYTES = 2_000_000_000
-READABLE = (".csv", ".tsv", ".parquet", ".arff")
 WRITABLE = (".csv", ".tsv", ".parquet")
 ARFF_START = re.compile(rb"(\xef\xbb\xbf)?(\s|%[^\r\n]*+)*+@relation\s", re.IGNORECASE)
 

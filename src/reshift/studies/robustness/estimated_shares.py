@@ -16,9 +16,10 @@ from reshift.core.errors import InputError
 from reshift.core.estimation import calibrate
 from reshift.core.estimators import ESTIMATORS, Sample, Validation
 from reshift.core.seeds import generator
-from reshift.studies.robustness.trial import Predictions, judged_losses, mean_loss
+from reshift.studies.robustness.trial import Adjustable, judged_losses, mean_loss
+from reshift.studies.thesis.columns import IDENTITY
 from reshift.studies.thesis.preparation import prepare, real_features
-from reshift.studies.thesis.sets import IDENTITY, ShiftedSet, judge, kept_by_either
+from reshift.studies.thesis.sets import ShiftedSet, judge, kept_by_either
 from reshift.studies.thesis.shifts import Shifter
 
 if TYPE_CHECKING:
@@ -83,7 +84,7 @@ def _reductions(
         except InputError as error:
             for loss, adjuster in product(losses, ADJUSTERS):
                 yield {"loss": loss, "estimator": route, "adjuster": adjuster, "failure": str(error)}
-    original = Predictions(shifted.probs)
+    original = Adjustable(shifted.probs)
     for (route, estimate), loss in product(estimates.items(), losses):
         # An estimated share of 0 would make log loss infinite.
         prior = np.maximum(estimate, settings.scores.share_limits[0])

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from reshift.core.calibrators import CALIBRATIONS
-from reshift.studies.robustness.trial import Predictions, mean_loss, sampled_sets
-from reshift.studies.thesis.sets import IDENTITY
+from reshift.studies.robustness.trial import Adjustable, mean_loss, sampled_sets
+from reshift.studies.thesis.columns import IDENTITY
 
 if TYPE_CHECKING:
     from reshift.settings import Settings
@@ -27,7 +27,7 @@ def labelled_rows(dataset: Dataset, sets: pd.DataFrame, settings: Settings) -> p
     ):
         known, others = np.split(rng.permutation(len(shifted.labels)), [most])
         scored, labels, classes = (
-            Predictions(shifted.probs.take(others, 1)),
+            Adjustable(shifted.probs.take(others, 1)),
             shifted.labels[others],
             len(shifted.probs),
         )

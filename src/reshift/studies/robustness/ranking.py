@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from reshift.core.arrays import Floats, Integers
-from reshift.studies.robustness.trial import Predictions, sampled_sets
-from reshift.studies.thesis.sets import IDENTITY
+from reshift.studies.robustness.trial import Adjustable, sampled_sets
+from reshift.studies.thesis.columns import IDENTITY
 
 if TYPE_CHECKING:
     from reshift.settings import Settings
@@ -37,7 +37,7 @@ def auc(probs: Floats, labels: Integers) -> float:
 def ranking(dataset: Dataset, sets: pd.DataFrame, settings: Settings) -> pd.DataFrame:
     rows = []
     for identity, _, shifted, _ in sampled_sets(dataset, sets, settings):
-        original, shares = Predictions(shifted.probs), shifted.shares
+        original, shares = Adjustable(shifted.probs), shifted.shares
         adjusted = {
             "PPA": original.ppa(shares, shifted.fold.old_shares),
             "BGA-Brier": original.bga("brier", shares),

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from reshift.studies.thesis.reductions import SET
+from reshift.studies.thesis.columns import IDENTITY
 from reshift.studies.verdicts import HARM, DatasetBootstrap, interval
 
 STATISTICS = ["estimate", "low", "high", "harmed", "worst", "points", "sets", "datasets", "failed", "largest_error"]
@@ -21,7 +21,7 @@ def _grouped(rows: pd.DataFrame, keys: list[str], resamples: int, seed: int, val
             | interval(bootstrap.mean(done, done[value]))
             | {"harmed": (done[value] < HARM).mean(), "worst": done[value].min(), "points": len(done)}
             | {
-                "sets": len(done.drop_duplicates(SET)),
+                "sets": len(done.drop_duplicates(IDENTITY)),
                 "datasets": done["dataset"].nunique(),
                 "failed": len(group) - len(done),
             }
@@ -44,7 +44,7 @@ def _wrong_estimates(rows: pd.DataFrame, resamples: int, seed: int) -> pd.DataFr
 
 def _labelled_rows(rows: pd.DataFrame, resamples: int, seed: int) -> pd.DataFrame:
     """The paired difference stands as one more adjuster."""
-    keys = [*SET, "loss", "labelled"]
+    keys = [*IDENTITY, "loss", "labelled"]
     safe, refitted = (rows[rows["adjuster"] == name].set_index(keys) for name in ("safe BGA", "recalibration"))
     lead = safe.assign(adjuster="safe BGA less recalibration", reduction=safe["reduction"] - refitted["reduction"])
     return _grouped(

@@ -17,7 +17,8 @@ from reshift.core.generators import LOG
 from reshift.core.safe import safe_multipliers, tolerant_multipliers
 from reshift.core.seeds import generator
 from reshift.core.solver import project
-from reshift.studies.thesis.sets import IDENTITY, KEPT, LOSSES, ShiftedSet, kept_by_either, rebuild
+from reshift.studies.thesis.columns import IDENTITY
+from reshift.studies.thesis.sets import KEPT, LOSSES, ShiftedSet, kept_by_either, rebuild
 
 if TYPE_CHECKING:
     from reshift.settings import Settings
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Predictions:
+class Adjustable:
     """Class-major predictions, and each adjuster's version of them."""
 
     probs: Floats

@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 
 from reshift.core.arrays import Floats
-from reshift.studies.robustness.trial import Predictions, mean_loss, sampled_sets
+from reshift.studies.robustness.trial import Adjustable, mean_loss, sampled_sets
+from reshift.studies.thesis.columns import IDENTITY
 from reshift.studies.thesis.scores import leaning, within_limits
-from reshift.studies.thesis.sets import IDENTITY, ShiftedSet
+from reshift.studies.thesis.sets import ShiftedSet
 from reshift.studies.verdicts import HARM
 
 if TYPE_CHECKING:
@@ -51,8 +52,8 @@ def wrong_estimates(dataset: Dataset, sets: pd.DataFrame, settings: Settings) ->
 
 
 def _reductions(shifted: ShiftedSet, loss: str, estimate: Floats, tolerances: list[float]) -> Iterator[dict[str, Any]]:
-    original = Predictions(shifted.probs)
-    reweighted = Predictions(original.ppa(estimate, shifted.fold.old_shares))
+    original = Adjustable(shifted.probs)
+    reweighted = Adjustable(original.ppa(estimate, shifted.fold.old_shares))
     adjusted = {("PPA", 0.0): reweighted.probs, ("BGA", 0.0): original.bga(loss, estimate)}
     for tolerance in tolerances:
         adjusted["tolerant BGA", tolerance] = original.tolerant(loss, estimate, tolerance)

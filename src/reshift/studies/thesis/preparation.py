@@ -10,7 +10,7 @@ import numpy as np
 from reshift.core.arrays import Booleans, Floats, Integers, class_shares
 
 if TYPE_CHECKING:
-    from reshift.settings import Predictions, Shifts
+    from reshift.settings import Preparation, Shifts
     from reshift.storage.folds import Dataset, Fold
 
 
@@ -24,7 +24,7 @@ class PreparedFold:
     majority: Booleans
 
 
-def prepare(dataset: Dataset, fold: Fold, predictions: Predictions, shifts: Shifts) -> PreparedFold | str:
+def prepare(dataset: Dataset, fold: Fold, predictions: Preparation, shifts: Shifts) -> PreparedFold | str:
     if ((fold.probs == 0) | (fold.probs == 1)).all():
         return "predictions are only 0 and 1"
     present, labels = np.unique(dataset.labels[fold.rows], return_inverse=True)

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from reshift.studies.thesis.columns import IDENTITY
 from reshift.studies.thesis.scores import score_sets
-from reshift.studies.thesis.sets import IDENTITY, kept_by_either, make_sets
+from reshift.studies.thesis.sets import kept_by_either, make_sets
 
 if TYPE_CHECKING:
     from reshift.settings import Analysis, Settings

@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 import pandas as pd
 
+from reshift.studies.thesis.columns import IDENTITY
+
 if TYPE_CHECKING:
     from reshift.settings import Analysis
 
 Selection = Literal["all", "prior", "non-prior"]
-SET = ["dataset", "model", "fold", "shifts", "rate"]
 MATCHING = {"brier": "bga-brier", "log_loss": "bga-log"}
 LOSS_NAMES = {"brier": "Brier score", "log_loss": "log loss"}
 ADJUSTER_NAMES = {"bga-brier": "BGA-Brier", "bga-log": "BGA-log", "ppa": "PPA"}
@@ -21,10 +22,10 @@ ADJUSTER_NAMES = {"bga-brier": "BGA-Brier", "bga-log": "BGA-log", "ppa": "PPA"}
 def reductions(points: pd.DataFrame, loss: str) -> pd.DataFrame:
     """One row a point, with a column of 1 − adjusted / unadjusted loss for each adjuster."""
     kept = points[points[f"kept_{loss}"].astype(bool)]
-    of_set = kept.groupby(SET, sort=False).ngroup().to_numpy()
+    of_set = kept.groupby(IDENTITY, sort=False).ngroup().to_numpy()
     of_error, errors = pd.factorize(kept["error"])
     _, first, of_point = np.unique(of_set * len(errors) + of_error, return_index=True, return_inverse=True)
-    paired = kept[[*SET, "classes", "shift_size", "error", f"{loss}_before"]].iloc[first].assign(set=of_set[first])
+    paired = kept[[*IDENTITY, "classes", "shift_size", "error", f"{loss}_before"]].iloc[first].assign(set=of_set[first])
     reduction = (1 - kept[loss] / kept[f"{loss}_before"]).to_numpy(float)
     for adjuster in ADJUSTER_NAMES:
         own = (kept["adjuster"] == adjuster).to_numpy(bool)
@@ -48,7 +49,7 @@ def select(paired: pd.DataFrame, selection: Selection, analysis: Analysis) -> pd
     chosen = paired[paired["shifts"].isin(kinds)]
     ranked = (chosen if analysis.thirds == "per_figure" else paired).drop_duplicates("set")
     # Ties fall by identity, so that the order of the table does not matter.
-    order = ranked.sort_values(["shift_size", *SET])["set"]
+    order = ranked.sort_values(["shift_size", *IDENTITY])["set"]
     thirds = pd.Series(np.arange(len(order)) * 3 // max(len(order), 1), index=order)
     return chosen.assign(third=chosen["set"].map(thirds))
 

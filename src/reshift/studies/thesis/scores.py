@@ -8,12 +8,14 @@ import numpy as np
 import pandas as pd
 
 from reshift.core import reference
+from reshift.core.adjusters import prior_ratio
 from reshift.core.arrays import Booleans, Floats
 from reshift.core.blocks import Rows
 from reshift.core.divergences import Separable, at_label
 from reshift.core.generators import BRIER, LOG
 from reshift.core.solver import project
-from reshift.studies.thesis.sets import DESCRIPTION, IDENTITY, KEPT, LOSSES, ShiftedSet, kept_by_either, rebuild
+from reshift.studies.thesis.columns import IDENTITY
+from reshift.studies.thesis.sets import DESCRIPTION, KEPT, LOSSES, ShiftedSet, kept_by_either, rebuild
 
 if TYPE_CHECKING:
     from reshift.settings import Scores, Settings
@@ -65,7 +67,7 @@ def _losses(shifted: ShiftedSet, estimates: Floats, settings: Scores) -> Floats:
             return np.array([reference.solve(shifted.probs.T, divergence, each, each).T for each in estimates])
         return divergence.rows(shifted.probs, project(rows, divergence, estimates, estimates).multipliers)
 
-    ppa = LOG.rows(shifted.probs, np.log(estimates / shifted.fold.old_shares))
+    ppa = LOG.rows(shifted.probs, prior_ratio(estimates, shifted.fold.old_shares))
     losses = np.empty((len(estimates), len(ADJUSTERS), len(LOSSES)))
     for place, adjusted in enumerate((bga(BRIER), bga(LOG), ppa)):
         own = at_label(adjusted, shifted.labels)

@@ -12,6 +12,7 @@ import pandas as pd
 
 from reshift.core.arrays import Floats, Integers, class_shares
 from reshift.core.generators import BRIER, LOG
+from reshift.studies.thesis.columns import IDENTITY
 from reshift.studies.thesis.preparation import PreparedFold, prepare, real_features
 from reshift.studies.thesis.shifts import DROPPED, Shifter
 
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
 # The two experiments, by the name of their columns.
 LOSSES = {"brier": BRIER, "log_loss": LOG}
 KEPT = "kept"
-IDENTITY = ["dataset", "model", "fold", "shifts", "rate"]
 DESCRIPTION = [*IDENTITY, "classes", "n", "shift_size", "brier_before", "log_loss_before"]
 COLUMNS = [*DESCRIPTION, "brier_status", "log_loss_status", "labels"]
 
