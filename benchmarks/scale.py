@@ -51,8 +51,8 @@ def main() -> None:
     folds = parser.parse_args().results / "folds"
     tables = {path.stem: as_table(read_dataset(path)) for path in sorted(folds.glob("*.npz"))[:TASKS]}
     print("| input | points | processor time | largest process |\n|---|---|---|---|")
+    large = as_table(read_dataset(folds / "ggplot2-diamonds.npz")).query("fold.str.startswith('boosting')")
     for rows in (100_000, 1_000_000):
-        large = tables["ggplot2-diamonds"].query("fold.str.startswith('boosting')")
         measure(f"one dataset of {rows:,} rows", {"large": large.sample(rows, replace=True, random_state=0)})
     for copies in (1, 10):
         # A copy has a fold name of its own, and so its own shifts.
