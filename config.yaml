@@ -74,7 +74,7 @@ claims:
 
 label_shift:
   datasets: [digits]      # any of digits, mnist, cifar10, cifar100 and retinopathy
-  folder: null            # the authors' files, in one subfolder a dataset; null downloads them from `address`
+  folder: null            # the authors' files, here or in a subfolder for each dataset; null downloads them from `address`
   address: https://zenodo.org/record/{record}/files/{name}?download=1
   models: 10              # a cell has models × repeats trials
   repeats: 10

@@ -92,7 +92,8 @@ class Plan:
                     "folder": str(download_folder(self.settings) / wildcards.item),
                     "address": study.address,
                 }
-            folder = Path(study.folder).expanduser() / wildcards.item
+            top = Path(study.folder).expanduser()
+            folder = top / wildcards.item if (top / wildcards.item).is_dir() else top
             files = [folder / name for name in PUBLISHED[wildcards.item].names(study.models)]
             return {"name": wildcards.item, "folder": str(folder), "address": None, "stamp": stamps(files)}
 

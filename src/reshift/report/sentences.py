@@ -76,16 +76,15 @@ def label_shift(summary: pd.DataFrame) -> Iterator[str]:
 
 
 def wrong_estimates(summary: pd.DataFrame) -> Iterator[str]:
-    inside = summary[(summary["direction"] == "inside") & (summary["loss"] == "brier")]
-    for tolerance, rows in inside.groupby("tolerance"):
+    sides = summary[summary["direction"].isin(["inside", "beyond"]) & (summary["loss"] == "brier")]
+    for (side, tolerance), rows in sides.iloc[::-1].groupby(["direction", "tolerance"], sort=False):
         by_adjuster = rows.set_index("adjuster")
         if {"BGA", "safe BGA"} <= set(by_adjuster.index):
             safe, plain = by_adjuster.loc["safe BGA"], by_adjuster.loc["BGA"]
             yield (
-                f"Inside a tolerance of {tolerance:g}, safe BGA harms "
-                f"{percent(safe['harmed'])} of {safe['points']:,} points by "
-                f"Brier score and BGA {percent(plain['harmed'])}. Their mean reductions are "
-                f"{percent(safe['estimate'])} and {percent(plain['estimate'])}."
+                f"{side.capitalize()} a tolerance of {tolerance:g}, safe BGA raises Brier score in "
+                f"{percent(safe['harmed'])} of {safe['points']:,} points and BGA in {percent(plain['harmed'])}. "
+                f"Their mean reductions are {percent(safe['estimate'])} and {percent(plain['estimate'])}."
             )
 
 

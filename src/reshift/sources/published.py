@@ -69,4 +69,6 @@ def _checked(logits: list[Floats], labels: Floats, path: Path) -> list[Floats]:
     columns = labels.argmax(1) if labels.shape[1] > 1 else labels[:, 0]
     if {each.shape for each in logits} != {(len(labels), classes)} or not np.isin(columns, range(classes)).all():
         raise InputError(f"{path}: its labels do not fit the rows and classes of the logits")
+    if np.mean(logits[0].argmax(1) == columns) < 1.5 / classes:
+        raise InputError(f"{path}: the logits predict these labels no better than chance; are they another dataset's?")
     return [np.array(logits), columns.astype(int)]

@@ -72,5 +72,5 @@ class Claim:
         wholly_above, wholly_below = found["low"] > self.threshold, found["high"] < self.threshold
         decided = (wholly_above or wholly_below) and not np.isnan(found["estimate"])
         verdict = INCONCLUSIVE if not decided else HOLDS if wholly_above == self.above else FAILS
-        test = f"{self.measure} {'>' if self.above else '<'} {self.threshold:g}"
+        test = f"{self.measure}: claimed {'above' if self.above else 'below'} {self.threshold:g}".replace(" -", " −")
         return {"claim": self.name, **found, "verdict": verdict, "statement": self.statement, "test": test}

@@ -46,7 +46,7 @@ def drivers(points: pd.DataFrame, analysis: Analysis, resamples: int, seed: int)
     ]
     if len(cells):
         error, third = cells.idxmin()
-        scope = f"Δ in the weakest cell: the {('least', 'middle', 'most')[third]} shifted third at e = {error:g}"
+        scope = f"Δ in the weakest cell ({('least shifted', 'middle', 'most shifted')[third]} third, e = {error:g})"
         scopes.insert(0, ("F1", scope, at(other, error, third), "lead"))
     rows = [
         (
