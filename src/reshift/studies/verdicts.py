@@ -47,6 +47,8 @@ class DatasetBootstrap:
 
 def interval(statistic: Floats) -> dict[str, float]:
     """A percentile interval. A resample in which the statistic is undefined counts against both ends."""
+    # Rounded, so that noise of 1e-16 cannot carry an end across a threshold.
+    statistic = statistic.round(12) + 0.0
     tail, resampled = (1 - LEVEL) / 2, statistic[1:]
     low = np.quantile(np.where(np.isnan(resampled), -np.inf, resampled), tail, method="lower")
     high = np.quantile(np.where(np.isnan(resampled), np.inf, resampled), 1 - tail, method="higher")
