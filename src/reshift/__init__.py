@@ -3,6 +3,7 @@
 The names below are the public interface. Everything in the subpackages may change.
 """
 
+from importlib.util import find_spec
 from typing import Any
 
 from reshift.api.adjusting import Adjuster, adjust
@@ -28,6 +29,8 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     # Public too, but loaded on first use: it needs scikit-learn, which is optional and slow to import.
     if name == "AdjustedClassifier":
+        if find_spec("sklearn") is None:
+            raise ModuleNotFoundError("AdjustedClassifier needs scikit-learn: pip install scikit-learn")
         from reshift.api.classifier import AdjustedClassifier
 
         return AdjustedClassifier

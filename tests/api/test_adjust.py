@@ -171,3 +171,13 @@ def test_pandas_names_and_indexes_are_followed():
     )
     weights = pd.Series({"z": 0, "y": 0, "x": 1})
     assert reshift.adjust(FRAME, [0.6, 0.4], sample_weight=weights).loc["x"].tolist() == pytest.approx([0.6, 0.4])
+
+
+def test_a_series_takes_the_share_of_the_class_that_it_is_named_after():
+    assert reshift.adjust(FRAME["dog"].rename("p_0"), {0: 0.6, 1: 0.4}).mean() == pytest.approx(0.6)
+    assert reshift.adjust(FRAME["cat"], {"cat": 0.4, "dog": 0.6}).mean() == pytest.approx(0.4)
+
+
+def test_an_unused_source_prior_is_pointed_out():
+    with pytest.warns(UserWarning, match="does not use source_prior"):
+        reshift.adjust(PROBS, [0.6, 0.4], source_prior=[0.5, 0.5])

@@ -140,6 +140,7 @@ def test_pipes_and_the_summary_for_people():
     done = subprocess.run(line, input=PREDICTIONS, capture_output=True, text=True, check=True)
     assert column(done.stdout) == [0.5, 0, 0.25, 0.25]
     assert "Guaranteed gain in Brier score: 0.125" in done.stderr and "0.3125 -> 0.1875" in done.stderr
+    assert "now rule out a class: 1." in done.stderr
 
 
 def test_a_plot_keeps_odd_names_as_text(command):
@@ -176,7 +177,7 @@ def test_run_without_the_extra_says_what_to_install(command, monkeypatch):
 
 def test_the_class_of_one_column_is_never_guessed(command):
     Path("s.csv").write_text("score,dog,y\n0.5,0.5,0\n")
-    Path("rates.csv").write_text("y,dog\n0,0.1\n")
+    Path("rates.csv").write_text("y,stay\n0,0.9\n")
     for prior in ("no=0.9,yes=0.1", "0=9,1=1", "score=0.1", "no=0.9", "sick=0.1,well=0.9 --positive sick"):
         assert column(command(f"adjust s.csv --column score --prior {prior}"), "score") == [0.1]
     command("adjust s.csv --column score --prior 0.1 --save model.json")
@@ -196,3 +197,9 @@ def test_other_small_numbers_are_not_taken_for_a_class(command):
     assert column(command("adjust s.csv --prior a=1,b=1,c=1"), "se") == [0.01, 0.002]
     Path("s.csv").write_text("a,b,c,se\n0.49,0.5,0.01,0.02\n")
     assert "leaves out 'c'" in command("adjust s.csv --prior a=1,b=1", fails=True)
+
+
+def test_the_summary_tells_what_was_left_alone(command, capsys):
+    assert main(["adjust", "p.csv", "--column", "cat", "--prior", "0.45", "--tolerance", "0.1"]) == 0
+    out, said = capsys.readouterr()
+    assert out == PREDICTIONS and "nothing is changed" in said and "'NA' is left as it was" in said

@@ -108,6 +108,10 @@ class Predictions:
         if not _is_named(given):
             return given
         keys, values = list(given.keys()), [value for _, value in given.items()]
+        if self.classes is None and _is_pandas(self.original, "Series") and len(keys) == 2:
+            own = NameIndex(keys).find_class(self.original.name)
+            if own is not None:
+                return [values[1 - own], values[own]]
         if self.classes is None and any(isinstance(key, str) for key in keys):
             raise InputError(f"{what} names its classes, but the predictions' columns have no names; pass a DataFrame")
         if self.classes is None:

@@ -1,5 +1,6 @@
 """From users' arguments to a checked task, and from there to a fitted rule with its guarantee."""
 
+import warnings
 from dataclasses import dataclass
 from typing import Any
 
@@ -61,6 +62,8 @@ class Request:
         )
         if task.tolerance is not None and not method.takes_tolerance:
             raise InputError(f"a tolerance needs the method 'bga', not {self.method!r}")
+        if task.source_prior is not None and not method.takes_source_prior:
+            warnings.warn(f"the method {self.method!r} does not use source_prior; 'ppa' does", stacklevel=4)
         return task, divergence
 
     def _widths(self, predictions: Predictions) -> Floats | None:

@@ -44,7 +44,7 @@ def register(commands: Any) -> None:
 
 def adjust(options: Namespace) -> None:
     check_destinations(options, Path(options.prior) if options.by else None, save=options.save)
-    if (options.source_prior is None) == (options.method == "ppa"):
+    if (options.source_prior is None) == METHODS[options.method].takes_source_prior:
         raise InputError("--method ppa and --source-prior go together: no other method uses the old shares")
     if options.by and "=" in options.prior and not Path(options.prior).exists():
         raise InputError("with --by, --prior names a table that has a row of shares for each group")
@@ -58,9 +58,9 @@ def adjust(options: Namespace) -> None:
     found = _probabilities(options, next(iter(priors.values())))
 
     def fit(group: str | None, predictions: Predictions) -> SavedAdjuster:
-        old_shares = None if source_prior is None else _for_columns(source_prior, found, heading=False)
+        old_shares = None if source_prior is None else _for_columns(source_prior, found)
         request = Request(
-            _for_columns(priors[group], found, heading=group is not None),
+            _for_columns(priors[group], found),
             options.method,
             options.loss,
             old_shares,
@@ -86,8 +86,8 @@ def _probabilities(options: Namespace, prior: Shares) -> ClassColumns:
     return class_columns(table, list(prior), [table.find(name) for name in (options.label, options.by) if name])
 
 
-def _for_columns(shares: Shares, found: ClassColumns, *, heading: bool) -> Any:
+def _for_columns(shares: Shares, found: ClassColumns) -> Any:
     if len(found.columns) > 1:
         return shares
-    positive = share_of_positive(shares, found, heading=heading) if isinstance(shares, dict) else shares
+    positive = share_of_positive(shares, found) if isinstance(shares, dict) else shares
     return [1 - positive, positive]

@@ -11,6 +11,7 @@ from typing import Any
 from tqdm import tqdm
 
 from reshift.cli.summary import describe, estimated_shares
+from reshift.cli.two_classes import complement_of
 from reshift.core.arrays import Floats
 from reshift.core.errors import InputError
 from reshift.storage.predictions import ClassColumns
@@ -58,6 +59,8 @@ def deliver(
         with progress("writing rows", len(adjusted)) as bar:
             write_table(output, found.table, found.replaced_by(adjusted), bar.update)
     print("\n".join(describe(summary)), file=sys.stderr)
+    if len(found.columns) == 1 and (other := complement_of(found)):
+        print(f"The column {other!r} is left as it was, so the two no longer sum to 1.", file=sys.stderr)
     if "interval" in summary:
         print("\n".join(estimated_shares(summary)), file=sys.stderr if options.json or output == PIPE else sys.stdout)
     if options.json:

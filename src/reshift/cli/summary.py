@@ -23,7 +23,10 @@ def by_name(classes: Sequence[str], values: Floats) -> dict[str, Any]:
 
 
 def effect(classes: Sequence[str], before: Floats, after: Floats, labels: Integers | None) -> dict[str, Any]:
-    summary: dict[str, Any] = {"rows": len(before)}
+    summary: dict[str, Any] = {
+        "rows": len(before),
+        "rows_with_new_zeros": int(((after <= 0) & (before > 0)).any(1).sum()),
+    }
     for moment, suffix, probs in (("before", "_before", class_major(before)), ("after", "", after.T)):
         summary[f"shares_{moment}"] = by_name(classes, probs.mean(1))
         if labels is not None:
@@ -69,11 +72,15 @@ def describe(summary: Mapping[str, Any]) -> Iterator[str]:
     gain, tolerance = summary["guaranteed_gain"], summary["tolerance"]
     condition = f"within {tolerance:g} of the prior" if tolerance else "equal to the prior"
     scope = f", {summary['guarantee_scope']}" if "guarantee_scope" in summary else ""
-    if gain is None or gain < -1e-12:
+    if tolerance and summary["breakdown_tolerance"] == 1 and abs(gain or 0) < 1e-20:
+        yield f"The mean prediction is already {condition}, so nothing is changed."
+    elif gain is None or gain < -1e-12:
         yield f"No gain in {loss} is guaranteed, even with true shares {condition}{scope}."
     else:
         yield f"Guaranteed gain in {loss}: {abs(gain):.4g}, with true shares {condition}{scope}."
         yield f"The prior may be wrong by {summary['breakdown_tolerance']:.3g} before {loss} can rise."
+    if summary["rows_with_new_zeros"] and summary["loss"] == "brier":
+        yield f"Rows that now rule out a class: {summary['rows_with_new_zeros']:,}. If log loss matters, use --loss log."
     if "brier" in summary:
         yield f"Brier score {summary['brier_before']:.4f} -> {summary['brier']:.4f}"
         yield f"log loss    {summary['log_loss_before']:.4f} -> {summary['log_loss']:.4f}"

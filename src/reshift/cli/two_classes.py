@@ -1,6 +1,9 @@
 """One probability column for two classes. Which class it stands for is decided here, and never guessed at."""
 
+import re
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,6 +14,8 @@ from reshift.storage.predictions import ClassColumns, positive_column
 from reshift.storage.table import Table
 
 POSITIVE, NEGATIVE = {"1", "true", "yes"}, {"0", "-1", "false", "no"}
+# Headings that name no class, and so mean the positive one. Any other word could be the other class.
+SHARE_WORDS = {"base", "fraction", "known", "percent", "prevalence", "prior", "proportion", "rate", "share", "true"}
 
 
 def one_column(table: Table, name: str, positive: str | None) -> ClassColumns:
@@ -28,19 +33,29 @@ def positive_among(names: Sequence[str], found: ClassColumns) -> int | None:
     meanings = [plain(name) in POSITIVE for name in names if plain(name) in POSITIVE | NEGATIVE]
     by_convention = unnamed and len(set(meanings)) == len(names)
     if len(names) > 2 or (place is None and not by_convention):
-        raise InputError(f"--column stands for one of two classes; say which of {listed(names)} with --positive")
+        raise InputError(
+            f"cannot tell whether {positive!r} or the other class is meant by {listed(names)}; name the class of "
+            "--column with --positive, and use that name (or, over a table's shares, the heading 'rate')"
+        )
     return place if place is not None or not any(meanings) else meanings.index(True)
 
 
-def share_of_positive(shares: dict[str, float], found: ClassColumns, *, heading: bool) -> float:
-    """A table's one `heading` may be any word, such as rate, unless it names something else."""
+def share_of_positive(shares: dict[str, float], found: ClassColumns) -> float:
     names, values = list(shares), list(shares.values())
-    if heading and len(names) == 1:
-        elsewhere = found.table.index.find_class(names[0]) not in (None, found.columns[0])
-        if not elsewhere and plain(names[0]) not in NEGATIVE:
-            return values[0]
+    if len(names) == 1 and set(re.split(r"[\W_]+", plain(names[0]))) <= SHARE_WORDS:
+        return values[0]
     place = positive_among(names, found)
     return 1 - values[0] if place is None else values[place]
+
+
+def complement_of(found: ClassColumns) -> str | None:
+    """Another column that holds the other class's probability, judging by the first rows."""
+    head = replace(found.table, cells=found.table.cells.slice(0, 1000))
+    for column, name in enumerate(head.names):
+        with suppress(InputError):
+            if column not in found.columns and np.allclose(head.numbers(column), found.values[:1000, 0], atol=0.011):
+                return name
+    return None
 
 
 def labels_of(found: ClassColumns, column: int) -> Integers:

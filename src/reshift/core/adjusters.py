@@ -122,6 +122,7 @@ class Method:
     fixed: Separable | None = None
     bounded: bool = True
     takes_tolerance: bool = False
+    takes_source_prior: bool = False
 
     def geometry(self, loss: Divergence) -> Divergence:
         if self.fixed is not None:
@@ -154,7 +155,7 @@ class Method:
 METHODS: dict[str, Method] = {
     "bga": Method(_project, takes_tolerance=True),
     "uga": Method(_project_unbounded, bounded=False),
-    "ppa": Method(_reweight, fixed=LOG),
+    "ppa": Method(_reweight, fixed=LOG, takes_source_prior=True),
     "additive": Method(_project_unbounded, fixed=Additive()),
     "multiplicative": Method(_project, fixed=LOG),
 }

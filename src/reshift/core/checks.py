@@ -92,7 +92,7 @@ def check_shares(values: Any, names: Sequence[Any], what: str) -> Floats:
     shares = check_per_class(values, names, what)
     total = shares.sum()
     if abs(total - 1) > sum_slack(len(names)):
-        raise InputError(f"{what} sums to {total:.6g}, not 1")
+        raise InputError(f"{what} sums to {total:.6g}, not 1{'; divide counts by their sum' * bool(total >= 2)}")
     return shares / total
 
 

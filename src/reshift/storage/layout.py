@@ -74,7 +74,10 @@ def find_header(text: str, source: str) -> tuple[str, Record]:
         separator, fitting = best
         header = _header_among(fitting)
     if _looks_like_data(header):
-        raise InputError(f"{source}: row {header.number} holds numbers, but no row above it names every column")
+        raise InputError(
+            f"{source}: row {header.number} holds numbers, but no row above it names every column "
+            "(from R's write.table, pass row.names=FALSE)"
+        )
     return separator, header
 
 
