@@ -80,7 +80,7 @@ def describe(summary: Mapping[str, Any]) -> Iterator[str]:
         yield f"Guaranteed gain in {loss}: {abs(gain):.4g}, with true shares {condition}{scope}."
         yield f"The prior may be wrong by {summary['breakdown_tolerance']:.3g} before {loss} can rise."
     if summary["rows_with_new_zeros"] and summary["loss"] == "brier":
-        yield f"Rows that now rule out a class: {summary['rows_with_new_zeros']:,}. If log loss matters, use --loss log."
+        yield f"Rows that now rule out a class: {summary['rows_with_new_zeros']:,}. For log loss, use --loss log."
     if "brier" in summary:
         yield f"Brier score {summary['brier_before']:.4f} -> {summary['brier']:.4f}"
         yield f"log loss    {summary['log_loss_before']:.4f} -> {summary['log_loss']:.4f}"
