@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from reshift.core import reference
 from reshift.core.adjusters import prior_ratio
-from reshift.core.arrays import Booleans, Floats
+from reshift.core.arrays import Booleans, Floats, Integers
 from reshift.core.blocks import Rows
 from reshift.core.divergences import Separable, at_label
 from reshift.core.generators import BRIER, LOG
@@ -45,17 +45,17 @@ def score_sets(dataset: Dataset, sets: pd.DataFrame, settings: Settings) -> tupl
         if usable[place].any():
             losses.append(_losses(shifted, estimates[usable[place]], settings.scores))
 
-    flags = {f"kept_{loss}": kept[f"{loss}_status"] == KEPT for loss in LOSSES}
-    described = kept[DESCRIPTION].assign(**flags)
-    of_set, of_error = (np.repeat(each, len(ADJUSTERS)) for each in usable.nonzero())
-    points = described.iloc[of_set].assign(
-        error=errors[of_error],
-        adjuster=np.tile(ADJUSTERS, usable.sum()),
-        **dict(zip(LOSSES, np.concatenate(losses).reshape(-1, len(LOSSES)).T, strict=True)),
-    )
-    of_set, of_error = (~usable).nonzero()
-    discarded = described.iloc[of_set][[*IDENTITY, *flags]]
-    return points, discarded.assign(error=errors[of_error], reason="an estimated share is outside the limits")
+    flags = {f"kept_{loss}": kept[f"{loss}_status"].to_numpy() == KEPT for loss in LOSSES}
+
+    def table(names: list[str], of_set: Integers, of_error: Integers, **more: Any) -> pd.DataFrame:
+        described = {name: kept[name].array for name in names} | flags
+        columns = {name: values.take(of_set) for name, values in described.items()}
+        return pd.DataFrame(columns | {"error": errors[of_error]} | more, copy=False)
+
+    scored = (np.repeat(each, len(ADJUSTERS)) for each in usable.nonzero())
+    after = dict(zip(LOSSES, np.concatenate(losses).reshape(-1, len(LOSSES)).T, strict=True))
+    points = table(DESCRIPTION, *scored, adjuster=list(ADJUSTERS) * int(usable.sum()), **after)
+    return points, table(IDENTITY, *(~usable).nonzero(), reason="an estimated share is outside the limits")
 
 
 def _losses(shifted: ShiftedSet, estimates: Floats, settings: Scores) -> Floats:

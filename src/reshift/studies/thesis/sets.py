@@ -89,7 +89,7 @@ def judge(shifter: Shifter | str, combination: str, rate: float, filters: Filter
 
 
 def kept_by_either(sets: pd.DataFrame) -> pd.DataFrame:
-    return sets[(sets["brier_status"] == KEPT) | (sets["log_loss_status"] == KEPT)]
+    return sets[np.any([sets[f"{loss}_status"].to_numpy() == KEPT for loss in LOSSES], axis=0)]
 
 
 def rebuild(dataset: Dataset, sets: pd.DataFrame, settings: Settings) -> Iterator[ShiftedSet]:
