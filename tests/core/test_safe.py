@@ -98,3 +98,6 @@ def test_a_share_of_zero_still_has_a_brier_guarantee():
 def test_an_unreachable_prior_is_fine_if_its_box_can_be_reached():
     adjusted = reshift.adjust([0.0, 0.1], 0.55, loss="log", tolerance=0.1)
     assert adjusted[0] == 0 and 0.9 <= adjusted[1] < 1
+    # A share of 0 leaves the first row nowhere to go, but a share of 0.1 does not.
+    adjusted = reshift.adjust([1.0] + [0.5] * 9, 0.0, loss="log", tolerance=0.15)
+    assert adjusted[0] == 1 and 0.1 <= np.mean(adjusted) <= 0.15

@@ -102,6 +102,6 @@ def test_blocks_threads_and_subsamples_change_nothing(loss, monkeypatch):
 
 
 def test_a_slice_of_the_stress_run():
-    outcomes = [outcome(seed) for seed in [*range(240), 547, 708, 731, 1600, 2817]]
+    outcomes = [outcome(seed) for seed in [*range(240), 547, 708, 731, 1600, 2817, 33149, 97748]]
     assert [each for each in outcomes if not each.startswith(("verified", "refused"))] == []
     assert sum(each.startswith("verified") for each in outcomes) > 200

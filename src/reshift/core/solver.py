@@ -40,6 +40,13 @@ def project(
     """
     open_classes = upper[0] > 0
     all_open = bool(open_classes.all())
+    if (
+        not all_open
+        and isinstance(divergence, Log)
+        and not all(block[open_classes].any(0).all() for block, _ in rows.blocks)
+    ):
+        problem = "the prior cannot be reached: some rows have all their probability on class {}, whose share is 0"
+        raise UnreachableError(problem, np.flatnonzero(~open_classes).tolist())
     low = lower if all_open else lower[:, open_classes]
     high = low if lower is upper else upper[:, open_classes]
 
