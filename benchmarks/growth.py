@@ -8,7 +8,7 @@ import reshift
 from benchmarks.inputs import problem
 from benchmarks.races import Work, seconds
 
-SIZES = ((100_000, 8), (1_000_000, 8), (10_000_000, 8), (10_000, 100), (100_000, 100), (10_000, 1000), (100_000, 1000))
+SIZES = ((100_000, 8), (1_000_000, 8), (10_000_000, 8), (10_000, 100), (100_000, 100), (10_000, 1000))
 
 
 def peak_bytes(work: Work) -> int:

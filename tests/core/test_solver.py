@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -105,3 +109,12 @@ def test_a_slice_of_the_stress_run():
     outcomes = [outcome(seed) for seed in [*range(240), 547, 708, 731, 1600, 2817, 33149, 97748]]
     assert [each for each in outcomes if not each.startswith(("verified", "refused"))] == []
     assert sum(each.startswith("verified") for each in outcomes) > 200
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_passes_use_the_threads_that_are_allowed_whatever_else_is_loaded(threads):
+    count = "len(set(in_parts(lambda part: threading.get_ident(), range(8))))"
+    code = f"import threading, cvxpy; from reshift.core.blocks import in_parts; print({count})"
+    limits = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"], str(threads))
+    used = subprocess.check_output([sys.executable, "-c", code], env=os.environ | limits)
+    assert int(used) == min(threads, os.cpu_count())

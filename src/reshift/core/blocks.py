@@ -52,7 +52,8 @@ def in_parts(work: Callable[[Sequence[Item]], Result], items: Sequence[Item]) ->
     if len(items) < MIN_BLOCKS_FOR_THREADS:
         return [work(items)]
     with _blas_limit:
-        allowed = min((library.num_threads for library in _blas().lib_controllers), default=1)
+        # The most, since some packages (cvxpy's SCS is one) load a BLAS that is built for a single thread.
+        allowed = max((library.num_threads for library in _blas().lib_controllers), default=1)
         threads = min(allowed, len(items) // (MIN_BLOCKS_FOR_THREADS // 2))
         if threads > 1:
             parts = [items[first::threads] for first in range(threads)]
