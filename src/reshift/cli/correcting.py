@@ -11,7 +11,7 @@ from reshift.api.fitting import rule_of
 from reshift.cli.outputs import progress
 from reshift.cli.summary import effect, guarantee
 from reshift.cli.two_classes import labels_of
-from reshift.core.arrays import Floats, Integers
+from reshift.core.arrays import Floats, Integers, rows_by_code
 from reshift.core.errors import ConvergenceError, InputError, RowError
 from reshift.core.names import NameIndex
 from reshift.storage.adjusters import SavedAdjuster
@@ -68,6 +68,5 @@ def _rows_by_group(
         if len(found) != 1:
             problem = f"{where} has no group {values[place]!r:.60}; {index.advice(values[place])}"
             raise table.fault(int((codes == place).argmax()), [column], problem)
-    groups = np.array(matches)[codes, 0]
-    parts = np.split(groups.argsort(kind="stable"), np.bincount(groups, minlength=len(known)).cumsum()[:-1])
+    parts = rows_by_code(np.array(matches)[codes, 0], len(known))
     yield from ((group, rows) for group, rows in zip(known, parts, strict=True) if len(rows))

@@ -35,7 +35,7 @@ def check_destinations(options: Namespace, *other_inputs: Path | None, save: Pat
         raise InputError(f"{options.plot}: the plot must end in .png, .pdf or .svg")
     if options.plot is not None and find_spec("seaborn") is None:
         raise InputError("--plot needs seaborn: pip install seaborn")
-    taken = {path.resolve() for path in other_inputs if path not in (None, PIPE) and path is not None}
+    taken = {path.resolve() for path in other_inputs if path is not None and path != PIPE}
     # The corrected table may replace the one that it came from; nothing else may replace an input.
     for path in (options.output, save, options.plot):
         if path not in (None, PIPE):

@@ -36,3 +36,8 @@ def deal(labels: Integers, folds: int) -> Integers:
     fold_of = np.empty(len(labels), int)
     fold_of[labels.argsort(kind="stable")] = np.arange(len(labels)) % folds
     return fold_of
+
+
+def rows_by_code(codes: Integers, count: int) -> list[Integers]:
+    """For each code from 0 to count − 1, the rows that have it, in their order."""
+    return np.split(codes.argsort(kind="stable"), np.bincount(codes, minlength=count).cumsum()[:-1])

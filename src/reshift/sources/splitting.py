@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from reshift.core.arrays import Floats, Integers
+from reshift.core.arrays import Floats, Integers, rows_by_code
 from reshift.core.errors import InputError
 from reshift.core.names import plain
 from reshift.storage.table import Table
@@ -30,8 +30,7 @@ def rows_by_fold(table: Table, columns: list[int]) -> dict[str, Integers]:
             raise InputError(f"{table.source}: column {table.names[column]!r} makes over {MAX_FOLDS:,} folds")
         earlier, own = np.divmod(pairs, len(distinct))
         names = [f"{names[a]}.{distinct[b]}" if place else str(distinct[b]) for a, b in zip(earlier, own, strict=True)]
-    groups = np.split(codes.argsort(kind="stable"), np.bincount(codes).cumsum()[:-1])
-    return dict(zip(names, groups, strict=True))
+    return dict(zip(names, rows_by_code(codes, len(names)), strict=True))
 
 
 def refuse_learning_curve(table: Table) -> None:

@@ -14,5 +14,7 @@ def keep_file(folder: Path, content: bytes) -> str:
 
 def kept_file(folder: Path, checksum: str) -> bytes | None:
     path = folder / f"{checksum}.arff"
-    content = path.read_bytes() if path.exists() else b""
-    return content if path.exists() and hashlib.sha256(content).hexdigest() == checksum else None
+    if not path.exists():
+        return None
+    content = path.read_bytes()
+    return content if hashlib.sha256(content).hexdigest() == checksum else None

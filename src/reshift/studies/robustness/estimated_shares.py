@@ -75,12 +75,13 @@ def _reductions(
 ) -> Iterator[dict[str, Any]]:
     """Every estimate corrects the same uncalibrated predictions, so that calibration earns it nothing."""
     old_shares = class_shares(valid_labels, len(valid_probs))
+    valid_logits, target_logits = np.log(valid_probs), np.log(shifted.probs)
     estimates = {"true shares": shifted.shares}
     for route, (estimator, calibration) in ROUTES.items():
         try:
-            scaling = calibrate(CALIBRATIONS[calibration], np.log(valid_probs), valid_labels)
-            valid = Validation(scaling.apply(np.log(valid_probs)), labels=valid_labels)
-            estimates[route] = ESTIMATORS[estimator](valid, Sample(scaling.apply(np.log(shifted.probs)))).prior
+            scaling = calibrate(CALIBRATIONS[calibration], valid_logits, valid_labels)
+            valid = Validation(scaling.apply(valid_logits), labels=valid_labels)
+            estimates[route] = ESTIMATORS[estimator](valid, Sample(scaling.apply(target_logits))).prior
         except InputError as error:
             for loss, adjuster in product(losses, ADJUSTERS):
                 yield {"loss": loss, "estimator": route, "adjuster": adjuster, "failure": str(error)}
