@@ -26,7 +26,7 @@ openml:
   min_agreement: 0.9      # the least share of rows in which a run must predict its most confident class
   parallel_requests: 2
   timeout: 120            # seconds of silence before a request fails
-  tries: 3                # per request
+  tries: 10               # per request; the waits between them grow, to some minutes in all
 
 files:
   folder: null            # prediction tables; those in one subfolder count as models of one dataset

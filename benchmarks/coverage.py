@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 
 import reshift
 from reshift.core.arrays import Floats, class_shares
-from reshift.core.seeds import generator
+from reshift.core.seeds import random_stream
 from reshift.sources.published import read_published
 from reshift.storage.logits import Pools
 
@@ -31,7 +31,7 @@ CASES = (
 def trial(pools: Pools, case: tuple[int, float, str, str], number: int) -> Floats | None:
     """For each class, whether it is covered and the interval's width. None if the estimate is refused."""
     rows, healthy, method, calibration = case
-    rng, logits, labels = generator(0, "coverage", number), pools.valid_logits[0], pools.valid_labels
+    rng, logits, labels = random_stream(0, "coverage", number), pools.valid_logits[0], pools.valid_labels
     valid, pool = np.split(rng.permutation(len(labels)), [rows])
     source = class_shares(labels, 5)
     truth = np.append(healthy, (1 - healthy) * source[1:] / source[1:].sum())

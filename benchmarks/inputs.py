@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from reshift.core.arrays import Floats, Integers, class_shares, softmax
-from reshift.core.seeds import generator
+from reshift.core.seeds import random_stream
 from reshift.settings import Network
 from reshift.sources.digits import train_networks
 
@@ -29,7 +29,7 @@ def digit_pool() -> tuple[Floats, Integers]:
 
 def problem(rows: int, classes: int, *, shifted: bool = True, draw: int = 0) -> Problem:
     """Up to 10 classes are single digits. 100 and 1,000 are numbers of two and three digits, read one by one."""
-    rng = generator(SEED, "benchmark", classes, shifted, draw)
+    rng = random_stream(SEED, "benchmark", classes, shifted, draw)
     base, places = min(classes, 10), max(round(np.log10(classes)), 1)
     pool, digits = digit_pool()
     probs, labels = np.ones((rows, 1)), np.zeros(rows, int)

@@ -22,7 +22,7 @@ from benchmarks.inputs import SEED, problem
 from reshift.cli.run import BUNDLE
 from reshift.core import reference
 from reshift.core.generators import DIVERGENCES
-from reshift.core.seeds import generator
+from reshift.core.seeds import random_stream
 from reshift.settings import Settings
 from reshift.storage.folds import read_dataset
 from reshift.storage.results import gather_results
@@ -71,7 +71,7 @@ def study_sample(results: Path) -> tuple[Settings, list[tuple[Any, pd.DataFrame]
     paths = sorted((results / "thesis" / "sets").glob("*.parquet"))
     sets = pd.concat([kept_by_either(gather_results([path])).assign(item=path.stem) for path in paths])
     folds = sets.groupby(["item", "model", "fold"]).ngroup()
-    chosen = sets[folds.isin(generator(SEED, "folds").permutation(folds.nunique())[:SAMPLED_FOLDS])]
+    chosen = sets[folds.isin(random_stream(SEED, "folds").permutation(folds.nunique())[:SAMPLED_FOLDS])]
     return settings, [(read_dataset(results / "folds" / f"{item}.npz"), rows) for item, rows in chosen.groupby("item")]
 
 

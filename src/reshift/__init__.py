@@ -8,7 +8,7 @@ from typing import Any
 
 from reshift.api.adjusting import Adjuster, adjust
 from reshift.api.decomposing import decompose
-from reshift.api.estimating import PriorEstimate, estimate_prior
+from reshift.api.prior_estimate import PriorEstimate, estimate_prior
 from reshift.core.errors import ConvergenceError, InputError
 from reshift.core.generators import ConvexDivergence, Mahalanobis, SeparableDivergence
 

@@ -11,7 +11,7 @@ from reshift.core.errors import InputError
 from reshift.storage.atomic import replacing
 from reshift.storage.predictions import labelled_columns
 from reshift.storage.results import read_results, write_csv, write_results
-from reshift.storage.tables import parse_table, read_table, write_table
+from reshift.storage.user_files import parse_table, read_table, write_table
 
 CLEAN = "id,label,cat,dog\n007,cat,0.8,0.2\n008,dog,0.25,0.75\n009,dog,0.4,0.6\n"
 SEMICOLONS = CLEAN.replace(",", ";").replace(".", ",")

@@ -16,7 +16,7 @@ from reshift.core.errors import InputError
 from reshift.core.generators import DIVERGENCES
 from reshift.storage.adjusters import SavedAdjuster, write_adjusters
 from reshift.storage.predictions import ClassColumns, class_columns
-from reshift.storage.tables import read_table
+from reshift.storage.user_files import read_table
 
 
 def register(commands: Any) -> None:

@@ -13,7 +13,7 @@ from reshift.cli.two_classes import one_column, positive_among
 from reshift.core.names import without_prefix
 from reshift.storage.adjusters import AdjusterFile, SavedAdjuster, read_adjusters
 from reshift.storage.predictions import ClassColumns, class_columns
-from reshift.storage.tables import read_table
+from reshift.storage.user_files import read_table
 
 
 def register(commands: Any) -> None:

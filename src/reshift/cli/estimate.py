@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from reshift.api.containers import Predictions, positions_of
-from reshift.api.estimating import estimate_prior
 from reshift.api.fitting import Request
+from reshift.api.prior_estimate import estimate_prior
 from reshift.cli.options import add_command, add_shared_options
 from reshift.cli.outputs import check_destinations, deliver
 from reshift.cli.shares import parse_fraction
@@ -21,7 +21,7 @@ from reshift.core.checks import check_probs
 from reshift.core.errors import InputError
 from reshift.core.estimators import ESTIMATORS
 from reshift.storage.predictions import ClassColumns, class_columns, labelled_columns
-from reshift.storage.tables import read_table
+from reshift.storage.user_files import read_table
 
 
 def register(commands: Any) -> None:

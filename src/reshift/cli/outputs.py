@@ -15,7 +15,7 @@ from reshift.cli.two_classes import complement_of
 from reshift.core.arrays import Floats
 from reshift.core.errors import InputError
 from reshift.storage.predictions import ClassColumns
-from reshift.storage.tables import PIPE, check_writable, write_table
+from reshift.storage.user_files import PIPE, check_writable, write_table
 
 
 def progress(what: str, total: int, items: Iterable[Any] | None = None) -> Any:

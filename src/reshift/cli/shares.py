@@ -8,7 +8,7 @@ from pathlib import Path
 from reshift.core.checks import sum_slack
 from reshift.core.errors import InputError
 from reshift.core.names import listed
-from reshift.storage.tables import read_table
+from reshift.storage.user_files import read_table
 
 NUMBER = r"[+-]?(?:\d+(?:[.,]\d+|\.)?|\.\d+)(?:[eE][+-]?\d+)?(?: ?%)?"
 PAIR = re.compile(rf"([^=]+?)=\s*({NUMBER})\s*(?:[,;]\s*|\s+|$)|(.+?)=\s*({NUMBER})\s*(?:[,;]\s*|$)")

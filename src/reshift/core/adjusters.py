@@ -1,7 +1,7 @@
 """The adjustment methods. Each one fits a rule: k multipliers, which then correct any row."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,8 +10,8 @@ from reshift.core.arrays import Floats
 from reshift.core.blocks import Rows, class_major, for_each, spans
 from reshift.core.divergences import Additive, Divergence, Log, Separable
 from reshift.core.errors import ClassError, InputError, RowError
-from reshift.core.generators import LOG, Mahalanobis
-from reshift.core.safe import safe_multipliers
+from reshift.core.generators import BRIER, LOG, Mahalanobis
+from reshift.core.safe import safe_multipliers, tolerant_multipliers
 from reshift.core.solver import project
 
 
@@ -24,6 +24,19 @@ class Task:
     source_prior: Floats | None = None
     weights: Floats | None = None
     tolerance: Floats | None = None
+
+
+@dataclass(frozen=True)
+class Batch:
+    """One set of rows, to be adjusted to each of b priors. The rows and priors are positive and sum to 1."""
+
+    # k×n
+    columns: Floats
+    # b×k
+    priors: Floats
+    source_prior: Floats
+    # In place of the method's own.
+    tolerance: Floats | float | None = None
 
 
 @dataclass(frozen=True)
@@ -76,6 +89,13 @@ def _project(task: Task, divergence: Separable) -> Floats:
     return project(rows, divergence, prior, prior).multipliers[0]
 
 
+def _project_on_box(task: Task, divergence: Separable) -> Floats:
+    if task.tolerance is None:
+        return _project(task, divergence)
+    _check_task(task, divergence)
+    return tolerant_multipliers(Rows.of(task.probs, task.weights), divergence, task.prior, task.tolerance)
+
+
 def _project_unbounded(task: Task, divergence: Separable) -> Floats:
     if isinstance(divergence, Additive):
         return 2 * (task.prior - Rows.of(task.probs, task.weights).mean())
@@ -117,12 +137,16 @@ def _reweight(task: Task, divergence: Separable) -> Floats:
 
 @dataclass(frozen=True)
 class Method:
+    # For display only. Everything else knows a method by its key in METHODS.
+    label: str
     fit: Callable[[Task, Separable], Floats]
     # The divergence that moves the rows whatever the loss, if there is one.
     fixed: Separable | None = None
     bounded: bool = True
     takes_tolerance: bool = False
     takes_source_prior: bool = False
+    # The tolerance where none is given.
+    tolerance: float = 0.0
 
     def geometry(self, loss: Divergence) -> Divergence:
         if self.fixed is not None:
@@ -140,7 +164,23 @@ class Method:
                 f"the divergence {loss.name!r} is not separable, so it has no rule for later rows and "
                 "takes no tolerance; call adjust() on all the rows at once"
             )
+        if task.tolerance is None and self.tolerance:
+            task = replace(task, tolerance=np.full(len(task.prior), self.tolerance))
         return Rule(divergence, self.fit(task, divergence))
+
+    def adjust_batches(self, batches: Sequence[Batch]) -> list[Floats]:
+        """For each batch, its b×k×n adjusted rows. A method with no loss of its own takes Brier score."""
+        divergence = self.geometry(BRIER)
+        assert isinstance(divergence, Separable)
+        return [divergence.rows(batch.columns, self._multipliers(batch, divergence)) for batch in batches]
+
+    def _multipliers(self, batch: Batch, divergence: Separable) -> Floats:
+        width = self.tolerance if batch.tolerance is None else batch.tolerance
+        tolerance = width + np.zeros(len(batch.columns)) if self.takes_tolerance and np.any(width) else None
+        if self.fit is _project and tolerance is None:
+            return project(Rows.over(batch.columns), divergence, batch.priors, batch.priors).multipliers
+        tasks = [Task(batch.columns.T, prior, batch.source_prior, tolerance=tolerance) for prior in batch.priors]
+        return np.array([self.fit(task, divergence) for task in tasks])
 
     def adjust(self, task: Task, loss: Divergence) -> Floats:
         if isinstance(self.geometry(loss), Separable) or task.tolerance is not None:
@@ -152,10 +192,23 @@ class Method:
         return reference.solve(probs, loss, task.prior, task.prior, task.weights, bounded=self.bounded)
 
 
+SAFE_TOLERANCE = 0.04
+
+# The one table of adjusters: `method=` in the library, and `scores.adjusters` in the studies.
 METHODS: dict[str, Method] = {
-    "bga": Method(_project, takes_tolerance=True),
-    "uga": Method(_project_unbounded, bounded=False),
-    "ppa": Method(_reweight, fixed=LOG, takes_source_prior=True),
-    "additive": Method(_project_unbounded, fixed=Additive()),
-    "multiplicative": Method(_project, fixed=LOG),
+    "bga": Method("BGA", _project, takes_tolerance=True),
+    "uga": Method("UGA", _project_unbounded, bounded=False),
+    "ppa": Method("PPA", _reweight, LOG, takes_source_prior=True),
+    "additive": Method("additive", _project_unbounded, Additive()),
+    "multiplicative": Method("multiplicative", _project, LOG),
+    "bga-brier": Method("BGA-Brier", _project, BRIER, takes_tolerance=True),
+    "bga-log": Method("BGA-log", _project, LOG, takes_tolerance=True),
+    "safe-bga-brier": Method("safe BGA-Brier", _project, BRIER, takes_tolerance=True, tolerance=SAFE_TOLERANCE),
+    "safe-bga-log": Method("safe BGA-log", _project, LOG, takes_tolerance=True, tolerance=SAFE_TOLERANCE),
+    "tolerant-bga-brier": Method(
+        "tolerant BGA-Brier", _project_on_box, BRIER, takes_tolerance=True, tolerance=SAFE_TOLERANCE
+    ),
+    "tolerant-bga-log": Method(
+        "tolerant BGA-log", _project_on_box, LOG, takes_tolerance=True, tolerance=SAFE_TOLERANCE
+    ),
 }

@@ -6,11 +6,11 @@ import json
 import numpy as np
 
 
-def generator(seed: int, *identity: str | int | float) -> np.random.Generator:
+def random_stream(seed: int, *identity: str | int | float) -> np.random.Generator:
     digest = hashlib.sha256(json.dumps([seed, *identity]).encode()).digest()
     return np.random.default_rng(int.from_bytes(digest[:16]))
 
 
 def small_seed(seed: int, *identity: str | int | float) -> int:
     """For libraries that take an integer."""
-    return int(generator(seed, *identity).integers(2**31))
+    return int(random_stream(seed, *identity).integers(2**31))

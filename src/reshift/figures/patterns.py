@@ -2,13 +2,13 @@
 
 from matplotlib.figure import Figure
 
-from reshift.core.seeds import generator
+from reshift.core.seeds import random_stream
 from reshift.figures.theme import BLUE, NARROW, ORANGE, new_figure
 from reshift.studies.thesis.patterns import PATTERNS
 
 
 def pattern(name: str, seed: int) -> Figure:
-    features, positive = PATTERNS[name](generator(seed, "pattern", name))
+    features, positive = PATTERNS[name](random_stream(seed, "pattern", name))
     figure, axes = new_figure(NARROW, 3.6)
     for label, members, colour in (("negative", ~positive, ORANGE), ("positive", positive, BLUE)):
         axes.scatter(

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import matplotlib as mpl
+import pandas as pd
 import seaborn as sns
 from matplotlib.figure import Figure
 
@@ -21,6 +22,13 @@ BLUE, ORANGE, GREEN, RED, PURPLE, SKY, GREY = (
 )
 # A journal's two column widths, in inches.
 NARROW, WIDE = 3.6, 7.4
+
+
+class Drawing(NamedTuple):
+    """A figure, and the numbers that it shows."""
+
+    figure: Figure
+    numbers: pd.DataFrame
 
 
 def new_figure(width: float, height: float, rows: int = 1, columns: int = 1, **options: Any) -> tuple[Figure, Any]:

@@ -15,7 +15,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from reshift.core.arrays import Floats
 from reshift.core.errors import InputError
-from reshift.core.seeds import generator, small_seed
+from reshift.core.seeds import random_stream, small_seed
 from reshift.sources.corpus_tasks import CorpusTask
 from reshift.sources.learners import LEARNERS
 from reshift.storage.folds import Dataset, Fold
@@ -29,7 +29,7 @@ log = logging.getLogger(__name__)
 
 def cross_validate(task: CorpusTask, settings: Corpus, seed: int) -> Dataset:
     name = f"{task.package}/{task.item}"
-    frame = _usable_rows(task, settings, generator(seed, "sample", name))
+    frame = _usable_rows(task, settings, random_stream(seed, "sample", name))
     classes, labels = np.unique(frame.pop(task.target).astype(str).to_numpy(str), return_inverse=True)
     if len(classes) < 2 or np.bincount(labels).min() < settings.folds:
         raise InputError(f"{name} needs two classes with a row in every fold; check the keys under `corpus`")

@@ -12,7 +12,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 
 from reshift.core.errors import InputError
-from reshift.core.seeds import generator, small_seed
+from reshift.core.seeds import random_stream, small_seed
 from reshift.storage.logits import Pools
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ def train_networks(network: Network, models: int, seed: int) -> Pools:
     if sum(network.split) > len(labels):
         raise InputError(f"config key label_shift.network.split: there are only {len(labels):,} digits")
     images = (pixels / 255).astype(np.float32)
-    train, valid, test, _ = np.split(generator(seed, "digits").permutation(len(labels)), np.cumsum(network.split))
+    train, valid, test, _ = np.split(random_stream(seed, "digits").permutation(len(labels)), np.cumsum(network.split))
     if len(set(labels[train])) < len(set(labels)):
         raise InputError("config key label_shift.network.split: the training rows miss a digit")
     logits = []

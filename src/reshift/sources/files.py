@@ -13,7 +13,7 @@ from reshift.core.errors import InputError
 from reshift.sources.splitting import agreement, fold_columns, refuse_learning_curve, rows_by_fold
 from reshift.storage.folds import Dataset, Fold
 from reshift.storage.predictions import labelled_columns
-from reshift.storage.tables import read_table
+from reshift.storage.user_files import read_table
 
 if TYPE_CHECKING:
     from reshift.settings import Files

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from reshift.core.errors import InputError
-from reshift.storage.layout import find_header, records
+from reshift.storage.header import find_header, records
 from reshift.storage.table import QUOTED, Dialect, Table, unquoted
 
 ROWS_PER_WRITE = 1 << 16

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from reshift.core.arrays import Floats
-from reshift.core.seeds import generator
+from reshift.core.seeds import random_stream
 
 HOLDS, FAILS, INCONCLUSIVE = "holds", "does not hold", "inconclusive"
 LEVEL = 0.95
@@ -19,7 +19,7 @@ HARM = -1e-9
 def resampled_counts(groups: int, resamples: int, seed: int) -> Floats:
     """How often each group is drawn. Row 0 is the data as they are; each other row is a resample."""
     draws = (
-        generator(seed, "bootstrap").multinomial(groups, np.full(groups, 1 / groups), resamples)
+        random_stream(seed, "bootstrap").multinomial(groups, np.full(groups, 1 / groups), resamples)
         if groups
         else np.empty((resamples, 0))
     )

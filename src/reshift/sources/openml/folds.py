@@ -17,7 +17,7 @@ from reshift.storage.folds import Dataset, Fold
 from reshift.storage.manifest import DatasetEntry
 from reshift.storage.predictions import ClassColumns
 from reshift.storage.table import Table
-from reshift.storage.tables import parse_table
+from reshift.storage.user_files import parse_table
 
 PREFIX = "confidence."
 NO_LABEL = -1

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from reshift.core.errors import InputError
-from reshift.core.seeds import generator
+from reshift.core.seeds import random_stream
 from reshift.sources.download import ServiceError
 from reshift.sources.openml.folds import NO_LABEL, parse_dataset, parse_run
 from reshift.sources.openml.store import Store
@@ -96,7 +96,7 @@ class Selector:
 
     def _place(self, kind: str, identity: int | str) -> float:
         """A seeded sort key, which does not depend on what else the server lists."""
-        return float(generator(self.seed, "openml", kind, identity).random())
+        return float(random_stream(self.seed, "openml", kind, identity).random())
 
     def _in_turn(self, waiting: list[Iterator[Pick]]) -> list[Pick]:
         """One fold from each dataset, round and round. A dataset's next run is fetched only when needed."""

@@ -19,7 +19,7 @@ import requests
 
 from reshift.core.errors import InputError
 from reshift.sources.download import ServiceError, download
-from reshift.storage.tables import ARFF_START
+from reshift.storage.user_files import ARFF_START
 
 if TYPE_CHECKING:
     from reshift.settings import OpenML

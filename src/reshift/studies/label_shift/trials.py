@@ -13,8 +13,8 @@ from numpy.random import RandomState
 from reshift.core.arrays import Floats, Integers, class_shares
 from reshift.core.calibrators import CALIBRATIONS, Scaling
 from reshift.core.errors import InputError
-from reshift.core.estimation import calibrate
 from reshift.core.estimators import ESTIMATORS, Sample, Validation
+from reshift.core.inference import calibrate
 from reshift.studies.label_shift.authors_fits import fit_calibration, plain_em
 from reshift.studies.label_shift.sampling import TARGET_SHARES, draw_test
 

@@ -13,9 +13,9 @@ import pandas as pd
 from reshift.core.arrays import Floats, Integers, class_shares
 from reshift.core.calibrators import CALIBRATIONS
 from reshift.core.errors import InputError
-from reshift.core.estimation import calibrate
 from reshift.core.estimators import ESTIMATORS, Sample, Validation
-from reshift.core.seeds import generator
+from reshift.core.inference import calibrate
+from reshift.core.seeds import random_stream
 from reshift.studies.robustness.trial import Adjustable, judged_losses, mean_loss
 from reshift.studies.thesis.columns import IDENTITY
 from reshift.studies.thesis.preparation import prepare, real_features
@@ -48,12 +48,12 @@ def _split_sets(
     kept = kept[kept["n"] * (1 - settings.robustness.validation_share) >= settings.filters.min_rows]
     features = real_features(dataset.features, settings.shifts)
     folds = {(fold.model, fold.name): fold for fold in dataset.folds}
-    order = generator(settings.seed, "estimated", dataset.name).permutation(len(kept))
+    order = random_stream(settings.seed, "estimated", dataset.name).permutation(len(kept))
     for identity in kept.iloc[order][IDENTITY].to_dict("records"):
         fold = folds[identity["model"], identity["fold"]]
         whole = prepare(dataset, fold, settings.predictions, settings.shifts)
         assert not isinstance(whole, str)
-        shuffled = generator(settings.seed, "split", *whole.identity).permutation(len(whole.labels))
+        shuffled = random_stream(settings.seed, "split", *whole.identity).permutation(len(whole.labels))
         # Stratified: rounding up puts a row of every class in the validation part.
         parts = [shuffled[whole.labels[shuffled] == label] for label in range(len(whole.probs))]
         valid = np.concatenate(

@@ -4,20 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from reshift.core.adjusters import prior_ratio
+from reshift.core.adjusters import METHODS, Batch
 from reshift.core.arrays import Floats, Integers
-from reshift.core.blocks import Rows
-from reshift.core.generators import LOG
-from reshift.core.safe import safe_multipliers, tolerant_multipliers
-from reshift.core.seeds import generator
-from reshift.core.solver import project
+from reshift.core.seeds import random_stream
 from reshift.studies.thesis.columns import IDENTITY
+from reshift.studies.thesis.reductions import MATCHING
 from reshift.studies.thesis.sets import KEPT, LOSSES, ShiftedSet, kept_by_either, rebuild
 
 if TYPE_CHECKING:
@@ -31,25 +27,20 @@ class Adjustable:
 
     probs: Floats
 
-    @cached_property
-    def _rows(self) -> Rows:
-        return Rows.over(self.probs)
+    def by(self, key: str, prior: Floats, old_shares: Floats, tolerance: Floats | float | None = None) -> Floats:
+        return METHODS[key].adjust_batches([Batch(self.probs, prior[None], old_shares, tolerance)])[0][0]
 
     def ppa(self, prior: Floats, old_shares: Floats) -> Floats:
-        return LOG.rows(self.probs, prior_ratio(prior, old_shares)[None])[0]
+        return self.by("ppa", prior, old_shares)
 
     def bga(self, loss: str, prior: Floats) -> Floats:
-        target = prior[None]
-        return self._moved(loss, project(self._rows, LOSSES[loss], target, target).multipliers[0])
+        return self.by(MATCHING[loss], prior, prior)
 
     def tolerant(self, loss: str, prior: Floats, tolerance: Floats | float) -> Floats:
-        return self._moved(loss, tolerant_multipliers(self._rows, LOSSES[loss], prior, tolerance + 0 * prior))
+        return self.by(f"tolerant-{MATCHING[loss]}", prior, prior, tolerance)
 
     def safe(self, loss: str, prior: Floats, tolerance: Floats | float) -> Floats:
-        return self._moved(loss, safe_multipliers(self._rows, LOSSES[loss], prior, tolerance + 0 * prior))
-
-    def _moved(self, loss: str, multipliers: Floats) -> Floats:
-        return LOSSES[loss].rows(self.probs, multipliers[None])[0]
+        return self.by(f"safe-{MATCHING[loss]}", prior, prior, tolerance)
 
 
 def mean_loss(loss: str, probs: Floats, labels: Integers) -> float:
@@ -67,8 +58,8 @@ def sampled_sets(
 ) -> Iterator[tuple[dict[str, Any], list[str], ShiftedSet, np.random.Generator]]:
     """For each sampled set: its identity, the losses that judge it, its arrays, and a random stream of its own."""
     kept = kept_by_either(sets)
-    order = generator(settings.seed, "robustness", dataset.name).permutation(len(kept))
+    order = random_stream(settings.seed, "robustness", dataset.name).permutation(len(kept))
     chosen = kept.iloc[np.sort(order[: settings.robustness.sets_per_dataset])]
     for row, shifted in zip(chosen.to_dict("records"), rebuild(dataset, chosen, settings), strict=True):
         identity = {key: row[key] for key in IDENTITY}
-        yield (identity, judged_losses(row), shifted, generator(settings.seed, "robustness", *identity.values()))
+        yield (identity, judged_losses(row), shifted, random_stream(settings.seed, "robustness", *identity.values()))

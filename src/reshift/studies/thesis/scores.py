@@ -8,12 +8,10 @@ import numpy as np
 import pandas as pd
 
 from reshift.core import reference
-from reshift.core.adjusters import prior_ratio
+from reshift.core.adjusters import METHODS, Batch
 from reshift.core.arrays import Booleans, Floats, Integers
-from reshift.core.blocks import Rows
-from reshift.core.divergences import Separable, at_label
-from reshift.core.generators import BRIER, LOG
-from reshift.core.solver import project
+from reshift.core.divergences import at_label
+from reshift.core.generators import BRIER
 from reshift.studies.thesis.columns import IDENTITY
 from reshift.studies.thesis.sets import DESCRIPTION, KEPT, LOSSES, ShiftedSet, kept_by_either, rebuild
 
@@ -60,16 +58,15 @@ def score_sets(dataset: Dataset, sets: pd.DataFrame, settings: Settings) -> tupl
 
 def _losses(shifted: ShiftedSet, estimates: Floats, settings: Scores) -> Floats:
     """estimates × adjusters × losses. All estimates of a set are solved as one batch."""
-    rows = Rows.over(shifted.probs)
 
-    def bga(divergence: Separable) -> Floats:
-        if settings.solver == "cvxpy":
+    def adjust(key: str) -> Floats:
+        if settings.solver == "cvxpy" and key != "ppa":
+            divergence = METHODS[key].geometry(BRIER)
             return np.array([reference.solve(shifted.probs.T, divergence, each, each).T for each in estimates])
-        return divergence.rows(shifted.probs, project(rows, divergence, estimates, estimates).multipliers)
+        return METHODS[key].adjust_batches([Batch(shifted.probs, estimates, shifted.fold.old_shares)])[0]
 
-    ppa = LOG.rows(shifted.probs, prior_ratio(estimates, shifted.fold.old_shares))
     losses = np.empty((len(estimates), len(ADJUSTERS), len(LOSSES)))
-    for place, adjusted in enumerate((bga(BRIER), bga(LOG), ppa)):
+    for place, adjusted in enumerate(map(adjust, ADJUSTERS)):
         own = at_label(adjusted, shifted.labels)
         flat = adjusted.reshape(len(estimates), -1)
         losses[:, place, 0] = np.vecdot(flat, flat) + len(shifted.labels) - 2 * own.sum(1)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from reshift.core.arrays import Floats, Integers
-from reshift.core.seeds import generator
+from reshift.core.seeds import random_stream
 
 if TYPE_CHECKING:
     from reshift.settings import Shifts
@@ -32,7 +32,7 @@ class Shifter:
         kinds = [kind for kind in self.settings.order if kind in combination.split("+")]
         if "covariate" in kinds and self.drop_order is None:
             return "no real-valued feature"
-        rng = generator(self.seed, "shift", *self.fold.identity, "+".join(kinds), rate)
+        rng = random_stream(self.seed, "shift", *self.fold.identity, "+".join(kinds), rate)
         labels = self.fold.labels.astype(np.int16)
         for kind in kinds:
             SHIFTS[kind](self, labels, rate, rng)
@@ -52,7 +52,7 @@ class Shifter:
         rich_end_is_high = correlations[best] > 0
         high_first = rich_end_is_high == (self.settings.covariate_end == "rich")
         # Files are often sorted by label, so ties must not fall in row order.
-        ties = generator(self.seed, "ties", *self.fold.identity).random(len(varying))
+        ties = random_stream(self.seed, "ties", *self.fold.identity).random(len(varying))
         return np.lexsort((ties, -varying[:, best[0]] if high_first else varying[:, best[0]]))
 
     def some_of_majority(self, labels: Integers, rate: float, rng: np.random.Generator) -> Integers:

@@ -11,8 +11,8 @@ from reshift.api.containers import Predictions
 from reshift.core.arrays import Floats, Integers
 from reshift.core.calibrators import CALIBRATIONS, Scaling, log_probs, zero_floor
 from reshift.core.errors import InputError, look_up, naming_classes
-from reshift.core.estimation import MAX_CLASSES, Estimation, calibrate, percentile_interval
 from reshift.core.estimators import ESTIMATORS
+from reshift.core.inference import MAX_CLASSES, Estimation, calibrate, percentile_interval
 
 
 def _logits(predictions: Predictions, floor: float | None) -> Floats:

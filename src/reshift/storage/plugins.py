@@ -1,0 +1,64 @@
+"""A user's own function, named in the config as `my.py:shrink`."""
+
+import hashlib
+import sys
+import traceback
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from importlib.util import module_from_spec, spec_from_file_location
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from reshift.core.errors import InputError
+from reshift.core.names import NameIndex
+
+
+@dataclass(frozen=True)
+class Plugin:
+    file: Path
+    name: str
+
+    @staticmethod
+    def named_by(entry: str) -> "Plugin | None":
+        """None if the entry is the key of something built in."""
+        file, colon, name = entry.rpartition(":")
+        return Plugin(Path(file.strip()).expanduser(), name.strip()) if colon else None
+
+    def load(self) -> Callable[..., Any]:
+        module = _run_file(self.file.resolve())
+        function = getattr(module, self.name, None)
+        if not callable(function):
+            defined = [name for name, value in vars(module).items() if callable(value)]
+            raise InputError(f"{self.file} has no function {self.name!r}; {NameIndex(defined).advice(self.name)}")
+        return function
+
+
+def key_of(entry: str) -> str:
+    """The name under which an entry of the config appears in the results."""
+    plugin = Plugin.named_by(entry)
+    return entry if plugin is None else plugin.name
+
+
+def describe_failure(error: BaseException) -> str:
+    return f"{type(error).__name__}: {' '.join(str(error).split()):.200}"
+
+
+@cache
+def _run_file(file: Path) -> ModuleType:
+    name = f"reshift_plugin_{hashlib.sha256(bytes(file)).hexdigest()[:8]}"
+    spec = spec_from_file_location(name, file)
+    if spec is None:
+        raise InputError(f"{file} is not a Python file")
+    module = sys.modules[name] = module_from_spec(spec)
+    # As under `python my.py`, the file may import its neighbours.
+    sys.path.append(str(file.parent))
+    try:
+        # Compiled afresh: cached bytecode misses an edit that keeps the size within one second.
+        exec(compile(file.read_bytes(), file, "exec"), vars(module))
+    except Exception as error:
+        lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(file)]
+        place = f"{file}, line {lines[-1]}" if lines else file
+        raise InputError(f"{place}: {describe_failure(error)}") from None
+    return module
