@@ -9,11 +9,10 @@ import pytest
 
 from reshift.core.errors import InputError
 from reshift.core.generators import BRIER
-from reshift.pipeline.job import Job
-from reshift.pipeline.stages import openml_selection, openml_tasks
 from reshift.sources.download import ServiceError
 from reshift.sources.openml.folds import parse_dataset, parse_run, stored_dataset
 from reshift.sources.openml.service import connect
+from reshift.sources.openml.steps import list_tasks, select_runs
 from reshift.storage.manifest import read_manifest
 from tests.support.data import settings
 
@@ -24,11 +23,12 @@ def select(server, tmp_path):
 
     def run(manifest=None, seed=1, **keys):
         chosen = settings(seed=seed, openml={"server": server.address, "tries": 1, "timeout": 20} | keys)
-        files = {name: str(tmp_path / name) for name in ("tasks", "manifest", "skipped")}
-        job = Job(files, files, chosen, {"store": tmp_path / "store", "manifest": manifest})
-        if not (manifest or keys.get("runs")):
-            openml_tasks.run(job)
-        openml_selection.run(job)
+        tasks = None if manifest or keys.get("runs") else tmp_path / "tasks"
+        if tasks:
+            list_tasks(chosen.openml, tasks)
+        select_runs(
+            chosen.openml, seed, tmp_path / "store", tasks, manifest, tmp_path / "manifest", tmp_path / "skipped"
+        )
         datasets = [stored_dataset(tmp_path / "store", entry) for entry in read_manifest(tmp_path / "manifest")]
         return datasets, pd.read_csv(tmp_path / "skipped")
 

@@ -14,11 +14,12 @@ from reshift.sources.published_files import PUBLISHED
 from reshift.storage.atomic import write_bytes
 from reshift.storage.logits import Pools
 
-TIMEOUT, TRIES = 120, 3
 DAMAGED = (gzip.BadGzipFile, EOFError, zlib.error)
 
 
-def read_published(name: str, folder: Path, models: int, address: str | None) -> Pools:
+def read_published(
+    name: str, folder: Path, models: int, address: str | None, *, timeout: float = 120, tries: int = 3
+) -> Pools:
     """With an address, missing files are downloaded into the folder first."""
     files = PUBLISHED[name]
     for file in files.names(models):
@@ -26,7 +27,7 @@ def read_published(name: str, folder: Path, models: int, address: str | None) ->
             continue
         if address is None:
             raise InputError(f"{folder / file} is missing; check the key label_shift.folder")
-        _fetch(address.replace("{record}", str(files.record)).replace("{name}", file), folder / file)
+        _fetch(address.replace("{record}", str(files.record)).replace("{name}", file), folder / file, timeout, tries)
 
     if files.labels is None:
         path = folder / files.names(models)[0]
@@ -39,8 +40,8 @@ def read_published(name: str, folder: Path, models: int, address: str | None) ->
     return Pools(*pools)
 
 
-def _fetch(address: str, path: Path) -> None:
-    content = download(address, TIMEOUT, TRIES)
+def _fetch(address: str, path: Path, timeout: float, tries: int) -> None:
+    content = download(address, timeout, tries)
     if content is None:
         raise InputError(f"there is no file at {address}; check the key label_shift.address")
     try:
