@@ -33,7 +33,7 @@ def check_config(config: Mapping[str, Any]) -> Settings:
     if len({frozenset(each) for each in kinds}) < len(kinds) or any(len(set(each)) < len(each) for each in kinds):
         raise InputError("config key shifts.combinations: a shift or a combination appears twice")
     _require_known("label_shift.datasets", study.datasets, study.designs)
-    _require_known("label_shift.designs", study.designs, [DIGITS, *PUBLISHED])
+    _require_known("label_shift.designs", study.designs, [DIGITS, *PUBLISHED, "own"])
     _require_known("label_shift.calibrations", study.calibrations, CALIBRATIONS)
     _require_known("label_shift.estimators", study.estimators, ESTIMATORS)
     for name, design in study.designs.items():

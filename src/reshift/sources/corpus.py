@@ -17,7 +17,7 @@ from reshift.core.arrays import Floats
 from reshift.core.errors import InputError
 from reshift.core.seeds import random_stream, small_seed
 from reshift.sources.corpus_tasks import CorpusTask
-from reshift.sources.learners import LEARNERS
+from reshift.sources.learners import make_learner
 from reshift.storage.folds import Dataset, Fold
 
 if TYPE_CHECKING:
@@ -44,7 +44,7 @@ def cross_validate(task: CorpusTask, settings: Corpus, seed: int) -> Dataset:
         preparation = make_pipeline(SimpleImputer(keep_empty_features=True), StandardScaler())
         seen, unseen = preparation.fit_transform(inputs[train]), preparation.transform(inputs[test])
         for learner in settings.learners:
-            model = LEARNERS[learner](small_seed(seed, "learner", name, learner, number))
+            model = make_learner(learner, small_seed(seed, "learner", name, learner, number))
             folds.append(Fold(learner, str(number), test, model.fit(seen, labels[train]).predict_proba(unseen)))
         log.info("fitted fold %d of %d", number + 1, settings.folds)
     return Dataset(name, classes.tolist(), labels, features, folds)

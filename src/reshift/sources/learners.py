@@ -1,8 +1,11 @@
-"""The corpus's learners. Each entry makes one from a seed. They are chosen to be quick, and are not tuned."""
+"""The learners that are cross-validated. They are chosen to be quick, and are not tuned."""
 
 from collections.abc import Callable
 from importlib import import_module
 from typing import Any
+
+from reshift.core.errors import InputError
+from reshift.storage.plugins import Plugin
 
 
 def _learner(path: str, *, seeded: bool = True, **options: Any) -> Callable[[int], Any]:
@@ -11,6 +14,7 @@ def _learner(path: str, *, seeded: bool = True, **options: Any) -> Callable[[int
     return lambda seed: getattr(import_module(module), name)(**options, **({"random_state": seed} if seeded else {}))
 
 
+# Each entry makes an unfitted classifier from a seed.
 LEARNERS = {
     "logistic": _learner("linear_model.LogisticRegression", seeded=False, solver="newton-cholesky"),
     "naive_bayes": _learner("naive_bayes.GaussianNB", seeded=False),
@@ -19,4 +23,21 @@ LEARNERS = {
     ),
     "forest": _learner("ensemble.RandomForestClassifier", n_estimators=30, min_samples_leaf=5, max_samples=0.5),
     "tree": _learner("tree.DecisionTreeClassifier", min_samples_leaf=20),
+    "neighbours": _learner("neighbors.KNeighborsClassifier", seeded=False, n_neighbors=15, algorithm="brute"),
+    "lda": _learner("discriminant_analysis.LinearDiscriminantAnalysis", seeded=False, solver="lsqr", shrinkage=0.01),
+    "network": _learner(
+        "neural_network.MLPClassifier", hidden_layer_sizes=16, learning_rate_init=0.02, batch_size=256, max_iter=10
+    ),
 }
+
+
+def make_learner(entry: str, seed: int) -> Any:
+    """From a key of LEARNERS, or from `my.py:make`."""
+    plugin = Plugin.named_by(entry)
+    if plugin is None:
+        return LEARNERS[entry](seed)
+    with plugin.blamed():
+        model = plugin.load()(seed)
+    if not (hasattr(model, "fit") and hasattr(model, "predict_proba")):
+        raise InputError(f"{entry} must return a classifier that has fit and predict_proba")
+    return model

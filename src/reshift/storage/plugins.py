@@ -3,7 +3,8 @@
 import hashlib
 import sys
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from importlib.util import module_from_spec, spec_from_file_location
@@ -27,12 +28,29 @@ class Plugin:
         return Plugin(Path(file.strip()).expanduser(), name.strip()) if colon else None
 
     def load(self) -> Callable[..., Any]:
-        module = _run_file(self.file.resolve())
+        with self.blamed():
+            module = _run_file(self.file.resolve())
         function = getattr(module, self.name, None)
         if not callable(function):
             defined = [name for name, value in vars(module).items() if callable(value)]
             raise InputError(f"{self.file} has no function {self.name!r}; {NameIndex(defined).advice(self.name)}")
         return function
+
+    @contextmanager
+    def blamed(self) -> Iterator[None]:
+        """Tell of a failure in the user's code in one line, which names the place."""
+        try:
+            yield
+        except InputError:
+            raise
+        except Exception as error:
+            lines = [
+                frame.lineno
+                for frame in traceback.extract_tb(error.__traceback__)
+                if frame.filename == str(self.file.resolve())
+            ]
+            place = f"{self.file}, line {lines[-1]}" if lines else f"{self.file}:{self.name}"
+            raise InputError(f"{place}: {describe_failure(error)}") from None
 
 
 def key_of(entry: str) -> str:
@@ -54,11 +72,6 @@ def _run_file(file: Path) -> ModuleType:
     module = sys.modules[name] = module_from_spec(spec)
     # As under `python my.py`, the file may import its neighbours.
     sys.path.append(str(file.parent))
-    try:
-        # Compiled afresh: cached bytecode misses an edit that keeps the size within one second.
-        exec(compile(file.read_bytes(), file, "exec"), vars(module))
-    except Exception as error:
-        lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(file)]
-        place = f"{file}, line {lines[-1]}" if lines else file
-        raise InputError(f"{place}: {describe_failure(error)}") from None
+    # Compiled afresh: cached bytecode misses an edit that keeps the size within one second.
+    exec(compile(file.read_bytes(), file, "exec"), vars(module))
     return module
