@@ -8,7 +8,8 @@ from typing import Any
 from reshift.core.errors import InputError
 from reshift.storage.atomic import write_bytes
 
-VERSIONS = {"adjuster": 1, "answer": 1, "folds": 1, "logits": 1, "manifest": 1, "table": 1}
+# The newest version of each format. Every earlier one is read too.
+VERSIONS = {"adjuster": 1, "answer": 1, "folds": 1, "logits": 1, "manifest": 1, "recalibrator": 1, "table": 1}
 
 
 def stamp(kind: str) -> dict[str, Any]:
@@ -18,9 +19,9 @@ def stamp(kind: str) -> dict[str, Any]:
 def check_stamp(header: object, kind: str, path: Path) -> None:
     if not isinstance(header, Mapping) or header.get("format") != f"reshift-{kind}":
         raise InputError(f"{path} is not a reshift {kind} file")
-    if header.get("version") != VERSIONS[kind]:
+    if header.get("version") not in range(1, VERSIONS[kind] + 1):
         raise InputError(
-            f"{path} has format version {header.get('version')!r}, and this release reads version "
+            f"{path} has format version {header.get('version')!r}, and this release reads up to version "
             f"{VERSIONS[kind]}; upgrade reshift"
         )
 
