@@ -210,20 +210,28 @@ def _fit_penalised(
 
 
 def zero_floor(probs: Floats) -> float:
-    """What stands in for an exact 0 before its logarithm: half the smallest probability ever given."""
-    smallest = probs.min() or probs.min(initial=1, where=probs > 0)
-    return max(float(smallest) / 2, 1e-300)
+    """What stands in for an exact 0 before its logarithm, judged from the rows that a calibrator is fitted on.
+
+    If they hold zeros, it is half their smallest positive probability. If not, the fit does not depend on it,
+    and it lies so far below them that later rows keep their own logarithms.
+    """
+    smallest = float(probs.min())
+    floor = smallest * 1e-16 if smallest > 0 else float(probs.min(initial=1, where=probs > 0)) / 2
+    return max(floor, 1e-300)
 
 
 def log_probs(probs: Floats, floor: float) -> Floats:
-    """Class-major logits for n×k probabilities. A floor of 0 keeps zeros exact, as −inf."""
+    """Class-major logits for n×k probabilities. A floor of 0 keeps zeros exact, as −inf.
+
+    Probabilities from 0 to twice the floor are squeezed into the upper half of that range, which keeps their order.
+    """
     logits = np.empty(probs.shape[::-1])
 
     def fill(span: slice) -> None:
         block = logits[:, span]
         block[...] = probs[span].T
-        if not block.all():
-            block[block == 0] = floor
+        if block.min() < 2 * floor:
+            np.maximum(block, floor + block / 2, out=block)
         with np.errstate(divide="ignore"):
             np.log(block, out=block)
 
