@@ -1,0 +1,41 @@
+"""The keys in the natural study's tables, and their labels."""
+
+from reshift.studies.entrants import label_of
+
+# Kinds of target.
+NATURAL, CONTROL = "natural", "control"
+
+# States of knowledge.
+TRUE_SHARES, LAST_PERIOD, NOTHING, LABELS = "true shares", "last period", "nothing", "labels"
+
+# Methods that are not adjusters. `reshift estimate -o` is the adjuster "ppa" when nothing is known.
+ESTIMATE = "ppa"
+CALIBRATE_ONLY = "calibrate-only"
+GATED_BY_SCORES, GATED_BY_FEATURES = "estimate-gated-by-scores", "estimate-gated-by-features"
+PLAIN_BCTS, RECALIBRATE = "bcts", "recalibrate"
+
+# The keys of core.adjusters.METHODS, less those that repeat one of these under a loss.
+BUILT_IN = (
+    "ppa",
+    "additive",
+    "bga-brier",
+    "bga-log",
+    "safe-bga-brier",
+    "safe-bga-log",
+    "tolerant-bga-brier",
+    "tolerant-bga-log",
+)
+
+LOSS_NAMES = {"brier": "Brier score", "log": "log loss"}
+
+_LABELS = {
+    CALIBRATE_ONLY: "calibrate at home only",
+    GATED_BY_SCORES: "PPA if the scores pass",
+    GATED_BY_FEATURES: "PPA if “prior shift”",
+    PLAIN_BCTS: "plain BCTS",
+    RECALIBRATE: "recalibrate",
+}
+
+
+def method_label(key: str) -> str:
+    return _LABELS.get(key) or label_of(key)

@@ -1,0 +1,147 @@
+"""The targets of one task, and what a user could know about each."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from reshift.core.adjusters import Batch
+from reshift.core.arrays import Floats, Integers, class_shares
+from reshift.core.calibrators import CALIBRATIONS
+from reshift.core.estimators import ESTIMATORS, Sample, Validation
+from reshift.core.features import Feature
+from reshift.core.inference import calibrate
+from reshift.core.seeds import random_stream
+from reshift.storage.natural import SPARE, VALIDATION, NaturalDataset
+from reshift.studies.natural.names import CONTROL, NATURAL
+
+if TYPE_CHECKING:
+    from reshift.settings import Natural
+
+# Probabilities are raised to this before adjusting, and again under log loss, as BGA-Brier gives zeros.
+FLOOR = 1e-5
+# Stands for a share of 0, since adjusters are promised positive shares.
+SMALLEST_SHARE = 1e-9
+
+
+@dataclass(frozen=True)
+class Model:
+    """One learner's predictions for one task, class-major."""
+
+    dataset: NaturalDataset
+    learner: str
+
+    @cached_property
+    def columns(self) -> Floats:
+        return _floored(self.dataset.probs[self.learner].T, FLOOR)
+
+    @cached_property
+    def valid_rows(self) -> Integers:
+        return np.flatnonzero(self.dataset.places == VALIDATION)
+
+    @property
+    def valid_labels(self) -> Integers:
+        return self.dataset.labels[self.valid_rows]
+
+    @cached_property
+    def calibrated(self) -> Floats:
+        """After BCTS on the validation rows. It raises where `reshift estimate` would."""
+        logits = np.log(self.columns)
+        scaling = calibrate(CALIBRATIONS["bcts"], logits[:, self.valid_rows], self.valid_labels)
+        return _floored(scaling.apply(logits), 1e-100)
+
+    @cached_property
+    def validation(self) -> Validation:
+        return Validation(self.calibrated.take(self.valid_rows, 1), labels=self.valid_labels)
+
+
+class Labelled(NamedTuple):
+    """Rows of the dataset: those whose labels the user has, and those that are scored."""
+
+    known: Integers
+    scored: Integers
+
+
+@dataclass(frozen=True)
+class Target:
+    model: Model
+    shift: str
+    name: str
+    rows: Integers
+    # The class counts of the period before, if there is one.
+    previous_counts: Integers | None
+    labelled: list[Labelled]
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        dataset = self.model.dataset
+        where = {"task": dataset.name, "kind": dataset.kind, "learner": self.model.learner}
+        return where | {"shift": self.shift, "target": self.name}
+
+    @property
+    def features(self) -> list[Feature]:
+        dataset, valid_rows = self.model.dataset, self.model.valid_rows
+        return [
+            Feature(name, values[valid_rows], values[self.rows], dataset.categories[name])
+            for name, values in dataset.features.items()
+        ]
+
+    def with_true_shares(self) -> Batch:
+        shares = class_shares(self.model.dataset.labels[self.rows], len(self.model.columns))
+        return self._batch(self.rows, _floored(shares, SMALLEST_SHARE))
+
+    def with_last_period(self) -> Batch:
+        assert self.previous_counts is not None
+        return self._batch(self.rows, _smoothed(self.previous_counts))
+
+    def with_estimated_shares(self) -> Batch:
+        """The calibrated predictions and EM's shares, as `reshift estimate` has them."""
+        columns = self.model.calibrated.take(self.rows, 1)
+        estimate = ESTIMATORS["em"](self.model.validation, Sample(columns))
+        return Batch(columns, _floored(estimate.prior, SMALLEST_SHARE)[None], estimate.source)
+
+    def with_counted_shares(self, labelled: Labelled) -> Batch:
+        """A method that takes a tolerance gets one standard error of each share."""
+        shares = _smoothed(np.bincount(self.model.dataset.labels[labelled.known], minlength=len(self.model.columns)))
+        error = np.sqrt(shares * (1 - shares) * (1 / len(labelled.known) + 1 / len(labelled.scored)))
+        return self._batch(labelled.scored, shares, error)
+
+    def _batch(self, rows: Integers, shares: Floats, tolerance: Floats | None = None) -> Batch:
+        return Batch(self.model.columns.take(rows, 1), shares[None], self.model.dataset.training_shares, tolerance)
+
+
+def _floored(shares: Floats, floor: float) -> Floats:
+    raised = np.maximum(shares, floor, order="C")
+    return raised / raised.sum(0)
+
+
+def _smoothed(counts: Integers) -> Floats:
+    """With half a row more of each class, since a class that was not seen may still come."""
+    return (counts + 0.5) / (counts + 0.5).sum()
+
+
+def targets_of(dataset: NaturalDataset, settings: Natural, seed: int) -> Iterator[Target]:
+    """Every learner and every method meets the same rows."""
+    for learner in dataset.probs:
+        model = Model(dataset, learner)
+        for place, name in enumerate(dataset.targets):
+            rows = np.flatnonzero(dataset.places == place)
+            order = random_stream(seed, "labelled", dataset.name, name).permutation(rows)
+            counts = [count for count in settings.labelled_rows if len(rows) - count >= settings.min_scored_rows]
+            labelled = [Labelled(order[:count], order[count:]) for count in counts]
+            previous = dataset.previous_counts[place] if dataset.kind == "time" else None
+            yield Target(model, NATURAL, name, rows, previous, labelled)
+        for rate in settings.control_rates:
+            yield Target(model, CONTROL, f"{rate:g}", _thinned(dataset, rate, seed), None, [])
+
+
+def _thinned(dataset: NaturalDataset, rate: float, seed: int) -> Integers:
+    """A true prior shift: the spare rows, less a share of their largest class."""
+    spare = np.flatnonzero(dataset.places == SPARE)
+    largest = spare[dataset.labels[spare] == np.bincount(dataset.labels[spare]).argmax()]
+    removed = random_stream(seed, "control", dataset.name, rate).permutation(largest)[: int(rate * len(largest))]
+    return np.setdiff1d(spare, removed)
