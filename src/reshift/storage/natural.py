@@ -44,9 +44,9 @@ def write_natural(path: Path, dataset: NaturalDataset) -> None:
 
 def read_natural(path: Path) -> NaturalDataset:
     header, arrays = read_archive(path, "natural")
+    stored = header | arrays
     return NaturalDataset(
-        **{key: header[key] for key in HEADER},
-        **{key: arrays[key] for key in ARRAYS},
+        **{key: stored[key] for key in HEADER + ARRAYS},
         features={name: arrays[f"feature_{place}"] for place, name in enumerate(header["categories"])},
         probs={learner: arrays[f"probs_{place}"] for place, learner in enumerate(header["learners"])},
     )

@@ -9,7 +9,16 @@ from reshift.core.errors import InputError
 from reshift.storage.atomic import write_bytes
 
 # The newest version of each format. Every earlier one is read too.
-VERSIONS = {"adjuster": 1, "answer": 1, "folds": 1, "logits": 1, "manifest": 1, "recalibrator": 1, "table": 1}
+VERSIONS = {
+    "adjuster": 1,
+    "answer": 1,
+    "folds": 1,
+    "logits": 1,
+    "manifest": 1,
+    "natural": 1,
+    "recalibrator": 1,
+    "table": 1,
+}
 
 
 def stamp(kind: str) -> dict[str, Any]:
