@@ -1,54 +1,35 @@
-"""The real client, against a server on the loopback interface."""
+"""Selecting and reading runs, from a server on the loopback interface."""
 
 import re
 import shutil
 
 import numpy as np
-import pandas as pd
 import pytest
 
 from reshift.core.errors import InputError
 from reshift.core.generators import BRIER
 from reshift.sources.download import ServiceError
-from reshift.sources.openml.folds import parse_dataset, parse_run, stored_dataset
+from reshift.sources.openml import selection
+from reshift.sources.openml.cost import describe_cost
+from reshift.sources.openml.datasets import parse_dataset
+from reshift.sources.openml.folds import parse_run
+from reshift.sources.openml.replies import Task
 from reshift.sources.openml.service import connect
-from reshift.sources.openml.steps import list_tasks, select_runs
-from reshift.storage.manifest import read_manifest
-from tests.support.data import settings
+from reshift.sources.openml.steps import select_runs
+from reshift.sources.openml.store import Store
+from reshift.storage.results import read_results, write_results
+from reshift.storage.versions import read_json, write_json
+from tests.support.openml_study import fetched, openml_settings, selecting, stock
 
 
 @pytest.fixture
 def select(server, tmp_path):
-    """Runs the listing and selecting stages, and returns the datasets and the reasons for skipping."""
-
-    def run(manifest=None, seed=1, **keys):
-        chosen = settings(seed=seed, openml={"server": server.address, "tries": 1, "timeout": 20} | keys)
-        tasks = None if manifest or keys.get("runs") else tmp_path / "tasks"
-        if tasks:
-            list_tasks(chosen.openml, tasks)
-        select_runs(
-            chosen.openml, seed, tmp_path / "store", tasks, manifest, tmp_path / "manifest", tmp_path / "skipped"
-        )
-        datasets = [stored_dataset(tmp_path / "store", entry) for entry in read_manifest(tmp_path / "manifest")]
-        return datasets, pd.read_csv(tmp_path / "skipped")
-
-    return run
+    return selecting(server, tmp_path)
 
 
 def brier(dataset, run):
     folds = [fold for fold in dataset.folds if fold.model.endswith(f"(run {run})")]
     return np.concatenate([BRIER.loss(fold.probs.T, dataset.labels[fold.rows]) for fold in folds]).mean()
-
-
-def fetched(server, kind):
-    return [path for path in server.requests if path.startswith(f"files/{kind}")]
-
-
-def stock(server, datasets=4, runs=3):
-    for did in range(1, datasets + 1):
-        server.add_dataset(did)
-        for run in range(runs):
-            server.add_run(100 * did + run, did, server.predictions(did))
 
 
 def test_the_recorded_files(server, select, shared):
@@ -129,8 +110,8 @@ def test_unusable_runs_are_skipped_each_for_its_reason(server, select):
         "mislabelled": server.predictions(1, defect="mislabelled"),
         "shifted": server.predictions(1, defect="shifted"),
         "sum to 0": server.predictions(1, defect="all zero"),
-        "No prediction files": "",
-        "no predictions file": None,
+        "names no predictions file": "",
+        "HTTP 404": None,
         "not valid ARFF": good + "0 0 0\n",
         "no data rows": good[: good.index("@data") + 6],
         "the cell is blank": "".join(lines[:-1]) + "0,?" + lines[-1][3:],
@@ -185,65 +166,70 @@ def test_lexicographic_order(server, select):
     }
 
 
-def test_lists_are_read_past_their_first_page(server):
-    server.tasks = dict.fromkeys(range(1, 10_003), (1, 2000)) | {20_000: (2, 1999)}
-    server.runs_of[1] = [*range(1, 10_003), 5]
-    chosen = settings(openml={"server": server.address}).openml
-    with connect(chosen) as service:
-        assert service.tasks(chosen)["task_id"].tolist() == service.evaluated_runs(1) == list(range(1, 10_003))
+def test_small_datasets_come_first_and_the_cost_before_them(server, select, caplog):
+    for did, rows in enumerate((4000, 2000, 3000, 5000), 1):
+        server.add_dataset(did, rows=rows)
+        if did < 4:
+            server.add_run(did, did, server.predictions(did))
+    server.faults["files/"] = "gateway"
+    with pytest.raises(ServiceError):
+        select(folds=3)
+    assert "3 folds mean about 3 datasets, 9,000 rows and roughly 1.2 MB" in caplog.text
+    server.faults.clear()
+    server.requests.clear()
+    select(folds=3, parallel_requests=1)
+    assert fetched(server, "dataset") == ["files/dataset-2", "files/dataset-3", "files/dataset-1"]
+    assert "took 3 folds of 3 datasets" in caplog.text
 
 
-@pytest.mark.parametrize(
-    "route", ["task/list", "evaluation/list", "run/20", "data/2", "files/dataset-2", "files/predictions-20"]
-)
-@pytest.mark.parametrize("fault", ["gateway", "odd error", "busy", "web page", "cut", "stall"])
-def test_an_outage_fails_and_a_rerun_resumes(server, select, tmp_path, route, fault):
+def test_a_large_selection_is_priced_in_gigabytes_with_a_cheaper_way():
+    tasks = [Task(n, n, "class", 1_000_000 if n < 50 else 5000, 40, 2, sparse=False) for n in range(250)]
+    text = describe_cost(tasks, 1500, downloaded=0)
+    assert "250 datasets, 51,000,000 rows and roughly 22.0 GB" in text and "200 of them would take 432.0 MB" in text
+
+
+def test_spread_lists_one_page_and_halves_it_if_told_to(server, select):
     stock(server, 2, 1)
-    server.faults[route] = fault
-    with pytest.raises(ServiceError, match="run the same command again"):
-        select(order="lexicographic", timeout=0.7 if fault == "stall" else 20)
-    assert not (tmp_path / "manifest").exists()
-    server.faults.clear()
-    datasets, skipped = select(order="lexicographic")
-    assert [len(dataset.folds) for dataset in datasets] == [3, 3] and skipped.empty
-    assert server.requests.count("files/predictions-100") == 1 or fault == "stall"
+    server.runs_of[1] = [100] * 500_000
+    server.page_limit = 300
+    assert len(select(folds=2, parallel_requests=1)[0]) == 2
+    limits = [path.split("/")[5] for path in server.requests if path.startswith("evaluation")]
+    assert limits == ["1000", "500", "250", "250"]
+    assert all(agent.startswith("reshift/") for agent in server.agents)
 
 
-def test_a_dataset_cut_short_without_notice_is_not_trusted(server, select):
-    server.add_dataset(1, checksum=False)
-    server.add_run(1, 1, server.predictions(1))
-    server.faults["files/dataset"] = "silent cut"
-    with pytest.raises(ServiceError, match="of 2,100 rows"):
-        select()
-    server.faults.clear()
-    assert len(select()[0][0].labels) == 2100
+@pytest.mark.parametrize("count", [2000, 2003])
+def test_lists_are_read_to_their_end(server, tmp_path, count):
+    server.tasks = dict.fromkeys(range(1, count + 1), (1, 2000)) | {20_000: (2, 1999)}
+    server.runs_of[1] = range(count, 0, -1)
+    with connect(openml_settings(server), tmp_path) as service:
+        tasks, runs = service.tasks(), Store(service).evaluated_runs(1, first_page_only=False)
+    assert [task.task_id for task in tasks] == runs == list(range(1, count + 1))
 
 
-def test_empty_lists_are_no_result_and_are_not_remembered(server, select):
-    with pytest.raises(ServiceError, match="the list is empty"):
-        select()
-    stock(server, 1, 1)
-    server.faults["evaluation/list"] = "no results"
-    with pytest.raises(InputError, match="no usable OpenML run"):
-        select()
-    server.faults.clear()
-    assert len(select()[0]) == 1
+def test_one_dataset_gives_no_more_folds_than_a_job_can_hold(server, select, monkeypatch):
+    monkeypatch.setattr(selection, "MAX_PROBABILITIES_PER_DATASET", 4 * 700 * 2)
+    stock(server, 1)
+    (dataset,), skipped = select(order="lexicographic")
+    assert len(dataset.folds) == 4 and "further folds" in skipped["reason"].item()
 
 
-def test_no_results_from_a_failing_database_is_an_outage(server):
-    server.faults[""] = "no results"
-    with connect(settings(openml={"server": server.address}).openml) as service, pytest.raises(ServiceError):
-        service.evaluated_runs(1)
-
-
-def test_a_web_page_is_not_kept_as_a_dataset(server, select):
-    server.add_dataset(1, checksum=False)
-    server.add_run(1, 1, server.predictions(1))
-    server.faults["files/dataset"] = "web page"
-    with pytest.raises(ServiceError, match="not ARFF"):
-        select()
-    server.faults.clear()
-    assert len(select()[0]) == 1
+def test_the_answers_and_task_list_of_the_first_release_are_used(server, select, tmp_path):
+    stock(server, 2, 1)
+    select()
+    before = (tmp_path / "manifest").read_bytes()
+    (answers,) = (tmp_path / "store/answers").iterdir()
+    for did in (1, 2):
+        (answers / f"page-{did}-0.json").unlink()
+        write_json(answers / f"runs-{did}.json", "answer", {"answer": [100 * did]})
+        facts = read_json(answers / f"dataset-{did}.json", "answer")["answer"]
+        released = {key: facts[key] for key in ("name", "ignore", "verified", "sha256")}
+        write_json(answers / f"dataset-{did}.json", "answer", {"answer": released})
+    write_results(tmp_path / "tasks", read_results(tmp_path / "tasks")[["task_id", "dataset_id", "target", "rows"]])
+    server.requests.clear()
+    files = [tmp_path / "store", tmp_path / "tasks", None, tmp_path / "manifest", tmp_path / "skipped"]
+    select_runs(openml_settings(server), 1, *files)
+    assert server.requests == [] and (tmp_path / "manifest").read_bytes() == before
 
 
 def test_a_manifest_gives_the_same_predictions_and_needs_no_network(server, select, tmp_path):
@@ -262,4 +248,4 @@ def test_a_manifest_gives_the_same_predictions_and_needs_no_network(server, sele
     shutil.rmtree(tmp_path / "store")
     server.pages |= {path: page + "\n" for path, page in server.pages.items() if "predictions" in path}
     with pytest.raises(InputError, match="checksum"):
-        select(manifest)
+        select(manifest, tries=2)

@@ -1,6 +1,7 @@
 """A stand-in for OpenML on the loopback interface, with faults on request."""
 
 import hashlib
+import random
 import re
 import threading
 import time
@@ -33,35 +34,69 @@ def arff(columns, rows):
     return "@relation r\n" + header + "@data\n" + "".join(",".join(map(quoted, row)) + "\n" for row in rows)
 
 
+def error(code, message="No results"):
+    return 412, xml("error", fields(code=code, message=message))
+
+
+# Replies that stand in for the true one.
+REPLACEMENTS = {
+    "gateway": (504, "Gateway Timeout"),
+    "odd error": (500, "<fault>down</fault>"),
+    "unavailable": (503, error(111, "Unknown dataset")[1]),
+    "busy": error(107, "Database connection error"),
+    "web page": (200, "<html><body>Maintenance</body></html>"),
+    "database text": (200, "Database connection error. Usually due to high server load."),
+    "limited": (429, "Too many requests"),
+    "not found": (404, ""),
+    "forbidden": (403, "<html><body>Forbidden</body></html>"),
+    "no results": error(542),
+    "unknown": error(236, "Unknown run"),
+}
+# "cut" breaks its promise of a length, "silent cut" makes none, and "short" promises only what it sends.
+CUTS = ("cut", "silent cut", "short")
+FAULTS = (*REPLACEMENTS, *CUTS, "stall", "hang up", "redirect to a limit")
+REDIRECTED = "redirected/"
+
+
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         server, path = self.server, self.path.removeprefix("/api/v1/xml").lstrip("/")
         with server.lock:
             server.requests.append(path)
+            server.agents.add(self.headers["User-Agent"])
             server.active += 1
             server.most_active = max(server.most_active, server.active)
-        fault = next((fault for pattern, fault in server.faults.items() if re.match(pattern, path)), None)
-        time.sleep(1.5 if fault == "stall" else 0.003)
-        status, body = {
-            "gateway": (504, "Gateway Timeout"),
-            "odd error": (500, "<fault>down</fault>"),
-            "busy": server.error(107),
-            "web page": (200, "<html><body>Maintenance</body></html>"),
-            "no results": server.error(542),
-        }.get(fault) or server.answer(path)
-        body = body if isinstance(body, bytes) else body.encode()
+            fault = "limited" if path.startswith(REDIRECTED) else server.next_fault(path)
+        time.sleep(server.stall if fault == "stall" else 0.002)
+        status, body = REPLACEMENTS.get(fault) or server.answer(path)
         with server.lock:
             server.active -= 1
         with suppress(ConnectionError):
-            self.send_response(status)
-            # Predictions go out with no charset, which garbles non-ASCII names if they are read as text.
-            self.send_header("Content-Type", "text/plain" + "; charset=utf-8" * ("predictions" not in path))
-            if fault != "silent cut":
-                self.send_header("Content-Length", str(len(body)))
-            self.end_headers()
-            self.wfile.write(
-                body[: body.rfind(b"\n", 0, len(body) // 2) + 1] if fault in ("cut", "silent cut") else body
-            )
+            if fault == "redirect to a limit":
+                self.send(302, b"", {"Location": f"/{REDIRECTED}{path}", "Content-Length": 0})
+            elif fault != "hang up":
+                self.send_with_fault(status, body if isinstance(body, bytes) else body.encode(), path, fault)
+
+    def send_with_fault(self, status, body, path, fault):
+        sent = body
+        if fault in CUTS:
+            sent = body[: body.rfind(b"\n", 0, len(body) // 2) + 1 or len(body) // 2]
+        # Predictions go out with no charset, which garbles non-ASCII names if they are read as text.
+        headers = {"Content-Type": "text/plain" + "; charset=utf-8" * ("predictions" not in path)}
+        if fault != "silent cut":
+            headers["Content-Length"] = self.server.claimed_sizes.get(path, len(body if fault == "cut" else sent))
+        if status in (429, 503) and self.server.retry_after:
+            headers["Retry-After"] = self.server.retry_after
+        self.send(status, sent, headers)
+
+    def send(self, status, body, headers):
+        self.send_response(status)
+        for name, value in headers.items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        with self.server.lock:
+            self.server.bytes_sent += len(body)
+        self.wfile.write(body)
 
     def log_message(self, *arguments):
         pass
@@ -73,12 +108,24 @@ class Server(ThreadingHTTPServer):
         self.root = f"http://127.0.0.1:{self.server_port}"
         self.address = f"{self.root}/api/v1/xml"
         self.lock, self.active, self.most_active = threading.Lock(), 0, 0
-        self.pages, self.faults, self.requests = {}, {}, []
+        self.pages, self.claimed_sizes = {}, {}
         self.tasks, self.runs_of, self.labels = {}, {}, {}
+        self.page_limit, self.stall, self.retry_after = 1000, 1.5, None
+        # By a pattern of paths: a fault that lasts, or a list of faults that strike once each (None spares a request).
+        self.faults = {}
+        # The share of other requests that meet one of FAULTS at random.
+        self.fault_rate, self.random = 0, random.Random(0)
+        self.requests, self.agents, self.struck, self.bytes_sent = [], set(), [], 0
 
-    @staticmethod
-    def error(code):
-        return 412, xml("error", fields(code=code, message="No results"))
+    def next_fault(self, path):
+        fault = next((fault for pattern, fault in self.faults.items() if re.match(pattern, path)), None)
+        if isinstance(fault, list):
+            fault = fault.pop(0) if fault else None
+        if fault is None and self.random.random() < self.fault_rate:
+            fault = self.random.choice(FAULTS)
+        if fault:
+            self.struck.append(fault)
+        return fault
 
     def answer(self, path):
         if path in self.pages:
@@ -91,14 +138,16 @@ class Server(ThreadingHTTPServer):
             listed = [self._task(task, did, rows) for task, (did, rows) in self.tasks.items() if least <= rows <= most][
                 page
             ]
-            return (200, xml("tasks", "".join(listed))) if listed else self.error(482)
+            return (200, xml("tasks", "".join(listed))) if listed else error(482)
         if path.startswith("evaluation/list"):
+            if int(query["limit"]) > self.page_limit:
+                return error(546, "Requested result limit too high")
             common = fields(task_id=query["task"], setup_id=1, flow_id=1, flow_name="f", data_id=1, data_name="d")
             common += fields(function="predictive_accuracy", upload_time="2018-01-01", uploader=1, value=0.5)
             listed = [
                 fields(evaluation=fields(run_id=run) + common) for run in self.runs_of.get(int(query["task"]), [])[page]
             ]
-            return (200, xml("evaluations", "".join(listed))) if listed else self.error(542)
+            return (200, xml("evaluations", "".join(listed))) if listed else error(542)
         if path.startswith("user/list"):
             return 200, xml("users", fields(user=fields(id=1, username="u")))
         if path == "estimationprocedure/list":
@@ -110,7 +159,7 @@ class Server(ThreadingHTTPServer):
             feature = fields(feature=fields(index=0, name="class", data_type="nominal", nominal_value="a"))
             return 200, xml("data_features", feature)
         codes = {"run": 236, "data": 111, "task": 151}
-        return self.error(codes[parts[0]]) if parts[0] in codes else (404, "")
+        return error(codes[parts[0]], f"Unknown {parts[0]}") if parts[0] in codes else (404, "")
 
     @staticmethod
     def _task(task, did, rows):
@@ -123,6 +172,7 @@ class Server(ThreadingHTTPServer):
         described += (
             f'<oml:quality name="NumberOfInstances">{rows}.0</oml:quality>'
             '<oml:quality name="NumberOfClasses">2.0</oml:quality>'
+            '<oml:quality name="NumberOfFeatures">3.0</oml:quality>'
         )
         return fields(task=described)
 
@@ -174,6 +224,13 @@ class Server(ThreadingHTTPServer):
         self.pages[f"data/{did}"] = xml("data_set_description", described)
         self.add_task(did, did, rows)
 
+    def rewrite_dataset(self, did, change):
+        """`change` takes and gives the file's bytes. The description gets the new checksum."""
+        old = self.pages[f"files/dataset-{did}"].encode()
+        new = self.pages[f"files/dataset-{did}"] = change(old)
+        checksums = hashlib.md5(old).hexdigest(), hashlib.md5(new).hexdigest()
+        self.pages[f"data/{did}"] = self.pages[f"data/{did}"].replace(*checksums)
+
     def add_run(self, run, task, predictions, did=None):
         self.runs_of.setdefault(task, []).append(run)
         names = ["description"] + ["predictions"] * (predictions != "")
@@ -189,8 +246,8 @@ class Server(ThreadingHTTPServer):
         if predictions:
             self.pages[f"files/predictions-{run}"] = predictions
 
-    def predictions(self, did, layout="weka", defect=None):
-        """Three folds, with rows and classes in another order than the dataset's."""
+    def predictions(self, did, layout="weka", defect=None, folds=3):
+        """With rows and classes in another order than the dataset's."""
         classes, labels, probs = self.labels[did]
         rows = np.random.default_rng(0).permutation(len(labels))
         probs, names = probs[rows].round(6), np.array(classes)
@@ -202,7 +259,7 @@ class Server(ThreadingHTTPServer):
         probs = {"hard": probs.round(), "mislabelled": np.roll(probs, 1, axis=1), "all zero": 0 * probs}.get(
             defect, probs
         )
-        keys = {"repeat": 0 * rows, "fold": np.arange(len(rows)) % 3}
+        keys = {"repeat": 0 * rows, "fold": np.arange(len(rows)) % folds}
         confidences = {f"confidence.{name}": probs[:, classes.index(name)] for name in sorted(classes)}
         columns = {
             "weka": keys

@@ -3,31 +3,39 @@
 import gzip
 import warnings
 import zlib
+from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from reshift.core.arrays import Floats
 from reshift.core.errors import InputError
-from reshift.sources.download import ServiceError, download
+from reshift.sources.download import Downloader, PassingFault, Reply
 from reshift.sources.published_files import PUBLISHED
 from reshift.storage.atomic import write_bytes
 from reshift.storage.logits import Pools
 
+GZIP_START = b"\x1f\x8b"
 DAMAGED = (gzip.BadGzipFile, EOFError, zlib.error)
 
 
 def read_published(
-    name: str, folder: Path, models: int, address: str | None, *, timeout: float = 120, tries: int = 3
+    name: str, folder: Path, models: int, address: str | None, *, timeout: float = 120, tries: int = 10
 ) -> Pools:
     """With an address, missing files are downloaded into the folder first."""
     files = PUBLISHED[name]
-    for file in files.names(models):
-        if (folder / file).exists():
-            continue
+    missing = [file for file in files.names(models) if not (folder / file).exists()]
+    if missing:
         if address is None:
-            raise InputError(f"{folder / file} is missing; check the key label_shift.folder")
-        _fetch(address.replace("{record}", str(files.record)).replace("{name}", file), folder / file, timeout, tries)
+            raise InputError(f"{folder / missing[0]} is missing; check the key label_shift.folder")
+        folder.mkdir(parents=True, exist_ok=True)
+        with closing(Downloader(folder, timeout, tries)) as downloader:
+            for count, file in enumerate(missing, 1):
+                downloader.activity = f"Downloading {name}: file {count} of {len(missing)}"
+                source = address.replace("{record}", str(files.record)).replace("{name}", file)
+                keep = partial(_keep, source, folder / file)
+                downloader.patiently(f"Downloading {source}", partial(downloader.once, source, keep))
 
     if files.labels is None:
         path = folder / files.names(models)[0]
@@ -40,15 +48,17 @@ def read_published(
     return Pools(*pools)
 
 
-def _fetch(address: str, path: Path, timeout: float, tries: int) -> None:
-    content = download(address, timeout, tries)
-    if content is None:
+def _keep(address: str, path: Path, reply: Reply) -> None:
+    # Not 403, which Zenodo also answers when it limits a client's rate.
+    if reply.status in (404, 410):
         raise InputError(f"there is no file at {address}; check the key label_shift.address")
+    if reply.status != 200 or not reply.start().startswith(GZIP_START):
+        raise reply.unexpected()
+    content = reply.body.read_bytes()
     try:
         gzip.decompress(content)
     except DAMAGED as error:
-        raise ServiceError(f"Downloading {address}", error) from None
-    path.parent.mkdir(parents=True, exist_ok=True)
+        raise PassingFault(f"the file is damaged ({error})") from None
     write_bytes(path, content)
 
 

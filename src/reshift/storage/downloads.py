@@ -3,18 +3,23 @@
 import hashlib
 from pathlib import Path
 
-from reshift.storage.atomic import write_bytes
+
+def digest(path: Path, algorithm: str = "sha256") -> str:
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, lambda: hashlib.new(algorithm, usedforsecurity=False)).hexdigest()
 
 
-def keep_file(folder: Path, content: bytes) -> str:
-    checksum = hashlib.sha256(content).hexdigest()
-    write_bytes(folder / f"{checksum}.arff", content)
+def file_of(folder: Path, checksum: str) -> Path:
+    return folder / f"{checksum}.arff"
+
+
+def keep_file(folder: Path, draft: Path) -> str:
+    """Move a file of that folder to its lasting name, and return its checksum."""
+    checksum = digest(draft)
+    draft.replace(file_of(folder, checksum))
     return checksum
 
 
-def kept_file(folder: Path, checksum: str) -> bytes | None:
-    path = folder / f"{checksum}.arff"
-    if not path.exists():
-        return None
-    content = path.read_bytes()
-    return content if hashlib.sha256(content).hexdigest() == checksum else None
+def kept_file(folder: Path, checksum: str) -> Path | None:
+    path = file_of(folder, checksum)
+    return path if path.exists() and digest(path) == checksum else None

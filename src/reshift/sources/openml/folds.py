@@ -1,52 +1,36 @@
-"""OpenML's dataset and prediction files as folds. An InputError gives the reason why one cannot be used."""
+"""OpenML's prediction files as folds. An InputError gives the reason why one cannot be used."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
 
 from reshift.core.arrays import Integers
-from reshift.core.checks import check_probs
+from reshift.core.checks import MAX_CELLS, check_probs
 from reshift.core.errors import InputError
 from reshift.core.names import listed
+from reshift.sources.openml.datasets import NO_LABEL, parse_dataset
 from reshift.sources.splitting import agreement, fold_columns, refuse_learning_curve, rows_by_fold
+from reshift.storage.arff import ArffFile
 from reshift.storage.downloads import kept_file
 from reshift.storage.folds import Dataset, Fold
 from reshift.storage.manifest import DatasetEntry
 from reshift.storage.predictions import ClassColumns
 from reshift.storage.table import Table
-from reshift.storage.user_files import parse_table
 
 PREFIX = "confidence."
-NO_LABEL = -1
+# Two repeats over a million rows of eight classes.
+MAX_RUN_CELLS = 30_000_000
 
 
-def parse_dataset(content: bytes, name: str, target: str, ignore: Sequence[str] = ()) -> Dataset:
-    """With no folds yet. Classes are the declared ones, under the names that the file gives them."""
-    table = parse_table(content, "the dataset")
-    column = table.require(target, "the task's target")
-    if not pa.types.is_dictionary(table.cells.column(column).type):
-        raise InputError(f"the target {target!r} is not nominal")
-    encoded = table.cells.column(column).combine_chunks()
-    features = [
-        cells.to_numpy()
-        for feature, cells in zip(table.names, table.cells.columns, strict=True)
-        if pa.types.is_floating(cells.type) and feature not in ignore
-    ]
-    labels = encoded.indices.fill_null(NO_LABEL).to_numpy()
-    return Dataset(
-        name,
-        encoded.dictionary.to_pylist(),
-        labels,
-        np.array(features).reshape(-1, len(table)).T if features else np.empty((len(table), 0)),
-        [],
-    )
+class IncompleteRun(InputError):
+    """Rows are missing, as they would be from a download that was cut short."""
 
 
-def parse_run(content: bytes, dataset: Dataset, model: str, min_agreement: float) -> list[Fold]:
-    table = parse_table(content, "the predictions file")
+def parse_run(
+    file: bytes | Path, dataset: Dataset, model: str, min_agreement: float, max_cells: int = MAX_RUN_CELLS
+) -> list[Fold]:
+    table = ArffFile(file, "the predictions file").table(max_cells)
     refuse_learning_curve(table)
     found = _confidences(table, dataset.classes)
     rows = _dataset_rows(table, len(dataset.labels))
@@ -71,7 +55,7 @@ def parse_run(content: bytes, dataset: Dataset, model: str, min_agreement: float
             raise InputError("it predicts a row twice within one repeat")
         cross_validated = bool(splitting) and np.ptp(table.numbers(splitting[-1])) > 0
         if cross_validated and distinct < (dataset.labels != NO_LABEL).sum():
-            raise InputError(f"it is incomplete: its folds cover {distinct:,} of {len(dataset.labels):,} rows")
+            raise IncompleteRun(f"it is incomplete: its folds cover {distinct:,} of {len(dataset.labels):,} rows")
     return folds
 
 
@@ -113,17 +97,19 @@ def _predicted_classes(found: ClassColumns, labels: Integers) -> Integers:
 def stored_dataset(store: Path, entry: DatasetEntry) -> Dataset:
     """The manifest's folds of one dataset, from files that are downloaded already."""
 
-    def content(checksum: str, what: str) -> bytes:
+    def sound_file(checksum: str, what: str) -> Path:
         kept = kept_file(store, checksum)
         if kept is None:
             raise InputError(f"{store} lacks a sound copy of {what}; run again with --forcerun select_runs")
         return kept
 
     name = f"{entry.name} (data {entry.dataset_id}, {entry.target})"
-    dataset = parse_dataset(content(entry.sha256, name), name, entry.target, entry.ignore)
+    dataset = parse_dataset(sound_file(entry.sha256, name), name, entry.target, entry.ignore)
     folds = []
     for run in entry.runs:
-        parsed = parse_run(content(run.sha256, f"run {run.run_id}"), dataset, f"{run.flow} (run {run.run_id})", 0)
+        # What a manifest lists was accepted once, and is not judged again.
+        file, model = sound_file(run.sha256, f"run {run.run_id}"), f"{run.flow} (run {run.run_id})"
+        parsed = parse_run(file, dataset, model, min_agreement=0, max_cells=MAX_CELLS)
         if missing := set(run.folds) - {fold.name for fold in parsed}:
             raise InputError(f"the manifest lists fold {min(missing)} of run {run.run_id}, which has no such fold")
         folds += [fold for fold in parsed if fold.name in run.folds]

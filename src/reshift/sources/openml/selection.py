@@ -3,29 +3,28 @@
 from __future__ import annotations
 
 import logging
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-import numpy as np
-import pandas as pd
-
 from reshift.core.errors import InputError
 from reshift.core.seeds import random_stream
 from reshift.sources.download import ServiceError
-from reshift.sources.openml.folds import NO_LABEL, parse_dataset, parse_run
+from reshift.sources.openml.cost import FOLDS_PER_RUN, dataset_bytes, describe_cost
+from reshift.sources.openml.replies import NoResults, Task
+from reshift.sources.openml.runs import Judge
 from reshift.sources.openml.store import Store
-from reshift.storage.downloads import kept_file
-from reshift.storage.folds import Dataset
 from reshift.storage.manifest import DatasetEntry, RunEntry
 
 if TYPE_CHECKING:
     from reshift.settings import OpenML
 
-SKIPPED_COLUMNS = ["dataset_id", "run_id", "reason"]
+# One job holds all of a dataset's folds.
+MAX_PROBABILITIES_PER_DATASET = 20_000_000
 log = logging.getLogger(__name__)
 
 
@@ -37,144 +36,214 @@ class Pick(NamedTuple):
     fold: str
 
 
-@dataclass
+class Skip(NamedTuple):
+    dataset_id: int | None
+    run_id: int | None
+    reason: str
+
+
+class Offer(NamedTuple):
+    """A dataset's folds, which are downloaded as they are drawn, and a task that tells its size."""
+
+    task: Task
+    picks: Iterator[Pick]
+
+
 class Selector:
-    store: Store
-    settings: OpenML
-    seed: int
-    _skipped: list[tuple[int | None, int | None, str]] = field(default_factory=list)
+    def __init__(self, store: Store, settings: OpenML, seed: int) -> None:
+        self._store, self._settings, self._seed = store, settings, seed
+        self._judge, self._downloader = Judge(store, settings), store.service.downloader
+        self._spread = settings.order == "spread" and not settings.runs
+        self._skipped: set[Skip] = set()
+        self._probabilities: Counter[tuple[int, str]] = Counter()
+        self._folds_taken = 0
+        self._cost_is_told = False
 
-    def skipped(self) -> list[tuple[int | None, int | None, str]]:
-        return sorted(set(self._skipped), key=lambda row: (row[0] or 0, row[1] or 0, row[2]))
+    def skipped(self) -> list[Skip]:
+        """What the latest selection left out."""
+        return sorted(self._skipped, key=lambda skip: (skip.dataset_id or 0, skip.run_id or 0, skip.reason))
 
-    def choose(self, tasks: pd.DataFrame) -> list[DatasetEntry]:
-        spread = self.settings.order == "spread"
-        order = tasks.iloc[
-            np.argsort([self._place("task", task) if spread else str(task) for task in tasks["task_id"]])
-        ]
-        by = ["dataset_id", "target"] if spread else ["task_id"]
-        streams: dict[Any, Iterator[Pick]] = {}
-        for _, group in order.groupby(by, sort=False):
-            dataset_id, target, rows = group.iloc[0][["dataset_id", "target", "rows"]]
-            runs = self._listed_runs(int(dataset_id), group["task_id"].tolist())
-            picks = self._picks(int(dataset_id), target, runs, int(rows), shuffled=spread)
-            # Targets of one dataset share a stream, so that no two threads fetch the same dataset.
-            key = int(dataset_id) if spread else len(streams)
-            streams[key] = chain(streams.get(key, ()), picks)
-        if spread:
-            chosen = self._in_turn([streams[key] for key in sorted(streams, key=partial(self._place, "dataset"))])
-        else:
-            chosen = list(islice(chain(*streams.values()), self.settings.folds))
-        if len(chosen) < self.settings.folds:
-            log.warning("only %d usable folds were found, of the %d asked for", len(chosen), self.settings.folds)
-        return _entries(chosen)
+    def choose(self, tasks: Sequence[Task]) -> list[DatasetEntry]:
+        self._start_afresh()
+        return _entries(self._spread_picks(tasks) if self._spread else self._lexicographic_picks(tasks))
 
     def named(self, run_ids: Sequence[int]) -> list[DatasetEntry]:
-        groups: dict[tuple[int, str], list[int]] = {}
+        self._start_afresh()
+        groups: dict[Task, list[int]] = {}
         for run_id in sorted(run_ids):
             try:
-                task = self.store.task(self.store.run(run_id)["task_id"])
-                groups.setdefault((task["dataset_id"], task["target"]), []).append(run_id)
+                facts = self._store.task(self._store.run(run_id)["task_id"])
             except InputError as error:
                 self._skip(None, run_id, error)
-        return _entries(pick for key, runs in groups.items() for pick in self._picks(*key, runs, 0, shuffled=False))
+                continue
+            task = Task(0, facts["dataset_id"], facts["target"], rows=0, features=0, classes=0, sparse=False)
+            groups.setdefault(task, []).append(run_id)
+        self._tell_cost(f"OpenML: the {len(run_ids):,} named runs are on {len(groups):,} datasets")
+        return _entries(pick for task, runs in groups.items() for pick in self._picks(task, runs))
 
-    def restore(self, entries: list[DatasetEntry]) -> list[DatasetEntry]:
-        """Fetch what a manifest lists and the store lacks. Nothing may be skipped or differ."""
-        for entry in entries:
-            wanted = [(f"dataset-{entry.dataset_id}", entry.sha256, partial(self.store.dataset, entry.dataset_id))]
-            wanted += [
-                (f"predictions-{run.run_id}", run.sha256, partial(self.store.predictions, run.run_id))
-                for run in entry.runs
-            ]
-            for name, checksum, fetch in wanted:
-                if kept_file(self.store.folder, checksum) is None:
-                    self.store.forget(name)
-                    if fetch()[0]["sha256"] != checksum:
-                        raise InputError(f"the server's {name} does not have the checksum that the manifest gives")
-        return entries
+    def _start_afresh(self) -> None:
+        self._skipped.clear()
+        self._probabilities.clear()
+        self._folds_taken = 0
 
     def _place(self, kind: str, identity: int | str) -> float:
         """A seeded sort key, which does not depend on what else the server lists."""
-        return float(random_stream(self.seed, "openml", kind, identity).random())
+        return float(random_stream(self._seed, "openml", kind, identity).random())
 
-    def _in_turn(self, waiting: list[Iterator[Pick]]) -> list[Pick]:
+    def _spread_picks(self, tasks: Sequence[Task]) -> list[Pick]:
         """One fold from each dataset, round and round. A dataset's next run is fetched only when needed."""
+        by_dataset: dict[int, list[Task]] = {}
+        for task in sorted(tasks, key=lambda task: self._place("task", task.task_id)):
+            by_dataset.setdefault(task.dataset_id, []).append(task)
+        unlisted = [by_dataset[dataset_id] for dataset_id in sorted(by_dataset, key=partial(self._place, "dataset"))]
         chosen: list[Pick] = []
-        while waiting and len(chosen) < self.settings.folds:
-            wave = waiting[: self.settings.folds - len(chosen)]
-            picks = self._in_parallel(lambda stream: next(stream, None), wave)
-            chosen += [pick for pick in picks if pick]
-            waiting = waiting[len(wave) :] + [stream for stream, pick in zip(wave, picks, strict=True) if pick]
+        fresh: list[Offer] = []
+        waiting: list[Offer] = []
+        while (wanted := self._settings.folds - len(chosen)) and (unlisted or fresh or waiting):
+            if unlisted and len(fresh) < wanted:
+                self._downloader.activity = (
+                    f"OpenML: listing the runs of {len(by_dataset):,} datasets, as far as needed"
+                )
+                lacking = wanted - len(fresh)
+                fresh += filter(None, self._in_parallel(self._offer, unlisted[:lacking]))
+                unlisted = unlisted[lacking:]
+                continue
+            if fresh:
+                wave, fresh = fresh, []
+                self._tell_cost_of([offer.task for offer in wave])
+            else:
+                wave, waiting = waiting[:wanted], waiting[wanted:]
+            picks = self._draw_smallest_first(wave)
+            chosen += filter(None, picks)
+            waiting += [offer for offer, pick in zip(wave, picks, strict=True) if pick]
         return chosen
 
+    def _draw_smallest_first(self, wave: list[Offer]) -> list[Pick | None]:
+        """One fold from each offer. The order of the downloads changes nothing in the result."""
+        by_size = sorted(wave, key=lambda offer: dataset_bytes(offer.task))
+        drawn = dict(zip(by_size, self._in_parallel(lambda offer: next(offer.picks, None), by_size), strict=True))
+        return [drawn[offer] for offer in wave]
+
+    def _offer(self, tasks: list[Task]) -> Offer | None:
+        """Of one dataset's tasks, or None if they have no run. One offer, so that no two threads fetch one dataset."""
+        by_target: dict[str, list[Task]] = {}
+        for task in tasks:
+            by_target.setdefault(task.target, []).append(task)
+        # Ends at the first list that has a run. The store remembers it.
+        if not any(map(self._listed_runs, tasks)):
+            return None
+        streams = (
+            self._picks(group[0], chain.from_iterable(map(self._ordered_runs, group))) for group in by_target.values()
+        )
+        return Offer(tasks[0], chain.from_iterable(streams))
+
+    def _lexicographic_picks(self, tasks: Sequence[Task]) -> list[Pick]:
+        ordered = sorted(tasks, key=lambda task: str(task.task_id))
+        self._downloader.activity = "OpenML: listing runs"
+        needed: dict[int, Task] = {}
+        expected_folds = 0
+        for task in ordered:
+            if runs := self._listed_runs(task):
+                needed[task.dataset_id] = task
+                expected_folds += len(runs) * FOLDS_PER_RUN
+            if expected_folds >= self._settings.folds:
+                break
+        self._tell_cost_of(list(needed.values()))
+        picks = chain.from_iterable(self._picks(task, self._ordered_runs(task)) for task in ordered)
+        return list(islice(picks, self._settings.folds))
+
     def _in_parallel(self, work: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
-        # When one item fails, map cancels those that have not begun.
-        with ThreadPoolExecutor(self.settings.parallel_requests) as pool:
-            return list(pool.map(work, items))
+        with ThreadPoolExecutor(self._settings.parallel_requests) as pool:
+            try:
+                return list(pool.map(work, items))
+            except BaseException:
+                # map cancels the items that have not begun. This ends the waits of the others.
+                self._downloader.close()
+                raise
 
-    def _listed_runs(self, dataset_id: int, task_ids: list[int]) -> Iterator[int]:
-        for task_id in task_ids:
-            runs = self.store.evaluated_runs(task_id)
-            if not runs:
-                self._skip(dataset_id, None, f"the server lists no evaluated run of task {task_id}")
-            yield from sorted(runs, key=partial(self._place, "run") if self.settings.order == "spread" else str)
+    def _listed_runs(self, task: Task) -> list[int]:
+        if task.dataset_id in self._settings.skip_datasets:
+            self._skip(task.dataset_id, None, "it is listed under openml.skip_datasets")
+            return []
+        try:
+            return self._store.evaluated_runs(task.task_id, first_page_only=self._spread)
+        except NoResults:
+            self._skip(task.dataset_id, None, f"the server lists no evaluated run of task {task.task_id}")
+        except InputError as error:
+            self._skip(task.dataset_id, None, f"the run list of task {task.task_id}: {error}")
+        except ServiceError as error:
+            raise _with_way_out(error, task) from None
+        return []
 
-    def _picks(
-        self, dataset_id: int, target: str, run_ids: Iterable[int], rows: int, *, shuffled: bool
-    ) -> Iterator[Pick]:
+    def _ordered_runs(self, task: Task) -> list[int]:
+        return sorted(self._listed_runs(task), key=partial(self._place, "run") if self._spread else str)
+
+    def _picks(self, task: Task, run_ids: Iterable[int]) -> Iterator[Pick]:
         """Lazily, the folds of one dataset's usable runs."""
-        if dataset_id in self.settings.skip_datasets:
+        dataset_id, key = task.dataset_id, (task.dataset_id, task.target)
+        for entry, run, sizes in self._usable_runs(task, run_ids):
+            for name in sorted(sizes, key=partial(self._place, f"fold of {run.run_id}") if self._spread else str):
+                self._probabilities[key] += sizes[name]
+                if self._probabilities[key] > MAX_PROBABILITIES_PER_DATASET and not self._settings.runs:
+                    limit = f"{MAX_PROBABILITIES_PER_DATASET:,} probabilities"
+                    self._skip(dataset_id, None, f"further folds would be over the limit of {limit} for one dataset")
+                    return
+                self._folds_taken += 1
+                self._show_progress()
+                yield Pick(entry, run, name)
+
+    def _usable_runs(
+        self, task: Task, run_ids: Iterable[int]
+    ) -> Iterator[tuple[DatasetEntry, RunEntry, dict[str, int]]]:
+        dataset_id, failures = task.dataset_id, 0
+        if dataset_id in self._settings.skip_datasets:
             self._skip(dataset_id, None, "it is listed under openml.skip_datasets")
             return
-        opened, failures = None, 0
         for run_id in run_ids:
+            dataset = None
             try:
-                entry, dataset = opened = opened or self._open(dataset_id, target, rows)
+                entry, dataset = self._judge.dataset(task)
+                run, sizes = self._judge.run(run_id, dataset_id, dataset)
+            except ServiceError as error:
+                raise _with_way_out(error, task) from None
             except InputError as error:
-                self._skip(dataset_id, None, error)
-                return
-            try:
-                run, names = self._usable_run(run_id, dataset_id, dataset)
-            except InputError as error:
+                if dataset is None:
+                    self._skip(dataset_id, None, error)
+                    return
                 self._skip(dataset_id, run_id, error)
                 failures += 1
-                if shuffled and failures >= self.settings.attempts_per_dataset:
+                if self._spread and failures >= self._settings.attempts_per_dataset:
                     self._skip(dataset_id, None, f"given up after {failures} unusable runs in a row")
                     return
                 continue
             failures = 0
             log.info("dataset %d: took run %d", dataset_id, run_id)
-            for name in sorted(names, key=partial(self._place, f"fold of {run_id}") if shuffled else str):
-                yield Pick(entry, run, name)
+            yield entry, run, sizes
 
-    def _open(self, dataset_id: int, target: str, listed_rows: int) -> tuple[DatasetEntry, Dataset]:
-        facts, content = self.store.dataset(dataset_id)
-        dataset = parse_dataset(content, facts["name"], target)
-        if not facts["verified"] and len(dataset.labels) < listed_rows:
-            self.store.forget(f"dataset-{dataset_id}")
-            cause = (
-                f"it has {len(dataset.labels):,} of {listed_rows:,} rows (if it always has, see openml.skip_datasets)"
-            )
-            raise ServiceError(f"Fetching dataset {dataset_id}", cause)
-        # The list's filter tested the dataset's default target, which may not be this task's.
-        classes = len(set(dataset.labels.tolist()) - {NO_LABEL})
-        if not self.settings.runs and classes > self.settings.max_classes:
-            raise InputError(f"the target {target!r} has {classes} classes")
-        entry = DatasetEntry(dataset_id, facts["name"], target, facts["ignore"], facts["sha256"], [])
-        return entry, replace(dataset, features=np.empty((0, 0)))
+    def _tell_cost_of(self, tasks: list[Task]) -> None:
+        if tasks:
+            downloaded = sum(self._store.has(f"dataset-{task.dataset_id}") for task in tasks)
+            self._tell_cost(describe_cost(tasks, self._settings.folds, downloaded))
 
-    def _usable_run(self, run_id: int, dataset_id: int, dataset: Dataset) -> tuple[RunEntry, list[str]]:
-        described = self.store.run(run_id)
-        if described["dataset_id"] != dataset_id:
-            raise InputError(f"it names dataset {described['dataset_id']}, but its task is on dataset {dataset_id}")
-        facts, content = self.store.predictions(run_id)
-        folds = parse_run(content, dataset, described["flow"], self.settings.min_agreement)
-        return RunEntry(run_id, described["flow"], facts["sha256"], []), [fold.name for fold in folds]
+    def _tell_cost(self, text: str) -> None:
+        if not self._cost_is_told:
+            log.warning("%s", text)
+        self._cost_is_told = True
+        self._show_progress()
+
+    def _show_progress(self) -> None:
+        goal = "" if self._settings.runs else f" of {self._settings.folds:,}"
+        self._downloader.activity = f"OpenML: {self._folds_taken:,}{goal} folds"
+        self._downloader.report()
 
     def _skip(self, dataset_id: int | None, run_id: int | None, reason: object) -> None:
         log.info("skipped dataset %s, run %s: %s", dataset_id, run_id, reason)
-        self._skipped.append((dataset_id, run_id, str(reason)))
+        self._skipped.add(Skip(dataset_id, run_id, str(reason)))
+
+
+def _with_way_out(error: ServiceError, task: Task) -> ServiceError:
+    error.args = (f"{error}. If it always fails here, add {task.dataset_id} to openml.skip_datasets",)
+    return error
 
 
 def _entries(picks: Iterable[Pick]) -> list[DatasetEntry]:

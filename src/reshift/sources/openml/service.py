@@ -1,182 +1,206 @@
-"""OpenML through its own client, with every fault sorted: lasting ones skip an item, passing ones fail the job."""
+"""OpenML's routes. Each raises InputError for an item that cannot be had, and ServiceError for an outage.
+
+The requests are plain ones, because those of the `openml` package have no timeout, ignore Retry-After and cannot name
+their sender.
+"""
 
 from __future__ import annotations
 
-import os
-import tempfile
-import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from functools import partialmethod
+from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
-from unittest.mock import patch
-from xml.etree import ElementTree
-from xml.parsers.expat import ExpatError
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
-import pandas as pd
-import requests
-
-from reshift.core.errors import InputError
-from reshift.sources.download import ServiceError, download
-from reshift.storage.user_files import ARFF_START
+from reshift.sources.download import Downloader, PassingFault, Reply
+from reshift.sources.openml.refusals import Kind, Witnesses
+from reshift.sources.openml.replies import (
+    NoResults,
+    PageTooLarge,
+    Refusal,
+    Task,
+    damaged,
+    dataset_facts,
+    listed_runs,
+    listed_tasks,
+    require_file,
+    run_facts,
+    task_facts,
+)
+from reshift.storage.arff import ArffError, ArffFile
+from reshift.storage.downloads import digest, keep_file
 
 if TYPE_CHECKING:
     from reshift.settings import OpenML
 
-# No such dataset, private dataset, no dataset file, no such task or task type, no such run.
-LASTING_CODES = {111, 112, 113, 151, 152, 236}
-NAMESPACE = "{http://openml.org/openml}"
+Result = TypeVar("Result")
+
 # The most that the server lists at once.
-PAGE = 10_000
+PAGE = 1_000
+
+
+class Page(NamedTuple, Generic[Result]):
+    entries: list[Result]
+    is_last: bool
 
 
 @contextmanager
-def connect(settings: OpenML) -> Iterator[Service]:
-    """A client with a cache of its own, since its cache is neither atomic nor safe to share."""
-    with tempfile.TemporaryDirectory() as private:
-        environment = {"OPENML_CACHE_DIR": private, "XDG_CONFIG_HOME": private, "OPENML_SKIP_PARQUET": "true"}
-        # The client sets no timeout, and has no setting for one.
-        timed = partialmethod(requests.Session.request, timeout=settings.timeout)
-        with patch.dict(os.environ, environment), patch.object(requests.Session, "request", timed):
-            # The import reads the environment.
-            import openml
-
-            openml.config.server, openml.config.apikey = settings.server.rstrip("/"), ""
-            openml.config.set_root_cache_directory(private)
-            openml.config.set_retry_policy("human", settings.tries)
-            with warnings.catch_warnings(action="ignore"):
-                yield Service(openml, settings)
+def connect(settings: OpenML, folder: Path) -> Iterator[Service]:
+    """Files are downloaded into `folder`."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with closing(Downloader(folder, settings.timeout, settings.tries)) as downloader:
+        yield Service(settings, folder, downloader)
 
 
 class Service:
-    """Each method raises InputError for an item that will never be usable, and ServiceError for an outage."""
+    def __init__(self, settings: OpenML, folder: Path, downloader: Downloader) -> None:
+        self.settings, self.folder, self.downloader = settings, folder, downloader
+        self.page_size = PAGE
+        # Set when everything to be asked for is known to exist, so that any refusal is waited out.
+        self.expects_everything = False
+        self.witnesses = Witnesses(downloader)
+        self.witnesses.add(Kind.PROCEDURES, self._address("estimationprocedure/list"))
 
-    def __init__(self, client: Any, settings: OpenML) -> None:
-        self._client, self._settings = client, settings
-        self.server = settings.server
+    def tasks(self) -> list[Task]:
+        tasks: list[Task] = []
+        while True:
+            page = self.task_page(len(tasks))
+            tasks += page.entries
+            if page.is_last:
+                return tasks
 
-    def _call(self, what: str, request: Callable[[], Any], *garbled: type[Exception]) -> Any:
-        """`garbled` names further errors by which this request tells of a reply that makes no sense."""
-        errors = self._client.exceptions
-        try:
-            return request()
-        except errors.OpenMLPrivateDatasetError:
-            raise InputError(f"{what}: the dataset is private") from None
-        except errors.OpenMLServerException as error:
-            if error.code in LASTING_CODES:
-                self._confirm_service()
-                raise InputError(f"{what}: the server says {error.message!r}") from None
-            raise ServiceError(f"{what} at {self.server}", error) from None
-        except (
-            errors.PyOpenMLError,
-            requests.RequestException,
-            ExpatError,
-            ElementTree.ParseError,
-            KeyError,
-            *garbled,
-        ) as error:
-            # A reply that is not what the client expects surfaces as a KeyError or an XML error.
-            raise ServiceError(f"{what} at {self.server}", f"{type(error).__name__}: {error}") from None
+    def task_page(self, offset: int) -> Page[Task]:
+        limits = self.settings
+        filters = f"number_instances/{limits.min_rows}..{limits.max_rows}/number_classes/2..{limits.max_classes}"
 
-    def tasks(self, limits: OpenML) -> pd.DataFrame:
-        tasks = self._client.tasks
-        listed = self._call(
-            "Listing tasks",
-            lambda: tasks.list_tasks(
-                task_type=tasks.TaskType.SUPERVISED_CLASSIFICATION,
-                number_instances=f"{limits.min_rows}..{limits.max_rows}",
-                number_classes=f"2..{limits.max_classes}",
-                output_format="dataframe",
-            ),
-            ValueError,
-        )
-        if listed.empty:
-            cause = (
-                "the list is empty. The server says so too when its database "
-                "fails; else widen the limits under `openml`"
-            )
-            raise ServiceError(f"Listing tasks at {self.server}", cause)
-        columns = {"tid": "task_id", "did": "dataset_id", "target_feature": "target", "NumberOfInstances": "rows"}
-        named = listed.reindex(columns=list(columns)).rename(columns=columns).fillna({"target": "", "rows": 0})
-        return named.astype({"rows": int, "target": str}).drop_duplicates("task_id").sort_values("task_id")
+        def route(limit: int, start: int) -> str:
+            return f"task/list/type/1/{filters}/limit/{limit}/offset/{start}"
 
-    def _reply(self, route: str) -> ElementTree.Element:
-        """A reply as it came, for the routes on which the client's own parsing can fail for good."""
-        reply = ElementTree.fromstring(self._client._api_calls._perform_api_call(route, "get"))
-        if not reply.tag.startswith(NAMESPACE):
-            raise KeyError(f"the reply is <{reply.tag}>, not OpenML's")
-        return reply
+        def attempt() -> Page[Task]:
+            try:
+                return self._page(route, offset, listed_tasks)
+            except NoResults:
+                raise PassingFault(
+                    "the list is empty. The server says so too when its database fails; "
+                    "else widen the limits under `openml`"
+                ) from None
+            except Refusal as refusal:
+                raise PassingFault(refusal) from None
 
-    def _confirm_service(self) -> None:
-        """A failing database also answers "no results" or "not found". This list is never empty."""
-        self._call("Checking the service", lambda: self._reply("estimationprocedure/list"))
+        return self.downloader.patiently(f"Listing tasks at {limits.server}", attempt)
 
-    def evaluated_runs(self, task_id: int) -> list[int]:
-        """list_evaluations would look up every uploader too, and fail on one whose account is gone."""
-
-        def request() -> list[int]:
-            runs: list[int] = []
-            with suppress(self._client.exceptions.OpenMLServerNoResult):
-                while len(runs) % PAGE == 0:
-                    route = (
-                        f"evaluation/list/function/predictive_accuracy/limit/{PAGE}/offset/{len(runs)}/task/{task_id}"
-                    )
-                    page = [int(each.text or "") for each in self._reply(route).iter(f"{NAMESPACE}run_id")]
-                    if not page:
-                        raise KeyError("the list has no entries")
-                    runs += page
-            return sorted(set(runs))
-
-        runs = self._call(f"Listing the runs of task {task_id}", request)
-        if not runs:
-            self._confirm_service()
-        return runs
+    def run_page(self, task_id: int, offset: int) -> Page[int]:
+        """Of the runs that the server has evaluated, which are those whose predictions passed its checks."""
+        route = partial(_run_list_route, task_id)
+        ask = partial(self._page, route, offset, listed_runs)
+        page = self._ask(f"Listing the runs of task {task_id}", Kind.RUN_LIST, route(0, offset), ask)
+        self.note_served(Kind.RUN_LIST, task_id)
+        return page
 
     def task(self, task_id: int) -> dict[str, Any]:
-        """Read here, since the client's get_task fails on older replies and fetches the dataset besides."""
-
-        def request() -> dict[str, Any]:
-            reply = self._reply(f"task/{task_id}")
-            texts = {element.tag.rpartition("}")[2]: (element.text or "").strip() for element in reply.iter()}
-            if texts["task_type"] != "Supervised Classification":
-                raise InputError(f"task {task_id} is not supervised classification, but {texts['task_type']}")
-            return {"dataset_id": int(texts["data_set_id"]), "target": texts["target_feature"]}
-
-        return self._call(f"Fetching task {task_id}", request)
+        return self._facts(f"Fetching task {task_id}", Kind.TASK, task_id, task_facts)
 
     def run(self, run_id: int) -> dict[str, Any]:
+        return self._facts(f"Fetching run {run_id}", Kind.RUN, run_id, run_facts)
+
+    def description(self, dataset_id: int) -> dict[str, Any]:
+        return self._facts(f"Fetching dataset {dataset_id}", Kind.DESCRIPTION, dataset_id, dataset_facts)
+
+    def dataset_file(self, dataset_id: int, description: dict[str, Any], listed_rows: int) -> str:
+        """Download it, and return its checksum."""
+
+        def inspect(reply: Reply) -> None:
+            if description["md5"]:
+                if digest(reply.body, "md5") != description["md5"]:
+                    raise damaged(reply, "its file does not have the checksum that the server gives")
+                return
+            try:
+                rows = ArffFile(reply.body, "the dataset").count_rows()
+            except ArffError as error:
+                raise damaged(reply, error) from None
+            if rows < listed_rows:
+                raise damaged(reply, f"its file has {rows:,} of {listed_rows:,} rows")
+
+        return self._file(f"Downloading dataset {dataset_id}", Kind.DATASET_FILE, description["url"], inspect)
+
+    def predictions_file(self, run_id: int, address: str, inspect: Callable[[Reply], None] | None = None) -> str:
+        """Download it, and return its checksum. The server gives none to compare with."""
+        return self._file(f"Downloading the predictions of run {run_id}", Kind.PREDICTIONS_FILE, address, inspect)
+
+    def note_served(self, kind: Kind, identity: int) -> None:
+        self.witnesses.add(kind, self._address(_route(kind, identity)))
+
+    def _address(self, route: str) -> str:
+        return f"{self.settings.server.rstrip('/')}/{route}"
+
+    def _ask(self, what: str, kind: Kind, address: str, ask: Callable[[], Result]) -> Result:
+        def attempt() -> Result:
+            try:
+                return self.witnesses.cross_examine(kind, address, ask)
+            except PageTooLarge as error:
+                raise PassingFault(error) from None
+            except Refusal as refusal:
+                if self.expects_everything:
+                    raise PassingFault(refusal) from None
+                raise
+
+        return self.downloader.patiently(what, attempt)
+
+    def _facts(self, what: str, kind: Kind, identity: int, read: Callable[[Reply], Result]) -> Result:
+        address = self._address(_route(kind, identity))
+        facts = self._ask(what, kind, address, partial(self.downloader.once, address, read))
+        self.note_served(kind, identity)
+        return facts
+
+    def _file(self, what: str, kind: Kind, address: str, inspect: Callable[[Reply], None] | None) -> str:
+        def keep(reply: Reply) -> str:
+            require_file(reply)
+            if inspect:
+                inspect(reply)
+            self.witnesses.add(kind, address, reply.size)
+            return keep_file(self.folder, reply.body)
+
+        return self._ask(what, kind, address, partial(self.downloader.once, address, keep))
+
+    def _page(
+        self, route: Callable[[int, int], str], offset: int, read: Callable[[Reply], list[Result]]
+    ) -> Page[Result]:
+        """`route` takes a limit and an offset."""
+        while True:
+            limit = self.page_size
+            try:
+                entries = self.downloader.once(self._address(route(limit, offset)), read)
+                return Page(entries, len(entries) < limit)
+            except PageTooLarge as error:
+                if limit < 4:
+                    raise PassingFault(error) from None
+                self.page_size = min(self.page_size, limit // 2)
+            except NoResults:
+                if offset == 0:
+                    raise
+                return self._end_of_list(route, offset, read)
+
+    def _end_of_list(
+        self, route: Callable[[int, int], str], offset: int, read: Callable[[Reply], list[Result]]
+    ) -> Page[Result]:
+        """A failing database also says "no results". A list that really ends here has one entry from just before."""
         try:
-            run = self._call(f"Fetching run {run_id}", lambda: self._client.runs.get_run(run_id, ignore_cache=True))
-        except TypeError:
-            raise InputError("the run names several input datasets") from None
-        except (ValueError, AttributeError, NotImplementedError) as error:
-            raise InputError(f"the run has no usable file: {error}") from None
-        return {
-            "task_id": run.task_id,
-            "dataset_id": run.dataset_id,
-            "flow": str(run.flow_name),
-            "url": run.predictions_url,
-        }
+            ends_here = len(self.downloader.once(self._address(route(2, offset - 1)), read)) == 1
+        except (NoResults, PageTooLarge):
+            ends_here = False
+        if not ends_here:
+            raise PassingFault(
+                f"the server says 'no results' after {offset:,} entries, but the list does not end there"
+            )
+        return Page([], is_last=True)
 
-    def predictions(self, url: str) -> bytes:
-        """As bytes, which the client does not offer: they have a checksum, and keep non-ASCII class names."""
-        content = download(url, self._settings.timeout, self._settings.tries)
-        if content is None or not ARFF_START.match(content):
-            self._confirm_service()
-            raise InputError("the server has no predictions file in ARFF for the run")
-        return content
 
-    def dataset(self, dataset_id: int) -> tuple[dict[str, Any], bytes]:
-        what = f"Fetching dataset {dataset_id} (if this one always fails, list it under openml.skip_datasets)"
-        dataset = self._call(
-            what,
-            lambda: self._client.datasets.get_dataset(dataset_id, download_data=True, force_refresh_cache=True),
-        )
-        file = Path(dataset.data_file)
-        content = file.read_bytes()
-        file.unlink()
-        if not ARFF_START.match(content):
-            raise ServiceError(what, "the reply is not ARFF")
-        ignore = [name for name in [dataset.row_id_attribute, *(dataset.ignore_attribute or [])] if name]
-        return {"name": dataset.name, "ignore": ignore, "verified": dataset.md5_checksum is not None}, content
+def _run_list_route(task_id: int, limit: int, offset: int) -> str:
+    return f"evaluation/list/function/predictive_accuracy/limit/{limit}/offset/{offset}/task/{task_id}"
+
+
+def _route(kind: Kind, identity: int) -> str:
+    """Of one item, or of the first entry of a task's run list."""
+    if kind is Kind.RUN_LIST:
+        return _run_list_route(identity, 1, 0)
+    return f"{'data' if kind is Kind.DESCRIPTION else kind.value}/{identity}"
