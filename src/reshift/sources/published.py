@@ -21,7 +21,7 @@ DAMAGED = (gzip.BadGzipFile, EOFError, zlib.error)
 
 
 def read_published(
-    name: str, folder: Path, models: int, address: str | None, *, timeout: float = 120, tries: int = 10
+    name: str, folder: Path, models: int, address: str | None, *, timeout: float = 120, tries: int = 3
 ) -> Pools:
     """With an address, missing files are downloaded into the folder first."""
     files = PUBLISHED[name]

@@ -65,7 +65,10 @@ def require_file(reply: Reply) -> None:
     if reply.status == 200 and reply.start().startswith((b"%", b"@")):
         return
     if b"<oml:error" in reply.start():
-        document(reply, "error")
+        try:
+            document(reply, "error")
+        except Refusal as refusal:
+            raise Refusal(f"of its file, {refusal}") from None
     is_error_page = reply.start().startswith(b"<") or b"database" in reply.start().lower()
     if reply.status != 200 or is_error_page:
         raise reply.unexpected()
