@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from reshift.core.arrays import Floats, Integers
 from reshift.storage.archives import read_archive, write_archive
@@ -44,7 +45,7 @@ def write_natural(path: Path, dataset: NaturalDataset) -> None:
 
 def read_natural(path: Path) -> NaturalDataset:
     header, arrays = read_archive(path, "natural")
-    stored = header | arrays
+    stored: dict[str, Any] = header | arrays
     return NaturalDataset(
         **{key: stored[key] for key in HEADER + ARRAYS},
         features={name: arrays[f"feature_{place}"] for place, name in enumerate(header["categories"])},

@@ -10,9 +10,10 @@ TRUE_SHARES, LAST_PERIOD, NOTHING, LABELS = "true shares", "last period", "nothi
 
 # Methods that are not adjusters. `reshift estimate -o` is the adjuster "ppa" when nothing is known.
 ESTIMATE = "ppa"
+# Each key has a hyphen, so that no user's function can have it as its name.
 CALIBRATE_ONLY = "calibrate-only"
 GATED_BY_SCORES, GATED_BY_FEATURES = "estimate-gated-by-scores", "estimate-gated-by-features"
-PLAIN_BCTS, RECALIBRATE = "bcts", "recalibrate"
+PLAIN_BCTS, RECALIBRATE = "plain-bcts", "shrunk-bcts"
 
 # The keys of core.adjusters.METHODS, less those that repeat one of these under a loss.
 BUILT_IN = (

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from reshift.core.adjusters import Batch
+from reshift.core.adjusters import METHODS, Batch
 from reshift.core.arrays import Floats, Integers
 from reshift.core.calibrators import CALIBRATIONS
 from reshift.core.diagnosis import CANNOT_TELL, PRIOR_SHIFT, diagnose
@@ -79,7 +79,9 @@ class Situation:
         if entrant.needs_held_out:
             columns = model.calibrated if self.knowledge == NOTHING else model.columns
             held_out = HeldOut(columns[:, model.valid_rows].T, model.valid_labels)
-        adjusted = entrant.adjust([self.batch], held_out)[0]
+        # Plain BGA would take the batch's tolerance too, and so become safe BGA.
+        cautious = entrant.key in METHODS and METHODS[entrant.key].tolerance > 0
+        adjusted = entrant.adjust([self.batch if cautious else replace(self.batch, tolerance=None)], held_out)[0]
         if adjusted.failures[0]:
             raise InputError(adjusted.failures[0])
         return adjusted.columns[0]

@@ -105,7 +105,7 @@ class Target:
         return Batch(columns, _floored(estimate.prior, SMALLEST_SHARE)[None], estimate.source)
 
     def with_counted_shares(self, labelled: Labelled) -> Batch:
-        """A method that takes a tolerance gets one standard error of each share."""
+        """The safe and tolerant methods get one standard error of each share as their tolerance."""
         shares = _smoothed(np.bincount(self.model.dataset.labels[labelled.known], minlength=len(self.model.columns)))
         error = np.sqrt(shares * (1 - shares) * (1 / len(labelled.known) + 1 / len(labelled.scored)))
         return self._batch(labelled.scored, shares, error)
