@@ -55,7 +55,10 @@ class Diagnosis(Findings):
         if self.verdict == NO_SHIFT:
             return "Leave the predictions as they are."
         if self.verdict == PRIOR_SHIFT:
-            return "Estimate the new class shares and correct for them, with `reshift estimate` or `estimate_prior`."
+            return (
+                "Correct for estimated shares (`reshift estimate`, or `estimate_prior`), "
+                "and check the result on a few labelled rows."
+            )
         if self.verdict == OTHER_SHIFT:
             return (
                 "Do not trust estimated shares: `adjust` to shares that you know, or label some rows and `recalibrate`."

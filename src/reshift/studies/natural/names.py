@@ -1,5 +1,8 @@
 """The keys in the natural study's tables, and their labels."""
 
+from collections.abc import Iterable
+
+from reshift.core.adjusters import METHODS
 from reshift.studies.entrants import label_of
 
 # Kinds of target.
@@ -40,3 +43,8 @@ _LABELS = {
 
 def method_label(key: str) -> str:
     return _LABELS.get(key) or label_of(key)
+
+
+def own_functions(keys: Iterable[str]) -> list[str]:
+    """The keys that are users' plug-ins."""
+    return sorted(set(keys) - set(METHODS) - set(_LABELS))

@@ -1,0 +1,174 @@
+"""The natural study's figures, drawn from its summaries."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from reshift.core.diagnosis import VERDICTS
+from reshift.figures.monitoring import VERDICT_COLOURS
+from reshift.figures.theme import (
+    BLUE,
+    GREEN,
+    GREY,
+    ORANGE,
+    PURPLE,
+    RED,
+    WIDE,
+    Drawing,
+    new_figure,
+    say_empty,
+)
+from reshift.studies.natural.names import (
+    CONTROL,
+    ESTIMATE,
+    GATED_BY_FEATURES,
+    LABELS,
+    LAST_PERIOD,
+    LOSS_NAMES,
+    NATURAL,
+    NOTHING,
+    PLAIN_BCTS,
+    RECALIBRATE,
+    TRUE_SHARES,
+    method_label,
+    own_functions,
+)
+from reshift.studies.natural.summary import select
+
+TITLES = {
+    TRUE_SHARES: "Knowing the true shares",
+    LAST_PERIOD: "Knowing the last period's shares",
+    NOTHING: "Knowing nothing: shares estimated by EM",
+}
+HARM_LABEL = "Targets harmed by over 5%"
+NO_TARGETS = "no targets"
+
+
+def _in_percent(axis: Any) -> None:
+    axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+    axis.set_major_formatter(lambda value, _: f"{round(100 * value, 6) + 0:g}%".replace("-", "−"))
+
+
+def by_knowledge(methods: pd.DataFrame, loss: str) -> Drawing:
+    """Each method's mean reduction with its interval, and how often it does bad harm."""
+    shown = select(methods, shift=NATURAL, loss=loss, labelled=0).sort_values("estimate", ascending=False)
+    groups = {knowledge: select(shown, knowledge=knowledge) for knowledge in TITLES}
+    heights = [max(len(group), 2) for group in groups.values()]
+    figure, panels = new_figure(
+        WIDE, 1.3 + 0.17 * sum(heights), 3, 2, sharex="col", sharey="row", height_ratios=heights, width_ratios=[2.2, 1]
+    )
+    own = own_functions(shown["method"])
+    for (gain, harm), (knowledge, group) in zip(panels, groups.items(), strict=True):
+        places = np.arange(len(group))
+        colours = [GREEN if method in own else BLUE for method in group["method"]]
+        gain.hlines(places, group["low"], group["high"], colors=colours, linewidth=1)
+        gain.scatter(group["estimate"], places, c=colours, s=14, zorder=3)
+        gain.axvline(0, color="black", linewidth=0.6, zorder=0)
+        gain.set_yticks(places, [method_label(method) for method in group["method"]])
+        gain.set_ylim(max(len(group), 1) - 0.4, -0.6)
+        gain.set_title(TITLES[knowledge], loc="left", fontweight="bold")
+        bars = harm.barh(places, group["badly_harmed"], 0.65, color=RED)
+        harm.bar_label(bars, [f"{share:.1%}" for share in group["badly_harmed"]], padding=2, fontsize="small")
+        harm.tick_params(left=False)
+        if group.empty:
+            say_empty(gain, NO_TARGETS)
+    gain.set_xlabel(f"Mean reduction in {LOSS_NAMES[loss]}, with 95% interval")
+    harm.set(xlabel=HARM_LABEL, xlim=(0, 1.25 * np.nanmax([0.05, *shown["badly_harmed"]])))
+    _in_percent(gain.xaxis)
+    _in_percent(harm.xaxis)
+    return Drawing(figure, shown)
+
+
+def by_labels(methods: pd.DataFrame, loss: str) -> Drawing:
+    """Recalibrating against its rivals, and users' own adjusters, as the labelled rows grow."""
+    rows = select(methods, shift=NATURAL, knowledge=LABELS, loss=loss)
+    styles = {
+        RECALIBRATE: (BLUE, "o", "-"),
+        PLAIN_BCTS: (PURPLE, "P", "-"),
+        f"safe-bga-{loss}": (RED, "D", "-"),
+        "ppa": (ORANGE, "s", "-"),
+    }
+    styles |= {key: (GREEN, "^v<>X*"[place % 6], "--") for place, key in enumerate(own_functions(rows["method"]))}
+    shown = rows[rows["method"].isin(list(styles))].sort_values(["method", "labelled"])
+    figure, (gain, harm) = new_figure(WIDE, 3.0, 1, 2, sharex=True)
+    for place, (method, (colour, marker, dashes)) in enumerate(styles.items()):
+        line = select(shown, method=method)
+        # Side by side, so that the intervals do not hide each other.
+        counts = line["labelled"].to_numpy(float) * 1.05 ** (place - (len(styles) - 1) / 2)
+        style = {"color": colour, "marker": marker, "linestyle": dashes, "markersize": 3.6, "linewidth": 1}
+        gain.plot(counts, line["estimate"].to_numpy(float), label=method_label(method), **style)
+        gain.vlines(counts, line["low"], line["high"], color=colour, linewidth=0.7, alpha=0.6)
+        harm.plot(counts, line["badly_harmed"].to_numpy(float), **style)
+    gain.axhline(0, color="black", linewidth=0.6, zorder=0)
+    gain.set_ylabel(f"Mean reduction in {LOSS_NAMES[loss]}")
+    harm.set(ylabel=HARM_LABEL, ylim=(0, None))
+    ticks = shown.groupby("labelled")["targets"].max()
+    for axes in (gain, harm):
+        _in_percent(axes.yaxis)
+        axes.set_xlabel("Labelled rows (targets large enough to score)")
+        if shown.empty:
+            say_empty(axes, NO_TARGETS)
+            continue
+        axes.set_xscale("log")
+        axes.set_xticks(ticks.index, [f"{count}\n({targets:,})" for count, targets in ticks.items()])
+        axes.minorticks_off()
+    figure.legend(loc="outside upper center", ncols=min(len(styles), 5))
+    return Drawing(figure, shown)
+
+
+def verdict_shares(verdicts: pd.DataFrame) -> Drawing:
+    """What the diagnosis said of natural shifts and of true prior shifts, with features and without."""
+    bars = {
+        f"{shift_name},\n{test_name}": select(verdicts, shift=shift, test=test).set_index("verdict")["estimate"]
+        for shift, shift_name in ((NATURAL, "Natural shifts"), (CONTROL, "True prior shifts"))
+        for test, test_name in (("features", "with features"), ("scores", "scores alone"))
+    }
+    figure, axes = new_figure(WIDE, 2.6)
+    left = np.zeros(len(bars))
+    for verdict in VERDICTS:
+        widths = np.array([shares.get(verdict, 0.0) for shares in bars.values()])
+        drawn = axes.barh(list(bars), widths, 0.7, left, color=VERDICT_COLOURS[verdict], label=f"“{verdict}”")
+        labels = [f"{width:.0%}" if width >= 0.025 else "" for width in widths]
+        axes.bar_label(drawn, labels, label_type="center", fontsize="x-small")
+        left += widths
+    axes.set(xlim=(0, 1), xlabel="Share of targets, with each task weighted equally")
+    axes.invert_yaxis()
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    if verdicts.empty:
+        say_empty(axes, NO_TARGETS)
+    figure.legend(loc="outside upper center", ncols=len(VERDICTS))
+    return Drawing(figure, verdicts)
+
+
+def by_task(tasks: pd.DataFrame, loss: str) -> Drawing:
+    """Where the means come from: the main methods in each task."""
+    rows = select(tasks, shift=NATURAL, loss=loss)
+    counts = sorted(set(select(rows, knowledge=LABELS)["labelled"]))
+    count = min(counts, key=lambda each: abs(each - 30), default=30)
+    panels = {
+        TITLES[TRUE_SHARES]: (select(rows, knowledge=TRUE_SHARES), "ppa", f"bga-{loss}"),
+        "Knowing nothing": (select(rows, knowledge=NOTHING), ESTIMATE, GATED_BY_FEATURES),
+        f"With {count} labelled rows": (select(rows, knowledge=LABELS, labelled=count), PLAIN_BCTS, RECALIBRATE),
+    }
+    ranked = select(rows, knowledge=TRUE_SHARES, method=f"bga-{loss}").sort_values("estimate", ascending=False)
+    figure, row = new_figure(WIDE, 1.4 + 0.17 * max(len(ranked), 3), 1, 3, sharey=True)
+    shown = []
+    for axes, (title, (own, *pair)) in zip(row, panels.items(), strict=True):
+        shown.append(own[own["method"].isin(pair)])
+        values = [select(own, method=each).set_index("task")["estimate"].reindex(ranked["task"]) for each in pair]
+        places = np.arange(len(ranked))
+        axes.hlines(places, *values, color=GREY, linewidth=0.6)
+        for method, estimates, colour, marker in zip(pair, values, (ORANGE, BLUE), "so", strict=True):
+            axes.scatter(estimates, places, s=13, color=colour, marker=marker, label=method_label(method), zorder=3)
+        axes.axvline(0, color="black", linewidth=0.6, zorder=0)
+        axes.legend(title=title, loc="lower center", bbox_to_anchor=(0.5, 1), title_fontproperties={"weight": "bold"})
+        _in_percent(axes.xaxis)
+        axes.xaxis.get_major_locator().set_params(nbins=4)
+        if own.empty:
+            say_empty(axes, NO_TARGETS)
+    row[0].set_yticks(range(len(ranked)), ranked["task"] + " (" + ranked["kind"] + ")")
+    row[0].set_ylim(max(len(ranked), 1) - 0.4, -0.6)
+    row[1].set_xlabel(f"Mean reduction in {LOSS_NAMES[loss]} (each panel has its own scale)")
+    return Drawing(figure, pd.concat(shown, ignore_index=True))
