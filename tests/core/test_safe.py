@@ -8,14 +8,17 @@ from scipy.optimize import linprog
 
 import reshift
 from reshift.core import reference
-from reshift.core.blocks import Rows
+from reshift.core.adjusters import METHODS, Task
+from reshift.core.certificate import certify
 from reshift.core.generators import DIVERGENCES
-from reshift.core.guarantee import Guarantee, box
-from reshift.core.safe import tolerant_multipliers
 from tests.support.data import problems
 
 both_losses = pytest.mark.parametrize("loss", ["brier", "log"])
 tolerances = st.lists(st.sampled_from([0, 0.01, 0.04, 0.1, 0.3]), min_size=5, max_size=5).map(np.array)
+
+
+def box(prior, tolerance):
+    return np.maximum(prior - tolerance, 0), np.minimum(prior + tolerance, 1)
 
 
 def corners(lower, upper):
@@ -64,9 +67,9 @@ def test_the_same_attack_harms_plain_bga(loss):
 def test_the_box_projection_agrees_with_cvxpy(loss, problem, tolerance):
     probs, weights, _, prior = problem
     divergence, tolerance = DIVERGENCES[loss], tolerance[: len(prior)]
-    multipliers = tolerant_multipliers(Rows.of(probs, weights), divergence, prior, tolerance)
+    adjusted = METHODS[f"tolerant-bga-{loss}"].adjust(Task(probs, prior, None, weights, tolerance), divergence)
     expected = reference.solve(probs, divergence, *box(prior, tolerance), weights)
-    np.testing.assert_allclose(divergence.rows(probs.T, multipliers[None])[0].T, expected, atol=1e-3)
+    np.testing.assert_allclose(adjusted, expected, atol=1e-3)
 
 
 @both_losses
@@ -79,8 +82,10 @@ def test_it_is_plain_bga_up_to_the_breakdown_tolerance(loss, problem):
         np.testing.assert_allclose(
             reshift.adjust(probs, prior, loss=loss, tolerance=tolerance), plain.transform(probs), atol=1e-12
         )
-    guarantee = Guarantee.of(Rows.of(probs), DIVERGENCES[loss], plain.multipliers_)
-    assert breakdown == 1 or guarantee.gain(prior, 1.001 * breakdown) < 0
+    rule = METHODS["bga"].rule(Task(probs, prior), DIVERGENCES[loss])
+    assert (
+        breakdown == 1 or certify(Task(probs, prior, tolerance=np.full(len(prior), 1.001 * breakdown)), rule).gain < 0
+    )
 
 
 def test_it_moves_as_far_as_is_safe():

@@ -1,4 +1,4 @@
-"""The adjustment methods. Each one fits a rule: k multipliers, which then correct any row."""
+"""The adjustment methods. Each one finds the multipliers of a problem, and so fits a rule."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -6,118 +6,45 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from reshift.core import reference
+from reshift.core.agreement import fit_agreeing
 from reshift.core.arrays import Floats
-from reshift.core.blocks import Rows, class_major, for_each, spans
-from reshift.core.divergences import Additive, Divergence, Log, Separable
+from reshift.core.blocks import class_major, spans
+from reshift.core.box import Box
+from reshift.core.divergences import Additive, Divergence, Separable
 from reshift.core.errors import ClassError, InputError, RowError
 from reshift.core.generators import BRIER, LOG, Mahalanobis
-from reshift.core.safe import safe_multipliers, tolerant_multipliers
+from reshift.core.problem import Problem
+from reshift.core.rules import Rule, check_positive
+from reshift.core.safe import safe_multipliers
 from reshift.core.solver import project
+from reshift.core.tasks import Batch, Task, by_prior
+
+# Pickles of earlier releases look for Rule here.
+__all__ = ["METHODS", "SAFE_TOLERANCE", "Batch", "Method", "Rule", "Task", "prior_ratio"]
 
 
-@dataclass(frozen=True)
-class Task:
-    """Checked input."""
-
-    probs: Floats
-    prior: Floats
-    source_prior: Floats | None = None
-    weights: Floats | None = None
-    tolerance: Floats | None = None
+def _project(problem: Problem, divergence: Separable) -> Floats:
+    if problem.tolerance.any():
+        return safe_multipliers(problem, divergence)
+    return project(problem.constraints, divergence, problem.target).multipliers()
 
 
-@dataclass(frozen=True)
-class Batch:
-    """One set of rows, to be adjusted to each of b priors. The rows and priors are positive and sum to 1."""
-
-    # k×n
-    columns: Floats
-    # b×k
-    priors: Floats
-    source_prior: Floats
-    # In place of the method's own.
-    tolerance: Floats | float | None = None
+def _project_on_box(problem: Problem, divergence: Separable) -> Floats:
+    box = problem.allowed if problem.tolerance.any() else problem.target
+    return project(problem.constraints, divergence, box).multipliers()
 
 
-@dataclass(frozen=True)
-class Rule:
-    divergence: Separable
-    multipliers: Floats
-
-    def check(self, probs: Floats) -> None:
-        _check_domain(probs, self.divergence, self.multipliers > -np.inf)
-
-    def apply(self, probs: Floats) -> Floats:
-        self.check(probs)
-        adjusted = np.empty(probs.shape)
-
-        def fill(span: slice) -> None:
-            block = class_major(probs[span])
-            adjusted[span] = (self.divergence.rows(block, self.multipliers[None])[0] if moves else block).T
-
-        moves = self.multipliers.any()
-        for_each(fill, spans(*probs.shape))
-        return adjusted
+def _project_unbounded(problem: Problem, divergence: Separable) -> Floats:
+    target = problem.target
+    if _may_clip(divergence):
+        # A share of 0 must not close its class: without the bound, its entries only average to 0.
+        target = Box(np.where(target.upper > 0, target.lower, 1e-300), np.maximum(target.upper, 1e-300))
+    return project(problem.constraints, divergence, target).multipliers()
 
 
-def _check_domain(probs: Floats, divergence: Divergence, open_classes: Floats) -> None:
-    if not divergence.allows_zero and probs.min() < 1e-300:
-        row, column = np.unravel_index(probs.argmin(), probs.shape)
-        problem = f"the {divergence.name} divergence is infinite at 0; raise the zeros to a small floor"
-        raise RowError("probs", problem, int(row), int(column))
-    if isinstance(divergence, Log) and not open_classes.all():
-        stranded = probs @ open_classes.astype(probs.dtype) == 0
-        if stranded.any():
-            problem = "all its probability is on classes whose prior is 0, so the prior cannot be reached"
-            raise RowError("probs", problem, int(stranded.argmax()))
-
-
-def _check_task(task: Task, divergence: Divergence) -> None:
-    open_classes = task.prior + (0 if task.tolerance is None else task.tolerance) > 0
-    _check_domain(task.probs, divergence, open_classes)
-    if not divergence.allows_zero and not task.prior.all():
-        problem = f"prior: class {{}} is 0, where the {divergence.name} divergence is infinite"
-        raise ClassError(problem, [int(task.prior.argmin())])
-
-
-def _project(task: Task, divergence: Separable) -> Floats:
-    _check_task(task, divergence)
-    rows = Rows.of(task.probs, task.weights)
-    if task.tolerance is not None:
-        return safe_multipliers(rows, divergence, task.prior, task.tolerance)
-    prior = task.prior[None]
-    return project(rows, divergence, prior, prior).multipliers[0]
-
-
-def _project_on_box(task: Task, divergence: Separable) -> Floats:
-    if task.tolerance is None:
-        return _project(task, divergence)
-    _check_task(task, divergence)
-    return tolerant_multipliers(Rows.of(task.probs, task.weights), divergence, task.prior, task.tolerance)
-
-
-def _project_unbounded(task: Task, divergence: Separable) -> Floats:
-    if isinstance(divergence, Additive):
-        return 2 * (task.prior - Rows.of(task.probs, task.weights).mean())
-    if isinstance(divergence, Log) or not divergence.allows_zero:
-        return _project(task, divergence)
-    # A share of 0 must not close its class: without the bound, its entries only average to 0.
-    prior = np.maximum(task.prior, 1e-300)
-    multipliers = _project(Task(task.probs, prior, weights=task.weights), divergence)
-    _refuse_clipped(task.probs, divergence, multipliers)
-    return multipliers
-
-
-def _refuse_clipped(probs: Floats, divergence: Separable, multipliers: Floats) -> None:
-    """UGA's theorems need coherence: each row's slopes must all move by the multipliers plus one constant."""
-    for span in spans(*probs.shape):
-        block = class_major(probs[span])
-        adjusted = divergence.rows(block, multipliers[None])[0]
-        row_constants = divergence.gradient(adjusted) - divergence.gradient(block) - multipliers[:, None]
-        clipped = (adjusted == 0).any(0) & (np.ptp(row_constants, axis=0) > 1e-8)
-        if clipped.any():
-            problem = f"UGA would leave the domain of the {divergence.name} generator; use the method 'bga'"
-            raise RowError("probs", problem, span.start + int(clipped.argmax()))
+def _may_clip(divergence: Separable) -> bool:
+    """Whether an entry can come to rest on the bound at 0."""
+    return divergence.bounded and divergence.allows_zero and not divergence.keeps_zeros
 
 
 def prior_ratio(prior: Floats, source_prior: Floats) -> Floats:
@@ -126,20 +53,16 @@ def prior_ratio(prior: Floats, source_prior: Floats) -> Floats:
         return np.where(prior > 0, np.log(prior) - np.log(source_prior), -np.inf)
 
 
-def _reweight(task: Task, divergence: Separable) -> Floats:
-    if task.source_prior is None:
-        raise InputError("the method 'ppa' needs source_prior, the class shares that the classifier learnt from")
-    unseen = (task.source_prior == 0) & (task.prior > 0)
-    if unseen.any():
-        raise ClassError("source_prior: class {} is 0, so PPA cannot give it a share", [int(unseen.argmax())])
-    return prior_ratio(task.prior, task.source_prior)
+def _reweight(problem: Problem, divergence: Separable) -> Floats:
+    assert problem.source_prior is not None
+    return prior_ratio(problem.stated.lower, problem.source_prior)
 
 
 @dataclass(frozen=True)
 class Method:
     # For display only. Everything else knows a method by its key in METHODS.
     label: str
-    fit: Callable[[Task, Separable], Floats]
+    fit: Callable[[Problem, Separable], Floats]
     # The divergence that moves the rows whatever the loss, if there is one.
     fixed: Separable | None = None
     bounded: bool = True
@@ -165,31 +88,93 @@ class Method:
                 "takes no tolerance; call adjust() on all the rows at once"
             )
         if task.tolerance is None and self.tolerance:
-            task = replace(task, tolerance=np.full(len(task.prior), self.tolerance))
-        return Rule(divergence, self.fit(task, divergence))
+            task = replace(task, tolerance=np.full(task.probs.shape[1], self.tolerance))
+        _check_task(task, divergence)
+        if self.takes_source_prior:
+            _check_source_prior(task)
+        rule = self._fitted(task, divergence)
+        if not self.bounded and _may_clip(divergence):
+            _refuse_clipped(task, rule)
+        return rule
+
+    def _fitted(self, task: Task, divergence: Separable) -> Rule:
+        counts = tuple(len(totals) for totals in task.groupings)
+        if task.overlaps:
+            multipliers, disagreement = fit_agreeing(self.fit, *task.overlapping(), divergence)
+            return Rule(divergence, multipliers.reshape(sum(counts), -1), counts, disagreement)
+        table = task.by_group(lambda problem, _: self.fit(problem, divergence))
+        return Rule(divergence, table[0] if task.codes[0] is None else table, counts)
+
+    def adjust(self, task: Task, loss: Divergence) -> Floats:
+        if isinstance(self.geometry(loss), Separable) or task.tolerance is not None:
+            return self.rule(task, loss).apply(task.probs, task.codes)
+        for totals in task.groupings:
+            totals.check(task.weights)
+        if task.weights is not None and not task.weights.all():
+            problem = f"a weight of 0 leaves the row undetermined under the {loss.name} divergence"
+            raise RowError("sample_weight", problem, int(task.weights.argmin()))
+        probs = class_major(task.probs).T
+        return reference.solve_groupings(probs, loss, task.groupings, task.weights, bounded=self.bounded)
 
     def adjust_batches(self, batches: Sequence[Batch]) -> list[Floats]:
         """For each batch, its b×k×n adjusted rows. A method with no loss of its own takes Brier score."""
         divergence = self.geometry(BRIER)
         assert isinstance(divergence, Separable)
-        return [divergence.rows(batch.columns, self._multipliers(batch, divergence)) for batch in batches]
+        adjusted: dict[int, Floats] = {}
+        for classes in {len(batch.columns) for batch in batches}:
+            alike = {place: batch for place, batch in enumerate(batches) if len(batch.columns) == classes}
+            widths = [self._width(batch) for batch in alike.values()]
+            tables = by_prior(list(alike.values()), widths, lambda problem: self.fit(problem, divergence))
+            for (place, batch), table in zip(alike.items(), tables, strict=True):
+                empty = np.empty((0, *batch.columns.shape))
+                adjusted[place] = divergence.rows(batch.columns, table) if len(table) else empty
+        return [adjusted[place] for place in range(len(batches))]
 
-    def _multipliers(self, batch: Batch, divergence: Separable) -> Floats:
-        width = self.tolerance if batch.tolerance is None else batch.tolerance
-        tolerance = width + np.zeros(len(batch.columns)) if self.takes_tolerance and np.any(width) else None
-        if self.fit is _project and tolerance is None:
-            return project(Rows.over(batch.columns), divergence, batch.priors, batch.priors).multipliers
-        tasks = [Task(batch.columns.T, prior, batch.source_prior, tolerance=tolerance) for prior in batch.priors]
-        return np.array([self.fit(task, divergence) for task in tasks])
+    def _width(self, batch: Batch) -> Floats | float:
+        if not self.takes_tolerance:
+            return 0.0
+        return self.tolerance if batch.tolerance is None else batch.tolerance
 
-    def adjust(self, task: Task, loss: Divergence) -> Floats:
-        if isinstance(self.geometry(loss), Separable) or task.tolerance is not None:
-            return self.rule(task, loss).apply(task.probs)
-        if task.weights is not None and not task.weights.all():
-            problem = f"a weight of 0 leaves the row undetermined under the {loss.name} divergence"
-            raise RowError("sample_weight", problem, int(task.weights.argmin()))
-        probs = class_major(task.probs).T
-        return reference.solve(probs, loss, task.prior, task.prior, task.weights, bounded=self.bounded)
+
+def _check_task(task: Task, divergence: Separable) -> None:
+    for totals in task.groupings:
+        totals.check(task.weights)
+    check_positive(task.probs, divergence)
+    if all(totals.box.upper.all() for totals in task.groupings):
+        return
+    closing = [np.where(totals.box.upper + task.widths(totals) > 0, 0, -np.inf) for totals in task.groupings]
+    Rule.of_tables(divergence, closing).check(task.probs, task.codes)
+    for totals in task.groupings:
+        if not divergence.allows_zero and not totals.box.upper.all():
+            group, label = np.argwhere(totals.box.upper == 0)[0].tolist()
+            problem = f"prior: class {{}} is 0, where the {divergence.name} divergence is infinite"
+            raise ClassError(totals.where(group) + problem, [label])
+
+
+def _check_source_prior(task: Task) -> None:
+    totals = task.groupings[0]
+    if task.overlaps or not totals.box.is_point:
+        unusable = "overlapping groupings" if task.overlaps else "ranges or unknown shares"
+        raise InputError(f"the method 'ppa' cannot use {unusable}; the method 'bga' can")
+    if task.source_prior is None:
+        raise InputError("the method 'ppa' needs source_prior, the class shares that the classifier learnt from")
+    unseen = (task.source_prior == 0) & (totals.box.lower > 0)
+    if unseen.any():
+        group, label = np.argwhere(unseen)[0].tolist()
+        raise ClassError(totals.where(group) + "source_prior: class {} is 0, so PPA cannot give it a share", [label])
+
+
+def _refuse_clipped(task: Task, rule: Rule) -> None:
+    """UGA's theorems need coherence: each row's slopes must all move by its multipliers plus one constant."""
+    divergence = rule.divergence
+    for span in spans(*task.probs.shape):
+        block, shifts = class_major(task.probs[span]), rule.shifts(task.codes, span)
+        adjusted = divergence.shifted(block, shifts[None])[0]
+        row_constants = divergence.gradient(adjusted) - divergence.gradient(block) - shifts
+        clipped = (adjusted == 0).any(0) & (np.ptp(row_constants, axis=0) > 1e-8)
+        if clipped.any():
+            problem = f"UGA would leave the domain of the {divergence.name} generator; use the method 'bga'"
+            raise RowError("probs", problem, span.start + int(clipped.argmax()))
 
 
 SAFE_TOLERANCE = 0.04

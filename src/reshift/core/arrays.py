@@ -26,6 +26,11 @@ def softmax(logits: Floats, axis: int = -1) -> Floats:
     return powers
 
 
+def weighted_sum(columns: Floats, weights: Floats) -> Floats:
+    """Of k×n columns with n weights, or of a stack of them."""
+    return (columns @ weights[..., None])[..., 0]
+
+
 def diagonal(matrices: Floats) -> Floats:
     """A writable view of the diagonals of a stack of square matrices."""
     return np.einsum("...ii->...i", matrices)

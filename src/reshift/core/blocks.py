@@ -2,15 +2,15 @@
 
 import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property, reduce
 from threading import Lock
 from typing import Any, TypeVar
 
 import numpy as np
 
-from reshift.core.arrays import Floats
+from reshift.core.arrays import Floats, Integers, weighted_sum
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -20,13 +20,19 @@ BLOCK_CELLS = 1 << 17
 MIN_BLOCK_ROWS = 512
 MIN_BLOCKS_FOR_THREADS = 4
 SAMPLE_ROWS = 4096
-
-# glibc returns freed memory to the system until it has seen one large block freed. Without this, the
-# temporaries of every pass are paged in anew, which doubles the time of a mid-sized solve.
-np.empty(4_000_000)
+LONG_ROWS = 64
 
 # The BLAS thread limit is process-wide, so two callers must not set and restore it at once.
 _blas_limit = Lock()
+
+
+@cache
+def _keep_freed_memory() -> None:
+    """glibc returns freed memory to the system until it has seen one large block freed.
+
+    Without this, the temporaries of every pass are paged in anew, which doubles the time of a mid-sized solve.
+    """
+    np.empty(4_000_000)
 
 
 @cache
@@ -49,39 +55,43 @@ def spans(rows: int, classes: int) -> list[slice]:
 
 def in_parts(work: Callable[[Sequence[Item]], Result], items: Sequence[Item]) -> list[Result]:
     """Split the items over as many threads as BLAS may use, which is what OMP_NUM_THREADS sets."""
-    if len(items) < MIN_BLOCKS_FOR_THREADS:
+    # Where the lock is taken, the threads are at work already, perhaps on the very task that calls here.
+    if len(items) < MIN_BLOCKS_FOR_THREADS or not _blas_limit.acquire(blocking=False):
         return [work(items)]
-    with _blas_limit:
+    try:
         # The most, since some packages (cvxpy's SCS is one) load a BLAS that is built for a single thread.
         allowed = max((library.num_threads for library in _blas().lib_controllers), default=1)
         threads = min(allowed, len(items) // (MIN_BLOCKS_FOR_THREADS // 2))
         if threads > 1:
-            parts = [items[first::threads] for first in range(threads)]
-            error_state = np.geterr()
-
-            def work_as_caller(part: Sequence[Item]) -> Result:
-                with np.errstate(**error_state):
-                    return work(part)
-
-            with _blas().limit(limits=1):
-                others = [_pool(os.getpid()).submit(work_as_caller, part) for part in parts[1:]]
-                return [work(parts[0]), *(other.result() for other in others)]
+            return _on_threads(work, [items[first::threads] for first in range(threads)])
+    finally:
+        _blas_limit.release()
     return [work(items)]
 
 
-def total(term: Callable[[Item], Floats], items: Sequence[Item]) -> Floats:
-    def add_up(part: Sequence[Item]) -> Floats:
-        result = term(part[0])
-        for item in part[1:]:
-            result += term(item)
-        return result
+def _on_threads(work: Callable[[Sequence[Item]], Result], parts: list[Sequence[Item]]) -> list[Result]:
+    error_state = np.geterr()
 
-    first, *others = in_parts(add_up, items)
-    return sum(others, first)
+    def work_as_caller(part: Sequence[Item]) -> Result:
+        with np.errstate(**error_state):
+            return work(part)
+
+    with _blas().limit(limits=1):
+        others = [_pool(os.getpid()).submit(work_as_caller, part) for part in parts[1:]]
+        try:
+            return [work(parts[0]), *(other.result() for other in others)]
+        finally:
+            wait(others)
+
+
+def each(action: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """The action's result for each item, in their order."""
+    parts = in_parts(lambda part: [action(item) for item in part], items)
+    return [parts[place % len(parts)][place // len(parts)] for place in range(len(items))]
 
 
 def for_each(action: Callable[[Item], object], items: Sequence[Item]) -> None:
-    in_parts(lambda part: [action(item) for item in part], items)
+    each(action, items)
 
 
 def sample_stride(rows: int, classes: int, weights: Floats | None) -> int | None:
@@ -91,30 +101,44 @@ def sample_stride(rows: int, classes: int, weights: Floats | None) -> int | None
 
 
 def class_major(probs: Floats, out: Floats | None = None) -> Floats:
-    """A k×n copy whose columns sum to 1. Reductions over classes are far faster this way round."""
-    block = np.empty(probs.shape[::-1]) if out is None else out
-    block[...] = probs.T
-    block *= 1 / block.sum(0)
+    """A k×n copy whose columns sum to 1. Reductions over a few classes are far faster this way round."""
+    block = np.empty(probs.mT.shape) if out is None else out
+    block[...] = probs.mT
+    block *= 1 / block.sum(-2, keepdims=True)
     return block
+
+
+def columns_of(probs: Floats, out: Floats | None = None) -> Floats:
+    """The same for reading only. Long rows are fast as they lie, so if they sum to 1 they are not copied."""
+    if probs.shape[1] < LONG_ROWS:
+        return class_major(probs, out)
+    sums = probs.sum(1, keepdims=True, dtype=float)
+    ready = probs.dtype == float and probs.flags.c_contiguous and np.abs(sums - 1).max() < 1e-14
+    return probs.T if ready else np.divide(probs, sums, order="C").T
 
 
 @dataclass(frozen=True)
 class Rows:
-    """Predictions ready for repeated passes: k×m blocks, with weights that sum to 1 over all blocks."""
+    """Predictions ready for repeated passes: k×m blocks, with m weights each that sum to 1 over all blocks.
+
+    A stack holds the rows of b problems side by side, in one b×k×m block with b×m weights.
+    """
 
     blocks: list[tuple[Floats, Floats]]
     # A subsample whose solution is a cheap start, where there are rows enough.
     sample: "Rows | None" = None
 
+    def __post_init__(self) -> None:
+        _keep_freed_memory()
+
     @staticmethod
     def of(probs: Floats, weights: Floats | None = None) -> "Rows":
-        """A renormalised copy of n×k predictions."""
+        """From n×k predictions, renormalised."""
         rows, classes = probs.shape
         parts = spans(rows, classes)
         # One allocation lets the system use large pages.
         storage = np.empty((rows, classes))
-        blocks = [storage[part].reshape(classes, -1) for part in parts]
-        for_each(lambda index: class_major(probs[parts[index]], blocks[index]), range(len(parts)))
+        blocks = each(lambda part: columns_of(probs[part], storage[part].reshape(classes, -1)), parts)
         stride = sample_stride(rows, classes, weights)
         sample = Rows.of(probs[::stride], _every(stride, weights)) if stride else None
         return Rows(_weighted(blocks, parts, weights), sample)
@@ -128,12 +152,35 @@ class Rows:
         sample = Rows.over(columns[:, ::stride].copy(), _every(stride, weights)) if stride else None
         return Rows(_weighted([columns[:, part] for part in parts], parts, weights), sample)
 
+    @property
+    def classes(self) -> int:
+        return int(self.blocks[0][0].shape[-2])
+
+    def select(self, problems: Integers) -> "Rows":
+        block, weights = self.blocks[0]
+        return self if block.ndim == 2 or len(problems) == len(block) else Rows([(block[problems], weights[problems])])
+
+    def sums(self, terms: Callable[[Floats, Floats], Sequence[Floats]]) -> Sequence[Floats]:
+        """The sum over blocks of each of `terms(block, weights)`."""
+
+        def add_up(blocks: Sequence[tuple[Floats, Floats]]) -> Sequence[Floats]:
+            return reduce(_add, (terms(*block) for block in blocks))
+
+        return terms(*self.blocks[0]) if len(self.blocks) == 1 else reduce(_add, in_parts(add_up, self.blocks))
+
     def average(self, term: Callable[[Floats, Floats], Floats]) -> Floats:
-        """The sum over blocks of `term(block, weights)`."""
-        return total(lambda pair: term(*pair), self.blocks)
+        return self.sums(lambda block, weights: [term(block, weights)])[0]
 
     def mean(self) -> Floats:
-        return self.average(np.matmul)
+        return self._mean
+
+    @cached_property
+    def _mean(self) -> Floats:
+        return self.average(weighted_sum)
+
+
+def _add(some: Sequence[Floats], others: Sequence[Floats]) -> Sequence[Floats]:
+    return [one + other for one, other in zip(some, others, strict=True)]
 
 
 def _every(stride: int, weights: Floats | None) -> Floats | None:

@@ -1,14 +1,15 @@
 """Bregman divergences, d(p, a) = φ(a) − φ(p) − ⟨a − p, ∇φ(p)⟩.
 
-Arrays here are class-major: predictions are k×n, multipliers b×k, and adjusted rows b×k×n.
+Arrays here are class-major: predictions are k×n or a b×k×n stack, multipliers b×k, and adjusted rows b×k×n.
 """
 
 from abc import ABC, abstractmethod
-from typing import Any
+from math import exp
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from reshift.core.arrays import Floats, Integers, diagonal, softmax
+from reshift.core.arrays import Floats, Integers, softmax, weighted_sum
 from reshift.core.errors import InputError
 
 
@@ -46,31 +47,71 @@ class Divergence(ABC):
         return f"<divergence {self.name}>"
 
 
+class Response(NamedTuple):
+    """How the mean of adjusted rows responds to the multipliers.
+
+    With h the sensitivities of a row, the Jacobian is the mean of diag(h) − h hᵀ / Σh. Its second term, the
+    coupling, is kept in factors: it is C diag(row_weights) Cᵀ, where C = diag(class_factors) columns.
+    """
+
+    shares: Floats
+    mean_sensitivity: Floats
+    columns: Floats
+    row_weights: Floats
+    class_factors: Floats | float = 1.0
+
+
 class Separable(Divergence):
     """A generator that is a sum over classes. Each row then follows from k multipliers."""
 
+    # Whether a probability of 0 stays 0, which puts some shares out of reach.
+    keeps_zeros = False
+
+    @property
+    def bounded(self) -> bool:
+        """Whether rows stay at or above 0, so that a share of 0 means 0 in every row."""
+        return True
+
     @abstractmethod
-    def rows(self, p: Floats, multipliers: Floats) -> Floats:
-        """For each column, the distribution a that minimises d(p, a) − ⟨multipliers, a⟩."""
+    def shifted(self, p: Floats, shifts: Floats) -> Floats:
+        """For each column, the distribution a that minimises d(p, a) − ⟨its column of shifts, a⟩."""
 
     @abstractmethod
     def sensitivity(self, a: Floats) -> Floats:
         """1 / φ''(a), and 0 at entries that rest on their bound."""
 
-    def moments(self, p: Floats, weights: Floats, multipliers: Floats) -> Floats:
-        """A b×k×k stack: the adjusted mean on the diagonal, and off it minus the dual's Hessian."""
+    def rows(self, p: Floats, multipliers: Floats) -> Floats:
+        """All columns shifted by the same multipliers."""
+        return self.shifted(p, multipliers[..., None])
+
+    def one_row(self, p: list[float], multipliers: list[float]) -> list[float]:
+        """`rows` for one row that sums to 1. On so few numbers, plain Python can beat the cost of calling NumPy."""
+        return self.rows(np.array(p)[:, None], np.array([multipliers])).ravel().tolist()
+
+    def response(self, p: Floats, weights: Floats, multipliers: Floats) -> Response:
         adjusted = self.rows(p, multipliers)
         sensitivity = self.sensitivity(adjusted)
-        shares = adjusted @ weights
-        # The rows are not needed again, and their memory is in the cache.
-        moments = np.multiply(sensitivity, (weights / sensitivity.sum(-2))[:, None], out=adjusted) @ sensitivity.mT
-        diagonal(moments)[...] = shares
-        return moments
+        shares, mean_sensitivity = weighted_sum(adjusted, weights), weighted_sum(sensitivity, weights)
+        return Response(shares, mean_sensitivity, sensitivity, weights / sensitivity.sum(-2))
 
-    def first_guess(self, mean: Floats, prior: Floats) -> Floats:
+    def moments(self, p: Floats, weights: Floats, multipliers: Floats) -> tuple[Floats, Floats]:
+        """The adjusted shares, b×k, and the coupling written out, b×k×k."""
+        adjusted = self.rows(p, multipliers)
+        sensitivity = self.sensitivity(adjusted)
+        shares = weighted_sum(adjusted, weights)
+        # The rows are not needed again, and their memory is in the cache.
+        weighted = np.multiply(sensitivity, (weights / sensitivity.sum(-2))[:, None], out=adjusted)
+        return shares, weighted @ sensitivity.mT
+
+    def outcome(self, p: Floats, weights: Floats, multipliers: Floats) -> tuple[Floats, Floats]:
+        """The adjusted shares, b×k, and the mean of d(p, a), b."""
+        adjusted = self.rows(p, multipliers)
+        return weighted_sum(adjusted, weights), np.vecdot(self.between(p, adjusted), weights)
+
+    def first_guess(self, mean: Floats, target: Floats) -> Floats:
         """The multipliers that would be exact if every row were the mean."""
         floor = 1e-12
-        return (self.gradient(np.maximum(prior, floor).T) - self.gradient(np.maximum(mean, floor)[:, None])).T
+        return self.gradient(np.maximum(target, floor)) - self.gradient(np.maximum(mean, floor))
 
     def unbounded(self) -> "Separable":
         """The same divergence with rows free to go below 0, if its generator is defined there."""
@@ -99,10 +140,20 @@ class Brier(Separable):
     def loss(self, p: Floats, labels: Integers) -> Floats:
         return self.generator(p) + 1 - 2 * at_label(p, labels)
 
-    def rows(self, p: Floats, multipliers: Floats) -> Floats:
-        moved = p + multipliers[..., None] / 2
+    def shifted(self, p: Floats, shifts: Floats) -> Floats:
+        moved = p + shifts / 2
         moved -= _simplex_threshold(moved)[:, None]
         return np.maximum(moved, 0, out=moved)
+
+    def one_row(self, p: list[float], multipliers: list[float]) -> list[float]:
+        moved = [entry + multiplier / 2 for entry, multiplier in zip(p, multipliers, strict=True)]
+        excess, threshold = -1.0, -np.inf
+        for count, entry in enumerate(sorted(moved, reverse=True), 1):
+            if entry <= threshold:
+                break
+            excess += entry
+            threshold = excess / count
+        return [entry - threshold if entry > threshold else 0.0 for entry in moved]
 
     def sensitivity(self, a: Floats) -> Floats:
         return (a > 0) * 0.5
@@ -114,8 +165,14 @@ class Brier(Separable):
 class Additive(Brier):
     """Brier without the bound at 0: every row moves by the same vector."""
 
-    def rows(self, p: Floats, multipliers: Floats) -> Floats:
-        return p + (multipliers - multipliers.mean(-1, keepdims=True))[..., None] / 2
+    one_row = Separable.one_row
+
+    @property
+    def bounded(self) -> bool:
+        return False
+
+    def shifted(self, p: Floats, shifts: Floats) -> Floats:
+        return p + (shifts - shifts.mean(-2, keepdims=True)) / 2
 
     def sensitivity(self, a: Floats) -> Floats:
         return np.full(a.shape, 0.5)
@@ -149,6 +206,7 @@ def _simplex_threshold(x: Floats) -> Floats:
 
 class Log(Separable):
     name = "log"
+    keeps_zeros = True
 
     def generator(self, x: Floats) -> Floats:
         return (x * np.log(np.where(x > 0, x, 1))).sum(-2)
@@ -170,34 +228,61 @@ class Log(Separable):
         with np.errstate(divide="ignore"):
             return -np.log(at_label(p, labels))
 
-    def rows(self, p: Floats, multipliers: Floats) -> Floats:
-        factors = _safe_factors(multipliers)
+    def shifted(self, p: Floats, shifts: Floats) -> Floats:
+        factors = _safe_factors(shifts)
         if factors is None:
             with np.errstate(divide="ignore", invalid="ignore"):
-                return softmax(np.log(p) + multipliers[..., None], axis=1)
-        adjusted = p * factors[..., None]
-        adjusted *= (1 / (factors @ p))[:, None]
+                return softmax(np.log(p) + shifts, axis=1)
+        adjusted = p * factors
+        adjusted *= 1 / (factors.mT @ p if factors.shape[-1] == 1 else adjusted.sum(-2, keepdims=True))
         return adjusted
+
+    def one_row(self, p: list[float], multipliers: list[float]) -> list[float]:
+        least = min(multipliers)
+        if max(multipliers) - least >= _SAFE_SPREAD:
+            return super().one_row(p, multipliers)
+        scaled = [entry * exp(multiplier - least) for entry, multiplier in zip(p, multipliers, strict=True)]
+        total = sum(scaled)
+        return [entry / total for entry in scaled]
 
     def sensitivity(self, a: Floats) -> Floats:
         return a.copy()
 
-    def moments(self, p: Floats, weights: Floats, multipliers: Floats) -> Floats:
-        factors = _safe_factors(multipliers)
+    # In the next three, the class factors come out of the sums, so the adjusted rows are never formed.
+
+    def response(self, p: Floats, weights: Floats, multipliers: Floats) -> Response:
+        factors = _safe_factors(multipliers[..., None])
+        if factors is None:
+            return super().response(p, weights, multipliers)
+        row_sums = (factors.mT @ p)[:, 0]
+        shares = factors[..., 0] * weighted_sum(p, weights / row_sums)
+        return Response(shares, shares, p[None], weights / row_sums**2, factors[..., 0])
+
+    def moments(self, p: Floats, weights: Floats, multipliers: Floats) -> tuple[Floats, Floats]:
+        factors = _safe_factors(multipliers[..., None])
         if factors is None:
             return super().moments(p, weights, multipliers)
-        # The class factors come out of the sums, so the adjusted rows are never formed.
-        scaled = p * (np.sqrt(weights) / (factors @ p))[:, None]
-        moments = scaled @ scaled.mT
-        moments *= factors[:, :, None] * factors[:, None]
-        diagonal(moments)[...] = moments.sum(-1)
-        return moments
+        coupling = (p * (weights[..., None, :] / (factors.mT @ p) ** 2)) @ p.mT
+        coupling *= factors * factors.mT
+        return coupling.sum(-1), coupling
+
+    def outcome(self, p: Floats, weights: Floats, multipliers: Floats) -> tuple[Floats, Floats]:
+        factors = _safe_factors(multipliers[..., None])
+        if factors is None:
+            return super().outcome(p, weights, multipliers)
+        row_sums = (factors.mT @ p)[:, 0]
+        shares = factors[..., 0] * weighted_sum(p, weights / row_sums)
+        return shares, np.vecdot(shares, np.log(factors[..., 0])) - np.vecdot(np.log(row_sums), weights)
 
 
-def _safe_factors(multipliers: Floats) -> Floats | None:
-    """exp(multipliers), unless they are so far apart that squared row sums could overflow."""
-    if multipliers.min() == -np.inf:
+# Shifts further apart than this could overflow the square of a row's sum.
+_SAFE_SPREAD = 200
+
+
+def _safe_factors(shifts: Floats) -> Floats | None:
+    """exp(shifts) up to a factor for each column, if that is safe."""
+    if shifts.min() == -np.inf:
         return None
     # Factors of 1 or more cannot push a tiny probability into underflow.
-    exponents = multipliers - multipliers.min(-1, keepdims=True)
-    return np.exp(exponents) if exponents.max() < 200 else None
+    exponents = shifts - shifts.min(-2, keepdims=True)
+    return np.exp(exponents, out=exponents) if exponents.max() < _SAFE_SPREAD else None

@@ -1,6 +1,7 @@
 """Estimators of the new class shares under prior shift. Arrays are class-major, k×n."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -8,12 +9,16 @@ from typing import NamedTuple
 import numpy as np
 
 from reshift.core.arrays import Floats, Integers, class_shares
-from reshift.core.blocks import Rows
+from reshift.core.blocks import Rows, each
+from reshift.core.box import Box
+from reshift.core.curvature import MANY_CLASSES, Matrices, Products
 from reshift.core.errors import ClassError, ConvergenceError
-from reshift.core.newton import Derivatives, minimise
+from reshift.core.likelihood import Likelihood
 
 TOLERANCE = 1e-9
 SINGULAR = 1e-10
+# With many classes, a few of these cheap steps bring the rare ones near enough for Newton's method.
+EM_STEPS = 10
 
 
 @dataclass(frozen=True)
@@ -52,7 +57,7 @@ class Validation(Sample):
     def soft_confusion(self) -> Floats:
         """Entry i, j is the joint share of predicting i and being j."""
         weighted = self.probs if self.weights is None else self.probs * self.weights
-        joint = np.array([np.bincount(self.labels, each, len(weighted)) for each in weighted])
+        joint = np.array([np.bincount(self.labels, of_class, len(weighted)) for of_class in weighted])
         return joint / joint.sum()
 
     @cached_property
@@ -73,45 +78,78 @@ class Estimate(NamedTuple):
         return shares / shares.sum()
 
 
-def maximum_likelihood(target: Rows, source: Floats) -> Floats:
-    """The shares q that maximise mean log Σ q·f/source.
+class ShareLikelihood(Likelihood):
+    """Of class shares q, given calibrated predictions f for the old shares: mean log Σ q·f/source.
 
-    Less Σq, the objective peaks where Σq = 1 by itself, which leaves only the bounds q >= 0.
+    Less Σq, it peaks where Σq = 1 by itself, which leaves only the bounds q >= 0.
     """
 
-    def likelihood(rows: Rows) -> Derivatives:
-        def moments(block: Floats, weights: Floats, ratios: Floats) -> Floats:
-            inverse = 1 / (ratios @ block)
-            return np.vstack([block @ (weights * inverse), (block * (weights * inverse**2)) @ block.T])
+    def __init__(self, rows: Rows, source: Floats) -> None:
+        self.rows, self.source, self.classes = rows, source, len(source)
+        self.bounds = Box(np.full((1, self.classes), -1.0), np.full((1, self.classes), np.inf))
 
-        def derivatives(shares: Floats) -> tuple[Floats, Floats]:
-            sums = rows.average(lambda block, weights: moments(block, weights, shares[0] / source)) / source
-            return -sums[:1], (sums[1:] / source[:, None])[None]
+    def with_matrix(self, point: Floats) -> tuple[Floats, Matrices]:
+        ratios = point / self.source
 
-        return derivatives
+        def terms(block: Floats, weights: Floats) -> tuple[Floats, Floats]:
+            roots = np.sqrt(weights)
+            scaled = block * (roots / (ratios @ block))
+            return scaled @ roots, scaled @ scaled.T
 
-    lower = np.full((1, len(source)), -1.0)
-    upper = np.full_like(lower, np.inf)
-    start = target.mean()[None]
+        slopes, products = self.rows.sums(terms)
+        return -slopes / self.source, Matrices((products / self.source / self.source[:, None])[None])
+
+    def with_products(self, point: Floats) -> tuple[Floats, Products]:
+        def terms(block: tuple[Floats, Floats]) -> tuple[Floats, Floats, Floats]:
+            probs, weights = block
+            roots = np.sqrt(weights)
+            scaled = probs * (roots / ((point / self.source) @ probs))
+            return scaled, scaled @ roots, np.vecdot(scaled, scaled)
+
+        scaled, slopes, squares = zip(*each(terms, self.rows.blocks), strict=True)
+
+        def product(vector: Floats) -> Floats:
+            return np.sum(each(lambda block: block @ ((vector / self.source) @ block), scaled), axis=0) / self.source
+
+        return -np.sum(slopes, axis=0) / self.source, Products(product, np.sum(squares, axis=0) / self.source**2)
+
+    def em_step(self, shares: Floats) -> Floats:
+        ratios = shares / self.source
+        return ratios * self.rows.average(lambda block, weights: block @ (weights / (ratios @ block)))
+
+
+def maximum_likelihood(target: Rows, source: Floats) -> Floats:
+    likelihood, start = ShareLikelihood(target, source), target.mean()
     if target.sample is not None:
-        rough = minimise(likelihood(target.sample), start, lower, upper, tolerance=1e-3, max_steps=12)
+        rough, _ = ShareLikelihood(target.sample, source).best(start, 1e-3, max_steps=12)
         # A class that the subsample missed must not start at 0, where the gradient can be infinite.
-        start = np.maximum(rough.point, 1e-3 * start)
-    solution = minimise(likelihood(target), start, lower, upper, tolerance=TOLERANCE)
-    if not solution.residual[0] <= 10 * TOLERANCE:
-        raise ConvergenceError(f"maximum likelihood did not converge (gradient {solution.residual[0]:.2g})")
-    shares = np.maximum(solution.point[0], 0)
+        start = np.maximum(rough, 1e-3 * start)
+    elif len(source) >= MANY_CLASSES:
+        for _ in range(EM_STEPS):
+            start = likelihood.em_step(start)
+    shares, gradient = likelihood.best(start, TOLERANCE)
+    if not gradient <= 10 * TOLERANCE:
+        raise ConvergenceError(f"maximum likelihood did not converge (gradient {gradient:.2g})")
+    shares = np.maximum(shares, 0)
     return shares / shares.sum()
 
 
 def _require_invertible(confusion: Floats) -> Floats:
     totals = confusion.sum(0)
-    if not totals.all() or np.linalg.svd(confusion / totals, compute_uv=False)[-1] < SINGULAR:
+    if not totals.all() or _is_singular(confusion / totals):
         never = np.flatnonzero(confusion.sum(1) == 0)
         cause = "class {} is never predicted" if len(never) else "some classes get the same predictions"
         problem = f"the validation confusion matrix is singular, so the shares are undetermined: {cause}"
         raise ClassError(problem, never.tolist())
     return confusion
+
+
+def _is_singular(matrix: Floats) -> bool:
+    # The size of the inverse bounds the least singular value, and costs a fraction of finding it.
+    with suppress(np.linalg.LinAlgError):
+        if np.abs(np.linalg.inv(matrix)).max() * len(matrix) < 1 / SINGULAR:
+            return False
+    return bool(np.linalg.svd(matrix, compute_uv=False)[-1] < SINGULAR)
 
 
 def _em(valid: Validation, target: Sample) -> Estimate:
@@ -121,12 +159,10 @@ def _em(valid: Validation, target: Sample) -> Estimate:
     return Estimate(maximum_likelihood(target.rows, source) / source, source)
 
 
-def _em_on_confusion(valid: Validation, target: Sample) -> Estimate:
-    confusion = _require_invertible(valid.hard_confusion)
-    seen = target.hard_shares > 0
-    by_prediction = Rows.over((confusion / confusion.sum(1, keepdims=True))[seen].T, target.hard_shares[seen])
-    source = valid.label_shares
-    return Estimate(maximum_likelihood(by_prediction, source) / source, source)
+def _em_on_confusion(confusion: Floats, predicted: Floats, rows: int) -> Floats:
+    source, seen = _require_invertible(confusion).sum(0), predicted > 0
+    by_prediction = Rows.over((confusion / confusion.sum(1, keepdims=True))[seen].T, predicted[seen])
+    return maximum_likelihood(by_prediction, source) / source
 
 
 def _invert(confusion: Floats, predicted: Floats, rows: int) -> Floats:
@@ -166,15 +202,18 @@ def regularised_inverse(confusion: Floats, predicted: Floats, rows: int) -> Floa
 Estimator = Callable[[Validation, Sample], Estimate]
 
 
-def _matching(solve: Callable[[Floats, Floats, int], Floats], *, hard: bool) -> Estimator:
+@dataclass(frozen=True)
+class Matching:
     """An estimator that finds weights under which the validation predictions average to the target's."""
 
-    def estimate(valid: Validation, target: Sample) -> Estimate:
-        confusion = valid.hard_confusion if hard else valid.soft_confusion
-        predicted = target.hard_shares if hard else target.soft_shares
-        return Estimate(solve(confusion, predicted, len(valid.labels)), valid.label_shares)
+    solve: Callable[[Floats, Floats, int], Floats]
+    # Whether it sees only the predicted class.
+    hard: bool
 
-    return estimate
+    def __call__(self, valid: Validation, target: Sample) -> Estimate:
+        confusion = valid.hard_confusion if self.hard else valid.soft_confusion
+        predicted = target.hard_shares if self.hard else target.soft_shares
+        return Estimate(self.solve(confusion, predicted, len(valid.labels)), valid.label_shares)
 
 
 def _regularise(confusion: Floats, predicted: Floats, rows: int) -> Floats:
@@ -184,9 +223,9 @@ def _regularise(confusion: Floats, predicted: Floats, rows: int) -> Floats:
 
 ESTIMATORS: dict[str, Estimator] = {
     "em": _em,
-    "bbse-hard": _matching(_invert, hard=True),
-    "bbse-soft": _matching(_invert, hard=False),
-    "rlls-hard": _matching(_regularise, hard=True),
-    "rlls-soft": _matching(_regularise, hard=False),
-    "mlls-cm": _em_on_confusion,
+    "bbse-hard": Matching(_invert, hard=True),
+    "bbse-soft": Matching(_invert, hard=False),
+    "rlls-hard": Matching(_regularise, hard=True),
+    "rlls-soft": Matching(_regularise, hard=False),
+    "mlls-cm": Matching(_em_on_confusion, hard=True),
 }

@@ -56,6 +56,10 @@ class SeparableDivergence(Separable):
         if not np.all(self._curvature(x) > 0):
             raise InputError("the generator must be strictly convex")
 
+    @property
+    def bounded(self) -> bool:
+        return self._bounded
+
     def generator(self, x: Floats) -> Floats:
         return self._f(x).sum(-2)
 
@@ -63,13 +67,13 @@ class SeparableDivergence(Separable):
         with np.errstate(divide="ignore", over="ignore"):
             return self._slope(x)
 
-    def rows(self, p: Floats, multipliers: Floats) -> Floats:
+    def shifted(self, p: Floats, shifts: Floats) -> Floats:
         """Each row's constant is the root of Σ a = 1, found by Newton steps kept inside a bracket."""
         with np.errstate(all="ignore"):
-            gaps = self._slope(p) + multipliers[..., None]
+            gaps = self._slope(p) + shifts
             gaps -= gaps.max(1, keepdims=True)
             # The unknown is the slope at the row's largest entry, which is 1/k at least.
-            even, full = self._slope(np.array([1 / p.shape[0], 1 - 1e-16]))
+            even, full = self._slope(np.array([1 / p.shape[-2], 1 - 1e-16]))
             low = np.full(gaps[:, :1].shape, even)
             high = np.full_like(low, full) if self._bounded else even - gaps.min(1, keepdims=True)
             top = high

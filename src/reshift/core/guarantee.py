@@ -1,57 +1,72 @@
 """What an adjustment is sure to gain, known without labels.
 
 For labels with any class shares s:  loss(p) − loss(a) >= mean d(p, a) + ⟨s − mean(a), λ⟩.
+With groups, the last term is summed over them, each by its part of the weight.
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from reshift.core.arrays import Floats
-from reshift.core.blocks import Rows
+from reshift.core.box import Box
+from reshift.core.constraints import ClassShares, Constraints
 from reshift.core.divergences import Separable
-from reshift.core.solver import opening_multipliers
 
 
-def box(prior: Floats, tolerance: Floats | float) -> tuple[Floats, Floats]:
-    return np.maximum(prior - tolerance, 0), np.minimum(prior + tolerance, 1)
+@dataclass(frozen=True)
+class Bound:
+    """The right side, for b problems. Within each group, the classes are in the order of their multipliers."""
+
+    moved: Floats
+    # k×groups. It picks from a flattened b×d array; classes lead, so that sums over them are fast.
+    order: Floats
+    shares: Floats
+    prices: Floats
+
+    @staticmethod
+    def of(constraints: Constraints, divergence: Separable, multipliers: Floats) -> "Bound":
+        shares, moved = constraints.outcome(divergence, multipliers)
+        closed = np.isinf(multipliers)
+        if closed.any():
+            # Any multiplier that keeps the class at 0 gives a true bound, and the largest the tightest.
+            multipliers = np.where(closed, constraints.opening(divergence, multipliers), multipliers)
+        by_group = multipliers.reshape(-1, constraints.classes)
+        order = (by_group.argsort() + constraints.classes * np.arange(len(by_group))[:, None]).T
+        return Bound(moved, order, shares.take(order), (multipliers * constraints.masses).take(order))
+
+    def gain(self, box: Box) -> Floats:
+        """The least fall in loss over all class shares in the box."""
+        lower, upper = box.lower.take(self.order), box.upper.take(self.order)
+        # The worst shares fill the classes with the smallest multipliers first.
+        room = upper - lower
+        left_to_place = 1 - lower.sum(0) - (room.cumsum(0) - room)
+        change = lower + np.minimum(np.maximum(left_to_place, 0), room) - self.shares
+        by_group = (change * np.where(change == 0, 0, self.prices)).sum(0)
+        return self.moved + by_group.reshape(len(self.moved), -1).sum(1)
+
+    def breakdown(self, box: Box) -> Floats:
+        """How far every side of the box can move out before the gain is negative."""
+        margin = np.where(self.gain(box.widened(1.0)) >= 0, 1.0, 0.0)
+        for halvings in range(1, 51):
+            wider = np.minimum(margin + 0.5**halvings, 1)
+            margin = np.where(self.gain(box.widened(wider[:, None])) >= 0, wider, margin)
+        return margin
 
 
 @dataclass(frozen=True)
 class Guarantee:
-    moved: float
-    shares: Floats
-    multipliers: Floats
+    """The bound of one set of rows."""
+
+    bound: Bound
 
     @staticmethod
-    def of(rows: Rows, divergence: Separable, multipliers: Floats) -> "Guarantee":
-        def moved_and_shares(block: Floats, weights: Floats) -> Floats:
-            adjusted = divergence.rows(block, multipliers[None])[0]
-            return np.append(adjusted @ weights, divergence.between(block, adjusted) @ weights)
-
-        sums = rows.average(moved_and_shares)
-        closed = np.isinf(multipliers)
-        if closed.any():
-            # Any multiplier that keeps the class at 0 gives a true bound, and the largest the tightest.
-            multipliers = np.where(closed, opening_multipliers(rows, divergence, multipliers), multipliers)
-        return Guarantee(float(sums[-1]), sums[:-1], multipliers)
+    def of(rows: Any, divergence: Separable, multipliers: Floats) -> "Guarantee":
+        return Guarantee(Bound.of(ClassShares(rows), divergence, multipliers[None]))
 
     def gain(self, prior: Floats, tolerance: Floats | float) -> float:
-        """The least fall in loss over all class shares within the tolerance of the prior."""
-        lower, upper = box(prior, tolerance)
-        # The worst shares fill the classes with the smallest multipliers first.
-        order = self.multipliers.argsort()
-        room = (upper - lower)[order]
-        worst = lower[order] + np.minimum(np.maximum(1 - lower.sum() - (room.cumsum() - room), 0), room)
-        change = worst - self.shares[order]
-        return self.moved + float(change @ np.where(change == 0, 0, self.multipliers[order]))
+        return float(self.bound.gain(Box.at(prior[None]).widened(tolerance))[0])
 
     def breakdown(self, prior: Floats) -> float:
-        """The largest tolerance, the same for all classes, at which the gain is not negative."""
-        if self.gain(prior, 1.0) >= 0:
-            return 1.0
-        safe, unsafe = 0.0, 1.0
-        for _ in range(50):
-            middle = (safe + unsafe) / 2
-            safe, unsafe = (middle, unsafe) if self.gain(prior, middle) >= 0 else (safe, middle)
-        return safe
+        return float(self.bound.breakdown(Box.at(prior[None]))[0])

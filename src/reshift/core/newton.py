@@ -7,20 +7,20 @@ It finds an x at which the gradient g of a smooth convex function satisfies, in 
 With lower = upper that is the equation g = lower. With a box it is the dual of a problem whose class
 shares lie in that box. With upper = inf it keeps x >= 0.
 
-Steps are judged by gradients alone: a function value would cost another pass over the data, and
-rounding makes it useless near the optimum.
+Independent problems advance together, each at its own pace. Steps are judged by gradients alone: a function
+value would cost another pass over the data, and rounding makes it useless near the optimum.
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from reshift.core.arrays import Floats, diagonal
-
-# Maps b×d points to b×d gradients and b×d×d Hessians: b independent problems advance together.
-# It may move a point, in place, to one that it knows to be better.
-Derivatives = Callable[[Floats], tuple[Floats, Floats]]
+from reshift.core.arrays import Floats, Integers
+from reshift.core.box import Box
+from reshift.core.curvature import Curvature, Matrices
+from reshift.core.steps import Model
 
 MAX_STEPS = 1000
 MAX_RADIUS = 1e30
@@ -30,114 +30,105 @@ GOOD_PROGRESS = 0.7
 MIN_DAMPING = 1e-14
 
 
-class Solution(NamedTuple):
+@dataclass(frozen=True)
+class Expansion:
+    """The functions of b problems near a point each. Points and gradients are b×d."""
+
     point: Floats
     gradient: Floats
-    hessian: Floats
-    # The largest violation of the conditions above, for each problem.
+    curvature: Curvature
+
+    def select(self, problems: Integers) -> "Expansion":
+        if len(problems) == len(self.point):
+            return self
+        return Expansion(self.point[problems], self.gradient[problems], self._matrices().select(problems))
+
+    def replaced(self, problems: Integers, other: "Expansion") -> "Expansion":
+        if len(problems) == len(self.point):
+            return other
+        point, gradient, entries = self.point.copy(), self.gradient.copy(), self._matrices().entries.copy()
+        point[problems], gradient[problems], entries[problems] = other.point, other.gradient, other._matrices().entries
+        return Expansion(point, gradient, Matrices(entries))
+
+    def _matrices(self) -> Matrices:
+        assert isinstance(self.curvature, Matrices), "a problem known by products is solved alone"
+        return self.curvature
+
+
+# From points, and the numbers of the problems that they belong to. The expansion may be at a better point.
+Objective = Callable[[Floats, Integers], Expansion]
+
+
+def one_problem(derivatives: Callable[[Floats], tuple[Floats, Curvature]]) -> Objective:
+    """The objective of a single problem, from the gradient and curvature at a vector."""
+
+    def objective(points: Floats, problems: Integers) -> Expansion:
+        gradient, curvature = derivatives(points[0])
+        return Expansion(points, gradient[None], curvature)
+
+    return objective
+
+
+class Solution(NamedTuple):
+    at: Expansion
+    # The largest violation of the conditions above, for each problem. NaN if the start was outside the domain.
     residual: Floats
 
 
+# Trial points may overflow or leave the domain. Their NaN fails every test, so they are rejected.
+@np.errstate(all="ignore")
 def minimise(
-    derivatives: Derivatives,
-    start: Floats | Solution,
-    lower: Floats,
-    upper: Floats,
+    objective: Objective,
+    start: Floats | Expansion,
+    bounds: Box,
     *,
-    tolerance: float,
-    radius: float = 300.0,
+    tolerance: Floats | float,
+    units: Floats | float = 1.0,
+    radius: Floats | float = 300.0,
     max_steps: int = MAX_STEPS,
 ) -> Solution:
-    """Damped Newton. Pass the same array as both bounds for an equation. The caller checks the residual."""
-    equation = lower is upper
-
-    def violation(point: Floats, gradient: Floats) -> Floats:
-        target = lower if equation else _target(point, gradient, lower, upper)
-        return np.abs(gradient - target).max(-1)
-
-    # Trial points may overflow or leave the domain. Their NaN fails every test below, so they are rejected.
-    with np.errstate(all="ignore"):
-        point, gradient, hessian = start[:3] if isinstance(start, Solution) else (start, *derivatives(start))
-        residual = best = violation(point, gradient)
-        radii = np.full(len(point), radius)
-        identity = np.eye(point.shape[1])
-        for _ in range(max_steps):
-            unsolved = residual > tolerance
-            if not unsolved.any():
-                break
-            # Damping by residual / radius bounds the step by the radius and keeps convergence quadratic.
-            damping = residual / radii + MIN_DAMPING * np.abs(diagonal(hessian)).sum(-1) + 1e-300
-            damped = hessian + damping[:, None, None] * identity
-            if equation:
-                target = lower
-                step = np.linalg.solve(damped, (target - gradient)[..., None])[..., 0]
-                trial = point + step
-            else:
-                trial = np.array(list(map(_solve_model, damped, point, gradient, lower, upper)))
-                step = trial - point
-                target = _target_along(point, trial, lower, upper)
-            trial_gradient, trial_hessian = derivatives(trial)
-            trial_residual = violation(trial, trial_gradient)
-            accepted = trial_residual < GOOD_PROGRESS * best
-            if accepted.all():
-                point, gradient, hessian = trial, trial_gradient, trial_hessian
-                residual = best = trial_residual
-                radii = np.minimum(4 * radii, MAX_RADIUS)
-                continue
-            # By convexity, a slope that is still downhill at the end of the step proves descent.
-            downhill = np.vecdot(trial_gradient - target, step) <= 0
-            accepted = unsolved & (accepted | downhill) & np.isfinite(trial_residual)
-            point = np.where(accepted[:, None], trial, point)
-            gradient = np.where(accepted[:, None], trial_gradient, gradient)
-            hessian = np.where(accepted[:, None, None], trial_hessian, hessian)
-            residual = np.where(accepted, trial_residual, residual)
-            best = np.minimum(best, residual)
-            shorter = np.fmin(radii, np.abs(step).max(-1)) / 2
-            radii = np.where(accepted | ~unsolved, np.minimum(4 * radii, MAX_RADIUS), shorter)
-            if (radii < 1e-16 * (1 + np.abs(point).max(-1)))[unsolved].all():
-                break
-    return Solution(point, gradient, hessian, residual)
-
-
-def _target(point: Floats, gradient: Floats, lower: Floats, upper: Floats) -> Floats:
-    """The nearest gradient that would be optimal at this point."""
-    return np.where(point > 0, lower, np.where(point < 0, upper, np.minimum(np.maximum(gradient, lower), upper)))
-
-
-def _target_along(start: Floats, end: Floats, lower: Floats, upper: Floats) -> Floats:
-    """The target averaged along a step, which may cross zero."""
-    below_zero = np.minimum(end, 0) - np.minimum(start, 0)
-    return np.where(below_zero == 0, lower, lower + (upper - lower) * (below_zero / (end - start)))
-
-
-def _solve_model(hessian: Floats, start: Floats, gradient: Floats, lower: Floats, upper: Floats) -> Floats:
-    """Solve the quadratic model by an active set: guess the signs, solve, and stop where a sign changes."""
-    point, slope = start.copy(), gradient
-    kinked = lower < upper
-    signs = np.where(kinked, np.sign(point), 1.0)
-    just_freed = False
-    for _ in range(10 + 4 * len(point)):
-        free = signs.nonzero()[0]
-        step = np.zeros(len(point))
-        wanted = np.where(signs > 0, lower, upper) - slope
-        step[free] = np.linalg.solve(hessian[free[:, None], free], wanted[free])
-        crossing = (kinked & (signs * (point + step) < 0)).nonzero()[0]
-        if len(crossing):
-            fractions = -point[crossing] / step[crossing]
-            first = fractions.min()
-            stopped = crossing[fractions <= first]
-            point += first * step
-            point[stopped] = signs[stopped] = 0
-            just_freed &= first == 0
-        else:
-            point += step
-        slope = gradient + hessian @ (point - start)
-        if len(crossing):
-            continue
-        freed = np.where(signs == 0, (slope < lower) * 1.0 - (slope > upper), 0.0)
-        # Coordinates freed by rounding alone go straight back to zero, and would be freed for ever.
-        if not freed.any() or (just_freed and not step.any()):
+    """Damped Newton. Violations count in the `units` of their coordinate. The caller checks the residual."""
+    state = start if isinstance(start, Expansion) else objective(start, np.arange(len(bounds)))
+    residual = _violation(state, bounds, units)
+    best, radii = residual.copy(), np.full(len(bounds), radius)
+    live = (residual > tolerance).nonzero()[0]
+    for _ in range(max_steps):
+        if not len(live):
             break
-        signs += freed
-        just_freed = True
-    return point
+        here, box = state.select(live), bounds.select(live)
+        # Damping by residual / radius bounds the step by the radius and keeps convergence quadratic.
+        trace = np.abs(here.curvature.diagonal() / units).sum(-1)
+        damping = (residual[live] / radii[live] + MIN_DAMPING * trace + 1e-300)[:, None] * units
+        proposal = Model(here.point, here.gradient, here.curvature, damping).optimum(box)
+        trial = objective(proposal, live)
+        trial_residual = _violation(trial, box, units)
+
+        accepted = trial_residual < GOOD_PROGRESS * best[live]
+        if not accepted.all():
+            accepted |= _still_downhill(here.point, trial, box) & np.isfinite(trial_residual)
+            radii[live[~accepted]] = np.fmin(radii[live], np.abs(proposal - here.point).max(-1))[~accepted] / 2
+        if accepted.any():
+            moved = live[accepted]
+            state = state.replaced(moved, trial.select(accepted.nonzero()[0]))
+            residual[moved] = trial_residual[accepted]
+            np.minimum(best, residual, out=best)
+            radii[moved] = np.minimum(4 * radii[moved], MAX_RADIUS)
+        can_move = radii > 1e-16 * (1 + np.abs(state.point).max(-1))
+        live = ((residual > tolerance) & can_move).nonzero()[0]
+    return Solution(state, residual)
+
+
+def _violation(state: Expansion, bounds: Box, units: Floats | float) -> Floats:
+    target = bounds.nearest(state.gradient)
+    if not bounds.is_point:
+        target = np.where(state.point > 0, bounds.lower, np.where(state.point < 0, bounds.upper, target))
+    return (np.abs(state.gradient - target) / units).max(-1)
+
+
+def _still_downhill(start: Floats, end: Expansion, bounds: Box) -> Floats:
+    """By convexity, a slope that is still downhill at the end of a step proves descent."""
+    step = end.point - start
+    # The target is the upper bound for the part of the step that lies below zero.
+    below_zero = np.minimum(end.point, 0) - np.minimum(start, 0)
+    surcharge = np.where(below_zero == 0, 0, (bounds.upper - bounds.lower) * below_zero)
+    return np.vecdot(end.gradient - bounds.lower, step) <= surcharge.sum(-1)

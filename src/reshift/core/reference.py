@@ -1,12 +1,15 @@
 """UGA and BGA as the thesis solved them: all n·k unknowns handed to cvxpy."""
 
 import warnings
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from reshift.core.arrays import Floats
 from reshift.core.divergences import Divergence, Log
 from reshift.core.errors import ConvergenceError, InputError
+from reshift.core.totals import Totals
 
 MAX_CELLS = 2_000_000
 # An interior-point solver is less exact than the dual one. Past this its answer is refused.
@@ -23,6 +26,18 @@ def solve(
     bounded: bool = True,
 ) -> Floats:
     """The n×k rows that minimise mean d(p, a) subject to lower <= mean(a) <= upper."""
+    return solve_groupings(probs, divergence, [Totals(lower, upper)], weights, bounded=bounded)
+
+
+def solve_groupings(
+    probs: Floats,
+    divergence: Divergence,
+    groupings: Sequence[Totals],
+    weights: Floats | None = None,
+    *,
+    bounded: bool = True,
+) -> Floats:
+    """The same, with bounds on the mean of every group."""
     if probs.size > MAX_CELLS:
         raise InputError(f"cvxpy solves this divergence, for {MAX_CELLS:,} values at most; got {probs.size:,}")
     try:
@@ -35,12 +50,14 @@ def solve(
     a = cvxpy.Variable(p.shape)
     # Expanded, and without its constants, d(p, a) solves several times faster than as sum_squares or kl_div.
     objective = (divergence.expression(a) - cvxpy.multiply(a, divergence.gradient(p)).sum(axis=0)) @ counts
-    totals = a @ counts
     constraints = [a.sum(axis=0) == 1]
-    if np.array_equal(lower, upper):
-        constraints.append(totals == len(probs) * lower)
-    else:
-        constraints += [totals >= len(probs) * lower, totals <= len(probs) * upper]
+    members = [_members(totals, counts) for totals in groupings]
+    for totals, member in zip(groupings, members, strict=True):
+        sums, sizes = a @ member, member.sum(0)
+        if totals.box.is_point:
+            constraints.append(sums == sizes * totals.box.lower.T)
+        else:
+            constraints += [sums >= sizes * totals.box.lower.T, sums <= sizes * totals.box.upper.T]
     if bounded and not isinstance(divergence, Log):
         constraints.append(a >= 0)
 
@@ -57,7 +74,21 @@ def solve(
         if problem.status == cvxpy.OPTIMAL:
             adjusted = np.maximum(a.value, 0) if bounded else a.value
             adjusted /= adjusted.sum(0)
-            shares = adjusted @ counts / len(probs)
-            if np.abs(shares - shares.clip(lower, upper)).max() <= ACCURACY:
+            shares = [(adjusted @ member / member.sum(0)).T for member in members]
+            misses = [
+                np.abs(met - totals.box.nearest(met)).max() for met, totals in zip(shares, groupings, strict=True)
+            ]
+            if max(misses) <= ACCURACY:
                 return np.ascontiguousarray(adjusted.T)
+    if len(groupings) > 1 and problem.status == cvxpy.INFEASIBLE:
+        raise InputError(f"the totals contradict each other, and the {divergence.name} divergence takes no tolerance")
     raise ConvergenceError(f"cvxpy found no accurate {divergence.name} adjustment (status: {problem.status})")
+
+
+def _members(totals: Totals, counts: Floats) -> Any:
+    """n×G: each row's count, under its group."""
+    from scipy.sparse import csr_array
+
+    if totals.codes is None:
+        return counts[:, None]
+    return csr_array((counts, (np.arange(len(counts)), totals.codes)), (len(counts), len(totals)))

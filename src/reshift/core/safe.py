@@ -2,79 +2,86 @@
 
 import numpy as np
 
-from reshift.core.arrays import Floats
-from reshift.core.blocks import Rows
+from reshift.core.arrays import Booleans, Floats
 from reshift.core.divergences import Separable
-from reshift.core.guarantee import Guarantee, box
-from reshift.core.solver import Projection, UnreachableError, project
+from reshift.core.guarantee import Bound
+from reshift.core.problem import Problem
+from reshift.core.solver import Projection, project
 
 # The search ends when the box's scale is known to this, or the margin left is as small a part of the box.
 PRECISION = 1e-3
 
 
-def _already_inside(rows: Rows, prior: Floats, tolerance: Floats) -> bool:
-    return bool((np.abs(rows.mean() - prior) <= tolerance).all())
+class _Attempts:
+    """Projections onto boxes of chosen scales, for the problems that are still undecided."""
 
+    def __init__(self, problem: Problem, divergence: Separable) -> None:
+        self.problem, self.divergence = problem, divergence
+        self.constraints = problem.constraints
+        self.undecided = np.arange(len(problem.stated))
+        self.latest: Projection | None = None
+        # The multipliers of each problem's last safe attempt. No change is always safe.
+        self.safe = np.zeros(problem.stated.lower.shape)
 
-def _onto_box(
-    rows: Rows, divergence: Separable, prior: Floats, tolerance: Floats, near: Projection | None = None
-) -> Projection:
-    if len(prior) == 2 or not tolerance.any():
-        # With two classes the box is a segment, and its nearer end is known beforehand.
-        reach = tolerance.min()
-        nearest = rows.mean().clip(prior - reach, prior + reach)[None] if reach else prior[None]
-        return project(rows, divergence, nearest, nearest, near)
-    return project(rows, divergence, *box(prior[None], tolerance), near)
+    def go_on_with(self, kept: Booleans) -> bool:
+        """Drop the other problems. False if none is left."""
+        if not kept.any():
+            return False
+        places = kept.nonzero()[0]
+        self.undecided, self.constraints = self.undecided[places], self.constraints.select(places)
+        self.latest = None if self.latest is None else self.latest.select(places)
+        return True
 
-
-def tolerant_multipliers(rows: Rows, divergence: Separable, prior: Floats, tolerance: Floats) -> Floats:
-    """Tolerant BGA: the projection onto the whole box."""
-    if _already_inside(rows, prior, tolerance):
-        return np.zeros(len(prior))
-    return _onto_box(rows, divergence, prior, tolerance).multipliers[0]
-
-
-def safe_multipliers(rows: Rows, divergence: Separable, prior: Floats, tolerance: Floats) -> Floats:
-    """The projection onto the smallest box prior ± t·tolerance whose gain is guaranteed over the full box."""
-    unchanged = np.zeros(len(prior))
-    if _already_inside(rows, prior, tolerance):
-        return unchanged
-    latest: Projection | None = None
-
-    def attempt(scale: float) -> tuple[float, Floats]:
+    def margins(self, scales: Floats | float) -> Floats:
         """The guaranteed gain over the multipliers' spread, which is nearly linear in the scale."""
-        nonlocal latest
-        try:
-            latest = _onto_box(rows, divergence, prior, scale * tolerance, latest)
-        except UnreachableError:
-            if scale == 1:
-                raise
-            return -np.inf, unchanged
-        multipliers = latest.multipliers[0]
-        spread = np.ptp(multipliers[np.isfinite(multipliers)]) or 1.0
-        return Guarantee.of(rows, divergence, multipliers).gain(prior, tolerance) / spread, multipliers
+        box = self.problem.between(np.full(len(self.undecided), scales), self.undecided)
+        self.latest = project(self.constraints, self.divergence, box, self.latest)
+        margins, solved = np.full(len(box), -np.inf), self.latest.solved.nonzero()[0]
+        if len(solved):
+            problems, multipliers = self.undecided[solved], self.latest.select(solved).multipliers()
+            bound = Bound.of(self.constraints.select(solved), self.divergence, multipliers)
+            gains = bound.gain(self.problem.allowed.select(problems))
+            # Without a tolerance the theorem holds, whatever rounding does to a gain near 0.
+            gains = np.where(self.problem.tolerance[problems].any(1), gains, 0)
+            spreads = multipliers.max(1) - multipliers.min(1, initial=np.inf, where=multipliers > -np.inf)
+            margins[solved] = gains / np.where(spreads > 0, spreads, 1)
+            self.safe[problems[gains >= 0]] = multipliers[gains >= 0]
+        return margins
 
-    unsafe_margin, plain = attempt(0.0)
-    if unsafe_margin >= 0:
-        return plain
-    safe_margin, best = attempt(1.0)
-    if safe_margin < 0:
-        # Only rounding can do this, when the mean is a hair outside the box.
-        return unchanged
+    def require_solved(self) -> None:
+        assert self.latest is not None
+        for place, error in self.latest.unreachable.items():
+            error.problem = int(self.undecided[place])
+            raise error
+
+
+def safe_multipliers(problem: Problem, divergence: Separable) -> Floats:
+    """The projection onto the smallest box around the target whose gain is guaranteed over the allowed box."""
+    attempts = _Attempts(problem, divergence)
+    if not attempts.go_on_with(~problem.allowed.holds(problem.constraints.unadjusted())):
+        return attempts.safe
+    at_target = attempts.margins(0.0)
+    if not attempts.go_on_with(at_target < 0):
+        return attempts.safe
+    at_allowed = attempts.margins(1.0)
+    attempts.require_solved()
 
     # The margin is not proved monotone, so keep a bracket whose upper end qualifies (Illinois rule).
-    unsafe, safe = 0.0, 1.0
-    enough = PRECISION * min(safe_margin - unsafe_margin, float(tolerance.max()))
-    left_over, last_was_safe = safe_margin, None
-    while safe - unsafe > PRECISION and left_over > enough:
-        part = (enough / 2 - unsafe_margin) / (safe_margin - unsafe_margin) if unsafe_margin > -np.inf else 0.5
-        scale = unsafe + (safe - unsafe) * (part if 0 < part < 1 else 0.5)
-        margin, multipliers = attempt(scale)
-        if margin >= 0:
-            unsafe_margin /= 2 if last_was_safe is True else 1
-            safe, safe_margin, left_over, best = scale, margin, margin, multipliers
-        else:
-            safe_margin /= 2 if last_was_safe is False else 1
-            unsafe, unsafe_margin = scale, margin
-        last_was_safe = bool(margin >= 0)
-    return best
+    # Row 0 of these is the unsafe end, and row 1 the safe end.
+    margins = np.array([at_target[at_target < 0], at_allowed])
+    ends = np.array([[0.0], [1.0]]).repeat(len(at_allowed), axis=1)
+    enough = PRECISION * np.minimum(margins[1] - margins[0], problem.tolerance[attempts.undecided].max(1))
+    last_side = np.full(len(at_allowed), -1)
+    # Rounding can make the widest box fail, when the mean is a hair outside it. Those rows stay as they are.
+    kept = (at_allowed >= 0) & (at_allowed > enough)
+    while attempts.go_on_with(kept):
+        margins, ends, enough, last_side = margins[:, kept], ends[:, kept], enough[kept], last_side[kept]
+        with np.errstate(invalid="ignore"):
+            part = (enough / 2 - margins[0]) / (margins[1] - margins[0])
+        scales = ends[0] + (ends[1] - ends[0]) * np.where((part > 0) & (part < 1), part, 0.5)
+        found = attempts.margins(scales)
+        side, places = (found >= 0).astype(int), np.arange(len(found))
+        margins[1 - side, places] /= np.where(side == last_side, 2, 1)
+        margins[side, places], ends[side, places], last_side = found, scales, side
+        kept = (ends[1] - ends[0] > PRECISION) & ((found < 0) | (found > enough))
+    return attempts.safe

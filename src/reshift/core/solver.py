@@ -1,144 +1,139 @@
-"""Bregman projection onto given class shares, through its dual: one multiplier for each class."""
+"""Bregman projection onto a constraint set, through its dual: one multiplier for each constrained mean."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from reshift.core.arrays import Floats, diagonal
-from reshift.core.blocks import Rows
-from reshift.core.divergences import Log, Separable, at_label
-from reshift.core.errors import ClassError, ConvergenceError
-from reshift.core.newton import Derivatives, Solution, minimise
+from reshift.core.arrays import Booleans, Floats, Integers
+from reshift.core.box import Box
+from reshift.core.constraints import Constraints, UnreachableError
+from reshift.core.divergences import Separable
+from reshift.core.errors import ConvergenceError
+from reshift.core.newton import Expansion, minimise
+
+__all__ = ["Projection", "UnreachableError", "project"]
 
 # Class shares are met to PROMISED_ACCURACY or the solve fails. Aiming lower leaves room for rounding.
 PROMISED_ACCURACY = 1e-9
 TOLERANCE = 2e-10
-# Steps before a slow solve is examined for shares that cannot be reached.
+SAMPLE_TOLERANCE = 1e-4
+# Steps before a slow solve is examined for shares that cannot be reached, and how often it may go on.
 PATIENCE = 40
+ROUNDS = 25
 
 
-class UnreachableError(ClassError):
-    """Log loss keeps zeros at zero, and too few rows give these classes any probability."""
+@dataclass(frozen=True)
+class Dual:
+    """The function that Newton's method minimises."""
+
+    constraints: Constraints
+    divergence: Separable
+    box: Box
+    # The classes whose share must be 0. They keep the multiplier −inf, whatever the point says.
+    closed: Booleans
+
+    def multipliers(self, points: Floats, problems: Integers) -> Floats:
+        return np.where(self.closed[problems], -np.inf, points)
+
+    def __call__(self, points: Floats, problems: Integers) -> Expansion:
+        expansion = self._expand(points, problems)
+        if self.divergence.keeps_zeros or expansion.gradient.all():
+            return expansion
+        # A class with no positive entry has no curvature to steer by. Raising its multiplier to where the first
+        # entry opens changes no row, improves the dual, and restores the curvature.
+        ceiling = np.where(self.box.lower[problems] > 0, np.inf, 0)
+        empty = (expansion.gradient == 0) & (points < ceiling) & ~self.closed[problems]
+        stuck = empty.any(1).nonzero()[0]
+        if not len(stuck):
+            return expansion
+        points, problems = points[stuck], problems[stuck]
+        opening = self.constraints.select(problems).opening(self.divergence, self.multipliers(points, problems))
+        raised = np.where(empty[stuck], np.maximum(points, np.minimum(opening + 1e-13, ceiling[stuck])), points)
+        return expansion if (raised == points).all() else expansion.replaced(stuck, self._expand(raised, problems))
+
+    def _expand(self, points: Floats, problems: Integers) -> Expansion:
+        chosen = self.constraints.select(problems)
+        return Expansion(points, *chosen.derivatives(self.divergence, self.multipliers(points, problems)))
+
+    def on(self, constraints: Constraints) -> "Dual":
+        return Dual(constraints, self.divergence, self.box, self.closed)
+
+    def minimise(
+        self, start: Floats | Expansion, tolerance: Floats | float, max_steps: int, radius: Floats | float = 300.0
+    ) -> tuple[Expansion, Floats]:
+        masses = self.constraints.masses
+        bounds = Box(self.box.lower * masses, self.box.upper * masses)
+        return minimise(self, start, bounds, tolerance=tolerance, units=masses, radius=radius, max_steps=max_steps)
+
+    def rough_start(self) -> Floats:
+        sample = self.constraints.sample()
+        if sample is None:
+            return np.where(self.closed, 0, self.constraints.first_guess(self.divergence, self.box))
+        on_sample = self.on(sample)
+        guess = on_sample.rough_start()
+        rough, residual = on_sample.minimise(guess, SAMPLE_TOLERANCE, max_steps=12)
+        return np.where(residual[:, None] <= SAMPLE_TOLERANCE, rough.point, guess)
 
 
 @dataclass(frozen=True)
 class Projection:
-    """b solved problems. A class whose share must be 0 has the multiplier −inf."""
+    """The end of b solves. A problem is either solved, or listed with why it cannot be."""
 
-    multipliers: Floats
-    shares: Floats
-    # Over the classes that may be positive; it lets a nearby problem start without a pass.
-    state: Solution
+    # It lets a nearby problem start without a pass.
+    state: Expansion
+    closed: Booleans
+    unreachable: dict[int, UnreachableError]
 
+    @property
+    def solved(self) -> Booleans:
+        solved = np.ones(len(self.closed), bool)
+        solved[list(self.unreachable)] = False
+        return solved
 
-def project(
-    rows: Rows, divergence: Separable, lower: Floats, upper: Floats, near: Projection | None = None
-) -> Projection:
-    """Minimise mean d(p, a) subject to lower <= mean(a) <= upper, for each row of the b×k bounds.
+    def multipliers(self) -> Floats:
+        """Of all the problems, which must all be solved. A class whose share must be 0 has −inf."""
+        for problem, error in self.unreachable.items():
+            error.problem = problem
+            raise error
+        return np.where(self.closed, -np.inf, self.state.point)
 
-    For exact shares, pass one array as both bounds. A share of 0 must be 0 in all b problems.
-    """
-    open_classes = upper[0] > 0
-    all_open = bool(open_classes.all())
-    if (
-        not all_open
-        and isinstance(divergence, Log)
-        and not all(block[open_classes].any(0).all() for block, _ in rows.blocks)
-    ):
-        problem = "the prior cannot be reached: some rows have all their probability on class {}, whose share is 0"
-        raise UnreachableError(problem, np.flatnonzero(~open_classes).tolist())
-    low = lower if all_open else lower[:, open_classes]
-    high = low if lower is upper else upper[:, open_classes]
-
-    def widen(values: Floats, fill: float) -> Floats:
-        if all_open:
-            return values
-        wide = np.full(lower.shape, fill)
-        wide[:, open_classes] = values
-        return wide
-
-    def dual(over: Rows) -> Derivatives:
-        def moments_at(point: Floats) -> Floats:
-            multipliers = widen(point, -np.inf)
-            moments = over.average(lambda block, weights: divergence.moments(block, weights, multipliers))
-            return moments if all_open else moments[:, open_classes][:, :, open_classes]
-
-        def derivatives(point: Floats) -> tuple[Floats, Floats]:
-            moments = moments_at(point)
-            if not isinstance(divergence, Log) and not diagonal(moments).all():
-                # A class with no positive entry has no curvature to steer by. Raising its multiplier to
-                # where the first entry opens changes no row, improves the dual, and restores the curvature.
-                for problem in (diagonal(moments) == 0).any(1).nonzero()[0]:
-                    opening = opening_multipliers(over, divergence, widen(point, -np.inf)[problem])[open_classes]
-                    raised = np.minimum(opening + 1e-13, np.where(low[problem] > 0, np.inf, 0))
-                    point[problem] = np.maximum(point[problem], raised)
-                moments = moments_at(point)
-            hessian = np.negative(moments, order="C")
-            # Rebuilt from the rest of its row, the diagonal suffers no cancellation at confident predictions.
-            on_diagonal = diagonal(hessian)
-            on_diagonal[...] = 0
-            on_diagonal -= hessian.sum(-1)
-            return diagonal(moments), hessian
-
-        return derivatives
-
-    def rough_start(over: Rows) -> Floats:
-        if over.sample is None:
-            return divergence.first_guess(over.mean()[open_classes], (low + high) / 2)
-        guess = rough_start(over.sample)
-        rough = minimise(dual(over.sample), guess, low, high, tolerance=1e-4, max_steps=12)
-        return np.where(rough.residual[:, None] <= 1e-4, rough.point, guess)
-
-    warm = near is not None and near.state.point.shape == low.shape
-    start = near.state if near is not None and warm else rough_start(rows)
-    solution = minimise(dual(rows), start, low, high, tolerance=TOLERANCE, max_steps=PATIENCE)
-    for _ in range(25):
-        if (solution.residual <= TOLERANCE).all():
-            break
-        if isinstance(divergence, Log):
-            for multipliers, at_least, at_most in zip(widen(solution.point, -np.inf), lower, upper, strict=True):
-                _refuse_unreachable(rows, multipliers, at_least, at_most)
-        radius = 1 + float(np.abs(solution.point).max())
-        solution = minimise(dual(rows), solution, low, high, tolerance=TOLERANCE, radius=radius, max_steps=PATIENCE)
-    if not (solution.residual <= PROMISED_ACCURACY).all():
-        raise ConvergenceError(
-            f"the {divergence.name} adjustment missed the class shares by {solution.residual.max():.2g}. "
-            "Probabilities this close to 0 may need a floor, such as 1e-6"
-        )
-    return Projection(widen(solution.point, -np.inf), widen(solution.gradient, 0), solution)
+    def select(self, problems: Integers) -> "Projection":
+        kept = {int(problems.searchsorted(old)): error for old, error in self.unreachable.items() if old in problems}
+        return Projection(self.state.select(problems), self.closed[problems], kept)
 
 
-def opening_multipliers(rows: Rows, divergence: Separable, multipliers: Floats) -> Floats:
-    """For each class, the multiplier above which some row of positive weight gives it a positive entry."""
-    opening = np.full(len(multipliers), np.inf)
-    slope_at_zero = divergence.gradient(np.zeros((len(multipliers), 1)))
-    if not np.isfinite(slope_at_zero).all():
-        return -opening
-    for block, weights in rows.blocks:
-        adjusted = divergence.rows(block, multipliers[None])[0]
-        slopes = divergence.gradient(block)
-        top = adjusted.argmax(0)
-        row_constants = at_label(divergence.gradient(adjusted) - slopes, top) - multipliers[top]
-        opening = np.minimum(
-            opening, (slope_at_zero - slopes - row_constants).min(1, initial=np.inf, where=weights > 0)
-        )
-    return opening
+def project(constraints: Constraints, divergence: Separable, box: Box, near: Projection | None = None) -> Projection:
+    """Minimise mean d(p, a), with the constrained means of a in the box. `near` is that of a similar box."""
+    box = constraints.narrowed(box)
+    dual = Dual(constraints, divergence, box, (box.upper == 0) & divergence.bounded)
+    state, residual = dual.minimise(_start(dual, near), TOLERANCE, PATIENCE)
+
+    unreachable: dict[int, UnreachableError] = {}
+    tolerances = np.full(len(box), TOLERANCE)
+    for _ in range(ROUNDS):
+        unsolved = (~(residual <= tolerances) & (tolerances < np.inf)).nonzero()[0]
+        if not len(unsolved):
+            return Projection(state, dual.closed, unreachable)
+        for problem in unsolved[:, None]:
+            try:
+                multipliers = dual.multipliers(state.point[problem], problem)
+                constraints.select(problem).check_reachable(divergence, multipliers, box.select(problem))
+            except UnreachableError as error:
+                unreachable[int(problem[0])], tolerances[problem] = error, np.inf
+        radius = 1 + np.abs(state.point).max(-1)
+        state, residual = dual.on(constraints.with_matrices()).minimise(state, tolerances, PATIENCE, radius)
+
+    missed = residual[tolerances < np.inf].max(initial=0)
+    if not missed <= PROMISED_ACCURACY:
+        advice = "Probabilities this close to 0 may need a floor, such as 1e-6"
+        if divergence.allows_zero and not divergence.keeps_zeros:
+            advice = "A small tolerance, or less extreme weights and shares, would make it easier"
+        raise ConvergenceError(f"the {divergence.name} adjustment missed the class shares by {missed:.2g}. {advice}")
+    return Projection(state, dual.closed, unreachable)
 
 
-def _refuse_unreachable(rows: Rows, multipliers: Floats, lower: Floats, upper: Floats) -> None:
-    """Hall's condition. The multipliers of starved classes run away upward, so those lead the order."""
-    order = np.argsort(-multipliers)
-
-    def first_supported(block: Floats, weights: Floats) -> Floats:
-        return np.bincount((block[order] > 0).argmax(0), weights, minlength=len(order))
-
-    possible = rows.average(first_supported).cumsum()
-    wanted = np.maximum(lower[order].cumsum(), 1 - (upper.sum() - upper[order].cumsum()))
-    worst = int(np.argmax(wanted - possible))
-    if wanted[worst] - possible[worst] > TOLERANCE:
-        raise UnreachableError(
-            f"the prior cannot be reached: it gives class {{}} a share of {wanted[worst]:.10g}, but only "
-            f"{possible[worst]:.10g} of the rows have any probability there, and log loss keeps a 0 at 0. "
-            "Use the loss 'brier', or raise the zeros to a small floor",
-            sorted(order[: worst + 1].tolist()),
-        )
+def _start(dual: Dual, near: Projection | None) -> Floats | Expansion:
+    if near is None:
+        return dual.rough_start()
+    alike = near.solved & (near.closed == dual.closed).all(1)
+    return near.state if alike.all() else np.where(alike[:, None], near.state.point, dual.rough_start())

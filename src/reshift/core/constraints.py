@@ -1,0 +1,186 @@
+"""Constraint sets: which means of the adjusted rows are held in a box.
+
+A set holds b independent problems. Each has d means, k to a group of rows, and as many multipliers; so arrays
+are b×d. The solver, the guarantee and safe adjustment know a set only by the methods of `Constraints`.
+"""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from reshift.core.arrays import Floats, Integers, diagonal
+from reshift.core.blocks import Rows, each
+from reshift.core.box import SUM_ROUNDING, Box
+from reshift.core.curvature import MANY_CLASSES, Curvature, Matrices, Products
+from reshift.core.divergences import Response, Separable
+from reshift.core.errors import ClassError
+
+# Shares that fall short by less than this are left to the solver.
+SHORTFALL = 2e-10
+
+
+class UnreachableError(ClassError):
+    """No rows that the divergence allows have these shares."""
+
+    # Its place in the constraint set.
+    problem = 0
+
+
+class Constraints(ABC):
+    @property
+    @abstractmethod
+    def classes(self) -> int: ...
+
+    @property
+    def masses(self) -> Floats | float:
+        """For each mean, its group's part of the problem's weight."""
+        return 1.0
+
+    @abstractmethod
+    def unadjusted(self) -> Floats:
+        """The means of the predictions."""
+
+    @abstractmethod
+    def derivatives(self, divergence: Separable, multipliers: Floats) -> tuple[Floats, Curvature]:
+        """The dual's gradient, which is the adjusted means times their masses, and its Hessian."""
+
+    @abstractmethod
+    def outcome(self, divergence: Separable, multipliers: Floats) -> tuple[Floats, Floats]:
+        """The adjusted means, and for each problem the mean of d(p, a)."""
+
+    @abstractmethod
+    def check_reachable(self, divergence: Separable, multipliers: Floats, box: Box) -> None:
+        """Raise UnreachableError if the one problem of this set, stuck at these multipliers, has no solution."""
+
+    # What follows may be left as it is. It makes a solve faster, or a guarantee tighter.
+
+    def select(self, problems: Integers) -> "Constraints":
+        return self
+
+    def sample(self) -> "Constraints | None":
+        """A much smaller set with nearly the same solution."""
+        return None
+
+    def with_matrices(self) -> "Constraints":
+        """The same set with its Hessians written out, which is slower but copes with the hardest problems."""
+        return self
+
+    def narrowed(self, box: Box) -> Box:
+        """A smaller box with the same projection: an end of the ranges that sums to 1 is the only choice."""
+        if box.is_point:
+            return box
+        lower, upper = box.lower.reshape(-1, self.classes), box.upper.reshape(-1, self.classes)
+        upper = np.where(lower.sum(1, keepdims=True) >= 1 - SUM_ROUNDING, lower, upper)
+        lower = np.where(upper.sum(1, keepdims=True) <= 1 + SUM_ROUNDING, upper, lower)
+        return Box(lower.reshape(len(box), -1), upper.reshape(len(box), -1))
+
+    def first_guess(self, divergence: Separable, box: Box) -> Floats:
+        means = self.unadjusted()
+        return divergence.first_guess(means, box.nearest(means))
+
+    def opening(self, divergence: Separable, multipliers: Floats) -> Floats:
+        """For a class with a mean of 0, how far its multiplier is known to rise before that changes."""
+        return np.full(multipliers.shape, -np.inf)
+
+
+@dataclass(frozen=True)
+class ClassShares(Constraints):
+    """The class shares of one set of rows, or of each set in a stack."""
+
+    rows: Rows
+    prefers_matrices: bool = False
+
+    @property
+    def classes(self) -> int:
+        return self.rows.classes
+
+    def unadjusted(self) -> Floats:
+        return self.rows.mean().reshape(-1, self.classes)
+
+    def derivatives(self, divergence: Separable, multipliers: Floats) -> tuple[Floats, Curvature]:
+        if self.classes >= MANY_CLASSES and not self.prefers_matrices:
+            responses = each(lambda block: divergence.response(*block, multipliers), self.rows.blocks)
+            return np.sum([response.shares for response in responses], axis=0), _by_products(responses)
+        shares, hessians = self.moments(divergence, multipliers)
+        return shares, Matrices(hessians)
+
+    def moments(self, divergence: Separable, multipliers: Floats) -> tuple[Floats, Floats]:
+        shares, coupling = self.rows.sums(lambda block, weights: divergence.moments(block, weights, multipliers))
+        hessians = np.negative(coupling, out=coupling)
+        # Rebuilt from the rest of its row, the diagonal suffers no cancellation at confident predictions.
+        on_diagonal = diagonal(hessians)
+        on_diagonal[...] = 0
+        on_diagonal -= hessians.sum(-1)
+        return shares, hessians
+
+    def outcome(self, divergence: Separable, multipliers: Floats) -> tuple[Floats, Floats]:
+        shares, moved = self.rows.sums(lambda block, weights: divergence.outcome(block, weights, multipliers))
+        return shares, moved
+
+    def check_reachable(self, divergence: Separable, multipliers: Floats, box: Box) -> None:
+        """Hall's condition. The multipliers of starved classes run away upward, so those lead the order."""
+        if not divergence.keeps_zeros:
+            return
+        lower, upper, order = box.lower[0], box.upper[0], np.argsort(-multipliers[0])
+        if not all(block[..., upper > 0, :].any(-2).all() for block, _ in self.rows.blocks):
+            problem = "the prior cannot be reached: some rows have all their probability on class {}, whose share is 0"
+            raise UnreachableError(problem, np.flatnonzero(upper == 0).tolist())
+
+        def first_supported(block: Floats, weights: Floats) -> Floats:
+            return np.bincount((block[..., order, :] > 0).argmax(-2).ravel(), weights.ravel(), len(order))
+
+        possible = self.rows.average(first_supported).cumsum()
+        wanted = np.maximum(lower[order].cumsum(), 1 - (upper.sum() - upper[order].cumsum()))
+        worst = int(np.argmax(wanted - possible))
+        if wanted[worst] - possible[worst] > SHORTFALL:
+            raise UnreachableError(
+                f"the prior cannot be reached: it gives class {{}} a share of {wanted[worst]:.10g}, but only "
+                f"{possible[worst]:.10g} of the rows have any probability there, and log loss keeps a 0 at 0. "
+                "Use the loss 'brier', or raise the zeros to a small floor",
+                sorted(order[: worst + 1].tolist()),
+            )
+
+    def select(self, problems: Integers) -> "ClassShares":
+        rows = self.rows.select(problems)
+        return self if rows is self.rows else replace(self, rows=rows)
+
+    def sample(self) -> "ClassShares | None":
+        return None if self.rows.sample is None else ClassShares(self.rows.sample)
+
+    def with_matrices(self) -> "ClassShares":
+        return replace(self, prefers_matrices=True)
+
+    def narrowed(self, box: Box) -> Box:
+        if self.classes > 2 or box.is_point:
+            return super().narrowed(box)
+        # With two classes the box is a segment, and its nearest point is known beforehand.
+        segment = Box(np.maximum(box.lower, 1 - box.upper[:, ::-1]), np.minimum(box.upper, 1 - box.lower[:, ::-1]))
+        return Box.at(box.nearest(segment.nearest(self.unadjusted())))
+
+    def opening(self, divergence: Separable, multipliers: Floats) -> Floats:
+        slope_at_zero = divergence.gradient(np.zeros((self.classes, 1)))
+        if not np.isfinite(slope_at_zero).all():
+            return super().opening(divergence, multipliers)
+
+        def least_in(block: tuple[Floats, Floats]) -> Floats:
+            columns, weights = block
+            adjusted, slopes = divergence.rows(columns, multipliers), divergence.gradient(columns)
+            excess = divergence.gradient(adjusted) - slopes - multipliers[..., None]
+            row_constants = np.take_along_axis(excess, adjusted.argmax(1)[:, None], 1)
+            return (slope_at_zero - slopes - row_constants).min(-1, initial=np.inf, where=weights[..., None, :] > 0)
+
+        return np.min(each(least_in, self.rows.blocks), axis=0)
+
+
+def _by_products(responses: list[Response]) -> Products:
+    sensitivity = np.sum([response.mean_sensitivity[0] for response in responses], axis=0)
+
+    def product(vector: Floats) -> Floats:
+        def coupled(response: Response) -> Floats:
+            columns, factors = response.columns[0], np.ravel(response.class_factors)
+            return factors * (columns @ (response.row_weights[0] * ((factors * vector) @ columns)))
+
+        return sensitivity * vector - np.sum(each(coupled, responses), axis=0)
+
+    return Products(product, sensitivity)
