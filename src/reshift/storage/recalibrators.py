@@ -20,14 +20,16 @@ class SavedRecalibrator:
     recalibration: Recalibration
     # How many labelled rows of each class it was fitted on.
     label_counts: list[int]
+    logits: bool = False
     # The one probability column, if two classes were given that way.
     column: str | None = None
 
 
 def write_recalibrator(path: Path, saved: SavedRecalibrator) -> None:
     fitted = saved.recalibration
-    content: dict[str, Any] = {"classes": saved.classes, "column": saved.column, "label_counts": saved.label_counts}
+    content: dict[str, Any] = {"classes": saved.classes, "column": saved.column, "logits": saved.logits}
     content |= {"scale": fitted.scale, "bias": fitted.bias.tolist(), "floor": fitted.floor}
+    content |= {"label_counts": saved.label_counts}
     try:
         write_json(path, "recalibrator", content)
     except TypeError as error:
@@ -64,4 +66,6 @@ def _from_json(content: Mapping[str, Any]) -> SavedRecalibrator:
         raise InputError("'label_counts' must have one count for each bias")
     if not isinstance(content["column"], str | None):
         raise InputError("'column' must be a name, or null")
-    return SavedRecalibrator(classes, Recalibration(scale, bias, floor), counts, content["column"])
+    if not isinstance(content["logits"], bool):
+        raise InputError("'logits' must be true or false")
+    return SavedRecalibrator(classes, Recalibration(scale, bias, floor), counts, content["logits"], content["column"])
