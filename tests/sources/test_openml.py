@@ -214,6 +214,13 @@ def test_one_dataset_gives_no_more_folds_than_a_job_can_hold(server, select, mon
     assert len(dataset.folds) == 4 and "further folds" in skipped["reason"].item()
 
 
+def test_a_rerun_reads_no_dataset_again(server, select, monkeypatch):
+    stock(server, 1, 1)
+    select()
+    monkeypatch.delattr("reshift.sources.openml.runs.parse_labels")
+    assert len(select()[0][0].folds) == 3
+
+
 def test_the_answers_and_task_list_of_the_first_release_are_used(server, select, tmp_path):
     stock(server, 2, 1)
     select()

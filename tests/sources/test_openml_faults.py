@@ -85,6 +85,7 @@ def test_a_fault_that_outlasts_the_tries_fails_and_a_rerun_resumes(server, selec
         ("files/dataset", "not found"),
         ("files/dataset", "short"),
         ("files/predictions", "forbidden"),
+        ("files/predictions", "short"),
         ("evaluation", "no results"),
         ("run/|estimation", "unknown"),
     ],

@@ -96,7 +96,9 @@ class Downloader:
                 f"{what}: {_one_line(state.outcome.exception())}; "
                 f"try {state.attempt_number + 1} of {self._tries} follows in {state.upcoming_sleep:.0f} s"
             )
-            log.log(logging.WARNING if self._report_is_due() else logging.INFO, "%s", line)
+            # A long silence always gets its explanation.
+            shown = self._report_is_due() or state.upcoming_sleep >= BETWEEN_REPORTS
+            log.log(logging.WARNING if shown else logging.INFO, "%s", line)
 
         retrying = Retrying(
             retry=retry_if_exception_type(PassingFault),
@@ -183,7 +185,9 @@ class Downloader:
 
 
 def readable_size(size: float) -> str:
-    return f"{size / 1e9:,.1f} GB" if size >= 1e9 else f"{size / 1e6:.1f} MB"
+    if size < 1e6:
+        return f"{size / 1e3:.0f} kB"
+    return f"{size / 1e6:.1f} MB" if size < 1e9 else f"{size / 1e9:,.1f} GB"
 
 
 def _one_line(cause: object) -> str:

@@ -59,6 +59,8 @@ def _read(content: ArffFile, name: str, target: str, features: list[int]) -> Dat
     classes = content.kinds[found[0]]
     if not isinstance(classes, list):
         raise InputError(f"the target {target!r} is not nominal")
+    if len(classes) > np.iinfo(np.int16).max:
+        raise InputError(f"the target {target!r} declares {len(classes):,} classes")
     if None in classes:
         raise InputError(f"the target {target!r} declares a class with no name")
     rows = content.count_rows()

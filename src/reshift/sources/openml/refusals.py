@@ -51,14 +51,19 @@ class Witness(NamedTuple):
 class Witnesses:
     def __init__(self, downloader: Downloader) -> None:
         self._downloader, self._lock = downloader, threading.Lock()
-        self._known: dict[Kind, list[Witness]] = defaultdict(list)
+        # Sizes by address.
+        self._known: dict[Kind, dict[str, int]] = defaultdict(dict)
         self._believed: dict[str, str] = {}
         self._refused_kinds: set[Kind] = set()
 
     def add(self, kind: Kind, address: str, size: int = 0) -> None:
-        """The smallest are kept, as they cost least to fetch again."""
         with self._lock:
-            self._known[kind] = sorted({*self._known[kind], Witness(size, address)})[:WITNESSES_PER_KIND]
+            self._known[kind][address] = size
+
+    def dismiss(self, kind: Kind, address: str) -> None:
+        """A file that may itself have been cut short vouches for nothing."""
+        with self._lock:
+            self._known[kind].pop(address, None)
 
     def suspect_outage(self) -> bool:
         """Whether the server has refused every run list, or every file of a kind, that it was ever asked for."""
@@ -85,8 +90,10 @@ class Witnesses:
             raise
 
     def _hear(self, kind: Kind, refusal: str) -> None:
-        witnesses = self._known[kind]
-        for witness in witnesses:
+        with self._lock:
+            # The smallest cost least to fetch again.
+            witnesses = sorted(Witness(size, address) for address, size in self._known[kind].items())
+        for witness in witnesses[:WITNESSES_PER_KIND]:
             try:
                 self._downloader.once(witness.address, partial(_require_as_before, kind, witness))
                 return

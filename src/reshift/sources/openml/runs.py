@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import hashlib
 import threading
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,7 +17,7 @@ from reshift.sources.openml.folds import IncompleteRun, parse_run
 from reshift.sources.openml.replies import Task, damaged
 from reshift.sources.openml.store import Store
 from reshift.storage.arff import ArffError
-from reshift.storage.folds import Dataset
+from reshift.storage.folds import Dataset, read_dataset, write_dataset
 from reshift.storage.manifest import DatasetEntry, RunEntry
 
 if TYPE_CHECKING:
@@ -42,15 +42,13 @@ class Judge:
         key = task.dataset_id, task.target
         if key not in self._datasets:
             facts, file = self._store.dataset(task.dataset_id, task.rows)
-            with self._reading:
-                dataset = parse_labels(file, facts["name"], task.target, facts["ignore"])
+            dataset = self._labels(file, task.target, facts["ignore"])
             # The list's filter tested the dataset's default target, which may not be this task's.
             classes = len(np.unique(dataset.labels[dataset.labels != NO_LABEL]))
             if not self._settings.runs and classes > self._settings.max_classes:
                 raise InputError(f"the target {task.target!r} has {classes} classes")
             entry = DatasetEntry(task.dataset_id, facts["name"], task.target, facts["ignore"], facts["sha256"], [])
-            compact = dataset.labels.astype(np.min_scalar_type(-len(dataset.classes)))
-            self._datasets[key] = entry, replace(dataset, labels=compact)
+            self._datasets[key] = entry, dataset
         return self._datasets[key]
 
     def run(self, run_id: int, dataset_id: int, dataset: Dataset) -> tuple[RunEntry, dict[str, int]]:
@@ -62,6 +60,15 @@ class Judge:
             checksum, sizes = self._predictions(run_id, dataset)
             self._runs[run_id] = RunEntry(run_id, described["flow"], checksum, []), sizes
         return self._runs[run_id]
+
+    def _labels(self, file: Path, target: str, ignore: list[str]) -> Dataset:
+        """Kept beside the file, since reading a large one takes a minute that a rerun should not spend again."""
+        kept = file.with_suffix(f".{hashlib.sha256(target.encode()).hexdigest()[:8]}.npz")
+        with suppress(FileNotFoundError, InputError):
+            return read_dataset(kept)
+        with self._reading:
+            write_dataset(kept, parse_labels(file, "", target, ignore))
+        return read_dataset(kept)
 
     def _predictions(self, run_id: int, dataset: Dataset) -> tuple[str, dict[str, int]]:
         def inspect(reply: Reply) -> None:
@@ -77,8 +84,7 @@ class Judge:
             facts, file = self._store.predictions(run_id)
             return facts["sha256"], self._fold_sizes(file, dataset)
         # Predictions have no checksum, so only fetching them again tells a bad upload from a bad download.
-        self._store.forget(f"predictions-{run_id}")
-        facts, file = self._store.predictions(run_id, inspect)
+        facts, file = self._store.predictions_again(run_id, inspect)
         return facts["sha256"], self._fold_sizes(file, dataset)
 
     def _fold_sizes(self, file: Path, dataset: Dataset) -> dict[str, int]:

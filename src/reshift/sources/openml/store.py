@@ -53,6 +53,12 @@ class Store:
     def run(self, run_id: int) -> dict[str, Any]:
         return self._remembered(f"run-{run_id}", lambda: self.service.run(run_id))
 
+    def predictions_again(self, run_id: int, inspect: Callable[[Reply], None]) -> tuple[dict[str, Any], Path]:
+        """In place of a download that looks damaged."""
+        self.forget(f"predictions-{run_id}")
+        self.service.witnesses.dismiss(Kind.PREDICTIONS_FILE, self.run(run_id)["url"])
+        return self.predictions(run_id, inspect)
+
     def predictions(self, run_id: int, inspect: Callable[[Reply], None] | None = None) -> tuple[dict[str, Any], Path]:
         def fetch() -> dict[str, Any]:
             return {"sha256": self.service.predictions_file(run_id, self.run(run_id)["url"], inspect)}
