@@ -2,12 +2,10 @@ import sys
 from pathlib import Path
 
 from snakemake.exceptions import WorkflowError
+from snakemake.logging import logger
 from snakemake.utils import min_version
 
 min_version("9.27")
-
-from reshift.core.errors import InputError
-from reshift.pipeline.plan import Plan
 
 BASE = Path(workflow.basedir)
 
@@ -21,28 +19,14 @@ if Path("config.yaml").exists() and not Path("config.yaml").samefile(BASE / "con
     configfile: "config.yaml"
 
 
-SCRIPT = BASE / "scripts" / "run_stage.py"
-VOUCHED = workflow.remote_exec or not {"--forceall", "-F", "--unlock"}.isdisjoint(sys.argv)
-try:
-    PLAN = Plan(config, SCRIPT, remote=workflow.remote_exec, vouched=VOUCHED)
-except InputError as error:
-    raise WorkflowError(str(error)) from None
-OUT = PLAN.output
-
-
-onstart:
-    PLAN.start()
-
-
-wildcard_constraints:
-    item=r"[\w-]+",
-
-
-include: "workflow/rules/sources.smk"
+include: "workflow/rules/common.smk"
+include: f"workflow/rules/source_{SETTINGS.source}.smk"
 include: "workflow/rules/thesis.smk"
+include: "workflow/rules/thesis_figures.smk"
 include: "workflow/rules/label_shift.smk"
 include: "workflow/rules/robustness.smk"
 include: "workflow/rules/report.smk"
+include: "workflow/rules/check_openml.smk"
 
 
 rule folds:
@@ -60,16 +44,21 @@ rule scores:
         rules.gather_points.output,
 
 
+rule leaderboard:
+    input:
+        rules.rank_adjusters.output,
+
+
 rule figures:
     input:
-        rules.draw_thesis.output,
         rules.draw_theory.output,
+        rules.draw_thesis.output,
+        PAIR_FIGURES,
 
 
 rule label_shift:
     input:
-        rules.judge_label_shift.output,
-        expand(rules.draw_label_shift.output, item=PLAN.settings.label_shift.datasets),
+        [*rules.judge_label_shift.output, *LABEL_SHIFT_FIGURES] if SETTINGS.label_shift.datasets else [],
 
 
 rule robustness:
@@ -86,7 +75,4 @@ rule report:
 rule all:
     default_target: True
     input:
-        rules.figures.input,
-        rules.label_shift.input,
-        rules.robustness.input,
-        rules.report.input,
+        rules.write_report.output,

@@ -1,7 +1,7 @@
 # Every rule on a few small datasets, in about a minute. Too little data for the verdicts to mean anything.
 output: results/quick
 corpus:
-  datasets: [Ecdat/Benefits, modeldata/hpc_data, mlmRev/Hsb82]
+  datasets: [Ecdat/Benefits, modeldata/hpc_data, mlmRev/Hsb82, uci/abalone]
   learners: [logistic, naive_bayes]
   folds: 3
 openml:
@@ -16,4 +16,8 @@ label_shift:
     digits: {sizes: [500]}
 robustness:
   sets_per_dataset: 3
+  labelled_rows: [10, 100]
+natural:
+  tasks: [computers, monica]
+  learners: [logistic]
   labelled_rows: [10, 100]

@@ -2,9 +2,9 @@ import re
 import shutil
 
 import pytest
+from reshift.pipeline.plan import Plan
 
 from reshift.core.errors import InputError
-from reshift.pipeline.plan import Plan
 from tests.support.data import ROOT, config, settings
 
 

@@ -1,80 +1,89 @@
+from reshift.pipeline.logits import design_of, given_files, headlines, origin_of
+
+STUDY = SETTINGS.label_shift
 LABEL_SHIFT = OUT / "label_shift"
+LABEL_SHIFT_FIGURES = figure_files(
+    LABEL_SHIFT / "figures", expand("{item}_{kind}", item=STUDY.datasets, kind=["error", "accuracy", "ranks"])
+)
 
 
 rule make_logits:
-    """Train the networks for the digits, or read the authors' predictions."""
+    """Train the networks for the digits, or read the authors' predictions or the user's own."""
+    input:
+        files=lambda wildcards: as_inputs(given_files(STUDY, wildcards.item)),
     output:
         pools=LABEL_SHIFT / "logits/{item}.npz",
     params:
-        stage=PLAN.logits_stage(),
+        origin=lambda wildcards: origin_of(SETTINGS, wildcards.item),
+        stamp=lambda wildcards: stamps(given_files(STUDY, wildcards.item)),
+        models=STUDY.models,
+        code=code_of("make_logits"),
     log:
         OUT / "logs/logits/{item}.log",
-    threads: 1
     resources:
         mem_mb=2000,
         runtime=60,
     script:
-        str(SCRIPT)
+        "../../scripts/make_logits.py"
 
 
 rule run_trials:
     """One model's trials, in every cell."""
     input:
         pools=rules.make_logits.output.pools,
+        own_estimators=plugin_files(STUDY.estimators),
     output:
         trials=LABEL_SHIFT / r"trials/{item}.{model,\d+}.parquet",
     params:
-        stage=PLAN.stage("label_shift_trials", "label_shift.repeats", "label_shift.fits", "label_shift.calibrations", "label_shift.estimators", item=PLAN.trials_item),
+        study=keys("label_shift", "repeats", "fits", "calibrations", "estimators"),
+        sizes=lambda wildcards: design_of(STUDY, wildcards.item).sizes,
+        shifts=lambda wildcards: design_of(STUDY, wildcards.item).shifts,
+        code=code_of("run_trials"),
     log:
         OUT / "logs/trials/{item}.{model}.log",
-    threads: 1
     resources:
         mem_mb=2000,
         runtime=240,
     script:
-        str(SCRIPT)
+        "../../scripts/run_trials.py"
 
 
 rule judge_label_shift:
     """One table of trials, their medians and ranks, and the slides' claims."""
     input:
-        trials=expand(
-            rules.run_trials.output.trials,
-            item=PLAN.settings.label_shift.datasets,
-            model=range(PLAN.settings.label_shift.models),
-        ),
+        parts=expand(rules.run_trials.output.trials, item=STUDY.datasets, model=range(STUDY.models)),
     output:
         trials=LABEL_SHIFT / "trials.parquet",
         summary=LABEL_SHIFT / "summary.parquet",
         claims=LABEL_SHIFT / "claims.parquet",
     params:
-        stage=PLAN.stage("label_shift_claims", "seed", "claims", item=PLAN.headlines),
+        headlines=headlines(STUDY),
+        resamples=config["claims"]["resamples"],
+        seed=config["seed"],
+        code=code_of("judge_label_shift"),
     log:
         OUT / "logs/label_shift_claims.log",
-    threads: 1
     resources:
         mem_mb=2000,
         runtime=30,
     script:
-        str(SCRIPT)
+        "../../scripts/judge_label_shift.py"
 
 
 rule draw_label_shift:
-    """The slides' comparisons for one dataset."""
+    """One of the slides' comparisons, for one dataset."""
     input:
         trials=rules.judge_label_shift.output.trials,
         summary=rules.judge_label_shift.output.summary,
     output:
-        figures=expand(
-            LABEL_SHIFT / "figures/{{item}}_{name}.{kind}", name=["error", "accuracy", "ranks"], kind=["png", "pdf"]
-        ),
+        figures=figure_files(LABEL_SHIFT / "figures", ["{item}_{kind,error|accuracy|ranks}"]),
     params:
-        stage=PLAN.stage("label_shift_figures", item=lambda wildcards: wildcards.item),
+        style=STYLE,
+        code=code_of("draw_label_shift"),
     log:
-        OUT / "logs/label_shift_figures/{item}.log",
-    threads: 1
+        OUT / "logs/label_shift_figures/{item}_{kind}.log",
     resources:
         mem_mb=2000,
         runtime=30,
     script:
-        str(SCRIPT)
+        "../../scripts/draw_label_shift.py"

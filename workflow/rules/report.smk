@@ -1,31 +1,42 @@
+from reshift.pipeline.provenance import provenance
+
+# What the report shows of each study.
+SHOWN = {
+    "thesis": [
+        *rules.judge_thesis.output,
+        rules.gather_points.output.counts,
+        rules.gather_points.output.outcomes,
+        rules.rank_adjusters.output.table,
+        *rules.compute_tables.output,
+        *rules.draw_theory.output,
+        *rules.draw_thesis.output,
+        *rules.draw_choices.output,
+        *rules.draw_for_phones.output,
+        *PAIR_FIGURES,
+    ],
+    "label_shift": [rules.judge_label_shift.output.claims, rules.judge_label_shift.output.summary, *LABEL_SHIFT_FIGURES],
+    "robustness": [*rules.summarise_robustness.output.summaries, *rules.draw_robustness.output],
+    "natural": [],
+}
+LATEX = ["claims", *(["leaderboard", "counts", "readings", "table_3"] if SETTINGS.runs("thesis") else [])]
+
+
 rule write_report:
-    """The verdicts as a table, and everything as one page."""
+    """The verdicts as a table, the main tables as LaTeX, and everything as one page."""
     input:
-        thesis_claims=rules.judge_thesis.output.claims,
-        effects=rules.judge_thesis.output.effects,
-        drivers=rules.judge_thesis.output.drivers,
-        counts=rules.gather_points.output.counts,
-        table_3=rules.compute_tables.output.table_3,
-        errata=rules.compute_tables.output.errata,
-        label_shift_claims=rules.judge_label_shift.output.claims,
-        label_shift_summary=rules.judge_label_shift.output.summary,
-        **{name: rules.summarise_robustness.output[f"{name}_summary"] for name in EXPERIMENTS},
-        figures=[
-            *rules.draw_theory.output,
-            *rules.draw_thesis.output,
-            *expand(rules.draw_label_shift.output, item=PLAN.settings.label_shift.datasets),
-            *rules.draw_robustness.output,
-        ],
+        shown=[path for study, paths in SHOWN.items() if SETTINGS.runs(study) for path in paths],
     output:
         page=OUT / "report.html",
         claims=OUT / "claims.csv",
+        brief=OUT / "findings.txt",
+        latex=[OUT / f"tables/{name}.tex" for name in LATEX],
     params:
-        stage=PLAN.stage("report", item=PLAN.provenance),
+        provenance=provenance(SETTINGS),
+        code=code_of("write_report"),
     log:
         OUT / "logs/report.log",
-    threads: 1
     resources:
         mem_mb=2000,
         runtime=30,
     script:
-        str(SCRIPT)
+        "../../scripts/write_report.py"

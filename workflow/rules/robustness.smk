@@ -1,4 +1,6 @@
+ROBUSTNESS = OUT / "robustness"
 EXPERIMENTS = ["wrong_estimates", "estimated_shares", "labelled_rows", "ranking"]
+ROBUSTNESS_FIGURES = ["wrong_estimates_brier", "wrong_estimates_log_loss", *EXPERIMENTS[1:]]
 
 
 rule test_robustness:
@@ -6,56 +8,100 @@ rule test_robustness:
     input:
         folds=FOLDS,
         sets=rules.shift_dataset.output.sets,
+        own_shifts=OWN_SHIFTS,
     output:
-        **{name: OUT / f"robustness/parts/{{item}}.{name}.parquet" for name in EXPERIMENTS},
+        # In the order of EXPERIMENTS.
+        tables=[ROBUSTNESS / f"parts/{{item}}.{name}.parquet" for name in EXPERIMENTS],
     params:
-        stage=PLAN.stage("robustness", "seed", "predictions", "shifts", "filters", "scores.share_limits", "robustness"),
+        seed=config["seed"],
+        predictions=config["predictions"],
+        shifts=config["shifts"],
+        filters=config["filters"],
+        share_limits=config["scores"]["share_limits"],
+        robustness=config["robustness"],
+        code=code_of("test_robustness"),
     log:
         OUT / "logs/robustness/{item}.log",
-    threads: 1
     resources:
         mem_mb=2000,
         runtime=120,
     script:
-        str(SCRIPT)
+        "../../scripts/test_robustness.py"
+
+
+rule test_own_adjuster:
+    """One adjuster of the user's own, in the experiment that holds unshifted rows out."""
+    input:
+        folds=FOLDS,
+        sets=rules.shift_dataset.output.sets,
+        own_shifts=OWN_SHIFTS,
+        plugin=own_file,
+    output:
+        table=ROBUSTNESS / "own_parts/{adjuster}/{item}.estimated_shares.parquet",
+    params:
+        entry=own_entry,
+        seed=config["seed"],
+        predictions=config["predictions"],
+        shifts=config["shifts"],
+        filters=config["filters"],
+        share_limits=config["scores"]["share_limits"],
+        robustness=config["robustness"],
+        code=code_of("test_own_adjuster"),
+    log:
+        OUT / "logs/own_robustness/{adjuster}/{item}.log",
+    resources:
+        mem_mb=2000,
+        runtime=120,
+    script:
+        "../../scripts/test_own_adjuster.py"
 
 
 rule summarise_robustness:
     """One table for each experiment, and its means with intervals."""
     input:
-        **{name: for_each_item(rules.test_robustness.output[name]) for name in EXPERIMENTS},
+        parts=for_each_item(*rules.test_robustness.output.tables),
+        own_parts=for_each_own(rules.test_own_adjuster.output.table),
     output:
-        **{name: OUT / f"robustness/{name}.parquet" for name in EXPERIMENTS},
-        **{f"{name}_summary": OUT / f"robustness/{name}_summary.parquet" for name in EXPERIMENTS},
+        tables=[ROBUSTNESS / f"{name}.parquet" for name in EXPERIMENTS],
+        summaries=[ROBUSTNESS / f"{name}_summary.parquet" for name in EXPERIMENTS],
     params:
-        stage=PLAN.stage("robustness_summary", "seed", "claims"),
+        resamples=config["claims"]["resamples"],
+        seed=config["seed"],
+        code=code_of("summarise_robustness"),
     log:
         OUT / "logs/robustness_summary.log",
-    threads: 1
     resources:
         mem_mb=4000,
         runtime=30,
     script:
-        str(SCRIPT)
+        "../../scripts/summarise_robustness.py"
 
 
 rule draw_robustness:
     """One figure for each experiment, and one for each loss under wrong estimates."""
     input:
-        **{name: rules.summarise_robustness.output[f"{name}_summary"] for name in EXPERIMENTS},
+        summaries=rules.summarise_robustness.output.summaries,
     output:
-        figures=expand(
-            OUT / "robustness/figures/{name}.{kind}",
-            name=["wrong_estimates_brier", "wrong_estimates_log_loss", *EXPERIMENTS[1:]],
-            kind=["png", "pdf"],
-        ),
+        figures=figure_files(ROBUSTNESS / "figures", ROBUSTNESS_FIGURES),
     params:
-        stage=PLAN.stage("robustness_figures"),
+        style=STYLE,
+        code=code_of("draw_robustness"),
     log:
         OUT / "logs/robustness_figures.log",
-    threads: 1
     resources:
         mem_mb=1000,
         runtime=30,
     script:
-        str(SCRIPT)
+        "../../scripts/draw_robustness.py"
+
+
+use rule draw_robustness as draw_robustness_figure with:
+    output:
+        figures=figure_files(ROBUSTNESS / "figures", ["{name}"]),
+    wildcard_constraints:
+        name="|".join(ROBUSTNESS_FIGURES),
+    log:
+        OUT / "logs/figures/{name}.log",
+
+
+ruleorder: draw_robustness_figure > draw_robustness

@@ -1,23 +1,32 @@
+from reshift.pipeline.units import corpora_of
+
+GRID = keys("scores", "errors", "share_limits", "log_floor", "solver")
+
+
 rule shift_dataset:
     """Every combination of shifts at every rate, and the filters."""
     input:
         folds=FOLDS,
+        own_shifts=OWN_SHIFTS,
     output:
         sets=OUT / "thesis/sets/{item}.parquet",
     params:
-        stage=PLAN.stage("shifts", "seed", "predictions", "shifts", "filters"),
+        seed=config["seed"],
+        predictions=config["predictions"],
+        shifts=config["shifts"],
+        filters=config["filters"],
+        code=code_of("shift_dataset"),
     log:
         OUT / "logs/shifts/{item}.log",
-    threads: 1
     resources:
         mem_mb=2000,
         runtime=60,
     script:
-        str(SCRIPT)
+        "../../scripts/shift_dataset.py"
 
 
 rule score_dataset:
-    """Every adjuster at every error in the estimate."""
+    """The library's adjusters at every error in the estimate."""
     input:
         folds=FOLDS,
         sets=rules.shift_dataset.output.sets,
@@ -25,71 +34,85 @@ rule score_dataset:
         points=OUT / "thesis/scores/{item}.points.parquet",
         discarded=OUT / "thesis/scores/{item}.discarded.parquet",
     params:
-        stage=PLAN.stage("scores", "predictions", "shifts", "scores"),
+        adjusters=built_in(SETTINGS.scores.adjusters),
+        predictions=config["predictions"],
+        shifts=config["shifts"],
+        scores=GRID,
+        code=code_of("score_dataset"),
     log:
         OUT / "logs/scores/{item}.log",
-    threads: 1
     resources:
         mem_mb=2000,
         runtime=240,
     script:
-        str(SCRIPT)
+        "../../scripts/score_dataset.py"
+
+
+rule score_own_adjuster:
+    """The same for one adjuster of the user's own, so that editing it reruns no other."""
+    input:
+        folds=FOLDS,
+        sets=rules.shift_dataset.output.sets,
+        plugin=own_file,
+    output:
+        points=OUT / "thesis/own_scores/{adjuster}/{item}.parquet",
+    params:
+        entry=own_entry,
+        predictions=config["predictions"],
+        shifts=config["shifts"],
+        scores=GRID,
+        code=code_of("score_own_adjuster"),
+    log:
+        OUT / "logs/own_scores/{adjuster}/{item}.log",
+    resources:
+        mem_mb=2000,
+        runtime=240,
+    script:
+        "../../scripts/score_own_adjuster.py"
 
 
 rule gather_points:
     """One table of points, and the counts of what was discarded."""
     input:
         sets=for_each_item(rules.shift_dataset.output.sets),
-        points=for_each_item(rules.score_dataset.output.points),
+        scored=for_each_item(rules.score_dataset.output.points),
+        own_scored=for_each_own(rules.score_own_adjuster.output.points),
         discarded=for_each_item(rules.score_dataset.output.discarded),
     output:
         points=OUT / "thesis/points.parquet",
         counts=OUT / "thesis/counts.parquet",
         counts_csv=OUT / "thesis/counts.csv",
+        outcomes=OUT / "thesis/filtered.parquet",
+        losses=OUT / "thesis/unadjusted.parquet",
     params:
-        stage=PLAN.stage("points"),
+        code=code_of("gather_points"),
     log:
         OUT / "logs/points.log",
-    threads: 1
     resources:
         mem_mb=4000,
         runtime=30,
     script:
-        str(SCRIPT)
+        "../../scripts/gather_points.py"
 
 
-rule draw_thesis:
-    """Figures 15 to 22."""
+rule rank_adjusters:
+    """All adjusters ranked, for each loss, kind of shift and error."""
     input:
         points=rules.gather_points.output.points,
     output:
-        figures=expand(OUT / "figures/figure_{number}.{kind}", number=range(15, 23), kind=["png", "pdf"]),
+        table=OUT / "thesis/leaderboard.parquet",
+        export=OUT / "leaderboard.csv",
     params:
-        stage=PLAN.stage("thesis_figures", "analysis", "scores.errors"),
+        resamples=config["claims"]["resamples"],
+        seed=config["seed"],
+        code=code_of("rank_adjusters"),
     log:
-        OUT / "logs/thesis_figures.log",
-    threads: 1
+        OUT / "logs/leaderboard.log",
     resources:
         mem_mb=4000,
         runtime=30,
     script:
-        str(SCRIPT)
-
-
-rule draw_theory:
-    """Figures 1 to 14."""
-    output:
-        figures=expand(OUT / "figures/figure_{number:02d}.{kind}", number=range(1, 15), kind=["png", "pdf"]),
-    params:
-        stage=PLAN.stage("theory_figures", "seed"),
-    log:
-        OUT / "logs/theory_figures.log",
-    threads: 1
-    resources:
-        mem_mb=1000,
-        runtime=30,
-    script:
-        str(SCRIPT)
+        "../../scripts/rank_adjusters.py"
 
 
 rule compute_tables:
@@ -99,53 +122,64 @@ rule compute_tables:
         table_3=OUT / "thesis/table_3.csv",
         errata=OUT / "thesis/errata.csv",
     params:
-        stage=PLAN.stage("toy_tables"),
+        code=code_of("compute_tables"),
     log:
         OUT / "logs/toy_tables.log",
-    threads: 1
     resources:
         mem_mb=1000,
         runtime=10,
     script:
-        str(SCRIPT)
+        "../../scripts/compute_tables.py"
 
 
 rule score_readings:
-    """The points under the other readings of the protocol."""
+    """The points under each reading of covariate shift."""
     input:
         folds=FOLDS,
         sets=rules.shift_dataset.output.sets,
-        points=rules.score_dataset.output.points,
+        scored=rules.score_dataset.output.points,
+        own_shifts=OWN_SHIFTS,
     output:
         points=OUT / "thesis/readings/{item}.parquet",
     params:
-        stage=PLAN.stage("readings", "seed", "predictions", "shifts", "filters", "scores"),
+        seed=config["seed"],
+        predictions=config["predictions"],
+        shifts=config["shifts"],
+        filters=config["filters"],
+        scores=GRID,
+        code=code_of("score_readings"),
     log:
         OUT / "logs/readings/{item}.log",
-    threads: 1
     resources:
         mem_mb=2000,
         runtime=240,
     script:
-        str(SCRIPT)
+        "../../scripts/score_readings.py"
 
 
 rule judge_thesis:
-    """Claims A to H under each reading, and where the effects come from."""
+    """Claims A to H under every combination of choices, and where the effects come from."""
     input:
-        points=rules.gather_points.output.points,
         readings=for_each_item(rules.score_readings.output.points),
     output:
         claims=OUT / "thesis/claims.parquet",
+        choices=OUT / "thesis/choices.parquet",
+        ratios=OUT / "thesis/ratios.parquet",
         effects=OUT / "thesis/effects.parquet",
         drivers=OUT / "thesis/drivers.parquet",
     params:
-        stage=PLAN.stage("thesis_claims", "seed", "analysis", "claims", "filters.shift_measure", "shifts.covariate_end"),
+        configured=keys("shifts", "correlation", "covariate_end") | keys("filters", "shift_measure"),
+        analysis=config["analysis"],
+        errors=config["scores"]["errors"],
+        min_shift=config["filters"]["min_shift"],
+        corpora=corpora_of(SETTINGS),
+        resamples=config["claims"]["resamples"],
+        seed=config["seed"],
+        code=code_of("judge_thesis"),
     log:
         OUT / "logs/thesis_claims.log",
-    threads: 1
     resources:
         mem_mb=4000,
         runtime=30,
     script:
-        str(SCRIPT)
+        "../../scripts/judge_thesis.py"

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from matplotlib.figure import Figure
+import pandas as pd
 from matplotlib.lines import Line2D
 from matplotlib.patches import Circle, FancyArrowPatch
 
-from reshift.figures.theme import BLUE, NARROW, RED, new_figure
+from reshift.figures.theme import BLUE, NARROW, RED, Drawing, new_figure
 
 NODES = {"Xᴴ": (-1.5, 1), "Yᴴ": (1.5, 1), "C": (0, 0), "X": (-1.5, -1), "Y": (1.5, -1)}
 ARROWS: dict[str, tuple[str, Any, list[tuple[str, str]]]] = {
@@ -16,11 +16,11 @@ ARROWS: dict[str, tuple[str, Any, list[tuple[str, str]]]] = {
 }
 
 
-def causal_diagram() -> Figure:
+def causal_diagram() -> Drawing:
     figure, axes = new_figure(NARROW, 3.3)
     for name, place in NODES.items():
         axes.add_patch(Circle(place, 0.3, facecolor="#E4E4E4" if name in "XY" else "white", edgecolor="black"))
-        axes.text(*place, name, ha="center", va="center", fontsize=12)
+        axes.text(*place, name, ha="center", va="center", fontsize="large")
     axes.add_patch(
         FancyArrowPatch(
             NODES["Xᴴ"], NODES["Yᴴ"], arrowstyle="<|-|>", mutation_scale=12, shrinkA=20, shrinkB=20, color="black"
@@ -45,4 +45,6 @@ def causal_diagram() -> Figure:
     axes.set_axis_off()
     handles = [Line2D([], [], color=colour, linestyle=style, label=name) for name, (colour, style, _) in ARROWS.items()]
     figure.legend(handles=handles, loc="outside lower center")
-    return figure
+    arrows = [(start, end, kind) for kind, (*_, pairs) in ARROWS.items() for start, end in pairs]
+    arrows += [("Xᴴ", "Yᴴ", "influence"), ("Yᴴ", "Xᴴ", "influence")]
+    return Drawing(figure, pd.DataFrame(arrows, columns=["from", "to", "kind"]))

@@ -1,11 +1,11 @@
 """Figures 9 to 12: what a Bregman divergence measures, and three of them as curves."""
 
 import numpy as np
-from matplotlib.figure import Figure
+import pandas as pd
 
 from reshift.core.arrays import Floats
 from reshift.core.generators import DIVERGENCES, LOG
-from reshift.figures.theme import BLUE, GREY, NARROW, RED, new_figure
+from reshift.figures.theme import BLUE, GREY, NARROW, RED, Drawing, new_figure
 
 TRUTH = 0.7
 # The title, and the least prediction shown.
@@ -20,14 +20,15 @@ def _binary(positive: Floats) -> Floats:
     return np.array([positive, 1 - positive])
 
 
-def bregman_geometry() -> Figure:
+def bregman_geometry() -> Drawing:
     figure, axes = new_figure(NARROW + 0.6, 3)
     x, (a, b) = np.linspace(0.02, 0.98, 200), (0.3, 0.85)
     at_a, at_b = LOG.generator(_binary(np.array([a, b])))
     slopes = LOG.gradient(_binary(np.array([a])))[:, 0]
     gap = LOG.between(_binary(np.array([a])), _binary(np.array([b])))[0]
-    axes.plot(x, LOG.generator(_binary(x)), color=BLUE, label="generator φ")
-    axes.plot(x, at_a + (slopes[0] - slopes[1]) * (x - a), color=GREY, linestyle="--", label="tangent at a")
+    curves = {"generator": LOG.generator(_binary(x)), "tangent": at_a + (slopes[0] - slopes[1]) * (x - a)}
+    axes.plot(x, curves["generator"], color=BLUE, label="generator φ")
+    axes.plot(x, curves["tangent"], color=GREY, linestyle="--", label="tangent at a")
     axes.annotate(
         "", (b, at_b), (b, at_b - gap), arrowprops={"arrowstyle": "<->", "color": RED, "shrinkA": 2, "shrinkB": 3}
     )
@@ -40,15 +41,16 @@ def bregman_geometry() -> Figure:
         ylabel="φ (negative entropy)",
     )
     axes.legend(loc="upper center")
-    return figure
+    return Drawing(figure, pd.DataFrame({"probability": x} | curves))
 
 
-def divergence_curve(name: str) -> Figure:
+def divergence_curve(name: str) -> Drawing:
     title, least = CURVES[name]
     figure, axes = new_figure(NARROW, 2.7)
     predictions = np.linspace(least, 1 - least / 2, 400)
-    axes.plot(predictions, DIVERGENCES[name].between(_binary(predictions), _binary(np.full(400, TRUTH))), color=BLUE)
+    divergences = DIVERGENCES[name].between(_binary(predictions), _binary(np.full(400, TRUTH)))
+    axes.plot(predictions, divergences, color=BLUE)
     axes.axvline(TRUTH, color=GREY, linestyle=":", label=f"b₊ = {TRUTH}")
     axes.set(title=title, xlabel="Prediction a₊", ylabel="d(a, b)", xlim=(0, 1), ylim=(0, None))
     axes.legend(loc="upper center", bbox_to_anchor=(0.48, 1))
-    return figure
+    return Drawing(figure, pd.DataFrame({"prediction": predictions, "divergence": divergences}))

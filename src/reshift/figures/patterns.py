@@ -1,13 +1,13 @@
 """Figures 2 to 8: two Gaussian classes under each pattern of shift."""
 
-from matplotlib.figure import Figure
+import pandas as pd
 
 from reshift.core.seeds import random_stream
-from reshift.figures.theme import BLUE, NARROW, ORANGE, new_figure
+from reshift.figures.theme import BLUE, NARROW, ORANGE, Drawing, new_figure
 from reshift.studies.thesis.patterns import PATTERNS
 
 
-def pattern(name: str, seed: int) -> Figure:
+def pattern(name: str, seed: int) -> Drawing:
     features, positive = PATTERNS[name](random_stream(seed, "pattern", name))
     figure, axes = new_figure(NARROW, 3.6)
     for label, members, colour in (("negative", ~positive, ORANGE), ("positive", positive, BLUE)):
@@ -31,4 +31,4 @@ def pattern(name: str, seed: int) -> Figure:
         aspect="equal",
     )
     axes.legend(loc="upper right", markerscale=3.5, handletextpad=0, borderaxespad=0)
-    return figure
+    return Drawing(figure, pd.DataFrame(features.round(4), columns=["x1", "x2"]).assign(positive=positive))

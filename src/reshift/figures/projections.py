@@ -1,12 +1,12 @@
 """Figures 13 and 14: UGA and BGA as projections, solved for two rows of two classes."""
 
 import numpy as np
-from matplotlib.figure import Figure
+import pandas as pd
 from matplotlib.patches import Circle, Rectangle
 
 from reshift.core.adjusters import METHODS, Task
 from reshift.core.generators import BRIER
-from reshift.figures.theme import BLUE, GREY, NARROW, RED, new_figure
+from reshift.figures.theme import BLUE, GREY, NARROW, RED, Drawing, new_figure
 
 PREDICTIONS = np.array([0.1, 0.85])
 SHARE = 0.78
@@ -14,7 +14,7 @@ SHARE = 0.78
 TRUTH = np.array([SHARE + 0.12, SHARE - 0.12])
 
 
-def projection(method: str) -> Figure:
+def projection(method: str) -> Drawing:
     task = Task(np.column_stack([PREDICTIONS, 1 - PREDICTIONS]), np.array([SHARE, 1 - SHARE]))
     unbounded, bounded = (METHODS[name].adjust(task, BRIER)[:, 0] for name in ("uga", "bga"))
     adjusted = bounded if method == "bga" else unbounded
@@ -42,7 +42,7 @@ def projection(method: str) -> Figure:
     )
     for name, (place, offset) in points.items():
         axes.plot(*place, "o", color="black", markersize=4)
-        axes.annotate(name, place, offset, textcoords="offset points", fontsize=10)
+        axes.annotate(name, place, offset, textcoords="offset points", fontsize="large")
     axes.set(
         title=f"{method.upper()} under Brier score",
         xlabel="Positive probability of row 1",
@@ -50,4 +50,5 @@ def projection(method: str) -> Figure:
     )
     axes.set(xlim=(-0.1, 1.3), ylim=(-0.05, 1.4), aspect="equal")
     axes.legend(loc="upper right", borderaxespad=0, handlelength=1.2)
-    return figure
+    places = [(name, *place) for name, (place, _) in points.items()]
+    return Drawing(figure, pd.DataFrame(places, columns=["point", "row_1", "row_2"]))

@@ -1,50 +1,100 @@
 """One look for all figures. The colours are Okabe and Ito's, which colour-blind readers can tell apart."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import matplotlib as mpl
-import pandas as pd
-import seaborn as sns
 from matplotlib.figure import Figure
+from matplotlib.font_manager import fontManager
 
+from reshift.core.errors import InputError
+from reshift.core.names import NameIndex
 from reshift.storage.atomic import replacing
 
-BLUE, ORANGE, GREEN, RED, PURPLE, SKY, GREY = (
-    "#0072B2",
-    "#E69F00",
-    "#009E73",
-    "#D55E00",
-    "#CC79A7",
-    "#56B4E9",
-    "#666666",
-)
+if TYPE_CHECKING:
+    import pandas as pd
+
+BLUE, ORANGE, GREEN, RED = "#0072B2", "#E69F00", "#009E73", "#D55E00"
+PURPLE, SKY, GREY = "#CC79A7", "#56B4E9", "#666666"
 # A journal's two column widths, in inches.
 NARROW, WIDE = 3.6, 7.4
+# Below this many inches, at the usual size of text, a wide figure needs another layout.
+CRAMPED = 5.5
+
+
+class Look(NamedTuple):
+    # In inches. None leaves each figure its own.
+    width: float | None = None
+    font: str = "DejaVu Sans"
+    font_size: float = 9
+    dpi: int = 200
 
 
 class Drawing(NamedTuple):
     """A figure, and the numbers that it shows."""
 
     figure: Figure
-    numbers: pd.DataFrame
+    numbers: "pd.DataFrame"
+
+
+USUAL = Look()
+_look = ContextVar("look", default=USUAL)
+
+
+@contextmanager
+def looking(look: Look) -> Iterator[None]:
+    """Figures that are drawn and written inside have this look."""
+    fonts = NameIndex(sorted({font.name for font in fontManager.ttflist}))
+    if not fonts.matches(look.font) and look.font not in ("serif", "sans-serif", "monospace"):
+        raise InputError(f"config key figures.font: {look.font!r} is not installed; {fonts.advice(look.font)}")
+    token = _look.set(look)
+    try:
+        yield
+    finally:
+        _look.reset(token)
+
+
+def is_cramped() -> bool:
+    look = _look.get()
+    return (look.width or WIDE) / look.font_size < CRAMPED / USUAL.font_size
 
 
 def new_figure(width: float, height: float, rows: int = 1, columns: int = 1, **options: Any) -> tuple[Figure, Any]:
-    sns.set_theme(context="paper", style="ticks", font="DejaVu Sans", font_scale=0.92)
-    # Text is never parsed as mathematics, so a $ in a user's name stays a $.
+    """The size is that at the usual look."""
+    look = _look.get()
     mpl.rcParams.update(
         {
+            # The second font supplies the symbols that the first lacks.
+            "font.family": [look.font, USUAL.font],
+            "font.size": look.font_size,
+            "axes.titlesize": "medium",
+            **dict.fromkeys(["xtick.labelsize", "ytick.labelsize", "legend.fontsize"], "small"),
+            "legend.title_fontsize": "small",
             "axes.spines.top": False,
             "axes.spines.right": False,
+            "lines.linewidth": 1.2,
             "legend.frameon": False,
             "pdf.fonttype": 42,
+            "svg.fonttype": "none",
+            "svg.hashsalt": "reshift",
+            # Text is never parsed as mathematics, so a $ in a user's name stays a $.
             "text.parse_math": False,
         }
     )
-    figure = Figure(figsize=(width, height), layout="constrained")
+    # Text does not shrink with the figure, so a narrower one keeps its height.
+    scale = (look.width or width) / width
+    size = look.width or width, height * max(scale, min(look.font_size / USUAL.font_size, 1.5))
+    figure = Figure(figsize=size, layout="constrained")
     return figure, figure.subplots(rows, columns, **options)
+
+
+def legend_above(figure: Figure, handles: list[Any], most: int = 5, **options: Any) -> None:
+    if handles:
+        columns = min(len(handles), 2 if is_cramped() else most)
+        figure.legend(handles=handles, loc="outside upper center", ncols=columns, columnspacing=1.2, **options)
 
 
 def say_empty(axes: Any, message: str = "no sets") -> None:
@@ -58,15 +108,7 @@ def plain_log_ticks(axis: Any) -> None:
 
 def write(figure: Figure, path: Path) -> None:
     kind = path.suffix.lower().removeprefix(".")
+    # With no date in it, the same data give the same file.
+    undated = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}.get(kind)
     with replacing(path) as stream:
-        # With no date in it, the same data give the same file.
-        figure.savefig(stream, format=kind, dpi=200, metadata={"CreationDate": None} if kind == "pdf" else None)
-
-
-def save(figure: Figure, paths: Iterable[Path], name: str) -> None:
-    """Write the figure to each of the paths that has this name."""
-    for path in paths:
-        if path.stem == name:
-            write(figure, path)
-            # The first drawing settled the layout, which takes half of the time.
-            figure.set_layout_engine("none")
+        figure.savefig(stream, format=kind, dpi=_look.get().dpi, metadata=undated)

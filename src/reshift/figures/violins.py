@@ -1,114 +1,164 @@
-"""Figures 17 to 22: split violins of the reduction in loss, by amount of shift and error in the estimate."""
+"""Split violins of the reduction in loss, by amount of shift and error in the estimate, as in figures 17 to 22."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import seaborn as sns
-from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from reshift.figures.theme import BLUE, GREY, ORANGE, PURPLE, WIDE, new_figure
-from reshift.studies.thesis.reductions import ADJUSTER_NAMES, LOSS_NAMES, Comparison
+from reshift.core.arrays import Floats
+from reshift.figures.theme import (
+    BLUE,
+    GREEN,
+    GREY,
+    ORANGE,
+    PURPLE,
+    SKY,
+    WIDE,
+    Drawing,
+    is_cramped,
+    legend_above,
+    new_figure,
+)
+from reshift.studies.entrants import label_of
+from reshift.studies.thesis.comparisons import Comparison
+from reshift.studies.thesis.reductions import LOSS_NAMES
 
 COLOURS = {"bga-brier": BLUE, "bga-log": PURPLE, "ppa": ORANGE}
-THIRDS = ("Least", "Middle", "Most")
-SELECTIONS = {"all": "all shifts", "prior": "prior shift alone", "non-prior": "non-prior shifts"}
-# The share of the lower tail that a row's axis may leave out.
-TAIL = 0.02
+# For any other adjuster, on the left and on the right.
+SPARE_COLOURS = GREEN, SKY
+THIRDS = ("Least shifted", "Middle", "Most shifted")
+SELECTIONS = {"all": "all shifts", "prior": "prior shift alone", "non-prior": "other shifts"}
+# The share of a row's values that its axis may leave out at each end.
+TAIL = 0.03
+HALF_WIDTH = 0.43
+GRID = 240
+MEAN: dict[str, Any] = {"marker": "D", "markersize": 3.2, "color": "black", "markerfacecolor": "white", "ls": "none"}
+MEDIAN: dict[str, Any] = {"color": "black", "linewidth": 1.3, "solid_capstyle": "butt"}
+STATISTICS = ["sets", "failed", "mean", "lower_quartile", "median", "upper_quartile", "below_axis", "above_axis"]
 
 
-def violin_grid(points: pd.DataFrame, comparison: Comparison, errors: Sequence[float]) -> Figure:
-    figure, rows = new_figure(WIDE, 6.8, 3, sharex=True)
+def violin_grid(
+    points: pd.DataFrame, comparison: Comparison, errors: Sequence[float], shift_measure: str = "sum"
+) -> Drawing:
+    figure, rows = new_figure(WIDE, 7.2, 3, sharex=True)
     sides, errors = [comparison.left, comparison.right], sorted(errors)
+    colours = [COLOURS.get(side, spare) for side, spare in zip(sides, SPARE_COLOURS, strict=True)]
+    numbers = []
     for third, axes in zip((2, 1, 0), rows, strict=True):
         band = points[points["third"] == third]
-        low, high = _limits(band, sides)
-        span = high - low
-        _violins(axes, band, sides, errors, (low, high))
+        limits = _limits(band, sides)
+        extent = {"least_shift": band["shift_size"].min(), "most_shift": band["shift_size"].max()}
         for place, error in enumerate(errors):
-            _annotate(axes, place, band.loc[band["error"] == error, sides], (low, high))
-        axes.axhline(0, color="black", linewidth=0.7, zorder=0.5)
-        extent = f" (shift {band['shift_size'].min():.3f} to {band['shift_size'].max():.3f})" if len(band) else ""
-        axes.set_title(f"{THIRDS[third]}{'' if third == 1 else ' shifted'} third{extent}", loc="left")
-        axes.set(xlabel="", ylabel="", xlim=(-0.55, len(errors) - 0.45), ylim=(low - 0.1 * span, high + 0.24 * span))
-        axes.set_yticks([tick for tick in axes.yaxis.get_major_locator().tick_values(low, high) if low <= tick <= high])
-        axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+            cell = band[band["error"] == error]
+            _label_cell(axes, place, len(cell))
+            for side, colour, direction in zip(sides, colours, (-1, 1), strict=True):
+                described = _describe(cell[side], limits)
+                if described["sets"]:
+                    _half_violin(axes, place, direction, cell[side].dropna().to_numpy(float), colour, limits)
+                    _annotate(axes, place, direction, described, limits)
+                numbers.append({"third": THIRDS[third].lower(), **extent, "error": error, "adjuster": side} | described)
+        span = f": {extent['least_shift']:.3f} to {extent['most_shift']:.3f}" if len(band) else ""
+        axes.set_title(f"{THIRDS[third]} third{span}", loc="left")
+        _frame(axes, limits, len(errors))
+
     rows[-1].set_xticks(range(len(errors)), [f"{error:g}" for error in errors])
-    rows[-1].set_xlabel("Error e in the estimated class shares")
-    figure.supylabel(
-        f"Reduction in {LOSS_NAMES[comparison.loss]}, {SELECTIONS[comparison.selection]}", fontsize="medium"
-    )
+    rows[-1].set_xlabel("Error e in the given class shares")
+    gap = "\n" if is_cramped() else " "
+    figure.supxlabel(f"Shift is the {shift_measure} of the squared{gap}changes in class shares.", fontsize="small")
+    loss, shifts = LOSS_NAMES[comparison.loss], SELECTIONS[comparison.selection]
+    figure.supylabel(f"Reduction in {loss}, {shifts}", fontsize="medium")
+    halves = zip(sides, colours, ("left", "right"), strict=True)
     handles = [
-        *(
-            Patch(color=COLOURS[side], label=f"{ADJUSTER_NAMES[side]} ({half})")
-            for side, half in zip(sides, ("left", "right"), strict=True)
-        ),
-        Line2D([], [], color="black", linewidth=1.6, label="mean, also printed above"),
-        Line2D([], [], linestyle="none", label="↓ share below the axis"),
+        *(Patch(color=colour, label=f"{label_of(side):.30} ({half})") for side, colour, half in halves),
+        Line2D([], [], label="median", **MEDIAN),
+        Line2D([], [], label="mean, also printed", **MEAN),
     ]
-    figure.legend(handles=handles, loc="outside upper center", ncols=4, handlelength=1.2, columnspacing=1.4)
-    return figure
+    legend_above(figure, handles, handlelength=1.2)
+    return Drawing(figure, pd.DataFrame(numbers))
 
 
 def _limits(band: pd.DataFrame, sides: list[str]) -> tuple[float, float]:
-    """Each row has its own scale. A reduction is 1 at most, so only the lower tail can be long."""
-    if band.empty:
-        return -0.5, 0.5
+    """Each row has its own scale, set by the bulk of its values and not by their thin tails."""
     values = band[sides].to_numpy(float)
-    low = min(np.quantile(values, TAIL), band.groupby("error")[sides].mean().min(axis=None))
-    return min(max(np.floor(low * 10) / 10, -1.0), -0.1), max(values.max(), 0.1)
+    if not np.isfinite(values).any():
+        return -0.5, 0.5
+    low, lower, upper, high = np.nanquantile(values, [TAIL, 0.25, 0.75, 1 - TAIL])
+    reach = 2.5 * (upper - lower)
+    medians = band.groupby("error")[sides].median().to_numpy(float)
+    low = min(max(low, lower - reach), np.nanmin(medians) - 0.02, -0.02)
+    high = max(min(high, upper + reach), np.nanmax(medians) + 0.02, 0.02)
+    return float(low), float(high)
 
 
-def _violins(
-    axes: Any, band: pd.DataFrame, sides: list[str], errors: Sequence[float], limits: tuple[float, float]
+def _describe(values: pd.Series, limits: tuple[float, float]) -> dict[str, Any]:
+    done = values.dropna()
+    outside = (done < limits[0]).mean(), (done > limits[1]).mean()
+    statistics = len(done), len(values) - len(done), done.mean(), *done.quantile([0.25, 0.5, 0.75]), *outside
+    return dict(zip(STATISTICS, statistics, strict=True))
+
+
+def density(values: Floats, heights: Floats) -> Floats:
+    """A Gaussian kernel density of all the values, also those far off the axis, at some heights."""
+    quartiles = np.quantile(values, [0.25, 0.75])
+    # Silverman's rule. By the quartiles, far outliers cannot widen it.
+    spread = min(values.std(), np.ptp(quartiles) / 1.34)
+    bandwidth = max(0.9 * spread * len(values) ** -0.2, np.ptp(heights) / 100)
+    step = bandwidth / 8
+    centres, counts = np.unique(np.round(values / step), return_counts=True)
+    kernels = np.exp(-0.5 * ((heights[:, None] - centres * step) / bandwidth) ** 2)
+    return kernels @ counts / (len(values) * bandwidth * np.sqrt(2 * np.pi))
+
+
+def _half_violin(
+    axes: Any, place: int, direction: int, values: Floats, colour: str, limits: tuple[float, float]
 ) -> None:
-    long = band.melt("error", sides, "adjuster", "reduction")
-    # Left in, far outliers would set the bandwidth and flatten all that is visible.
-    long = long[long["reduction"].between(*limits)]
-    if len(long):
-        sns.violinplot(
-            long,
-            x="error",
-            y="reduction",
-            hue="adjuster",
-            order=errors,
-            hue_order=sides,
-            palette=COLOURS,
-            split=True,
-            inner=None,
-            cut=0,
-            density_norm="width",
-            width=0.86,
-            gap=0.03,
-            linewidth=0.4,
-            saturation=1,
-            alpha=0.8,
-            legend=False,
-            ax=axes,
-        )
+    heights = np.linspace(*limits, GRID)
+    widths = density(values, heights)
+    widths *= direction * HALF_WIDTH / max(widths.max(), 1e-300)
+    step = heights[1] - heights[0]
+    inside = (heights > values.min() - step) & (heights < values.max() + step)
+    axes.fill_betweenx(heights, place, place + widths, inside, facecolor=colour, edgecolor="#333333", linewidth=0.3)
+    median = np.median(values)
+    reach = direction * max(abs(np.interp(median, heights, widths)), 0.15)
+    axes.plot([place, place + reach], [median, median], **MEDIAN)
 
 
-def _annotate(axes: Any, place: int, cell: pd.DataFrame, limits: tuple[float, float]) -> None:
-    small = {"fontsize": 6.8, "transform": axes.get_xaxis_transform()}
-    if cell.empty:
-        axes.text(place, 0.6, "no sets", ha="center", color=GREY, style="italic", **small)
+def _label_cell(axes: Any, place: int, sets: int) -> None:
+    style = {"ha": "center", "color": GREY, "fontsize": "x-small", "transform": axes.get_xaxis_transform()}
+    if not sets:
+        axes.text(place, 0.6, "no\nsets" if is_cramped() else "no sets", style="italic", **style)
+    elif not is_cramped():
+        axes.text(place, 0.995, f"{sets:,} set{'s' * (sets > 1)}", va="top", **style)
+
+
+def _annotate(axes: Any, place: int, direction: int, described: dict[str, Any], limits: tuple[float, float]) -> None:
+    mean = described["mean"]
+    if limits[0] <= mean <= limits[1]:
+        axes.plot(place + 0.09 * direction, mean, **MEAN)
+    across = axes.get_xaxis_transform()
+    if is_cramped():
+        # One above the other, the left half's first.
+        height, text = 0.99 if direction < 0 else 0.905, f"{mean:.0%}".replace("-", "−")
+        axes.text(place + 0.12 * direction, height, text, ha="center", va="top", fontsize="small", transform=across)
         return
-    axes.text(place, 0.995, f"{len(cell):,} set{'s' * (len(cell) > 1)}", ha="center", va="top", color=GREY, **small)
-    for side, direction, align in zip(cell, (-1, 1), ("right", "left"), strict=True):
-        values, x = cell[side], place + 0.04 * direction
-        if limits[0] <= values.mean() <= limits[1]:
-            axes.plot(
-                [place, place + 0.3 * direction],
-                [values.mean()] * 2,
-                color="black",
-                linewidth=1.6,
-                solid_capstyle="butt",
-            )
-        axes.text(x, 0.92, f"{values.mean():.1%}".replace("-", "−"), ha=align, va="top", **small)
-        if below := (values < limits[0]).mean():
-            note = f"↓{below:.0%}" if below >= 0.01 else "↓<1%"
-            axes.text(x, 0.01, note, ha=align, va="bottom", color=GREY, **small)
+    style = {"ha": "right" if direction < 0 else "left", "transform": across}
+    x = place + 0.04 * direction
+    axes.text(x, 0.93, f"{mean:.1%}".replace("-", "−"), va="top", fontsize="small", **style)
+    for arrow, share, height in (("↓", described["below_axis"], 0.01), ("↑", described["above_axis"], 0.785)):
+        if share >= 0.005:
+            axes.text(x, height, f"{arrow}{share:.0%}", va="bottom", color=GREY, fontsize="x-small", **style)
+
+
+def _frame(axes: Any, limits: tuple[float, float], columns: int) -> None:
+    low, high = limits
+    axes.axhline(0, color="black", linewidth=0.7, zorder=0.5)
+    # The margins hold the printed numbers.
+    axes.set(xlim=(-0.55, columns - 0.45), ylim=(low - 0.11 * (high - low), high + 0.32 * (high - low)))
+    ticks = MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(low, high)
+    axes.set_yticks([tick for tick in ticks if low <= tick <= high])
+    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    axes.spines["left"].set_bounds(low, high)

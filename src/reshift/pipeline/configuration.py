@@ -1,44 +1,133 @@
 """Checking a config: against the schema, and against the tables of names that the code keeps."""
 
+import json
+import os
 from collections.abc import Collection, Iterable, Mapping
-from typing import Any
+from pathlib import Path
+from typing import Any, get_args
 
 from pydantic import BaseModel, ValidationError
 
+from reshift.core.adjusters import METHODS
 from reshift.core.calibrators import CALIBRATIONS
 from reshift.core.errors import InputError
 from reshift.core.estimators import ESTIMATORS
 from reshift.core.names import NameIndex
-from reshift.pipeline.sources import SOURCES
-from reshift.settings import Design, Settings
+from reshift.pipeline.logits import OWN_DESIGN, given_files
+from reshift.pipeline.own_code import open_lists
+from reshift.pipeline.ownership import check_folder, output_folder
+from reshift.settings import Settings
 from reshift.sources.corpus_tasks import corpus_tasks
 from reshift.sources.learners import LEARNERS
 from reshift.sources.published_files import DIGITS, PUBLISHED
+from reshift.storage.manifest import read_manifest
+from reshift.storage.plugins import Plugin, key_of
 from reshift.studies.label_shift.sampling import TARGET_SHARES
+from reshift.studies.thesis.columns import RESERVED, THESIS_ADJUSTERS
 from reshift.studies.thesis.shifts import SHIFTS
+
+# Each has its rules in workflow/rules/source_<name>.smk.
+SOURCES = ("corpus", "datasets", "files", "openml")
+# The checked config of the running workflow, as JSON.
+CONFIG_VARIABLE = "RESHIFT_CONFIG"
+
+
+def load_settings(config: Mapping[str, Any], *, remote: bool = False) -> Settings:
+    """The checked config, with the files that it names."""
+    # A cluster job reads the config files again, and they may have been edited while it waited.
+    started_with = os.environ.get(CONFIG_VARIABLE) if remote else None
+    settings = check_config(json.loads(started_with) if started_with else config)
+    os.environ[CONFIG_VARIABLE] = settings.model_dump_json()
+    check_folder(settings)
+    _check_files(settings)
+    return settings
 
 
 def check_config(config: Mapping[str, Any]) -> Settings:
     try:
-        settings = Settings.model_validate(config)
+        settings = _completed(Settings.model_validate(config))
     except ValidationError as error:
         raise InputError("\n".join(map(_explain, error.errors()))) from None
-    study = settings.label_shift
     _require_known("source", [settings.source], SOURCES)
     _require_known("corpus.datasets", settings.corpus.datasets or [], corpus_tasks())
-    _require_known("corpus.learners", settings.corpus.learners, LEARNERS)
-    _require_known("shifts.order", settings.shifts.order, SHIFTS)
+    tables = METHODS, SHIFTS, LEARNERS, LEARNERS, ESTIMATORS
+    for (key, entries), table in zip(open_lists(settings).items(), tables, strict=True):
+        _check_entries(key, entries, table)
+    paired = [key_of(entry) for pair in settings.figures.pairs for entry in pair]
+    _require_known("figures.pairs", paired, [key_of(entry) for entry in settings.scores.adjusters])
+    _check_shifts(settings)
+    _check_label_shift(settings)
+    return settings
+
+
+def _completed(settings: Settings) -> Settings:
+    """The thesis's adjusters always run, and a user's shift that only a combination names comes last in the order."""
+    scores, shifts = settings.scores, settings.shifts
+    adjusters = list(dict.fromkeys([*THESIS_ADJUSTERS, *scores.adjusters]))
+    parts = [[part.strip() for part in combination.split("+")] for combination in shifts.combinations]
+    order = list(dict.fromkeys([*shifts.order, *(part for each in parts for part in each if Plugin.named_by(part))]))
+    combinations = ["+".join(map(key_of, each)) for each in parts]
+    return settings.model_copy(
+        update={
+            "scores": scores.model_copy(update={"adjusters": adjusters}),
+            "shifts": shifts.model_copy(update={"order": order, "combinations": combinations}),
+        }
+    )
+
+
+def _check_entries(key: str, entries: list[str], table: Collection[str]) -> None:
+    taken = {*table, *RESERVED}
+    for entry in entries:
+        plugin = Plugin.named_by(entry)
+        if plugin is None and entry.endswith(".py"):
+            raise InputError(f"config key {key}: name the function too, as in {entry}:my_function")
+        if plugin is None:
+            _require_known(key, [entry], table)
+        elif not plugin.name.isidentifier() or {"{", "}"} & set(entry):
+            raise InputError(f"config key {key}: write {entry!r} as my.py:my_function, with no braces in the path")
+        elif plugin.name in taken:
+            raise InputError(f"config key {key}: the name {plugin.name!r} is taken; give the function another")
+        else:
+            taken.add(plugin.name)
+
+
+def _check_shifts(settings: Settings) -> None:
     kinds = [combination.split("+") for combination in settings.shifts.combinations]
-    _require_known("shifts.combinations", (kind for each in kinds for kind in each), settings.shifts.order)
+    ordered = [key_of(entry) for entry in settings.shifts.order]
+    _require_known("shifts.combinations", (kind for each in kinds for kind in each), ordered)
     if len({frozenset(each) for each in kinds}) < len(kinds) or any(len(set(each)) < len(each) for each in kinds):
         raise InputError("config key shifts.combinations: a shift or a combination appears twice")
-    _require_known("label_shift.datasets", study.datasets, study.designs)
-    _require_known("label_shift.designs", study.designs, [DIGITS, *PUBLISHED, "own"])
+
+
+def _check_label_shift(settings: Settings) -> None:
+    study, shipped = settings.label_shift, [DIGITS, *PUBLISHED]
+    if taken := set(study.logits) & set(shipped):
+        raise InputError(f"config key label_shift.logits: the name {min(taken)!r} is taken; choose another")
+    _require_known("label_shift.datasets", study.datasets, [*shipped, *study.logits])
+    _require_known("label_shift.designs", study.designs, [*shipped, *study.logits, OWN_DESIGN])
     _require_known("label_shift.calibrations", study.calibrations, CALIBRATIONS)
-    _require_known("label_shift.estimators", study.estimators, ESTIMATORS)
     for name, design in study.designs.items():
         _require_known(f"label_shift.designs.{name}.shifts", design.shifts, TARGET_SHARES)
-    return settings
+
+
+def _check_files(settings: Settings) -> None:
+    for key, entries in open_lists(settings).items():
+        _require_files(key, [plugin.file for plugin in map(Plugin.named_by, entries) if plugin is not None])
+    study = settings.label_shift
+    for name in study.datasets if settings.runs("label_shift") else []:
+        _require_files(f"label_shift.{'logits' if name in study.logits else 'folder'}", given_files(study, name))
+    if settings.source == "openml" and settings.openml.manifest is not None:
+        manifest = Path(settings.openml.manifest).expanduser()
+        if manifest.resolve() == (output_folder(settings) / "manifest.json").resolve():
+            raise InputError(f"config key openml.manifest: the run rewrites {manifest}, so copy it and name the copy")
+        _require_files("openml.manifest", [manifest])
+        read_manifest(manifest)
+
+
+def _require_files(key: str, paths: Iterable[Path]) -> None:
+    for path in paths:
+        if not path.is_file():
+            raise InputError(f"config key {key}: there is no file {path}")
 
 
 def _require_known(key: str, names: Iterable[str], known: Collection[str]) -> None:
@@ -54,7 +143,8 @@ def _explain(problem: Any) -> str:
         section: Any = Settings
         for part in path[:-1]:
             is_section = isinstance(section, type) and issubclass(section, BaseModel)
-            section = section.model_fields[part].annotation if is_section else Design
+            # Otherwise it is a mapping from names to sections.
+            section = section.model_fields[part].annotation if is_section else get_args(section)[1]
         return f"config key {key} is unknown; {NameIndex(section.model_fields).advice(path[-1])}"
     given = "" if isinstance(problem["input"], dict) else f" (got {problem['input']!r:.80})"
     return f"config key {key}: {problem['msg'].removeprefix('Value error, ')}{given}"

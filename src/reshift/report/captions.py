@@ -3,8 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
+from reshift.studies.entrants import label_of
+from reshift.studies.thesis.comparisons import COMPARISONS, Comparison, pair_comparisons
 from reshift.studies.thesis.patterns import PATTERNS, POINTS
-from reshift.studies.thesis.reductions import ADJUSTER_NAMES, COMPARISONS, LOSS_NAMES
+from reshift.studies.thesis.reductions import LOSS_NAMES
 
 NON_PRIOR = {"other": "every set but prior shift alone", "no_prior_part": "the sets with no prior shift in them"}
 
@@ -25,13 +27,21 @@ def theory() -> dict[int, str]:
 
 
 def experiment(config: Mapping[str, Any]) -> dict[int, str]:
+    captions = {
+        number: f"Unadjusted {name} of the sets that the filters on rows and shift let through."
+        for number, name in zip((15, 16), LOSS_NAMES.values(), strict=True)
+    }
+    return captions | {number: _violins(each, config) for number, each in COMPARISONS.items()}
+
+
+def pairs(config: Mapping[str, Any]) -> dict[str, str]:
+    return {name: _violins(each, config) for name, each in pair_comparisons(config["figures"]["pairs"]).items()}
+
+
+def _violins(comparison: Comparison, config: Mapping[str, Any]) -> str:
     sets = {"all": "all sets", "prior": "prior shift alone", "non-prior": NON_PRIOR[config["analysis"]["non_prior"]]}
-    captions = {15: "Unadjusted Brier score of the sets kept.", 16: "Unadjusted log loss of the sets kept."}
-    for number, each in COMPARISONS.items():
-        captions[number] = (
-            f"Reduction in {LOSS_NAMES[each.loss]} by {ADJUSTER_NAMES[each.left]} "
-            f"(left) and {ADJUSTER_NAMES[each.right]} "
-            f"(right), over {sets[each.selection]}. Rows are thirds by shift, each "
-            "on its own scale. Means include the values below the axis."
-        )
-    return captions
+    return (
+        f"Reduction in {LOSS_NAMES[comparison.loss]} by {label_of(comparison.left)} (left) and "
+        f"{label_of(comparison.right)} (right), over {sets[comparison.selection]}. Each row has its own scale. "
+        "Densities, medians and means are of all points, also those off the axis, whose share an arrow gives."
+    )

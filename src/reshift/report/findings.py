@@ -1,49 +1,45 @@
 """Everything that the report is written from."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from reshift.studies.thesis.claims import MAIN_READING
+from reshift.storage.results import read_results
+from reshift.studies.thesis.choices import MAIN_READING
 
-TABLES = (
-    "thesis_claims",
-    "effects",
-    "drivers",
-    "counts",
-    "label_shift_claims",
-    "label_shift_summary",
-    "wrong_estimates",
-    "estimated_shares",
-    "labelled_rows",
-    "ranking",
-)
+VERDICT_COLUMNS = ["claim", "estimate", "low", "high", "verdict", "statement", "test", "depends_on"]
 
 
-@dataclass(frozen=True)
 class Findings:
-    config: Mapping[str, Any]
-    # PNG files by name.
-    images: Mapping[str, bytes]
-    table_3: pd.DataFrame
-    errata: pd.DataFrame
-    thesis_claims: pd.DataFrame
-    effects: pd.DataFrame
-    drivers: pd.DataFrame
-    counts: pd.DataFrame
-    label_shift_claims: pd.DataFrame
-    label_shift_summary: pd.DataFrame
-    wrong_estimates: pd.DataFrame
-    estimated_shares: pd.DataFrame
-    labelled_rows: pd.DataFrame
-    ranking: pd.DataFrame
+    """Result files, by their path in the results folder. Only the files that are given can be read."""
 
-    @property
+    def __init__(self, config: Mapping[str, Any], folder: Path, files: Iterable[Path]) -> None:
+        self.config = config
+        self._files = {path.relative_to(folder).as_posix(): path for path in files}
+        self._tables: dict[str, pd.DataFrame] = {}
+
+    def shows(self, study: str) -> bool:
+        return study in self.config["studies"]
+
+    def table(self, name: str) -> pd.DataFrame:
+        if name not in self._tables:
+            stored = self._files.get(f"{name}.parquet")
+            self._tables[name] = read_results(stored) if stored else pd.read_csv(self._files[f"{name}.csv"])
+        return self._tables[name]
+
+    def image(self, name: str) -> bytes:
+        return self._files[f"{name}.png"].read_bytes()
+
+    @cached_property
     def thesis_verdicts(self) -> pd.DataFrame:
-        return self.thesis_claims[self.thesis_claims["reading"] == MAIN_READING]
+        claims = self.table("thesis/claims")
+        return claims[claims["reading"] == MAIN_READING]
 
     @property
     def verdicts(self) -> pd.DataFrame:
-        return pd.concat([self.thesis_verdicts, self.label_shift_claims], ignore_index=True)
+        tables = [self.thesis_verdicts] if self.shows("thesis") else []
+        tables += [self.table("label_shift/claims")] if self.shows("label_shift") else []
+        return pd.concat(tables or [pd.DataFrame(columns=VERDICT_COLUMNS)], ignore_index=True)[VERDICT_COLUMNS]

@@ -4,6 +4,8 @@ import math
 from collections.abc import Iterable
 from typing import Any
 
+from reshift.studies.verdicts import CHOICES
+
 
 def number(value: Any, digits: int = 3) -> str:
     if value is None or not math.isfinite(value):
@@ -24,6 +26,12 @@ def span(row: Any, style: Any = number) -> str:
     if not (math.isfinite(row["low"]) or math.isfinite(row["high"])):
         return "no interval"
     return f"{style(row['low'])} to {style(row['high'])}"
+
+
+def depends_on(claim: Any) -> str:
+    """The choices that change a verdict, in a reader's words."""
+    choices = [choice for choice in claim["depends_on"].split(", ") if choice]
+    return ", ".join(CHOICES[choice].subject for choice in choices)
 
 
 def whole(value: Any) -> str:

@@ -1,50 +1,65 @@
 """Every sentence of the report that states a result. None says more than its numbers do."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 import pandas as pd
 
 from reshift.report.findings import Findings
-from reshift.report.formatting import number, percent, series, span
+from reshift.report.formatting import depends_on, number, percent, series, span
 from reshift.studies.label_shift.names import cell_name, method_name
-from reshift.studies.thesis.claims import MAIN_READING
+from reshift.studies.robustness.summary import SAFE_LEAD
 from reshift.studies.thesis.reductions import LOSS_NAMES
-from reshift.studies.verdicts import FAILS, HOLDS, INCONCLUSIVE
+from reshift.studies.thesis.sets import KEPT
+from reshift.studies.verdicts import CHOICES, FAILS, INCONCLUSIVE, NOT_TESTED, VERDICTS
 
 
 def tally(claims: pd.DataFrame) -> str:
-    counts = claims["verdict"].value_counts()
-    held, failed, open_ = (int(counts.get(verdict, 0)) for verdict in (HOLDS, FAILS, INCONCLUSIVE))
-    return (
-        f"Of {len(claims)} parts, {held} hold{'s' * (held == 1)}, {failed} do{'es' * (failed == 1)} not hold "
-        f"and {open_} {'is' if open_ == 1 else 'are'} inconclusive."
-    )
+    held, failed, open_, untested = (int((claims["verdict"] == verdict).sum()) for verdict in VERDICTS)
+    counts = [
+        f"{held} hold{'s' * (held == 1)}",
+        f"{failed} do{'es' * (failed == 1)} not hold",
+        f"{open_} {'is' if open_ == 1 else 'are'} {INCONCLUSIVE}",
+        *([f"{untested} {'is' if untested == 1 else 'are'} {NOT_TESTED}"] if untested else []),
+    ]
+    return f"of {len(claims)} parts, {series(counts)}."
 
 
-def sensitivity(findings: Findings) -> Iterator[str]:
-    main = findings.thesis_verdicts.set_index("claim")["verdict"]
-    for reading, claims in findings.thesis_claims.groupby("reading", sort=False):
-        changes = [
-            f"{row.claim} ({main[row.claim]} → {row.verdict})"
-            for row in claims.itertuples()
-            if row.verdict != main[row.claim]
-        ]
-        if reading != MAIN_READING:
-            yield f"With {reading}, " + (
-                f"these verdicts change: {series(changes)}." if changes else "no verdict changes."
-            )
+def across_choices(claim: Mapping[str, Any]) -> str:
+    """How a verdict comes out under the other choices."""
+    if "by_rivals" in claim:
+        return f"Verdict and effect against {claim['by_rivals']}."
+    counts = [f"{verdict} in {claim[verdict]}" for verdict in VERDICTS if claim[verdict]]
+    return f"Of {sum(claim[verdict] for verdict in VERDICTS)} combinations: {series(counts)}."
+
+
+def reading_name(reading: str) -> str:
+    choice, _, value = reading.partition(": ")
+    return CHOICES[choice].values[value] if value else reading
+
+
+def never_kept(outcomes: pd.DataFrame) -> Iterator[str]:
+    """The kinds of shift that some rates leave without a set, under both losses."""
+    kept = outcomes.assign(sets=outcomes["sets"].where(outcomes["outcome"] == KEPT, 0))
+    for kind, rows in kept.groupby("shifts", sort=False):
+        by_rate = rows.groupby("rate")["sets"].sum()
+        if len(empty := by_rate.index[by_rate == 0]):
+            rates = f"rate{'s' * (len(empty) > 1)} {series(f'{rate:g}' for rate in empty)}"
+            yield f"No set of {kind} shift{' alone' * ('+' not in kind)} survives at the {rates}."
 
 
 def drivers(findings: Findings) -> Iterator[tuple[str, pd.DataFrame]]:
     """For each part of F and G that is not shown to hold: a sentence, and the rows behind it."""
     verdicts = findings.thesis_verdicts.set_index("claim")["verdict"]
-    for claim, rows in findings.drivers.groupby("claim"):
-        if verdicts[claim] != HOLDS:
+    for claim, rows in findings.table("thesis/drivers").groupby("claim"):
+        if verdicts[claim] in (FAILS, INCONCLUSIVE):
             ordered = rows.sort_values("estimate")
             weakest, strongest = ordered.iloc[0], ordered.iloc[-1]
             verdict = "is inconclusive" if verdicts[claim] == INCONCLUSIVE else FAILS
+            choices = depends_on(findings.thesis_verdicts.set_index("claim").loc[claim])
+            hanging = f" as configured, and changes with {choices}" if choices else ""
             yield (
-                f"{claim} {verdict}. {weakest['scope']} is lowest under {weakest['shifts']} shift "
+                f"{claim} {verdict}{hanging}. {weakest['scope']} is lowest under {weakest['shifts']} shift "
                 f"({number(weakest['estimate'])}, {percent(weakest['share'], 0)} of the points) and highest under "
                 f"{strongest['shifts']} shift ({number(strongest['estimate'])}, {percent(strongest['share'], 0)}).",
                 ordered,
@@ -79,8 +94,8 @@ def wrong_estimates(summary: pd.DataFrame) -> Iterator[str]:
     sides = summary[summary["direction"].isin(["inside", "beyond"]) & (summary["loss"] == "brier")]
     for (side, tolerance), rows in sides.iloc[::-1].groupby(["direction", "tolerance"], sort=False):
         by_adjuster = rows.set_index("adjuster")
-        if {"BGA", "safe BGA"} <= set(by_adjuster.index):
-            safe, plain = by_adjuster.loc["safe BGA"], by_adjuster.loc["BGA"]
+        if {"bga-brier", "safe-bga-brier"} <= set(by_adjuster.index):
+            safe, plain = by_adjuster.loc["safe-bga-brier"], by_adjuster.loc["bga-brier"]
             yield (
                 f"{side.capitalize()} a tolerance of {tolerance:g}, safe BGA raises Brier score in "
                 f"{percent(safe['harmed'])} of {safe['points']:,} points and BGA in {percent(plain['harmed'])}. "
@@ -90,7 +105,7 @@ def wrong_estimates(summary: pd.DataFrame) -> Iterator[str]:
 
 def estimated_shares(summary: pd.DataFrame) -> Iterator[str]:
     rows = summary[
-        (summary["loss"] == "brier") & (summary["adjuster"] == "BGA") & (summary["estimator"] != "true shares")
+        (summary["loss"] == "brier") & (summary["adjuster"] == "bga-brier") & (summary["estimator"] != "true shares")
     ]
     for estimator, own in rows.groupby("estimator"):
         gains, harms = own.loc[own["low"] > 0, "shifts"], own.loc[own["high"] < 0, "shifts"]
@@ -101,7 +116,7 @@ def estimated_shares(summary: pd.DataFrame) -> Iterator[str]:
 
 
 def labelled_rows(summary: pd.DataFrame) -> Iterator[str]:
-    for loss, rows in summary[summary["adjuster"] == "safe BGA less recalibration"].groupby("loss"):
+    for loss, rows in summary[summary["adjuster"] == SAFE_LEAD].groupby("loss"):
         ahead, behind = (
             series(f"{count:,}" for count in rows.loc[side, "labelled"]) for side in (rows["low"] > 0, rows["high"] < 0)
         )
@@ -115,7 +130,7 @@ def ranking(summary: pd.DataFrame) -> Iterator[str]:
     def points(value: float) -> str:
         return percent(value, 2).removesuffix("%")
 
-    for row in summary[summary["adjuster"] == "BGA-Brier"].to_dict("records"):
+    for row in summary[summary["adjuster"] == "bga-brier"].to_dict("records"):
         yield (
             f"With {row['task']}, BGA-Brier changes {row['metric']} by "
             f"{points(row['estimate'])} points ({span(row, points)})."

@@ -1,16 +1,20 @@
 """Result tables: versioned Parquet for programs, and CSV for people."""
 
 import json
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from reshift.core.errors import InputError
 from reshift.storage.atomic import replacing, write_bytes
 from reshift.storage.versions import check_stamp, stamp
+
+FORMULA = re.compile(r"[=+@\t\r]|-(?![\d.]+\Z)")
 
 
 def write_results(path: Path, frame: pd.DataFrame) -> None:
@@ -27,10 +31,12 @@ def read_results(path: Path, without: Iterable[str] = (), only: tuple[str, str] 
         with pq.ParquetFile(path) as stored:
             check_stamp(json.loads((stored.schema_arrow.metadata or {}).get(b"reshift", "null")), "table", path)
             columns = [name for name in stored.schema_arrow.names if name not in without]
-            frame = stored.read(columns, use_threads=False).to_pandas(use_threads=False)
+            table = stored.read(columns, use_threads=False)
     except pa.ArrowInvalid:
         raise InputError(f"{path} is damaged; delete it and run again") from None
-    return frame if only is None else frame[frame[only[0]] == only[1]]
+    if only is not None and len(table):
+        table = table.filter(pc.equal(table[only[0]], only[1]))
+    return table.to_pandas(use_threads=False)
 
 
 def gather_results(
@@ -44,6 +50,6 @@ def gather_results(
 def write_csv(path: Path, frame: pd.DataFrame) -> None:
     def as_text(cell: object) -> object:
         # A spreadsheet would run such a cell as a formula.
-        return f"'{cell}" if isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell
+        return f"'{cell}" if isinstance(cell, str) and FORMULA.match(cell) else cell
 
     write_bytes(path, frame.astype(object).map(as_text).to_csv(index=False, lineterminator="\n").encode())

@@ -109,4 +109,5 @@ def entrant(entry: str) -> Entrant:
 
 
 def label_of(key: str) -> str:
-    return METHODS[key].label if key in METHODS else key
+    """For display. Keys joined by + are adjusters run one after the other."""
+    return ", then ".join(METHODS[step].label if step in METHODS else step for step in key.split("+"))

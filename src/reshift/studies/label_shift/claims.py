@@ -1,19 +1,36 @@
 """The claims of the authors' slides. The slides give no thresholds, so each test is a plain comparison."""
 
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from reshift.core.arrays import Floats
+from reshift.core.calibrators import CALIBRATIONS
+from reshift.core.estimators import ESTIMATORS
 from reshift.studies.label_shift.summary import CELL, by_trial
-from reshift.studies.verdicts import Claim, ratio, resampled_counts
+from reshift.studies.verdicts import CHOICES, Claim, deciding_choices, ratio, resampled_counts
 
+# An estimator and a calibration.
+Method = tuple[str, str]
+EM, EM_TS, EM_NBVS, EM_BCTS, EM_VS = (("em", name) for name in ("none", "ts", "nbvs", "bcts", "vs"))
+FAVOURITES = [EM_BCTS, EM_VS]
 # The BBSE and RLLS variants that the authors ran.
-RIVALS = [
+MOMENTS = [
     *((name, "none") for name in ("bbse-hard", "rlls-hard")),
     *((name, each) for name in ("bbse-soft", "rlls-soft") for each in ("none", "ts", "nbvs", "bcts", "vs")),
 ]
+# Among which methods "best" is meant. The verdict is by the first; users' own methods have no part in it.
+RIVALS = {
+    "all": [(name, each) for name in ESTIMATORS for each in CALIBRATIONS if (name, each) not in FAVOURITES],
+    "authors": [EM, EM_TS, EM_NBVS, *MOMENTS],
+    "moments": MOMENTS,
+}
+
+
+class _NotRunError(Exception):
+    """The config leaves out the methods that a claim is about."""
 
 
 class _Medians:
@@ -23,20 +40,26 @@ class _Medians:
         self._table = by_trial(cell, metric)
         self._weights = counts[:, pd.factorize(self._table.index.get_level_values("unit"))[0]]
         self._one_unit = counts.shape[1] < 2
+        self._known: dict[Method, Floats] = {}
 
-    def best(self, *methods: tuple[str, str]) -> Floats:
-        medians = [self._median(self._table[method].to_numpy()) for method in methods if method in self._table]
-        best = np.min(medians, axis=0) if medians else np.full(len(self._weights), np.nan)
+    def best(self, *methods: Method) -> Floats:
+        medians = [self._median(method) for method in methods if method in self._table]
+        if not medians:
+            raise _NotRunError(f"{methods[0][0]} is not run with the calibration {methods[0][1]}")
+        best = np.min(medians, axis=0)
         best[~np.isfinite(best)] = np.nan
         if self._one_unit:
             best[1:] = np.nan
         return best
 
-    def _median(self, values: Floats) -> Floats:
-        order = values.argsort()
-        below = self._weights[:, order].cumsum(1)
-        half = below[:, -1:] / 2
-        return (values[order][(below >= half).argmax(1)] + values[order][(below > half).argmax(1)]) / 2
+    def _median(self, method: Method) -> Floats:
+        if method not in self._known:
+            values = self._table[method].to_numpy()
+            order = values.argsort()
+            below = self._weights[:, order].cumsum(1)
+            half = below[:, -1:] / 2
+            self._known[method] = values[order][[(below >= half).argmax(1), (below > half).argmax(1)]].mean(0)
+        return self._known[method]
 
 
 def judge_claims(trials: pd.DataFrame, headline: tuple[Any, ...], resamples: int, seed: int) -> pd.DataFrame:
@@ -48,66 +71,59 @@ def judge_claims(trials: pd.DataFrame, headline: tuple[Any, ...], resamples: int
     counts = resampled_counts(own["unit"].nunique(), resamples, seed)
     cells = dict(iter(own.groupby(CELL)))
     errors = {key: _Medians(cell, "mse", counts) for key, cell in cells.items()}
-    error, accuracy = errors[headline], _Medians(cells[headline], "accuracy_change", counts)
-    em, ts, bcts, vs = (("em", calibration) for calibration in ("none", "ts", "bcts", "vs"))
-    leads = np.array([ratio(each.best(bcts, vs), each.best(*RIVALS)) for each in errors.values()])
-    parts = [
-        (
-            Claim(
-                "L1",
-                "EM with BCTS estimates the weights better than BBSE and RLLS",
-                "median MSE over their best",
-                False,
-                1,
-            ),
-            ratio(error.best(bcts), error.best(*RIVALS)),
-        ),
-        (
-            Claim("L2", "So does EM with vector scaling", "median MSE over their best", False, 1),
-            ratio(error.best(vs), error.best(*RIVALS)),
-        ),
-        (
-            Claim(
-                "L3",
-                "Temperature scaling is not enough: bias terms matter",
-                "median MSE of EM with BCTS over EM with TS",
-                False,
-                1,
-            ),
-            ratio(error.best(bcts), error.best(ts)),
-        ),
-        (
-            Claim(
-                "L4",
-                "EM with BCTS or VS gains the most accuracy",
-                "median gain less that of the best BBSE or RLLS",
-                True,
-                0,
-            ),
-            accuracy.best(*RIVALS) - accuracy.best(bcts, vs),
-        ),
-        (
-            Claim(
-                "L5",
-                "Temperature scaling sometimes harms",
-                "median MSE of EM with TS over without, in its worst cell",
-                True,
-                1,
-            ),
-            np.max([ratio(each.best(ts), each.best(em)) for each in errors.values()], axis=0),
-        ),
-        (
-            Claim(
-                "L6",
-                "Other shifts and sample sizes look alike",
-                "share of cells in which EM with BCTS or VS has the least median MSE",
-                True,
-                0.5,
-            ),
-            np.where(np.isnan(leads), np.nan, leads < 1).mean(0),
-        ),
-    ]
-    judged = pd.DataFrame([claim.judge(statistic) for claim, statistic in parts])
+    accuracy = _Medians(cells[headline], "accuracy_change", counts)
+    rows = []
+    for claim, effect in _claims(errors[headline], accuracy, list(errors.values())):
+        by_rivals = pd.DataFrame(_judged(claim, effect, rivals) | {"rivals": name} for name, rivals in RIVALS.items())
+        main = by_rivals.drop(columns="rivals").iloc[0].to_dict()
+        named = by_rivals.replace({"rivals": CHOICES["rivals"].values})
+        others = "; ".join(f"{row.rivals}: {row.verdict}, {row.estimate:.3g}" for row in named.itertuples())
+        rows.append(main | {"depends_on": deciding_choices(by_rivals, ["rivals"]), "by_rivals": others})
+    judged = pd.DataFrame(rows)
     return judged.assign(
         claim=judged["claim"] + f"-{dataset}-{kind}", dataset=dataset, shift=kind, parameter=parameter, n=size
     )
+
+
+Effect = Callable[[Sequence[Method]], Floats]
+
+
+def _judged(claim: Claim, effect: Effect, rivals: Sequence[Method]) -> dict[str, Any]:
+    try:
+        return claim.judge(effect(rivals))
+    except _NotRunError as reason:
+        return claim.untested(str(reason))
+
+
+def _claims(error: _Medians, accuracy: _Medians, cells: list[_Medians]) -> Iterator[tuple[Claim, Effect]]:
+    over_moments = "its median MSE, divided by that of the best BBSE or RLLS variant that the authors ran"
+    yield (
+        Claim("L1", "EM with BCTS estimates the weights better than BBSE and RLLS", over_moments, False, 1),
+        lambda rivals: ratio(error.best(EM_BCTS), error.best(*MOMENTS)),
+    )
+    yield (
+        Claim("L2", "EM with VS estimates the weights better than BBSE and RLLS", over_moments, False, 1),
+        lambda rivals: ratio(error.best(EM_VS), error.best(*MOMENTS)),
+    )
+    measure = "median MSE of EM with BCTS, divided by that of EM with TS"
+    yield (
+        Claim("L3", "Temperature scaling is not enough: bias terms matter", measure, False, 1),
+        lambda rivals: ratio(error.best(EM_BCTS), error.best(EM_TS)),
+    )
+    measure = "the better of their median gains, less the best among all other methods"
+    yield (
+        Claim("L4", "EM with BCTS or VS gains the most accuracy", measure, True, 0),
+        lambda rivals: accuracy.best(*rivals) - accuracy.best(*FAVOURITES),
+    )
+    measure = "median MSE of EM with TS, divided by that of plain EM, in the cell where this is largest"
+    yield (
+        Claim("L5", "Temperature scaling sometimes harms", measure, True, 1),
+        lambda rivals: np.max([ratio(cell.best(EM_TS), cell.best(EM)) for cell in cells], axis=0),
+    )
+
+    def share_won(rivals: Sequence[Method]) -> Floats:
+        leads = np.array([ratio(cell.best(*FAVOURITES), cell.best(*rivals)) for cell in cells])
+        return np.where(np.isnan(leads), np.nan, leads < 1).mean(0)
+
+    measure = "share of cells in which EM with BCTS or VS has the least median MSE of all methods"
+    yield Claim("L6", "Other shifts and sample sizes look alike", measure, True, 0.5), share_won

@@ -1,10 +1,14 @@
 """Methods and cells as a reader knows them."""
 
+from reshift.core.calibrators import CALIBRATIONS
+from reshift.core.estimators import ESTIMATORS
+
 PARAMETERS = {"dirichlet": "Dirichlet α = {:g}", "tweak-one": "tweak-one {:g}", "healthy": "{:.0%} healthy"}
 
 
 def method_name(name: str) -> str:
-    if name in ("none", "matrix"):
+    # A user's own keeps its name as it is.
+    if name in ("none", "matrix") or name not in (*ESTIMATORS, *CALIBRATIONS):
         return name
     return name.upper().replace("-HARD", "-hard").replace("-SOFT", "-soft")
 

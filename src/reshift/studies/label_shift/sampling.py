@@ -20,7 +20,9 @@ def _dirichlet_as_coded(alpha: float, source: Floats, rng: RandomState) -> Float
 
 
 def _tweak_one(share: float, source: Floats, rng: RandomState) -> Floats:
-    return np.where(np.arange(len(source)) == TWEAKED_CLASS, share, (1 - share) / (len(source) - 1))
+    return np.where(
+        np.arange(len(source)) == min(TWEAKED_CLASS, len(source) - 1), share, (1 - share) / (len(source) - 1)
+    )
 
 
 def _healthy(share: float, source: Floats, rng: RandomState) -> Floats:

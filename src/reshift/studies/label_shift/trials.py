@@ -1,10 +1,8 @@
 """The trials of Alexandari, Kundaje and Shrikumar (2020): every calibrator with every estimator."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,22 +11,19 @@ from numpy.random import RandomState
 from reshift.core.arrays import Floats, Integers, class_shares
 from reshift.core.calibrators import CALIBRATIONS, Scaling
 from reshift.core.errors import InputError
-from reshift.core.estimators import ESTIMATORS, Sample, Validation
+from reshift.core.estimators import Sample, Validation
 from reshift.core.inference import calibrate
-from reshift.studies.label_shift.authors_fits import fit_calibration, plain_em
+from reshift.settings import Trials
+from reshift.storage.logits import Pools
+from reshift.storage.plugins import key_of
+from reshift.studies.label_shift.authors_fits import fit_calibration
+from reshift.studies.label_shift.estimators import estimator_for
 from reshift.studies.label_shift.sampling import TARGET_SHARES, draw_test
-
-if TYPE_CHECKING:
-    from reshift.settings import LabelShift
-    from reshift.storage.logits import Pools
-
-# A calibrator with its view of the validation sample, or the reason why it could not be fitted.
-Fitted = tuple[Scaling, Validation] | str
 
 
 def run_trials(
     pools: Pools,
-    study: LabelShift,
+    study: Trials,
     dataset: str,
     model: int,
     sizes: Sequence[int],
@@ -38,11 +33,11 @@ def run_trials(
     own_model = model % len(pools.valid_logits)
     logits, classes = pools.valid_logits[own_model].T, pools.valid_logits.shape[2]
     source = class_shares(pools.valid_labels, classes)
-    rows = []
+    rows, key = [], f"config key label_shift.designs.{dataset}.sizes"
     for repeat, size in product(range(study.repeats), sizes):
         trial = model * study.repeats + repeat
         if size > len(pools.valid_labels) - (pools.test_labels is None):
-            raise InputError(f"config key label_shift.designs.{dataset}.sizes: the pool is too small for {size} rows")
+            raise InputError(f"{key}: there are only {len(pools.valid_labels):,} validation rows, too few for {size}")
         # The authors' seeds. Every shift continues from the state after the validation draw.
         rng = RandomState(10 * trial if pools.test_labels is None else 100 * model + repeat)
         valid, left_over = np.split(rng.permutation(len(pools.valid_labels)), [size])
@@ -52,53 +47,74 @@ def run_trials(
         else:
             pool_logits, pool_labels = pools.test_logits[own_model].T, pools.test_labels
         if len(set(pool_labels.tolist())) < classes:
-            raise InputError(f"config key label_shift.designs.{dataset}.sizes: at {size}, the test pool misses a class")
-        fits = {
-            name: _fit(name, logits.take(valid, 1), pools.valid_labels[valid], study) for name in study.calibrations
-        }
+            raise InputError(f"{key}: at {size}, the test pool misses a class")
+        calibrated = _Calibrated(logits.take(valid, 1), pools.valid_labels[valid], study)
         # With one model, trials are the independent units; with several, the models are.
         identity = {
             "dataset": dataset,
             "n": size,
             "trial": trial,
-            "unit": model if len(pools.valid_logits) > 1 else trial,
+            "unit": own_model if len(pools.valid_logits) > 1 else trial,
         }
         for kind, parameter in ((kind, value) for kind, values in shifts.items() for value in values):
             rng.set_state(after_validation)
             test = draw_test(pool_labels, TARGET_SHARES[kind](parameter, source, rng), size, rng)
             cell = identity | {"shift": kind, "parameter": float(parameter)}
-            rows += [cell | row for row in _compare(fits, pool_logits.take(test, 1), pool_labels[test], study)]
+            rows += [cell | row for row in calibrated.compare(pool_logits.take(test, 1), pool_labels[test])]
     return pd.DataFrame(rows)
 
 
-def _fit(calibration: str, logits: Floats, labels: Integers, study: LabelShift) -> Fitted:
-    if not class_shares(labels, len(logits)).all():
-        return "a class is missing from the validation sample"
-    try:
-        scaling = (fit_calibration if study.fits == "authors" else calibrate)(CALIBRATIONS[calibration], logits, labels)
-    except InputError as error:
-        return str(error)
-    return scaling, Validation(scaling.apply(logits), labels=labels)
+class _Outcome(NamedTuple):
+    mse: float = np.nan
+    accuracy: float = np.nan
+    failure: str = ""
 
 
-def _compare(
-    fits: Mapping[str, Fitted], logits: Floats, labels: Integers, study: LabelShift
-) -> Iterator[dict[str, Any]]:
-    estimators = ESTIMATORS | {"em": plain_em} if study.fits == "authors" else ESTIMATORS
-    shares, accuracy = class_shares(labels, len(logits)), np.mean(logits.argmax(0) == labels)
-    for calibration, fitted in fits.items():
-        target = None if isinstance(fitted, str) else Sample(fitted[0].apply(logits))
-        for name in study.estimators:
-            row = {"estimator": name, "calibration": calibration, "first_class_share": shares[0], "accuracy": accuracy}
-            failed = row | {"mse": np.nan, "accuracy_change": np.nan}
-            if isinstance(fitted, str) or target is None:
-                yield failed | {"failure": fitted}
-                continue
+class _Calibrated:
+    """Every calibration of one validation sample."""
+
+    def __init__(self, logits: Floats, labels: Integers, study: Trials) -> None:
+        self._estimators = {key_of(entry): estimator_for(entry, study.fits) for entry in study.estimators}
+        self._calibrations = study.calibrations
+        self._fitted: dict[str, tuple[Scaling, Validation]] = {}
+        self._failures: dict[str, str] = {}
+        fit = fit_calibration if study.fits == "authors" else calibrate
+        for name in study.calibrations:
             try:
-                weights = estimators[name](fitted[1], target).weights
+                if not class_shares(labels, len(logits)).all():
+                    raise InputError("a class is missing from the validation sample")
+                scaling = fit(CALIBRATIONS[name], logits, labels)
+                self._fitted[name] = scaling, Validation(scaling.apply(logits), labels=labels)
             except InputError as error:
-                yield failed | {"failure": str(error)}
+                self._failures[name] = str(error)
+
+    def compare(self, logits: Floats, labels: Integers) -> Iterator[dict[str, Any]]:
+        """A row for each method on one test sample."""
+        shares, accuracy = class_shares(labels, len(logits)), np.mean(logits.argmax(0) == labels)
+        for calibration in self._calibrations:
+            for estimator, outcome in self._outcomes(calibration, logits, labels):
+                yield {
+                    "estimator": estimator,
+                    "calibration": calibration,
+                    "first_class_share": shares[0],
+                    "accuracy": accuracy,
+                    "mse": outcome.mse,
+                    "accuracy_change": outcome.accuracy - accuracy,
+                    "failure": outcome.failure,
+                }
+
+    def _outcomes(self, calibration: str, logits: Floats, labels: Integers) -> Iterator[tuple[str, _Outcome]]:
+        if calibration in self._failures:
+            yield from ((name, _Outcome(failure=self._failures[calibration])) for name in self._estimators)
+            return
+        scaling, valid = self._fitted[calibration]
+        columns = scaling.apply(logits)
+        target, true_weights = Sample(columns), class_shares(labels, len(logits)) / valid.label_shares
+        for name, estimator in self._estimators.items():
+            try:
+                weights = estimator(valid, target).weights
+            except InputError as error:
+                yield name, _Outcome(failure=str(error))
                 continue
-            adapted = np.mean((target.probs * weights[:, None]).argmax(0) == labels)
-            mse = np.mean((weights - shares / fitted[1].label_shares) ** 2)
-            yield row | {"mse": mse, "accuracy_change": adapted - accuracy, "failure": ""}
+            accuracy = np.mean((columns * weights[:, None]).argmax(0) == labels)
+            yield name, _Outcome(np.mean((weights - true_weights) ** 2), accuracy)

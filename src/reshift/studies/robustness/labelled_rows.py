@@ -1,58 +1,48 @@
 """With a few labelled rows from after the shift: adjust to their class shares, or recalibrate on them?"""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from reshift.core.adjusters import Batch
+from reshift.core.arrays import class_shares
 from reshift.core.calibrators import CALIBRATIONS
-from reshift.studies.robustness.trial import Adjustable, mean_loss, sampled_sets
+from reshift.settings import Stressing
+from reshift.storage.folds import Dataset
+from reshift.studies.robustness.trial import SAFE, adjusted_by, reduction, sampled_sets
 from reshift.studies.thesis.columns import IDENTITY
-
-if TYPE_CHECKING:
-    from reshift.settings import Settings
-    from reshift.storage.folds import Dataset
+from reshift.studies.thesis.reductions import MATCHING
 
 COLUMNS = [*IDENTITY, "loss", "labelled", "adjuster", "reduction", "failure"]
+RECALIBRATION = "recalibration"
 
 
-def labelled_rows(dataset: Dataset, sets: pd.DataFrame, settings: Settings) -> pd.DataFrame:
+def labelled_rows(dataset: Dataset, sets: pd.DataFrame, settings: Stressing) -> pd.DataFrame:
     """Every count of labelled rows is scored on the same sets, and on the same other rows of them."""
     study, rows = settings.robustness, []
     most = max(study.labelled_rows)
-    for identity, losses, shifted, rng in sampled_sets(
-        dataset, sets[sets["n"] >= most + settings.filters.min_rows], settings
-    ):
+    large = sets[sets["n"] >= most + settings.filters.min_rows]
+    for identity, losses, shifted, rng in sampled_sets(dataset, large, settings):
         known, others = np.split(rng.permutation(len(shifted.labels)), [most])
-        scored, labels, classes = (
-            Adjustable(shifted.probs.take(others, 1)),
-            shifted.labels[others],
-            len(shifted.probs),
-        )
+        scored, labels, classes = shifted.columns.take(others, 1), shifted.labels[others], len(shifted.columns)
         for count in study.labelled_rows:
             seen = known[:count]
             # Both sides get half a row of each class, or ten rows would often give shares of 0 and infinite slopes.
             smoothing = classes / 2 / (count + classes / 2)
-            shares = (1 - smoothing) * np.bincount(
-                shifted.labels[seen], minlength=classes
-            ) / count + smoothing / classes
+            shares = (1 - smoothing) * class_shares(shifted.labels[seen], classes) + smoothing / classes
             tolerance = study.standard_errors * np.sqrt(shares * (1 - shares) * (1 / count + 1 / len(others)))
+            batch = Batch(scored, shares[None], shifted.fold.old_shares)
             scaling = CALIBRATIONS["bcts"].fit(
-                np.log(shifted.probs[:, seen]), shifted.labels[seen], smoothing=smoothing
+                np.log(shifted.columns[:, seen]), shifted.labels[seen], smoothing=smoothing
             )
             for loss in losses:
-                adjusted = {
-                    "PPA": scored.ppa(shares, shifted.fold.old_shares),
-                    "BGA": scored.bga(loss, shares),
-                    "safe BGA": scored.safe(loss, shares, tolerance),
-                    "recalibration": np.maximum(scaling.apply(np.log(scored.probs)), 1e-300),
-                }
-                before = mean_loss(loss, scored.probs, labels)
+                adjusted = {key: adjusted_by(key, batch)[0] for key in ("ppa", MATCHING[loss])}
+                adjusted[SAFE[loss]] = adjusted_by(SAFE[loss], replace(batch, tolerance=tolerance))[0]
+                adjusted[RECALIBRATION] = np.maximum(scaling.apply(np.log(scored)), 1e-300)
                 point = identity | {"loss": loss, "labelled": count, "failure": ""}
                 rows += [
-                    point | {"adjuster": adjuster, "reduction": 1 - mean_loss(loss, probs, labels) / before}
-                    for adjuster, probs in adjusted.items()
+                    point | {"adjuster": adjuster, "reduction": reduction(loss, scored, columns, labels)}
+                    for adjuster, columns in adjusted.items()
                 ]
     return pd.DataFrame(rows, columns=COLUMNS).astype({"reduction": float})

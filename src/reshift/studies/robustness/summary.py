@@ -5,9 +5,12 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
+from reshift.studies.robustness.labelled_rows import RECALIBRATION
+from reshift.studies.robustness.trial import SAFE
 from reshift.studies.thesis.columns import IDENTITY
 from reshift.studies.verdicts import HARM, DatasetBootstrap, interval
 
+SAFE_LEAD = "safe-bga-less-recalibration"
 STATISTICS = ["estimate", "low", "high", "harmed", "worst", "points", "sets", "datasets", "failed", "largest_error"]
 
 
@@ -45,8 +48,9 @@ def _wrong_estimates(rows: pd.DataFrame, resamples: int, seed: int) -> pd.DataFr
 def _labelled_rows(rows: pd.DataFrame, resamples: int, seed: int) -> pd.DataFrame:
     """The paired difference stands as one more adjuster."""
     keys = [*IDENTITY, "loss", "labelled"]
-    safe, refitted = (rows[rows["adjuster"] == name].set_index(keys) for name in ("safe BGA", "recalibration"))
-    lead = safe.assign(adjuster="safe BGA less recalibration", reduction=safe["reduction"] - refitted["reduction"])
+    safe = rows[rows["adjuster"].isin(SAFE.values())].set_index(keys)
+    refitted = rows[rows["adjuster"] == RECALIBRATION].set_index(keys)
+    lead = safe.assign(adjuster=SAFE_LEAD, reduction=safe["reduction"] - refitted["reduction"])
     return _grouped(
         pd.concat([rows, lead.reset_index()], ignore_index=True), ["loss", "labelled", "adjuster"], resamples, seed
     )

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from reshift.studies.thesis.claims import ERRORS, HIGH_ERROR, at
+from reshift.studies.thesis.claims import ERRORS, HIGH_ERROR, MOST_SHIFTED
 from reshift.studies.thesis.reductions import MATCHING, reductions, select
 from reshift.studies.verdicts import DatasetBootstrap, interval
 
@@ -34,6 +34,10 @@ def effects(points: pd.DataFrame, resamples: int, seed: int) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=EFFECT_COLUMNS)
 
 
+def _at(rows: pd.DataFrame, error: float, third: int) -> pd.DataFrame:
+    return rows[(rows["error"] == error) & (rows["third"] == third)]
+
+
 def drivers(points: pd.DataFrame, analysis: Analysis, resamples: int, seed: int) -> pd.DataFrame:
     """The statistics of F1, F2 and G for each kind of shift, with its share of the points behind them."""
     bootstrap = DatasetBootstrap(points["dataset"].unique(), resamples, seed)
@@ -42,12 +46,17 @@ def drivers(points: pd.DataFrame, analysis: Analysis, resamples: int, seed: int)
     cells = other[other["error"].isin(ERRORS)].groupby(["error", "third"])["lead"].mean()
     scopes = [
         ("F2", "Δ over all cells", other, "lead"),
-        ("G", "BGA's reduction in the most shifted third at e = 0.08", at(other, HIGH_ERROR, 2), "bga-brier"),
+        (
+            "G",
+            "BGA's reduction in the most shifted third at e = 0.08",
+            _at(other, HIGH_ERROR, MOST_SHIFTED),
+            "bga-brier",
+        ),
     ]
     if len(cells):
         error, third = cells.idxmin()
         scope = f"Δ in the weakest cell ({('least shifted', 'middle', 'most shifted')[third]} third, e = {error:g})"
-        scopes.insert(0, ("F1", scope, at(other, error, third), "lead"))
+        scopes.insert(0, ("F1", scope, _at(other, error, third), "lead"))
     rows = [
         (
             claim,

@@ -1,144 +1,164 @@
 """The thesis's claims A to H. The thresholds are a reading of its words, and are not settings."""
 
-from __future__ import annotations
-
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from reshift.core.arrays import Floats
-from reshift.studies.thesis.reductions import LOSS_NAMES, MATCHING, reductions, select
-from reshift.studies.verdicts import HARM, Claim, DatasetBootstrap, ratio
-
-if TYPE_CHECKING:
-    from reshift.settings import Analysis
+from reshift.studies.thesis.comparisons import Selection
+from reshift.studies.thesis.reductions import LOSS_NAMES, MATCHING
+from reshift.studies.verdicts import Claim, ratio
 
 ERRORS = (0, 0.01, 0.02, 0.04, 0.06, 0.08)
 HIGH_ERROR = 0.08
-MAIN_READING = "as configured"
+LEAST_SHIFTED, MOST_SHIFTED = 0, 2
 
 
-def judge_claims(points: pd.DataFrame, analysis: Analysis, resamples: int, seed: int) -> pd.DataFrame:
-    bootstrap = DatasetBootstrap(points["dataset"].unique(), resamples, seed)
-    paired = {loss: reductions(points, loss) for loss in MATCHING}
-    parts = [claim.judge(statistic) for claim, statistic in _claims(paired, analysis, bootstrap)]
-    return pd.DataFrame(parts).sort_values("claim", ignore_index=True)
+class Mean(NamedTuple):
+    """A mean over points. An error or a third of None takes them all."""
+
+    loss: str
+    selection: Selection
+    # Of the adjuster: its reduction, its lead over the rival, whether it leads, or whether it harms.
+    quantity: Literal["reduction", "lead", "wins", "harms"]
+    adjuster: str
+    error: float | None = None
+    third: int | None = None
+    rival: str = "ppa"
 
 
-def at(rows: pd.DataFrame, error: float, third: int | None = None) -> pd.DataFrame:
-    chosen = rows["error"] == error
-    return rows[chosen if third is None else chosen & (rows["third"] == third)]
+@dataclass(frozen=True)
+class Part:
+    claim: Claim
+    means: list[Mean]
+    # From the means to the effect.
+    combine: Callable[..., Floats] = lambda only: only
+    # The name of a part that must hold for this one to.
+    premise: str | None = None
 
 
-def _claims(
-    paired: dict[str, pd.DataFrame], analysis: Analysis, bootstrap: DatasetBootstrap
-) -> Iterator[tuple[Claim, Floats]]:
-    def mean(rows: pd.DataFrame, adjuster: str) -> Floats:
-        return bootstrap.mean(rows, rows[adjuster])
-
-    def lead(rows: pd.DataFrame, adjuster: str, over: str = "ppa") -> Floats:
-        return bootstrap.mean(rows, rows[adjuster] - rows[over])
-
-    def harmed(rows: pd.DataFrame, adjuster: str) -> Floats:
-        return bootstrap.mean(rows, rows[adjuster] < HARM)
-
-    brier, log = paired["brier"], paired["log_loss"]
-    yield (
-        Claim("A", "By Brier score, BGA-Brier beats BGA-log", "mean difference", True, 0),
-        lead(brier, "bga-brier", "bga-log"),
+def _between_the_two_bgas() -> Iterator[Part]:
+    yield Part(
+        Claim("A", "By Brier score, BGA-Brier beats BGA-log", "mean lead in reduction", True, 0),
+        [Mean("brier", "all", "lead", "bga-brier", rival="bga-log")],
     )
-    yield (
-        Claim("B1", "By log loss, BGA-log beats BGA-Brier", "mean difference", True, 0),
-        lead(log, "bga-log", "bga-brier"),
+    yield Part(
+        Claim("B1", "By log loss, BGA-log beats BGA-Brier", "mean lead in reduction", True, 0),
+        [Mean("log_loss", "all", "lead", "bga-log", rival="bga-brier")],
     )
-    yield (
-        Claim("B2", "By log loss, BGA-Brier harms a large share of points", "share harmed", True, 0.2),
-        harmed(log, "bga-brier"),
+    yield Part(
+        Claim("B2", "By log loss, BGA-Brier harms a large share of points", "share of points harmed", True, 0.2),
+        [Mean("log_loss", "all", "harms", "bga-brier")],
     )
-    better = np.maximum(mean(at(log, HIGH_ERROR), "bga-brier"), mean(at(log, HIGH_ERROR), "bga-log"))
-    yield (
+    yield Part(
         Claim(
             "B3",
             "By log loss, both do poorly at high error",
-            "the better mean at e = 0.08 over BGA-log's at e = 0",
+            "the better mean reduction at e = 0.08, divided by BGA-log's at e = 0",
             False,
             0.5,
         ),
-        ratio(better, mean(at(log, 0), "bga-log")),
+        [
+            Mean("log_loss", "all", "reduction", "bga-brier", HIGH_ERROR),
+            Mean("log_loss", "all", "reduction", "bga-log", HIGH_ERROR),
+            Mean("log_loss", "all", "reduction", "bga-log", 0),
+        ],
+        lambda one, other, exact: ratio(np.maximum(one, other), exact),
     )
 
-    for loss, bga in MATCHING.items():
-        prior = select(paired[loss], "prior", analysis)
-        suffix, by = bga.removeprefix("bga"), f"({LOSS_NAMES[loss]})"
-        yield (
-            Claim(f"C{suffix}", f"Under prior shift with exact shares, BGA beats PPA {by}", "Δ at e = 0", True, 0),
-            lead(at(prior, 0), bga),
-        )
-        yield (
-            Claim(f"D{suffix}", f"That lead is gone at a small error {by}", "Δ at e = 0.02", False, 0),
-            lead(at(prior, 0.02), bga),
-        )
-        yield (
-            Claim(
-                f"E1{suffix}",
-                f"Under prior shift at high error, PPA still does well {by}",
-                "its mean at e = 0.08 over that at e = 0",
-                True,
-                0.5,
-            ),
-            ratio(mean(at(prior, HIGH_ERROR), "ppa"), mean(at(prior, 0), "ppa")),
-        )
-        yield (
-            Claim(
-                f"E2{suffix}",
-                f"Under prior shift at high error, BGA often harms {by}",
-                "share harmed at e = 0.08",
-                True,
-                0.2,
-            ),
-            harmed(at(prior, HIGH_ERROR), bga),
-        )
 
-    brier, log = select(brier, "non-prior", analysis), select(log, "non-prior", analysis)
-    yield (
+def _under_prior_shift(loss: str) -> Iterator[Part]:
+    bga = MATCHING[loss]
+    suffix, by = bga.removeprefix("bga"), f"({LOSS_NAMES[loss]})"
+    yield Part(
+        Claim(f"C{suffix}", f"Under prior shift with exact shares, BGA beats PPA {by}", "Δ at e = 0", True, 0),
+        [Mean(loss, "prior", "lead", bga, 0)],
+    )
+    yield Part(
         Claim(
-            "F1", "Under other shifts, by Brier score, BGA beats PPA in every cell", "least Δ of the 18 cells", True, 0
+            f"D{suffix}",
+            f"That lead is gone at a small error {by}",
+            f"Δ at e = 0.02, given that C{suffix} holds",
+            False,
+            0,
         ),
-        np.min([lead(at(brier, error, third), "bga-brier") for error in ERRORS for third in range(3)], axis=0),
+        [Mean(loss, "prior", "lead", bga, 0.02)],
+        premise=f"C{suffix}",
     )
-    yield (
-        Claim("F2", "Under other shifts, by Brier score, BGA beats PPA by far", "Δ over all", True, 0.05),
-        lead(brier, "bga-brier"),
+    yield Part(
+        Claim(
+            f"E1{suffix}",
+            f"Under prior shift at high error, PPA still does well {by}",
+            "its mean reduction at e = 0.08, divided by that at e = 0",
+            True,
+            0.5,
+        ),
+        [Mean(loss, "prior", "reduction", "ppa", HIGH_ERROR), Mean(loss, "prior", "reduction", "ppa", 0)],
+        ratio,
     )
-    yield (
+    yield Part(
+        Claim(
+            f"E2{suffix}",
+            f"Under prior shift at high error, BGA often harms {by}",
+            "share of points harmed at e = 0.08",
+            True,
+            0.2,
+        ),
+        [Mean(loss, "prior", "harms", bga, HIGH_ERROR)],
+    )
+
+
+def _under_other_shifts() -> Iterator[Part]:
+    yield Part(
+        Claim(
+            "F1",
+            "Under other shifts, by Brier score, BGA beats PPA at every error and size of shift",
+            "the least Δ among 6 errors × 3 thirds",
+            True,
+            0,
+        ),
+        [Mean("brier", "non-prior", "lead", "bga-brier", error, third) for error in ERRORS for third in range(3)],
+        lambda *cells: np.min(cells, axis=0),
+    )
+    yield Part(
+        Claim("F2", "Under other shifts, by Brier score, BGA beats PPA by far", "Δ", True, 0.05),
+        [Mean("brier", "non-prior", "lead", "bga-brier")],
+    )
+    yield Part(
         Claim(
             "G",
-            "In the most shifted third, BGA cuts Brier score by nearly 40% even at high error",
+            "In the most shifted third of other shifts, BGA cuts Brier score by nearly 40% even at high error",
             "mean reduction at e = 0.08",
             True,
             0.35,
         ),
-        mean(at(brier, HIGH_ERROR, 2), "bga-brier"),
+        [Mean("brier", "non-prior", "reduction", "bga-brier", HIGH_ERROR, MOST_SHIFTED)],
     )
-    yield (
+    yield Part(
         Claim(
             "H1",
             "Under other shifts, by log loss, BGA is mostly better than PPA",
-            "share of points that BGA wins",
+            "share of points at which BGA is better",
             True,
             0.5,
         ),
-        bootstrap.mean(log, log["bga-log"] > log["ppa"]),
+        [Mean("log_loss", "non-prior", "wins", "bga-log")],
     )
-    yield (
+    yield Part(
         Claim(
             "H2",
-            "By log loss, BGA is much worse at high error and low shift",
-            "Δ in the bottom third at e = 0.08",
+            "Under other shifts, by log loss, BGA is much worse than PPA at high error and low shift",
+            "Δ in the least shifted third at e = 0.08",
             False,
             -0.05,
         ),
-        lead(at(log, HIGH_ERROR, 0), "bga-log"),
+        [Mean("log_loss", "non-prior", "lead", "bga-log", HIGH_ERROR, LEAST_SHIFTED)],
     )
+
+
+PARTS = sorted(
+    [*_between_the_two_bgas(), *_under_prior_shift("brier"), *_under_prior_shift("log_loss"), *_under_other_shifts()],
+    key=lambda part: part.claim.name,
+)

@@ -1,8 +1,12 @@
 """What each filter discarded, beside what the thesis reports."""
 
+from collections.abc import Iterator
+
+import numpy as np
 import pandas as pd
 
-from reshift.studies.thesis.sets import KEPT, LOSSES
+from reshift.studies.thesis.preparation import LOSSES
+from reshift.studies.thesis.sets import KEPT
 
 # Heiser 2018, section 5.1.
 THESIS = {
@@ -30,3 +34,45 @@ def count(sets: pd.DataFrame, points: pd.DataFrame, discarded_points: pd.DataFra
             rows += [(loss, unit, reason, number, None) for reason, number in counts.items() if reason != KEPT]
             rows.append((loss, unit, KEPT, counts.get(KEPT, 0), THESIS[loss][unit]))
     return pd.DataFrame(rows, columns=["experiment", "unit", "outcome", "count", "thesis"]).astype({"thesis": "Int64"})
+
+
+def filtered(sets: pd.DataFrame) -> pd.DataFrame:
+    """How many sets meet each outcome, by experiment, kind of shift and rate."""
+    parts = [
+        sets.groupby(["shifts", "rate", f"{loss}_status"], sort=False)
+        .size()
+        .rename_axis(["shifts", "rate", "outcome"])
+        .reset_index(name="sets")
+        .assign(experiment=loss)
+        for loss in LOSSES
+    ]
+    return pd.concat(parts, ignore_index=True)[["experiment", "shifts", "rate", "outcome", "sets"]]
+
+
+def shortfalls(outcomes: pd.DataFrame, points: pd.DataFrame) -> Iterator[str]:
+    """What a user should hear at once: kinds of shift that yield no set, and adjusters that failed."""
+    for kind, rows in outcomes.groupby("shifts", sort=False):
+        if not (rows["outcome"] == KEPT).any():
+            reason = rows.groupby("outcome")["sets"].sum().idxmax()
+            yield f"{kind} shift yields no sets; the commonest reason: {reason}"
+    for adjuster, failures in points.groupby("adjuster")["failure"]:
+        if len(failed := failures[failures != ""]):
+            yield f"{adjuster} failed at {len(failed):,} of {len(failures):,} points; the first: {failed.iloc[0]}"
+
+
+def unadjusted_losses(sets: pd.DataFrame) -> pd.DataFrame:
+    """The sets that came as far as the filter on the loss."""
+    columns = ["dataset", "model", "fold", *(f"{loss}_{part}" for loss in LOSSES for part in ("before", "status"))]
+    return sets.loc[sets["brier_before"].notna(), columns]
+
+
+def set_ratios(paired: pd.DataFrame) -> dict[str, float]:
+    """The two ratios by which a reading can be held against the thesis's printed counts."""
+    sets = paired.drop_duplicates("set")
+    return with_ratios({"folds": len(sets.drop_duplicates(UNITS["folds"])), "sets": len(sets), "points": len(paired)})
+
+
+def with_ratios(counts: dict[str, int]) -> dict[str, float]:
+    folds, sets, points = counts["folds"], counts["sets"], counts["points"]
+    ratios = {"points_per_set": points / sets if sets else np.nan, "sets_per_fold": sets / folds if sets else np.nan}
+    return {"folds": folds, "sets": sets, "points": points} | ratios

@@ -1,37 +1,55 @@
-"""A fold made ready for the experiments, or the reason why it cannot be used."""
+"""A fold made ready for the experiments."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from reshift.core.arrays import Booleans, Floats, Integers, class_shares
+from reshift.core.generators import BRIER, LOG
 
 if TYPE_CHECKING:
     from reshift.settings import Preparation, Shifts
     from reshift.storage.folds import Dataset, Fold
 
+# The two experiments, by the name of their columns.
+LOSSES = {"brier": BRIER, "log_loss": LOG}
+
+
+class DiscardedError(Exception):
+    """A fold or a set cannot be used. The message is the reason, under which it is counted."""
+
 
 @dataclass(frozen=True)
 class PreparedFold:
     identity: tuple[str, str, str]
-    # Class-major, clipped, and without the classes that have no row here.
-    probs: Floats
+    # The predictions: class-major, clipped, and without the classes that have no row here.
+    columns: Floats
     labels: Integers
     old_shares: Floats
     majority: Booleans
 
+    @cached_property
+    def losses_by_label(self) -> dict[str, Floats]:
+        """For each loss, a k×n table of what each row would lose under each label."""
+        classes, rows = self.columns.shape
+        return {
+            name: np.array([divergence.loss(self.columns, np.full(rows, label)) for label in range(classes)])
+            for name, divergence in LOSSES.items()
+        }
 
-def prepare(dataset: Dataset, fold: Fold, predictions: Preparation, shifts: Shifts) -> PreparedFold | str:
+
+def prepare(dataset: Dataset, fold: Fold, predictions: Preparation, shifts: Shifts) -> PreparedFold:
     if ((fold.probs == 0) | (fold.probs == 1)).all():
-        return "predictions are only 0 and 1"
+        raise DiscardedError("predictions are only 0 and 1")
     present, labels = np.unique(dataset.labels[fold.rows], return_inverse=True)
     if len(present) < 2:
-        return "only one class has rows"
+        raise DiscardedError("only one class has rows")
     if len(present) < len(dataset.classes) and predictions.empty_class == "discard_fold":
-        return "a class has no rows"
+        raise DiscardedError("a class has no rows")
     probs = np.ascontiguousarray(fold.probs.T[present]).clip(predictions.clip, 1 - predictions.clip)
     probs /= probs.sum(0)
     old_shares = class_shares(labels, len(present)) if predictions.old_shares == "labels" else probs.mean(1)

@@ -1,51 +1,67 @@
-"""The experiment under other readings of the thesis, where its words allow two."""
+"""The experiment's points under each reading of covariate shift, where the thesis's words allow two."""
 
-from __future__ import annotations
-
-from collections.abc import Iterator
-from copy import copy
-from typing import TYPE_CHECKING, Any
+from itertools import product
+from typing import TypeVar
 
 import pandas as pd
 
-from reshift.studies.thesis.columns import IDENTITY
+from reshift.settings import Reading, Section
+from reshift.storage.folds import Dataset
+from reshift.studies.thesis.columns import IDENTITY, THESIS_ADJUSTERS
 from reshift.studies.thesis.scores import score_sets
-from reshift.studies.thesis.sets import kept_by_either, make_sets
+from reshift.studies.thesis.sets import ROUNDING, kept_by_either, make_sets
 
-if TYPE_CHECKING:
-    from reshift.settings import Analysis, Settings
-    from reshift.storage.folds import Dataset
-
-# The keys whose two values need other sets, by section.
-RESHIFTED = {("filters", "shift_measure"): ("sum", "mean"), ("shifts", "covariate_end"): ("rich", "poor")}
+AnySection = TypeVar("AnySection", bound=Section)
+# By name: the values of `correlation` and `covariate_end`.
+COVARIATE_READINGS = {" ".join(pair): pair for pair in product(("signed", "absolute"), ("poor", "rich"))}
 
 
-def changed(section: Any, **values: Any) -> Any:
-    other = copy(section)
-    vars(other).update(values)
-    return other
+def changed(section: AnySection, **values: object) -> AnySection:
+    return section.model_copy(update=values)
 
 
-def other_analysis(analysis: Analysis) -> tuple[str, Analysis]:
-    """The other meaning of "non-prior", which only selects among the same points."""
-    other = "no_prior_part" if analysis.non_prior == "other" else "other"
-    return f"non_prior: {other}", changed(analysis, non_prior=other)
+def score_readings(dataset: Dataset, sets: pd.DataFrame, points: pd.DataFrame, settings: Reading) -> pd.DataFrame:
+    """The thesis's adjusters under each reading, with shift as a sum. No set is solved twice."""
+    summed = changed(settings, filters=changed(settings.filters, shift_measure="sum"))
+    configured = kept_by_either(sets if settings.filters.shift_measure == "sum" else make_sets(dataset, summed))
+    covariate = [each for each in settings.shifts.combinations if "covariate" in each.split("+")]
+    by_reading = {}
+    for name, (correlation, end) in COVARIATE_READINGS.items():
+        if (correlation, end) == (settings.shifts.correlation, settings.shifts.covariate_end):
+            by_reading[name] = configured
+            continue
+        shifts = changed(settings.shifts, correlation=correlation, covariate_end=end, combinations=covariate)
+        redrawn = kept_by_either(make_sets(dataset, changed(summed, shifts=shifts)))
+        by_reading[name] = _stacked([configured[~configured["shifts"].isin(covariate)], redrawn])
+
+    # Sets of one identity differ between readings, so each is given a number.
+    known = kept_by_either(sets).assign(reading="")
+    every = _stacked([known, *(each.assign(reading=name) for name, each in by_reading.items())])
+    every["number"] = every.groupby([*IDENTITY, "labels"], sort=False).ngroup()
+    distinct = every.drop_duplicates("number")
+    thesis = points[points["adjuster"].isin(THESIS_ADJUSTERS)]
+    solved = [
+        _numbered(score_sets(dataset, own, summed)[0] if name else thesis, own)
+        for name, own in distinct.groupby("reading", sort=False)
+    ]
+    wanted = every.loc[every["reading"] != "", ["reading", "number", "shift_size"]]
+    if not solved:
+        return points.iloc[:0].assign(reading="")
+    return wanted.merge(_stacked(solved).drop(columns="shift_size"), on="number")[[*points.columns, "reading"]]
 
 
-def other_readings(settings: Settings) -> Iterator[tuple[str, Settings]]:
-    for (section, key), values in RESHIFTED.items():
-        (other,) = set(values) - {getattr(getattr(settings, section), key)}
-        yield (f"{key}: {other}", changed(settings, **{section: changed(getattr(settings, section), **{key: other})}))
+def _numbered(points: pd.DataFrame, sets: pd.DataFrame) -> pd.DataFrame:
+    return points.merge(sets[[*IDENTITY, "number"]], on=IDENTITY) if len(points) else points.assign(number=0)
 
 
-def score_readings(dataset: Dataset, sets: pd.DataFrame, points: pd.DataFrame, settings: Settings) -> pd.DataFrame:
-    """Points under each other reading. A set that the main reading has too is not solved again."""
-    parts = []
-    for reading, other in other_readings(settings):
-        own = make_sets(dataset, other)
-        solved = own["labels"] == sets["labels"]
-        same = kept_by_either(own[solved])[[*IDENTITY, "shift_size"]]
-        reused = points.drop(columns="shift_size").merge(same, on=IDENTITY) if len(points) else points
-        fresh, _ = score_sets(dataset, own[~solved], other)
-        parts += [each[points.columns].assign(reading=reading) for each in (reused, fresh)]
-    return pd.concat([part for part in parts if len(part)] or parts[:1], ignore_index=True)
+def _stacked(tables: list[pd.DataFrame]) -> pd.DataFrame:
+    # An empty table has no types to offer.
+    return pd.concat([table for table in tables if len(table)] or tables[:1], ignore_index=True)
+
+
+def under_measure(points: pd.DataFrame, measure: str, min_shift: float) -> pd.DataFrame:
+    """A mean is smaller than a sum, so it keeps a part of the same sets."""
+    if measure == "sum":
+        return points
+    sizes = points["shift_size"] / points["classes"]
+    return points.assign(shift_size=sizes)[sizes >= min_shift - ROUNDING]

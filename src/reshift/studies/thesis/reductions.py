@@ -1,38 +1,36 @@
 """The points of one experiment as paired reductions, selected as the thesis's figures select them."""
 
-from __future__ import annotations
-
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
-
 import numpy as np
 import pandas as pd
 
-from reshift.studies.thesis.columns import IDENTITY
+from reshift.settings import Analysis
+from reshift.studies.thesis.columns import IDENTITY, THESIS_ADJUSTERS
+from reshift.studies.thesis.comparisons import Selection
 
-if TYPE_CHECKING:
-    from reshift.settings import Analysis
-
-Selection = Literal["all", "prior", "non-prior"]
 MATCHING = {"brier": "bga-brier", "log_loss": "bga-log"}
 LOSS_NAMES = {"brier": "Brier score", "log_loss": "log loss"}
-ADJUSTER_NAMES = {"bga-brier": "BGA-Brier", "bga-log": "BGA-log", "ppa": "PPA"}
+
+
+def adjusters_in(points: pd.DataFrame) -> list[str]:
+    return list(dict.fromkeys([*THESIS_ADJUSTERS, *points["adjuster"].unique()]))
 
 
 def reductions(points: pd.DataFrame, loss: str) -> pd.DataFrame:
-    """One row a point, with a column of 1 − adjusted / unadjusted loss for each adjuster."""
+    """One row a point, with a column of 1 − adjusted / unadjusted loss for each adjuster. NaN is a failure."""
     kept = points[points[f"kept_{loss}"].astype(bool)]
-    of_set = kept.groupby(IDENTITY, sort=False).ngroup().to_numpy()
-    of_error, errors = pd.factorize(kept["error"])
+    # Numbered in the order of their identities, so that the order of the table does not matter.
+    of_set = kept.groupby(IDENTITY).ngroup().to_numpy()
+    of_error, errors = pd.factorize(kept["error"], sort=True)
     _, first, of_point = np.unique(of_set * len(errors) + of_error, return_index=True, return_inverse=True)
-    paired = kept[[*IDENTITY, "classes", "shift_size", "error", f"{loss}_before"]].iloc[first].assign(set=of_set[first])
+    paired = kept[[*IDENTITY, "classes", "shift_size", "error"]].iloc[first]
+    paired = paired.assign(before=kept[f"{loss}_before"].iloc[first].to_numpy(float), set=of_set[first])
     reduction = (1 - kept[loss] / kept[f"{loss}_before"]).to_numpy(float)
-    for adjuster in ADJUSTER_NAMES:
+    for adjuster in adjusters_in(points):
         own = (kept["adjuster"] == adjuster).to_numpy(bool)
         column = np.full(len(paired), np.nan)
         column[of_point[own]] = reduction[own]
         paired[adjuster] = column
-    return paired.rename(columns={f"{loss}_before": "before"}).reset_index(drop=True)
+    return paired.reset_index(drop=True)
 
 
 def select(paired: pd.DataFrame, selection: Selection, analysis: Analysis) -> pd.DataFrame:
@@ -47,28 +45,7 @@ def select(paired: pd.DataFrame, selection: Selection, analysis: Analysis) -> pd
             if kind != "prior" and (analysis.non_prior == "other" or "prior" not in kind.split("+"))
         ]
     chosen = paired[paired["shifts"].isin(kinds)]
-    ranked = (chosen if analysis.thirds == "per_figure" else paired).drop_duplicates("set")
-    # Ties fall by identity, so that the order of the table does not matter.
-    order = ranked.sort_values(["shift_size", *IDENTITY])["set"]
+    ranked = (chosen if analysis.thirds == "per_figure" else paired)[["shift_size", "set"]].drop_duplicates("set")
+    order = ranked.sort_values(["shift_size", "set"])["set"]
     thirds = pd.Series(np.arange(len(order)) * 3 // max(len(order), 1), index=order)
     return chosen.assign(third=chosen["set"].map(thirds))
-
-
-@dataclass(frozen=True)
-class Comparison:
-    """One of figures 17 to 22."""
-
-    loss: str
-    selection: Selection
-    left: str
-    right: str
-
-
-COMPARISONS = {
-    17: Comparison("brier", "all", "bga-brier", "bga-log"),
-    18: Comparison("log_loss", "all", "bga-brier", "bga-log"),
-    19: Comparison("brier", "prior", "bga-brier", "ppa"),
-    20: Comparison("log_loss", "prior", "bga-log", "ppa"),
-    21: Comparison("brier", "non-prior", "bga-brier", "ppa"),
-    22: Comparison("log_loss", "non-prior", "bga-log", "ppa"),
-}

@@ -1,8 +1,7 @@
 """Adjust each kept set to estimates with known errors, and record the losses."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,16 +9,16 @@ import pandas as pd
 from reshift.core import reference
 from reshift.core.adjusters import METHODS, Batch
 from reshift.core.arrays import Booleans, Floats, Integers
-from reshift.core.divergences import at_label
 from reshift.core.generators import BRIER
-from reshift.studies.thesis.columns import IDENTITY
-from reshift.studies.thesis.sets import DESCRIPTION, KEPT, LOSSES, ShiftedSet, kept_by_either, rebuild
+from reshift.settings import Grid, Scoring
+from reshift.storage.folds import Dataset
+from reshift.studies.entrants import Adjusted, Entrant, entrant
+from reshift.studies.thesis.columns import IDENTITY, THESIS_ADJUSTERS
+from reshift.studies.thesis.preparation import LOSSES
+from reshift.studies.thesis.sets import DESCRIPTION, KEPT, ShiftedSet, kept_by_either, rebuild
 
-if TYPE_CHECKING:
-    from reshift.settings import Scores, Settings
-    from reshift.storage.folds import Dataset
-
-ADJUSTERS = ("bga-brier", "bga-log", "ppa")
+# The most adjusted probabilities that are held at once, unless one set has more.
+CELLS_AT_ONCE = 1 << 22
 
 
 def leaning(majority: Booleans) -> Floats:
@@ -31,44 +30,83 @@ def within_limits(estimates: Floats, limits: tuple[float, float]) -> Booleans:
     return np.asarray(((estimates >= limits[0] - 1e-12) & (estimates <= limits[1] + 1e-12)).all(-1))
 
 
-def score_sets(dataset: Dataset, sets: pd.DataFrame, settings: Settings) -> tuple[pd.DataFrame, pd.DataFrame]:
+def score_sets(
+    dataset: Dataset, sets: pd.DataFrame, settings: Scoring, adjusters: Sequence[str] = THESIS_ADJUSTERS
+) -> tuple[pd.DataFrame, pd.DataFrame]:
     """One row for each point and adjuster; and one for each point that is discarded."""
+    # This experiment holds no rows out.
+    entrants = [each for each in map(entrant, adjusters) if not each.needs_held_out]
     kept = kept_by_either(sets)
     errors = np.array(settings.scores.errors)
     usable = np.zeros((len(kept), len(errors)), bool)
-    losses = [np.empty((0, len(ADJUSTERS), len(LOSSES)))]
-    for place, shifted in enumerate(rebuild(dataset, kept, settings)):
-        estimates = shifted.shares + errors[:, None] * leaning(shifted.fold.majority)
-        usable[place] = within_limits(estimates, settings.scores.share_limits)
-        if usable[place].any():
-            losses.append(_losses(shifted, estimates[usable[place]], settings.scores))
 
+    def work() -> Iterator[tuple[ShiftedSet, Batch]]:
+        for place, shifted in enumerate(rebuild(dataset, kept, settings)):
+            estimates = shifted.shares + errors[:, None] * leaning(shifted.fold.majority)
+            usable[place] = within_limits(estimates, settings.scores.share_limits)
+            if usable[place].any():
+                yield shifted, Batch(shifted.columns, estimates[usable[place]], shifted.fold.old_shares)
+
+    losses: list[list[Floats]] = [[np.empty((0, len(LOSSES)))] for _ in entrants]
+    failures: list[list[str]] = [[] for _ in entrants]
+    for together in _by_fold(work()):
+        for place, each in enumerate(entrants):
+            results = _adjust(each, [batch for _, batch in together], settings.scores)
+            for (shifted, _), adjusted in zip(together, results, strict=True):
+                losses[place].append(_losses(adjusted.columns, shifted.labels, settings.scores.log_floor))
+                failures[place] += adjusted.failures
+
+    described = {name: kept[name].array for name in DESCRIPTION}
     flags = {f"kept_{loss}": kept[f"{loss}_status"].to_numpy() == KEPT for loss in LOSSES}
 
     def table(names: list[str], of_set: Integers, of_error: Integers, **more: Any) -> pd.DataFrame:
-        described = {name: kept[name].array for name in names} | flags
-        columns = {name: values.take(of_set) for name, values in described.items()}
+        columns = {name: (described | flags)[name].take(of_set) for name in [*names, *flags]}
         return pd.DataFrame(columns | {"error": errors[of_error]} | more, copy=False)
 
-    scored = (np.repeat(each, len(ADJUSTERS)) for each in usable.nonzero())
-    after = dict(zip(LOSSES, np.concatenate(losses).reshape(-1, len(LOSSES)).T, strict=True))
-    points = table(DESCRIPTION, *scored, adjuster=list(ADJUSTERS) * int(usable.sum()), **after)
+    by_point = np.array([np.concatenate(own) for own in losses]).reshape(len(entrants), usable.sum(), len(LOSSES))
+    points = table(
+        DESCRIPTION,
+        *(np.repeat(each, len(entrants)) for each in usable.nonzero()),
+        adjuster=[each.key for each in entrants] * int(usable.sum()),
+        **{loss: values.ravel() for loss, values in zip(LOSSES, by_point.T, strict=True)},
+        failure=[failure for point in zip(*failures, strict=True) for failure in point],
+    )
     return points, table(IDENTITY, *(~usable).nonzero(), reason="an estimated share is outside the limits")
 
 
-def _losses(shifted: ShiftedSet, estimates: Floats, settings: Scores) -> Floats:
-    """estimates × adjusters × losses. All estimates of a set are solved as one batch."""
+def _by_fold(work: Iterable[tuple[ShiftedSet, Batch]]) -> Iterator[list[tuple[ShiftedSet, Batch]]]:
+    """A fold's sets are solved together, as far as memory allows."""
+    together: list[tuple[ShiftedSet, Batch]] = []
+    cells = 0
+    for shifted, batch in work:
+        size = batch.columns.size * len(batch.priors)
+        if together and (shifted.fold is not together[0][0].fold or cells + size > CELLS_AT_ONCE):
+            yield together
+            together, cells = [], 0
+        together.append((shifted, batch))
+        cells += size
+    if together:
+        yield together
 
-    def adjust(key: str) -> Floats:
-        if settings.solver == "cvxpy" and key != "ppa":
-            divergence = METHODS[key].geometry(BRIER)
-            return np.array([reference.solve(shifted.probs.T, divergence, each, each).T for each in estimates])
-        return METHODS[key].adjust_batches([Batch(shifted.probs, estimates, shifted.fold.old_shares)])[0]
 
-    losses = np.empty((len(estimates), len(ADJUSTERS), len(LOSSES)))
-    for place, adjusted in enumerate(map(adjust, ADJUSTERS)):
-        own = at_label(adjusted, shifted.labels)
-        flat = adjusted.reshape(len(estimates), -1)
-        losses[:, place, 0] = np.vecdot(flat, flat) + len(shifted.labels) - 2 * own.sum(1)
-        losses[:, place, 1] = -np.log(np.maximum(own, settings.log_floor)).sum(1)
-    return losses / len(shifted.labels)
+def _adjust(adjuster: Entrant, batches: Sequence[Batch], settings: Grid) -> list[Adjusted]:
+    if settings.solver == "cvxpy" and adjuster.key in ("bga-brier", "bga-log"):
+        return [_by_cvxpy(adjuster.key, batch) for batch in batches]
+    return adjuster.adjust(batches)
+
+
+def _by_cvxpy(key: str, batch: Batch) -> Adjusted:
+    divergence = METHODS[key].geometry(BRIER)
+    solved = [reference.solve(batch.columns.T, divergence, prior, prior).T for prior in batch.priors]
+    return Adjusted(np.array(solved), [""] * len(solved))
+
+
+def _losses(adjusted: Floats, labels: Integers, log_floor: float) -> Floats:
+    """For b×k×n adjusted rows, b pairs of Brier score and log loss."""
+    rows = len(labels)
+    flat = adjusted.reshape(len(adjusted), -1)
+    own = flat.take(labels * rows + np.arange(rows), axis=1)
+    losses = np.empty((len(adjusted), len(LOSSES)))
+    losses[:, 0] = np.vecdot(flat, flat) + rows - 2 * own.sum(1)
+    losses[:, 1] = -np.log(np.maximum(own, log_floor, out=own), out=own).sum(1)
+    return losses / rows

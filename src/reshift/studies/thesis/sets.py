@@ -1,87 +1,88 @@
 """Every shifted set of a dataset, with the filters' verdict on it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from reshift.core.arrays import Floats, Integers, class_shares
-from reshift.core.generators import BRIER, LOG
+from reshift.settings import Filters, Rebuilding, Shifting
+from reshift.storage.folds import Dataset
 from reshift.studies.thesis.columns import IDENTITY
-from reshift.studies.thesis.preparation import PreparedFold, prepare, real_features
+from reshift.studies.thesis.preparation import LOSSES, DiscardedError, PreparedFold, prepare, real_features
 from reshift.studies.thesis.shifts import DROPPED, Shifter
 
-if TYPE_CHECKING:
-    from reshift.settings import Filters, Settings
-    from reshift.storage.folds import Dataset
-
-# The two experiments, by the name of their columns.
-LOSSES = {"brier": BRIER, "log_loss": LOG}
 KEPT = "kept"
 DESCRIPTION = [*IDENTITY, "classes", "n", "shift_size", "brier_before", "log_loss_before"]
 COLUMNS = [*DESCRIPTION, "brier_status", "log_loss_status", "labels"]
+# A shift of exactly the threshold, such as 0.1² + 0.1², must not depend on rounding.
+ROUNDING = 1e-12
 
 
 @dataclass(frozen=True)
 class ShiftedSet:
     fold: PreparedFold
-    probs: Floats
+    # Positions in the fold.
+    rows: Integers
     labels: Integers
 
     @staticmethod
-    def of(fold: PreparedFold, shifted: Integers) -> ShiftedSet:
+    def of(fold: PreparedFold, shifted: Integers) -> "ShiftedSet":
         rows = np.flatnonzero(shifted != DROPPED)
-        return ShiftedSet(fold, fold.probs.take(rows, axis=1), shifted[rows].astype(np.intp))
+        return ShiftedSet(fold, rows, shifted[rows].astype(np.intp))
+
+    @cached_property
+    def columns(self) -> Floats:
+        return self.fold.columns.take(self.rows, axis=1)
 
     @property
     def shares(self) -> Floats:
-        return class_shares(self.labels, len(self.probs))
+        return class_shares(self.labels, len(self.fold.columns))
 
 
-def make_sets(dataset: Dataset, settings: Settings) -> pd.DataFrame:
+def make_sets(dataset: Dataset, settings: Shifting) -> pd.DataFrame:
     """One row for each fold, combination and rate. A status is "kept", or the reason for discarding."""
     features = real_features(dataset.features, settings.shifts)
+    grid = list(product(settings.shifts.combinations, settings.shifts.rates))
     rows = []
     for fold in dataset.folds:
-        prepared = prepare(dataset, fold, settings.predictions, settings.shifts)
-        shifter = (
-            prepared
-            if isinstance(prepared, str)
-            else Shifter(prepared, features[fold.rows], settings.shifts, settings.seed)
-        )
-        for combination, rate in product(settings.shifts.combinations, settings.shifts.rates):
-            identity = dict(zip(IDENTITY, (dataset.name, fold.model, fold.name, combination, rate), strict=True))
-            rows.append(identity | judge(shifter, combination, rate, settings.filters))
-    return pd.DataFrame(rows, columns=COLUMNS).astype(
-        {"shift_size": float, "brier_before": float, "log_loss_before": float}
-    )
+        try:
+            prepared = prepare(dataset, fold, settings.predictions, settings.shifts)
+            shifter = Shifter(prepared, features[fold.rows], settings.shifts, settings.seed)
+            verdicts = [judge(shifter, *cell, settings.filters) for cell in grid]
+        except DiscardedError as reason:
+            verdicts = [_discarded(str(reason))] * len(grid)
+        rows += [
+            dict(zip(IDENTITY, (dataset.name, fold.model, fold.name, *cell), strict=True)) | verdict
+            for cell, verdict in zip(grid, verdicts, strict=True)
+        ]
+    numbers = dict.fromkeys(["rate", "shift_size", "brier_before", "log_loss_before"], float)
+    return pd.DataFrame(rows, columns=COLUMNS).astype(numbers)
 
 
-def judge(shifter: Shifter | str, combination: str, rate: float, filters: Filters) -> dict[str, Any]:
-    def discarded(reason: str) -> dict[str, Any]:
-        return {"classes": 0, "n": 0, "labels": b""} | {f"{loss}_status": reason for loss in LOSSES}
+def _discarded(reason: str) -> dict[str, Any]:
+    return {"classes": 0, "n": 0, "labels": b""} | {f"{loss}_status": reason for loss in LOSSES}
 
-    if isinstance(shifter, str):
-        return discarded(shifter)
-    labels = shifter.shifted(combination, rate)
-    if isinstance(labels, str):
-        return discarded(labels)
+
+def judge(shifter: Shifter, combination: str, rate: float, filters: Filters) -> dict[str, Any]:
+    try:
+        labels = shifter.shifted(combination, rate)
+    except DiscardedError as reason:
+        return _discarded(str(reason))
     shifted = ShiftedSet.of(shifter.fold, labels)
-    facts: dict[str, Any] = {"classes": len(shifted.probs), "n": len(shifted.labels)}
+    facts: dict[str, Any] = {"classes": len(shifter.fold.columns), "n": len(shifted.labels)}
     if facts["n"] < filters.min_rows:
-        return discarded("too few rows") | facts
+        return _discarded("too few rows") | facts
     squares = (shifted.shares - shifter.fold.old_shares) ** 2
     facts["shift_size"] = float(squares.sum() if filters.shift_measure == "sum" else squares.mean())
-    # A shift of exactly the threshold, such as 0.1² + 0.1², must not depend on rounding.
-    if facts["shift_size"] < filters.min_shift - 1e-12:
-        return discarded("too little shift") | facts
-    for name, divergence in LOSSES.items():
-        loss = facts[f"{name}_before"] = float(divergence.loss(shifted.probs, shifted.labels).mean())
+    if facts["shift_size"] < filters.min_shift - ROUNDING:
+        return _discarded("too little shift") | facts
+    for name, table in shifter.fold.losses_by_label.items():
+        loss = facts[f"{name}_before"] = float(table[shifted.labels, shifted.rows].mean())
         least, most = getattr(filters, name)
         facts[f"{name}_status"] = "loss too low" if loss < least else "loss too high" if loss > most else KEPT
     kept = any(facts[f"{name}_status"] == KEPT for name in LOSSES)
@@ -92,12 +93,11 @@ def kept_by_either(sets: pd.DataFrame) -> pd.DataFrame:
     return sets[np.any([sets[f"{loss}_status"].to_numpy() == KEPT for loss in LOSSES], axis=0)]
 
 
-def rebuild(dataset: Dataset, sets: pd.DataFrame, settings: Settings) -> Iterator[ShiftedSet]:
+def rebuild(dataset: Dataset, sets: pd.DataFrame, settings: Rebuilding) -> Iterator[ShiftedSet]:
     """The arrays of kept sets, in the table's order."""
     folds = {(fold.model, fold.name): fold for fold in dataset.folds}
-    prepared: PreparedFold | str = ""
+    prepared = None
     for model, name, labels in zip(sets["model"].tolist(), sets["fold"].tolist(), sets["labels"], strict=True):
-        if isinstance(prepared, str) or prepared.identity[1:] != (model, name):
+        if prepared is None or prepared.identity[1:] != (model, name):
             prepared = prepare(dataset, folds[model, name], settings.predictions, settings.shifts)
-        assert not isinstance(prepared, str)
         yield ShiftedSet.of(prepared, np.frombuffer(labels, "<i2"))

@@ -4,17 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from reshift.core.arrays import Floats, Integers
 from reshift.core.seeds import random_stream
+from reshift.storage.plugins import Plugin, describe_failure, key_of
+from reshift.studies.thesis.preparation import DiscardedError, PreparedFold
 
 if TYPE_CHECKING:
     from reshift.settings import Shifts
-    from reshift.studies.thesis.preparation import PreparedFold
 
 DROPPED = -1
 
@@ -27,16 +28,19 @@ class Shifter:
     settings: Shifts
     seed: int
 
-    def shifted(self, combination: str, rate: float) -> Integers | str:
-        """The set's labels, or the reason why there is no such set."""
-        kinds = [kind for kind in self.settings.order if kind in combination.split("+")]
-        if "covariate" in kinds and self.drop_order is None:
-            return "no real-valued feature"
+    def shifted(self, combination: str, rate: float) -> Integers:
+        """The set's labels."""
+        kinds = [kind for kind in self._shifts if kind in combination.split("+")]
         rng = random_stream(self.seed, "shift", *self.fold.identity, "+".join(kinds), rate)
         labels = self.fold.labels.astype(np.int16)
         for kind in kinds:
-            SHIFTS[kind](self, labels, rate, rng)
+            self._shifts[kind](self, labels, rate, rng)
         return labels
+
+    @cached_property
+    def _shifts(self) -> dict[str, Shift]:
+        plugins = {entry: Plugin.named_by(entry) for entry in self.settings.order}
+        return {key_of(entry): partial(_own, plugin) if plugin else SHIFTS[entry] for entry, plugin in plugins.items()}
 
     @cached_property
     def drop_order(self) -> Integers | None:
@@ -68,7 +72,8 @@ def _standardised(columns: Floats) -> Floats:
 
 def _covariate(shifter: Shifter, labels: Integers, rate: float, rng: np.random.Generator) -> None:
     order = shifter.drop_order
-    assert order is not None
+    if order is None:
+        raise DiscardedError("no real-valued feature")
     remaining = order[labels[order] != DROPPED]
     labels[remaining[: round(rate * len(remaining))]] = DROPPED
 
@@ -86,8 +91,21 @@ def _concept(shifter: Shifter, labels: Integers, rate: float, rng: np.random.Gen
     )
 
 
+def _own(plugin: Plugin, shifter: Shifter, labels: Integers, rate: float, rng: np.random.Generator) -> None:
+    """The user's function sees only the rows that are left."""
+    left, function = labels != DROPPED, plugin.load()
+    try:
+        new = np.asarray(function(labels[left].astype(int), shifter.features[left], rate, rng))
+    except Exception as error:
+        raise DiscardedError(f"{plugin.name} failed: {describe_failure(error)}") from None
+    if new.shape != (left.sum(),) or not np.isin(new, range(DROPPED, len(shifter.fold.columns))).all():
+        raise DiscardedError(f"{plugin.name} did not return a class, or −1, for each row")
+    labels[left] = new
+
+
 # Each changes the labels in place.
-SHIFTS: dict[str, Callable[[Shifter, Integers, float, np.random.Generator], None]] = {
+Shift = Callable[[Shifter, Integers, float, np.random.Generator], None]
+SHIFTS: dict[str, Shift] = {
     "covariate": _covariate,
     "prior": _prior,
     "concept": _concept,

@@ -1,0 +1,52 @@
+"""Where each dataset of the label-shift study comes from, and the cells in which it is tried."""
+
+from pathlib import Path
+from typing import Any
+
+from reshift.pipeline.ownership import output_folder
+from reshift.settings import Design, LabelShift, Settings
+from reshift.sources.published_files import DIGITS, PUBLISHED
+
+# The design of a user's logits, unless they have one under their own name.
+OWN_DESIGN = "own"
+
+
+def design_of(study: LabelShift, name: str) -> Design:
+    return study.designs.get(name, study.designs[OWN_DESIGN])
+
+
+def headlines(study: LabelShift) -> list[tuple[str, str, float, int]]:
+    """The cells in which the slides' claims are judged."""
+    designs = {name: design_of(study, name) for name in study.datasets}
+    return [
+        (name, kind, design.shifts[kind][0], design.sizes[0])
+        for name, design in designs.items()
+        for kind in design.headline
+    ]
+
+
+def origin_of(settings: Settings, name: str) -> dict[str, Any]:
+    """All that a dataset's logits depend on: the user's own files, a network to train, or the authors' files."""
+    study = settings.label_shift
+    if name in study.logits:
+        return {"own": study.logits[name].model_dump()}
+    if name == DIGITS:
+        return {"network": study.network.model_dump(), "seed": settings.seed}
+    if study.folder is None:
+        return {"folder": str(output_folder(settings) / "downloads" / name), "address": study.address}
+    return {"folder": str(_given_folder(study.folder, name)), "address": None}
+
+
+def _given_folder(folder: str, name: str) -> Path:
+    top = Path(folder).expanduser()
+    return top / name if (top / name).is_dir() else top
+
+
+def given_files(study: LabelShift, name: str) -> list[Path]:
+    """The files that the user supplies for a dataset."""
+    if name in study.logits:
+        own = study.logits[name]
+        return [Path(path).expanduser() for path in [*own.validation, *(own.test or [])]]
+    if name == DIGITS or study.folder is None:
+        return []
+    return [_given_folder(study.folder, name) / file for file in PUBLISHED[name].names(study.models)]

@@ -1,0 +1,43 @@
+"""Users' own functions in a config: which they are, and whether they can be used."""
+
+import logging
+from collections.abc import Iterable
+
+from reshift.pipeline.terminal import NOTICE
+from reshift.settings import Settings
+from reshift.storage.plugins import Plugin
+
+
+def plugins_among(entries: Iterable[str]) -> dict[str, Plugin]:
+    return {plugin.name: plugin for plugin in map(Plugin.named_by, entries) if plugin is not None}
+
+
+def plugin_files(entries: Iterable[str]) -> list[str]:
+    return sorted({str(plugin.file) for plugin in plugins_among(entries).values()})
+
+
+def built_in(entries: Iterable[str]) -> list[str]:
+    return [entry for entry in entries if Plugin.named_by(entry) is None]
+
+
+def open_lists(settings: Settings) -> dict[str, list[str]]:
+    """The config keys whose entries may be a user's own."""
+    return {
+        "scores.adjusters": settings.scores.adjusters,
+        "shifts.order": settings.shifts.order,
+        "corpus.learners": settings.corpus.learners,
+        "natural.learners": settings.natural.learners,
+        "label_shift.estimators": settings.label_shift.estimators,
+    }
+
+
+def try_loading(settings: Settings, log: logging.Logger) -> None:
+    """Before the first job, so that a slip in a user's file does not show only after the models are fitted."""
+    from reshift.studies.entrants import OwnFunction
+
+    for entries in open_lists(settings).values():
+        for plugin in plugins_among(entries).values():
+            plugin.load()
+    for name, plugin in plugins_among(settings.scores.adjusters).items():
+        if OwnFunction.of(plugin).needs_held_out:
+            log.warning(f"{NOTICE}{name} asks for held-out rows, so it runs only in robustness and natural")

@@ -1,0 +1,54 @@
+"""Calling a script's `main` with its rule's values, and telling of failures."""
+
+import gc
+import inspect
+import logging
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from reshift.core.errors import ConvergenceError, InputError
+from reshift.pipeline.terminal import NOTICE
+
+
+def run_script(main: Callable[..., None], snakemake: Any) -> None:
+    """Each argument of `main` gets the input, output, parameter or wildcard of its name, in the type that it declares.
+
+    An argument named `config` gets the whole config, for the keys on which no result depends.
+    """
+    # The libraries are loaded by now, and searching their objects for garbage would slow every short job.
+    gc.freeze()
+    log = _start_log(snakemake.log[0])
+    named = {"config": snakemake.config}
+    for values in (snakemake.wildcards, snakemake.input, snakemake.output, snakemake.params):
+        named |= dict(values.items())
+    arguments = {
+        name: TypeAdapter(parameter.annotation).validate_python(named[name])
+        for name, parameter in inspect.signature(main).parameters.items()
+        if name in named
+    }
+    log.info("%s started", snakemake.rule)
+    try:
+        main(**arguments)
+    except (InputError, ConvergenceError, OSError) as error:
+        log.error("error: %s", error)
+        sys.exit(1)
+    except Exception:
+        log.exception("%s failed", snakemake.rule)
+        sys.exit(1)
+    log.info("%s finished", snakemake.rule)
+
+
+def _start_log(path: str) -> logging.Logger:
+    """Everything goes to the file. Warnings and errors go to the terminal too."""
+    logging.basicConfig(filename=path, filemode="w", encoding="utf-8", format="%(asctime)s %(message)s", force=True)
+    logging.captureWarnings(True)
+    terminal = logging.StreamHandler()
+    terminal.setLevel(logging.WARNING)
+    terminal.setFormatter(logging.Formatter(NOTICE + "%(message)s"))
+    log = logging.getLogger("reshift")
+    log.setLevel(logging.INFO)
+    log.addHandler(terminal)
+    return log

@@ -1,0 +1,79 @@
+"""Each source's units of work, by a name that is safe in a path. A unit gives one file of folds."""
+
+import hashlib
+import re
+from collections.abc import Iterable
+from dataclasses import asdict
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from reshift.core.errors import InputError
+from reshift.settings import Corpus, Settings
+from reshift.sources.corpus_tasks import corpus_tasks
+from reshift.storage.manifest import read_manifest
+
+TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", ".arff", ".jsonl", ".xlsx")
+COMPRESSED = (".gz", ".bz2", ".zst")
+
+
+def corpus_units(corpus: Corpus) -> dict[str, dict[str, Any]]:
+    tasks = corpus_tasks()
+    names = corpus.datasets or [name for name, task in tasks.items() if task.corpus in corpus.corpora]
+    return {re.sub(r"\W", "-", name): asdict(tasks[name]) for name in sorted(names)}
+
+
+def corpora_of(settings: Settings) -> dict[str, list[str]]:
+    """The datasets of each corpus, if the study has more than one."""
+    corpora: dict[str, list[str]] = {}
+    for task in corpus_units(settings.corpus).values():
+        corpora.setdefault(task["corpus"], []).append(task["name"])
+    return corpora if settings.source == "corpus" and len(corpora) > 1 else {}
+
+
+def table_units(key: str, given: str | None, output: Path) -> dict[str, Path]:
+    """The tables in the folder that a config key names, and in its subfolders."""
+    if given is None:
+        raise InputError(f"config key {key}: this source needs a folder of tables")
+    folder = Path(given).expanduser()
+    if not folder.is_dir():
+        raise InputError(f"config key {key}: {folder} is not a folder")
+    if output.resolve().is_relative_to(folder.resolve()):
+        raise InputError(f"config key {key}: {folder} would hold the results too; give the tables their own folder")
+    tables = [path for path in sorted(folder.rglob("*")) if _is_table(path.relative_to(folder)) and path.is_file()]
+    if not tables:
+        raise InputError(f"config key {key}: {folder} holds no {', '.join(TABLE_SUFFIXES)} file")
+    return {_safe_name(path.relative_to(folder).as_posix()): path for path in tables}
+
+
+def _is_table(path: Path) -> bool:
+    # Hidden files, and the lock files of spreadsheets.
+    if any(part.startswith((".", "~$")) for part in path.parts):
+        return False
+    unpacked = path.with_suffix("") if path.suffix.lower() in COMPRESSED else path
+    return unpacked.suffix.lower() in TABLE_SUFFIXES
+
+
+def openml_units(manifest: str) -> dict[str, dict[str, Any]]:
+    return _manifest_units(Path(manifest), repr(stamps([Path(manifest)])))
+
+
+@cache
+def _manifest_units(manifest: Path, stamp: str) -> dict[str, dict[str, Any]]:
+    return {_safe_name(f"{entry.dataset_id} {entry.target}"): asdict(entry) for entry in read_manifest(manifest)}
+
+
+def _safe_name(name: str) -> str:
+    """Users' names never reach a path or a command. The hash keeps apart those that differ in odd characters."""
+    digest = hashlib.sha256(name.encode(errors="surrogateescape")).hexdigest()[:8]
+    return f"{re.sub(r'[^A-Za-z0-9]+', '_', name).strip('_')[:60]}-{digest}"
+
+
+def as_inputs(paths: Iterable[Path]) -> list[str]:
+    """Snakemake would read braces as a wildcard. Such a file is followed by its stamp alone."""
+    return [str(path) for path in paths if not {"{", "}"} & set(str(path))]
+
+
+def stamps(paths: Iterable[Path]) -> list[list[int] | None]:
+    """Size and time of change. Unlike Snakemake's own test, they also tell when an older file is put back."""
+    return [[path.stat().st_size, path.stat().st_mtime_ns] if path.exists() else None for path in paths]

@@ -1,0 +1,45 @@
+"""The main tables for a paper. They need the package booktabs."""
+
+import re
+from collections.abc import Callable
+
+import pandas as pd
+
+from reshift.report import tables
+from reshift.report.findings import Findings
+
+# By the name of the file: the table, and the types of its first columns. The others are aligned right.
+TABLES: dict[str, tuple[Callable[[Findings], pd.DataFrame], list[str]]] = {
+    "claims": (tables.claims, ["p{1.5cm}", "p{4cm}", "r", "p{1.5cm}", "l", "p{3cm}"]),
+    "leaderboard": (tables.leaderboard, ["l", "l"]),
+    "counts": (tables.counts, ["l", "l", "l"]),
+    "readings": (tables.readings, ["p{5.5cm}"]),
+    "table_3": (tables.table_3, ["l"]),
+}
+SPELLINGS = {mark: f"\\{mark}" for mark in "&%$#_{}"} | {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": "$<$",
+    ">": "$>$",
+    "|": r"\textbar{}",
+    "[": "{[}",
+    "−": "$-$",
+    "–": "--",
+    "Δ": r"$\Delta$",
+    "×": r"$\times$",
+    "\n": " ",
+}
+
+
+def escaped(text: str) -> str:
+    return re.sub("|".join(map(re.escape, SPELLINGS)), lambda mark: SPELLINGS[mark[0]], text)
+
+
+def typeset(name: str, findings: Findings) -> str:
+    make, first = TABLES[name]
+    table = make(findings)
+    types = "".join([*first, *"r" * (len(table.columns) - len(first))])
+    head, *body = (" & ".join(map(escaped, row)) + r" \\" for row in [table.columns, *table.to_numpy()])
+    lines = [rf"\begin{{tabular}}{{{types}}}", r"\toprule", head, r"\midrule", *body, r"\bottomrule", r"\end{tabular}"]
+    return "".join(f"{line}\n" for line in lines)

@@ -1,0 +1,62 @@
+"""A user's raw table as features and labels."""
+
+import logging
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from reshift.core.errors import InputError
+from reshift.core.names import plain
+from reshift.settings import Datasets
+from reshift.sources.cross_validation import RawDataset
+from reshift.storage.table import MISSING, Table
+from reshift.storage.user_files import read_table
+
+# A column in which this share of the cells are numbers is meant to hold numbers.
+MOSTLY = 0.9
+log = logging.getLogger(__name__)
+
+
+def read_raw(path: Path, settings: Datasets) -> RawDataset:
+    table = read_table(path, settings.encoding)
+    # A column with no name is a saved index, or what a trailing separator leaves.
+    named = [column for column, name in enumerate(table.names) if name and not name.startswith("__index_level_")]
+    dropped = {table.find(name) for name in settings.drop}
+    columns = [column for column in named if column not in dropped]
+    if len(columns) < 2:
+        raise InputError(f"{table.source} needs a column of labels, and one of features at least")
+    label = columns[-1] if settings.label is None else table.require(settings.label, "the key datasets.label")
+    features = {table.names[column]: _feature(table, column) for column in columns if column != label}
+    labels = _categories(table, label).rename(table.names[label])
+    if unlabelled := labels.isna().sum():
+        log.warning("%s: %d rows have no label in the column %r, and are left out", path, unlabelled, labels.name)
+    name = path.relative_to(Path(str(settings.folder)).expanduser())
+    # Files that differ only in their ending keep it, to tell them apart.
+    alone = sum(other.stem == path.stem for other in path.parent.iterdir()) == 1
+    return RawDataset((name.with_suffix("") if alone else name).as_posix(), pd.DataFrame(features), labels)
+
+
+def _categories(table: Table, column: int) -> pd.Series:
+    """Spellings of one value agree. "None" is a value here, as it often names a class."""
+    codes, values = pd.factorize(table.text(column).to_pandas())
+    spelling = {plain(value): value for value in sorted(values, reverse=True)}
+    known = [None if plain(value) in set(MISSING) - {"none"} else spelling[plain(value)] for value in values]
+    return pd.Series(np.array(known, object)[codes])
+
+
+def _feature(table: Table, column: int) -> pd.Series:
+    kind = table.cells.column(column).type
+    if pa.types.is_floating(kind) or pa.types.is_integer(kind):
+        return table.cells.column(column).to_pandas().astype(float)
+    if pa.types.is_dictionary(kind):
+        return _categories(table, column)
+    try:
+        return pd.Series(table.numbers(column, missing_allowed=True))
+    except InputError as error:
+        cells = _categories(table, column)
+        filled = cells.dropna().astype(str)
+        if filled.str.fullmatch(r"[+-]?[\d.,]+([eE][+-]?\d+)?").mean() > MOSTLY:
+            raise InputError(f"{error}; mend the cell, or name the column in datasets.drop") from None
+        return cells

@@ -1,0 +1,87 @@
+"""Every claim under every combination of the defensible choices, and the choices on which its verdict hangs."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import product
+
+import pandas as pd
+
+from reshift.settings import Analysis
+from reshift.studies.thesis.counts import set_ratios
+from reshift.studies.thesis.evidence import Evidence
+from reshift.studies.thesis.readings import COVARIATE_READINGS, changed, under_measure
+from reshift.studies.thesis.reductions import LOSS_NAMES, reductions
+from reshift.studies.verdicts import CHOICES, VERDICTS, deciding_choices
+
+MAIN_READING = "as configured"
+THESIS_CHOICES = [
+    "correlation",
+    "covariate_end",
+    "shift_measure",
+    "non_prior",
+    "corpus",
+    "weighting",
+    "influential_dataset",
+]
+# The choices that no config key changes.
+FIXED = {"corpus": "all", "weighting": "points", "influential_dataset": "kept"}
+
+
+@dataclass(frozen=True)
+class Judge:
+    analysis: Analysis
+    errors: Sequence[float]
+    min_shift: float
+    # The datasets of each corpus, if the study has more than one.
+    corpora: Mapping[str, Sequence[str]]
+    resamples: int
+    seed: int
+
+    def every_way(self, points_under: Callable[[str], pd.DataFrame]) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """A row for each part and combination of choices; and the counts of sets and points under each reading."""
+        judged, ratios = [], []
+        for reading, (correlation, end) in COVARIATE_READINGS.items():
+            # One reading at a time, since each is as large as the main table.
+            points = points_under(reading).astype({"dataset": "category", "shifts": "category"})
+            summed = {loss: reductions(points, loss) for loss in LOSS_NAMES}
+            for measure in CHOICES["shift_measure"].values:
+                chosen = {"correlation": correlation, "covariate_end": end, "shift_measure": measure}
+                paired = {loss: under_measure(table, measure, self.min_shift) for loss, table in summed.items()}
+                ratios += [chosen | {"loss": loss} | set_ratios(table) for loss, table in paired.items()]
+                judged += [table.assign(**chosen) for table in self._on_these_sets(paired)]
+        return pd.concat(judged, ignore_index=True), pd.DataFrame(ratios)
+
+    def _on_these_sets(self, paired: Mapping[str, pd.DataFrame]) -> Iterator[pd.DataFrame]:
+        for corpus, non_prior in product(["all", *self.corpora], CHOICES["non_prior"].values):
+            own = {
+                loss: table if corpus == "all" else table[table["dataset"].isin(self.corpora[corpus])]
+                for loss, table in paired.items()
+            }
+            evidence = Evidence(own, changed(self.analysis, non_prior=non_prior), self.errors)
+            for weighting, influential in product(CHOICES["weighting"].values, CHOICES["influential_dataset"].values):
+                table = evidence.judge(
+                    self.resamples, self.seed, pooled=weighting == "points", leave_out=influential != "kept"
+                )
+                yield table.assign(
+                    corpus=corpus, non_prior=non_prior, weighting=weighting, influential_dataset=influential
+                )
+
+
+def with_readings(judged: pd.DataFrame, configured: Mapping[str, str]) -> pd.DataFrame:
+    """Names the configured combination and those that differ from it in one choice, in the column `reading`."""
+    differs = judged[THESIS_CHOICES] != pd.Series(FIXED | dict(configured))[THESIS_CHOICES]
+    reading = pd.Series("", index=judged.index).mask(~differs.any(axis=1), MAIN_READING)
+    for choice in THESIS_CHOICES:
+        reading = reading.mask(differs[choice] & (differs.sum(axis=1) == 1), f"{choice}: " + judged[choice])
+    return judged.assign(reading=reading)
+
+
+def nearest_verdicts(judged: pd.DataFrame) -> pd.DataFrame:
+    """The named readings, each with what its part's verdict hangs on, and how often each verdict comes out."""
+    overall = [
+        {"claim": claim, "depends_on": deciding_choices(rows, THESIS_CHOICES)}
+        | {verdict: int((rows["verdict"] == verdict).sum()) for verdict in VERDICTS}
+        for claim, rows in judged.groupby("claim")
+    ]
+    named = judged[judged["reading"] != ""].merge(pd.DataFrame(overall), on="claim")
+    return named.sort_values("reading", key=lambda names: names != MAIN_READING, kind="stable", ignore_index=True)

@@ -1,0 +1,39 @@
+"""What each grid of split violins compares."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from reshift.storage.plugins import key_of
+
+Selection = Literal["all", "prior", "non-prior"]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """One grid of split violins."""
+
+    loss: str
+    selection: Selection
+    left: str
+    right: str
+
+
+# The thesis's figures 17 to 22.
+COMPARISONS = {
+    17: Comparison("brier", "all", "bga-brier", "bga-log"),
+    18: Comparison("log_loss", "all", "bga-brier", "bga-log"),
+    19: Comparison("brier", "prior", "bga-brier", "ppa"),
+    20: Comparison("log_loss", "prior", "bga-log", "ppa"),
+    21: Comparison("brier", "non-prior", "bga-brier", "ppa"),
+    22: Comparison("log_loss", "non-prior", "bga-log", "ppa"),
+}
+
+
+def pair_comparisons(pairs: Iterable[Sequence[str]]) -> dict[str, Comparison]:
+    """The further grids that the config asks for, by the name of their files."""
+    return {
+        f"{left}_vs_{right}_{loss}": Comparison(loss, "all", left, right)
+        for left, right in (map(key_of, pair) for pair in pairs)
+        for loss in ("brier", "log_loss")
+    }

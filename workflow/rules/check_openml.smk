@@ -1,0 +1,7 @@
+rule check_openml:
+    """Try each of OpenML's routes once, and say which work."""
+    localrule: True
+    log:
+        OUT / "logs/check_openml.log",
+    script:
+        "../../scripts/check_openml.py"

@@ -1,0 +1,75 @@
+from reshift.core.errors import InputError
+from reshift.pipeline.configuration import load_settings
+from reshift.pipeline.fingerprint import fingerprint
+from reshift.pipeline.own_code import built_in, plugin_files, plugins_among, try_loading
+from reshift.pipeline.ownership import claim_folder, output_folder
+from reshift.pipeline.terminal import FOLDER_LINE, NOTICE
+from reshift.pipeline.units import as_inputs, stamps
+
+
+def checked(function, *arguments, **options):
+    """A fault of the config is told in one line."""
+    try:
+        return function(*arguments, **options)
+    except InputError as error:
+        raise WorkflowError(str(error)) from None
+
+
+SETTINGS = checked(load_settings, config, remote=workflow.remote_exec)
+# From here on the config is checked, and its values have their types.
+config.update(SETTINGS.model_dump(mode="json"))
+OUT = output_folder(SETTINGS)
+FOLDS = OUT / "folds/{item}.npz"
+logger.info(f"{FOLDER_LINE}{OUT}")
+
+
+onstart:
+    try:
+        try_loading(SETTINGS, logger)
+    except InputError as error:
+        sys.exit(f"{NOTICE}error: {error}")
+    claim_folder(SETTINGS)
+
+
+wildcard_constraints:
+    item=r"[\w-]+",
+    adjuster=r"\w+",
+
+
+def code_of(script):
+    """As a parameter, it reruns a rule when the code that its script can reach changes."""
+    return fingerprint(BASE / "scripts" / f"{script}.py")
+
+
+def keys(section, *names):
+    """Part of a section, so that a change of its other keys does not rerun the rule."""
+    return {name: config[section][name] for name in names}
+
+
+def for_each_item(*patterns):
+    """An input function: the patterns for each unit of work. The source's rules define `units`."""
+    return lambda wildcards: [str(pattern).replace("{item}", item) for pattern in patterns for item in units()]
+
+
+def figure_files(folder, stems):
+    """Each figure in three formats, with its numbers beside it."""
+    return [folder / f"{stem}.{kind}" for stem in stems for kind in ("png", "pdf", "svg", "csv")]
+
+
+STYLE = keys("figures", "width", "font", "font_size", "dpi")
+CROSS_VALIDATION = keys("corpus", "learners", "folds", "min_class_rows", "max_rows")
+OWN_ADJUSTERS = plugins_among(SETTINGS.scores.adjusters)
+OWN_SHIFTS = plugin_files(SETTINGS.shifts.order)
+
+
+def own_file(wildcards):
+    return str(OWN_ADJUSTERS[wildcards.adjuster].file)
+
+
+def own_entry(wildcards):
+    return f"{own_file(wildcards)}:{wildcards.adjuster}"
+
+
+def for_each_own(pattern):
+    """As `for_each_item`, and for each adjuster of the user's own."""
+    return for_each_item(*(str(pattern).replace("{adjuster}", name) for name in OWN_ADJUSTERS))

@@ -1,0 +1,30 @@
+from reshift.pipeline.units import table_units
+
+TABLES = checked(table_units, "datasets.folder", SETTINGS.datasets.folder, OUT)
+
+
+def units():
+    return TABLES
+
+
+rule make_folds:
+    """Cross-validate the learners on one of the user's raw tables."""
+    input:
+        table=lambda wildcards: as_inputs([TABLES[wildcards.item]]),
+        own_learners=plugin_files(SETTINGS.corpus.learners),
+    output:
+        folds=FOLDS,
+    params:
+        path=lambda wildcards: str(TABLES[wildcards.item]),
+        stamp=lambda wildcards: stamps([TABLES[wildcards.item]]),
+        datasets=config["datasets"],
+        cross_validation=CROSS_VALIDATION,
+        seed=config["seed"],
+        code=code_of("fold_dataset"),
+    log:
+        OUT / "logs/folds/{item}.log",
+    resources:
+        mem_mb=3000,
+        runtime=60,
+    script:
+        "../../scripts/fold_dataset.py"

@@ -1,0 +1,134 @@
+from reshift.studies.thesis.comparisons import pair_comparisons
+
+FIGURES = OUT / "figures"
+PAIRS = {name: vars(each) for name, each in pair_comparisons(SETTINGS.figures.pairs).items()}
+PAIR_FIGURES = figure_files(FIGURES, PAIRS)
+
+
+# A rule that draws several figures loads its libraries and tables once. Its twin draws any one of them alone.
+rule draw_theory:
+    """Figures 1 to 14."""
+    output:
+        figures=figure_files(FIGURES, [f"figure_{number:02d}" for number in range(1, 15)]),
+    params:
+        style=STYLE,
+        seed=config["seed"],
+        code=code_of("draw_theory"),
+    log:
+        OUT / "logs/theory_figures.log",
+    resources:
+        mem_mb=1000,
+        runtime=30,
+    script:
+        "../../scripts/draw_theory.py"
+
+
+use rule draw_theory as draw_theory_figure with:
+    output:
+        figures=figure_files(FIGURES, ["figure_{number}"]),
+    wildcard_constraints:
+        number="0[1-9]|1[0-4]",
+    log:
+        OUT / "logs/figures/{number}.log",
+
+
+ruleorder: draw_theory_figure > draw_theory
+
+
+rule draw_thesis:
+    """Figures 15 to 22."""
+    input:
+        points=rules.gather_points.output.points,
+        losses=rules.gather_points.output.losses,
+    output:
+        figures=figure_files(FIGURES, [f"figure_{number}" for number in range(15, 23)]),
+    params:
+        style=STYLE,
+        limits=keys("filters", "brier", "log_loss"),
+        analysis=config["analysis"],
+        errors=config["scores"]["errors"],
+        shift_measure=config["filters"]["shift_measure"],
+        code=code_of("draw_thesis"),
+    log:
+        OUT / "logs/thesis_figures.log",
+    resources:
+        mem_mb=4000,
+        runtime=30,
+    script:
+        "../../scripts/draw_thesis.py"
+
+
+use rule draw_thesis as draw_thesis_figure with:
+    output:
+        figures=figure_files(FIGURES, ["figure_{number}"]),
+    wildcard_constraints:
+        number="1[5-9]|2[0-2]",
+    log:
+        OUT / "logs/figures/{number}.log",
+
+
+ruleorder: draw_thesis_figure > draw_thesis
+
+
+rule draw_pair:
+    """Split violins of two adjusters that `figures.pairs` names, under one loss."""
+    input:
+        points=rules.gather_points.output.points,
+    output:
+        figures=figure_files(FIGURES, ["{pair}"]),
+    wildcard_constraints:
+        pair="|".join(PAIRS) or "(?!)",
+    params:
+        comparison=lambda wildcards: PAIRS[wildcards.pair],
+        style=STYLE,
+        analysis=config["analysis"],
+        errors=config["scores"]["errors"],
+        shift_measure=config["filters"]["shift_measure"],
+        code=code_of("draw_pair"),
+    log:
+        OUT / "logs/figures/{pair}.log",
+    resources:
+        mem_mb=4000,
+        runtime=30,
+    script:
+        "../../scripts/draw_pair.py"
+
+
+rule draw_for_phones:
+    """Every grid of violins once more, narrow, for the report on a small screen."""
+    input:
+        points=rules.gather_points.output.points,
+    output:
+        figures=[FIGURES / f"narrow/{stem}.png" for stem in [*(f"figure_{number}" for number in range(17, 23)), *PAIRS]],
+    params:
+        pairs=PAIRS,
+        style=STYLE | {"width": 3.6, "font_size": 9, "dpi": 220},
+        analysis=config["analysis"],
+        errors=config["scores"]["errors"],
+        shift_measure=config["filters"]["shift_measure"],
+        code=code_of("draw_for_phones"),
+    log:
+        OUT / "logs/figures/narrow.log",
+    resources:
+        mem_mb=4000,
+        runtime=30,
+    script:
+        "../../scripts/draw_for_phones.py"
+
+
+rule draw_choices:
+    """Every claim's effect under every choice."""
+    input:
+        choices=rules.judge_thesis.output.choices,
+    output:
+        figures=figure_files(FIGURES, ["choices"]),
+    params:
+        style=STYLE,
+        code=code_of("draw_choices"),
+    log:
+        OUT / "logs/figures/choices.log",
+    resources:
+        mem_mb=2000,
+        runtime=30,
+    script:
+        "../../scripts/draw_choices.py"
