@@ -16,7 +16,7 @@ SHOWN = {
     ],
     "label_shift": [rules.judge_label_shift.output.claims, rules.judge_label_shift.output.summary, *LABEL_SHIFT_FIGURES],
     "robustness": [*rules.summarise_robustness.output.summaries, *rules.draw_robustness.output],
-    "natural": [],
+    "natural": NATURAL_SHOWN,
 }
 LATEX = ["claims", *(["leaderboard", "counts", "readings", "table_3"] if SETTINGS.runs("thesis") else [])]
 
