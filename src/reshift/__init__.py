@@ -7,7 +7,9 @@ from importlib.util import find_spec
 from typing import Any
 
 from reshift.api.adjusting import Adjuster, adjust
+from reshift.api.deciding import decide
 from reshift.api.decomposing import decompose
+from reshift.api.diagnosing import Diagnosis, diagnose
 from reshift.api.prior_estimate import PriorEstimate, estimate_prior
 from reshift.core.errors import ConvergenceError, InputError
 from reshift.core.generators import ConvexDivergence, Mahalanobis, SeparableDivergence
@@ -16,12 +18,15 @@ __all__ = [
     "Adjuster",
     "ConvergenceError",
     "ConvexDivergence",
+    "Diagnosis",
     "InputError",
     "Mahalanobis",
     "PriorEstimate",
     "SeparableDivergence",
     "adjust",
+    "decide",
     "decompose",
+    "diagnose",
     "estimate_prior",
 ]
 

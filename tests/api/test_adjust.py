@@ -79,6 +79,7 @@ def test_each_container_comes_back_as_it_went_in():
     assert isinstance(as_list, list) and np.allclose(as_list, MOVED)
 
 
+@pytest.mark.filterwarnings("ignore:the method .* adjusts for")
 @pytest.mark.parametrize("loss", generators.DIVERGENCES)
 @pytest.mark.parametrize("method", METHODS)
 def test_an_adjuster_survives_cloning_pickling_and_saving(method, loss, tmp_path):
@@ -106,7 +107,7 @@ def test_a_share_of_zero_is_saved_as_valid_json(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"version": 1', '"version": 2', "upgrade reshift"),
+        ('"version": 1', '"version": 3', "upgrade reshift"),
         ('"bga"', '"x"', "damaged"),
         ('"prior"', '"p"', "'prior' is missing"),
         ("}", "", "not valid JSON"),

@@ -11,7 +11,8 @@ from reshift.core.errors import InputError
 from reshift.storage.atomic import replacing
 from reshift.storage.predictions import labelled_columns
 from reshift.storage.results import read_results, write_csv, write_results
-from reshift.storage.user_files import parse_table, read_table, write_table
+from reshift.storage.user_files import parse_table, read_table
+from reshift.storage.writing import write_table
 
 CLEAN = "id,label,cat,dog\n007,cat,0.8,0.2\n008,dog,0.25,0.75\n009,dog,0.4,0.6\n"
 SEMICOLONS = CLEAN.replace(",", ";").replace(".", ",")
@@ -82,7 +83,7 @@ def test_writing_back_the_same_numbers_gives_the_same_bytes(name, tmp_path):
         (CLEAN.replace("008,dog", "008,dgo"), "row 3, column 'label': no probability column for the class 'dgo'"),
         (CLEAN.replace("0.25", "0,25"), "row 3 has 5 cells"),
         (CLEAN.replace("id,", "cat,"), "columns 1 and 3 are both named 'cat'"),
-        (CLEAN.replace("0.2\n", '"0.2\n'), "never closed"),
+        (CLEAN.replace("0.2\n", '"0.2\n'), "row 2, column 'dog': '\"0.2' is not a number"),
         ("label,cat,dog,p_cat,p_dog\ncat,1,0,1,0\ndog,0,1,0,1\n", "'cat', 'p_cat' could each hold"),
         (CLEAN.replace("007", "é").encode("cp1252"), "row 2 is not utf-8 text"),
         (b"PK\x03\x04", "workbook"),
@@ -185,4 +186,7 @@ def test_fuzz_typed_shares_are_a_distribution_or_refused(text):
         assert str(error).startswith("--prior") and "\n" not in str(error)
     else:
         values = list(shares.values()) if isinstance(shares, dict) else [shares]
+        if any(not isinstance(value, float) for value in values):
+            assert "?" in text or ".." in text
+            return
         assert min(values) >= 0 and (sum(values) == pytest.approx(1) if len(values) > 1 else values[0] <= 1)

@@ -1,15 +1,26 @@
 """Adjusting predictions to new class shares."""
 
 import os
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
+
+from reshift.api.calibrator import Calibrator
 from reshift.api.containers import Predictions
-from reshift.api.fitting import Request, rule_of
+from reshift.api.fitting import DEFAULT_LOSS, Request, rule_of
+from reshift.api.knowledge import group_codes, group_columns
 from reshift.core.adjusters import Rule
+from reshift.core.arrays import Integers
+from reshift.core.checks import sum_slack
 from reshift.core.divergences import Divergence
-from reshift.core.errors import InputError, look_up, naming_classes
-from reshift.storage.adjusters import SavedAdjuster, read_adjusters, write_adjusters
+from reshift.core.errors import InputError, look_up, warn
+from reshift.core.names import NameIndex
+from reshift.storage.adjusters import Grouping, SavedAdjuster, from_content, read_adjuster, write_adjuster
+
+PARAMETERS = ("prior", "method", "loss", "source_prior", "tolerance", "classes", "logits", "calibrator")
 
 
 def adjust(
@@ -17,10 +28,14 @@ def adjust(
     prior: Any,
     *,
     method: str = "bga",
-    loss: str | Divergence = "brier",
+    loss: str | Divergence = DEFAULT_LOSS,
     source_prior: Any = None,
     sample_weight: Any = None,
     tolerance: Any = 0.0,
+    by: Any = None,
+    classes: Sequence[Any] | None = None,
+    logits: bool = False,
+    as_frame: bool = False,
 ) -> Any:
     """Correct predictions for new class shares.
 
@@ -28,43 +43,77 @@ def adjust(
     subject to mean(a) = prior. If the prior is right, the loss falls, whatever the kind of shift.
 
     Args:
-        probs: n×k probabilities, or n probabilities of the positive class: a list, array, frame or Series.
-        prior: the new class shares: k numbers, a dict or Series by class name, or with 1-D `probs`
-            the positive class's share.
-        method: "bga", "uga", "ppa", "additive" or "multiplicative".
-        loss: the divergence of "bga" and "uga": "brier", "log", "itakura-saito" or a divergence object.
+        probs: n×k probabilities or percentages, or n probabilities of the positive class: a list, an array, or
+            a frame or column of pandas, polars or pyarrow. A row that is all missing stays missing.
+        prior: the new class shares, as fractions, percentages or counts: k numbers, a dict or Series by class
+            name, or with one column of `probs` the positive class's share. In a dict, a share may be a range
+            `(low, high)`, or None if it is unknown. With `by`, a frame indexed by group or a dict of shares by
+            group; for overlapping groups, a list of those.
+        method: "bga", "uga", "ppa", "additive" or "multiplicative"; or a name from the studies that fixes the
+            loss too, such as "bga-log" or "safe-bga-brier".
+        loss: the loss that "bga" and "uga" lower: "brier", "log", "itakura-saito" or a divergence object.
+            "brier" can turn small probabilities into exactly 0; "log" keeps their ranking.
         source_prior: the old class shares. "ppa" needs them, and no other method uses them.
         sample_weight: the weight of each row in the means.
         tolerance: how wrong the prior may be, as one number or one a class. If the true shares of
-            these rows are that close to it, "bga" never raises the loss.
+            these rows are that close to it, in every group, "bga" never raises the loss.
+        by: each row's group. For overlapping groups, a list with one such column for each table of shares;
+            None in that list stands for all the rows.
+        classes: the class of each column, where the predictions do not name them.
+        logits: whether `probs` are logits. The result is probabilities.
+        as_frame: whether polars and pyarrow input comes back in its own kind, and not as an array.
 
     Returns:
-        The adjusted predictions, in the kind of container that `probs` came in.
+        The adjusted predictions: a list, an array, or a pandas frame or Series, as `probs` was.
 
     Raises:
-        InputError: a ValueError that names the row or class at fault.
+        InputError: a ValueError that names the row, class or group at fault.
         ConvergenceError: if the class shares could not be met to 1e-9.
 
     >>> [round(each, 6) for each in adjust([0.1, 0.3, 0.8], 0.5)]
     [0.2, 0.4, 0.9]
+    >>> [round(each, 6) for each in adjust([0.1, 0.3, 0.8], {1: (0.5, 0.6), 0: None})]
+    [0.2, 0.4, 0.9]
+    >>> [round(each, 6) for each in adjust([0.1, 0.3, 0.8], {"north": 0.3, "south": 0.5}, by=["north"] * 2 + ["south"])]
+    [0.2, 0.4, 0.5]
     """
-    predictions = Predictions.of(probs, "probs")
-    request = Request(prior, method, loss, source_prior, tolerance)
-    return predictions.like_original(request.adjust(predictions, sample_weight))
+    predictions = Predictions.of(probs, "probs", classes, logits=logits)
+    request = Request.of(
+        predictions,
+        predictions.probs,
+        prior=prior,
+        method=method,
+        loss=loss,
+        source_prior=source_prior,
+        tolerance=tolerance,
+        sample_weight=sample_weight,
+        by=by,
+    )
+    return predictions.like_original(request.adjust(), as_frame=as_frame)
 
 
 class Adjuster:
     """An adjustment that is fitted once and then corrects any rows, even one at a time.
 
-    The arguments are those of `adjust`. The guarantees cover the rows that it was fitted on.
+    The arguments are those of `adjust`, and `calibrator`. The guarantees cover the rows that it was fitted on.
+
+    Args:
+        calibrator: that of a `PriorEstimate`, to apply before adjusting. The shares are then taken for
+            estimates, so nothing is guaranteed.
 
     Attributes:
         classes_: the class names, or None if the columns had none.
-        multipliers_: one number a class; the whole fitted state.
+        groups_: for each column of `by`, its name and the groups that had rows. It is empty without groups.
+        multipliers_: the whole fitted state: one number a class, and with groups one such row for each.
+        loss_: the name of the loss that the guarantees speak of. It is "log" for "ppa" and "multiplicative".
+        tolerance_: for each class, the tolerance that was used.
         guaranteed_gain_: the least fall in mean loss if the true shares are within the tolerance of the
-            prior. It is in log loss for "ppa" and "multiplicative", in Brier score for "additive".
+            prior. None with a calibrator.
         breakdown_tolerance_: how far the true shares may be from the prior before this fitted
-            adjustment could raise that loss.
+            adjustment could raise that loss. None with a calibrator.
+        group_guarantees_: those two figures for each group, if the groups do not overlap.
+        disagreement_: how far the totals of overlapping groups had to be moved to agree with each other.
+        column_: the name of the one probability column in a table, if that was saved.
     """
 
     def __init__(
@@ -72,70 +121,170 @@ class Adjuster:
         prior: Any,
         *,
         method: str = "bga",
-        loss: str | Divergence = "brier",
+        loss: str | Divergence = DEFAULT_LOSS,
         source_prior: Any = None,
         tolerance: Any = 0.0,
+        classes: Sequence[Any] | None = None,
+        logits: bool = False,
+        calibrator: Calibrator | None = None,
     ) -> None:
         self.prior = prior
         self.method = method
         self.loss = loss
         self.source_prior = source_prior
         self.tolerance = tolerance
+        self.classes = classes
+        self.logits = logits
+        self.calibrator = calibrator
 
-    def fit(self, probs: Any, y: Any = None, *, sample_weight: Any = None) -> Self:
+    def fit(self, probs: Any, y: Any = None, *, sample_weight: Any = None, by: Any = None) -> Self:
         """Fit on predictions for the shifted rows. Labels are not needed, and `y` is ignored."""
-        return self._take(*Request(**self.get_params()).fit(Predictions.of(probs, "probs"), sample_weight))
+        calibrator = self.calibrator
+        if calibrator is None:
+            predictions = Predictions.of(probs, "probs", self.classes, logits=self.logits)
+        else:
+            predictions = calibrator._read(probs, self.classes)
+        saved, rule = Request.of(
+            predictions,
+            predictions.probs if calibrator is None else calibrator._apply(predictions),
+            prior=self.prior,
+            method=self.method,
+            loss=self.loss,
+            source_prior=self.source_prior,
+            tolerance=self.tolerance,
+            sample_weight=sample_weight,
+            by=by,
+        ).fit()
+        if calibrator is not None:
+            saved = replace(saved, scaling=calibrator._scaling, floor=calibrator._floor)
+        return self._take(saved, rule)
 
     def _take(self, saved: SavedAdjuster, rule: Rule) -> Self:
-        self._saved, self._rule = saved, rule
-        self.classes_, self.multipliers_ = saved.classes, saved.multipliers
-        self.guaranteed_gain_, self.breakdown_tolerance_ = saved.guaranteed_gain, saved.breakdown_tolerance
+        self._fitted, self._rule = saved, rule
+        self._calibrator = None if saved.scaling is None else Calibrator(saved.scaling, saved.classes, saved.floor)
+        self._indexes = [NameIndex(grouping.groups) for grouping in saved.groupings]
+        self.classes_, self.column_ = saved.classes, saved.column
+        self.groups_ = {each.by: each.groups for each in saved.groupings if each.by is not None}
+        self.multipliers_, self.loss_, self.disagreement_ = rule.multipliers, rule.divergence.name, rule.disagreement
+        self.tolerance_ = np.zeros(rule.multipliers.shape[-1]) if saved.tolerance is None else saved.tolerance
+        guaranteed = saved.scaling is None
+        self.guaranteed_gain_ = saved.gain if guaranteed else None
+        self.breakdown_tolerance_ = saved.breakdown if guaranteed else None
+        self.group_guarantees_: dict[Any, tuple[float, float]] = {}
+        if guaranteed and self.groups_ and len(saved.groupings) == 1:
+            only = saved.groupings[0]
+            figures = zip(only.gains.tolist(), only.breakdowns.tolist(), strict=True)
+            self.group_guarantees_ = dict(zip(only.groups, figures, strict=True))
         return self
 
-    def transform(self, probs: Any) -> Any:
-        """Correct rows. Each row's result is independent of the others; pass one row as a 1×k table."""
-        self._require_fitted()
-        predictions = Predictions.of(probs, "probs").aligned(self.classes_, len(self.multipliers_), "probs")
-        with naming_classes(predictions.names):
-            return predictions.like_original(self._rule.apply(predictions.values))
+    def transform(self, probs: Any, *, by: Any = None, as_frame: bool = False) -> Any:
+        """Correct rows. Each row's result is independent of the others; pass one row as a 1×k table.
 
-    def fit_transform(self, probs: Any, y: Any = None, *, sample_weight: Any = None) -> Any:
-        return self.fit(probs, sample_weight=sample_weight).transform(probs)
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write versioned JSON, which `load` and `reshift apply` read."""
+        An adjuster that was fitted by groups needs `by`, with groups that it has seen.
+        """
         self._require_fitted()
-        if self._saved.loss is None:
+        if by is None and (row := self._one_plain_row(probs)) is not None:
+            adjusted = [self._rule.apply_row(row)]
+            return adjusted if isinstance(probs, list) else np.array(adjusted)
+        if self._calibrator is not None:
+            predictions = self._calibrator._read(probs)
+            values = self._calibrator._apply(predictions)
+        else:
+            predictions = Predictions.of(probs, "probs", logits=self.logits)
+            predictions = predictions.aligned(self.classes_, len(self.tolerance_), "probs")
+            values = predictions.probs
+        if predictions.shape == (2,) and not self._fitted.one_column and abs(values[:, 1].sum() - 1) <= sum_slack(2):
+            warn(
+                "a flat pair is read as two rows' probabilities of the second class. "
+                "Pass one row as [[p, q]], and two rows as [[p], [q]]"
+            )
+        codes = self._codes(predictions, by)
+        with predictions.located():
+            adjusted = self._rule.apply(values, codes)
+        return predictions.like_original(adjusted, as_frame=as_frame)
+
+    def _one_plain_row(self, probs: Any) -> list[float] | None:
+        """A service corrects one row at a time, and the general checks would take most of its time."""
+        if self.groups_ or self.logits or self._calibrator is not None:
+            return None
+        if type(probs) is np.ndarray and probs.shape[:-1] == (1,):
+            probs = probs.tolist()
+        if type(probs) is not list or len(probs) != 1 or type(row := probs[0]) is not list:
+            return None
+        if len(row) != len(self.tolerance_) or set(map(type, row)) != {float}:
+            return None
+        # Zeros go the long way, where a fault names its class.
+        return row if min(row) > 1e-300 and abs(sum(row) - 1) < 1e-6 else None
+
+    def _codes(self, predictions: Predictions, by: Any) -> list[Integers | None]:
+        if (by is None) == bool(self.groups_):
+            raise InputError(
+                f"this Adjuster was fitted by {', '.join(map(repr, self.groups_))}; pass each row's group as `by`"
+                if self.groups_
+                else "this Adjuster was fitted without groups, so it takes no `by`"
+            )
+        if by is None:
+            return [None]
+        is_list_of_columns = isinstance(by, list | tuple) and len(by) > 0 and (by[0] is None or np.ndim(by[0]) > 0)
+        given = [column for column in by if column is not None] if is_list_of_columns else by
+        columns = list(filter(None, group_columns(given, len(self.groups_), listed=is_list_of_columns)))
+        named = {column.name: column for column in columns}
+        in_order = iter([named[name] for name in self.groups_] if set(named) == set(self.groups_) else columns)
+        return [
+            None if grouping.by is None else group_codes(predictions, next(in_order), index, place, "the adjuster")
+            for place, (grouping, index) in enumerate(zip(self._fitted.groupings, self._indexes, strict=True))
+        ]
+
+    def fit_transform(self, probs: Any, y: Any = None, *, sample_weight: Any = None, by: Any = None) -> Any:
+        """Fit on these rows, and correct them."""
+        return self.fit(probs, sample_weight=sample_weight, by=by).transform(probs, by=by)
+
+    def save(self, path: str | os.PathLike[str], *, column: str | None = None) -> None:
+        """Write versioned JSON, which `load` and `reshift apply` read.
+
+        `column` tells `reshift apply` which column of a table holds the second class's probability.
+        """
+        self._require_fitted()
+        if self._fitted.loss is None:
             raise InputError("only a loss given by name can be saved as JSON; pickle this adjuster instead")
-        write_adjusters(Path(path), {None: self._saved})
+        write_adjuster(Path(path), replace(self._fitted, column=column, one_column=True) if column else self._fitted)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
-        stored = read_adjusters(Path(path))
-        if None not in stored.groups:
-            raise InputError(f"{path} holds one adjuster for each {stored.by!r}; use it with `reshift apply`")
-        saved = stored.groups[None]
+        """Open a file from `save`, or from the command's `--save`."""
+        saved = read_adjuster(Path(path))
 
         def by_name(values: Any) -> Any:
             if values is None or saved.classes is None:
                 return values
             return dict(zip(saved.classes, values.tolist(), strict=True))
 
+        priors = [_prior_of(grouping, saved.classes) for grouping in saved.groupings]
         adjuster = cls(
-            by_name(saved.prior),
+            priors if len(priors) > 1 else priors[0],
             method=saved.method,
             loss=str(saved.loss),
             source_prior=by_name(saved.source_prior),
             tolerance=0.0 if saved.tolerance is None else by_name(saved.tolerance),
-        )
-        return adjuster._take(saved, rule_of(saved))
+            logits=saved.logits,
+        )._take(saved, rule_of(saved))
+        adjuster.calibrator = adjuster._calibrator
+        return adjuster
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update({"classes": None, "logits": False, "calibrator": None} | state)
+        if "_saved" in state:
+            # The first release pickled one entry of its file format.
+            entry = vars(self.__dict__.pop("_saved")) | {"group": None}
+            saved = from_content({"by": None, "column": None, "adjusters": [entry]})
+            self._take(saved, Rule(state["_rule"].divergence, entry["multipliers"]))
 
     def _require_fitted(self) -> None:
         if not hasattr(self, "multipliers_"):
             raise InputError("this Adjuster is not fitted yet; call fit first")
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in ("prior", "method", "loss", "source_prior", "tolerance")}
+        return {name: getattr(self, name) for name in PARAMETERS}
 
     def set_params(self, **params: Any) -> Self:
         for name, value in params.items():
@@ -150,3 +299,15 @@ class Adjuster:
 
     def __repr__(self) -> str:
         return f"Adjuster({', '.join(f'{name}={value!r}' for name, value in self.get_params().items())})"
+
+
+def _prior_of(grouping: Grouping, classes: list[Any] | None) -> Any:
+    """The shares as a user would state them."""
+
+    def shares(group: int) -> Any:
+        if classes is None and np.array_equal(grouping.lower[group], grouping.upper[group]):
+            return grouping.lower[group]
+        stated = grouping.stated(group)
+        return dict(zip(classes or range(len(stated)), stated, strict=True))
+
+    return shares(0) if grouping.by is None else {name: shares(place) for place, name in enumerate(grouping.groups)}

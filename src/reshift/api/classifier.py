@@ -1,6 +1,7 @@
 """A scikit-learn classifier whose probabilities are adjusted."""
 
 from copy import deepcopy
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -12,9 +13,14 @@ from sklearn.utils.validation import check_is_fitted
 
 from reshift.api.adjusting import Adjuster
 from reshift.api.containers import Predictions
+from reshift.api.fitting import DEFAULT_LOSS
+from reshift.api.frames import is_named
 from reshift.core.arrays import Floats, class_shares
 from reshift.core.divergences import Divergence
-from reshift.core.errors import InputError
+from reshift.core.errors import InputError, warn
+from reshift.core.matching import NO_LABEL
+
+FOLDS = 5
 
 
 class AdjustedClassifier(ClassifierMixin, BaseEstimator):
@@ -22,8 +28,13 @@ class AdjustedClassifier(ClassifierMixin, BaseEstimator):
 
     `fit(X)` takes X for rows from after the shift. `fit(X, y)` takes labelled rows with any class
     shares and reweights them to the prior, which is right under prior shift.
-    A fitted classifier is never refitted, even by `clone`; give it rows that it was not trained on.
+    A fitted classifier is copied and never refitted, even by `clone`; give it rows that it was not trained on.
     An unfitted one is trained on X and y, and adjusted by its cross-validated predictions.
+
+    Attributes:
+        estimator_: the fitted classifier.
+        adjuster_: the fitted `Adjuster`.
+        classes_: the classifier's classes.
     """
 
     def __init__(
@@ -43,40 +54,81 @@ class AdjustedClassifier(ClassifierMixin, BaseEstimator):
         self.source_prior = source_prior
         self.tolerance = tolerance
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        if y is None:
-            check_is_fitted(self.estimator)
-        self.estimator_ = self.estimator if _is_fitted(self.estimator) else clone(self.estimator).fit(X, y)
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Fit the adjustment, and first the classifier if it is not fitted yet."""
+        probs = self._fit_classifier(X, y, sample_weight)
         self.classes_ = self.estimator_.classes_
-        if self.estimator_ is self.estimator:
-            probs = self.estimator_.predict_proba(X)
-        else:
-            # A model's predictions for its own training rows are too good to adjust by.
-            probs = cross_val_predict(self.estimator, X, y, method="predict_proba")
+        if self._is_binary() and len(self.classes_) > 2:
+            raise InputError(
+                f"Only binary classification is supported by a prior for two classes; found {len(self.classes_)}"
+            )
         predictions = Predictions.of(probs, "predict_proba(X)", self.classes_)
-        prior = predictions.shares(self.prior, "prior", number_allowed=True)
+        weights = predictions.weights(sample_weight)
+        if y is None and is_named(self.prior):
+            prior: Any = self.prior
+        else:
+            prior = predictions.shares(self.prior, "prior", number_allowed=True)
+        if y is not None:
+            weights = _weights_for(prior, predictions, y, weights)
         source_prior = self.source_prior
         if source_prior is not None:
             source_prior = predictions.shares(source_prior, "source_prior", number_allowed=True)
-        weights = None
-        if y is not None:
-            labels = predictions.labels(y, "y")
-            shares = class_shares(labels, len(prior))
-            if (prior[shares == 0] > 0).any():
-                raise InputError(f"y has no row of the class {predictions.names[int(shares.argmin())]!r}")
-            weights = prior[labels] / shares[labels]
-        tolerance = predictions.per_class(self.tolerance, "tolerance")
-        adjuster = Adjuster(prior, method=self.method, loss=self.loss, source_prior=source_prior, tolerance=tolerance)
-        self.adjuster_ = adjuster.fit(predictions.values, sample_weight=weights)
+        self.adjuster_ = Adjuster(
+            prior,
+            method=self.method,
+            # scikit-learn allows only plain defaults, so a stated "brier" cannot be told from this one.
+            loss=DEFAULT_LOSS if self.loss == "brier" else self.loss,
+            source_prior=source_prior,
+            tolerance=self.tolerance,
+            classes=predictions.classes,
+        ).fit(predictions.values, sample_weight=weights)
         return self
 
+    def _fit_classifier(self, X: Any, y: Any, sample_weight: Any) -> Floats:
+        """Sets `estimator_`, and returns the predictions to adjust by."""
+        if _is_fitted(self.estimator):
+            # A copy, so that refitting the original does not change what was adjusted.
+            self.estimator_ = deepcopy(self.estimator)
+            return self.estimator_.predict_proba(X)
+        if y is None:
+            raise NotFittedError(
+                "the estimator is not fitted, so fit requires y to be passed, but the target y is None"
+            )
+        params = {} if sample_weight is None else {"sample_weight": sample_weight}
+        self.estimator_ = clone(self.estimator).fit(X, y, **params)
+        folds = int(np.clip(np.unique(np.asarray(y), return_counts=True)[1].max(), 2, FOLDS))
+        # A model's predictions for its own training rows are too good to adjust by.
+        return cross_val_predict(self.estimator, X, y, cv=folds, method="predict_proba", params=params)
+
     def predict_proba(self, X: Any) -> Floats:
+        """The adjusted probabilities, in the order of `classes_`."""
         check_is_fitted(self)
         return self.adjuster_.transform(np.asarray(self.estimator_.predict_proba(X)))
 
     def predict(self, X: Any) -> Any:
+        """The likeliest class. For a rare class that is seldom it: see `decide`."""
         likeliest = self.predict_proba(X).argmax(1)
         return self.classes_[likeliest]
+
+    @property
+    def n_features_in_(self) -> int:
+        return int(self.estimator_.n_features_in_)
+
+    @property
+    def feature_names_in_(self) -> Any:
+        return self.estimator_.feature_names_in_
+
+    def set_params(self, **params: Any) -> Self:
+        inner = [name for name in params if name.startswith("estimator__")]
+        if inner and _is_fitted(params.get("estimator", self.estimator)):
+            warn(
+                f"setting {inner[0]} changes nothing, because the classifier is fitted already and is never "
+                "refitted; to search over its parameters, wrap an unfitted one"
+            )
+        return super().set_params(**params)
+
+    def _is_binary(self) -> bool:
+        return isinstance(self.prior, Real) or (hasattr(self.prior, "__len__") and len(self.prior) == 2)
 
     def __sklearn_clone__(self) -> Self:
         params = self.get_params(deep=False)
@@ -86,7 +138,20 @@ class AdjustedClassifier(ClassifierMixin, BaseEstimator):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags = deepcopy(get_tags(self.estimator).input_tags)
+        tags.classifier_tags.multi_class = not self._is_binary()
         return tags
+
+
+def _weights_for(prior: Floats, predictions: Predictions, y: Any, weights: Floats | None) -> Floats:
+    """Weights under which the labelled rows have the prior's class shares."""
+    labels = predictions.labels(y, "y", missing_allowed=True)
+    known = predictions.labelled_rows(labels, 0, "y")
+    weights = np.where(labels == NO_LABEL, 0, 1 if weights is None else weights)
+    shares = class_shares(labels[known], len(prior), weights[known]) if weights.any() else 0 * prior
+    absent = (shares == 0) & (prior > 0)
+    if absent.any():
+        raise InputError(f"y has no row of the class {predictions.names[int(absent.argmax())]!r}")
+    return weights * np.divide(prior, shares, out=np.zeros(len(prior)), where=shares > 0)[labels]
 
 
 def _is_fitted(estimator: Any) -> bool:

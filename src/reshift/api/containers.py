@@ -1,30 +1,43 @@
-"""Users' lists, arrays and frames as checked arrays, and back. Classes are matched by name, never guessed."""
+"""Users' predictions as a checked array, and back; and what else they give for each row or each class."""
 
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from reshift.core.arrays import Floats, Integers
-from reshift.core.checks import as_numbers, check_logits, check_per_class, check_probs, check_shares
-from reshift.core.errors import InputError, RowError, naming_classes
+from reshift.api.frames import categories, distinct, is_named, is_pandas, like, name_of, numbers_and_names, rows_of
+from reshift.core.arrays import Floats, Integers, softmax
+from reshift.core.checks import (
+    as_numbers,
+    check_logits,
+    check_matrix,
+    check_per_class,
+    check_probs,
+    check_scores,
+    check_shares,
+    check_weights,
+    scale_of,
+)
+from reshift.core.errors import InputError, RowError, naming_classes, warn
+from reshift.core.matching import (
+    NO_LABEL,
+    class_of_column,
+    find_classes,
+    is_missing,
+    label_columns,
+    meaning,
+    positions_of,
+    sides_of,
+)
 from reshift.core.names import NameIndex, listed
-
-
-def _is_pandas(value: Any, kind: str) -> bool:
-    # Whoever passes a frame has imported pandas already; nobody else should pay for it.
-    return "pandas" in sys.modules and isinstance(value, getattr(sys.modules["pandas"], kind))
-
-
-def _is_named(value: Any) -> bool:
-    return isinstance(value, Mapping) or _is_pandas(value, "Series")
 
 
 @dataclass(frozen=True)
 class Predictions:
-    # n×k, with columns in the order of `classes`.
+    # n×k, with columns in the order of `classes`, and without the rows that were missing.
     values: Floats
     classes: list[Any] | None
     original: Any
@@ -32,127 +45,225 @@ class Predictions:
     positive_only: bool
     # Where each column of `values` stood in the original, if they were reordered.
     order: list[int] | None = None
+    # The original's rows that `values` holds, if some were missing.
+    present: Integers | None = None
+    # The shape of the original, and its name if it is one column.
+    shape: tuple[int, ...] = ()
+    column: Any = None
+    # 100 if the original holds percentages.
+    scale: float = 1.0
+    logits: bool = False
 
     @staticmethod
     def of(data: Any, what: str, classes: Sequence[Any] | None = None, *, logits: bool = False) -> "Predictions":
-        is_frame = _is_pandas(data, "DataFrame")
-        values = as_numbers(_pandas_numbers(data, what) if is_frame or _is_pandas(data, "Series") else data, what)
-        positive_only = values.ndim == 1 and len(values) > 0
+        values, names = numbers_and_names(data, what)
+        shape, column = values.shape, None
+        positive_only = values.size > 0 and shape[1:] in ((), (1,)) and values.ndim > 0
         if positive_only:
-            outside = ~np.isfinite(values) if logits else ~((values >= 0) & (values <= 1))
-            if outside.any():
-                row = int(outside.argmax())
-                raise RowError(what, f"{values[row]:.6g} is not a {'finite logit' if logits else 'probability'}", row)
-            values = values.astype(float)
-            values = np.column_stack([np.zeros(len(values)) if logits else 1 - values, values])
-        own = _distinct(data.columns, f"{what} columns") if is_frame else None
-        with naming_classes(own):
-            values = check_logits(values, what) if logits else check_probs(values, what)
-        found = Predictions(values, own, data, positive_only)
-        return found if classes is None else found.aligned(_distinct(classes, "classes"), values.shape[1], what)
+            column, names = names[0] if names else name_of(data), None
+            values = check_scores(values.ravel(), what, logits=logits)
+            _warn_of_top_scores(column, values, what)
+        scale = 1.0 if logits else scale_of(check_matrix(values, what))
+        found = Predictions(values, names, data, positive_only, None, None, shape, column, scale, logits)._checked(what)
+        return found if classes is None else found.aligned(distinct(classes, "classes"), values.shape[1], what)
+
+    def _checked(self, what: str) -> "Predictions":
+        check = check_logits if self.logits else check_probs
+        try:
+            with self.located():
+                checked = check(self.values if self.scale == 1 else self.values / self.scale, what)
+        except RowError:
+            missing = np.isnan(self.values).all(1)
+            if not missing.any():
+                raise
+            if missing.all():
+                raise InputError(f"{what}: every row is missing") from None
+            found = replace(self, values=self.values[~missing], present=np.flatnonzero(~missing))._checked(what)
+            warn(f"{what}: {missing.sum():,} of {missing.size:,} rows are missing; they stay so, and count for nothing")
+            return found
+        if self.logits and not self.positive_only and checked[:99].min() >= 0 and np.allclose(checked[:99].sum(1), 1):
+            warn(f"{what} are read as logits, but look like probabilities")
+        return self if checked is self.values else replace(self, values=checked)
+
+    @contextmanager
+    def located(self) -> Iterator[None]:
+        """Restate a fault in `values` by the original's rows and the classes' names."""
+        try:
+            with naming_classes(self.names):
+                yield
+        except RowError as error:
+            if self.present is not None:
+                error.row = int(self.present[error.row])
+            raise
 
     def aligned(self, classes: list[Any] | None, count: int, what: str) -> "Predictions":
         """These predictions with their columns in the order of another set's classes."""
-        expected = count if classes is None else len(classes)
-        if self.values.shape[1] != expected:
-            raise InputError(f"{what} has {self.values.shape[1]} classes, not {expected}")
-        if _is_pandas(self.original, "Series") and classes is not None:
-            if set(self.original.index) == set(classes) != set(range(expected)):
-                raise InputError(f"{what} looks like one row; pass it as a frame, such as frame.iloc[[0]]")
-            if NameIndex(classes).find_class(self.original.name) == 0:
-                return replace(self, values=self.values[:, ::-1], classes=classes, order=[1, 0])
-        if classes is None and set(self.classes or ()) == set(range(expected)):
-            classes = list(range(expected))
+        numbered = list(range(count if classes is None else len(classes)))
+        if self.values.shape[1] != len(numbered):
+            advice = "; pass one row as a 1×k table, [[…]]" * (self.shape == (len(numbered),))
+            raise InputError(f"{what} has {self.values.shape[1]} classes, not {len(numbered)}{advice}")
+        if is_pandas(self.original, "Series") and set(self.original.index) == set(classes or ()) != set(numbered):
+            raise InputError(f"{what} looks like one row; pass it as a frame, such as frame.iloc[[0]]")
+        if self.column is not None and classes is not None and class_of_column(self.column, classes) == 0:
+            return replace(self, values=self.values[:, ::-1], classes=classes, order=[1, 0])
+        if classes is None and set(self.classes or ()) == set(numbered):
+            classes = numbered
         if classes is None or classes == self.classes:
             return self
-        if self.classes is None or self.classes == list(range(expected)) != sorted(classes, key=str):
+        if self.classes is None or (self.classes == numbered and sorted(classes, key=str) != numbered):
+            return replace(self, classes=classes)
+        if self._goes_by_position(classes, what):
             return replace(self, classes=classes)
         order = positions_of(classes, self.classes, f"{what} columns")
         return replace(self, values=self.values[:, order], classes=classes, order=order)
+
+    def _goes_by_position(self, classes: Sequence[Any], what: str) -> bool:
+        """Frames other than pandas's were once read as arrays, which stays right where no name matches."""
+        if is_pandas(self.original, "DataFrame") or isinstance(self.original, np.ndarray | list | tuple):
+            return False
+        if self.positive_only or {*find_classes(classes, self.names), *find_classes(self.names, classes)} != {None}:
+            return False
+        warn(f"{what}: the columns {listed(self.names)} match none of {listed(classes)}, so they go by position")
+        return True
+
+    def only(self, rows: Any) -> "Predictions":
+        """Some of the rows of `values`. The others count as missing."""
+        if isinstance(rows, slice):
+            return self
+        present = np.arange(len(self.values)) if self.present is None else self.present
+        return replace(self, values=self.values[rows], present=present[rows])
 
     @property
     def names(self) -> list[Any]:
         return list(range(self.values.shape[1])) if self.classes is None else self.classes
 
-    def like_original(self, values: Floats) -> Any:
+    @property
+    def probs(self) -> Floats:
+        return softmax(self.values) if self.logits else self.values
+
+    def like_original(self, values: Floats, *, as_frame: bool = False) -> Any:
+        """New values for these rows, laid out as the original was."""
         if self.order is not None:
             values = values[:, np.argsort(self.order)]
-        result = values[:, 1].copy() if self.positive_only else values
-        if _is_pandas(self.original, "DataFrame"):
-            return type(self.original)(result, index=self.original.index, columns=self.original.columns, copy=False)
-        if _is_pandas(self.original, "Series"):
-            return type(self.original)(result, index=self.original.index, name=self.original.name)
-        return result.tolist() if isinstance(self.original, list | tuple) else result
+        if self.positive_only:
+            values = values[:, 1].copy().reshape(-1, *self.shape[1:])
+        if self.scale != 1:
+            values = values * self.scale
+        if self.present is not None:
+            values, given = np.full(self.shape, np.nan), values
+            values[self.present] = given
+        return like(self.original, values, own_kind=as_frame)
 
     def by_class(self, values: Floats) -> Any:
-        """One number a class, labelled if the predictions came as a frame."""
-        if _is_pandas(self.original, "DataFrame"):
+        """One number a class, labelled if the predictions came as a pandas frame."""
+        if is_pandas(self.original, "DataFrame"):
             return sys.modules["pandas"].Series(values, index=self.names)
         return values
 
     def shares(self, given: Any, what: str, *, number_allowed: bool = False) -> Floats:
-        """One number stands for the second of two classes, where it is clear that this is the positive one."""
-        binary = self.positive_only or (number_allowed and len(self.names) == 2)
-        if binary and not _is_named(given) and as_numbers(given, what).ndim == 0:
-            if not 0 <= float(given) <= 1:
-                raise InputError(f"{what} must lie between 0 and 1; got {given}")
-            given = [1 - float(given), float(given)]
-        return check_shares(self._in_order(given, what), self.names, what)
+        return check_shares(self.in_class_order(given, what, number_allowed=number_allowed), self.names, what)
 
     def per_class(self, given: Any, what: str) -> Floats:
-        if not _is_named(given) and as_numbers(given, what).ndim == 0:
+        if not is_named(given) and as_numbers(given, what).ndim == 0:
             given = [given] * len(self.names)
-        return check_per_class(self._in_order(given, what), self.names, what)
+        return check_per_class(self.in_class_order(given, what), self.names, what)
 
-    def _in_order(self, given: Any, what: str) -> Any:
-        if not _is_named(given):
-            return given
-        keys, values = list(given.keys()), [value for _, value in given.items()]
-        if self.classes is None and _is_pandas(self.original, "Series") and len(keys) == 2:
-            own = NameIndex(keys).find_class(self.original.name)
-            if own is not None:
-                return [values[1 - own], values[own]]
+    def in_class_order(self, given: Any, what: str, *, number_allowed: bool = False) -> Any:
+        """One number stands for the second of two classes, where it is clear that this is the positive one."""
+        if is_named(given):
+            values = [value for _, value in given.items()]
+            return [None if place is None else values[place] for place in self.class_order(list(given.keys()), what)]
+        if (self.positive_only or (number_allowed and len(self.names) == 2)) and as_numbers(given, what).ndim == 0:
+            if not 0 <= float(given) <= 1:
+                raise InputError(f"{what} must lie between 0 and 1; got {given}")
+            return [1 - float(given), float(given)]
+        return given
+
+    def class_order(self, keys: list[Any], what: str) -> list[int | None]:
+        """For each class, the place of its key. One column's own class may be named alone; the other then has None."""
+        if self.positive_only and self.classes is None and (sides := sides_of(keys, self.column)):
+            return [sides.index(side) if side in sides else None for side in (False, True)]
         if self.classes is None and any(isinstance(key, str) for key in keys):
-            raise InputError(f"{what} names its classes, but the predictions' columns have no names; pass a DataFrame")
+            raise InputError(
+                f"{what} names its classes, but the predictions' columns have no names; pass a DataFrame or `classes`"
+            )
         if self.classes is None:
             keys = [int(key) if isinstance(key, bool | np.bool_) else key for key in keys]
-        return [values[index] for index in np.argsort(positions_of(keys, self.names, what))]
+        elif set(keys) == set(range(len(self.names))) and self._goes_by_position(keys, what):
+            return np.argsort(keys).tolist()
+        return np.argsort(positions_of(keys, self.names, what)).tolist()
 
-    def in_row_order(self, given: Any) -> Any:
-        """A Series over the same index as the predictions follows that index, as it would in pandas."""
-        if not (
-            _is_pandas(given, "Series")
-            and (_is_pandas(self.original, "Series") or _is_pandas(self.original, "DataFrame"))
-        ):
+    def in_row_order(self, given: Any, what: str) -> Any:
+        """A pandas column over the same index as the predictions follows that index, as it would in pandas."""
+        if not (is_pandas(given, "Series", "DataFrame") and is_pandas(self.original, "Series", "DataFrame")):
             return given
         index = self.original.index
-        same_rows = len(index) == len(given) and index.is_unique and index.isin(given.index).all()
-        return given.loc[index] if same_rows else given
+        if index.equals(given.index) or not (len(index) == len(given) and index.is_unique):
+            return given
+        if not index.isin(given.index).all():
+            return given
+        # An index of 0, 1, 2, … may say nothing of the rows, as in a frame made from predict_proba.
+        if any(np.array_equal(each, np.arange(len(index))) for each in (index, given.index)):
+            warn(
+                f"{what} were reordered to follow the predictions' index, since the two hold the same index in "
+                f"different orders. If they are in the same order already, pass {what}.to_numpy()"
+            )
+        return given.loc[index]
 
-    def labels(self, given: Any, what: str) -> Integers:
-        """Each label's column."""
-        labels = np.asarray(self.in_row_order(given))
-        if labels.shape != (len(self.values),):
-            raise InputError(f"{what} needs one label for each of {len(self.values)} rows; its shape is {labels.shape}")
-        if labels.dtype.kind == "O":
-            labels = np.array(labels.tolist())
-        if labels.dtype.kind == "O":
-            labels = labels.astype(str)
-        numeric = labels.dtype.kind in "biuf"
-        if self.classes is None and not numeric:
+    def categories(self, given: Any, what: str) -> tuple[list[Any], Integers]:
+        """The distinct values of a column, and the place among them of each row of `values`."""
+        found, codes = categories(self.in_row_order(given, what), self.shape[0], what)
+        return found, codes if self.present is None else codes[self.present]
+
+    def weights(self, given: Any, what: str = "sample_weight") -> Floats | None:
+        if given is None:
+            return None
+        weights = numbers_and_names(self.in_row_order(given, what), what)[0]
+        if self.present is not None and weights.shape == self.shape[:1]:
+            weights = weights[self.present]
+        with self.located():
+            return check_weights(weights, len(self.values), what)
+
+    def features(self, given: Any, what: str) -> Any:
+        """A frame, dict of columns or array, cut down to the rows of `values`."""
+        given = self.in_row_order(given, what)
+        return given if given is None or self.present is None else rows_of(given, self.present, self.shape[0], what)
+
+    def labels(self, given: Any, what: str, *, missing_allowed: bool = False) -> Integers:
+        """Each label's column. A missing label (None, NaN, blank or NA) gets NO_LABEL."""
+        found, codes = self.categories(given, what)
+        columns = [*self._columns_of(found, what), NO_LABEL]
+        labels = np.array([-2 if column is None else column for column in columns])[codes]
+        faulty = labels < (NO_LABEL if missing_allowed else 0)
+        if faulty.any():
+            row = int(faulty.argmax())
+            label = [*found, None][codes[row]]
+            with self.located():
+                raise RowError(what, f"{label!r} is not a class; {NameIndex(self.names).advice(label)}", row)
+        return labels
+
+    def _columns_of(self, labels: list[Any], what: str) -> list[int | None]:
+        known = [label for label in labels if not is_missing(label)]
+        if self.classes is None and self.positive_only:
+            if isinstance(self.column, str) and meaning(self.column) is False:
+                raise InputError(
+                    f"the column {self.column!r} is named after the negative class; pass the other class's "
+                    "probabilities, or name both classes with `classes`"
+                )
+            if sides := sides_of(known, self.column if isinstance(self.column, str) else None):
+                return [int(sides[known.index(label)]) if label in known else NO_LABEL for label in labels]
+        if self.classes is None and any(isinstance(label, str) for label in known):
             raise InputError(f"{what} are text, but the columns have no names; pass a DataFrame or `classes`")
-        distinct = np.unique(labels)
-        index = NameIndex(self.names)
-        columns = [index.find_class(label) for label in distinct.tolist()]
-        # Numbers count the columns, unless a column is itself named by a number.
-        if numeric and all(column is None for column in columns) and not any(map(_ends_in_digit, self.classes or ())):
-            columns = [int(label) if label in range(len(self.names)) else None for label in distinct.tolist()]
-        which = np.searchsorted(distinct, labels)
-        if None in columns:
-            stray = columns.index(None)
-            label = distinct[stray].item()
-            raise RowError(what, f"{label!r} is not a class; {index.advice(label)}", int((which == stray).argmax()))
-        return np.array(columns)[which]
+        return label_columns(labels, self.names, what)
+
+    def labelled_rows(self, labels: Integers, least: int, what: str) -> Any:
+        """An index of the rows that have a label. Each class must have `least` of them."""
+        known = labels != NO_LABEL
+        self.require_each_class(labels[known], least, what)
+        if known.all():
+            return slice(None)
+        warn(f"{what}: {(~known).sum():,} of {len(known):,} are missing, and their rows are left out")
+        return known
 
     def require_each_class(self, labels: Integers, least: int, what: str) -> None:
         counts = np.bincount(labels, minlength=len(self.names))
@@ -161,39 +272,6 @@ class Predictions:
             raise InputError(f"{what}: the class {name!r} is missing or too rare: {counts.min()} rows, {least} needed")
 
 
-def _ends_in_digit(name: Any) -> bool:
-    return str(name)[-1:].isdigit()
-
-
-def _pandas_numbers(data: Any, what: str) -> Floats:
-    types = list(data.dtypes) if data.ndim == 2 else [data.dtype]
-    if all(isinstance(each, np.dtype) and each.kind == "f" for each in types):
-        return data.to_numpy()
-    for name, column in data.items() if data.ndim == 2 else [(data.name, data)]:
-        if column.dtype.kind not in "biuf" and not all(isinstance(cell, int | float) for cell in column):
-            raise InputError(f"{what}: column {name!r} does not hold numbers")
-    return data.to_numpy(float, na_value=np.nan)
-
-
-def _distinct(names: Sequence[Any], what: str) -> list[Any]:
-    natives = [name.item() if isinstance(name, np.generic) else name for name in names]
-    if len(set(natives)) < len(natives):
-        raise InputError(f"{what}: {next(name for name in natives if natives.count(name) > 1)!r} appears twice")
-    return natives
-
-
-def positions_of(names: Sequence[Any], among: Sequence[Any], what: str) -> list[int]:
-    """Where each name stands among the same names in another order."""
-    index = NameIndex(among)
-    positions: list[int] = []
-    for name in names:
-        position = index.find_class(name)
-        if position is None:
-            raise InputError(f"{what}: the class {name!r} matches no column; {index.advice(name)}")
-        positions.append(position)
-    if len(set(positions)) < len(positions):
-        twice = next(position for position in positions if positions.count(position) > 1)
-        raise InputError(f"{what}: the class {among[twice]!r} is named twice")
-    if len(positions) < len(among):
-        raise InputError(f"{what} leaves out {listed([among[i] for i in range(len(among)) if i not in positions])}")
-    return positions
+def _warn_of_top_scores(column: Any, values: Floats, what: str) -> None:
+    if column == "prediction_score" and not (values[:, 1] < 0.5).any():
+        warn(f"{what}: PyCaret's {column!r} belongs to the predicted label, not to one class; use its raw_score=True")

@@ -7,7 +7,7 @@ from reshift.api.containers import Predictions
 from reshift.core import decomposition
 from reshift.core.calibrators import CALIBRATIONS
 from reshift.core.divergences import Divergence
-from reshift.core.errors import InputError, look_up, naming_classes
+from reshift.core.errors import InputError, look_up
 from reshift.core.generators import divergence_for
 
 
@@ -19,20 +19,36 @@ def decompose(
     calibration: str = "bcts",
     folds: int = 5,
     classes: Sequence[Any] | None = None,
+    logits: bool = False,
+    sample_weight: Any = None,
 ) -> decomposition.Decomposition:
     """Split the mean loss of labelled predictions (Heiser 2018, Theorem 15).
 
-    Returns a record with `total`, and its three parts: `adjustment` (what matching the class shares
-    removes), `calibration` (what a calibrator, cross-fitted over `folds`, removes beyond that) and
-    `remainder`. The other arguments are as in `adjust` and `estimate_prior`.
+    Args:
+        probs: predictions, as for `adjust`.
+        labels: their classes: column names, or column numbers from 0. Rows with a missing label are left out.
+        loss: as for `adjust`.
+        calibration: as for `estimate_prior`.
+        folds: each row is calibrated by a fit on the other folds.
+        classes: the class of each column, where the predictions do not name them.
+        logits: whether `probs` are logits.
+        sample_weight: the weight of each row in the means.
+
+    Returns:
+        A record with the mean loss, `total`, and its three parts: `adjustment` (what UGA to the labels' class
+        shares removes), `calibration` (what a calibrator removes beyond that) and `remainder`. Its `bga` is what
+        `adjust` removes with those shares. For Brier score that can be far more than `adjustment`.
     """
-    predictions = Predictions.of(probs, "probs", classes)
+    predictions = Predictions.of(probs, "probs", classes, logits=logits)
     divergence = divergence_for(loss)
     divergence.check_classes(len(predictions.names))
-    columns = predictions.labels(labels, "labels")
-    predictions.require_each_class(columns, 2, "labels")
+    columns = predictions.labels(labels, "labels", missing_allowed=True)
+    known, weights = predictions.labelled_rows(columns, 2, "labels"), predictions.weights(sample_weight)
+    predictions, columns = predictions.only(known), columns[known]
     if not (isinstance(folds, int) and 2 <= folds <= len(columns)):
         raise InputError(f"folds must be a whole number from 2 to the number of rows; got {folds!r}")
     family = look_up(CALIBRATIONS, calibration, "calibration")
-    with naming_classes(predictions.names):
-        return decomposition.decompose(predictions.values, columns, divergence, family, folds)
+    with predictions.located():
+        return decomposition.decompose(
+            predictions.probs, columns, divergence, family, folds, None if weights is None else weights[known]
+        )

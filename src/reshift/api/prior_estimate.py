@@ -7,41 +7,18 @@ from typing import Any
 
 import numpy as np
 
+from reshift.api.calibrator import Calibrator, logit_columns
 from reshift.api.containers import Predictions
+from reshift.api.diagnosing import Diagnosis, diagnose_checked
 from reshift.core.arrays import Floats, Integers
-from reshift.core.calibrators import CALIBRATIONS, Scaling, log_probs, zero_floor
-from reshift.core.errors import InputError, look_up, naming_classes
+from reshift.core.calibrators import CALIBRATIONS, zero_floor
+from reshift.core.diagnosis import OTHER_SHIFT
+from reshift.core.errors import InputError, look_up, naming_classes, warn
 from reshift.core.estimators import ESTIMATORS
 from reshift.core.inference import MAX_CLASSES, Estimation, calibrate, percentile_interval
+from reshift.core.names import listed
 
-
-def _logits(predictions: Predictions, floor: float | None) -> Floats:
-    """Class-major logits. Without a floor, the predictions are logits already."""
-    return predictions.values.T.copy() if floor is None else log_probs(predictions.values, floor)
-
-
-@dataclass(frozen=True)
-class Calibrator:
-    """softmax(scale · logits + bias), where logits are the logarithms of probabilities unless given."""
-
-    _scaling: Scaling
-    _classes: list[Any] | None = field(repr=False)
-    _floor: float | None = field(repr=False)
-
-    @property
-    def scale(self) -> Floats:
-        """One number a class, or for "matrix" k×k."""
-        return self._scaling.scale
-
-    @property
-    def bias(self) -> Floats:
-        return self._scaling.bias
-
-    def transform(self, probs: Any) -> Any:
-        """Calibrated probabilities for the old class shares. It takes logits if it was fitted on logits."""
-        predictions = Predictions.of(probs, "probs", logits=self._floor is None)
-        predictions = predictions.aligned(self._classes, len(self.bias), "probs")
-        return predictions.like_original(self._scaling.apply(_logits(predictions, self._floor)).T)
+INTERVALS = ("bootstrap", "analytic", "auto")
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +30,7 @@ class PriorEstimate:
         source_prior: the old class shares that the weights refer to.
         weights: new share over old share. BBSE and RLLS leave them unscaled, as their authors do.
         calibrator: has `transform(probs)`, `scale` and `bias`.
+        diagnosis: whether the data fit prior shift, which the estimate assumes. None if it was not asked for.
     """
 
     prior: Any
@@ -61,22 +39,52 @@ class PriorEstimate:
     calibrator: Calibrator
     _estimation: Estimation = field(repr=False)
     _valid: Predictions = field(repr=False)
+    diagnosis: Diagnosis | None = field(default=None, repr=False)
 
     def interval(
-        self, level: float = 0.95, *, resamples: int = 399, seed: int = 0, progress: bool = False
+        self,
+        level: float = 0.95,
+        *,
+        resamples: int = 399,
+        seed: int = 0,
+        progress: bool = False,
+        method: str = "bootstrap",
     ) -> tuple[Any, Any]:
-        """Low and high ends for each class's share, from a bootstrap of both samples that refits the calibrator."""
+        """Low and high ends for each class's share. They count the noise of both samples, and assume prior shift.
+
+        Args:
+            level: how often the interval should hold the true share.
+            resamples: how many times the bootstrap refits.
+            seed: of the bootstrap.
+            progress: whether a long bootstrap shows a bar on the terminal.
+            method: "bootstrap" resamples both samples and refits the calibrator. "analytic" works from each row's
+                influence on the estimate, and costs a few estimates. "auto" takes it where the bootstrap is slow.
+        """
         if not 0 < level < 1:
             raise InputError(f"level must lie between 0 and 1; got {level}")
+        if self.interval_method(method) == "analytic":
+            low, high = self._estimation.analytic_interval(level)
+        else:
+            low, high = self._bootstrap(level, resamples, seed, progress)
+        prior = np.asarray(self.prior)
+        return self._valid.by_class(np.minimum(low, prior)), self._valid.by_class(np.maximum(high, prior))
+
+    def interval_method(self, method: str = "auto") -> str:
+        """What `interval` runs for this method: "bootstrap" or "analytic"."""
+        look_up(dict.fromkeys(INTERVALS), method, "interval method")
+        if method != "auto":
+            return method
+        return "analytic" if self._estimation.bootstrap_is_slow else "bootstrap"
+
+    def _bootstrap(self, level: float, resamples: int, seed: int, progress: bool) -> tuple[Floats, Floats]:
         if (resamples + 1) * (1 - level) < 2 - 1e-9:
             raise InputError(f"{resamples} resamples are too few for the level {level}; raise `resamples`")
         from tqdm import tqdm
 
         priors = islice(self._estimation.resampled_priors(np.random.default_rng(seed)), resamples)
-        shown = tqdm(priors, "resampling", resamples, leave=False, delay=2, disable=not progress)
-        low, high = percentile_interval(np.array(list(shown)), level)
-        prior = np.asarray(self.prior)
-        return self._valid.by_class(np.minimum(low, prior)), self._valid.by_class(np.maximum(high, prior))
+        # None hides the bar unless it would go to a terminal.
+        shown = tqdm(priors, "resampling", resamples, leave=False, delay=2, disable=None if progress else True)
+        return percentile_interval(np.array(list(shown)), level)
 
 
 def estimate_prior(
@@ -88,19 +96,31 @@ def estimate_prior(
     calibration: str = "bcts",
     logits: bool = False,
     classes: Sequence[Any] | None = None,
+    valid_weight: Any = None,
+    target_weight: Any = None,
+    valid_features: Any = None,
+    target_features: Any = None,
+    diagnose: bool = True,
 ) -> PriorEstimate:
     """Estimate the class shares of unlabelled rows, assuming that only the shares have changed.
 
     The default calibrates with bias terms and then maximises the likelihood (Alexandari et al. 2020).
+    Where anything else has changed too, correcting by the estimate often does harm. So the data are put to
+    `diagnose`, and there is a warning if they contradict the assumption. Scores alone can never confirm it.
 
     Args:
         valid_probs: predictions for labelled rows from before the shift, not used in training.
-        valid_labels: their classes: column names, or column numbers from 0.
+        valid_labels: their classes: column names, or column numbers from 0. Rows with none are left out.
         target_probs: predictions for the shifted rows.
         method: "em", "bbse-hard", "bbse-soft", "rlls-hard", "rlls-soft" or "mlls-cm".
         calibration: "none", "ts", "nbvs", "bcts", "vs" or "matrix".
         logits: whether the predictions are logits.
         classes: the class of each column, where the predictions do not name them.
+        valid_weight: the weight of each validation row. The diagnosis takes no weights.
+        target_weight: the weight of each shifted row.
+        valid_features: the model's inputs for the validation rows, for the diagnosis.
+        target_features: the same columns for the shifted rows.
+        diagnose: whether to run the diagnosis.
 
     Raises:
         InputError: if the input is malformed, or cannot determine the shares.
@@ -112,20 +132,43 @@ def estimate_prior(
     if count > MAX_CLASSES:
         raise InputError(f"valid_probs has {count:,} classes; estimation takes {MAX_CLASSES:,} at most")
     target = Predictions.of(target_probs, "target_probs", logits=logits).aligned(valid.classes, count, "target_probs")
-    labels = valid.labels(valid_labels, "valid_labels")
-    valid.require_each_class(labels, 1, "valid_labels")
+    labels = valid.labels(valid_labels, "valid_labels", missing_allowed=True)
+    known = valid.labelled_rows(labels, 1, "valid_labels")
+    valid, labels = valid.only(known), labels[known]
+    valid_weights, target_weights = (
+        valid.weights(valid_weight, "valid_weight"),
+        target.weights(target_weight, "target_weight"),
+    )
+    if valid_weights is not None:
+        valid.require_each_class(labels[valid_weights > 0], 1, "valid_weight")
     if method == "em" and not logits:
         _refuse_one_hot(valid.values, labels, target.values)
 
     floor = None if logits else 0.0 if family.scale == "fixed" else zero_floor(valid.values)
-    valid_logits = _logits(valid, floor)
+    valid_logits, target_logits = logit_columns(valid.values, floor), logit_columns(target.values, floor)
     with naming_classes(valid.names):
-        scaling = calibrate(family, valid_logits, labels)
-        estimation = Estimation(estimator, family, scaling, valid_logits, labels, _logits(target, floor))
+        scaling = calibrate(family, valid_logits, labels, valid_weights)
+        estimation = Estimation(
+            estimator, family, scaling, valid_logits, labels, target_logits, valid_weights, target_weights
+        )
         estimate = estimation.estimate()
-    vectors = map(valid.by_class, (estimate.prior, estimate.source, estimate.weights))
-    prior, source_prior, weights = vectors
-    return PriorEstimate(prior, source_prior, weights, Calibrator(scaling, valid.classes, floor), estimation, valid)
+    if absent := [name for name, share in zip(valid.names, estimate.prior, strict=True) if share == 0]:
+        warn(
+            f"the estimated share of {listed(absent)} is exactly 0, so correcting by it rules that out in every row; "
+            "this often means that more than the shares has changed"
+        )
+    diagnosis = None
+    if diagnose:
+        features = valid.features(valid_features, "valid_features"), target.features(target_features, "target_features")
+        diagnosis = diagnose_checked(valid.probs, labels, target.probs, *features)
+        if diagnosis.verdict == OTHER_SHIFT:
+            warn(
+                "other shift: the estimate assumes prior shift, which the data reject. "
+                f"{diagnosis.reason} {diagnosis.advice}"
+            )
+    prior, source_prior, weights = map(valid.by_class, (estimate.prior, estimate.source, estimate.weights))
+    calibrator = Calibrator(scaling, valid.classes, floor)
+    return PriorEstimate(prior, source_prior, weights, calibrator, estimation, valid, diagnosis)
 
 
 def _refuse_one_hot(valid: Floats, labels: Integers, target: Floats) -> None:

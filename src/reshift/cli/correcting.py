@@ -1,72 +1,130 @@
-"""Correcting a table group by group, whether the adjusters are fitted now or were saved."""
+"""Passing a table through a fitted correction, piece by piece, to the output, the summary and the plot."""
 
-from argparse import Namespace
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
-from reshift.api.containers import Predictions
-from reshift.api.fitting import rule_of
-from reshift.cli.outputs import progress
-from reshift.cli.summary import effect, guarantee
-from reshift.cli.two_classes import labels_of
-from reshift.core.arrays import Floats, Integers, rows_by_code
-from reshift.core.errors import ConvergenceError, InputError, RowError
-from reshift.core.names import NameIndex
-from reshift.storage.adjusters import SavedAdjuster
-from reshift.storage.predictions import ClassColumns
+from reshift.api.deciding import decide
+from reshift.cli.columns import complement_of, predicted_class_columns
+from reshift.cli.outputs import Outputs
+from reshift.cli.reading import Batch, PredictionsFile
+from reshift.cli.tally import Tally
+from reshift.core.arrays import Booleans, Floats
+from reshift.core.errors import InputError
+from reshift.core.matching import positions_of
 from reshift.storage.table import Table
+from reshift.storage.writing import Write, with_text_column, writing_table
+
+# From a batch to its n×k corrected probabilities.
+Transform = Callable[[Batch], Floats]
 
 
 def correct(
-    found: ClassColumns,
-    options: Namespace,
-    by: str | None,
-    groups: Sequence[str | None],
-    groups_file: object,
-    adjuster_for: Callable[[str | None, Predictions], SavedAdjuster],
-) -> tuple[Floats, dict[str | None, SavedAdjuster], dict[str, Any]]:
-    """The corrected rows, the adjuster of each group that has rows, and the summary."""
-    table = found.table
-    labels = None if options.label is None else labels_of(found, table.require(options.label, "--label"))
-    adjusted, used, summaries = np.empty(found.values.shape), {}, {}
-    for group, rows in progress("adjusting groups", len(groups), _rows_by_group(table, by, groups, groups_file)):
-        with found.located(None if isinstance(rows, slice) else rows):
-            try:
-                predictions = Predictions.of(found.values[rows], "probs", found.classes)
-                saved = used[group] = adjuster_for(group, predictions)
-                adjusted[rows] = rule_of(saved).apply(predictions.values)
-            except RowError:
-                raise
-            except (InputError, ConvergenceError) as error:
-                raise InputError(
-                    f"{table.source}: {'' if group is None else f'group {group!r:.60}: '}{error}"
-                ) from None
-        own_labels = None if labels is None else labels[rows]
-        summaries[group] = effect(found.classes, predictions.values, adjusted[rows], own_labels) | guarantee(
-            [saved], [1]
+    source: PredictionsFile,
+    outputs: Outputs,
+    transform: Transform,
+    about: Mapping[str, Any],
+    *,
+    groups: Mapping[str, Sequence[Any]] | None = None,
+    loaded: Batch | None = None,
+) -> dict[str, Any]:
+    """Write the corrected table and the plot, and return the summary, with `about` added to it.
+
+    `groups` lists the groups of each grouping. `loaded` spares a second reading where no table is written.
+    """
+    costs = _costs_in_order(source, outputs.costs)
+    matrix = None if costs is None else np.array([list(row.values()) for row in costs.values()])
+    tally = Tally(source.classes, groups or {}, matrix)
+    broken_pipe = None
+    with nullcontext() if outputs.table is None else writing_table(outputs.table, source.file.head) as write:
+        if write is None and loaded is not None:
+            tally.add(loaded, transform(loaded))
+        else:
+            for piece, present, batch in source.batches():
+                corrected = transform(batch) if len(batch) else batch.values
+                tally.add(batch, corrected)
+                try:
+                    if write is not None and broken_pipe is None:
+                        _write(write, source, piece, present, corrected, outputs.decision, costs)
+                except BrokenPipeError as error:
+                    # A reader such as `head` has had enough, but the plot needs all the rows.
+                    if outputs.plot is None:
+                        raise
+                    broken_pipe = error
+        summary = tally.summary() | dict(about)
+        # Before the table is put in place, so that a failure here spares an input that it would replace.
+        if outputs.plot is not None:
+            from reshift.figures.shares import shares_plot
+            from reshift.figures.theme import write as write_figure
+
+            write_figure(shares_plot(summary, tally.reliability), outputs.plot)
+        if broken_pipe is not None:
+            raise broken_pipe
+    return summary | {"notes": _notes(source, outputs, summary)}
+
+
+def _costs_in_order(source: PredictionsFile, costs: dict[str, Any] | None) -> dict[str, dict[str, float]] | None:
+    if costs is None:
+        return None
+    names = list(costs)
+    places = positions_of(names, source.classes, "--costs") if source.lone is None else _sides(source, names)
+    return {name: costs[names[places.index(place)]] for place, name in enumerate(source.classes)}
+
+
+def _sides(source: PredictionsFile, names: list[str]) -> list[int]:
+    assert source.lone is not None
+    return positions_of(list(map(int, source.lone.require_sides(names))), [0, 1], "--costs")
+
+
+def _write(
+    write: Write,
+    source: PredictionsFile,
+    piece: Table,
+    present: Booleans,
+    corrected: Floats,
+    decision: str | None,
+    costs: dict[str, dict[str, float]] | None,
+) -> None:
+    probs = corrected
+    if not present.all():
+        probs = np.full((len(piece), corrected.shape[1]), np.nan)
+        probs[present] = corrected
+    changes: dict[int, Any] = dict(source.found.replaced_by(probs))
+    if decision is not None:
+        piece, column = with_text_column(piece, decision)
+        if column in source.columns_in_use:
+            raise InputError(f"--decision would overwrite the column {decision!r}, which is in use")
+        decisions = np.full(len(piece), None)
+        if len(corrected):
+            # The additive method can leave [0, 1].
+            bounded = corrected.clip(0) / corrected.clip(0).sum(1, keepdims=True)
+            decisions[present] = decide(bounded, costs, classes=source.classes if costs else source.class_names)
+        changes[column] = pa.array(decisions, pa.string())
+    write(piece, changes)
+
+
+def _notes(source: PredictionsFile, outputs: Outputs, summary: Mapping[str, Any]) -> list[str]:
+    """What was passed through or left as it was."""
+    notes = []
+    if summary["rows_missing"]:
+        notes.append(f"Rows with a missing prediction, which stay as they are: {summary['rows_missing']:,}.")
+    if unlabelled := summary["rows"] - summary.get("rows_labelled", summary["rows"]):
+        notes.append(
+            f"Rows with a missing label: {unlabelled:,}. The scores are of the other {summary['rows_labelled']:,}."
         )
-    if by is None:
-        return adjusted, used, summaries[None]
-    overall = guarantee(list(used.values()), [each["rows"] for each in summaries.values()])
-    return (adjusted, used, effect(found.classes, found.values, adjusted, labels) | overall | {"groups": summaries})
-
-
-def _rows_by_group(
-    table: Table, by: str | None, known: Sequence[Any], where: object
-) -> Iterator[tuple[Any, Integers | slice]]:
-    """Each known group that has rows, with those rows. Without a column to group by, all rows are the group None."""
-    if by is None:
-        yield None, slice(None)
-        return
-    column = table.require(by, "the groups")
-    values, codes = table.categories(column)
-    index = NameIndex(known)
-    matches = [index.matches(value) for value in values]
-    for place, found in enumerate(matches):
-        if len(found) != 1:
-            problem = f"{where} has no group {values[place]!r:.60}; {index.advice(values[place])}"
-            raise table.fault(int((codes == place).argmax()), [column], problem)
-    parts = rows_by_code(np.array(matches)[codes, 0], len(known))
-    yield from ((group, rows) for group, rows in zip(known, parts, strict=True) if len(rows))
+    if source.found.logits and outputs.table is not None:
+        notes.append("The columns of logits now hold probabilities.")
+    if source.lone is not None and (other := complement_of(source.found, source.reading)):
+        notes.append(f"The column {other!r} is left as it was, so the two no longer sum to 1.")
+    if summary["rows_with_new_class"]:
+        rewritten = outputs.decision and source.file.head.find(outputs.decision)
+        notes += [
+            f"The column {name!r} is left as it was, but the likeliest class has changed in "
+            f"{summary['rows_with_new_class']:,} of the rows; --decision {name!r} rewrites it."
+            for name in predicted_class_columns(source.found, source.reading)
+            if outputs.decision is None or source.file.head.find(name) != rewritten
+        ]
+    return notes

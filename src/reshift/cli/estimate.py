@@ -1,109 +1,180 @@
 """reshift estimate"""
 
 import sys
+import warnings
 from argparse import Namespace
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from reshift.api.containers import Predictions, positions_of
-from reshift.api.fitting import Request
-from reshift.api.prior_estimate import estimate_prior
-from reshift.cli.options import add_command, add_shared_options
-from reshift.cli.outputs import check_destinations, deliver
+from reshift.api.adjusting import Adjuster
+from reshift.api.prior_estimate import INTERVALS, PriorEstimate, estimate_prior
+from reshift.cli.correcting import correct
+from reshift.cli.options import Once, Reading, add_command, add_features_option, add_output_options, add_reading_options
+from reshift.cli.outputs import Outputs
+from reshift.cli.reading import Batch
+from reshift.cli.samples import open_samples
 from reshift.cli.shares import parse_fraction
-from reshift.cli.summary import by_name, effect, guarantee
-from reshift.cli.two_classes import labels_of, one_column
-from reshift.core.arrays import Integers
+from reshift.cli.summary import class_lines, describe_adjustment, printable, with_guarantee
+from reshift.core.arrays import Floats
 from reshift.core.calibrators import CALIBRATIONS
-from reshift.core.checks import check_probs
-from reshift.core.errors import InputError
+from reshift.core.diagnosis import OTHER_SHIFT
+from reshift.core.errors import InputError, warn
 from reshift.core.estimators import ESTIMATORS
-from reshift.storage.predictions import ClassColumns, class_columns, labelled_columns
-from reshift.storage.user_files import read_table
+from reshift.storage.user_files import PIPE
+
+# With more groups than this, a bootstrap for each would take too long.
+MAX_BOOTSTRAPS = 3
 
 
 def register(commands: Any) -> None:
     parser = add_command(
         commands,
         "estimate",
-        "Estimate the new class shares, assuming prior shift; with -o, correct the predictions too.",
-        "reshift estimate target.csv --validation valid.csv --label obs",
+        "Estimate the new class shares, assuming prior shift, and test that; with -o, correct the predictions too.",
+        "reshift estimate target.csv --validation valid.csv --label obs --features age,income",
     )
     parser.add_argument(
         "--validation", type=Path, required=True, metavar="FILE", help="labelled predictions from before the shift"
     )
-    parser.add_argument("--method", type=str.lower, choices=ESTIMATORS, default="em", help="(default: em)")
-    parser.add_argument("--calibration", type=str.lower, choices=CALIBRATIONS, default="bcts", help="(default: bcts)")
-    parser.add_argument("--level", default="0.95", help="of the intervals (default: 0.95)")
-    add_shared_options(
-        parser, "the validation's true classes; if the target has them too, the loss is reported", label_required=True
+    add_features_option(parser)
+    parser.add_argument("--by", action=Once, metavar="COLUMN", help="estimate each group of the table by itself")
+    parser.add_argument(
+        "--method", type=str.lower, choices=ESTIMATORS, default="em", help="the estimator (default: em)"
     )
+    parser.add_argument(
+        "--calibration",
+        type=str.lower,
+        choices=CALIBRATIONS,
+        default="bcts",
+        help="what is fitted on the validation rows first (default: bcts)",
+    )
+    parser.add_argument("--level", default="0.95", help="of the intervals (default: 0.95)")
+    parser.add_argument(
+        "--interval",
+        choices=(*INTERVALS, "none"),
+        default="auto",
+        help="how to find the intervals; auto is the bootstrap unless that would be slow (default: auto)",
+    )
+    parser.add_argument("--no-interval", action="store_const", const="none", dest="interval", help="skip the intervals")
+    parser.add_argument("--save", type=Path, metavar="FILE", help="keep the correction, for `reshift apply`")
+    add_reading_options(
+        parser, "the validation's true classes; if the table has them too, the loss is reported", label_required=True
+    )
+    add_output_options(parser)
     parser.set_defaults(action=estimate)
 
 
 def estimate(options: Namespace) -> None:
-    check_destinations(options, options.validation)
+    outputs = Outputs.of(options, [options.validation], pipe_by_default=False)
     level = parse_fraction(options.level, "--level")
     if not 0 < level <= 0.999:
         raise InputError(f"--level must be above 0 and at most 0.999; got {level:g}")
-    valid, labels, target = _read(options)
-    order = positions_of(target.classes, valid.classes, target.table.source)
-    for found in (valid, target):
-        with found.located():
-            check_probs(found.values)
-    target_labels = _labels_if_any(target, options.label)
-    try:
-        names = np.array(valid.classes)[labels]
-        estimated = estimate_prior(
-            valid.values[:, order],
-            names,
-            target.values,
-            method=options.method,
-            calibration=options.calibration,
-            classes=target.classes,
-        )
-    except InputError as error:
-        raise InputError(f"{valid.table.source}: {error}") from None
-    low, high = estimated.interval(level, resamples=max(399, round(4 / (1 - level))), progress=True)
+    reading = Reading.of(options, (options.by,) if options.by else ())
+    with open_samples(options.validation, options.table, reading, options.features) as (valid, source, target):
+        parts = target.by_group(options.by) if options.by else {None: target}
+        estimates = {group: _estimate(valid, rows, group, options) for group, rows in parts.items()}
+        interval = "analytic" if options.interval == "auto" and len(parts) > MAX_BOOTSTRAPS else options.interval
+        findings = {group: _findings(each, source.classes, level, interval) for group, each in estimates.items()}
+        adjuster = _fitted(estimates, target, source.classes)
+        if outputs.save is not None:
+            adjuster.save(outputs.save, column=source.lone_column)
 
-    calibrated = Predictions.of(estimated.calibrator.transform(target.values), "probs", target.classes)
-    with target.located():
-        saved, rule = Request(estimated.prior, "ppa", "log", estimated.source_prior, 0).fit(calibrated)
-    adjusted = rule.apply(calibrated.values)
-    prior = by_name(target.classes, estimated.prior)
-    summary = (
-        effect(target.classes, target.values, adjusted, target_labels)
-        | guarantee([saved], [1])
-        | {
-            "guarantee_scope": "over the calibrated predictions",
-            "estimator": options.method,
-            "calibration": options.calibration,
-            "assumption": "prior shift",
-            "prior": prior,
-            "level": level,
-            "interval": by_name(target.classes, np.column_stack([low, high])),
-        }
+        def transform(batch: Batch) -> Floats:
+            with batch.located():
+                return adjuster.transform(batch.values, by=batch.groups or None)
+
+        about = {"estimator": options.method, "calibration": options.calibration, "assumption": "prior shift"}
+        about |= {"level": level, "guarantee_scope": None} | findings.get(None, _pooled(findings, parts))
+        summary = correct(source, outputs, transform, about, groups=adjuster.groups_, loaded=target)
+    summary = with_guarantee(summary, adjuster)
+    for group, own in summary.get("groups", {}).items():
+        own |= findings[group]
+    outputs.report(summary, [*describe_adjustment(summary), *_assumptions(summary)])
+    print(
+        "\n".join(_estimated_shares(summary)), file=sys.stderr if outputs.json or outputs.table == PIPE else sys.stdout
     )
-    deliver(options, options.output, target, adjusted, summary)
 
 
-def _labels_if_any(target: ClassColumns, name: str) -> Integers | None:
-    """Unlabelled rows are often saved with an empty label column."""
-    column = target.table.find(name)
-    try:
-        return None if column is None else labels_of(target, column)
-    except InputError as error:
-        print(f"No loss is reported: {error}", file=sys.stderr)
-        return None
+def _estimate(valid: Batch, target: Batch, group: str | None, options: Namespace) -> PriorEstimate:
+    with warnings.catch_warnings(record=True) as caught:
+        try:
+            estimated = estimate_prior(
+                valid.values,
+                np.array(target.found.classes)[valid.labels],
+                target.values,
+                method=options.method,
+                calibration=options.calibration,
+                logits=target.found.logits,
+                classes=target.found.classes,
+                valid_weight=valid.weights,
+                target_weight=target.weights,
+                valid_features=valid.features or None,
+                target_features=target.features or None,
+            )
+        except InputError as error:
+            raise InputError(f"{valid.found.table.source}: {error}") from None
+    for each in caught:
+        warn(str(each.message) if group is None else f"group {group!r:.60}: {each.message}")
+    return estimated
 
 
-def _read(options: Namespace) -> tuple[ClassColumns, Integers, ClassColumns]:
-    known, unknown = (read_table(path, options.encoding) for path in (options.validation, options.table))
-    label = known.require(options.label, "--label")
-    if options.column:
-        valid, target = (one_column(table, options.column, options.positive) for table in (known, unknown))
-        return valid, labels_of(valid, label), target
-    valid, labels = labelled_columns(known, label)
-    return valid, labels, class_columns(unknown, valid.classes, [unknown.find(options.label)])
+def _findings(estimated: PriorEstimate, classes: list[str], level: float, method: str) -> dict[str, Any]:
+    assert estimated.diagnosis is not None
+    findings: dict[str, Any] = {
+        "prior": dict(zip(classes, estimated.prior.tolist(), strict=True)),
+        "interval": None,
+        "interval_method": None,
+        "diagnosis": estimated.diagnosis.as_dict(),
+    }
+    if method != "none":
+        ends = estimated.interval(level, resamples=max(399, round(4 / (1 - level))), progress=True, method=method)
+        findings["interval"] = dict(zip(classes, np.column_stack(ends).tolist(), strict=True))
+        findings["interval_method"] = estimated.interval_method(method)
+    return findings
+
+
+def _pooled(findings: Mapping[Any, Any], parts: Mapping[Any, Batch]) -> dict[str, Any]:
+    """The groups' shares taken together. Their errors go together too, so they give no interval."""
+    sizes = [len(rows) if rows.weights is None else rows.weights.sum() for rows in parts.values()]
+    priors = [each["prior"] for each in findings.values()]
+    shares = np.average([list(prior.values()) for prior in priors], axis=0, weights=sizes)
+    return {"prior": dict(zip(priors[0], shares.tolist(), strict=True)), "interval": None, "diagnosis": None}
+
+
+def _fitted(estimates: Mapping[Any, PriorEstimate], target: Batch, classes: list[str]) -> Adjuster:
+    """Calibration and then PPA. All the groups share the calibrator and the old shares."""
+    first = next(iter(estimates.values()))
+    prior = {group: each.prior for group, each in estimates.items()} if target.groups else first.prior
+    adjuster = Adjuster(
+        prior, method="ppa", loss="log", source_prior=first.source_prior, classes=classes, calibrator=first.calibrator
+    )
+    with target.located():
+        return adjuster.fit(target.values, sample_weight=target.weights, by=target.groups or None)
+
+
+def _assumptions(summary: Mapping[str, Any]) -> Iterator[str]:
+    own = list(summary.get("groups", {"": summary}).values())
+    intervals = f", with {100 * summary['level']:g}% intervals" if own[0]["interval"] else ""
+    method = f"{summary['estimator']} with the calibration {summary['calibration']}"
+    yield f"The shares are estimated by {method}{intervals}."
+    yield "This assumes prior shift: the class shares have changed, but each class looks as it did before."
+    by_verdict = {each["diagnosis"]["verdict"]: each["diagnosis"] for each in reversed(own)}
+    for verdict, diagnosis in by_verdict.items():
+        count = sum(each["diagnosis"]["verdict"] == verdict for each in own)
+        where = f" in {count:,} of {len(own):,} groups" if "groups" in summary else ""
+        # The warning has said the rest.
+        more = "" if verdict == OTHER_SHIFT else f" {diagnosis['reason']} {diagnosis['advice']}"
+        yield f"Diagnosis{where}: {verdict}.{more}"
+
+
+def _estimated_shares(summary: Mapping[str, Any]) -> Iterator[str]:
+    for group, own in summary.get("groups", {None: summary}).items():
+        if group is not None:
+            yield f"{printable(group)} ({own['rows']:,} rows): {own['diagnosis']['verdict']}"
+        columns = {"share": own["prior"]}
+        for side, title in enumerate(("low", "high") if own["interval"] else ()):
+            columns[title] = {name: ends[side] for name, ends in own["interval"].items()}
+        yield from class_lines(columns, None)

@@ -3,7 +3,8 @@
 import argparse
 import os
 import sys
-from collections.abc import Sequence
+import warnings
+from collections.abc import Callable, Sequence
 from importlib.metadata import version
 
 from reshift.cli import adjust, apply, estimate, run
@@ -28,7 +29,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
             # Everything after it is Snakemake's, and must not meet this parser.
             return run.start_pipeline(arguments[1:])
         options = _parser().parse_args(arguments)
-        options.action(options)
+        with warnings.catch_warnings():
+            warnings.simplefilter("always", UserWarning)
+            warnings.showwarning = _warning_printer()
+            options.action(options)
         sys.stdout.flush()
     except BrokenPipeError:
         # The reader has what it wanted, as with `| head`. Python would complain again on its way out.
@@ -39,10 +43,22 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except (InputError, ConvergenceError, UnicodeError) as error:
         return _fail(str(error))
     except MemoryError:
-        return _fail("out of memory; fit on a part of the rows with --save, and use `reshift apply` on each part")
+        return _fail("out of memory; fit on a part of the rows with --save, and use `reshift apply` on the whole")
     except KeyboardInterrupt:
         return 130
     return 0
+
+
+def _warning_printer() -> Callable[..., None]:
+    """It prints each warning once, although a table is read in many pieces."""
+    shown = set()
+
+    def show(message: object, *where: object) -> None:
+        if str(message) not in shown:
+            shown.add(str(message))
+            print(f"reshift: warning: {message}", file=sys.stderr)
+
+    return show
 
 
 def _fail(message: str) -> int:

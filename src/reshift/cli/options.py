@@ -1,8 +1,15 @@
-"""The options that the correcting commands share."""
+"""The options that the commands share, and the records that they become."""
 
 import argparse
+import re
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+from reshift.core.errors import InputError
+from reshift.storage.table import Layout
+
+SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 
 
 def add_command(commands: Any, name: str, summary: str, example: str) -> argparse.ArgumentParser:
@@ -11,12 +18,129 @@ def add_command(commands: Any, name: str, summary: str, example: str) -> argpars
     )
 
 
-def add_shared_options(parser: argparse.ArgumentParser, label_help: str, *, label_required: bool = False) -> None:
-    parser.add_argument("table", type=Path, help="predictions as CSV, TSV, Parquet or ARFF; - is standard input")
-    parser.add_argument("-o", "--output", type=Path, help="a .csv, .tsv or .parquet file; - is standard output")
-    parser.add_argument("--label", metavar="COLUMN", required=label_required, help=label_help)
-    parser.add_argument("--column", help="the one probability column, for two classes")
-    parser.add_argument("--positive", metavar="CLASS", help="the class that --column is the probability of")
-    parser.add_argument("--encoding", default="utf-8", help="of text files (default: utf-8)")
-    parser.add_argument("--json", action="store_true", help="print the summary to standard output, as JSON")
-    parser.add_argument("--plot", type=Path, metavar="FILE", help="draw the summary to a .png, .pdf or .svg file")
+class Once(argparse.Action):
+    """An option whose second use would otherwise replace its first without a word."""
+
+    def __call__(self, parser: Any, namespace: Any, values: Any, option_string: str | None = None) -> None:
+        if getattr(namespace, self.dest) not in (None, values):
+            raise InputError(f"{option_string} is given twice; this command takes one")
+        setattr(namespace, self.dest, values)
+
+
+def add_reading_options(parser: argparse.ArgumentParser, label_help: str, *, label_required: bool = False) -> None:
+    parser.add_argument(
+        "table",
+        type=Path,
+        help="predictions as CSV, TSV, Parquet, ARFF, JSON Lines, .npy or .xlsx, maybe compressed; - is standard input",
+    )
+    columns = parser.add_argument_group("which columns")
+    columns.add_argument("--label", action=Once, metavar="COLUMN", required=label_required, help=label_help)
+    columns.add_argument("--column", action=Once, help="the one probability column, for two classes")
+    columns.add_argument("--positive", metavar="CLASS", help="the class that --column is the probability of")
+    columns.add_argument("--negative", metavar="CLASS", help="the other class, where that could be mistaken")
+    columns.add_argument(
+        "--same-class",
+        action="store_true",
+        help="--column is for one class in every row, although it looks like the score of the predicted label",
+    )
+    columns.add_argument(
+        "--columns",
+        action=Once,
+        metavar="NAMES",
+        help="the probability columns, where their names do not tell their classes: a,b or cat=a,dog=b",
+    )
+    columns.add_argument(
+        "--logits", action=argparse.BooleanOptionalAction, help="the columns hold logits; the output is probabilities"
+    )
+    columns.add_argument("--weight", "--weights", action=Once, metavar="COLUMN", help="each row's weight in the means")
+    text = parser.add_argument_group("text files")
+    text.add_argument("--encoding", default="utf-8", help="such as cp1252 or utf-16 (default: utf-8)")
+    text.add_argument("--separator", metavar="CHARACTER", help="between cells, or tab or space (default: as found)")
+    text.add_argument(
+        "--header-row", type=int, metavar="N", help="the header's row, from 1; 0 if there is none (default: as found)"
+    )
+    text.add_argument(
+        "--quotes", choices=("standard", "text"), help="whether quotes enclose cells, or are ordinary characters"
+    )
+
+
+def add_features_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--features",
+        action="extend",
+        type=lambda text: [name.strip() for name in text.split(",") if name.strip()],
+        default=[],
+        metavar="COLUMNS",
+        help="the model's inputs, as age,income or emb_*, in both tables; only they can confirm prior shift",
+    )
+
+
+def add_output_options(parser: argparse.ArgumentParser) -> None:
+    output = parser.add_argument_group("output")
+    output.add_argument(
+        "-o",
+        "--output",
+        type=Path,
+        metavar="FILE",
+        help="a .csv, .tsv, .txt, .jsonl (also with .gz, .bz2 or .xz), .parquet or .npy file; - is standard output",
+    )
+    output.add_argument(
+        "--decision",
+        nargs="?",
+        const="decision",
+        metavar="COLUMN",
+        help="write each row's likeliest class to this column, new or old (default name: decision)",
+    )
+    output.add_argument(
+        "--costs",
+        type=Path,
+        metavar="FILE",
+        help="decide by least cost instead: a table with a row for each true class and a column for each decision",
+    )
+    output.add_argument("--json", action="store_true", help="print the summary to standard output, as JSON")
+    output.add_argument(
+        "--plot",
+        type=Path,
+        metavar="FILE",
+        help="draw the shares, and with labels a reliability diagram, to a .png, .pdf or .svg file",
+    )
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How to find the predictions in a table, and which other columns go with them."""
+
+    layout: Layout
+    label: str | None = None
+    column: str | None = None
+    positive: str | None = None
+    negative: str | None = None
+    same_class: bool = False
+    # Each column, with its class if that was stated.
+    columns: tuple[tuple[str | None, str], ...] = ()
+    logits: bool = False
+    weight: str | None = None
+    by: tuple[str, ...] = ()
+
+    @staticmethod
+    def of(options: argparse.Namespace, by: tuple[str, ...] = ()) -> "Reading":
+        if options.column and options.columns:
+            raise InputError("--column and --columns exclude each other")
+        separator = SEPARATOR_NAMES.get(options.separator, options.separator)
+        if separator is not None and not re.fullmatch(r'[^"\r\n\0\x80-\U0010ffff]', separator):
+            raise InputError(f"--separator must be one ASCII character, or tab or space; got {separator!r}")
+        if (options.header_row or 0) < 0:
+            raise InputError("--header-row counts from 1, and is 0 for a table with no header")
+        pairs = [each.rpartition("=") for each in options.columns.split(",")] if options.columns else []
+        return Reading(
+            layout=Layout(options.encoding, separator, options.header_row, options.quotes),
+            label=options.label,
+            column=options.column,
+            positive=options.positive,
+            negative=options.negative,
+            same_class=options.same_class,
+            columns=tuple((name.strip() or None, column.strip()) for name, _, column in pairs),
+            logits=bool(options.logits),
+            weight=options.weight,
+            by=by,
+        )

@@ -1,18 +1,21 @@
-"""Class shares as people type them: fractions, percentages or counts."""
+"""Class shares as people type them: fractions, percentages, counts, ranges and unknowns."""
 
-import math
 import re
 from collections.abc import Mapping
-from pathlib import Path
+from typing import Any
 
-from reshift.core.checks import sum_slack
+import numpy as np
+
+from reshift.core.checks import are_shares
 from reshift.core.errors import InputError
-from reshift.core.names import listed
-from reshift.storage.user_files import read_table
 
 NUMBER = r"[+-]?(?:\d+(?:[.,]\d+|\.)?|\.\d+)(?:[eE][+-]?\d+)?(?: ?%)?"
-PAIR = re.compile(rf"([^=]+?)=\s*({NUMBER})\s*(?:[,;]\s*|\s+|$)|(.+?)=\s*({NUMBER})\s*(?:[,;]\s*|$)")
-Shares = dict[str, float] | float
+SHARE = rf"{NUMBER}(?: ?\.\. ?{NUMBER})?|\?"
+PAIR = re.compile(rf"([^=]+?)=\s*({SHARE})\s*(?:[,;]\s*|\s+|$)|(.+?)=\s*({SHARE})\s*(?:[,;]\s*|$)")
+# A number, a range, or None for an unknown.
+Share = float | tuple[float, float] | None
+# By class name, or one share for the positive class.
+Shares = dict[str, Share] | Share
 
 
 def parse_number(text: str, where: str) -> float:
@@ -36,6 +39,21 @@ def parse_fraction(text: str, where: str) -> float:
     return number
 
 
+def parse_share(text: str, where: str) -> Share:
+    text = text.strip()
+    if text == "?":
+        return None
+    if ".." not in text:
+        return parse_fraction(text, where)
+    ends = [end.strip() for end in text.split("..", 1)]
+    low, high = (parse_fraction(end, where) for end in ends)
+    if low and ends[0].endswith("%") != ends[1].endswith("%"):
+        raise InputError(f"{where}: write both ends of {text!r} as percentages, or neither")
+    if low > high:
+        raise InputError(f"{where}: the range {text} ends below its start")
+    return low, high
+
+
 def parse_pairs(text: str, flag: str) -> dict[str, str]:
     pairs: dict[str, str] = {}
     position = 0
@@ -51,56 +69,37 @@ def parse_pairs(text: str, flag: str) -> dict[str, str]:
 
 
 def parse_shares(text: str, flag: str) -> Shares:
-    """By class name, or one number for the positive class."""
     if "=" in text:
-        return _normalised(parse_pairs(text, flag), flag)
-    if not re.fullmatch(NUMBER, text.strip()):
+        return shares_of_cells(parse_pairs(text, flag), flag)
+    if not re.fullmatch(SHARE, text.strip()):
         raise InputError(
             f"{flag}: cannot read {text!r:.60}; write it like cat=0.3,dog=0.7 (a table of shares needs --by)"
         )
-    return parse_fraction(text, flag)
+    return parse_share(text, flag)
 
 
-def parse_tolerance(text: str) -> Shares:
+def parse_tolerance(text: str) -> dict[str, float] | float:
     if "=" not in text:
         return parse_fraction(text, "--tolerance")
     return {name: parse_fraction(value, "--tolerance") for name, value in parse_pairs(text, "--tolerance").items()}
 
 
-def _normalised(cells: Mapping[str, str], where: str) -> dict[str, float]:
-    """A lone share is left as it is: it may be one of two classes."""
-    if len(cells) == 1:
-        return {name: parse_fraction(cell, f"{where}, class {name!r:.60}") for name, cell in cells.items()}
-    numbers = {name: parse_number(cell, f"{where}, class {name!r:.60}") for name, cell in cells.items()}
-    total, slack = math.fsum(numbers.values()), sum_slack(len(numbers))
+def shares_of_cells(cells: Mapping[str, str], where: str) -> dict[str, Share]:
+    """A lone share is left as it is, since it may be one of two classes. So are shares beside a range or unknown."""
+    if len(cells) == 1 or any(".." in cell or cell.strip() == "?" for cell in cells.values()):
+        return {name: parse_share(cell, f"{where}, class {name!r:.60}") for name, cell in cells.items()}
+    numbers = np.array([parse_number(cell, f"{where}, class {name!r:.60}") for name, cell in cells.items()])
+    total = numbers.sum()
     percent = any(cell.strip().endswith("%") for cell in cells.values())
-    counts = total > 0 and all(number.is_integer() for number in numbers.values())
-    if not (abs(total - 1) <= slack or (not percent and (counts or abs(total / 100 - 1) <= slack))):
+    if not are_shares(numbers) or (percent and total > 1.5):
         shown = f"{100 * total:g}%" if percent else f"{total:g}"
         raise InputError(
             f"{where}: the shares sum to {shown}; name every class, with fractions, percentages or whole counts"
         )
-    return {name: number / total for name, number in numbers.items()}
+    return dict(zip(cells, (numbers / total).tolist(), strict=True))
 
 
-def read_group_shares(path: Path, by: str, encoding: str) -> dict[str, Shares]:
-    """A table with a row for each group, and a column for each class or one for the positive class."""
-    table = read_table(path, encoding)
-    key = table.require(by, "--by")
-    groups, which = table.categories(key)
-    if len(groups) < len(table):
-        row = next(row for row, group in enumerate(which) if group != row)
-        raise table.fault(row, [key], f"the group {groups[which[row]]!r:.60} appears twice")
-    named = [(column, name) for column, name in enumerate(table.names) if name and column != key]
-    # A column with no number in it is a note, such as a group's full name.
-    columns = {name: table.categories(column) for column, name in named if table.holds_a_number(column)}
-    if not columns:
-        raise InputError(f"{table.source} has no column of shares; found {listed(table.names)}")
-    shares: dict[str, Shares] = {}
-    for row, group in enumerate(groups):
-        cells = {name: values[codes[row]] for name, (values, codes) in columns.items()}
-        try:
-            shares[group] = _normalised(cells, f"group {group!r:.60}")
-        except InputError as error:
-            raise InputError(f"{table.source}: row {table.row_number(row)}, {error}") from None
-    return shares
+def has_ranges(shares: Any) -> bool:
+    if isinstance(shares, dict):
+        return sum(each is None for each in shares.values()) > 1 or any(map(has_ranges, shares.values()))
+    return any(map(has_ranges, shares)) if isinstance(shares, list) else isinstance(shares, tuple)

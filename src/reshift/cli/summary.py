@@ -1,56 +1,55 @@
-"""What a correction did: as a record for programs, and as a few lines for people."""
+"""A summary's guarantee, and the summary as a few lines for people."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
-from reshift.api.fitting import rule_of
-from reshift.core.arrays import Floats, Integers
-from reshift.core.blocks import class_major
-from reshift.core.divergences import at_label
-from reshift.core.generators import BRIER
-from reshift.storage.adjusters import SavedAdjuster
+from reshift.api.adjusting import Adjuster
 
-# As in the pipeline's points, so that an exact 0 does not make log loss infinite.
-LOG_FLOOR = 1e-5
 MAX_LINES = 20
 LOSS_NAMES = {"brier": "Brier score", "log": "log loss"}
+SCORE_NAMES = {
+    "brier": "Brier score",
+    "log_loss": "log loss",
+    "accuracy": "accuracy",
+    "auc": "AUC",
+    "cost": "mean cost",
+}
 
 
-def by_name(classes: Sequence[str], values: Floats) -> dict[str, Any]:
-    return dict(zip(classes, values.tolist(), strict=True))
+def with_guarantee(summary: dict[str, Any], adjuster: Adjuster, *, by_rows: bool = False) -> dict[str, Any]:
+    """A gain of None has no bound, or rests on an estimate. `by_rows` averages the groups' gains over these rows."""
+
+    def figures(gain: float | None, breakdown: float | None) -> dict[str, Any]:
+        return {
+            "method": adjuster.method,
+            "loss": adjuster.loss_,
+            "tolerance": tolerance,
+            "guaranteed_gain": gain if gain is not None and np.isfinite(gain) else None,
+            "breakdown_tolerance": breakdown,
+        }
+
+    tolerance = float(adjuster.tolerance_.max())
+    gain, breakdown = adjuster.guaranteed_gain_, adjuster.breakdown_tolerance_
+    groups = summary.get("groups", {})
+    own = {str(name): each for name, each in adjuster.group_guarantees_.items()}
+    for name, group in groups.items():
+        group |= figures(*own.get(name, (None, None)))
+    if by_rows and own:
+        gains, breakdowns = zip(*(own[name] for name in groups), strict=True)
+        gain, breakdown = float(np.average(gains, weights=[each["rows"] for each in groups.values()])), min(breakdowns)
+    return summary | figures(gain, breakdown)
 
 
-def effect(classes: Sequence[str], before: Floats, after: Floats, labels: Integers | None) -> dict[str, Any]:
-    summary: dict[str, Any] = {
-        "rows": len(before),
-        "rows_with_new_zeros": int(((after <= 0) & (before > 0)).any(1).sum()),
-    }
-    for moment, suffix, probs in (("before", "_before", class_major(before)), ("after", "", after.T)):
-        summary[f"shares_{moment}"] = by_name(classes, probs.mean(1))
-        if labels is not None:
-            summary[f"brier{suffix}"] = float(BRIER.loss(probs, labels).mean())
-            summary[f"log_loss{suffix}"] = float(-np.log(np.maximum(at_label(probs, labels), LOG_FLOOR)).mean())
-    return summary
-
-
-def guarantee(fitted: Sequence[SavedAdjuster], rows: Sequence[int]) -> dict[str, Any]:
-    """Over one adjuster or more, each with the rows that it corrected. A gain of None has no bound."""
-    gain = float(np.average([each.guaranteed_gain for each in fitted], weights=rows))
-    return {
-        "method": fitted[0].method,
-        "loss": rule_of(fitted[0]).divergence.name,
-        "tolerance": max(0.0 if each.tolerance is None else float(each.tolerance.max()) for each in fitted),
-        "guaranteed_gain": gain if np.isfinite(gain) else None,
-        "breakdown_tolerance": min(each.breakdown_tolerance for each in fitted),
-    }
+def printable(name: str) -> str:
+    """A name must not be able to steer the terminal."""
+    return name if name.isprintable() else ascii(name)
 
 
 def class_lines(columns: Mapping[str, Mapping[str, float]], most: int | None = MAX_LINES) -> Iterator[str]:
     names = list(next(iter(columns.values())))
-    # A name must not be able to steer the terminal.
-    shown = [name if name.isprintable() else ascii(name) for name in names[:most]]
+    shown = list(map(printable, names[:most]))
     width = max(map(len, ["class", *shown]))
     yield f"{'class':<{width}}" + "".join(f"{title:>10}" for title in columns)
     for name, text in zip(names, shown, strict=False):
@@ -59,32 +58,43 @@ def class_lines(columns: Mapping[str, Mapping[str, float]], most: int | None = M
         yield f"and {len(names) - len(shown):,} more classes; --json lists them all"
 
 
-def estimated_shares(summary: Mapping[str, Any]) -> Iterator[str]:
-    low, high = ({name: ends[side] for name, ends in summary["interval"].items()} for side in (0, 1))
-    return class_lines({"share": summary["prior"], "low": low, "high": high}, None)
-
-
-def describe(summary: Mapping[str, Any]) -> Iterator[str]:
-    loss = LOSS_NAMES.get(summary["loss"], f"{summary['loss']} loss")
-    groups = f" in {len(summary['groups']):,} groups" if "groups" in summary else ""
-    yield f"{summary['rows']:,} rows{groups}, adjusted by {summary['method']} for {loss}"
+def describe(summary: Mapping[str, Any], done: str, remarks: Iterable[str] = ()) -> Iterator[str]:
+    """`done` ends the first line, as in "3 rows, recalibrated". The remarks follow the shares."""
+    groupings = summary.get("groupings", {"": summary["groups"]} if "groups" in summary else {})
+    counts = " and ".join(f"{len(groups):,}" for groups in groupings.values())
+    where = f" in {counts} {'overlapping ' * (len(groupings) > 1)}groups" if counts else ""
+    yield f"{summary['rows']:,} rows{where}, {done}"
     yield from class_lines({"before": summary["shares_before"], "after": summary["shares_after"]})
-    gain, tolerance = summary["guaranteed_gain"], summary["tolerance"]
-    condition = f"within {tolerance:g} of the prior" if tolerance else "equal to the prior"
-    scope = f", {summary['guarantee_scope']}" if "guarantee_scope" in summary else ""
-    if tolerance and summary["breakdown_tolerance"] == 1 and abs(gain or 0) < 1e-20:
+    yield from remarks
+    for key, name in SCORE_NAMES.items():
+        if summary.get(key) is not None:
+            sampled = key == "auc" and summary["auc_rows"] < summary["rows_labelled"]
+            scope = f", on a sample of {summary['auc_rows']:,} rows" if sampled else ""
+            yield f"{name:<11} {summary[f'{key}_before']:.4f} -> {summary[key]:.4f}{scope}"
+    yield from summary["notes"]
+
+
+def describe_adjustment(summary: Mapping[str, Any]) -> Iterator[str]:
+    loss = LOSS_NAMES.get(summary["loss"], f"{summary['loss']} loss")
+    return describe(summary, f"adjusted by {summary['method']} for {loss}", _guarantee_lines(summary, loss))
+
+
+def _guarantee_lines(summary: Mapping[str, Any], loss: str) -> Iterator[str]:
+    gain, breakdown, tolerance = summary["guaranteed_gain"], summary["breakdown_tolerance"], summary["tolerance"]
+    exact = "in the stated ranges" if summary.get("ranges") else "equal to the prior"
+    stated = "the stated ranges" if summary.get("ranges") else "the prior"
+    condition = f"within {tolerance:g} of {stated}" if tolerance else exact
+    scope = f", {summary['guarantee_scope']}" if summary.get("guarantee_scope") else ""
+    if summary.get("disagreement", 0) > 1e-9:
+        yield f"The totals disagreed by {summary['disagreement']:.2g}, which is taken for rounding."
+    if breakdown is None:
+        yield "The shares are estimates, so the loss may rise."
+    elif (tolerance or summary.get("ranges")) and breakdown == 1 and abs(gain or 0) < 1e-20:
         yield f"The mean prediction is already {condition}, so nothing is changed."
     elif gain is None or gain < -1e-12:
         yield f"No gain in {loss} is guaranteed, even with true shares {condition}{scope}."
     else:
         yield f"Guaranteed gain in {loss}: {abs(gain):.4g}, with true shares {condition}{scope}."
-        yield f"The prior may be wrong by {summary['breakdown_tolerance']:.3g} before {loss} can rise."
+        yield f"The prior may be wrong by {breakdown:.3g} before {loss} can rise."
     if summary["rows_with_new_zeros"] and summary["loss"] == "brier":
-        yield f"Rows that now rule out a class: {summary['rows_with_new_zeros']:,}. For log loss, use --loss log."
-    if "brier" in summary:
-        yield f"Brier score {summary['brier_before']:.4f} -> {summary['brier']:.4f}"
-        yield f"log loss    {summary['log_loss_before']:.4f} -> {summary['log_loss']:.4f}"
-    if "interval" in summary:
-        method = f"{summary['estimator']} with the calibration {summary['calibration']}"
-        yield f"The shares are estimated by {method}, with {100 * summary['level']:g}% intervals."
-        yield "This assumes prior shift: the class shares have changed, but each class looks as it did before."
+        yield f"Rows that now rule out a class: {summary['rows_with_new_zeros']:,}. --loss log keeps the ranking."

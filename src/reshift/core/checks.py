@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from reshift.core.arrays import Floats
+from reshift.core.arrays import Booleans, Floats
 from reshift.core.errors import InputError, RowError
 
 MAX_CLASSES = 5_000
 MAX_CELLS = 1_000_000_000
-# What 1 - p - q can leave behind in floating point.
-NEGATIVE_ROUNDING = 1e-12
+# How far past 0 or 1 a probability may be: what 1 - p - q leaves behind when p and q have four decimals.
+ROUNDING = 1.001e-4
 
 
 def sum_slack(classes: int) -> float:
@@ -60,7 +60,7 @@ def check_probs(values: Any, what: str = "probs") -> Floats:
     slack = sum_slack(probs.shape[1])
     smallest = probs.min()
     if not smallest >= 0:
-        _refuse_first(~(probs >= -NEGATIVE_ROUNDING), probs, what, "is not a probability")
+        _refuse_first(~(probs >= -ROUNDING), probs, what, "is not a probability")
         probs = np.maximum(probs, 0)
     with np.errstate(over="ignore", invalid="ignore"):
         sums = np.einsum("ij->i", probs)
@@ -69,6 +69,27 @@ def check_probs(values: Any, what: str = "probs") -> Floats:
         row = int(np.argmax(np.abs(sums - 1) > slack))
         raise RowError(what, f"the probabilities sum to {sums[row]:.6g}, not 1", row)
     return probs
+
+
+def check_scores(scores: Floats, what: str, *, logits: bool = False) -> Floats:
+    """One number a row, for the second of two classes, as n×2. A missing number makes a missing row."""
+    outside = np.isinf(scores) if logits else np.abs(scores - 0.5) > 0.5 + ROUNDING
+    if outside.any():
+        row = int(outside.argmax())
+        raise RowError(what, f"{scores[row]:.6g} is not a {'finite logit' if logits else 'probability'}", row)
+    both = np.empty((len(scores), 2))
+    both[:, 1] = scores if logits else scores.clip(0, 1)
+    both[:, 0] = 0 * both[:, 1] if logits else 1 - both[:, 1]
+    return both
+
+
+def scale_of(values: Floats) -> float:
+    """100 if the first complete row holds percentages, and else 1. `check_probs` holds the other rows to it."""
+    for row in values:
+        total = float(row.sum())
+        if not np.isnan(total):
+            return 100.0 if abs(total / 100 - 1) <= sum_slack(len(row)) else 1.0
+    return 1.0
 
 
 def _refuse_first(faults: Floats, values: Floats, what: str, problem: str) -> None:
@@ -81,32 +102,40 @@ def check_per_class(values: Any, names: Sequence[Any], what: str) -> Floats:
     vector = as_numbers(values, what).astype(float)
     if vector.shape != (len(names),):
         raise InputError(f"{what} needs one number for each of {len(names)} classes; its shape is {vector.shape}")
-    usable = (vector >= -NEGATIVE_ROUNDING) & (vector < np.inf)
+    usable = (vector >= -1e-12) & (vector < np.inf)
     if not usable.all():
         fault = int(np.argmin(usable))
         raise InputError(f"{what}: class {names[fault]!r} has {vector[fault]:.6g}; it must be 0 or more")
     return np.maximum(vector, 0)
 
 
+def are_shares(rows: Floats) -> Booleans:
+    """Whether each row holds fractions that sum to 1, percentages that sum to 100, or whole counts."""
+    totals, slack = rows.sum(-1), sum_slack(rows.shape[-1])
+    counts = (totals > 0) & (rows == np.floor(rows)).all(-1)
+    summed = (np.abs(totals - 1) <= slack) | (np.abs(totals / 100 - 1) <= slack)
+    return (rows >= -1e-12).all(-1) & (totals < np.inf) & (summed | counts)
+
+
 def check_shares(values: Any, names: Sequence[Any], what: str) -> Floats:
     shares = check_per_class(values, names, what)
     total = shares.sum()
-    if abs(total - 1) > sum_slack(len(names)):
-        raise InputError(f"{what} sums to {total:.6g}, not 1{'; divide counts by their sum' * bool(total >= 2)}")
+    if abs(total - 1) > 1e-9 and not are_shares(shares):
+        raise InputError(f"{what} sums to {total:.6g}, not 1; give fractions, percentages or whole counts")
     return shares / total
 
 
-def check_weights(values: Any, rows: int) -> Floats | None:
+def check_weights(values: Any, rows: int, what: str = "sample_weight") -> Floats | None:
     if values is None:
         return None
-    weights = as_numbers(values, "sample_weight").astype(float, copy=False)
+    weights = as_numbers(values, what).astype(float, copy=False)
     if weights.shape != (rows,):
-        raise InputError(f"sample_weight needs one number for each of {rows} rows; its shape is {weights.shape}")
+        raise InputError(f"{what} needs one number for each of {rows} rows; its shape is {weights.shape}")
     usable = (weights >= 0) & (weights < np.inf)
     if not usable.all():
         row = int(np.argmin(usable))
-        raise RowError("sample_weight", f"{weights[row]:.6g} is not a finite weight of 0 or more", row)
+        raise RowError(what, f"{weights[row]:.6g} is not a finite weight of 0 or more", row)
     if not weights.any():
-        raise InputError("sample_weight is 0 in every row")
+        raise InputError(f"{what} is 0 in every row; some weight must be above zero")
     # Scaled first, so that huge weights cannot overflow their sum.
     return weights / weights.max()

@@ -22,11 +22,16 @@ class Decomposition:
     # Removed on top of that by a calibrator fitted on other rows. Below 0, the calibrator does not help.
     calibration: float
     remainder: float
+    # Removed by BGA to the same shares, as `adjust` does it. It is at least `adjustment`, and no part of the sum.
+    bga: float
 
 
-def decompose(probs: Floats, labels: Integers, divergence: Divergence, family: Family, folds: int) -> Decomposition:
+def decompose(
+    probs: Floats, labels: Integers, divergence: Divergence, family: Family, folds: int, weights: Floats | None = None
+) -> Decomposition:
     losses = divergence.loss(class_major(probs), labels)
-    adjusted = METHODS["uga"].adjust(Task(probs, class_shares(labels, probs.shape[1])), divergence)
+    task = Task(probs, class_shares(labels, probs.shape[1], weights), weights=weights)
+    unbounded, bounded = (METHODS[method].adjust(task, divergence) for method in ("uga", "bga"))
     if not np.isfinite(losses).all():
         problem = f"its label has probability 0, so the {divergence.name} loss is infinite"
         raise RowError("probs", problem, int(np.isfinite(losses).argmin()))
@@ -37,10 +42,13 @@ def decompose(probs: Floats, labels: Integers, divergence: Divergence, family: F
     fold_of = deal(labels, folds)
     for fold in range(folds):
         held = fold_of == fold
-        scaling = family.fit(logits[:, ~held], labels[~held], smoothing=1 / (1 + (~held).sum()))
+        kept_weights = None if weights is None else weights[~held]
+        scaling = family.fit(logits[:, ~held], labels[~held], kept_weights, smoothing=1 / (1 + (~held).sum()))
         calibrated[:, held] = scaling.apply(logits[:, held])
 
-    total = float(losses.mean())
-    after_adjusting = float(divergence.loss(adjusted.T, labels).mean())
-    remainder = float(divergence.loss(np.maximum(calibrated, 1e-300), labels).mean())
-    return Decomposition(total, total - after_adjusting, after_adjusting - remainder, remainder)
+    def mean_loss(columns: Floats) -> float:
+        return float(np.average(divergence.loss(columns, labels), weights=weights))
+
+    total = float(np.average(losses, weights=weights))
+    adjusted, remainder = mean_loss(unbounded.T), mean_loss(np.maximum(calibrated, 1e-300))
+    return Decomposition(total, total - adjusted, adjusted - remainder, remainder, total - mean_loss(bounded.T))

@@ -1,5 +1,7 @@
-"""The ways a call can fail."""
+"""The ways a call can fail, or warn."""
 
+import sys
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TypeVar
@@ -42,6 +44,20 @@ class RowError(ClassError):
 
     def __str__(self) -> str:
         return f"{self.what}: row {self.row}{f', class {self.named()}' if self.classes else ''}: {self.problem}"
+
+
+class GroupError(RowError):
+    """A row's group has no shares. `grouping` counts the groupings from 0."""
+
+    grouping = 0
+
+
+def warn(message: str) -> None:
+    """A UserWarning that points at the caller's own line, however deep in the package it arises."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith(("reshift.", "contextlib")):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, stacklevel=level)
 
 
 @contextmanager

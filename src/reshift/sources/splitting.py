@@ -1,12 +1,14 @@
 """Cutting a table of predictions into folds, in the layouts that people and OpenML's clients write."""
 
 import re
+from contextlib import suppress
 
 import numpy as np
 
 from reshift.core.arrays import Floats, Integers, rows_by_code
 from reshift.core.errors import InputError
 from reshift.core.names import plain
+from reshift.storage.predictions import ClassColumns
 from reshift.storage.table import Table
 
 MAX_FOLDS = 10_000
@@ -42,3 +44,15 @@ def refuse_learning_curve(table: Table) -> None:
 def agreement(probs: Floats, classes: Integers) -> float:
     """The share of rows in which the given class is a most confident one."""
     return float(np.mean(probs[np.arange(len(probs)), classes] >= probs.max(1) - 1e-6))
+
+
+def swapped_truth(found: ClassColumns, label: int) -> int | None:
+    """The column `prediction`, if it holds the true classes and `label` the predicted. Some OpenML clients did so."""
+    table = found.table
+    prediction = table.find("prediction")
+    if prediction is None or not all(table.names[each].lower().startswith("confidence.") for each in found.columns):
+        return None
+    with suppress(InputError):
+        if agreement(found.values, found.labels(label)) == 1 > agreement(found.values, found.labels(prediction)):
+            return prediction
+    return None

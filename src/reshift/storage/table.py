@@ -1,21 +1,36 @@
-"""A user's table in memory. Cells stay as they were written until a column is asked for."""
+"""A user's table, or a piece of one, with its cells as they were read."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from bisect import bisect_right
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import accumulate
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from reshift.core.arrays import Floats, Integers
+from reshift.core.arrays import Booleans, Floats, Integers
 from reshift.core.errors import InputError
+from reshift.core.matching import MISSING
 from reshift.core.names import NameIndex
 
 # Leads a cell that stood in quotes, so that it can be written back the same way. Text files hold no NUL.
 QUOTED = "\0"
 NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
-MISSING = ["", "?", "na", "n/a", "#n/a", "nan", "null", "none"]
+RowNumber = Callable[[int], int]
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What the user stated about a text file. What is None is read off the file."""
+
+    encoding: str = "utf-8"
+    separator: str | None = None
+    # Counted from 1. A file with no header has 0.
+    header_row: int | None = None
+    # "standard" if quotes enclose cells, "text" if they are characters like any other.
+    quotes: str | None = None
 
 
 @dataclass(frozen=True)
@@ -42,7 +57,10 @@ class Table:
     # None unless the file was delimited text.
     dialect: Dialect | None = None
     # The row that a spreadsheet would show for a data row, counted from 0.
-    row_number: Callable[[int], int] = field(default=lambda row: row + 1)
+    row_number: RowNumber = field(default=lambda row: row + 1)
+    # False for a plain matrix, whose columns are numbered from 0.
+    has_header: bool = True
+    json_lines: bool = False
 
     def __len__(self) -> int:
         return int(self.cells.num_rows)
@@ -76,24 +94,37 @@ class Table:
         place = f"row {self.row_number(row)}, column{'s' * (len(columns) > 1)} {named}"
         return InputError(f"{self.source}: {place}: {problem}")
 
-    def _text(self, column: int) -> pa.ChunkedArray:
+    def filter(self, kept: Booleans) -> "Table":
+        rows, earlier = np.flatnonzero(kept), self.row_number
+        return replace(self, cells=self.cells.filter(kept), row_number=lambda row: earlier(int(rows[row])))
+
+    def without_empty_rows(self) -> "Table":
+        if self.dialect is None:
+            return self
+        empty = np.ones(len(self), bool)
+        for column in range(len(self.names)):
+            empty &= pc.equal(self.text(column), "").to_numpy()
+            if not empty.any():
+                return self
+        return self.filter(~empty)
+
+    def text(self, column: int) -> pa.ChunkedArray:
         try:
             cells = self.cells.column(column).cast(pa.string())
         except pa.ArrowException:
             kind = self.cells.column(column).type
-            raise InputError(
-                f"{self.source}: column {self.names[column]!r} holds {kind}, not text or numbers"
-            ) from None
+            problem = f"holds {kind!s:.60}, not text or numbers; give each class a column of its own"
+            raise InputError(f"{self.source}: column {self.names[column]!r} {problem}") from None
         return pc.utf8_trim_whitespace(unquoted(cells.fill_null("")))
 
     def holds_a_number(self, column: int) -> bool:
-        return bool(pc.any(pc.match_substring_regex(self._text(column), r"^[\d.,eE+ %-]*\d[ %]*$")).as_py())
+        return bool(pc.any(pc.match_substring_regex(self.text(column), r"^[\d.,eE+ %-]*\d[ %]*$")).as_py())
 
-    def categories(self, column: int) -> tuple[list[str], Integers]:
-        """The distinct values in order of appearance, and each row's place among them. None may be blank."""
-        encoded = self._text(column).combine_chunks().dictionary_encode()
+    def categories(self, column: int, *, blank_allowed: bool = False) -> tuple[list[str], Integers]:
+        """The distinct values in order of appearance, and each row's place among them."""
+        encoded = self.text(column).combine_chunks().dictionary_encode()
         values, codes = encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
-        if "" in values:
+        if "" in values and not blank_allowed:
             raise self.fault(int((codes == values.index("")).argmax()), [column], "the cell is blank")
         return values, codes
 
@@ -113,16 +144,12 @@ class Table:
             faulty &= ~pc.is_in(pc.utf8_lower(text), pa.array(MISSING)).to_numpy()
         if faulty.any():
             row = int(faulty.argmax())
-            cell = self._text(column)[row].as_py()
-            raise self.fault(row, [column], f"{cell!r:.60} is not a number" if cell else "the cell is blank")
+            cell = self.text(column)[row].as_py()
+            raise self.fault(row, [column], _why_no_number(cell))
         return numbers
 
-    def has_decimal_comma(self, column: int) -> bool:
-        cells = self.cells.column(column)
-        return is_text(cells) and pc.index(pc.match_substring(cells[:10_000], ","), True).as_py() >= 0
-
     def _with_decimal_points(self, column: int) -> pa.ChunkedArray:
-        text = self._text(column)
+        text = self.text(column)
         commas = pc.sum(pc.match_substring(text, ",")).as_py()
         if not commas:
             return text
@@ -132,3 +159,35 @@ class Table:
             problem = f"the comma in {text[row].as_py()!r} may mark decimals or thousands; write it without one"
             raise self.fault(row, [column], problem)
         return pc.replace_substring(text, ",", ".")
+
+
+def _why_no_number(cell: str) -> str:
+    if not cell:
+        return "the cell is blank"
+    if cell[0] in "[({":
+        return f"{cell!r:.60} is a list, not a number; give each class a column of its own"
+    if cell in ("c", "continuous"):
+        return f"{cell!r} is not a number but a column's type; remove the rows of types and roles under the header"
+    return f"{cell!r:.60} is not a number"
+
+
+def joined_row_numbers(lengths: Sequence[int], row_numbers: Sequence[RowNumber]) -> RowNumber:
+    """The numbering of pieces that are put end to end."""
+    starts = [0, *accumulate(lengths)]
+
+    def row_number(row: int) -> int:
+        piece = bisect_right(starts, row) - 1
+        return row_numbers[piece](row - starts[piece])
+
+    return row_number
+
+
+def joined(pieces: Sequence[Table]) -> Table:
+    try:
+        cells = pa.concat_tables(
+            [piece.cells for piece in pieces], promote_options="permissive" if pieces[0].json_lines else "none"
+        )
+    except pa.ArrowException as error:
+        raise InputError(f"{pieces[0].source}: a column changes its type ({error})") from None
+    numbering = joined_row_numbers(list(map(len, pieces)), [piece.row_number for piece in pieces])
+    return replace(pieces[0], cells=cells, row_number=numbering)

@@ -1,129 +1,171 @@
-"""The one reader and writer of users' tables: CSV, TSV, Parquet and ARFF. The path - is a pipe."""
+"""The one reader of users' tables, whole or piece by piece. The content decides the format, and - is a pipe."""
 
+import bz2
 import codecs
+import gzip
+import io
+import lzma
 import re
+import shutil
 import sys
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import nullcontext
-from dataclasses import replace
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from itertools import chain
 from pathlib import Path
+from typing import Any, BinaryIO
 
 import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
-from reshift.core.arrays import Floats
-from reshift.core.checks import MAX_CELLS
 from reshift.core.errors import InputError
 from reshift.storage.arff import parse_arff
-from reshift.storage.atomic import replacing
-from reshift.storage.delimited import format_delimited, parse_delimited
-from reshift.storage.table import QUOTED, Dialect, Table, is_text, unquoted
+from reshift.storage.delimited import delimited_pieces
+from reshift.storage.formats import json_pieces, npy_pieces, parquet_pieces, workbook_pieces
+from reshift.storage.table import Layout, Table, joined
 
 PIPE = Path("-")
-MAX_BYTES = 2_000_000_000
-WRITABLE = (".csv", ".tsv", ".parquet")
+# Of a table that is held whole. One that is read in pieces has no limit.
+MAX_BYTES = 4_000_000_000
+START_BYTES = 1 << 20
 ARFF_START = re.compile(rb"(\xef\xbb\xbf)?(\s|%[^\r\n]*+)*+@relation\s", re.IGNORECASE)
+JSON_START = re.compile(rb'(\xef\xbb\xbf)?\s*(\[\s*)*\{\s*"')
+ZIP_START = b"PK\x03\x04"
+DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh": bz2.open,
+    b"\xfd7zXZ": lzma.open,
+    b"\x28\xb5\x2f\xfd": lambda stream: pa.CompressedInputStream(stream, "zstd"),
+}
+# These formats are not read from front to back, so they need a file.
+FILE_READERS = {b"PAR1": parquet_pieces, b"\x93NUMPY": npy_pieces}
+
+
+class TableFile:
+    """An open table. `head` is its first piece, by which its columns are judged."""
+
+    def __init__(self, stream: BinaryIO, source: str, layout: Layout) -> None:
+        self._stream, self.source, self._layout = stream, source, layout
+        pieces = (piece for piece in self._read() if len(piece))
+        head = next(pieces, None)
+        if head is None:
+            raise InputError(f"{source} has no data rows")
+        named = [name for name in head.names if name]
+        if len(set(named)) < len(named):
+            head.find(*(name for name in named if named.count(name) > 1))
+        self.head = head
+        self._unread: Iterator[Table] | None = pieces
+        self._is_one_piece = False
+
+    def pieces(self) -> Iterator[Table]:
+        """All of the rows, in pieces of a few megabytes."""
+        unread, self._unread = self._unread, None
+        if unread is None and not self._is_one_piece:
+            self._stream.seek(0)
+            yield from filter(len, self._read())
+            return
+        for piece in chain([self.head], unread or ()):
+            yield piece
+        self._is_one_piece = piece is self.head
+
+    def whole(self) -> Table:
+        pieces, size = [], 0
+        for piece in self.pieces():
+            pieces.append(piece.without_empty_rows())
+            size += piece.cells.nbytes
+            if size > MAX_BYTES:
+                raise InputError(f"{self.source} holds more than the limit of {MAX_BYTES / 1e9:g} GB; split it")
+        table = joined(pieces)
+        if not len(table):
+            raise InputError(f"{self.source} has no data rows")
+        return table
+
+    def _read(self) -> Iterator[Table]:
+        try:
+            yield from _pieces(self._stream, self.source, self._layout)
+        except (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, OSError) as error:
+            if getattr(error, "errno", None):
+                raise
+            raise InputError(f"{self.source} is a damaged archive or workbook: {error}") from None
+        except UnicodeDecodeError:
+            raise InputError(f"{self.source} is not {self._layout.encoding} text; name its --encoding") from None
+
+
+@contextmanager
+def open_table(path: Path, layout: Layout, *, once: bool = False) -> Iterator[TableFile]:
+    """A pipe is copied to a temporary file, unless its pieces are needed only `once`."""
+    with ExitStack() as stack:
+        stream = sys.stdin.buffer if path == PIPE else stack.enter_context(path.open("rb"))
+        if not once and (path == PIPE or not stream.seekable()):
+            stream = stack.enter_context(_copied_to_file(stream))
+        yield TableFile(stream, "standard input" if path == PIPE else str(path), layout)
 
 
 def read_table(path: Path, encoding: str = "utf-8") -> Table:
-    source = "standard input" if path == PIPE else str(path)
-    too_large = InputError(f"{source} is larger than the limit of {MAX_BYTES / 1e9:g} GB; split it")
-    if path != PIPE and path.stat().st_size > MAX_BYTES:
-        raise too_large
-    with nullcontext(sys.stdin.buffer) if path == PIPE else path.open("rb") as stream:
-        content = stream.read() if path.is_file() and path != PIPE else stream.read(MAX_BYTES + 1)
-    if len(content) > MAX_BYTES:
-        raise too_large
-    return parse_table(content, source, encoding)
+    with open_table(path, Layout(encoding), once=True) as file:
+        return file.whole()
 
 
 def parse_table(content: bytes, source: str, encoding: str = "utf-8") -> Table:
-    """The content decides the format, since a pipe has no extension."""
+    return TableFile(io.BytesIO(content), source, Layout(encoding)).whole()
+
+
+def _pieces(stream: BinaryIO, source: str, layout: Layout, *, unpacked: bool = False) -> Iterator[Table]:
     try:
-        if content.startswith(b"PAR1"):
-            table = _parse_parquet(content, source)
-        elif content.startswith((b"PK\x03\x04", b"\x1f\x8b", b"\xd0\xcf\x11\xe0")):
-            raise InputError(f"{source} is a workbook or an archive; save it as CSV, TSV or Parquet")
-        elif ARFF_START.match(content):
-            table = parse_arff(content, source, encoding)
-        else:
-            table = parse_delimited(content.decode(encoding), source, encoding)
-    except UnicodeDecodeError as error:
-        row = content.count(b"\n", 0, error.start) + 1
-        raise InputError(
-            f"{source}: row {row} is not {encoding} text; save the file as UTF-8, or name its encoding "
-            "(--encoding, or files.encoding in the config), such as cp1252 or utf-16"
-        ) from None
+        codecs.lookup(layout.encoding)
     except LookupError as error:
         raise InputError(f"{source}: {error}") from None
-    if not len(table):
-        raise InputError(f"{source} has no data rows")
-    named = [name for name in table.names if name]
-    if len(set(named)) < len(named):
-        table.find(*(name for name in named if named.count(name) > 1))
-    return table
+    start = stream.read(START_BYTES)
+    whole: Any = io.BufferedReader(_Rejoined(start, stream))
+    decompress = next((each for magic, each in DECOMPRESSORS.items() if start.startswith(magic)), None)
+    if decompress and not unpacked:
+        yield from _pieces(decompress(whole), source, layout, unpacked=True)
+    elif start.startswith((*FILE_READERS, ZIP_START)):
+        on_disk = not unpacked and stream is not sys.stdin.buffer and hasattr(stream, "name") and stream.seekable()
+        with Path(stream.name).open("rb") if on_disk else _copied_to_file(whole) as file:
+            read = next((each for magic, each in FILE_READERS.items() if start.startswith(magic)), _zip_pieces)
+            yield from read(file, source, layout)
+    elif start.startswith(b"\xd0\xcf\x11\xe0"):
+        raise InputError(f"{source} is a workbook in the old format; save it as .xlsx or CSV")
+    elif ARFF_START.match(start):
+        yield parse_arff(whole.read(), source, layout.encoding)
+    elif JSON_START.match(start):
+        yield from json_pieces(whole, source, layout)
+    else:
+        yield from delimited_pieces(whole, source, layout)
 
 
-def _parse_parquet(content: bytes, source: str) -> Table:
-    try:
-        stored = pq.ParquetFile(pa.BufferReader(content))
-        if stored.metadata.num_rows * stored.metadata.num_columns > MAX_CELLS:
-            raise InputError(f"{source} has more than the limit of {MAX_CELLS:,} cells; split it")
-        return Table(source, stored.read())
-    except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
-        raise InputError(f"{source} is a damaged Parquet file: {' '.join(str(error).split()):.200}") from None
+def _zip_pieces(stream: BinaryIO, source: str, layout: Layout) -> Iterator[Table]:
+    archive = zipfile.ZipFile(stream)
+    names = [name for name in archive.namelist() if not name.endswith("/") and not name.startswith("__MACOSX")]
+    if "xl/workbook.xml" in names:
+        yield from workbook_pieces(stream, source, layout)
+    elif len(names) == 1 and not names[0].lower().endswith(".zip"):
+        member: Any = archive.open(names[0])
+        yield from _pieces(member, source, layout, unpacked=True)
+    else:
+        raise InputError(f"{source} is an archive of {len(names)} files; unpack the table from it")
 
 
-def check_writable(path: Path) -> None:
-    """Call this before long work, so that a mistyped output is refused at once."""
-    if path != PIPE and path.suffix.lower() not in WRITABLE and (path.is_file() or not path.exists()):
-        raise InputError(f"{path}: the output must end in {', '.join(WRITABLE)}, or be - for standard output")
+@contextmanager
+def _copied_to_file(stream: BinaryIO) -> Iterator[Any]:
+    with tempfile.NamedTemporaryFile() as file:
+        shutil.copyfileobj(stream, file)
+        file.seek(0)
+        yield file
 
 
-def write_table(
-    path: Path, table: Table, replaced: Mapping[int, Floats], advance: Callable[[int], object] = lambda rows: None
-) -> None:
-    """Write the table with new numbers in some columns, and all else as it was read."""
-    suffix = path.suffix.lower()
-    with nullcontext(sys.stdout.buffer) if path == PIPE else replacing(path) as stream:
-        if suffix == ".parquet":
-            pq.write_table(_typed(table, replaced), stream)
-            return
-        dialect = table.dialect or Dialect()
-        # A .csv file may use any separator, but one that was read as .tsv is being converted.
-        converted = suffix == ".csv" and dialect.separator == "\t" and not table.source.lower().endswith(".csv")
-        separator = "\t" if suffix == ".tsv" else "," if converted else dialect.separator
-        encoder = codecs.getincrementalencoder(dialect.encoding)()
-        for rows, text in _delimited(table, replaced, replace(dialect, separator=separator)):
-            stream.write(encoder.encode(text))
-            advance(rows)
-        stream.flush()
+class _Rejoined(io.RawIOBase):
+    """A stream whose start was read already, to tell its format. A pipe cannot be wound back."""
 
+    def __init__(self, start: bytes, rest: BinaryIO) -> None:
+        self._start, self._rest = io.BytesIO(start), rest
 
-def _typed(table: Table, replaced: Mapping[int, Floats]) -> pa.Table:
-    cells = table.cells
-    if table.dialect is not None:
-        names = [name.lstrip(QUOTED) for name in cells.column_names]
-        cells = pa.table([unquoted(column) for column in cells.columns], names)
-    for column, numbers in replaced.items():
-        cells = cells.set_column(column, cells.column_names[column], pa.array(numbers))
-    return cells
+    def readable(self) -> bool:
+        return True
 
-
-def _delimited(table: Table, replaced: Mapping[int, Floats], dialect: Dialect) -> Iterator[tuple[int, str]]:
-    columns = table.cells.columns
-    decimal_comma = any(map(table.has_decimal_comma, replaced))
-    for column, numbers in replaced.items():
-        written = pa.array(numbers)
-        quoted = is_text(columns[column]) and (columns[column][0].as_py() or "").startswith(QUOTED)
-        if decimal_comma:
-            written = pc.replace_substring(written.cast(pa.string()), ".", ",")
-        if quoted or (decimal_comma and dialect.separator == ","):
-            written = pc.binary_join_element_wise(QUOTED, written.cast(pa.string()), "")
-        columns[column] = written
-    as_read = table.dialect is not None and table.dialect.separator == dialect.separator
-    try:
-        yield from format_delimited(pa.table(columns, table.cells.column_names), dialect, as_read=as_read)
-    except (pa.ArrowNotImplementedError, pa.ArrowInvalid) as error:
-        raise InputError(f"{table.source} has a column that text cannot hold; write .parquet ({error})") from None
+    def readinto(self, buffer: Any) -> int:
+        content = self._start.read(len(buffer)) or self._rest.read(len(buffer))
+        buffer[: len(content)] = content
+        return len(content)

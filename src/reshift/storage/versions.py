@@ -10,7 +10,7 @@ from reshift.storage.atomic import write_bytes
 
 # The newest version of each format. Every earlier one is read too.
 VERSIONS = {
-    "adjuster": 1,
+    "adjuster": 2,
     "answer": 1,
     "folds": 1,
     "logits": 1,

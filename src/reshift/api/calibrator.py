@@ -1,0 +1,44 @@
+"""The calibration that `estimate_prior` fits."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from reshift.api.containers import Predictions
+from reshift.core.arrays import Floats
+from reshift.core.calibrators import Scaling, log_probs
+
+
+def logit_columns(values: Floats, floor: float | None) -> Floats:
+    """Class-major logits. Without a floor, the values are logits already."""
+    return values.T.copy() if floor is None else log_probs(values, floor)
+
+
+@dataclass(frozen=True)
+class Calibrator:
+    """softmax(scale · logits + bias), where logits are the logarithms of probabilities unless given."""
+
+    _scaling: Scaling
+    _classes: list[Any] | None = field(repr=False)
+    _floor: float | None = field(repr=False)
+
+    @property
+    def scale(self) -> Floats:
+        """One number a class, or for "matrix" k×k."""
+        return self._scaling.scale
+
+    @property
+    def bias(self) -> Floats:
+        """One number a class."""
+        return self._scaling.bias
+
+    def transform(self, probs: Any) -> Any:
+        """Calibrated probabilities for the old class shares. It takes logits if it was fitted on logits."""
+        predictions = self._read(probs)
+        return predictions.like_original(self._apply(predictions))
+
+    def _read(self, probs: Any, classes: Any = None) -> Predictions:
+        predictions = Predictions.of(probs, "probs", classes, logits=self._floor is None)
+        return predictions.aligned(self._classes, len(self.bias), "probs")
+
+    def _apply(self, predictions: Predictions) -> Floats:
+        return self._scaling.apply(logit_columns(predictions.values, self._floor)).T

@@ -1,0 +1,178 @@
+"""What a user knows of the new class shares, as bounds for each group and class."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from reshift.api.containers import Predictions
+from reshift.api.frames import as_frame, distinct, is_named, is_pandas, name_of, numbers_and_names
+from reshift.core.arrays import Floats, Integers
+from reshift.core.checks import are_shares, as_numbers, check_shares
+from reshift.core.errors import GroupError, InputError, RowError
+from reshift.core.matching import NO_LABEL, names_a_share, names_no_class
+from reshift.core.names import NameIndex
+from reshift.core.totals import Totals
+
+# What a column of groups is called if it has no name.
+UNNAMED = "group"
+
+
+@dataclass(frozen=True)
+class GroupColumn:
+    name: str
+    values: Any
+
+
+def group_columns(by: Any, count: int, *, listed: bool) -> list[GroupColumn | None]:
+    """`by` as a list of columns. There must be `count`, and a list holds columns only if they are `listed`."""
+    frame = as_frame(by)
+    if isinstance(by, Mapping):
+        named = list(by.items())
+    elif frame is not None:
+        named = [(name, frame[name].to_native()) for name in frame.columns]
+    elif listed and isinstance(by, list | tuple):
+        named = [(name_of(column), column) for column in by]
+    else:
+        named = [(name_of(by), by)]
+    if len(named) != count:
+        raise InputError(
+            f"by has {len(named)} columns, but there are shares for {count}; overlapping groups take two "
+            "lists, as in adjust(probs, [by_state, by_age], by=[state, age])"
+        )
+    default = [UNNAMED] if len(named) == 1 else [f"{UNNAMED} {place + 1}" for place in range(len(named))]
+    return [
+        None if values is None else GroupColumn(fallback if name is None else str(name), values)
+        for (name, values), fallback in zip(named, default, strict=True)
+    ]
+
+
+def group_codes(predictions: Predictions, column: GroupColumn, known: NameIndex, grouping: int, owner: str) -> Integers:
+    """The place of each row's group among the known ones."""
+    what = "by" if column.name == UNNAMED else f"by {column.name!r}"
+    values, codes = predictions.categories(column.values, what)
+    matches = [known.matches(value) for value in values]
+    places = np.array([*(found[0] if len(found) == 1 else NO_LABEL for found in matches), NO_LABEL])[codes]
+    if places.min() == NO_LABEL:
+        row = int(places.argmin())
+        with predictions.located():
+            if codes[row] == NO_LABEL:
+                raise RowError(what, "the group is missing", row)
+            value = values[codes[row]]
+            error = GroupError(what, f"{owner} has no group {value!r:.60}; {known.advice(value)}", row)
+            error.grouping = grouping
+            raise error
+    return places
+
+
+def totals_of(predictions: Predictions, prior: Any, by: Any) -> list[Totals]:
+    """One for each grouping, with only the groups that have rows."""
+    if by is None:
+        return [_overall(predictions, prior)]
+    several = isinstance(prior, list | tuple) and not any(isinstance(each, Real) for each in prior)
+    columns = group_columns(by, len(prior) if several else 1, listed=several)
+    return [
+        _overall(predictions, shares) if column is None else _by_group(predictions, shares, column, place)
+        for place, (shares, column) in enumerate(zip(prior if several else [prior], columns, strict=True))
+    ]
+
+
+def _overall(predictions: Predictions, prior: Any) -> Totals:
+    if isinstance(prior, Mapping) and any(map(is_named, prior.values())):
+        raise InputError("prior has shares for each group; pass each row's group as `by`")
+    lower, upper = _bounds(predictions, predictions.in_class_order(prior, "prior"), is_named(prior), "prior")
+    return Totals(lower[None], upper[None])
+
+
+def _by_group(predictions: Predictions, shares: Any, column: GroupColumn, grouping: int) -> Totals:
+    groups, rows, named = _rows_of_shares(predictions, shares, column.name)
+    codes = group_codes(predictions, column, NameIndex(groups), grouping, "prior")
+    seen = np.bincount(codes, minlength=len(groups)) > 0
+    used = np.flatnonzero(seen).tolist()
+    names = [groups[place] for place in used]
+    exact = _exact_shares([rows[place] for place in used], len(predictions.names))
+    if exact is not None:
+        lower = upper = exact
+    else:
+        bounds = [_bounds(predictions, rows[at], named[at], f"prior, group {groups[at]!r:.60}") for at in used]
+        lower, upper = np.array(bounds).transpose(1, 0, 2)
+    return Totals(lower, upper, (seen.cumsum() - 1)[codes], names, column.name)
+
+
+def _rows_of_shares(predictions: Predictions, shares: Any, by: str) -> tuple[list[Any], list[Any], list[bool]]:
+    """The groups; for each, what is stated in the order of the classes; and whether that came by name."""
+    if not is_named(shares):
+        shares = _frame_as_mapping(predictions, shares, by)
+    groups = distinct(shares.keys(), "prior")
+    orders: dict[tuple[Any, ...], list[int | None]] = {}
+    rows, named = [], []
+    for group, stated in shares.items():
+        what = f"prior, group {group!r:.60}"
+        named.append(isinstance(stated, dict) or is_named(stated))
+        if not named[-1]:
+            rows.append(stated if isinstance(stated, list) else predictions.in_class_order(stated, what))
+            continue
+        keys, values = zip(*stated.items(), strict=True) if len(stated) else ((), ())
+        if keys not in orders:
+            orders[keys] = predictions.class_order(list(keys), what)
+        rows.append([None if place is None else values[place] for place in orders[keys]])
+    return groups, rows, named
+
+
+def _frame_as_mapping(predictions: Predictions, shares: Any, by: str) -> dict[Any, Any]:
+    frame = as_frame(shares)
+    if frame is None:
+        raise InputError("with `by`, prior must be a frame indexed by group, or a dict of shares by group")
+    key = by if by in frame.columns else None
+    if key is None and not is_pandas(shares, "DataFrame"):
+        key = frame.columns[0]
+    groups = distinct(shares.index if key is None else frame[key].to_list(), "prior")
+    frame = frame if key is None else frame.drop(key)
+    if predictions.positive_only and len(frame.columns) == 1 and names_a_share(frame.columns[0]):
+        return dict(zip(groups, numbers_and_names(frame.to_native(), "prior")[0][:, 0].tolist(), strict=True))
+    if predictions.positive_only and predictions.classes is None and any(map(names_no_class, frame.columns)):
+        stray = next(filter(names_no_class, frame.columns))
+        if stray != predictions.column:
+            raise InputError(f"prior: the column {stray!r} is no class; pass one share for each group, as a Series")
+    return {group: dict(zip(frame.columns, row, strict=True)) for group, row in zip(groups, frame.rows(), strict=True)}
+
+
+def _exact_shares(rows: list[Any], classes: int) -> Floats | None:
+    """All the groups' shares at once, if they are plain numbers with no fault."""
+    try:
+        table = np.array(rows, float)
+    except (TypeError, ValueError):
+        return None
+    if table.shape != (len(rows), classes) or not are_shares(table).all():
+        return None
+    return np.maximum(table, 0) / table.sum(1, keepdims=True)
+
+
+def _bounds(predictions: Predictions, stated: Any, named: bool, what: str) -> tuple[Floats, Floats]:
+    """A range or an unknown share is only ever a value in a mapping."""
+    if not named or not any(each is None or np.ndim(each) for each in stated):
+        shares = check_shares(stated, predictions.names, what)
+        return shares, shares
+    ends = np.array(
+        [_ends(each, f"{what}: class {name!r}") for name, each in zip(predictions.names, stated, strict=True)]
+    )
+    lower, upper = ends.T
+    if (lower == upper).all():
+        return _bounds(predictions, lower, False, what)
+    # If one share alone is unknown, it is what the others leave.
+    if (lower != upper).sum() == 1 and lower.sum() <= 1 <= upper.sum():
+        lower = upper = np.where(lower == upper, lower, 1 - lower[lower == upper].sum())
+    return lower, upper
+
+
+def _ends(stated: Any, what: str) -> Sequence[float]:
+    if stated is None:
+        return 0.0, 1.0
+    if isinstance(stated, list | tuple) and len(stated) == 2:
+        stated = [open_end if end is None else end for end, open_end in zip(stated, (0, 1), strict=True)]
+    ends = as_numbers(stated, what)
+    if ends.shape not in ((), (2,)) or not ((ends >= 0) & (ends <= 1)).all():
+        raise InputError(f"{what} has {stated!r:.60}; beside a range or None, give fractions: 0.2, or (0.1, 0.3)")
+    return np.broadcast_to(ends, 2).tolist()

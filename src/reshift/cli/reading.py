@@ -1,0 +1,258 @@
+"""A table of predictions as the arrays that the public classes take: piece by piece, or all at once."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from tqdm import tqdm
+
+from reshift.cli.columns import LoneColumn, choose_columns
+from reshift.cli.options import Reading
+from reshift.core.arrays import Booleans, Floats, Integers, rows_by_code, softmax
+from reshift.core.checks import check_logits, check_probs, check_size
+from reshift.core.errors import ConvergenceError, GroupError, InputError, RowError, warn
+from reshift.core.matching import NO_LABEL, is_missing, meaning
+from reshift.core.names import NameIndex, plain
+from reshift.sources.splitting import swapped_truth
+from reshift.storage.predictions import ClassColumns
+from reshift.storage.table import Table, joined, joined_row_numbers, unquoted
+from reshift.storage.user_files import TableFile, open_table
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Checked rows of a table, without those whose predictions are missing."""
+
+    found: ClassColumns
+    # Column numbers, with NO_LABEL for a missing one.
+    labels: Integers | None
+    weights: Floats | None
+    # Each row's group, by the name of the column.
+    groups: dict[str, Any]
+    features: dict[str, Any]
+    # How many rows were left out.
+    missing: int
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @property
+    def values(self) -> Floats:
+        """n×k probabilities or logits."""
+        return self.found.values
+
+    @property
+    def probs(self) -> Floats:
+        return softmax(self.values) if self.found.logits else self.values
+
+    def take(self, rows: Integers) -> "Batch":
+        earlier = self.found.table.row_number
+        table = replace(self.found.table, row_number=lambda row: earlier(int(rows[row])))
+        return Batch(
+            replace(self.found, table=table, values=self.values[rows]),
+            None if self.labels is None else self.labels[rows],
+            None if self.weights is None else self.weights[rows],
+            {name: column.take(rows) for name, column in self.groups.items()},
+            {name: column.take(rows) for name, column in self.features.items()},
+            0,
+        )
+
+    def by_group(self, by: str) -> dict[Any, "Batch"]:
+        """The rows of each group, in the order in which the groups first appear."""
+        names, codes = self.groups[by].dictionary.to_pylist(), self.groups[by].indices.to_numpy()
+        return {name: self.take(rows) for name, rows in zip(names, rows_by_code(codes, len(names)), strict=True)}
+
+    @contextmanager
+    def located(self, group_files: Sequence[object] = ()) -> Iterator[None]:
+        """Restate a fault in these rows by file, row and column. `group_files` hold each grouping's groups."""
+        table = self.found.table
+        with self.found.located():
+            try:
+                yield
+            except GroupError as error:
+                column = table.require(list(self.groups)[error.grouping], "--by")
+                problem = f"{group_files[error.grouping]} {error.problem[error.problem.index('has no group') :]}"
+                raise table.fault(error.row, [column], problem) from None
+            except RowError:
+                raise
+            except (InputError, ConvergenceError) as error:
+                raise InputError(f"{table.source}: {error}") from None
+
+
+class PredictionsFile:
+    """An open table, with its columns chosen."""
+
+    def __init__(self, file: TableFile, reading: Reading, classes: Sequence[str] | None) -> None:
+        self.file, self.reading, self._known_classes = file, reading, classes or ()
+        head = file.head
+        self.found = choose_columns(head, reading, classes)
+        self.classes = self.found.classes
+        self.lone = LoneColumn.of(self.found, reading) if len(self.found.columns) == 1 else None
+        self._label = None if reading.label is None else head.require(reading.label, "--label")
+        self._weight = None if reading.weight is None else head.require(reading.weight, "--weight")
+        self._by = {name: head.require(name, "the groups") for name in reading.by}
+        self.labels_seen: list[str] = []
+        if self._label is not None and (truth := swapped_truth(self.found, self._label)) is not None:
+            warn(
+                f"{head.source}: {head.names[self._label]!r} holds the predictions and {head.names[truth]!r} the "
+                "truth, swapped as some OpenML clients wrote them; the labels are read from the latter"
+            )
+            self._label = truth
+
+    @property
+    def lone_column(self) -> str | None:
+        """The name of the one probability column, if there is only one."""
+        return None if self.lone is None else self.file.head.names[self.found.columns[0]]
+
+    @property
+    def columns_in_use(self) -> set[int | None]:
+        return {*self.found.columns, self._label, self._weight, *self._by.values()}
+
+    @cached_property
+    def class_names(self) -> list[str]:
+        """The classes, for a column of decisions. A lone column's go by the shares or labels, or are 0 and 1."""
+        if self.lone is None or self.reading.negative:
+            return self.classes
+        for names in (self._known_classes, self._first_labels()):
+            if len(names) == 2 and names[0] != self.classes[0] and (sides := self.lone.sides(names)):
+                return [names[sides.index(side)] for side in (False, True)]
+        if self.lone.stated:
+            return self.classes
+        return ["1", "0"] if meaning(self.lone.name) is False else ["0", "1"]
+
+    def _first_labels(self) -> list[str]:
+        labels = [] if self._label is None else self.file.head.categories(self._label, blank_allowed=True)[0]
+        return [label for label in labels if not is_missing(label)]
+
+    def drop_labels(self) -> None:
+        self._label, self.labels_seen = None, []
+
+    def batches(self, features: Sequence[str] = ()) -> Iterator[tuple[Table, Booleans, Batch]]:
+        """Each piece of the table, which of its rows have predictions, and those rows."""
+        # An empty row stands for a missing prediction only if the table holds nothing else to line its rows up by.
+        keep_empty = len(self.found.columns) == len(self.file.head.names)
+        predicted = 0
+        with tqdm(desc="reading", unit=" rows", unit_scale=True, leave=False, delay=2, disable=None) as bar:
+            for piece in self.file.pieces():
+                piece = piece if keep_empty else piece.without_empty_rows()
+                found = self.found.in_piece(piece)
+                present = ~np.isnan(found.values[:, 0])
+                if not present.all():
+                    found = replace(found, table=piece.filter(present), values=found.values[present])
+                predicted += len(found.values)
+                yield piece, present, self._batch(found, len(piece) - len(found.values), features)
+                bar.update(len(piece))
+        if not predicted:
+            raise InputError(f"{self.file.source} has no row with a prediction")
+        if self.lone is not None and self.labels_seen:
+            self.lone.require_sides(self.labels_seen)
+
+    def load(self, features: Sequence[str] = ()) -> Batch:
+        """All the rows, and of the columns only those that are needed."""
+        parts, rows = [], 0
+        for _, _, batch in self.batches(features):
+            # The piece's names and row numbers still locate faults.
+            names_only = replace(batch.found.table, cells=self.file.head.cells.slice(0, 0))
+            parts.append(replace(batch, found=replace(batch.found, table=names_only)))
+            rows += len(batch)
+            check_size(rows, len(self.classes), self.file.source)
+
+        def end_to_end(arrays: list[Any]) -> Any:
+            return None if arrays[0] is None else np.concatenate(arrays)
+
+        numbering = joined_row_numbers(list(map(len, parts)), [part.found.table.row_number for part in parts])
+        table = replace(parts[0].found.table, row_number=numbering)
+        return Batch(
+            replace(self.found, table=table, values=end_to_end([part.values for part in parts])),
+            end_to_end([part.labels for part in parts]),
+            end_to_end([part.weights for part in parts]),
+            {name: pa.chunked_array([part.groups[name] for part in parts]).combine_chunks() for name in self._by},
+            {name: self._feature([part.features[name] for part in parts]) for name in features},
+            sum(part.missing for part in parts),
+        )
+
+    def _batch(self, found: ClassColumns, missing: int, features: Sequence[str]) -> Batch:
+        table = found.table
+        if len(table):
+            with found.located():
+                found = replace(found, values=(check_logits if found.logits else check_probs)(found.values, ""))
+        groups = {}
+        for name, column in self._by.items():
+            values, codes = table.categories(column)
+            groups[name] = pa.DictionaryArray.from_arrays(pa.array(codes, pa.int32()), pa.array(values, pa.string()))
+        columns = {name: [table.require(name, "--features")] for name in features}
+        cut = {name: replace(table, cells=table.cells.select(column)) for name, column in columns.items()}
+        return Batch(found, self._labels(found), self._weights(table), groups, cut, missing)
+
+    @staticmethod
+    def _feature(pieces: list[Table]) -> Any:
+        """Numbers if each cell is one or missing, and else the cells."""
+        table = joined(pieces)
+        if table.dialect is None:
+            return table.cells.column(0)
+        try:
+            return table.numbers(0, missing_allowed=True)
+        except InputError:
+            return unquoted(table.cells.column(0))
+
+    def _weights(self, table: Table) -> Floats | None:
+        if self._weight is None:
+            return None
+        weights = table.numbers(self._weight)
+        if (weights < 0).any():
+            raise table.fault(int(weights.argmin()), [self._weight], f"the weight {weights.min():g} is negative")
+        return weights
+
+    def _labels(self, found: ClassColumns) -> Integers | None:
+        if self._label is None:
+            return None
+        if self.lone is None:
+            return found.labels(self._label, missing_allowed=True)
+        values, codes = found.table.categories(self._label, blank_allowed=True)
+        seen = self.labels_seen
+        named = NameIndex([*self.classes, *self._known_classes])
+        classes = {plain(value) for value in values if not is_missing(value) or (value and named.matches(value))}
+        # "none" is a gap only beside two classes.
+        if "none" in map(plain, values) and len((classes | set(seen)) - {"none"}) < 2:
+            classes.add("none")
+        for code, value in enumerate(values):
+            if plain(value) in classes and plain(value) not in seen:
+                if len(seen) == 2:
+                    problem = f"{value!r:.60} is a third class, but --column stands for two"
+                    raise found.table.fault(int((codes == code).argmax()), [self._label], problem)
+                seen.append(plain(value))
+        # A first class that is not recognised must be the other one. The last piece shows whether that held.
+        sides = self.lone.require_sides(seen) if len(seen) == 2 else self.lone.sides(seen) or [False]
+        labels = [int(sides[seen.index(plain(value))]) if plain(value) in classes else NO_LABEL for value in values]
+        return np.array(labels, int)[codes]
+
+
+@contextmanager
+def open_predictions(
+    path: Path, reading: Reading, classes: Sequence[str] | None, *, once: bool = False
+) -> Iterator[PredictionsFile]:
+    """`classes` are those that the columns are looked for by. A pipe that is read only `once` is not copied."""
+    with open_table(path, reading.layout, once=once) as file:
+        yield PredictionsFile(file, reading, classes)
+
+
+def with_classes_of_labels(file: TableFile, reading: Reading) -> PredictionsFile:
+    """The classes are learnt from the labels, and from the columns that complete their sums to 1."""
+    label = file.head.require(str(reading.label), "--label")
+    values = {value: None for piece in file.pieces() for value in piece.categories(label, blank_allowed=True)[0]}
+    spellings = {plain(value): value for value in reversed(values)}
+    exact = [value for value in values if file.head.index.matches(value) or spellings[plain(value)] == value]
+    classes = [value for value in exact if not is_missing(value) or (value and file.head.index.matches(value))]
+    if not classes:
+        raise InputError(f"{file.source}: the column {file.head.names[label]!r} holds no label")
+    # Labels come in no order, so columns that do not name their classes follow the sorted classes.
+    if all(plain(name).lstrip("-").isdigit() for name in classes):
+        classes.sort(key=lambda name: int(plain(name)))
+    else:
+        classes.sort()
+    return PredictionsFile(file, reading, classes)

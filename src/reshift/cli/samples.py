@@ -1,0 +1,70 @@
+"""A labelled validation table and a target table, read side by side."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+import numpy as np
+
+from reshift.cli.options import Reading
+from reshift.cli.reading import Batch, PredictionsFile, with_classes_of_labels
+from reshift.core.errors import InputError, warn
+from reshift.core.matching import NO_LABEL, positions_of
+from reshift.storage.user_files import TableFile, open_table
+
+
+@contextmanager
+def open_samples(
+    validation: Path, target: Path, reading: Reading, features: Sequence[str] = ()
+) -> Iterator[tuple[Batch, PredictionsFile, Batch]]:
+    """The labelled validation rows, the open target and its rows. Both have the target's order of classes.
+
+    The target alone has the groups, and need not have labels. Either may lack the weights.
+    """
+    with open_table(validation, reading.layout) as known, open_table(target, reading.layout) as unknown:
+        if reading.weight and known.head.find(reading.weight) is None:
+            unknown.head.require(reading.weight, "--weight")
+        labelled = with_classes_of_labels(known, _as_far_as_found(replace(reading, by=()), known, reading.label))
+        names = _feature_names(labelled, features)
+        valid = labelled.load(names)
+        classes = labelled.classes if labelled.lone is None else labelled.labels_seen
+        label = reading.label if unknown.head.find(str(reading.label)) is not None else None
+        source = PredictionsFile(unknown, _as_far_as_found(reading, unknown, label), classes)
+        try:
+            rows = source.load(names)
+        except InputError as error:
+            # A target's label column may hold a stand-in for "unknown". Any other fault comes up again.
+            source.drop_labels()
+            rows = source.load(names)
+            warn(f"no loss is reported: {error}")
+        yield _labelled_rows(valid, positions_of(source.classes, labelled.classes, unknown.source)), source, rows
+
+
+def _as_far_as_found(reading: Reading, file: TableFile, label: str | None) -> Reading:
+    if reading.weight and file.head.find(reading.weight) is None:
+        warn(f"{file.source} has no column {reading.weight!r}, so its rows count alike")
+        return replace(reading, label=label, weight=None)
+    return replace(reading, label=label)
+
+
+def _feature_names(source: PredictionsFile, patterns: Sequence[str]) -> list[str]:
+    """A name with * in it stands for all the free columns that fit it."""
+    head = source.file.head
+    free = [name for column, name in enumerate(head.names) if name and column not in source.columns_in_use]
+    names = []
+    for pattern in patterns:
+        fitting = [name for name in free if fnmatchcase(name, pattern)] if head.find(pattern) is None else []
+        names += fitting or [head.names[head.require(pattern, "--features")]]
+    return list(dict.fromkeys(names))
+
+
+def _labelled_rows(valid: Batch, order: list[int]) -> Batch:
+    assert valid.labels is not None
+    known = np.flatnonzero(valid.labels != NO_LABEL)
+    if left_out := valid.missing + len(valid) - len(known):
+        warn(f"{valid.found.table.source}: rows left out for a missing label or prediction: {left_out:,}")
+    labels, valid = np.argsort(order)[valid.labels[known]], valid.take(known)
+    classes = [valid.found.classes[place] for place in order]
+    return replace(valid, found=replace(valid.found, classes=classes, values=valid.values[:, order]), labels=labels)

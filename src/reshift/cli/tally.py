@@ -1,0 +1,126 @@
+"""What a correction did, added up piece by piece in bounded memory."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from reshift.cli.reading import Batch
+from reshift.core.arrays import Floats, Integers
+from reshift.core.errors import InputError
+from reshift.core.matching import NO_LABEL
+from reshift.core.names import NameIndex
+from reshift.core.quality import Reliability, auc
+
+# As in the pipeline's points, so that an exact 0 does not make log loss infinite.
+LOG_FLOOR = 1e-5
+# AUC needs the rows side by side. Past this many probabilities it is taken on a random sample of them.
+AUC_CELLS = 2_000_000
+MOMENTS = {"before": "_before", "after": ""}
+# Means over the labelled rows. The others are over all rows.
+SCORES = ("brier", "log_loss", "accuracy", "cost")
+
+
+class Tally:
+    def __init__(self, classes: list[str], groups: Mapping[str, Sequence[Any]], costs: Floats | None) -> None:
+        self._classes, self._costs = classes, costs
+        self._groups = {name: NameIndex(known) for name, known in groups.items()}
+        self._sums: dict[str | None, dict[str, Any]] = {name: defaultdict(float) for name in (None, *groups)}
+        self._missing = 0
+        self._sample: list[list[Floats]] = []
+        self._sampled_share = 1.0
+        self._rng = np.random.default_rng(0)
+        self.reliability = {moment: Reliability() for moment in MOMENTS}
+
+    def add(self, batch: Batch, after: Floats) -> None:
+        self._missing += batch.missing
+        if not len(batch):
+            return
+        before = batch.probs / np.einsum("ij->i", batch.probs)[:, None]
+        weights = np.ones(len(batch)) if batch.weights is None else batch.weights
+        terms = {
+            "rows": np.ones(len(batch)),
+            "weight": weights,
+            "rows_with_new_zeros": ((after <= 0) & (before > 0)).any(1),
+            "rows_with_new_class": after.argmax(1) != before.argmax(1),
+            "shares_before": before * weights[:, None],
+            "shares_after": after * weights[:, None],
+        }
+        if batch.labels is not None:
+            known = batch.labels != NO_LABEL
+            terms |= {"rows_labelled": known, "labelled_weight": weights * known}
+            for (moment, suffix), probs in zip(MOMENTS.items(), (before, after), strict=True):
+                scores = self._scores(probs, batch.labels)
+                terms |= {f"{name}{suffix}": score * weights * known for name, score in scores.items()}
+                self.reliability[moment].add(probs[known], batch.labels[known], weights[known])
+            self._add_to_sample([each[known] for each in (before, after, batch.labels, weights)])
+        for name, term in terms.items():
+            self._sums[None][name] += np.einsum("i...->...", term, dtype=float)[None]
+        for by, index in self._groups.items():
+            column = batch.groups[by]
+            places = [(index.matches(value) or [0])[0] for value in column.dictionary.to_pylist()]
+            codes = np.array(places, int)[column.indices.to_numpy()]
+            for name, term in terms.items():
+                self._sums[by][name] += _sums_by_code(term, codes, len(index.names))
+
+    def _scores(self, probs: Floats, labels: Integers) -> dict[str, Floats]:
+        own = probs[np.arange(len(labels)), labels]
+        scores = {
+            "brier": np.einsum("ij,ij->i", probs, probs) + 1 - 2 * own,
+            "log_loss": -np.log(np.maximum(own, LOG_FLOOR)),
+            "accuracy": probs.argmax(1) == labels,
+        }
+        if self._costs is not None:
+            scores["cost"] = self._costs[labels, (probs @ self._costs).argmin(1)]
+        return scores
+
+    def _add_to_sample(self, arrays: list[Floats]) -> None:
+        def thinned(part: list[Floats], share: float) -> list[Floats]:
+            kept = self._rng.random(len(part[0])) < share
+            return [each[kept] for each in part]
+
+        self._sample.append(arrays if self._sampled_share == 1 else thinned(arrays, self._sampled_share))
+        while sum(part[0].size for part in self._sample) > AUC_CELLS:
+            self._sampled_share /= 4
+            self._sample = [thinned(part, 1 / 4) for part in self._sample]
+
+    def summary(self) -> dict[str, Any]:
+        if not self._sums[None]["weight"][0]:
+            raise InputError("the weight is 0 in every row")
+        summary = self._of_group(self._sums[None], 0) | {"rows_missing": self._missing}
+        if "brier" in summary:
+            labels, weights = (np.concatenate([part[place] for part in self._sample]) for place in (2, 3))
+            for place, suffix in enumerate(MOMENTS.values()):
+                summary[f"auc{suffix}"] = auc(np.concatenate([part[place] for part in self._sample]), labels, weights)
+            summary["auc_rows"] = len(labels)
+        by_column = {
+            by: {
+                str(name): self._of_group(self._sums[by], place)
+                for place, name in enumerate(index.names)
+                if self._sums[by]["weight"][place]
+            }
+            for by, index in self._groups.items()
+        }
+        if len(by_column) == 1:
+            summary["groups"] = next(iter(by_column.values()))
+        elif by_column:
+            summary["groupings"] = by_column
+        return summary
+
+    def _of_group(self, sums: Mapping[str, Any], group: int) -> dict[str, Any]:
+        summary: dict[str, Any] = {}
+        for name, totals in sums.items():
+            if name.startswith("rows"):
+                summary[name] = int(totals[group])
+            elif name.startswith("shares"):
+                summary[name] = dict(zip(self._classes, (totals[group] / sums["weight"][group]).tolist(), strict=True))
+            elif name.startswith(SCORES) and sums["labelled_weight"][group]:
+                summary[name] = float(totals[group] / sums["labelled_weight"][group])
+        return summary
+
+
+def _sums_by_code(term: Floats, codes: Integers, count: int) -> Floats:
+    if term.ndim == 1:
+        return np.bincount(codes, term, count)
+    return np.column_stack([np.bincount(codes, column, count) for column in term.T])
