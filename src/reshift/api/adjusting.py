@@ -184,8 +184,8 @@ class Adjuster:
         """
         self._require_fitted()
         if by is None and (row := self._one_plain_row(probs)) is not None:
-            adjusted = [self._rule.apply_row(row)]
-            return adjusted if isinstance(probs, list) else np.array(adjusted)
+            table = [self._rule.apply_row(row)]
+            return table if isinstance(probs, list) else np.array(table)
         if self._calibrator is not None:
             predictions = self._calibrator._read(probs)
             values = self._calibrator._apply(predictions)
