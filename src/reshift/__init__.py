@@ -11,6 +11,7 @@ from reshift.api.deciding import decide
 from reshift.api.decomposing import decompose
 from reshift.api.diagnosing import Diagnosis, diagnose
 from reshift.api.prior_estimate import PriorEstimate, estimate_prior
+from reshift.api.recalibrating import Recalibrator, recalibrate
 from reshift.core.errors import ConvergenceError, InputError
 from reshift.core.generators import ConvexDivergence, Mahalanobis, SeparableDivergence
 
@@ -22,12 +23,14 @@ __all__ = [
     "InputError",
     "Mahalanobis",
     "PriorEstimate",
+    "Recalibrator",
     "SeparableDivergence",
     "adjust",
     "decide",
     "decompose",
     "diagnose",
     "estimate_prior",
+    "recalibrate",
 ]
 
 

@@ -9,7 +9,7 @@ from reshift.sources.natural import fit_task
 from reshift.sources.natural_tasks import natural_tasks
 from reshift.storage.natural import SPARE, VALIDATION, read_natural, write_natural
 from reshift.studies.entrants import OwnFunction
-from reshift.studies.natural.scores import TARGET, no_scores, score_built_in, score_entrants
+from reshift.studies.natural.scores import TARGET, score_built_in, score_entrants
 from reshift.studies.natural.summary import select, summarise
 from reshift.studies.natural.targets import targets_of
 
@@ -137,7 +137,7 @@ def test_the_advice_prefers_a_careful_method_to_a_greedy_one():
 
 @pytest.mark.parametrize("tasks", [[], ["hpc"], ["hpc", "hotel"]])
 def test_figures_and_tables_of_any_number_of_tasks(scores, tasks):
-    summaries = summarise(scores[scores["task"].isin(tasks)] if tasks else no_scores(), 50, 0)
+    summaries = summarise(scores[scores["task"].isin(tasks)], 50, 0)
     drawings = [
         figures.by_knowledge(summaries.methods, "log"),
         figures.by_labels(summaries.methods, "log"),
@@ -149,7 +149,6 @@ def test_figures_and_tables_of_any_number_of_tasks(scores, tasks):
         assert drawing.numbers.empty == (not tasks)
     tables = [report.which_method(summaries), report.aims_table(summaries), report.results_table(summaries, "log")]
     texts = [
-        *report.headlines(summaries),
         *report.details(summaries),
         *(cell for each in tables for cell in each.stack()),
     ]

@@ -7,7 +7,7 @@ from typing import Any
 
 from reshift.api.containers import Predictions
 from reshift.core import diagnosis
-from reshift.core.arrays import Floats, Integers, softmax
+from reshift.core.arrays import Floats, Integers
 from reshift.core.diagnosis import CANNOT_TELL, MIN_ROWS, NO_SHIFT, OTHER_SHIFT, PRIOR_SHIFT, Findings
 from reshift.core.errors import InputError
 from reshift.core.names import listed
@@ -121,10 +121,11 @@ def diagnose(
     valid = Predictions.of(valid_probs, "valid_probs", classes, logits=logits)
     target = Predictions.of(target_probs, "target_probs", logits=logits)
     target = target.aligned(valid.classes, len(valid.names), "target_probs")
-    labels = valid.labels(valid_labels, "valid_labels")
-    valid.require_each_class(labels, 1, "valid_labels")
-    before, after = (softmax(each.values.astype(float)) if logits else each.values for each in (valid, target))
-    return diagnose_checked(before, labels, after, valid_features, target_features)
+    labels = valid.labels(valid_labels, "valid_labels", missing_allowed=True)
+    known = valid.labelled_rows(labels, 1, "valid_labels")
+    valid = valid.only(known)
+    features = valid.features(valid_features, "valid_features"), target.features(target_features, "target_features")
+    return diagnose_checked(valid.probs, labels[known], target.probs, *features)
 
 
 def diagnose_checked(

@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Callable, Sequence
 from importlib.metadata import version
 
-from reshift.cli import adjust, apply, estimate, run
+from reshift.cli import adjust, apply, diagnose, estimate, recalibrate, run
 from reshift.core.errors import ConvergenceError, InputError
 
 
@@ -17,7 +17,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"reshift {version('reshift')}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in (adjust, apply, estimate, run):
+    for module in (adjust, apply, diagnose, estimate, recalibrate, run):
         module.register(commands)
     return parser
 

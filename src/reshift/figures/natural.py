@@ -17,6 +17,7 @@ from reshift.figures.theme import (
     RED,
     WIDE,
     Drawing,
+    legend_above,
     new_figure,
     say_empty,
 )
@@ -35,7 +36,7 @@ from reshift.studies.natural.names import (
     method_label,
     own_functions,
 )
-from reshift.studies.natural.summary import select
+from reshift.studies.natural.summary import Summaries, select
 
 TITLES = {
     TRUE_SHARES: "Knowing the true shares",
@@ -49,6 +50,16 @@ NO_TARGETS = "no targets"
 def _in_percent(axis: Any) -> None:
     axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     axis.set_major_formatter(lambda value, _: f"{round(100 * value, 6) + 0:g}%".replace("-", "−"))
+
+
+def natural_figure(stem: str, summaries: Summaries) -> Drawing:
+    """By the name of its file, such as by_task_brier."""
+    if stem == "verdicts":
+        return verdict_shares(summaries.verdicts)
+    name, loss = stem.rsplit("_", 1)
+    if name == "by_task":
+        return by_task(summaries.tasks, loss)
+    return {"by_knowledge": by_knowledge, "by_labels": by_labels}[name](summaries.methods, loss)
 
 
 def by_knowledge(methods: pd.DataFrame, loss: str) -> Drawing:
@@ -114,7 +125,7 @@ def by_labels(methods: pd.DataFrame, loss: str) -> Drawing:
         axes.set_xscale("log")
         axes.set_xticks(ticks.index, [f"{count}\n({targets:,})" for count, targets in ticks.items()])
         axes.minorticks_off()
-    figure.legend(loc="outside upper center", ncols=min(len(styles), 5))
+    legend_above(figure, gain.get_legend_handles_labels()[0])
     return Drawing(figure, shown)
 
 
@@ -138,7 +149,7 @@ def verdict_shares(verdicts: pd.DataFrame) -> Drawing:
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     if verdicts.empty:
         say_empty(axes, NO_TARGETS)
-    figure.legend(loc="outside upper center", ncols=len(VERDICTS))
+    legend_above(figure, axes.get_legend_handles_labels()[0])
     return Drawing(figure, verdicts)
 
 

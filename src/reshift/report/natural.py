@@ -1,11 +1,13 @@
 """What the natural study found, as sentences and small tables. Every figure and choice comes from its summaries."""
 
+from collections.abc import Callable, Iterator
 from itertools import groupby
 from typing import Any
 
 import pandas as pd
 
 from reshift.core.diagnosis import OTHER_SHIFT, PRIOR_SHIFT
+from reshift.report.findings import Findings
 from reshift.report.formatting import percent, series, span
 from reshift.studies.natural.names import (
     BUILT_IN,
@@ -29,21 +31,6 @@ from reshift.studies.natural.summary import KEYS, Summaries, select
 # A method is recommended only among those that badly harm at most this share of targets, if there are any.
 TOLERATED_HARM = 0.05
 KNOWLEDGE = {TRUE_SHARES: "The new shares", LAST_PERIOD: "The last period's shares", NOTHING: "Nothing"}
-
-TERMS = (
-    "A target is a later period, or another site, than those that a model was trained on. A method harms a target "
-    "if it raises the loss there, and badly harms it if by more than 5%. Means are taken within each task first, "
-    "and 95% intervals resample the tasks."
-)
-CAPTIONS = {
-    "by_knowledge": "Each method's mean reduction in loss on natural shifts, by what is known of the new class "
-    "shares. With nothing known, the predictions are first calibrated on the validation rows.",
-    "by_labels": "With a few labelled rows of the target: recalibrating on them, or adjusting to their class shares. "
-    "Bars are 95% intervals. A count that would leave a target too few rows to score leaves that target out.",
-    "verdict_shares": "The verdicts of the diagnosis. The true prior shifts are held-out home rows, less a part of "
-    "their largest class.",
-    "by_task": "The same reductions within each task, averaged over its targets and learners.",
-}
 
 
 def _brier(summaries: Summaries, shift: str = NATURAL, **wanted: Any) -> pd.DataFrame:
@@ -122,33 +109,51 @@ def _with_labels(rows: pd.DataFrame) -> list[tuple[str, str, str]]:
     return lines
 
 
-def headlines(summaries: Summaries) -> list[str]:
-    """A few sentences for the first screen, in plain text. There are none if the study was not run."""
-    sentences = []
+def summaries_of(findings: Findings) -> Summaries:
+    return Summaries(*(findings.table(f"natural/{name}") for name in Summaries._fields))
+
+
+def advice(findings: Findings) -> Iterator[str]:
+    """For the first screen, where only PPA, the kinds of BGA and a gain have been defined."""
+    summaries = summaries_of(findings)
     best = _best(_brier(summaries, knowledge=TRUE_SHARES))
-    ppa = _one(summaries, knowledge=TRUE_SHARES, method="ppa")
-    if best is not None and ppa is not None:
-        tasks = (
-            "one task that shifts by itself"
-            if best["tasks"] == 1
-            else f"{best['tasks']} tasks that shift by themselves"
+    if best is not None:
+        tasks = f"{best['tasks']} real task{'s' * int(best['tasks'] != 1)}"
+        yield (
+            f"If you know the new shares, use {method_label(best['method'])}: on {tasks} that shifted over time or "
+            f"between places it {_gain(best)}{_against_ppa(summaries, best)}."
         )
-        against = "" if best["method"] == "ppa" else f" PPA {_effect(ppa, 'it')}."
-        sentences.append(f"On {tasks}, given the true shares, {method_label(best['method'])} {_effect(best)}.{against}")
-    if (blind := _one(summaries, knowledge=NOTHING, method=ESTIMATE)) is not None:
-        control = _one(summaries, CONTROL, knowledge=NOTHING, method=ESTIMATE)
-        pure = "" if control is None else f" Where only the shares have changed, it {_change(control)}."
-        sentences.append(f"Estimating the shares from unlabelled rows {_effect(blind)}.{pure}")
-    recalibrated = _brier(summaries, knowledge=LABELS, method=RECALIBRATE).sort_values("labelled")
-    if len(recalibrated):
-        fewest = recalibrated.iloc[0]
-        sentences.append(f"Recalibrating on {fewest['labelled']} labelled rows {_effect(fewest)}.")
-    return sentences
+    labelled = _brier(summaries, knowledge=LABELS)
+    if (best := _best(select(labelled, labelled=labelled["labelled"].min()))) is not None:
+        verb = "`reshift recalibrate`" if best["method"] == RECALIBRATE else method_label(best["method"])
+        yield f"If you can label {best['labelled']} new rows, use {verb}: it {_gain(best)}."
+    blind, gated = (_one(summaries, knowledge=NOTHING, method=each) for each in (ESTIMATE, GATED_BY_FEATURES))
+    if blind is not None and gated is not None:
+        found = f"estimating the shares from unlabelled rows {_gain(blind)}"
+        if gated["estimate"] > blind["estimate"]:
+            checked = f"Estimating only where it says that just the shares moved {_gain(gated)}"
+            yield f"If you know nothing, run `reshift diagnose` first: {found}. {checked}."
+        else:
+            yield f"If you know nothing, {found}."
+
+
+def _gain(row: Any) -> str:
+    size = percent(abs(row["estimate"]), 0 if abs(row["estimate"]) >= 0.02 else 1)
+    harmed = "none" if row["harmed"] == 0 else percent(row["harmed"], 0 if row["harmed"] >= 0.01 else 1)
+    return f"{'gains' if row['estimate'] >= 0 else 'loses'} {size} and harms {harmed} of the cases"
+
+
+def _against_ppa(summaries: Summaries, best: Any) -> str:
+    ppa = _one(summaries, knowledge=TRUE_SHARES, method="ppa")
+    return "" if ppa is None or best["method"] == "ppa" else f", where PPA {_gain(ppa).removesuffix(' of the cases')}"
 
 
 def details(summaries: Summaries) -> list[str]:
-    """Further sentences for the study's own section: the diagnosis, the aims, and users' adjusters."""
+    """Further sentences for the study's own section: estimating, the diagnosis, the aims, and users' adjusters."""
     sentences = []
+    for shift, where in ((NATURAL, "On natural shifts"), (CONTROL, "On true prior shifts")):
+        if (blind := _one(summaries, shift, knowledge=NOTHING, method=ESTIMATE)) is not None:
+            sentences.append(f"{where}, estimating the shares from unlabelled rows {_effect(blind)}.")
     verdicts = select(summaries.verdicts, test="features").set_index(["shift", "verdict"])["estimate"]
     for shift, name in ((NATURAL, "natural targets"), (CONTROL, "true prior shifts")):
         if (shift, OTHER_SHIFT) in verdicts:
@@ -212,3 +217,11 @@ def results_table(summaries: Summaries, loss: str) -> pd.DataFrame:
                     table.append((known, method_label(method), *gain, *shares, f"{row['targets']:,}"))
     columns = ["Known", "Method", f"Fall in {LOSS_NAMES[loss]}", "95% interval", "Harmed", "Badly harmed", "Targets"]
     return pd.DataFrame(table, columns=columns)
+
+
+MANUAL_TABLES: dict[str, Callable[[Findings], pd.DataFrame]] = {
+    "which_method": lambda findings: which_method(summaries_of(findings)),
+    "natural_findings": lambda findings: pd.DataFrame({"Finding": details(summaries_of(findings))}),
+    "natural_results": lambda findings: results_table(summaries_of(findings), "brier"),
+    "natural_aims": lambda findings: aims_table(summaries_of(findings)),
+}

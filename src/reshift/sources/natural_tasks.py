@@ -1,8 +1,12 @@
 """The list of tasks whose class shares move by themselves."""
 
 import csv
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+
+from reshift.core.errors import InputError
+from reshift.core.names import NameIndex
 
 
 @dataclass(frozen=True)
@@ -20,6 +24,11 @@ class NaturalTask:
     note: str
 
 
-def natural_tasks() -> dict[str, NaturalTask]:
+def natural_tasks(names: Sequence[str] | None = None) -> dict[str, NaturalTask]:
+    """The tasks of these names, or all."""
     with Path(__file__).with_name("natural.csv").open(encoding="utf-8", newline="") as stream:
-        return {row["name"]: NaturalTask(**row) for row in csv.DictReader(stream)}
+        tasks = {row["name"]: NaturalTask(**row) for row in csv.DictReader(stream)}
+    for name in names or ():
+        if name not in tasks:
+            raise InputError(f"config key natural.tasks: unknown task {name!r}; {NameIndex(tasks).advice(name)}")
+    return tasks if names is None else {name: tasks[name] for name in names}

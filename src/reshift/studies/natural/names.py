@@ -18,17 +18,8 @@ CALIBRATE_ONLY = "calibrate-only"
 GATED_BY_SCORES, GATED_BY_FEATURES = "estimate-gated-by-scores", "estimate-gated-by-features"
 PLAIN_BCTS, RECALIBRATE = "plain-bcts", "shrunk-bcts"
 
-# The keys of core.adjusters.METHODS, less those that repeat one of these under a loss.
-BUILT_IN = (
-    "ppa",
-    "additive",
-    "bga-brier",
-    "bga-log",
-    "safe-bga-brier",
-    "safe-bga-log",
-    "tolerant-bga-brier",
-    "tolerant-bga-log",
-)
+# Those left out repeat "bga-brier", "additive" and "bga-log".
+BUILT_IN = tuple(key for key in METHODS if key not in ("bga", "uga", "multiplicative"))
 
 LOSS_NAMES = {"brier": "Brier score", "log": "log loss"}
 

@@ -121,11 +121,6 @@ def score_built_in(dataset: NaturalDataset, settings: Natural, seed: int) -> pd.
     return pd.concat([adjusters, _frame(rows)], ignore_index=True)
 
 
-def no_scores() -> pd.DataFrame:
-    """The table of a study without tasks."""
-    return _frame([])
-
-
 def _frame(rows: list[Row]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=list(TYPES)).astype(TYPES)
 

@@ -1,0 +1,111 @@
+from reshift.sources.natural_tasks import natural_tasks
+
+NATURAL = OUT / "natural"
+NATURAL_TASKS = checked(natural_tasks, SETTINGS.natural.tasks)
+# Without the list of tasks, so that adding one does not rerun the others.
+NATURAL_PROTOCOL = config["natural"] | {"tasks": None}
+NATURAL_FIGURES = [
+    *(f"by_{name}_{loss}" for name in ("knowledge", "labels", "task") for loss in ("brier", "log")),
+    "verdicts",
+]
+
+
+rule score_natural_task:
+    """Fit the learners at home, and score the library's methods on every other period or site of one task."""
+    input:
+        own_learners=plugin_files(SETTINGS.natural.learners),
+    output:
+        predictions=NATURAL / "predictions/{item}.npz",
+        scores=NATURAL / "parts/{item}.parquet",
+    params:
+        task=lambda wildcards: NATURAL_TASKS[wildcards.item],
+        natural=NATURAL_PROTOCOL,
+        seed=config["seed"],
+        code=code_of("score_natural_task"),
+    log:
+        OUT / "logs/natural/{item}.log",
+    resources:
+        mem_mb=2000,
+        runtime=60,
+    script:
+        "../../scripts/score_natural_task.py"
+
+
+rule score_own_natural:
+    """One adjuster of the user's own, on the stored predictions of every task."""
+    input:
+        predictions=[NATURAL / f"predictions/{name}.npz" for name in NATURAL_TASKS],
+        plugin=own_file,
+    output:
+        scores=NATURAL / "own_parts/{adjuster}.parquet",
+    params:
+        entry=own_entry,
+        natural=NATURAL_PROTOCOL,
+        seed=config["seed"],
+        code=code_of("score_own_natural"),
+    log:
+        OUT / "logs/own_natural/{adjuster}.log",
+    resources:
+        mem_mb=2000,
+        runtime=240,
+    script:
+        "../../scripts/score_own_natural.py"
+
+
+rule summarise_natural:
+    """All the scores in one table; their means with intervals; and the aims."""
+    input:
+        parts=[NATURAL / f"parts/{name}.parquet" for name in NATURAL_TASKS],
+        own_parts=[NATURAL / f"own_parts/{name}.parquet" for name in OWN_ADJUSTERS],
+    output:
+        scores=NATURAL / "scores.parquet",
+        summaries=[NATURAL / f"{name}.parquet" for name in ("methods", "tasks", "verdicts", "aims")],
+    params:
+        resamples=config["claims"]["resamples"],
+        seed=config["seed"],
+        code=code_of("summarise_natural"),
+    log:
+        OUT / "logs/natural_summary.log",
+    resources:
+        mem_mb=2000,
+        runtime=30,
+    script:
+        "../../scripts/summarise_natural.py"
+
+
+rule draw_natural:
+    """The natural study's figures."""
+    input:
+        summaries=rules.summarise_natural.output.summaries,
+    output:
+        figures=figure_files(NATURAL / "figures", NATURAL_FIGURES),
+    params:
+        style=STYLE,
+        code=code_of("draw_natural"),
+    log:
+        OUT / "logs/natural_figures.log",
+    resources:
+        mem_mb=1000,
+        runtime=30,
+    script:
+        "../../scripts/draw_natural.py"
+
+
+use rule draw_natural as draw_natural_figure with:
+    output:
+        figures=figure_files(NATURAL / "figures", ["{name}"]),
+    wildcard_constraints:
+        name="|".join(NATURAL_FIGURES),
+    log:
+        OUT / "logs/figures/natural_{name}.log",
+
+
+ruleorder: draw_natural_figure > draw_natural
+
+
+NATURAL_SHOWN = [*rules.summarise_natural.output.summaries, *rules.draw_natural.output]
+
+
+rule natural:
+    input:
+        NATURAL_SHOWN if NATURAL_TASKS else [],
