@@ -1,10 +1,12 @@
-"""Set up a virtual environment beside this file, then run the study, the tests or the benchmark in it.
+"""Set up a virtual environment beside this file, then do one job in it.
 
-python3 run.py study [--quick] [Snakemake's arguments]
-python3 run.py tests [pytest's arguments]
-    python3 run.py benchmark [--help]
+python3 run.py study [--quick] [--help]    run the studies
+python3 run.py tests [pytest's arguments]  run the tests
+python3 run.py benchmark [--help]          measure the speed beside other packages
+python3 run.py manual                      refresh the manual from the code and from results/
 """
 
+import compileall
 import hashlib
 import os
 import subprocess
@@ -19,6 +21,7 @@ PYTHON = ENVIRONMENT / "bin" / "python"
 JOBS = {
     "study": ("pipeline", ["reshift", "run"]),
     "tests": ("dev", ["pytest", "-n", "auto"]),
+    "manual": ("pipeline", ["docs.refresh"]),
     "benchmark": ("peers", ["benchmarks"]),
 }
 
@@ -46,6 +49,8 @@ def main() -> None:
         sys.exit(__doc__)
     extra, module = JOBS[sys.argv[1]]
     install(extra)
+    # Hundreds of short jobs import this code, and some environments forbid them to keep its bytecode.
+    compileall.compile_dir(ROOT / "src", quiet=1)
     os.chdir(ROOT)
     os.execv(PYTHON, [str(PYTHON), "-m", *module, *sys.argv[2:]])
 

@@ -13,9 +13,9 @@ from reshift.storage.results import write_csv
 
 
 def main(
-    shown: list[Path], page: Path, claims: Path, brief: Path, latex: list[Path], provenance: dict[str, Any]
+    inputs: list[Path], page: Path, claims: Path, brief: Path, latex: list[Path], provenance: dict[str, Any]
 ) -> None:
-    findings = Findings(provenance, page.parent, shown)
+    findings = Findings(provenance, page.parent, inputs)
     write_csv(claims, findings.verdicts)
     for path in latex:
         write_bytes(path, typeset(path.stem, findings).encode())

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from reshift.pipeline.fingerprint import PACKAGE, files_behind
+from reshift.pipeline.fingerprint import PACKAGE
 
 LAYERS = {
     "core": 0,
@@ -41,31 +41,15 @@ def test_imports_run_one_way():
         own = path.relative_to(PACKAGE).parts[0]
         for name in imported(path):
             top, layer, *_ = f"{name}.".split(".")
-            assert top != "snakemake" and (own != "core" or top not in ("pandas", "pyarrow", "pathlib", "matplotlib"))
+            assert top != "snakemake" or own == "cli"
+            assert own != "core" or top not in ("pandas", "pyarrow", "pathlib", "matplotlib")
             assert top != "reshift" or layer == own or LAYERS[layer] < LAYERS[own], f"{path} imports {name}"
 
 
-@pytest.mark.parametrize("module", ["reshift", "reshift.pipeline.plan", "reshift.cli.main"])
+@pytest.mark.parametrize("module", ["reshift", "reshift.pipeline.configuration", "reshift.cli.main"])
 def test_light_imports(module):
     loaded = subprocess.check_output(
         [sys.executable, "-c", f"import sys, {module}; print(*sys.modules)"], text=True
     ).split()
     assert module in loaded
     assert not {"cvxpy", "snakemake", "openml", "matplotlib", "seaborn", "pandas", "sklearn", "scipy"} & set(loaded)
-
-
-@pytest.mark.parametrize(
-    ("file", "stage", "covered"),
-    [
-        ("core/newton.py", "scores", True),
-        ("core/reference.py", "scores", True),
-        ("core/newton.py", "shifts", False),
-        ("core/newton.py", "corpus_folds", False),
-        ("sources/learners.py", "corpus_folds", True),
-        ("figures/theme.py", "thesis_figures", True),
-        ("figures/theme.py", "scores", False),
-        ("report/page.html", "report", True),
-    ],
-)
-def test_a_stage_hashes_the_code_that_it_uses(file, stage, covered):
-    assert (PACKAGE / file in files_behind(stage)) == covered

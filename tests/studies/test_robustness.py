@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from reshift.studies.robustness import trial
+from reshift.core.adjusters import METHODS
 from reshift.studies.robustness.estimated_shares import estimated_shares
 from reshift.studies.robustness.labelled_rows import labelled_rows
 from reshift.studies.robustness.ranking import auc, ranking
@@ -10,9 +10,14 @@ from reshift.studies.robustness.summary import SUMMARIES
 from reshift.studies.robustness.wrong_estimates import wrong_estimates
 from reshift.studies.thesis.columns import IDENTITY
 from reshift.studies.thesis.sets import make_sets
-from tests.support.data import classifier_output, dataset, settings
+from tests.support.data import classifier_output, dataset, settings, stressing
 
-CHOSEN = settings(robustness={"sets_per_dataset": 4, "tolerances": [0.08]})
+CHOSEN = stressing(
+    settings(
+        shifts={"covariate_end": "rich", "correlation": "absolute"},
+        robustness={"sets_per_dataset": 4, "tolerances": [0.08]},
+    )
+)
 TOY = dataset(rows=6000)
 SETS = make_sets(TOY, CHOSEN)
 
@@ -27,16 +32,16 @@ def test_inside_the_tolerance_only_the_unsafe_adjusters_harm():
     )
     harmed = summary["harmed"].sort_index()["brier"]
     assert (
-        harmed["inside", "safe BGA"].item()
-        == harmed["inside", "tolerant BGA"].item()
+        harmed["inside", "safe-bga-brier"].item()
+        == harmed["inside", "tolerant-bga-brier"].item()
         == 0
-        < harmed["inside", "BGA"].item()
+        < harmed["inside", "bga-brier"].item()
     )
-    assert harmed["beyond", "safe BGA"].item() > 0
+    assert harmed["beyond", "safe-bga-brier"].item() > 0
 
 
 def test_the_run_fails_if_safe_bga_harms(monkeypatch):
-    monkeypatch.setattr(trial.Adjustable, "safe", lambda self, loss, prior, tolerance: self.bga(loss, prior))
+    monkeypatch.setitem(METHODS, "safe-bga-brier", METHODS["additive"])
     with pytest.raises(AssertionError, match="harmed a set inside its tolerance"):
         wrong_estimates(TOY, MILD, CHOSEN)
 
@@ -44,7 +49,7 @@ def test_the_run_fails_if_safe_bga_harms(monkeypatch):
 def test_estimators_see_prior_shift_and_are_blind_to_concept_shift():
     chosen = settings(shifts={"combinations": ["prior", "concept"]}, filters={"brier": [0.02, 1]})
     skewed = dataset(shares=(0.6, 0.4), rows=6000)
-    rows = estimated_shares(skewed, make_sets(skewed, chosen), chosen).query("estimator != 'true shares'")
+    rows = estimated_shares(skewed, make_sets(skewed, chosen), stressing(chosen)).query("estimator != 'true shares'")
     assert (
         rows.query("shifts == 'prior'")["largest_error"].max()
         < 0.07
@@ -64,4 +69,4 @@ def test_auc():
     coarse = probs.round(1)
     assert auc(coarse.T, labels) == pytest.approx(np.mean([roc_auc_score(labels == k, coarse[:, k]) for k in range(3)]))
     # With two classes, reweighting keeps the order of the rows.
-    assert ranking(TOY, SETS, CHOSEN).query("metric == 'AUC' and adjuster != 'BGA-Brier'")["change"].abs().max() < 1e-6
+    assert ranking(TOY, SETS, CHOSEN).query("metric == 'AUC' and adjuster != 'bga-brier'")["change"].abs().max() < 1e-6

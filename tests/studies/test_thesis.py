@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -8,10 +9,10 @@ from sklearn.metrics import log_loss
 import reshift
 from reshift.storage.folds import Dataset, Fold
 from reshift.studies.thesis.columns import IDENTITY
-from reshift.studies.thesis.counts import count
+from reshift.studies.thesis.counts import count, filtered
 from reshift.studies.thesis.patterns import PATTERNS
-from reshift.studies.thesis.preparation import prepare, real_features
-from reshift.studies.thesis.readings import other_readings, score_readings
+from reshift.studies.thesis.preparation import DiscardedError, prepare, real_features
+from reshift.studies.thesis.readings import COVARIATE_READINGS, score_readings, under_measure
 from reshift.studies.thesis.scores import leaning, score_sets
 from reshift.studies.thesis.sets import kept_by_either, make_sets, rebuild
 from reshift.studies.thesis.shifts import Shifter
@@ -40,10 +41,14 @@ def test_the_majority(counts, majority):
 
 
 def test_preparation():
-    assert prepared((1, 1), [[1, 0], [0, 1]]) == "predictions are only 0 and 1"
-    assert prepared((2, 0)) == "only one class has rows"
-    assert prepared((1, 0, 1), chosen=settings(predictions={"empty_class": "discard_fold"})) == "a class has no rows"
-    np.testing.assert_allclose(prepared((1, 1), [[1, 0], [0.4, 0.6]]).probs.T, [[0.99999, 1e-5], [0.4, 0.6]])
+    for arguments, reason in (
+        (((1, 1), [[1, 0], [0, 1]]), "predictions are only 0 and 1"),
+        (((2, 0),), "only one class has rows"),
+        (((1, 0, 1), None, settings(predictions={"empty_class": "discard_fold"})), "a class has no rows"),
+    ):
+        with pytest.raises(DiscardedError, match=reason):
+            prepared(*arguments)
+    np.testing.assert_allclose(prepared((1, 1), [[1, 0], [0.4, 0.6]]).columns.T, [[0.99999, 1e-5], [0.4, 0.6]])
     columns = np.column_stack([np.arange(12) % 10, [*range(11), np.nan]])
     assert real_features(columns, DEFAULT.shifts).tolist() == [[value] for value in [*range(11), 5]]
 
@@ -58,12 +63,36 @@ def test_each_shift_does_what_the_protocol_says():
     assert np.bincount(shifted("prior") + 1).tolist() == [18, 42, 30, 10]
     concept = shifted("concept")
     assert (concept == 0).sum() == 42 and (concept[60:] == fold.labels[60:]).all() and set(concept[:60]) == {0, 1, 2}
-    assert np.flatnonzero(shifted("covariate") < 0).tolist() == list(range(30))
-    assert np.flatnonzero(shifted("covariate", covariate_end="poor") < 0).tolist() == list(range(70, 100))
-    combined = shifted("covariate+prior+concept")
+    assert np.flatnonzero(shifted("covariate", covariate_end="rich") < 0).tolist() == list(range(30))
+    assert np.flatnonzero(shifted("covariate") < 0).tolist() == list(range(70, 100))
+    combined = shifted("covariate+prior+concept", covariate_end="rich")
     assert ((combined < 0).sum(), (combined == 0).sum()) == (30 + 9, 21 - 6)
-    assert Shifter(fold, features[:, :0], DEFAULT.shifts, 0).shifted("covariate", 0.3) == "no real-valued feature"
+    with pytest.raises(DiscardedError, match="no real-valued feature"):
+        Shifter(fold, features[:, :0], DEFAULT.shifts, 0).shifted("covariate", 0.3)
     assert leaning(np.array([True, True, False])).tolist() == [1, 1, -2]
+
+
+def test_by_default_the_feature_of_largest_signed_correlation_is_sorted_ascending():
+    fold = prepared((60, 40))
+    weakly_positive = np.arange(100.0) % 50 + 100 * (np.arange(100) < 10)
+    features = np.column_stack([np.arange(100.0), weakly_positive])
+    dropped = Shifter(fold, features, DEFAULT.shifts, 0).shifted("covariate", 0.1) < 0
+    assert np.flatnonzero(dropped).tolist() == list(range(50, 60))
+
+
+@pytest.mark.parametrize("floor", [1e-5, 1e-2])
+def test_log_loss_raises_adjusted_probabilities_to_the_floor(floor):
+    # With a tenth in the second class, BGA-Brier gives 0 to the first row, which is of that class, and 1/9 to the rest.
+    second = np.append(0.01, np.full(9, 0.5))
+    fold = Fold("m", "0", np.arange(10), np.column_stack([1 - second, second]))
+    toy = Dataset("d", ["a", "b"], np.append(1, np.zeros(9, int)), np.empty((10, 0)), [fold])
+    chosen = settings(
+        shifts={"combinations": ["prior"], "rates": [0.01]},
+        filters={"min_rows": 1, "min_shift": 0, "log_loss": [0.1, 9]},
+        scores={"errors": [0], "log_floor": floor},
+    )
+    points = score_sets(toy, make_sets(toy, chosen), chosen, ["bga-brier"])[0]
+    assert points["log_loss"].tolist() == pytest.approx([-(np.log(floor) + 9 * np.log(8 / 9)) / 10])
 
 
 def test_points_match_the_library_and_counts_add_up():
@@ -75,16 +104,18 @@ def test_points_match_the_library_and_counts_add_up():
     assert (kept["n"] >= 200).all() and (kept["shift_size"] >= 0.02).all()
     assert points.loc[points["kept_brier"], "brier_before"].between(0.02, 0.5).all()
 
+    kept = kept[kept["shifts"] == "prior"]
     shifted = next(rebuild(TOY, kept, chosen))
     rows = points.merge(kept.iloc[:1][IDENTITY]).query("error == 0.04").set_index("adjuster")
     estimate = shifted.shares + np.array([0.04, 0.04, -0.08])
     for name, options in {"bga-brier": {}, "bga-log": {"loss": "log"}, "ppa": {"method": "ppa"}}.items():
-        adjusted = reshift.adjust(shifted.probs.T, estimate, source_prior=shifted.fold.old_shares, **options)
+        adjusted = reshift.adjust(shifted.columns.T, estimate, source_prior=shifted.fold.old_shares, **options)
         assert rows.loc[name, "brier"] == pytest.approx(((adjusted - np.eye(3)[shifted.labels]) ** 2).sum(1).mean())
         assert name == "bga-brier" or rows.loc[name, "log_loss"] == pytest.approx(log_loss(shifted.labels, adjusted))
 
     for (_, unit), rows in count(sets, points, discarded).groupby(["experiment", "unit"]):
         assert rows["count"].iloc[0] == rows["count"].iloc[1:].sum() and (unit != "sets" or rows["count"].iloc[0] == 56)
+    assert (filtered(sets).groupby(["experiment", "shifts", "rate"])["sets"].sum() == 2).all()
     exact = points.query("error == 0 and adjuster == 'bga-brier'")
     assert (exact["brier"] <= exact["brier_before"]).all()
 
@@ -110,11 +141,13 @@ def test_another_reading_equals_a_run_with_that_key(measure):
     chosen = settings(filters={"shift_measure": measure})
     sets = make_sets(TOY, chosen)
     readings = score_readings(TOY, sets, score_sets(TOY, sets, chosen)[0], chosen)
-    for name, other in other_readings(chosen):
-        own, direct = (
-            readings[readings["reading"] == name].drop(columns="reading"),
-            score_sets(TOY, make_sets(TOY, other), other)[0],
+    for (name, (correlation, end)), other_measure in product(COVARIATE_READINGS.items(), ("sum", "mean")):
+        other = settings(
+            shifts={"correlation": correlation, "covariate_end": end}, filters={"shift_measure": other_measure}
         )
+        own = under_measure(readings[readings["reading"] == name].drop(columns="reading"), other_measure, 0.02)
+        direct = score_sets(TOY, make_sets(TOY, other), other)[0]
+        assert len(direct) > 0
         pd.testing.assert_frame_equal(
             *(each.sort_values([*IDENTITY, "error", "adjuster"], ignore_index=True) for each in (own, direct))
         )

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from scipy.special import softmax
 
 from reshift.pipeline.configuration import check_config
+from reshift.settings import Stressing
 from reshift.storage.folds import Dataset, Fold
 
 ROOT = Path(__file__).parents[2]
@@ -22,6 +23,12 @@ def config(**changes):
 
 def settings(**changes):
     return check_config(config(**changes))
+
+
+def stressing(chosen):
+    """What the robustness experiments take of the settings."""
+    sections = {name: getattr(chosen, name) for name in Stressing.model_fields if name != "share_limits"}
+    return Stressing(**sections, share_limits=chosen.scores.share_limits)
 
 
 def classifier_output(rng, shares, rows, skill=2.0, trained_on=None):

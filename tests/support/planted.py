@@ -4,6 +4,10 @@ from itertools import product
 
 import pandas as pd
 
+from reshift.studies.thesis.choices import Judge, with_readings
+from reshift.studies.thesis.claims import ERRORS
+from tests.support.data import settings
+
 
 def reduction(right, loss, adjuster, prior, error, third):
     own = adjuster == {"brier": "bga-brier", "log_loss": "bga-log"}[loss]
@@ -43,3 +47,12 @@ def planted(rights, names=None):
             row |= {f"{loss}_before": 0.4, loss: after, f"kept_{loss}": True}
         rows.append(row)
     return pd.DataFrame(rows)
+
+
+def judged_every_way(points, at_the_rich_end=None, corpora=None):
+    def points_under(reading):
+        return at_the_rich_end if at_the_rich_end is not None and reading.endswith("rich") else points
+
+    judged, _ = Judge(settings().analysis, ERRORS, 0.02, corpora or {}, 100, 0).every_way(points_under)
+    configured = {"correlation": "signed", "covariate_end": "poor", "shift_measure": "sum", "non_prior": "other"}
+    return with_readings(judged, configured)

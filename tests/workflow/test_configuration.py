@@ -1,10 +1,11 @@
 import re
-import shutil
 
 import pytest
-from reshift.pipeline.plan import Plan
 
 from reshift.core.errors import InputError
+from reshift.pipeline.configuration import load_settings
+from reshift.pipeline.ownership import claim_folder, output_folder
+from reshift.pipeline.units import corpora_of, corpus_units, table_units
 from tests.support.data import ROOT, config, settings
 
 
@@ -20,7 +21,13 @@ from tests.support.data import ROOT, config, settings
         ({"filters": {"brier": [0.5, 0.02]}}, "key filters.brier: give the lower limit first"),
         ({"corpus": {"datasets": ["AER/HDMA"]}}, "did you mean 'AER/HMDA'?"),
         ({"source": "opeml"}, "key source: 'opeml' is unknown"),
-        ({"source": "files"}, "key files.folder"),
+        ({"scores": {"adjusters": ["bga-lgo"]}}, "key scores.adjusters: 'bga-lgo' is unknown; did you mean 'bga-log'?"),
+        ({"scores": {"adjusters": ["none.py:mine"]}}, "key scores.adjusters: there is no file none.py"),
+        ({"scores": {"adjusters": ["my.py"]}}, "name the function too"),
+        ({"scores": {"adjusters": ["my.py:ppa"]}}, "the name 'ppa' is taken"),
+        ({"scores": {"adjusters": ["a.py:mine", "b.py:mine"]}}, "the name 'mine' is taken"),
+        ({"figures": {"pairs": [["ppa", "mine"]]}}, "key figures.pairs: 'mine' is unknown"),
+        ({"label_shift": {"logits": {"mine": {"validation": "a", "tset": "b"}}}}, "did you mean 'test'?"),
         ({"source": "openml", "openml": {"manifest": "none.json"}}, "key openml.manifest: there is no file"),
         ({"output": "a{b}"}, "key output"),
         (
@@ -29,9 +36,11 @@ from tests.support.data import ROOT, config, settings
         ),
     ],
 )
-def test_a_bad_key_is_named(changes, message):
+def test_a_bad_key_is_named(changes, message, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("RESHIFT_CONFIG", "")
     with pytest.raises(InputError, match=re.escape(message)):
-        Plan(config(**changes), ROOT / "scripts/run_stage.py")
+        load_settings(config(**changes))
 
 
 def test_nested_values_from_the_command_line_arrive_as_text():
@@ -39,15 +48,29 @@ def test_nested_values_from_the_command_line_arrive_as_text():
     assert (chosen.filters.min_rows, chosen.shifts.rates, chosen.files.fold) == (50, [0.5], None)
 
 
-def test_a_folder_keeps_to_its_source_its_config_and_its_records(tmp_path, monkeypatch):
+def test_the_thesis_adjusters_always_run():
+    assert settings(scores={"adjusters": ["uga"]}).scores.adjusters == ["bga-brier", "bga-log", "ppa", "uga"]
+
+
+def test_a_key_selects_the_corpora():
+    assert {name: len(tasks) for name, tasks in corpora_of(settings()).items()} == {"rdatasets": 54, "uci": 13}
+    former = settings(corpus={"corpora": ["rdatasets"]})
+    assert len(corpus_units(former.corpus)) == 54 and corpora_of(former) == {}
+
+
+def test_a_folder_of_tables(tmp_path):
+    for name in ("a.CSV", "b.csv.gz", "notes.txt", ".hidden.csv", "~$c.xlsx"):
+        (tmp_path / name).touch()
+    assert [path.name for path in table_units("key", str(tmp_path), ROOT).values()] == ["a.CSV", "b.csv.gz"]
+    with pytest.raises(InputError, match="config key key: this source needs a folder"):
+        table_units("key", None, ROOT)
+
+
+def test_a_folder_keeps_to_its_source_and_a_cluster_job_to_its_config(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("RESHIFT_CONFIG", "")
-    script = ROOT / "scripts/run_stage.py"
-    assert Plan(config(source="openml"), script).output.as_posix() == "results/openml"
-    Plan(config(), script).start()
+    assert output_folder(settings(source="openml")).as_posix() == "results/openml"
+    claim_folder(load_settings(config()))
+    assert load_settings(config(seed=5), remote=True).seed == 2018
     with pytest.raises(InputError, match="holds results of the source 'corpus'"):
-        Plan(config(source="openml", output="results"), script)
-    assert Plan(config(seed=5), script, remote=True).settings.seed == 2018
-    shutil.rmtree(".snakemake")
-    with pytest.raises(InputError, match="may be stale"):
-        Plan(config(), script)
+        load_settings(config(source="openml", output="results"))

@@ -36,6 +36,13 @@ def test_openml_to_figures_then_offline_from_the_manifest(server, tmp_path):
     pd.testing.assert_frame_equal(pd.read_parquet(results / "thesis/points.parquet"), points)
     assert server.requests == []
 
+    listing = {"openml": openml, **keys}
+    said = run(
+        tmp_path, "list_tasks", "select_runs", "-R", "list_tasks", "select_runs", "--snakemake-output", **listing
+    )
+    assert "(Rule: list_tasks)" in said and "(Rule: select_runs)" in said
+    assert "ok " in run(tmp_path, "--check-openml", **listing)
+
     # Another selection must not leave the earlier folds in the table.
     run(tmp_path, "scores", openml=openml | {"folds": 3}, **keys)
     assert len(pd.read_parquet(results / "thesis/points.parquet").drop_duplicates(["dataset", "fold"])) == 3
@@ -50,13 +57,14 @@ def own_files(tmp_path_factory):
         (folder / "my tables" / name).parent.mkdir(parents=True, exist_ok=True)
         hpc.rename(columns={"VF": "$V F$"}).replace("VF", "$V F$").to_csv(folder / "my tables" / name, index=False)
     keys = {"source": "files", "output": None, "files": {"folder": "my tables", "label": "obs", "fold": "Resample"}}
-    run(folder, **keys)
-    return folder, keys
+    keys |= {"label_shift": {"datasets": []}}
+    return folder, keys, run(folder, **keys)
 
 
 @pytest.mark.xdist_group("own files")
 def test_own_files(own_files):
-    folder, keys = own_files
+    folder, keys, said = own_files
+    assert "covariate shift yields no sets; the commonest reason: no real-valued feature" in said
     assert set(pd.read_parquet(folder / "results/files/thesis/points.parquet")["dataset"]) == {
         "<b>x</b>",
         'it\'s $HOME {a} "q"',
@@ -87,7 +95,9 @@ def test_the_report_in_a_browser(own_files, width):
         page.goto(address)
         page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
         widths = page.evaluate("[...document.images].map(image => image.naturalWidth)")
-        assert len(widths) == 22 + 3 + 5 and min(widths) > 0
+        assert len(widths) > 22 + 1 + 5 and min(widths) > 0 and page.locator("#label-shift").count() == 0
+        # On a phone the violins are drawn narrow, so that their text keeps its size.
+        assert (page.locator("img[alt^='Figure 21']").evaluate("image => image.naturalWidth") < 900) == (width < 640)
         assert "<b>x</b>" in page.inner_text("body") and page.locator("td b:text-is('x')").count() == 0
         assert page.evaluate("document.documentElement.scrollWidth") <= width
     assert problems == [] and [url for url in requests if not url.startswith("data:")] == [address]

@@ -1,6 +1,7 @@
 """The quick study through real Snakemake, from a wheel that is installed outside the checkout."""
 
 import os
+import re
 import shutil
 import signal
 import site
@@ -14,12 +15,18 @@ import pandas as pd
 import pytest
 
 from tests.support.data import ROOT
-from tests.support.pipeline import assert_same_tables, command, environment, planned, run
+from tests.support.pipeline import assert_same_tables, command, environment, planned, run, tables
 
 # The tests share one finished study, so they must share a worker.
 pytestmark = pytest.mark.xdist_group("quick study")
-DATASETS = ["Ecdat/Benefits", "modeldata/hpc_data", "mlmRev/Hsb82"]
-AFTER_SCORES = {"gather_points", "score_readings", "judge_thesis", "draw_thesis", "write_report"}
+DATASETS = ["Ecdat/Benefits", "modeldata/hpc_data", "mlmRev/Hsb82", "uci/abalone"]
+AFTER_ANALYSIS = {"judge_thesis", "draw_choices", "draw_thesis", "draw_for_phones", "write_report"}
+AFTER_SCORES = {"gather_points", "rank_adjusters", "score_readings", *AFTER_ANALYSIS}
+RELEASED_RULES = (ROOT / "tests/released/v1/rules.txt").read_text().split()
+# Snakemake takes no rule with wildcards as a target, and two rules belong to the source openml.
+PER_ITEM = {"make_folds", "shift_dataset", "score_dataset", "score_readings", "test_robustness"}
+PER_ITEM |= {"make_logits", "run_trials", "draw_label_shift"}
+OF_OPENML = {"list_tasks", "select_runs"}
 
 
 @pytest.fixture(scope="module")
@@ -47,9 +54,9 @@ def study(tmp_path_factory):
     # The dependencies are borrowed. A folder named in a .pth file does not bring the editable install along.
     (packages,) = home.glob("lib/*/site-packages")
     (packages / "borrowed.pth").write_text("\n".join(site.getsitepackages()))
-    run(folder, python=python)
+    said = run(folder, python=python)
     return SimpleNamespace(
-        folder=folder, python=python, package=packages / "reshift", results=folder / "results" / "quick"
+        said=said, folder=folder, python=python, package=packages / "reshift", results=folder / "results" / "quick"
     )
 
 
@@ -63,8 +70,20 @@ def test_it_makes_everything(study):
         set(named.split()) <= set(points) and set(points["dataset"]) == set(DATASETS) and points.notna().all(axis=None)
     )
     claims = pd.read_csv(study.results / "claims.csv")
-    assert claims.columns.tolist() == ["claim", "estimate", "low", "high", "verdict"] and len(claims) == 17 + 6
+    assert " ".join(claims) == "claim estimate low high verdict statement test depends_on" and len(claims) == 17 + 6
+    assert {"safe-bga-brier", "safe-bga-log"} < set(pd.read_csv(study.results / "leaderboard.csv")["adjuster"])
+    for picture in study.results.rglob("figures/*.png"):
+        assert picture.with_suffix(".svg").exists() and len(pd.read_csv(picture.with_suffix(".csv")).columns) > 1
+    assert (study.results / "tables/leaderboard.tex").read_text().startswith(r"\begin{tabular}")
     assert "not the OpenML runs" in (study.results / "report.html").read_text(encoding="utf-8")
+
+
+def test_a_run_ends_with_its_findings_and_little_else(study):
+    assert len(study.said.splitlines()) < 30 and "What held" in study.said
+    again = run(study.folder, python=study.python)
+    assert "Nothing to be done" in again and again.count("The report: results/quick/report.html") == 1
+    assert "What held" not in run(study.folder, "scores", python=study.python)
+    assert "Building DAG" in run(study.folder, "scores", "--snakemake-output", python=study.python)
 
 
 def test_the_installed_command_adjusts(study):
@@ -80,7 +99,11 @@ def test_the_installed_command_adjusts(study):
     [
         ({}, set()),
         ({"scores": {"log_floor": 1e-6}}, {"score_dataset", *AFTER_SCORES}),
-        ({"analysis": {"thirds": "overall"}}, {"judge_thesis", "draw_thesis", "write_report"}),
+        ({"analysis": {"thirds": "overall"}}, AFTER_ANALYSIS),
+        (
+            {"scores": {"adjusters": ["ppa", "safe-bga-log", "safe-bga-brier"]}, "studies": ["robustness"]},
+            {"write_report"},
+        ),
         (
             {"robustness": {"tolerances": [0.03]}},
             {"test_robustness", "summarise_robustness", "draw_robustness", "write_report"},
@@ -100,14 +123,14 @@ def test_a_key_reruns_what_depends_on_it_and_nothing_else(study, change, rules):
     ("module", "rules"),
     [
         ("figures/violins.py", {"draw_thesis"}),
-        ("core/solver.py", {"score_dataset", "gather_points", "draw_thesis", "draw_theory"}),
+        ("core/adjusters.py", {"score_dataset", "gather_points", "draw_thesis", "draw_theory"}),
         ("studies/thesis/shifts.py", {"shift_dataset", "score_dataset", "gather_points", "draw_thesis"}),
     ],
 )
 def test_code_reruns_what_depends_on_it_and_nothing_else(study, module, rules):
     path = study.package / module
     original = path.read_bytes()
-    path.write_bytes(original + b"# changed\n")
+    path.write_bytes(original + b"CHANGED = True\n")
     try:
         assert set(planned(study.folder, "figures", python=study.python)) == rules
     finally:
@@ -131,7 +154,7 @@ def test_adding_a_dataset_changes_no_other_rows_at_any_core_count(study, tmp_pat
     pd.testing.assert_frame_equal(
         alone, every[every["dataset"] == DATASETS[1]].reset_index(drop=True), check_exact=True
     )
-    assert planned(tmp_path, "scores") == {"make_folds": 2, "shift_dataset": 2, "score_dataset": 2, "gather_points": 1}
+    assert planned(tmp_path, "scores") == {"make_folds": 3, "shift_dataset": 3, "score_dataset": 3, "gather_points": 1}
 
 
 def test_a_run_killed_in_each_stage_finishes_with_the_same_tables(study, tmp_path):
@@ -157,9 +180,31 @@ def test_a_run_killed_in_each_stage_finishes_with_the_same_tables(study, tmp_pat
     ).read_bytes()
 
 
-def test_results_without_their_records_are_not_trusted_until_vouched_for(study, tmp_path):
+def test_results_without_their_records_get_a_warning_and_block_nothing(study, tmp_path):
     shutil.copytree(study.results, tmp_path / "results/quick")
-    assert "may be stale" in run(tmp_path, "scores", fails=True)
-    run(tmp_path, "scores", "--touch", "--forceall")
-    assert planned(tmp_path, "scores") == {}
-    assert planned(tmp_path, "scores", scores={"log_floor": 1e-6}) == {"score_dataset": 3, "gather_points": 1}
+    assert "may be stale" in run(tmp_path, "scores")
+    assert "digraph" in run(tmp_path, "scores", "--dag")
+
+
+def test_one_figure_is_redrawn_alone(study):
+    figures, target = study.results / "figures", "results/quick/figures/figure_21.svg"
+    before = {path.name: path.stat().st_mtime_ns for path in figures.glob("figure_*")}
+    assert planned(study.folder, target, python=study.python) == {}
+    run(study.folder, target, "--config", "figures={width: 3.5}", python=study.python)
+    redrawn = {path.stem for path in figures.glob("figure_*") if path.stat().st_mtime_ns != before[path.name]}
+    assert redrawn == {"figure_21"} and 'width="252pt"' in (study.folder / target).read_text()
+    assert planned(study.folder, "figures", python=study.python) == {"draw_thesis": 1}
+
+
+def test_every_released_rule_runs_as_a_target_and_when_forced(study):
+    """This comes last, as it makes the whole study anew."""
+    rules = sorted(set(RELEASED_RULES) - OF_OPENML)
+    before = {path: path.stat().st_mtime_ns for path in study.results.rglob("*") if path.is_file()}
+    tables_before = tables(study.results)
+    targets = [rule for rule in rules if rule not in PER_ITEM]
+    said = run(study.folder, *targets, "--forcerun", *rules, "--snakemake-output", python=study.python)
+    assert set(rules) <= set(re.findall(r"Finished jobid: \d+ \(Rule: (\w+)\)", said))
+    for name in ("figures/figure_01.png", "figures/figure_21.pdf", "robustness/figures/ranking.png", "report.html"):
+        assert (study.results / name).stat().st_mtime_ns > before[study.results / name]
+    for name, table in tables(study.results).items():
+        pd.testing.assert_frame_equal(table, tables_before[name], check_exact=True, obj=str(name))

@@ -24,7 +24,8 @@ LATEX = ["claims", *(["leaderboard", "counts", "readings", "table_3"] if SETTING
 rule write_report:
     """The verdicts as a table, the main tables as LaTeX, and everything as one page."""
     input:
-        shown=[path for study, paths in SHOWN.items() if SETTINGS.runs(study) for path in paths],
+        # Unnamed, because in a named list Snakemake forgets which of two twin rules a figure came from.
+        [path for study, paths in SHOWN.items() if SETTINGS.runs(study) for path in paths],
     output:
         page=OUT / "report.html",
         claims=OUT / "claims.csv",

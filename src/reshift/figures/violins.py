@@ -32,8 +32,8 @@ COLOURS = {"bga-brier": BLUE, "bga-log": PURPLE, "ppa": ORANGE}
 SPARE_COLOURS = GREEN, SKY
 THIRDS = ("Least shifted", "Middle", "Most shifted")
 SELECTIONS = {"all": "all shifts", "prior": "prior shift alone", "non-prior": "other shifts"}
-# The share of a row's values that its axis may leave out at each end.
-TAIL = 0.03
+# The quantiles of a row's values that its axis spans, unless they lie far from the quartiles.
+SPANNED = 0.03, 0.995
 HALF_WIDTH = 0.43
 GRID = 240
 MEAN: dict[str, Any] = {"marker": "D", "markersize": 3.2, "color": "black", "markerfacecolor": "white", "ls": "none"}
@@ -86,7 +86,7 @@ def _limits(band: pd.DataFrame, sides: list[str]) -> tuple[float, float]:
     values = band[sides].to_numpy(float)
     if not np.isfinite(values).any():
         return -0.5, 0.5
-    low, lower, upper, high = np.nanquantile(values, [TAIL, 0.25, 0.75, 1 - TAIL])
+    low, lower, upper, high = np.nanquantile(values, [SPANNED[0], 0.25, 0.75, SPANNED[1]])
     reach = 2.5 * (upper - lower)
     medians = band.groupby("error")[sides].median().to_numpy(float)
     low = min(max(low, lower - reach), np.nanmin(medians) - 0.02, -0.02)

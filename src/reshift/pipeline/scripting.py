@@ -16,12 +16,12 @@ from reshift.pipeline.terminal import NOTICE
 def run_script(main: Callable[..., None], snakemake: Any) -> None:
     """Each argument of `main` gets the input, output, parameter or wildcard of its name, in the type that it declares.
 
-    An argument named `config` gets the whole config, for the keys on which no result depends.
+    `inputs` gets all input files. `config` gets the whole config, for the keys on which no result depends.
     """
     # The libraries are loaded by now, and searching their objects for garbage would slow every short job.
     gc.freeze()
     log = _start_log(snakemake.log[0])
-    named = {"config": snakemake.config}
+    named = {"config": snakemake.config, "inputs": list(snakemake.input)}
     for values in (snakemake.wildcards, snakemake.input, snakemake.output, snakemake.params):
         named |= dict(values.items())
     arguments = {

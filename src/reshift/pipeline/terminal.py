@@ -42,7 +42,7 @@ class Transcript:
         from tqdm import tqdm
 
         layout = "{percentage:3.0f}% {bar} {n_fmt} of {total_fmt} jobs, {elapsed}"
-        with tqdm(total=1, bar_format=layout, disable=None, leave=False, delay=0.5, dynamic_ncols=True) as bar:
+        with tqdm(total=1, mininterval=0, bar_format=layout, disable=None, leave=False, dynamic_ncols=True) as bar:
             for line in (each.rstrip("\n") for each in output):
                 self.lines.append(line)
                 if notice := self._notice_in(line):

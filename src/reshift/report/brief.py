@@ -49,8 +49,12 @@ def _firmness(claims: pd.DataFrame) -> str:
     subjects = series(CHOICES[choice].subject for choice in leading)
     return (
         f"{len(hanging)} of these verdicts change{'s' * (len(hanging) == 1)} with our choices, above all with "
-        f"{subjects}. Under every choice, {(firm == HOLDS).sum()} hold and {(firm == FAILS).sum()} fail."
+        f"{subjects}. Under every choice, {_parts(firm == HOLDS, 'hold')} and {_parts(firm == FAILS, 'fail')}."
     )
+
+
+def _parts(chosen: pd.Series, verb: str) -> str:
+    return f"{chosen.sum()} {verb}" if chosen.sum() > 1 else f"{'one' if chosen.any() else 'none'} {verb}s"
 
 
 def brief_text(findings: Findings) -> str:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from reshift.core.arrays import Floats
+from reshift.core.arrays import Floats, Integers
 from reshift.core.seeds import random_stream
 
 VERDICTS = HOLDS, FAILS, INCONCLUSIVE, NOT_TESTED = "holds", "does not hold", "inconclusive", "not tested"
@@ -61,23 +61,34 @@ def resampled_counts(groups: int, resamples: int, seed: int) -> Floats:
     return np.vstack([np.ones(groups), draws])
 
 
+def resampled_means(counts: Floats, sums: Floats, sizes: Floats) -> Floats:
+    """From each group's sum and size, the mean under each row of `counts`. NaN where there is nothing to average."""
+    with np.errstate(invalid="ignore"):
+        means = (counts @ sums) / (counts @ sizes)
+    if np.count_nonzero(counts[0] * sizes) < 2:
+        # One group says nothing about how groups vary.
+        means[1:] = np.nan
+    return means
+
+
 class DatasetBootstrap:
     """Means whose rows are resampled by whole datasets. All share the same draws, so they can be combined."""
 
     def __init__(self, datasets: Sequence[str], resamples: int, seed: int) -> None:
-        self._datasets = pd.Index(sorted(set(datasets)), dtype=object)
-        self._counts = resampled_counts(len(self._datasets), resamples, seed)
+        self._places = {name: place for place, name in enumerate(sorted(set(datasets)))}
+        self._counts = resampled_counts(len(self._places), resamples, seed)
+
+    def places(self, rows: pd.DataFrame) -> Integers:
+        codes, names = pd.factorize(rows["dataset"])
+        return np.array([self._places[name] for name in names], int)[codes]
 
     def mean(self, rows: pd.DataFrame, values: Any) -> Floats:
-        """The estimate, then its value in each resample. NaN where there is nothing to average."""
-        groups = pd.Series(np.asarray(values, float), index=rows.index).groupby(rows["dataset"]).agg(["sum", "size"])
-        sums, sizes = groups.reindex(self._datasets, fill_value=0).to_numpy(float).T
-        with np.errstate(invalid="ignore"):
-            means = (self._counts @ sums) / (self._counts @ sizes)
-        if len(groups) < 2:
-            # One dataset says nothing about how datasets vary.
-            means[1:] = np.nan
-        return means
+        """The estimate, then its value in each resample."""
+        return self.mean_at(self.places(rows), np.asarray(values, float))
+
+    def mean_at(self, places: Integers, values: Floats) -> Floats:
+        count = len(self._places)
+        return resampled_means(self._counts, np.bincount(places, values, count), np.bincount(places, None, count))
 
 
 def interval(statistic: Floats) -> dict[str, float]:

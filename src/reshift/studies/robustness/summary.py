@@ -16,20 +16,18 @@ STATISTICS = ["estimate", "low", "high", "harmed", "worst", "points", "sets", "d
 
 def _grouped(rows: pd.DataFrame, keys: list[str], resamples: int, seed: int, value: str = "reduction") -> pd.DataFrame:
     bootstrap = DatasetBootstrap(rows["dataset"].unique(), resamples, seed)
+    datasets, sets = bootstrap.places(rows), rows.groupby(IDENTITY, sort=False).ngroup().to_numpy()
+    values, succeeded = rows[value].to_numpy(float), (rows["failure"] == "").to_numpy(bool)
+    errors = rows["largest_error"].to_numpy(float) if "largest_error" in rows else np.full(len(rows), np.nan)
     summary = []
-    for key, group in rows.groupby(keys):
-        done = group[group["failure"] == ""]
-        summary.append(
-            dict(zip(keys, key, strict=True))
-            | interval(bootstrap.mean(done, done[value]))
-            | {"harmed": (done[value] < HARM).mean(), "worst": done[value].min(), "points": len(done)}
-            | {
-                "sets": len(done.drop_duplicates(IDENTITY)),
-                "datasets": done["dataset"].nunique(),
-                "failed": len(group) - len(done),
-            }
-            | {"largest_error": done["largest_error"].median() if "largest_error" in done else np.nan}
-        )
+    for key, group in sorted(rows.groupby(keys).indices.items()):
+        done = group[succeeded[group]]
+        row = dict(zip(keys, key, strict=True)) | interval(bootstrap.mean_at(datasets[done], values[done]))
+        row |= {"points": len(done), "sets": len(set(sets[done])), "datasets": len(set(datasets[done]))}
+        if len(done):
+            row |= {"harmed": np.mean(values[done] < HARM), "worst": values[done].min()}
+            row["largest_error"] = np.median(errors[done])
+        summary.append(row | {"failed": len(group) - len(done)})
     return pd.DataFrame(summary, columns=[*keys, *STATISTICS])
 
 

@@ -12,7 +12,7 @@ from reshift.settings import Analysis
 from reshift.studies.thesis.claims import ERRORS, PARTS, Mean, Part
 from reshift.studies.thesis.comparisons import Selection
 from reshift.studies.thesis.reductions import select
-from reshift.studies.verdicts import FAILS, HARM, HOLDS, INCONCLUSIVE, NOT_TESTED, resampled_counts
+from reshift.studies.verdicts import FAILS, HARM, HOLDS, INCONCLUSIVE, NOT_TESTED, resampled_counts, resampled_means
 
 SELECTIONS = {"all": "", "prior": " of prior shift alone", "non-prior": " of other shifts"}
 
@@ -74,11 +74,7 @@ class Evidence:
             sums, sizes = self._totals_of(mean)
             if not pooled:
                 sums, sizes = sums / np.maximum(sizes, 1), np.minimum(sizes, 1)
-            with np.errstate(invalid="ignore"):
-                means.append((counts @ sums) / (counts @ sizes))
-            if np.count_nonzero(counts[0] * sizes) < 2:
-                # One dataset says nothing about how datasets vary.
-                means[-1][1:] = np.nan
+            means.append(resampled_means(counts, sums, sizes))
         return part.combine(*means)
 
     def _totals_of(self, mean: Mean) -> tuple[Floats, Floats]:

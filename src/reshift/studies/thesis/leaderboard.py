@@ -21,7 +21,7 @@ def leaderboard(points: pd.DataFrame, resamples: int, seed: int) -> pd.DataFrame
     bootstrap = DatasetBootstrap(points["dataset"].unique(), resamples, seed)
     adjusters, rows = adjusters_in(points), []
     for loss in LOSS_NAMES:
-        paired = reductions(points, loss).astype({"dataset": "category"})
+        paired = reductions(points, loss)[["dataset", "shifts", "error", *adjusters]].astype({"dataset": "category"})
         for shifts, of_shift in _levels(paired, "shifts"):
             for error, cell in _levels(of_shift, "error"):
                 place = {"loss": loss, "shifts": shifts, "error": error}
@@ -37,22 +37,24 @@ def _levels(rows: pd.DataFrame, column: str) -> Iterator[tuple[str, pd.DataFrame
 
 
 def _ranked(cell: pd.DataFrame, adjusters: list[str], bootstrap: DatasetBootstrap) -> Iterator[dict[str, Any]]:
+    datasets, by_adjuster = bootstrap.places(cell), {name: cell[name].to_numpy() for name in adjusters}
     # A failed point gains nothing, so that no method can rise by failing where gains are small.
-    gains = cell[adjusters].fillna(0).mean().round(9).where(cell[adjusters].notna().any(), -np.inf)
-    for adjuster, rank in gains.rank(method="min", ascending=False).sort_values(kind="stable").items():
-        done = cell.loc[cell[adjuster].notna(), list(dict.fromkeys(["dataset", "ppa", adjuster]))]
-        own = done[adjuster]
-        lead = interval(bootstrap.mean(done, own - done["ppa"]))
-        yield {
-            "rank": int(rank),
+    gains = {
+        name: -np.inf if np.isnan(own).all() else round(np.nansum(own) / len(own), 9)
+        for name, own in by_adjuster.items()
+    }
+    for adjuster in sorted(adjusters, key=lambda name: -gains[name]):
+        done = ~np.isnan(by_adjuster[adjuster])
+        own = by_adjuster[adjuster][done]
+        lead = interval(bootstrap.mean_at(datasets[done], own - by_adjuster["ppa"][done]))
+        statistics = {"mean": own.mean(), "median": np.median(own), "harmed": np.mean(own < HARM)} if len(own) else {}
+        yield statistics | {
+            "rank": 1 + sum(gain > gains[adjuster] for gain in gains.values()),
             "adjuster": adjuster,
-            "mean": own.mean(),
-            "median": own.median(),
-            "harmed": (own < HARM).mean(),
             "lead_over_ppa": lead["estimate"],
             "low": lead["low"],
             "high": lead["high"],
-            "points": len(done),
-            "failed": len(cell) - len(done),
-            "datasets": done["dataset"].nunique(),
+            "points": len(own),
+            "failed": len(cell) - len(own),
+            "datasets": np.count_nonzero(np.bincount(datasets[done])),
         }

@@ -49,7 +49,7 @@ def score_sets(
 
     losses: list[list[Floats]] = [[np.empty((0, len(LOSSES)))] for _ in entrants]
     failures: list[list[str]] = [[] for _ in entrants]
-    for together in _by_fold(work()):
+    for together in _in_portions(work()):
         for place, each in enumerate(entrants):
             results = _adjust(each, [batch for _, batch in together], settings.scores)
             for (shifted, _), adjusted in zip(together, results, strict=True):
@@ -74,13 +74,13 @@ def score_sets(
     return points, table(IDENTITY, *(~usable).nonzero(), reason="an estimated share is outside the limits")
 
 
-def _by_fold(work: Iterable[tuple[ShiftedSet, Batch]]) -> Iterator[list[tuple[ShiftedSet, Batch]]]:
-    """A fold's sets are solved together, as far as memory allows."""
+def _in_portions(work: Iterable[tuple[ShiftedSet, Batch]]) -> Iterator[list[tuple[ShiftedSet, Batch]]]:
+    """Many sets are solved together, as far as memory allows."""
     together: list[tuple[ShiftedSet, Batch]] = []
     cells = 0
     for shifted, batch in work:
         size = batch.columns.size * len(batch.priors)
-        if together and (shifted.fold is not together[0][0].fold or cells + size > CELLS_AT_ONCE):
+        if together and cells + size > CELLS_AT_ONCE:
             yield together
             together, cells = [], 0
         together.append((shifted, batch))

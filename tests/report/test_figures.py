@@ -1,0 +1,57 @@
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.image import imread
+from scipy.stats import norm
+
+from reshift.core.errors import InputError
+from reshift.figures.histograms import loss_histogram
+from reshift.figures.saving import draw_files
+from reshift.figures.violins import density, violin_grid
+from reshift.settings import Style
+from reshift.studies.thesis.comparisons import COMPARISONS
+from reshift.studies.thesis.reductions import reductions, select
+from tests.support.data import settings
+from tests.support.planted import planted
+
+SETS = pd.DataFrame(
+    {
+        "brier_before": [0.01, 0.1, 0.2, 0.6, 0.7],
+        "brier_status": ["loss too low", "kept", "kept", "loss too high", "loss too high"],
+    }
+).assign(dataset="d", model="m", fold="0")
+
+
+def test_violins_say_what_is_empty_and_what_is_cut_off():
+    points = select(reductions(planted([True] * 60), "brier"), "prior", settings().analysis)
+    points.loc[points["dataset"] == "d0", "ppa"] = -3
+    figure, numbers = violin_grid(points, COMPARISONS[19], [0, 0.5])
+    assert [text.get_text() for text in figure.axes[0].texts] == ["60 sets", "20.0%", "4.8%", "↓2%", "no sets"]
+    # One far value must neither set the scale nor be missing from the mean.
+    assert figure.axes[0].get_ylim()[0] > -0.2
+    assert numbers.loc[1, ["median", "mean", "below_axis"]].tolist() == pytest.approx([0.1, 2.9 / 60, 1 / 60])
+
+
+def test_a_density_is_fitted_before_the_axis_is_cut():
+    values, heights = np.append(norm.ppf(np.linspace(0, 1, 20_002)[1:-1]), -1e4), np.linspace(0, 2, 50)
+    # Fitted to the visible half, it would fall to half its height at the edge.
+    np.testing.assert_allclose(density(values, heights), norm.pdf(heights), atol=0.005)
+
+
+def test_a_histogram_counts_what_the_cut_offs_removed():
+    figure, bins = loss_histogram(SETS, "brier", (0.02, 0.5))
+    assert (bins["kept"].sum(), bins["removed"].sum()) == (2, 3)
+    assert [line.get_xdata()[0] for line in figure.axes[0].lines] == [0.02, 0.5]
+    assert "1 below 0.02, 2 above 0.5" in figure.legends[0].get_texts()[1].get_text()
+
+
+def test_the_keys_set_the_look(tmp_path):
+    def draw(**keys):
+        paths = [tmp_path / f"a.{kind}" for kind in ("png", "svg", "csv")]
+        draw_files(paths, Style(**keys), lambda stem: loss_histogram(SETS, "brier", (0.02, 0.5)))
+
+    draw(width=5, font="DejaVu Serif", font_size=11, dpi=100)
+    assert imread(tmp_path / "a.png").shape[1] == 500 and pd.read_csv(tmp_path / "a.csv")["kept"].sum() == 2
+    assert "font-size: 11px; font-family: 'DejaVu Serif'" in (tmp_path / "a.svg").read_text()
+    with pytest.raises(InputError, match=r"figures\.font.*did you mean 'DejaVu Serif'"):
+        draw(width=None, font="DejaVu Serf", font_size=9, dpi=100)
