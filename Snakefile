@@ -25,9 +25,7 @@ include: "workflow/rules/thesis.smk"
 include: "workflow/rules/thesis_figures.smk"
 include: "workflow/rules/label_shift.smk"
 include: "workflow/rules/robustness.smk"
-NATURAL_SHOWN = []
-if (BASE / "workflow/rules/natural.smk").exists():
-    include: "workflow/rules/natural.smk"
+include: "workflow/rules/natural.smk"
 include: "workflow/rules/report.smk"
 include: "workflow/rules/check_openml.smk"
 

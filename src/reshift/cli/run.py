@@ -22,7 +22,7 @@ NEEDED = (
     *("mlxtend", "tenacity", "cvxpy"),
 )
 SPLIT = ("--configfile=", "--configfiles=", "--profile=")
-SHIPPED = ("profiles/slurm", "workflow/quick.yaml", "workflow/openml_small.yaml")
+SHIPPED = ("profiles/slurm", "workflow/quick.yaml", "workflow/openml_small.yaml", "workflow/former.yaml")
 # Whoever passes one of these asks for Snakemake's own output.
 LOUD = {"--snakemake-output", "--verbose", "--quiet", "-q", "--printshellcmds", "-p", "--logger", "--debug"}
 HELP = """usage: reshift run [TARGET ...] [--quick] [--check-openml] [--snakemake-output] [Snakemake's options]

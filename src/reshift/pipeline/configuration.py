@@ -28,6 +28,13 @@ from reshift.studies.thesis.shifts import SHIFTS
 
 # Each has its rules in workflow/rules/source_<name>.smk.
 SOURCES = ("corpus", "datasets", "files", "openml")
+# The names that a list may hold besides a user's own, by the last part of its key.
+BUILT_IN: dict[str, Collection[str]] = {
+    "adjusters": METHODS,
+    "order": SHIFTS,
+    "learners": LEARNERS,
+    "estimators": ESTIMATORS,
+}
 # The checked config of the running workflow, as JSON.
 CONFIG_VARIABLE = "RESHIFT_CONFIG"
 
@@ -50,9 +57,8 @@ def check_config(config: Mapping[str, Any]) -> Settings:
         raise InputError("\n".join(map(_explain, error.errors()))) from None
     _require_known("source", [settings.source], SOURCES)
     _require_known("corpus.datasets", settings.corpus.datasets or [], corpus_tasks())
-    tables = METHODS, SHIFTS, LEARNERS, LEARNERS, ESTIMATORS
-    for (key, entries), table in zip(open_lists(settings).items(), tables, strict=True):
-        _check_entries(key, entries, table)
+    for key, entries in open_lists(settings).items():
+        _check_entries(key, entries, BUILT_IN[key.rpartition(".")[2]])
     paired = [key_of(entry) for pair in settings.figures.pairs for entry in pair]
     _require_known("figures.pairs", paired, [key_of(entry) for entry in settings.scores.adjusters])
     _check_shifts(settings)

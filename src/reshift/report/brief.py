@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from reshift.report import natural
 from reshift.report.findings import Findings
 from reshift.report.formatting import percent, series
 from reshift.report.sentences import tally
@@ -14,6 +15,8 @@ from reshift.studies.verdicts import CHOICES, FAILS, HOLDS
 
 def advice(findings: Findings) -> Iterator[str]:
     """Which method to use when: by natural shifts first, and by artificial ones second."""
+    if findings.shows("natural"):
+        yield from natural.advice(findings)
     if findings.shows("thesis"):
         yield from _under_artificial_shifts(findings.table("thesis/leaderboard"))
 

@@ -117,4 +117,4 @@ class _Calibrated:
                 yield name, _Outcome(failure=str(error))
                 continue
             accuracy = np.mean((columns * weights[:, None]).argmax(0) == labels)
-            yield name, _Outcome(np.mean((weights - true_weights) ** 2), accuracy)
+            yield name, _Outcome(float(np.mean((weights - true_weights) ** 2)), accuracy)

@@ -1,0 +1,51 @@
+"""Refresh the manual: its reference from the code, and its result tables and pictures from a finished default run."""
+
+import argparse
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import yaml
+
+from docs.refresh.blocks import fill_blocks
+from docs.refresh.pictures import layers_graph, rules_graph
+from docs.refresh.reference import reference
+from docs.refresh.results import result_blocks
+from reshift.pipeline.configuration import check_config
+from reshift.pipeline.provenance import provenance
+from reshift.report.findings import Findings
+from reshift.storage.atomic import write_bytes
+
+DOCS = Path(__file__).parents[1]
+ROOT = DOCS.parent
+FIGURES = {
+    "figure_21.png": "figures/figure_21.png",
+    "choices.png": "figures/choices.png",
+    "natural.png": "natural/figures/by_knowledge_brier.png",
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--results", type=Path, default=ROOT / "results")
+    results = parser.parse_args().results
+    write_bytes(DOCS / "reference.md", reference().encode())
+
+    if shutil.which("dot"):
+        for name, graph in (("rules", rules_graph(ROOT)), ("layers", layers_graph())):
+            write_bytes(DOCS / f"{name}.png", subprocess.check_output(["dot", "-Tpng"], input=graph.encode()))
+    else:
+        print("The pictures of the rules and the layers are left as they are: they need Graphviz.", file=sys.stderr)
+
+    if not (results / "report.html").exists():
+        sys.exit(f"The reference is refreshed. The result tables need a finished run in {results}.")
+    config = provenance(check_config(yaml.safe_load((ROOT / "config.yaml").read_text(encoding="utf-8"))))
+    blocks = result_blocks(Findings(config, results, results.rglob("*.*")))
+    for page in [ROOT / "README.md", *DOCS.glob("*.md")]:
+        write_bytes(page, fill_blocks(page.read_text(encoding="utf-8"), blocks).encode())
+    for name, source in FIGURES.items():
+        write_bytes(DOCS / name, (results / source).read_bytes())
+
+
+main()
