@@ -1,12 +1,11 @@
 from reshift.pipeline.provenance import provenance
 
-# What the report shows of each study.
+# Each study's results, which the report shows.
 SHOWN = {
     "thesis": [
         *rules.judge_thesis.output,
-        rules.gather_points.output.counts,
-        rules.gather_points.output.outcomes,
-        rules.rank_adjusters.output.table,
+        *rules.gather_points.output,
+        *rules.rank_adjusters.output,
         *rules.compute_tables.output,
         *rules.draw_theory.output,
         *rules.draw_thesis.output,
@@ -14,8 +13,8 @@ SHOWN = {
         *rules.draw_for_phones.output,
         *PAIR_FIGURES,
     ],
-    "label_shift": [rules.judge_label_shift.output.claims, rules.judge_label_shift.output.summary, *LABEL_SHIFT_FIGURES],
-    "robustness": [*rules.summarise_robustness.output.summaries, *rules.draw_robustness.output],
+    "label_shift": [*rules.judge_label_shift.output, *LABEL_SHIFT_FIGURES],
+    "robustness": [*rules.summarise_robustness.output, *rules.draw_robustness.output],
     "natural": NATURAL_SHOWN,
 }
 LATEX = ["claims", *(["leaderboard", "counts", "readings", "table_3"] if SETTINGS.runs("thesis") else [])]

@@ -68,7 +68,7 @@ def start_pipeline(arguments: list[str]) -> int:
             'in a clone, pip install ".[pipeline]"'
         )
     passed_on = _for_snakemake(arguments)
-    command = [sys.executable, "-m", "snakemake", *passed_on, "--snakefile", str(BUNDLE / "Snakefile")]
+    command = [sys.executable, "-m", "snakemake", "--snakefile", str(BUNDLE / "Snakefile"), *passed_on]
     # Snakemake starts each script with the `python` that it finds.
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
     environment = os.environ | {"PATH": path}
