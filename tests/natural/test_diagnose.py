@@ -163,6 +163,12 @@ def test_every_container_gives_the_same_answer(form):
     assert found.p_prior_shift == pytest.approx(reference.p_prior_shift)
 
 
+def test_binned_numbers_are_categories():
+    drawn, *tables = frames(lambda rows: rows.assign(age=rows["age"] + 5))
+    (evidence,) = with_features(drawn, *(pd.cut(each["age"], [-99, 40, 199]) for each in tables)).evidence
+    assert evidence.category in ("(-99, 40]", "(40, 199]")
+
+
 def test_columns_are_matched_by_name_and_embeddings_are_spread():
     drawn, valid, target = frames(lambda rows: rows)
     reference = with_features(drawn, valid, target).p_prior_shift

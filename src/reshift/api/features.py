@@ -113,6 +113,9 @@ def _cells(column: Any, what: str) -> pa.Array:
         return column.combine_chunks()
     if np.isscalar(column) or not hasattr(column, "__len__"):
         raise InputError(f"{what} must have one value for each row")
+    if hasattr(column, "cat") and hasattr(column, "iloc"):
+        # The categories of pandas may be any objects, such as the intervals of `cut`.
+        column = column.cat.rename_categories(str) if column.cat.categories.dtype.kind == "O" else column
     try:
         cells = column.to_arrow() if hasattr(column, "to_arrow") else pa.array(column, from_pandas=True)
     except (pa.ArrowException, OverflowError):
@@ -152,8 +155,9 @@ def _from_text(name: str, valid: Column, target: Column) -> Feature:
     distinct, codes = encoded.dictionary, encoded.indices.fill_null(-1).to_numpy()
     numeric = np.asarray(pc.match_substring_regex(distinct, NUMBER))
     if not any(pa.types.is_dictionary(each.type) for each in sides) and numeric.any():
-        strays = distinct.filter(~numeric).to_pylist()
-        if all(stray.lower().lstrip("+-") in ("none", "inf", "infinity") for stray in strays):
+        words = distinct.filter(~numeric).to_pylist()
+        strays = [word for word in words if word.lower().lstrip("+-") not in ("none", "inf", "infinity")]
+        if not strays:
             numbers = np.append(_numbers(pc.if_else(numeric, distinct, None)), np.nan)[codes]
             return Feature(name, numbers[: len(valid)], numbers[len(valid) :])
         # As categories, so many numbers would each be too rare to test.
