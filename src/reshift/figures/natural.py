@@ -17,6 +17,7 @@ from reshift.figures.theme import (
     RED,
     WIDE,
     Drawing,
+    is_cramped,
     legend_above,
     new_figure,
     say_empty,
@@ -40,15 +41,15 @@ from reshift.studies.natural.summary import Summaries, select
 
 TITLES = {
     TRUE_SHARES: "Knowing the true shares",
-    LAST_PERIOD: "Knowing the last period's shares",
-    NOTHING: "Knowing nothing: shares estimated by EM",
+    LAST_PERIOD: "Knowing last period's shares",
+    NOTHING: "Knowing nothing (EM)",
 }
-HARM_LABEL = "Targets harmed by over 5%"
+HARM_LABEL = "Harmed by\nover 5%"
 NO_TARGETS = "no targets"
 
 
 def _in_percent(axis: Any) -> None:
-    axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+    axis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10]))
     axis.set_major_formatter(lambda value, _: f"{round(100 * value, 6) + 0:g}%".replace("-", "−"))
 
 
@@ -85,8 +86,8 @@ def by_knowledge(methods: pd.DataFrame, loss: str) -> Drawing:
         harm.tick_params(left=False)
         if group.empty:
             say_empty(gain, NO_TARGETS)
-    gain.set_xlabel(f"Mean reduction in {LOSS_NAMES[loss]}, with 95% interval")
-    harm.set(xlabel=HARM_LABEL, xlim=(0, 1.25 * np.nanmax([0.05, *shown["badly_harmed"]])))
+    gain.set_xlabel(f"Mean reduction in\n{LOSS_NAMES[loss]} (95% interval)")
+    harm.set(xlabel=HARM_LABEL, xlim=(0, (1.8 if is_cramped() else 1.25) * np.nanmax([0.05, *shown["badly_harmed"]])))
     _in_percent(gain.xaxis)
     _in_percent(harm.xaxis)
     return Drawing(figure, shown)
@@ -103,7 +104,8 @@ def by_labels(methods: pd.DataFrame, loss: str) -> Drawing:
     }
     styles |= {key: (GREEN, "^v<>X*"[place % 6], "--") for place, key in enumerate(own_functions(rows["method"]))}
     shown = rows[rows["method"].isin(list(styles))].sort_values(["method", "labelled"])
-    figure, (gain, harm) = new_figure(WIDE, 3.0, 1, 2, sharex=True)
+    layout = (5.0, 2, 1) if is_cramped() else (3.0, 1, 2)
+    figure, (gain, harm) = new_figure(WIDE, *layout)
     for place, (method, (colour, marker, dashes)) in enumerate(styles.items()):
         line = select(shown, method=method)
         # Side by side, so that the intervals do not hide each other.
@@ -118,7 +120,7 @@ def by_labels(methods: pd.DataFrame, loss: str) -> Drawing:
     ticks = shown.groupby("labelled")["targets"].max()
     for axes in (gain, harm):
         _in_percent(axes.yaxis)
-        axes.set_xlabel("Labelled rows (targets large enough to score)")
+        axes.set_xlabel("Labelled rows (targets scored)")
         if shown.empty:
             say_empty(axes, NO_TARGETS)
             continue
@@ -141,10 +143,10 @@ def verdict_shares(verdicts: pd.DataFrame) -> Drawing:
     for verdict in VERDICTS:
         widths = np.array([shares.get(verdict, 0.0) for shares in bars.values()])
         drawn = axes.barh(list(bars), widths, 0.7, left, color=VERDICT_COLOURS[verdict], label=f"“{verdict}”")
-        labels = [f"{width:.0%}" if width >= 0.025 else "" for width in widths]
+        labels = [f"{width:.0%}" if width >= (0.08 if is_cramped() else 0.03) else "" for width in widths]
         axes.bar_label(drawn, labels, label_type="center", fontsize="x-small")
         left += widths
-    axes.set(xlim=(0, 1), xlabel="Share of targets, with each task weighted equally")
+    axes.set(xlim=(0, 1), xlabel="Share of targets (tasks count equally)")
     axes.invert_yaxis()
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     if verdicts.empty:
@@ -164,7 +166,9 @@ def by_task(tasks: pd.DataFrame, loss: str) -> Drawing:
         f"With {count} labelled rows": (select(rows, knowledge=LABELS, labelled=count), PLAIN_BCTS, RECALIBRATE),
     }
     ranked = select(rows, knowledge=TRUE_SHARES, method=f"bga-{loss}").sort_values("estimate", ascending=False)
-    figure, row = new_figure(WIDE, 1.4 + 0.17 * max(len(ranked), 3), 1, 3, sharey=True)
+    height = 1.4 + 0.16 * max(len(ranked), 3)
+    layout = (3 * height - 1, 3, 1) if is_cramped() else (height, 1, 3)
+    figure, row = new_figure(WIDE, *layout, sharey=True)
     shown = []
     for axes, (title, (own, *pair)) in zip(row, panels.items(), strict=True):
         shown.append(own[own["method"].isin(pair)])
@@ -174,12 +178,16 @@ def by_task(tasks: pd.DataFrame, loss: str) -> Drawing:
         for method, estimates, colour, marker in zip(pair, values, (ORANGE, BLUE), "so", strict=True):
             axes.scatter(estimates, places, s=13, color=colour, marker=marker, label=method_label(method), zorder=3)
         axes.axvline(0, color="black", linewidth=0.6, zorder=0)
-        axes.legend(title=title, loc="lower center", bbox_to_anchor=(0.5, 1), title_fontproperties={"weight": "bold"})
+        axes.legend(
+            title=title,
+            loc="lower center",
+            bbox_to_anchor=(0.5, 1),
+            title_fontproperties={"weight": "bold", "size": "small"},
+        )
         _in_percent(axes.xaxis)
-        axes.xaxis.get_major_locator().set_params(nbins=4)
         if own.empty:
             say_empty(axes, NO_TARGETS)
     row[0].set_yticks(range(len(ranked)), ranked["task"] + " (" + ranked["kind"] + ")")
     row[0].set_ylim(max(len(ranked), 1) - 0.4, -0.6)
-    row[1].set_xlabel(f"Mean reduction in {LOSS_NAMES[loss]} (each panel has its own scale)")
+    figure.supxlabel(f"Mean reduction in {LOSS_NAMES[loss]} (scales differ)", fontsize="medium")
     return Drawing(figure, pd.concat(shown, ignore_index=True))
