@@ -17,11 +17,18 @@ from scipy.special import softmax
 from threadpoolctl import threadpool_limits
 
 import reshift
+from reshift.core.adjusters import METHODS, Rule, Task
 from reshift.core.arrays import Floats
 from reshift.core.calibrators import CALIBRATIONS
+from reshift.core.certificate import certify
+from reshift.core.constraints import UnreachableError
+from reshift.core.errors import RowError
 from reshift.core.estimators import ESTIMATORS
 from reshift.core.generators import DIVERGENCES
-from reshift.core.solver import UnreachableError
+from reshift.core.totals import InconsistentTotalsError, Totals
+
+# Problems that earlier solvers failed on. Every run includes them.
+HARD_SEEDS = (547, 708, 731, 1600, 2817, 6625, 33149, 97748)
 
 
 def hard_predictions(rng: np.random.Generator, rows: int, classes: int, zeros: bool) -> Floats:
@@ -101,6 +108,81 @@ def adjustment_case(rng: np.random.Generator) -> str:
     return f"verified: {loss}{', safe' if tolerance.any() else ''}"
 
 
+def hard_totals(rng: np.random.Generator, probs: Floats, weights: Floats, counts: list[int], loss: str) -> list[Totals]:
+    """The totals of some soft labels that the loss can reach, so they agree. Some become ranges or unknown."""
+    rows, classes = probs.shape
+    truth = hard_predictions(rng, rows, classes, zeros=rng.random() < 0.5)
+    if loss == "log":
+        truth = np.where((truth * (probs > 0)).sum(1, keepdims=True) > 1e-100, truth * (probs > 0), probs)
+    truth /= truth.sum(1, keepdims=True)
+    blur = rng.choice([0, 0, 0.3, 1])
+    groupings = []
+    for count in counts:
+        drawn = rng.choice(count, rows, p=rng.dirichlet(np.full(count, rng.choice([0.3, 5]))))
+        codes = np.unique(drawn, return_inverse=True)[1]
+        weights[np.unique(codes, return_index=True)[1]] += 0.01
+        groupings.append(codes)
+    totals = []
+    for codes in groupings:
+        shares = group_means(truth, codes, weights)
+        below, above = rng.choice([0, 1e-4, 0.05, 1], (2, *shares.shape)) * (rng.random(shares.shape) < blur)
+        totals.append(Totals(np.maximum(shares - below, 0), np.minimum(shares + above, 1), codes))
+    return totals
+
+
+def group_means(values: Floats, codes: Any, weights: Floats) -> Floats:
+    sums = np.column_stack([np.bincount(codes, weights * column) for column in values.T])
+    return sums / sums.sum(1, keepdims=True)
+
+
+def totals_case(rng: np.random.Generator) -> str:
+    """Ranges, groups and overlapping groups. Overlapping totals are sometimes rounded, or made to contradict."""
+    loss = str(rng.choice(["brier", "log"]))
+    classes, rows = int(rng.choice([2, 3, 5, 12], p=[0.35, 0.3, 0.25, 0.1])), int(rng.choice([5, 40, 400]))
+    kind = str(rng.choice(["ranges", "groups", "overlapping groups"]))
+    counts = {"ranges": [1], "groups": [int(rng.choice([2, 20]))]}.get(kind) or rng.choice(
+        [1, 2, 3, 8], rng.integers(2, 4)
+    )
+    probs = hard_predictions(rng, rows, classes, zeros=rng.random() < 0.5)
+    weights = rng.lognormal(sigma=rng.choice([0, 1, 3]), size=rows) * (rng.random(rows) < rng.choice([0.7, 1]))
+    groupings = hard_totals(rng, probs, weights, list(counts), loss)
+    spoilt = rng.choice([0, 0, 1e-4, 0.1]) if len(groupings) > 1 else 0
+    if spoilt:
+        noise = rng.dirichlet(np.ones(classes), len(groupings[0]))
+        ends = [(1 - spoilt) * end + spoilt * noise for end in (groupings[0].lower, groupings[0].upper)]
+        groupings[0] = Totals(*ends, groupings[0].codes)
+    tolerance = float(rng.choice([0, 0, 0.04]))
+
+    def solve() -> tuple[Task, Rule]:
+        task = Task(probs, groupings, None, weights, np.full(classes, tolerance) if tolerance else None)
+        return task, METHODS["bga"].rule(task, DIVERGENCES[loss])
+
+    try:
+        task, rule = solve()
+    except InconsistentTotalsError as error:
+        assert tolerance < error.tolerance <= 1.05 * spoilt and spoilt > 0.005, "usable totals were refused"
+        tolerance, kind = error.tolerance, "contradictory groups at the tolerance named"
+        task, rule = solve()
+    except RowError as error:
+        assert loss == "log" and weights[error.row] == 0, "a usable problem was refused"
+        return "refused: a row of weight 0 has no class left"
+    adjusted = rule.apply(probs, task.codes)
+    assert adjusted.min() >= 0 and np.abs(adjusted.sum(1) - 1).max() < 1e-9, "not distributions"
+    assert rule.disagreement <= (0.0052 if spoilt else 0), "consistent totals were moved"
+    for totals, table in zip(groupings, rule.tables, strict=True):
+        means = group_means(adjusted, totals.codes, weights)
+        missed = np.abs(means - totals.box.nearest(means)).max() - max(tolerance, rule.disagreement)
+        assert missed <= 1e-9, f"shares missed by {missed}"
+        if not tolerance and not rule.disagreement:
+            # Optimal in a box: no means in it are cheaper at the prices that the multipliers set.
+            can_fall, can_rise = means > totals.lower + 1e-7, means < totals.upper - 1e-7
+            dearest, cheapest = np.where(can_fall, table, -np.inf).max(1), np.where(can_rise, table, np.inf).min(1)
+            assert (dearest <= cheapest + 1e-7).all(), "moved further than the ranges ask"
+    assert optimality_gap(probs, adjusted, rule.shifts(task.codes, slice(None)).T, loss) < 1e-8, "not optimal"
+    assert not tolerance or certify(task, rule).gain >= -1e-9, "not safe"
+    return f"verified: {kind}"
+
+
 def estimation_case(rng: np.random.Generator) -> str:
     classes, rows = int(rng.choice([2, 3, 5, 12])), int(rng.choice([20, 100, 500]))
     method = str(rng.choice(["em", "em", "em", *ESTIMATORS]))
@@ -130,9 +212,12 @@ def estimation_case(rng: np.random.Generator) -> str:
 
 
 def outcome(seed: int) -> str:
-    rng = np.random.default_rng(seed)
+    """Seeds below 0 draw ranges and groups."""
+    rng = np.random.default_rng(abs(seed))
     try:
         with warnings.catch_warnings(action="error"):
+            if seed < 0:
+                return totals_case(rng)
             return estimation_case(rng) if seed % 8 == 7 else adjustment_case(rng)
     except reshift.ConvergenceError as error:
         return f"no convergence: seed {seed}: {error}"
@@ -143,11 +228,13 @@ def outcome(seed: int) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", type=int)
+    cases = parser.parse_args().cases
+    seeds = sorted({*range(-(cases // 4), cases - cases // 4), *HARD_SEEDS})
     with ProcessPoolExecutor(initializer=threadpool_limits, initargs=(1,)) as pool:
-        outcomes = Counter(pool.map(outcome, range(parser.parse_args().cases), chunksize=100))
+        outcomes = Counter(pool.map(outcome, seeds, chunksize=100))
     for name, count in sorted(outcomes.items()):
         print(f"{count:8,} {name}")
-    sys.exit(any(name.startswith("FAILED") for name in outcomes))
+    sys.exit(any(not name.startswith(("verified", "refused")) for name in outcomes))
 
 
 if __name__ == "__main__":
