@@ -44,7 +44,7 @@ def _project_unbounded(problem: Problem, divergence: Separable) -> Floats:
 
 def _may_clip(divergence: Separable) -> bool:
     """Whether an entry can come to rest on the bound at 0."""
-    return divergence.bounded and divergence.allows_zero and not divergence.keeps_zeros
+    return divergence.bounded and divergence.allows_zero and not divergence.multiplicative
 
 
 def prior_ratio(prior: Floats, source_prior: Floats) -> Floats:

@@ -39,7 +39,7 @@ def fit_agreeing(
             pass
     if needed <= ROUNDING:
         return fit(_forgiving(problem, problem.stated.widened(roomy), roomy), divergence), roomy
-    zeros = divergence.keeps_zeros and not shares.probs.all()
+    zeros = divergence.multiplicative and not shares.probs.all()
     cause = "contradict each other" + ", or need probability where log loss keeps a 0 at 0" * zeros
     raise InconsistentTotalsError(f"the totals {cause}, by more than rounding explains", _rounded_up(roomy))
 

@@ -48,9 +48,14 @@ def _pool(process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(os.cpu_count(), "reshift")
 
 
-def spans(rows: int, classes: int) -> list[slice]:
-    step = max(BLOCK_CELLS // classes, MIN_BLOCK_ROWS)
+def spans(rows: int, classes: int, least: int = MIN_BLOCK_ROWS) -> list[slice]:
+    step = max(BLOCK_CELLS // classes, least)
     return [slice(start, start + step) for start in range(0, rows, step)]
+
+
+def short_spans(rows: int, classes: int) -> list[slice]:
+    """For a pass that has no k×k result: these fit the cache whatever the classes."""
+    return spans(rows, classes, least=8)
 
 
 def in_parts(work: Callable[[Sequence[Item]], Result], items: Sequence[Item]) -> list[Result]:
@@ -112,7 +117,7 @@ def columns_of(probs: Floats, out: Floats | None = None) -> Floats:
     """The same for reading only. Long rows are fast as they lie, so if they sum to 1 they are not copied."""
     if probs.shape[1] < LONG_ROWS:
         return class_major(probs, out)
-    sums = probs.sum(1, keepdims=True, dtype=float)
+    sums = probs @ np.ones((probs.shape[1], 1))
     ready = probs.dtype == float and probs.flags.c_contiguous and np.abs(sums - 1).max() < 1e-14
     return probs.T if ready else np.divide(probs, sums, order="C").T
 
@@ -155,6 +160,14 @@ class Rows:
     @property
     def classes(self) -> int:
         return int(self.blocks[0][0].shape[-2])
+
+    @cached_property
+    def short_blocks(self) -> list[tuple[Floats, Floats]]:
+        return [
+            (block[..., span], weights[..., span])
+            for block, weights in self.blocks
+            for span in short_spans(block.shape[-1], self.classes)
+        ]
 
     def select(self, problems: Integers) -> "Rows":
         block, weights = self.blocks[0]

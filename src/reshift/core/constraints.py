@@ -5,12 +5,14 @@ are b×d. The solver, the guarantee and safe adjustment know a set only by the m
 """
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from reshift.core.arrays import Floats, Integers, diagonal
-from reshift.core.blocks import Rows, each
+from reshift.core.arrays import Booleans, Floats, Integers, diagonal
+from reshift.core.balancing import balancing_step, scaling_step
+from reshift.core.blocks import BLOCK_CELLS, Result, Rows, each
 from reshift.core.box import SUM_ROUNDING, Box
 from reshift.core.curvature import MANY_CLASSES, Curvature, Matrices, Products
 from reshift.core.divergences import Response, Separable
@@ -79,6 +81,12 @@ class Constraints(ABC):
         means = self.unadjusted()
         return divergence.first_guess(means, box.nearest(means))
 
+    def balance(
+        self, divergence: Separable, multipliers: Floats, off: Booleans, means: Floats, targets: Floats
+    ) -> Floats:
+        """Changes of the multipliers marked `off`, which bring their means near the targets and lower the dual."""
+        return np.zeros(off.sum())
+
     def opening(self, divergence: Separable, multipliers: Floats) -> Floats:
         """For a class with a mean of 0, how far its multiplier is known to rise before that changes."""
         return np.full(multipliers.shape, -np.inf)
@@ -90,6 +98,8 @@ class ClassShares(Constraints):
 
     rows: Rows
     prefers_matrices: bool = False
+    # With many classes: each block's row constants in the last pass, which the next one starts from.
+    _constants: dict[int, Floats | None] = field(default_factory=dict, init=False)
 
     @property
     def classes(self) -> int:
@@ -100,10 +110,17 @@ class ClassShares(Constraints):
 
     def derivatives(self, divergence: Separable, multipliers: Floats) -> tuple[Floats, Curvature]:
         if self.classes >= MANY_CLASSES and not self.prefers_matrices:
-            responses = each(lambda block: divergence.response(*block, multipliers), self.rows.blocks)
-            return np.sum([response.shares for response in responses], axis=0), _by_products(responses)
+            responses = self._each_block(
+                lambda columns, weights, guess: divergence.response(columns, weights, multipliers, guess)
+            )
+            self._constants.update(enumerate(response.row_constants for response in responses))
+            return np.sum([response.shares for response in responses], axis=0)[None], _by_products(responses)
         shares, hessians = self.moments(divergence, multipliers)
         return shares, Matrices(hessians)
+
+    def _each_block(self, action: Callable[[Floats, Floats, Floats | None], Result]) -> list[Result]:
+        blocks = self.rows.short_blocks if self.classes >= MANY_CLASSES else self.rows.blocks
+        return each(lambda place: action(*blocks[place], self._constants.get(place)), range(len(blocks)))
 
     def moments(self, divergence: Separable, multipliers: Floats) -> tuple[Floats, Floats]:
         shares, coupling = self.rows.sums(lambda block, weights: divergence.moments(block, weights, multipliers))
@@ -120,7 +137,7 @@ class ClassShares(Constraints):
 
     def check_reachable(self, divergence: Separable, multipliers: Floats, box: Box) -> None:
         """Hall's condition. The multipliers of starved classes run away upward, so those lead the order."""
-        if not divergence.keeps_zeros:
+        if not divergence.multiplicative:
             return
         lower, upper, order = box.lower[0], box.upper[0], np.argsort(-multipliers[0])
         if not all(block[..., upper > 0, :].any(-2).all() for block, _ in self.rows.blocks):
@@ -158,6 +175,29 @@ class ClassShares(Constraints):
         segment = Box(np.maximum(box.lower, 1 - box.upper[:, ::-1]), np.minimum(box.upper, 1 - box.lower[:, ::-1]))
         return Box.at(box.nearest(segment.nearest(self.unadjusted())))
 
+    def balance(
+        self, divergence: Separable, multipliers: Floats, off: Booleans, means: Floats, targets: Floats
+    ) -> Floats:
+        if divergence.multiplicative:
+            return scaling_step(means[off], targets[off])
+        constants = np.hstack(
+            self._each_block(lambda block, _, guess: divergence.row_constants(block, multipliers, guess))
+        )
+        weights = np.broadcast_to(np.hstack([weights for _, weights in self.rows.blocks]), constants.shape)
+
+        def balance_some(pairs: Integers) -> Floats:
+            problems, classes = pairs.T
+            own = np.hstack(
+                [block[classes] if block.ndim == 2 else block[problems, classes] for block, _ in self.rows.blocks]
+            )
+            slopes = divergence.gradient(own) + constants[problems] + multipliers[problems, classes, None]
+            return balancing_step(
+                divergence, slopes, weights[problems], means[problems, classes], targets[problems, classes]
+            )
+
+        pairs, step = np.argwhere(off), max(BLOCK_CELLS // 2 // constants.shape[1], 8)
+        return np.concatenate(each(balance_some, [pairs[start : start + step] for start in range(0, len(pairs), step)]))
+
     def opening(self, divergence: Separable, multipliers: Floats) -> Floats:
         slope_at_zero = divergence.gradient(np.zeros((self.classes, 1)))
         if not np.isfinite(slope_at_zero).all():
@@ -165,22 +205,18 @@ class ClassShares(Constraints):
 
         def least_in(block: tuple[Floats, Floats]) -> Floats:
             columns, weights = block
-            adjusted, slopes = divergence.rows(columns, multipliers), divergence.gradient(columns)
-            excess = divergence.gradient(adjusted) - slopes - multipliers[..., None]
-            row_constants = np.take_along_axis(excess, adjusted.argmax(1)[:, None], 1)
-            return (slope_at_zero - slopes - row_constants).min(-1, initial=np.inf, where=weights[..., None, :] > 0)
+            slopes = divergence.gradient(columns) + divergence.row_constants(columns, multipliers)[:, None]
+            return (slope_at_zero - slopes).min(-1, initial=np.inf, where=weights[..., None, :] > 0)
 
         return np.min(each(least_in, self.rows.blocks), axis=0)
 
 
 def _by_products(responses: list[Response]) -> Products:
-    sensitivity = np.sum([response.mean_sensitivity[0] for response in responses], axis=0)
+    sensitivity = np.sum([response.mean_sensitivity for response in responses], axis=0)
+    own_coupling = np.sum([response.own_coupling for response in responses], axis=0)
 
     def product(vector: Floats) -> Floats:
-        def coupled(response: Response) -> Floats:
-            columns, factors = response.columns[0], np.ravel(response.class_factors)
-            return factors * (columns @ (response.row_weights[0] * ((factors * vector) @ columns)))
+        return sensitivity * vector - np.sum(each(lambda response: response.coupled(vector), responses), axis=0)
 
-        return sensitivity * vector - np.sum(each(coupled, responses), axis=0)
-
-    return Products(product, sensitivity)
+    # At confident predictions the difference is mostly rounding.
+    return Products(product, np.maximum(sensitivity - own_coupling, 1e-6 * sensitivity))

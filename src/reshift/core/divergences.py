@@ -4,6 +4,8 @@ Arrays here are class-major: predictions are k×n or a b×k×n stack, multiplier
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
+from functools import partial
 from math import exp
 from typing import Any, NamedTuple
 
@@ -11,6 +13,7 @@ import numpy as np
 
 from reshift.core.arrays import Floats, Integers, softmax, weighted_sum
 from reshift.core.errors import InputError
+from reshift.core.simplex import count_true, simplex_threshold
 
 
 class Divergence(ABC):
@@ -48,24 +51,26 @@ class Divergence(ABC):
 
 
 class Response(NamedTuple):
-    """How the mean of adjusted rows responds to the multipliers.
+    """How the mean of adjusted rows responds to the multipliers, for one problem. Vectors have k entries.
 
-    With h the sensitivities of a row, the Jacobian is the mean of diag(h) − h hᵀ / Σh. Its second term, the
-    coupling, is kept in factors: it is C diag(row_weights) Cᵀ, where C = diag(class_factors) columns.
+    With h the sensitivities of a row, the Jacobian is the mean of diag(h) − h hᵀ / Σh. Its second term is the
+    coupling of the classes.
     """
 
     shares: Floats
     mean_sensitivity: Floats
-    columns: Floats
-    row_weights: Floats
-    class_factors: Floats | float = 1.0
+    # The coupling's diagonal, and its product with a vector.
+    own_coupling: Floats
+    coupled: Callable[[Floats], Floats]
+    # Where they are worth keeping, as a guess for the next pass.
+    row_constants: Floats | None = None
 
 
 class Separable(Divergence):
     """A generator that is a sum over classes. Each row then follows from k multipliers."""
 
-    # Whether a probability of 0 stays 0, which puts some shares out of reach.
-    keeps_zeros = False
+    # Whether a multiplier scales its class by a factor. Then a 0 stays 0, which puts some shares out of reach.
+    multiplicative = False
 
     @property
     def bounded(self) -> bool:
@@ -80,6 +85,17 @@ class Separable(Divergence):
     def sensitivity(self, a: Floats) -> Floats:
         """1 / φ''(a), and 0 at entries that rest on their bound."""
 
+    @abstractmethod
+    def entries(self, slopes: Floats) -> Floats:
+        """The inverse of φ', held at the bound."""
+
+    def row_constants(self, p: Floats, multipliers: Floats, guess: Floats | None = None) -> Floats:
+        """b×n: the ν that makes a row sum to 1, where a = entries(φ'(p) + multipliers + ν)."""
+        adjusted = self.rows(p, multipliers)
+        top = adjusted.argmax(1)[:, None]
+        after, before = (np.take_along_axis(each, top, 1)[:, 0] for each in np.broadcast_arrays(adjusted, p))
+        return self.gradient(after) - self.gradient(before) - np.take_along_axis(multipliers, top[:, 0], 1)
+
     def rows(self, p: Floats, multipliers: Floats) -> Floats:
         """All columns shifted by the same multipliers."""
         return self.shifted(p, multipliers[..., None])
@@ -88,14 +104,16 @@ class Separable(Divergence):
         """`rows` for one row that sums to 1. On so few numbers, plain Python can beat the cost of calling NumPy."""
         return self.rows(np.array(p)[:, None], np.array([multipliers])).ravel().tolist()
 
-    def response(self, p: Floats, weights: Floats, multipliers: Floats) -> Response:
-        adjusted = self.rows(p, multipliers)
+    def response(self, p: Floats, weights: Floats, multipliers: Floats, guess: Floats | None = None) -> Response:
+        """For k×n predictions. `guess` is for the row constants."""
+        (adjusted,) = self.rows(p, multipliers)
         sensitivity = self.sensitivity(adjusted)
-        shares, mean_sensitivity = weighted_sum(adjusted, weights), weighted_sum(sensitivity, weights)
-        return Response(shares, mean_sensitivity, sensitivity, weights / sensitivity.sum(-2))
+        row_weights = weights / sensitivity.sum(0)
+        coupled = partial(_gram_product, sensitivity, row_weights)
+        return Response(adjusted @ weights, sensitivity @ weights, sensitivity**2 @ row_weights, coupled)
 
     def moments(self, p: Floats, weights: Floats, multipliers: Floats) -> tuple[Floats, Floats]:
-        """The adjusted shares, b×k, and the coupling written out, b×k×k."""
+        """The adjusted shares, b×k, and the coupling written out, b×k×k. Its diagonal is not used."""
         adjusted = self.rows(p, multipliers)
         sensitivity = self.sensitivity(adjusted)
         shares = weighted_sum(adjusted, weights)
@@ -116,6 +134,10 @@ class Separable(Divergence):
     def unbounded(self) -> "Separable":
         """The same divergence with rows free to go below 0, if its generator is defined there."""
         return self
+
+
+def _gram_product(columns: Floats, weights: Floats, vector: Floats) -> Floats:
+    return columns @ (weights * (vector @ columns))
 
 
 def at_label(values: Floats, labels: Integers) -> Floats:
@@ -142,8 +164,7 @@ class Brier(Separable):
 
     def shifted(self, p: Floats, shifts: Floats) -> Floats:
         moved = p + shifts / 2
-        moved -= _simplex_threshold(moved)[:, None]
-        return np.maximum(moved, 0, out=moved)
+        return _cut_at(simplex_threshold(moved), moved)
 
     def one_row(self, p: list[float], multipliers: list[float]) -> list[float]:
         moved = [entry + multiplier / 2 for entry, multiplier in zip(p, multipliers, strict=True)]
@@ -155,6 +176,34 @@ class Brier(Separable):
             threshold = excess / count
         return [entry - threshold if entry > threshold else 0.0 for entry in moved]
 
+    def entries(self, slopes: Floats) -> Floats:
+        return np.maximum(slopes / 2, 0)
+
+    def row_constants(self, p: Floats, multipliers: Floats, guess: Floats | None = None) -> Floats:
+        return -2 * simplex_threshold(p + multipliers[..., None] / 2, None if guess is None else guess / -2)
+
+    def response(self, p: Floats, weights: Floats, multipliers: Floats, guess: Floats | None = None) -> Response:
+        moved = p + multipliers[..., None] / 2
+        threshold = simplex_threshold(moved, None if guess is None else guess / -2)
+        (entries,) = _cut_at(threshold, moved)
+        positive = entries > 0
+        shares, row_weights = entries @ weights, weights / (2 * count_true(positive))
+        # Kept as booleans, which take an eighth of the memory, and multiplied as numbers, which is faster.
+        entries[...] = positive
+
+        def coupled(vector: Floats) -> Floats:
+            return _gram_product(positive.astype(float), row_weights, vector)
+
+        return Response(shares, entries @ weights / 2, entries @ row_weights, coupled, -2 * threshold)
+
+    def moments(self, p: Floats, weights: Floats, multipliers: Floats) -> tuple[Floats, Floats]:
+        if p.shape[-2] == 2:
+            return _two_class_moments(p[..., 1, :], weights, multipliers)
+        adjusted = self.rows(p, multipliers)
+        shares, positive = weighted_sum(adjusted, weights), adjusted > 0
+        row_weights, mask = weights / count_true(positive), positive.astype(float)
+        return shares, np.multiply(mask, row_weights[:, None], out=adjusted) @ mask.mT / 2
+
     def sensitivity(self, a: Floats) -> Floats:
         return (a > 0) * 0.5
 
@@ -162,10 +211,26 @@ class Brier(Separable):
         return Additive()
 
 
+def _cut_at(threshold: Floats, x: Floats) -> Floats:
+    """max(x − threshold, 0), in place. NumPy's maximum is faster against an array than against a number."""
+    np.maximum(x, threshold[:, None], out=x)
+    x -= threshold[:, None]
+    return x
+
+
+def _two_class_moments(second: Floats, weights: Floats, multipliers: Floats) -> tuple[Floats, Floats]:
+    """With two classes, the second's probability just moves and is clipped."""
+    moved = second + (multipliers[:, 1:] - multipliers[:, :1]) / 4
+    clipped = moved.clip(0, 1)
+    coupling = np.vecdot((clipped > 0) & (clipped < 1), weights) / 4
+    shares = np.stack([np.vecdot(1 - clipped, weights), np.vecdot(clipped, weights)], axis=1)
+    return shares, np.multiply.outer(coupling, np.ones((2, 2)))
+
+
 class Additive(Brier):
     """Brier without the bound at 0: every row moves by the same vector."""
 
-    one_row = Separable.one_row
+    one_row, response, moments = Separable.one_row, Separable.response, Separable.moments
 
     @property
     def bounded(self) -> bool:
@@ -178,35 +243,9 @@ class Additive(Brier):
         return np.full(a.shape, 0.5)
 
 
-# Up to this many classes, k² whole-array operations beat a sort of each column.
-_FEW_CLASSES = 16
-
-
-def _simplex_threshold(x: Floats) -> Floats:
-    """The θ with Σ max(x − θ, 0) = 1: the largest, over j, of (sum of the j largest entries − 1) / j."""
-    classes = x.shape[1]
-    if classes > _FEW_CLASSES:
-        # Sorted along memory, which is several times faster than across it.
-        rows = x.mT.copy()
-        rows.sort()
-        rows[..., -1] -= 1
-        sums = rows[..., ::-1].cumsum(-1).mT
-    else:
-        # Entry j of `sums` is the largest sum, less 1, of j among the classes seen so far.
-        sums, with_next = np.empty((2, len(x), classes + 1, x.shape[2]))
-        sums[:, 0] = -1
-        for seen in range(classes):
-            np.add(sums[:, : seen + 1], x[:, seen, None], out=with_next[:, : seen + 1])
-            sums[:, seen + 1] = with_next[:, seen]
-            np.maximum(sums[:, 1 : seen + 1], with_next[:, :seen], out=sums[:, 1 : seen + 1])
-        sums = sums[:, 1:]
-    sums *= 1 / np.arange(1, classes + 1)[:, None]
-    return sums.max(1)
-
-
 class Log(Separable):
     name = "log"
-    keeps_zeros = True
+    multiplicative = True
 
     def generator(self, x: Floats) -> Floats:
         return (x * np.log(np.where(x > 0, x, 1))).sum(-2)
@@ -248,15 +287,23 @@ class Log(Separable):
     def sensitivity(self, a: Floats) -> Floats:
         return a.copy()
 
+    def entries(self, slopes: Floats) -> Floats:
+        return np.exp(slopes - 1)
+
     # In the next three, the class factors come out of the sums, so the adjusted rows are never formed.
 
-    def response(self, p: Floats, weights: Floats, multipliers: Floats) -> Response:
+    def response(self, p: Floats, weights: Floats, multipliers: Floats, guess: Floats | None = None) -> Response:
         factors = _safe_factors(multipliers[..., None])
         if factors is None:
             return super().response(p, weights, multipliers)
-        row_sums = (factors.mT @ p)[:, 0]
-        shares = factors[..., 0] * weighted_sum(p, weights / row_sums)
-        return Response(shares, shares, p[None], weights / row_sums**2, factors[..., 0])
+        scales = factors.ravel()
+        row_sums = scales @ p
+        shares, row_weights = scales * (p @ (weights / row_sums)), weights / row_sums**2
+
+        def coupled(vector: Floats) -> Floats:
+            return scales * _gram_product(p, row_weights, scales * vector)
+
+        return Response(shares, shares, scales**2 * ((p * p) @ row_weights), coupled)
 
     def moments(self, p: Floats, weights: Floats, multipliers: Floats) -> tuple[Floats, Floats]:
         factors = _safe_factors(multipliers[..., None])
@@ -281,8 +328,9 @@ _SAFE_SPREAD = 200
 
 def _safe_factors(shifts: Floats) -> Floats | None:
     """exp(shifts) up to a factor for each column, if that is safe."""
-    if shifts.min() == -np.inf:
+    least = shifts.min(-2, keepdims=True)
+    if least.min() == -np.inf:
         return None
     # Factors of 1 or more cannot push a tiny probability into underflow.
-    exponents = shifts - shifts.min(-2, keepdims=True)
+    exponents = shifts - least
     return np.exp(exponents, out=exponents) if exponents.max() < _SAFE_SPREAD else None

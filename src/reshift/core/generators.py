@@ -78,7 +78,7 @@ class SeparableDivergence(Separable):
             high = np.full_like(low, full) if self._bounded else even - gaps.min(1, keepdims=True)
             top = high
             for _ in range(200):
-                adjusted = self._entries(gaps + top)
+                adjusted = self.entries(gaps + top)
                 excess = adjusted.sum(1, keepdims=True) - 1
                 unsolved = np.abs(excess) > 1e-14
                 if not unsolved.any():
@@ -91,7 +91,7 @@ class SeparableDivergence(Separable):
                 top = np.where(unsolved, moved, top)
             return adjusted / (1 + excess)
 
-    def _entries(self, slopes: Floats) -> Floats:
+    def entries(self, slopes: Floats) -> Floats:
         if not self._bounded:
             return self._inverse(slopes)
         return np.where(slopes <= self._slope_at_zero, 0, self._inverse(slopes))

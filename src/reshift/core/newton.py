@@ -97,8 +97,8 @@ def minimise(
             break
         here, box = state.select(live), bounds.select(live)
         # Damping by residual / radius bounds the step by the radius and keeps convergence quadratic.
-        trace = np.abs(here.curvature.diagonal() / units).sum(-1)
-        damping = (residual[live] / radii[live] + MIN_DAMPING * trace + 1e-300)[:, None] * units
+        trace = (here.curvature.diagonal() / units).sum(-1)
+        damping = ((residual / radii)[live] + MIN_DAMPING * np.abs(trace) + 1e-300)[:, None] * units
         proposal = Model(here.point, here.gradient, here.curvature, damping).optimum(box)
         trial = objective(proposal, live)
         trial_residual = _violation(trial, box, units)
@@ -106,23 +106,28 @@ def minimise(
         accepted = trial_residual < GOOD_PROGRESS * best[live]
         if not accepted.all():
             accepted |= _still_downhill(here.point, trial, box) & np.isfinite(trial_residual)
-            radii[live[~accepted]] = np.fmin(radii[live], np.abs(proposal - here.point).max(-1))[~accepted] / 2
-        if accepted.any():
-            moved = live[accepted]
-            state = state.replaced(moved, trial.select(accepted.nonzero()[0]))
-            residual[moved] = trial_residual[accepted]
+            shorter = np.fmin(radii[live], np.abs(proposal - here.point).max(-1)) / 2
+            # A radius of 0 gives up on a problem whose steps are lost in rounding.
+            shorter[shorter < 1e-16 * (1 + np.abs(here.point).max(-1))] = 0
+            radii[live[~accepted]] = shorter[~accepted]
+            live, trial_residual = live[accepted], trial_residual[accepted]
+            trial = trial.select(accepted.nonzero()[0]) if len(live) else trial
+        if len(live):
+            state, residual[live] = state.replaced(live, trial), trial_residual
+            radii[live] = np.minimum(4 * radii[live], MAX_RADIUS)
             np.minimum(best, residual, out=best)
-            radii[moved] = np.minimum(4 * radii[moved], MAX_RADIUS)
-        can_move = radii > 1e-16 * (1 + np.abs(state.point).max(-1))
-        live = ((residual > tolerance) & can_move).nonzero()[0]
+        live = ((residual > tolerance) & (radii > 0)).nonzero()[0]
     return Solution(state, residual)
 
 
+def wanted_gradient(point: Floats, gradient: Floats, bounds: Box) -> Floats:
+    """The nearest gradient that would be optimal at this point."""
+    nearest = bounds.nearest(gradient)
+    return nearest if bounds.is_point else np.where(point > 0, bounds.lower, np.where(point < 0, bounds.upper, nearest))
+
+
 def _violation(state: Expansion, bounds: Box, units: Floats | float) -> Floats:
-    target = bounds.nearest(state.gradient)
-    if not bounds.is_point:
-        target = np.where(state.point > 0, bounds.lower, np.where(state.point < 0, bounds.upper, target))
-    return (np.abs(state.gradient - target) / units).max(-1)
+    return (np.abs(state.gradient - wanted_gradient(state.point, state.gradient, bounds)) / units).max(-1)
 
 
 def _still_downhill(start: Floats, end: Expansion, bounds: Box) -> Floats:

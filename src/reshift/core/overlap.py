@@ -10,7 +10,8 @@ from functools import cached_property
 
 import numpy as np
 
-from reshift.core.arrays import Floats, Integers, diagonal, weighted_sum
+from reshift.core.arrays import Booleans, Floats, Integers, diagonal, weighted_sum
+from reshift.core.balancing import scaling_step
 from reshift.core.blocks import each
 from reshift.core.box import Box
 from reshift.core.cells import Cells, distinct
@@ -104,6 +105,14 @@ class OverlappingShares(Constraints):
         # Every grouping would make the shift that is common to all rows.
         return super().first_guess(divergence, box) / self.cells.groupings
 
+    def balance(
+        self, divergence: Separable, multipliers: Floats, off: Booleans, means: Floats, targets: Floats
+    ) -> Floats:
+        if not divergence.multiplicative:
+            return super().balance(divergence, multipliers, off, means, targets)
+        # The mean of the groupings' steps lowers the dual, since each of them would.
+        return scaling_step(means[off], targets[off]) / self.cells.groupings
+
     def check_reachable(self, divergence: Separable, multipliers: Floats, box: Box) -> None:
         if self.least_widening(divergence, box) > 1e-9:
             raise UnreachableError("the totals cannot all be met", [])
@@ -111,7 +120,7 @@ class OverlappingShares(Constraints):
     def least_widening(self, divergence: Separable, box: Box) -> float:
         """How far every side of the box must move out before some adjusted rows have their means in it."""
         bounds = Box(box.lower.reshape(-1, self.classes), box.upper.reshape(-1, self.classes))
-        if not divergence.keeps_zeros or self.probs.all():
+        if not divergence.multiplicative or self.probs.all():
             return self.cells.least_widening(bounds)
         # Rows of a cell that have their zeros in different places can do different things.
         support = self.probs > 0

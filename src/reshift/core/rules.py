@@ -7,7 +7,7 @@ from functools import cached_property, reduce
 import numpy as np
 
 from reshift.core.arrays import Floats, Integers
-from reshift.core.blocks import LONG_ROWS, columns_of, for_each, spans
+from reshift.core.blocks import LONG_ROWS, columns_of, for_each, short_spans, spans
 from reshift.core.divergences import Divergence, Separable
 from reshift.core.errors import RowError
 
@@ -35,7 +35,7 @@ class Rule:
 
     @cached_property
     def _takes_any_row(self) -> bool:
-        return self.divergence.allows_zero and not (self.divergence.keeps_zeros and np.isinf(self.multipliers).any())
+        return self.divergence.allows_zero and not (self.divergence.multiplicative and np.isinf(self.multipliers).any())
 
     @cached_property
     def _moves(self) -> bool:
@@ -43,6 +43,8 @@ class Rule:
 
     def shifts(self, codes: Codes, rows: slice) -> Floats:
         """The multipliers of these rows: k×m, or k×1 without groups."""
+        if self.multipliers.ndim == 1:
+            return self.multipliers[:, None]
         first, *others = (
             table if groups is None else table.take(groups[rows], axis=0)
             for table, groups in zip(self.tables, codes or [None], strict=True)
@@ -54,7 +56,7 @@ class Rule:
         if self._takes_any_row:
             return
         check_positive(probs, self.divergence)
-        if self.divergence.keeps_zeros:
+        if self.divergence.multiplicative:
             for span in spans(*probs.shape):
                 stranded = ~((probs[span].T > 0) & (self.shifts(codes, span) > -np.inf)).any(0)
                 if stranded.any():
@@ -73,7 +75,7 @@ class Rule:
                 block = self.divergence.shifted(block, self.shifts(codes, span)[None])[0]
             adjusted[span] = block.T
 
-        for_each(fill, spans(*probs.shape))
+        for_each(fill, short_spans(*probs.shape))
         return adjusted
 
     def apply_row(self, row: list[float], groups: Sequence[int] = ()) -> list[float]:

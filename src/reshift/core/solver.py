@@ -1,6 +1,7 @@
 """Bregman projection onto a constraint set, through its dual: one multiplier for each constrained mean."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -9,9 +10,7 @@ from reshift.core.box import Box
 from reshift.core.constraints import Constraints, UnreachableError
 from reshift.core.divergences import Separable
 from reshift.core.errors import ConvergenceError
-from reshift.core.newton import Expansion, minimise
-
-__all__ = ["Projection", "UnreachableError", "project"]
+from reshift.core.newton import Expansion, minimise, wanted_gradient
 
 # Class shares are met to PROMISED_ACCURACY or the solve fails. Aiming lower leaves room for rounding.
 PROMISED_ACCURACY = 1e-9
@@ -20,6 +19,10 @@ SAMPLE_TOLERANCE = 1e-4
 # Steps before a slow solve is examined for shares that cannot be reached, and how often it may go on.
 PATIENCE = 40
 ROUNDS = 25
+# Where classes are balanced, those are whose mean is off its target by this factor. Among a few classes that is
+# slower than Newton's steps alone, unless the problem proves hard.
+FAR_OFF = 1.2
+BALANCED_FROM_CLASSES = 32
 
 
 @dataclass(frozen=True)
@@ -31,45 +34,62 @@ class Dual:
     box: Box
     # The classes whose share must be 0. They keep the multiplier −inf, whatever the point says.
     closed: Booleans
+    balances: bool
+
+    @cached_property
+    def _any_closed(self) -> bool:
+        return bool(self.closed.any())
 
     def multipliers(self, points: Floats, problems: Integers) -> Floats:
-        return np.where(self.closed[problems], -np.inf, points)
+        return np.where(self.closed[problems], -np.inf, points) if self._any_closed else points
 
     def __call__(self, points: Floats, problems: Integers) -> Expansion:
         expansion = self._expand(points, problems)
-        if self.divergence.keeps_zeros or expansion.gradient.all():
-            return expansion
-        # A class with no positive entry has no curvature to steer by. Raising its multiplier to where the first
-        # entry opens changes no row, improves the dual, and restores the curvature.
-        ceiling = np.where(self.box.lower[problems] > 0, np.inf, 0)
-        empty = (expansion.gradient == 0) & (points < ceiling) & ~self.closed[problems]
-        stuck = empty.any(1).nonzero()[0]
-        if not len(stuck):
-            return expansion
-        points, problems = points[stuck], problems[stuck]
-        opening = self.constraints.select(problems).opening(self.divergence, self.multipliers(points, problems))
-        raised = np.where(empty[stuck], np.maximum(points, np.minimum(opening + 1e-13, ceiling[stuck])), points)
-        return expansion if (raised == points).all() else expansion.replaced(stuck, self._expand(raised, problems))
+        if self.divergence.bounded and (self.balances or not expansion.gradient.all()):
+            return self._balanced(expansion, problems)
+        return expansion
 
     def _expand(self, points: Floats, problems: Integers) -> Expansion:
         chosen = self.constraints.select(problems)
         return Expansion(points, *chosen.derivatives(self.divergence, self.multipliers(points, problems)))
 
-    def on(self, constraints: Constraints) -> "Dual":
-        return Dual(constraints, self.divergence, self.box, self.closed)
+    def _balanced(self, expansion: Expansion, problems: Integers) -> Expansion:
+        """Newton's model is poor for a class that is far off its target, and blind to one with no positive entry."""
+        means = expansion.gradient / self.constraints.masses
+        targets = wanted_gradient(expansion.point, means, self.box.select(problems))
+        off = np.maximum(means, targets) > FAR_OFF * np.minimum(means, targets) + TOLERANCE / 2
+        off &= self.balances | (means == 0)
+        changed = off.any(1).nonzero()[0]
+        if not len(changed):
+            return expansion
+        points, problems, off = expansion.point[changed], problems[changed], off[changed]
+        balanced, box = points.copy(), self.box.select(problems)
+        balanced[off] += self.constraints.select(problems).balance(
+            self.divergence,
+            self.multipliers(points, problems),
+            off,
+            means[changed],
+            np.maximum(targets[changed], 1e-300),
+        )
+        # The other end of a range takes over at 0.
+        balanced[(balanced * points < 0) & (box.lower != box.upper)] = 0
+        balanced = np.where(np.isfinite(balanced), balanced, points)
+        return (
+            expansion if (balanced == points).all() else expansion.replaced(changed, self._expand(balanced, problems))
+        )
 
     def minimise(
         self, start: Floats | Expansion, tolerance: Floats | float, max_steps: int, radius: Floats | float = 300.0
     ) -> tuple[Expansion, Floats]:
         masses = self.constraints.masses
-        bounds = Box(self.box.lower * masses, self.box.upper * masses)
+        bounds = self.box if np.isscalar(masses) else Box(self.box.lower * masses, self.box.upper * masses)
         return minimise(self, start, bounds, tolerance=tolerance, units=masses, radius=radius, max_steps=max_steps)
 
     def rough_start(self) -> Floats:
         sample = self.constraints.sample()
         if sample is None:
             return np.where(self.closed, 0, self.constraints.first_guess(self.divergence, self.box))
-        on_sample = self.on(sample)
+        on_sample = replace(self, constraints=sample)
         guess = on_sample.rough_start()
         rough, residual = on_sample.minimise(guess, SAMPLE_TOLERANCE, max_steps=12)
         return np.where(residual[:, None] <= SAMPLE_TOLERANCE, rough.point, guess)
@@ -105,8 +125,17 @@ class Projection:
 def project(constraints: Constraints, divergence: Separable, box: Box, near: Projection | None = None) -> Projection:
     """Minimise mean d(p, a), with the constrained means of a in the box. `near` is that of a similar box."""
     box = constraints.narrowed(box)
-    dual = Dual(constraints, divergence, box, (box.upper == 0) & divergence.bounded)
+    dual = Dual(
+        constraints,
+        divergence,
+        box,
+        (box.upper == 0) & divergence.bounded,
+        constraints.classes >= BALANCED_FROM_CLASSES,
+    )
     state, residual = dual.minimise(_start(dual, near), TOLERANCE, PATIENCE)
+
+    if residual.max() <= TOLERANCE:
+        return Projection(state, dual.closed, {})
 
     unreachable: dict[int, UnreachableError] = {}
     tolerances = np.full(len(box), TOLERANCE)
@@ -121,12 +150,13 @@ def project(constraints: Constraints, divergence: Separable, box: Box, near: Pro
             except UnreachableError as error:
                 unreachable[int(problem[0])], tolerances[problem] = error, np.inf
         radius = 1 + np.abs(state.point).max(-1)
-        state, residual = dual.on(constraints.with_matrices()).minimise(state, tolerances, PATIENCE, radius)
+        careful = replace(dual, constraints=constraints.with_matrices(), balances=True)
+        state, residual = careful.minimise(state, tolerances, PATIENCE, radius)
 
     missed = residual[tolerances < np.inf].max(initial=0)
     if not missed <= PROMISED_ACCURACY:
         advice = "Probabilities this close to 0 may need a floor, such as 1e-6"
-        if divergence.allows_zero and not divergence.keeps_zeros:
+        if divergence.allows_zero and not divergence.multiplicative:
             advice = "A small tolerance, or less extreme weights and shares, would make it easier"
         raise ConvergenceError(f"the {divergence.name} adjustment missed the class shares by {missed:.2g}. {advice}")
     return Projection(state, dual.closed, unreachable)
