@@ -1,9 +1,10 @@
-"""How often the 95% interval of `estimate_prior` holds the true share, on the authors' real predictions.
+"""How often the 95% intervals of `estimate_prior` hold the true share, on the authors' real predictions.
 
 Give it the folder that holds kaggle_dr.txt.gz.
 """
 
 import argparse
+import warnings
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
@@ -26,10 +27,11 @@ CASES = (
     (1000, 0.5, "em", "none"),
     (1000, 0.5, "bbse-soft", "bcts"),
 )
+INTERVALS = ["bootstrap", "analytic"]
 
 
-def trial(pools: Pools, case: tuple[int, float, str, str], number: int) -> Floats | None:
-    """For each class, whether it is covered and the interval's width. None if the estimate is refused."""
+def trial(pools: Pools, intervals: list[str], case: tuple[int, float, str, str], number: int) -> Floats | None:
+    """For each interval and class, whether it is covered, and the width. None if the estimate is refused."""
     rows, healthy, method, calibration = case
     rng, logits, labels = random_stream(0, "coverage", number), pools.valid_logits[0], pools.valid_labels
     valid, pool = np.split(rng.permutation(len(labels)), [rows])
@@ -37,32 +39,38 @@ def trial(pools: Pools, case: tuple[int, float, str, str], number: int) -> Float
     truth = np.append(healthy, (1 - healthy) * source[1:] / source[1:].sum())
     target = rng.choice(pool, rows, p=(truth / np.bincount(labels[pool]))[labels[pool]])
     try:
-        estimate = reshift.estimate_prior(
-            logits[valid], labels[valid], logits[target], method=method, calibration=calibration, logits=True
-        )
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            estimate = reshift.estimate_prior(
+                logits[valid],
+                labels[valid],
+                logits[target],
+                method=method,
+                calibration=calibration,
+                logits=True,
+                diagnose=False,
+            )
     except reshift.InputError:
         return None
-    low, high = estimate.interval(seed=number)
-    return np.array([(low <= truth) & (truth <= high), high - low])
+    ends = [estimate.interval(seed=number, method=interval) for interval in intervals]
+    return np.array([[(low <= truth) & (truth <= high), high - low] for low, high in ends])
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--trials", type=int, default=100)
+    parser.add_argument("--intervals", nargs="+", choices=INTERVALS, default=INTERVALS)
     options = parser.parse_args()
     pools = read_published("retinopathy", options.folder, 1, None)
-    print("| rows | healthy | method | covered | worst class | mean width | refused |\n" + "|---" * 7 + "|")
+    print("| rows | healthy | method | interval | covered | worst class | mean width | refused |\n" + "|---" * 8 + "|")
     with ProcessPoolExecutor(initializer=threadpool_limits, initargs=(1,)) as workers:
         for case in CASES:
-            done = [
-                each for each in workers.map(partial(trial, pools, case), range(options.trials)) if each is not None
-            ]
-            covered, width = np.mean(done, axis=0)
-            cells = (
-                f"{case[0]:,} | {case[1]:.0%} | `{case[2]}`, `{case[3]}` | {covered.mean():.1%} | {covered.min():.0%}"
-            )
-            print(f"| {cells} | {width.mean():.3f} | {options.trials - len(done)} |", flush=True)
+            trials = workers.map(partial(trial, pools, options.intervals, case), range(options.trials), chunksize=10)
+            done = [each for each in trials if each is not None]
+            described = f"{case[0]:,} | {case[1]:.0%} | `{case[2]}`, `{case[3]}`"
+            for interval, (covered, width) in zip(options.intervals, np.mean(done, axis=0), strict=True):
+                figures = f"{covered.mean():.1%} | {covered.min():.0%} | {width.mean():.3f}"
+                print(f"| {described} | {interval} | {figures} | {options.trials - len(done)} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -28,7 +28,7 @@ from reshift.core.generators import DIVERGENCES
 from reshift.core.totals import InconsistentTotalsError, Totals
 
 # Problems that earlier solvers failed on. Every run includes them.
-HARD_SEEDS = (547, 708, 731, 1600, 2817, 6625, 33149, 97748)
+HARD_SEEDS = (547, 708, 731, 852, 1600, 2817, 6625, 33149, 53002, 97748)
 
 
 def hard_predictions(rng: np.random.Generator, rows: int, classes: int, zeros: bool) -> Floats:
@@ -215,7 +215,8 @@ def outcome(seed: int) -> str:
     """Seeds below 0 draw ranges and groups."""
     rng = np.random.default_rng(abs(seed))
     try:
-        with warnings.catch_warnings(action="error"):
+        with warnings.catch_warnings(action="ignore"):
+            warnings.simplefilter("error", RuntimeWarning)
             if seed < 0:
                 return totals_case(rng)
             return estimation_case(rng) if seed % 8 == 7 else adjustment_case(rng)

@@ -106,7 +106,7 @@ class ShareLikelihood(Likelihood):
             scaled = probs * (roots / ((point / self.source) @ probs))
             return scaled, scaled @ roots, np.vecdot(scaled, scaled)
 
-        scaled, slopes, squares = zip(*each(terms, self.rows.blocks), strict=True)
+        scaled, slopes, squares = zip(*each(terms, self.rows.short_blocks), strict=True)
 
         def product(vector: Floats) -> Floats:
             return np.sum(each(lambda block: block @ ((vector / self.source) @ block), scaled), axis=0) / self.source

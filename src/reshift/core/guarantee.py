@@ -5,13 +5,12 @@ With groups, the last term is summed over them, each by its part of the weight.
 """
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from reshift.core.arrays import Floats
 from reshift.core.box import Box
-from reshift.core.constraints import ClassShares, Constraints
+from reshift.core.constraints import Constraints
 from reshift.core.divergences import Separable
 
 
@@ -53,20 +52,3 @@ class Bound:
             wider = np.minimum(margin + 0.5**halvings, 1)
             margin = np.where(self.gain(box.widened(wider[:, None])) >= 0, wider, margin)
         return margin
-
-
-@dataclass(frozen=True)
-class Guarantee:
-    """The bound of one set of rows."""
-
-    bound: Bound
-
-    @staticmethod
-    def of(rows: Any, divergence: Separable, multipliers: Floats) -> "Guarantee":
-        return Guarantee(Bound.of(ClassShares(rows), divergence, multipliers[None]))
-
-    def gain(self, prior: Floats, tolerance: Floats | float) -> float:
-        return float(self.bound.gain(Box.at(prior[None]).widened(tolerance))[0])
-
-    def breakdown(self, prior: Floats) -> float:
-        return float(self.bound.breakdown(Box.at(prior[None]))[0])

@@ -76,7 +76,7 @@ def _from_guess(x: Floats, threshold: Floats) -> Floats:
         counts, earlier = count_true(above), counts
         if np.array_equal(counts, earlier) and counts.all():
             return threshold
-        threshold = (np.vecdot(x, above, axis=1) - 1) / np.maximum(counts, 1)
+        threshold = (np.vecdot(x.mT, above.mT) - 1) / np.maximum(counts, 1)
         if not counts.all():
             threshold = np.where(counts > 0, threshold, x.max(1) - 1)
     return _by_sorting(x)

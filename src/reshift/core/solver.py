@@ -59,7 +59,7 @@ class Dual:
         targets = wanted_gradient(expansion.point, means, self.box.select(problems))
         off = np.maximum(means, targets) > FAR_OFF * np.minimum(means, targets) + TOLERANCE / 2
         off &= self.balances | (means == 0)
-        changed = off.any(1).nonzero()[0]
+        changed = np.flatnonzero(off.any(1))
         if not len(changed):
             return expansion
         points, problems, off = expansion.point[changed], problems[changed], off[changed]

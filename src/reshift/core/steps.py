@@ -39,6 +39,8 @@ class Model:
         searching = np.ones(len(point), bool)
         just_freed = ~searching
         for _ in range(self.curvature.affordable_solves()):
+            if point.shape[1] > FEW_COORDINATES:
+                point, slope, signs = self._rest_the_obvious(point, slope, signs, kinked & searching[:, None], bounds)
             free = (signs != 0) & searching[:, None]
             wanted = np.where(free, np.where(signs > 0, bounds.lower, bounds.upper) - slope, 0)
             step = self.curvature.solve(wanted, self.damping, free)
@@ -60,6 +62,19 @@ class Model:
             signs += freed
             just_freed |= ~blocked
         return point
+
+    def _rest_the_obvious(
+        self, point: Floats, slope: Floats, signs: Floats, kinked: Booleans, bounds: Box
+    ) -> tuple[Floats, Floats, Floats]:
+        """Bring to 0 the coordinates that would pass it if each moved alone, provided that this lowers the model."""
+        wanted = np.where(kinked & (point != 0), np.where(signs > 0, bounds.lower, bounds.upper) - slope, 0)
+        passing = point * (point + wanted / (self.curvature.diagonal() + self.damping)) < 0
+        if not passing.any():
+            return point, slope, signs
+        move = np.where(passing, -point, 0)
+        bend = self.bend(move)
+        lowers = (np.vecdot(wanted - bend / 2, move) > 0)[:, None]
+        return point + lowers * move, slope + lowers * bend, np.where(lowers & passing, 0, signs)
 
     def _stop_at_zero(self, point: Floats, step: Floats, wanted: Floats, crossing: Booleans) -> tuple[Floats, Booleans]:
         """Go along the step with no sign changing: the new point, and the coordinates that came to rest at 0."""

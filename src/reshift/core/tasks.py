@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any
 
 import numpy as np
 
@@ -22,7 +21,7 @@ class Task:
     # n×k
     probs: Floats
     # k exact shares, or what is known for each grouping.
-    prior: Any
+    prior: Floats | Sequence[Totals]
     # These two have k entries. With one grouping they may be G×k.
     source_prior: Floats | None = None
     weights: Floats | None = None
