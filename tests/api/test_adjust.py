@@ -12,7 +12,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import reshift
-from reshift.api import adjusting
+from reshift.api import adjusting, deciding
 from reshift.core import generators
 from reshift.core.adjusters import METHODS
 
@@ -149,7 +149,7 @@ def test_the_wrapper_in_a_pipeline_reweights_its_training_rows():
     assert pipeline.predict_proba(sample(0.1, 1)[0]).mean(0) == pytest.approx([0.1, 0.9], abs=0.01)
 
 
-@pytest.mark.parametrize("module", [adjusting, generators])
+@pytest.mark.parametrize("module", [adjusting, deciding, generators])
 def test_docstring_examples(module):
     failed, tried = doctest.testmod(module)
     assert tried and not failed

@@ -17,18 +17,9 @@ PREDICTIONS = "id,region,obs,cat,NA\n007,n,cat,0.75,0.25\n008,s,NA,0.25,0.75\n00
 QUARTER = "cat=0.25,NA=0.75"
 
 
-@pytest.fixture
-def command(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
+@pytest.fixture(autouse=True)
+def predictions(command):
     Path("p.csv").write_text(PREDICTIONS)
-
-    def call(line, *more, fails=False):
-        status = main([*line.split(), *more])
-        out, err = capsys.readouterr()
-        assert status == fails, err
-        return err if fails else out
-
-    return call
 
 
 def column(text, name="cat"):

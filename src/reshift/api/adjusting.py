@@ -16,7 +16,7 @@ from reshift.core.adjusters import Rule
 from reshift.core.arrays import Integers
 from reshift.core.checks import sum_slack
 from reshift.core.divergences import Divergence
-from reshift.core.errors import InputError, look_up, warn
+from reshift.core.errors import InputError, RowError, look_up, warn
 from reshift.core.names import NameIndex
 from reshift.storage.adjusters import Grouping, SavedAdjuster, from_content, read_adjuster, write_adjuster
 
@@ -183,9 +183,8 @@ class Adjuster:
         An adjuster that was fitted by groups needs `by`, with groups that it has seen.
         """
         self._require_fitted()
-        if by is None and (row := self._one_plain_row(probs)) is not None:
-            table = [self._rule.apply_row(row)]
-            return table if isinstance(probs, list) else np.array(table)
+        if by is None and (adjusted := self._one_row(probs)) is not None:
+            return adjusted if isinstance(probs, list) else np.array(adjusted)
         if self._calibrator is not None:
             predictions = self._calibrator._read(probs)
             values = self._calibrator._apply(predictions)
@@ -200,21 +199,30 @@ class Adjuster:
             )
         codes = self._codes(predictions, by)
         with predictions.located():
-            adjusted = self._rule.apply(values, codes)
-        return predictions.like_original(adjusted, as_frame=as_frame)
+            return predictions.like_original(self._rule.apply(values, codes), as_frame=as_frame)
 
-    def _one_plain_row(self, probs: Any) -> list[float] | None:
-        """A service corrects one row at a time, and the general checks would take most of its time."""
+    def _one_row(self, probs: Any) -> list[Any] | None:
+        """A service corrects one row at a time, and the general checks would take most of its time.
+
+        None sends all that is not one faultless row or score the long way.
+        """
         if self.groups_ or self.logits or self._calibrator is not None:
             return None
-        if type(probs) is np.ndarray and probs.shape[:-1] == (1,):
+        if type(probs) is np.ndarray and probs.ndim in (1, 2) and len(probs) == 1:
             probs = probs.tolist()
-        if type(probs) is not list or len(probs) != 1 or type(row := probs[0]) is not list:
+        if type(probs) is not list or len(probs) != 1:
             return None
-        if len(row) != len(self.tolerance_) or set(map(type, row)) != {float}:
+        is_score = type(probs[0]) is float
+        row = [1 - probs[0], probs[0]] if is_score else probs[0]
+        if type(row) is not list or len(row) != len(self.tolerance_) or set(map(type, row)) != {float}:
             return None
-        # Zeros go the long way, where a fault names its class.
-        return row if min(row) > 1e-300 and abs(sum(row) - 1) < 1e-6 else None
+        if not (min(row) >= 0 and abs(sum(row) - 1) < 1e-6):
+            return None
+        try:
+            adjusted = self._rule.apply_row(row)
+        except RowError:
+            return None
+        return [adjusted[1] if is_score else adjusted]
 
     def _codes(self, predictions: Predictions, by: Any) -> list[Integers | None]:
         if (by is None) == bool(self.groups_):

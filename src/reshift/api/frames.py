@@ -151,8 +151,10 @@ def _arrow_categories(values: Any) -> tuple[list[Any], Integers]:
         encoded = pa.array([None if each is None else str(each) for each in values], pa.string()).dictionary_encode()
     codes = encoded.indices.cast(pa.int64()).fill_null(NO_LABEL).to_numpy()
     # A categorical column also lists values that no row has.
-    found = encoded.dictionary.to_pylist()
+    found = encoded.dictionary
     used = np.bincount(codes + 1, minlength=len(found) + 1)[1:] > 0
-    used &= np.array([each is not None and each == each for each in found], bool)
+    used &= ~found.is_null(nan_is_null=True).to_numpy(zero_copy_only=False)
+    if used.all():
+        return found.to_pylist(), codes
     renumbered = np.append(np.where(used, used.cumsum() - 1, NO_LABEL), NO_LABEL)
-    return [each for each, kept in zip(found, used, strict=True) if kept], renumbered[codes]
+    return found.filter(used).to_pylist(), renumbered[codes]

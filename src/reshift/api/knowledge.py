@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from numbers import Real
 from typing import Any
 
@@ -18,6 +19,10 @@ from reshift.core.totals import Totals
 
 # What a column of groups is called if it has no name.
 UNNAMED = "group"
+
+
+class _ByName(list[Any]):
+    """Shares that were stated by class name. Only they may be ranges or unknown: a bare pair is two shares."""
 
 
 @dataclass(frozen=True)
@@ -53,8 +58,7 @@ def group_codes(predictions: Predictions, column: GroupColumn, known: NameIndex,
     """The place of each row's group among the known ones."""
     what = "by" if column.name == UNNAMED else f"by {column.name!r}"
     values, codes = predictions.categories(column.values, what)
-    matches = [known.matches(value) for value in values]
-    places = np.array([*(found[0] if len(found) == 1 else NO_LABEL for found in matches), NO_LABEL])[codes]
+    places = np.array([*known.places(values), NO_LABEL])[codes]
     if places.min() == NO_LABEL:
         row = int(places.argmin())
         with predictions.located():
@@ -82,64 +86,69 @@ def totals_of(predictions: Predictions, prior: Any, by: Any) -> list[Totals]:
 def _overall(predictions: Predictions, prior: Any) -> Totals:
     if isinstance(prior, Mapping) and any(map(is_named, prior.values())):
         raise InputError("prior has shares for each group; pass each row's group as `by`")
-    lower, upper = _bounds(predictions, predictions.in_class_order(prior, "prior"), is_named(prior), "prior")
+    stated = predictions.in_class_order(prior, "prior")
+    lower, upper = _bounds(predictions, _ByName(stated) if is_named(prior) else stated, "prior")
     return Totals(lower[None], upper[None])
 
 
 def _by_group(predictions: Predictions, shares: Any, column: GroupColumn, grouping: int) -> Totals:
-    groups, rows, named = _rows_of_shares(predictions, shares, column.name)
+    if is_named(shares):
+        groups, rows = _rows_of_mapping(predictions, shares)
+    else:
+        groups, rows = _rows_of_frame(predictions, shares, column.name)
     codes = group_codes(predictions, column, NameIndex(groups), grouping, "prior")
     seen = np.bincount(codes, minlength=len(groups)) > 0
-    used = np.flatnonzero(seen).tolist()
-    names = [groups[place] for place in used]
-    exact = _exact_shares([rows[place] for place in used], len(predictions.names))
-    if exact is not None:
-        lower = upper = exact
-    else:
-        bounds = [_bounds(predictions, rows[at], named[at], f"prior, group {groups[at]!r:.60}") for at in used]
+    if not seen.all():
+        groups, rows, codes = list(compress(groups, seen)), list(compress(rows, seen)), (seen.cumsum() - 1)[codes]
+    lower = upper = _exact_shares(rows, len(predictions.names))
+    if lower is None or upper is None:
+        bounds = [
+            _bounds(predictions, row, f"prior, group {group!r:.60}") for group, row in zip(groups, rows, strict=True)
+        ]
         lower, upper = np.array(bounds).transpose(1, 0, 2)
-    return Totals(lower, upper, (seen.cumsum() - 1)[codes], names, column.name)
+    return Totals(lower, upper, codes, groups, column.name)
 
 
-def _rows_of_shares(predictions: Predictions, shares: Any, by: str) -> tuple[list[Any], list[Any], list[bool]]:
-    """The groups; for each, what is stated in the order of the classes; and whether that came by name."""
-    if not is_named(shares):
-        shares = _frame_as_mapping(predictions, shares, by)
-    groups = distinct(shares.keys(), "prior")
+def _rows_of_mapping(predictions: Predictions, shares: Any) -> tuple[list[Any], list[Any]]:
+    """The groups, and what is stated for each in the order of the classes."""
     orders: dict[tuple[Any, ...], list[int | None]] = {}
-    rows, named = [], []
+    rows = []
     for group, stated in shares.items():
-        what = f"prior, group {group!r:.60}"
-        named.append(isinstance(stated, dict) or is_named(stated))
-        if not named[-1]:
-            rows.append(stated if isinstance(stated, list) else predictions.in_class_order(stated, what))
-            continue
-        keys, values = zip(*stated.items(), strict=True) if len(stated) else ((), ())
-        if keys not in orders:
-            orders[keys] = predictions.class_order(list(keys), what)
-        rows.append([None if place is None else values[place] for place in orders[keys]])
-    return groups, rows, named
+        if isinstance(stated, list | np.ndarray):
+            rows.append(stated)
+        elif is_named(stated):
+            keys, values = tuple(stated.keys()), [value for _, value in stated.items()]
+            if keys not in orders:
+                orders[keys] = predictions.class_order(list(keys), f"prior, group {group!r:.60}")
+            rows.append(_ByName(None if place is None else values[place] for place in orders[keys]))
+        else:
+            rows.append(predictions.in_class_order(stated, f"prior, group {group!r:.60}"))
+    return distinct(shares.keys(), "prior"), rows
 
 
-def _frame_as_mapping(predictions: Predictions, shares: Any, by: str) -> dict[Any, Any]:
+def _rows_of_frame(predictions: Predictions, shares: Any, by: str) -> tuple[list[Any], Any]:
     frame = as_frame(shares)
     if frame is None:
         raise InputError("with `by`, prior must be a frame indexed by group, or a dict of shares by group")
     key = by if by in frame.columns else None
     if key is None and not is_pandas(shares, "DataFrame"):
         key = frame.columns[0]
-    groups = distinct(shares.index if key is None else frame[key].to_list(), "prior")
+    groups = distinct(shares.index.tolist() if key is None else frame[key].to_list(), "prior")
     frame = frame if key is None else frame.drop(key)
-    if predictions.positive_only and len(frame.columns) == 1 and names_a_share(frame.columns[0]):
-        return dict(zip(groups, numbers_and_names(frame.to_native(), "prior")[0][:, 0].tolist(), strict=True))
-    if predictions.positive_only and predictions.classes is None and any(map(names_no_class, frame.columns)):
-        stray = next(filter(names_no_class, frame.columns))
-        if stray != predictions.column:
-            raise InputError(f"prior: the column {stray!r} is no class; pass one share for each group, as a Series")
-    return {group: dict(zip(frame.columns, row, strict=True)) for group, row in zip(groups, frame.rows(), strict=True)}
+    headings = frame.columns
+    if predictions.positive_only and len(headings) == 1 and names_a_share(headings[0]):
+        order = [None, 0]
+    else:
+        order = predictions.class_order(headings, "prior")
+    if predictions.positive_only and predictions.classes is None:
+        for heading in filter(names_no_class, set(headings) - {predictions.column}):
+            raise InputError(f"prior: the column {heading!r} is no class; pass one share for each group, as a Series")
+    if None not in order and all(kind.is_numeric() for kind in frame.schema.dtypes()):
+        return groups, numbers_and_names(frame.to_native(), "prior")[0][:, np.array(order)]
+    return groups, [_ByName(None if place is None else row[place] for place in order) for row in frame.rows()]
 
 
-def _exact_shares(rows: list[Any], classes: int) -> Floats | None:
+def _exact_shares(rows: Any, classes: int) -> Floats | None:
     """All the groups' shares at once, if they are plain numbers with no fault."""
     try:
         table = np.array(rows, float)
@@ -150,9 +159,8 @@ def _exact_shares(rows: list[Any], classes: int) -> Floats | None:
     return np.maximum(table, 0) / table.sum(1, keepdims=True)
 
 
-def _bounds(predictions: Predictions, stated: Any, named: bool, what: str) -> tuple[Floats, Floats]:
-    """A range or an unknown share is only ever a value in a mapping."""
-    if not named or not any(each is None or np.ndim(each) for each in stated):
+def _bounds(predictions: Predictions, stated: Any, what: str) -> tuple[Floats, Floats]:
+    if not isinstance(stated, _ByName) or not any(each is None or np.ndim(each) for each in stated):
         shares = check_shares(stated, predictions.names, what)
         return shares, shares
     ends = np.array(
@@ -160,7 +168,7 @@ def _bounds(predictions: Predictions, stated: Any, named: bool, what: str) -> tu
     )
     lower, upper = ends.T
     if (lower == upper).all():
-        return _bounds(predictions, lower, False, what)
+        return _bounds(predictions, lower, what)
     # If one share alone is unknown, it is what the others leave.
     if (lower != upper).sum() == 1 and lower.sum() <= 1 <= upper.sum():
         lower = upper = np.where(lower == upper, lower, 1 - lower[lower == upper].sum())

@@ -181,10 +181,7 @@ class PredictionsFile:
         if len(table):
             with found.located():
                 found = replace(found, values=(check_logits if found.logits else check_probs)(found.values, ""))
-        groups = {}
-        for name, column in self._by.items():
-            values, codes = table.categories(column)
-            groups[name] = pa.DictionaryArray.from_arrays(pa.array(codes, pa.int32()), pa.array(values, pa.string()))
+        groups = {name: table.encoded(column) for name, column in self._by.items()}
         columns = {name: [table.require(name, "--features")] for name in features}
         cut = {name: replace(table, cells=table.cells.select(column)) for name, column in columns.items()}
         return Batch(found, self._labels(found), self._weights(table), groups, cut, missing)

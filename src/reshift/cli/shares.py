@@ -1,5 +1,6 @@
 """Class shares as people type them: fractions, percentages, counts, ranges and unknowns."""
 
+import math
 import re
 from collections.abc import Mapping
 from typing import Any
@@ -10,6 +11,7 @@ from reshift.core.checks import are_shares
 from reshift.core.errors import InputError
 
 NUMBER = r"[+-]?(?:\d+(?:[.,]\d+|\.)?|\.\d+)(?:[eE][+-]?\d+)?(?: ?%)?"
+IS_NUMBER = re.compile(NUMBER).fullmatch
 SHARE = rf"{NUMBER}(?: ?\.\. ?{NUMBER})?|\?"
 PAIR = re.compile(rf"([^=]+?)=\s*({SHARE})\s*(?:[,;]\s*|\s+|$)|(.+?)=\s*({SHARE})\s*(?:[,;]\s*|$)")
 # A number, a range, or None for an unknown.
@@ -20,9 +22,9 @@ Shares = dict[str, Share] | Share
 
 def parse_number(text: str, where: str) -> float:
     text = text.strip()
-    if not re.fullmatch(NUMBER, text):
+    if not IS_NUMBER(text):
         raise InputError(f"{where}: {text!r:.60} is not a number")
-    if re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):
+    if "," in text and re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):
         raise InputError(f"{where}: the comma in {text!r} may mark decimals or thousands; write it without one")
     number = float(text.rstrip(" %").replace(",", ".")) / (100 if text.endswith("%") else 1)
     if not 0 <= number < 1e18:
@@ -88,15 +90,15 @@ def shares_of_cells(cells: Mapping[str, str], where: str) -> dict[str, Share]:
     """A lone share is left as it is, since it may be one of two classes. So are shares beside a range or unknown."""
     if len(cells) == 1 or any(".." in cell or cell.strip() == "?" for cell in cells.values()):
         return {name: parse_share(cell, f"{where}, class {name!r:.60}") for name, cell in cells.items()}
-    numbers = np.array([parse_number(cell, f"{where}, class {name!r:.60}") for name, cell in cells.items()])
-    total = numbers.sum()
+    numbers = [parse_number(cell, f"{where}, class {name!r:.60}") for name, cell in cells.items()]
+    total = math.fsum(numbers)
     percent = any(cell.strip().endswith("%") for cell in cells.values())
-    if not are_shares(numbers) or (percent and total > 1.5):
+    if abs(total - 1) > 1e-3 and (not are_shares(np.array(numbers)) or (percent and total > 1.5)):
         shown = f"{100 * total:g}%" if percent else f"{total:g}"
         raise InputError(
             f"{where}: the shares sum to {shown}; name every class, with fractions, percentages or whole counts"
         )
-    return dict(zip(cells, (numbers / total).tolist(), strict=True))
+    return {name: number / total for name, number in zip(cells, numbers, strict=True)}
 
 
 def has_ranges(shares: Any) -> bool:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from math import isnan
 from typing import Any
 
 import numpy as np
@@ -59,8 +60,7 @@ class Tally:
             self._sums[None][name] += np.einsum("i...->...", term, dtype=float)[None]
         for by, index in self._groups.items():
             column = batch.groups[by]
-            places = [(index.matches(value) or [0])[0] for value in column.dictionary.to_pylist()]
-            codes = np.array(places, int)[column.indices.to_numpy()]
+            codes = np.array(index.places(column.dictionary.to_pylist()))[column.indices.to_numpy()]
             for name, term in terms.items():
                 self._sums[by][name] += _sums_by_code(term, codes, len(index.names))
 
@@ -88,19 +88,14 @@ class Tally:
     def summary(self) -> dict[str, Any]:
         if not self._sums[None]["weight"][0]:
             raise InputError("the weight is 0 in every row")
-        summary = self._of_group(self._sums[None], 0) | {"rows_missing": self._missing}
+        summary = self._by_group(self._sums[None], [None])[None] | {"rows_missing": self._missing}
         if "brier" in summary:
             labels, weights = (np.concatenate([part[place] for part in self._sample]) for place in (2, 3))
             for place, suffix in enumerate(MOMENTS.values()):
                 summary[f"auc{suffix}"] = auc(np.concatenate([part[place] for part in self._sample]), labels, weights)
             summary["auc_rows"] = len(labels)
         by_column = {
-            by: {
-                str(name): self._of_group(self._sums[by], place)
-                for place, name in enumerate(index.names)
-                if self._sums[by]["weight"][place]
-            }
-            for by, index in self._groups.items()
+            by: self._by_group(self._sums[by], list(map(str, index.names))) for by, index in self._groups.items()
         }
         if len(by_column) == 1:
             summary["groups"] = next(iter(by_column.values()))
@@ -108,16 +103,22 @@ class Tally:
             summary["groupings"] = by_column
         return summary
 
-    def _of_group(self, sums: Mapping[str, Any], group: int) -> dict[str, Any]:
-        summary: dict[str, Any] = {}
-        for name, totals in sums.items():
-            if name.startswith("rows"):
-                summary[name] = int(totals[group])
-            elif name.startswith("shares"):
-                summary[name] = dict(zip(self._classes, (totals[group] / sums["weight"][group]).tolist(), strict=True))
-            elif name.startswith(SCORES) and sums["labelled_weight"][group]:
-                summary[name] = float(totals[group] / sums["labelled_weight"][group])
-        return summary
+    def _by_group(self, sums: Mapping[str, Any], groups: list[Any]) -> dict[Any, dict[str, Any]]:
+        """Groups with no weight are left out, and so are the scores of a group with no labels."""
+        columns: dict[str, list[Any]] = {}
+        with np.errstate(invalid="ignore"):
+            for name, totals in sums.items():
+                if name.startswith("rows"):
+                    columns[name] = totals.astype(int).tolist()
+                elif name.startswith("shares"):
+                    means = (totals / sums["weight"][:, None]).tolist()
+                    columns[name] = [dict(zip(self._classes, row, strict=True)) for row in means]
+                elif name.startswith(SCORES):
+                    columns[name] = [None if isnan(mean) else mean for mean in (totals / sums["labelled_weight"]).tolist()]
+        return {
+            groups[group]: {name: column[group] for name, column in columns.items() if column[group] is not None}
+            for group in np.flatnonzero(sums["weight"]).tolist()
+        }
 
 
 def _sums_by_code(term: Floats, codes: Integers, count: int) -> Floats:

@@ -40,6 +40,12 @@ class NameIndex:
     def matches(self, name: object) -> list[int]:
         return self._exact.get(str(name)) or self._loose.get(plain(name), [])
 
+    def places(self, names: Iterable[object]) -> list[int]:
+        """The one match of each name, or -1."""
+        exact = self._exact.get
+        matches = (exact(str(name)) or self.matches(name) for name in names)
+        return [found[0] if len(found) == 1 else -1 for found in matches]
+
     def find_class(self, name: object) -> int | None:
         """As `matches`, but `cat` and `prob_cat` are one class."""
         found = self.matches(name) or self._unprefixed.get(plain(without_prefix(name)), [])

@@ -212,7 +212,11 @@ def format_rows(columns: list[pa.Array], dialect: Dialect, *, as_read: bool) -> 
     """`as_read` says that bare cells were bare under this same separator."""
     written = [_written(column, dialect.separator, as_read) for column in columns]
     lines = pc.binary_join_element_wise(*written, dialect.separator)
-    return dialect.newline.join([*lines.to_pylist(), ""])
+    if not len(lines):
+        return ""
+    return (
+        pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), dialect.newline)[0].as_py() + dialect.newline
+    )
 
 
 def _written(cells: pa.Array, separator: str, as_read: bool) -> pa.Array:

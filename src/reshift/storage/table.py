@@ -122,11 +122,14 @@ class Table:
 
     def categories(self, column: int, *, blank_allowed: bool = False) -> tuple[list[str], Integers]:
         """The distinct values in order of appearance, and each row's place among them."""
+        encoded = self.encoded(column, blank_allowed=blank_allowed)
+        return encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
+
+    def encoded(self, column: int, *, blank_allowed: bool = False) -> pa.DictionaryArray:
         encoded = self.text(column).combine_chunks().dictionary_encode()
-        values, codes = encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
-        if "" in values and not blank_allowed:
-            raise self.fault(int((codes == values.index("")).argmax()), [column], "the cell is blank")
-        return values, codes
+        if not blank_allowed and (blank := pc.index(encoded.dictionary, "").as_py()) >= 0:
+            raise self.fault(pc.index(encoded.indices, blank).as_py(), [column], "the cell is blank")
+        return encoded
 
     def numbers(self, column: int, *, missing_allowed: bool = False) -> Floats:
         cells = self.cells.column(column)

@@ -1,0 +1,171 @@
+"""Predictions and labels in the shapes that users have them."""
+
+import warnings
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import reshift
+from tests.support.data import classifier_output
+
+pytestmark = pytest.mark.filterwarnings("error::UserWarning")
+SCORES = np.array([0.9, 0.8, 0.6, 0.4, 0.3, 0.6])
+TRUTH = np.array([1, 0, 1, 0, 0, 1])
+BOTH = np.column_stack([1 - SCORES, SCORES])
+BRIER = 2 * np.mean((SCORES - TRUTH) ** 2)
+
+
+@pytest.mark.parametrize("make", [pl.DataFrame, pa.table])
+def test_any_frame_is_matched_by_name(make):
+    frame = make({"b": SCORES, "a": 1 - SCORES})
+    adjusted = reshift.adjust(frame, {"a": 0.6, "b": 0.4})
+    assert isinstance(adjusted, np.ndarray) and adjusted[:, 0] == pytest.approx(SCORES - 0.2)
+    adjuster = reshift.Adjuster([0.6, 0.4]).fit(pd.DataFrame(BOTH, columns=["a", "b"]))
+    own = adjuster.transform(frame, as_frame=True)
+    assert type(own) is type(frame) and np.asarray(own["b"]) == pytest.approx(SCORES - 0.2)
+    assert reshift.decompose(frame, pl.Series(np.array(["a", "b"])[TRUTH]), folds=2).total == pytest.approx(BRIER)
+    with pytest.warns(UserWarning, match="go by position"):
+        assert adjuster.transform(make({"x": 1 - SCORES, "y": SCORES}))[:, 1] == pytest.approx(SCORES - 0.2)
+
+
+def test_one_column_in_any_shape():
+    assert reshift.adjust(SCORES[:, None], 0.5) == pytest.approx(SCORES[:, None] - 0.1)
+    assert reshift.adjust(pd.DataFrame({"s": SCORES}), 0.5)["s"].tolist() == pytest.approx(SCORES - 0.1)
+    assert reshift.adjust(pl.Series("s", SCORES), 0.5, as_frame=True).to_list() == pytest.approx(SCORES - 0.1)
+    assert reshift.adjust(pd.Series(SCORES, name="p0"), {0: 0.5, 1: 0.5}).mean() == pytest.approx(0.5)
+    assert reshift.adjust(pd.Series(SCORES, name="X0"), {0: 0.7, 1: 0.3}).mean() == pytest.approx(0.7)
+    with pytest.raises(ValueError, match="negative class"):
+        reshift.decompose(pd.Series(1 - SCORES, name="p0"), TRUTH)
+    assert reshift.decompose(pd.Series(1 - SCORES, name="p0"), TRUTH, classes=[0, 1]).total == pytest.approx(BRIER)
+
+
+def test_counts_percentages_rounding_and_logits():
+    for prior in ([20, 20], [50.0, 50.0], pd.Series(TRUTH).value_counts()):
+        assert reshift.adjust(BOTH, prior)[:, 1] == pytest.approx(SCORES - 0.1)
+    assert reshift.adjust(100 * BOTH, [1, 1])[:, 1] == pytest.approx(100 * SCORES - 10)
+    assert reshift.adjust([1 + 1e-7, -1e-7], 0.5) == [1, 0]
+    assert reshift.adjust(np.log(BOTH) + 7, [1, 1], logits=True)[:, 1] == pytest.approx(SCORES - 0.1)
+    assert reshift.decompose(np.log(BOTH), TRUTH, logits=True).total == pytest.approx(BRIER)
+    with pytest.warns(UserWarning, match="look like probabilities"):
+        reshift.adjust(BOTH, [1, 1], logits=True)
+
+
+def test_missing_rows_and_labels_pass_through_with_a_count():
+    gappy = np.vstack([[np.nan] * 2, BOTH])
+    with pytest.warns(UserWarning, match="1 of 7 rows are missing"):
+        adjusted = reshift.adjust(gappy, [1, 1], sample_weight=[np.nan] + [1] * 6)
+    np.testing.assert_allclose(adjusted[:, 1], [np.nan, *(SCORES - 0.1)])
+    with pytest.raises(ValueError, match="row 7"):
+        reshift.adjust(np.vstack([gappy, [0.1, 0.1]]), [1, 1])
+    for labels in ([None, *TRUTH], np.append(np.nan, TRUTH), pd.array([pd.NA, *TRUTH]), ["", *np.where(TRUTH, "yes", "no")]):
+        with pytest.warns(UserWarning, match="1 of 7 are missing"):
+            assert reshift.decompose([0.5, *SCORES], labels).total == pytest.approx(BRIER)
+
+
+def test_true_is_yes_wherever_its_column_stands():
+    frame = pd.DataFrame({".pred_yes": SCORES, ".pred_no": 1 - SCORES})
+    assert reshift.decompose(frame, TRUTH == 1).total == pytest.approx(BRIER)
+    assert reshift.decompose(frame.iloc[:, ::-1], TRUTH).total == pytest.approx(BRIER)
+    assert reshift.decompose(frame.set_axis(["p1", "p0"], axis=1), TRUTH).total == pytest.approx(BRIER)
+    with pytest.raises(ValueError, match="True and False"):
+        reshift.decompose(frame, TRUTH)
+    with pytest.warns(UserWarning, match="True is taken for the second column, 'ok'"):
+        reshift.decompose(frame.set_axis(["fraud", "ok"], axis=1), TRUTH == 1)
+
+
+def test_an_index_that_may_mean_nothing_is_not_followed_in_silence():
+    shuffled = pd.Series(TRUTH).iloc[::-1]
+    with pytest.warns(UserWarning, match="labels were reordered"):
+        assert reshift.decompose(pd.DataFrame(BOTH), shuffled).total == pytest.approx(BRIER)
+    named = pd.DataFrame(BOTH, index=list("abcdef"))
+    assert reshift.decompose(named, shuffled.set_axis(list("fedcba"))).total == pytest.approx(BRIER)
+
+
+@pytest.mark.parametrize("loss", ["brier", "log"])
+def test_one_row_gets_what_it_gets_among_others(loss):
+    adjuster = reshift.Adjuster([0.9, 0.1], loss=loss).fit(BOTH)
+    expected = adjuster.transform(BOTH)
+    for row in range(len(BOTH)):
+        assert adjuster.transform(BOTH[[row]]) == pytest.approx(expected[[row]])
+        assert adjuster.transform([float(SCORES[row])]) == pytest.approx([expected[row, 1]])
+    for faulty in ([[0.5, 0.6]], [[np.nan, 1.0]], [[1.0, np.nan]], [1.5], [[0.2, 0.3, 0.5]]):
+        with pytest.raises(ValueError, match="probs"):
+            adjuster.transform(faulty)
+    with pytest.warns(UserWarning, match="flat pair"):
+        adjuster.transform([0.63, 0.37])
+    reshift.Adjuster(0.5).fit(SCORES).transform([0.63, 0.37])
+
+
+def test_the_default_loss_warns_where_it_ruins_the_ranking():
+    probs, labels = classifier_output(np.random.default_rng(0), [0.97, 0.03], 4000, 1)
+    for call in (lambda **loss: reshift.adjust(probs, [97, 3], **loss), lambda **loss: reshift.Adjuster([97, 3], **loss).fit(probs)):
+        with pytest.warns(UserWarning, match='exactly 0 in about .*loss="log"') as caught:
+            call()
+        assert caught[0].filename == __file__
+        call(loss="log")
+        call(loss="brier")
+    parts = reshift.decompose(probs, labels)
+    adjusted = reshift.adjust(probs, np.bincount(labels), loss="brier")
+    assert parts.bga == pytest.approx(parts.total - reshift.decompose(adjusted, labels).total)
+    assert parts.bga > parts.adjustment + 0.02
+
+
+def test_a_method_with_its_own_loss_does_not_overrule_in_silence():
+    assert reshift.adjust(BOTH, [1, 1], method="bga-log") == pytest.approx(reshift.adjust(BOTH, [1, 1], loss="log"))
+    with pytest.warns(UserWarning, match="adjusts for 'log'"):
+        reshift.adjust(BOTH, [1, 1], method="bga-log", loss="brier")
+
+
+def test_a_weight_counts_as_a_repeated_row():
+    rng = np.random.default_rng(0)
+    (valid, labels), (target, _) = (classifier_output(rng, shares, 300, 1) for shares in ([0.5, 0.5], [0.7, 0.3]))
+    weights = rng.integers(1, 4, 300)
+    repeated = [each.repeat(weights, axis=0) for each in (valid, labels, target)]
+    weighted = reshift.estimate_prior(valid, labels, target, valid_weight=weights, target_weight=weights)
+    assert weighted.prior == pytest.approx(reshift.estimate_prior(*repeated, diagnose=False).prior)
+    assert reshift.decompose(valid, labels, sample_weight=weights).bga == pytest.approx(reshift.decompose(*repeated[:2]).bga)
+
+
+def test_an_estimate_warns_of_other_shift_and_of_a_share_of_zero():
+    rng = np.random.default_rng(0)
+    (valid, labels), (target, _) = (classifier_output(rng, shares, 900, 1) for shares in ([0.5, 0.5], [0.7, 0.3]))
+    features = {"valid_features": {"age": rng.normal(size=900)}, "target_features": {"age": rng.normal(1, size=900)}}
+    with pytest.warns(UserWarning, match="other shift.*'age' moved"):
+        warned = reshift.estimate_prior(valid, labels, target, **features)
+    quiet = reshift.estimate_prior(valid, labels, target)
+    assert quiet.diagnosis.verdict == "cannot tell" and (warned.prior == quiet.prior).all()
+    assert np.array(quiet.interval(method="analytic")) == pytest.approx(np.array(quiet.interval(resamples=199)), abs=0.03)
+    with pytest.warns(UserWarning, match="share of 1 is exactly 0"):
+        reshift.estimate_prior(valid, labels, target[target[:, 1] < 0.3], diagnose=False)
+
+
+def test_the_wrapper_keeps_its_own_copy_of_a_fitted_model():
+    features, labels = np.random.default_rng(0).normal(size=(200, 1)), np.arange(200) % 2
+    model = LogisticRegression().fit(features + labels[:, None], labels)
+    wrapped = reshift.AdjustedClassifier(model, 0.4, loss="log").fit(features)
+    before = wrapped.predict_proba(features)
+    model.fit(features - labels[:, None], labels)
+    assert (wrapped.predict_proba(features) == before).all()
+    with pytest.warns(UserWarning, match="estimator__C changes nothing"):
+        GridSearchCV(wrapped, {"estimator__C": [0.1, 1]}, cv=2).fit(features, labels)
+
+
+EXCUSED = {
+    "check_sample_weight_equivalence_on_dense_data": "repeating rows changes the folds of the cross-validation",
+    "check_sample_weight_equivalence_on_sparse_data": "repeating rows changes the folds of the cross-validation",
+}
+
+
+@parametrize_with_checks(
+    [reshift.AdjustedClassifier(LogisticRegression(), [0.5, 0.5], loss="log")], expected_failed_checks=lambda _: EXCUSED
+)
+def test_the_wrapper_is_a_scikit_learn_estimator(estimator, check):
+    with warnings.catch_warnings():
+        warnings.resetwarnings()
+        check(estimator)
