@@ -24,7 +24,8 @@ def write_file(path: Path, size: float) -> int:
     header = ",".join(["id", "note", *(f"x{place}" for place in range(FEATURES)), "cat", "dog", "eel"])
     numbers = np.column_stack([rng.normal(size=(BLOCK_ROWS, FEATURES)), rng.dirichlet(np.ones(3), BLOCK_ROWS)])
     block = "".join(
-        f'{row},"seen, not weighed",{",".join(f"{each:.8f}" for each in values)}\n' for row, values in enumerate(numbers)
+        f'{row},"seen, not weighed",{",".join(f"{each:.8f}" for each in values)}\n'
+        for row, values in enumerate(numbers)
     ).encode()
     repeats = int(np.ceil(size / len(block)))
     with path.open("wb") as stream:
@@ -40,7 +41,9 @@ def measure(*arguments: object) -> str:
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise RuntimeError(said)
-    return f"{usage.ru_maxrss * 1024 / 1e6:,.0f} MB at the peak, {usage.ru_utime + usage.ru_stime:.0f} s of processor time"
+    return (
+        f"{usage.ru_maxrss * 1024 / 1e6:,.0f} MB at the peak, {usage.ru_utime + usage.ru_stime:.0f} s of processor time"
+    )
 
 
 def main(gigabytes: float) -> None:

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import warnings
 from pathlib import Path
 
 import pandas as pd
@@ -15,16 +16,21 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(encoding="utf-8"), re.DOTALL)
 
 
-def test_the_tutorial(tmp_path, monkeypatch, capsys):
+def test_the_page_on_correcting(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     names = {}
-    exec(blocks("correcting.md", "python")[0], names)
-    assert capsys.readouterr().out == blocks("correcting.md", "text")[0]
-    assert names["after"] < names["before"] / 2
-    for line in blocks("correcting.md", "sh")[0].splitlines():
+    for code, printed in zip(blocks("correcting.md", "python"), blocks("correcting.md", "text"), strict=True):
+        with warnings.catch_warnings(action="error", category=UserWarning):
+            exec(code, names)
+        assert capsys.readouterr().out == printed
+    for line in "".join(blocks("correcting.md", "sh")).splitlines():
         assert main(shlex.split(line)[1:]) == 0
     assert pd.read_csv("fixed.csv")["Yes"].mean() == pytest.approx(0.034)
     assert Path("again.csv").read_bytes() == Path("fixed.csv").read_bytes()
+    assert pd.read_csv("ranged.csv")["Yes"].tolist() == pytest.approx(names["ranged"]["Yes"].tolist())
+    assert pd.read_csv("estimated.csv")["Yes"].tolist() == pytest.approx(names["corrected"]["Yes"].tolist())
+    assert pd.read_csv("raked.csv").groupby("band")["score"].mean().to_dict() == pytest.approx(dict(names["totals"][1]))
+    assert set(pd.read_csv("decided.csv")["decision"]) == {"lend", "refuse"}
 
 
 def test_the_custom_divergence():

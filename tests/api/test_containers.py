@@ -63,7 +63,12 @@ def test_missing_rows_and_labels_pass_through_with_a_count():
     np.testing.assert_allclose(adjusted[:, 1], [np.nan, *(SCORES - 0.1)])
     with pytest.raises(ValueError, match="row 7"):
         reshift.adjust(np.vstack([gappy, [0.1, 0.1]]), [1, 1])
-    for labels in ([None, *TRUTH], np.append(np.nan, TRUTH), pd.array([pd.NA, *TRUTH]), ["", *np.where(TRUTH, "yes", "no")]):
+    for labels in (
+        [None, *TRUTH],
+        np.append(np.nan, TRUTH),
+        pd.array([pd.NA, *TRUTH]),
+        ["", *np.where(TRUTH, "yes", "no")],
+    ):
         with pytest.warns(UserWarning, match="1 of 7 are missing"):
             assert reshift.decompose([0.5, *SCORES], labels).total == pytest.approx(BRIER)
 
@@ -104,7 +109,10 @@ def test_one_row_gets_what_it_gets_among_others(loss):
 
 def test_the_default_loss_warns_where_it_ruins_the_ranking():
     probs, labels = classifier_output(np.random.default_rng(0), [0.97, 0.03], 4000, 1)
-    for call in (lambda **loss: reshift.adjust(probs, [97, 3], **loss), lambda **loss: reshift.Adjuster([97, 3], **loss).fit(probs)):
+    for call in (
+        lambda **loss: reshift.adjust(probs, [97, 3], **loss),
+        lambda **loss: reshift.Adjuster([97, 3], **loss).fit(probs),
+    ):
         with pytest.warns(UserWarning, match='exactly 0 in about .*loss="log"') as caught:
             call()
         assert caught[0].filename == __file__
@@ -129,7 +137,9 @@ def test_a_weight_counts_as_a_repeated_row():
     repeated = [each.repeat(weights, axis=0) for each in (valid, labels, target)]
     weighted = reshift.estimate_prior(valid, labels, target, valid_weight=weights, target_weight=weights)
     assert weighted.prior == pytest.approx(reshift.estimate_prior(*repeated, diagnose=False).prior)
-    assert reshift.decompose(valid, labels, sample_weight=weights).bga == pytest.approx(reshift.decompose(*repeated[:2]).bga)
+    assert reshift.decompose(valid, labels, sample_weight=weights).bga == pytest.approx(
+        reshift.decompose(*repeated[:2]).bga
+    )
 
 
 def test_an_estimate_warns_of_other_shift_and_of_a_share_of_zero():
@@ -140,7 +150,9 @@ def test_an_estimate_warns_of_other_shift_and_of_a_share_of_zero():
         warned = reshift.estimate_prior(valid, labels, target, **features)
     quiet = reshift.estimate_prior(valid, labels, target)
     assert quiet.diagnosis.verdict == "cannot tell" and (warned.prior == quiet.prior).all()
-    assert np.array(quiet.interval(method="analytic")) == pytest.approx(np.array(quiet.interval(resamples=199)), abs=0.03)
+    assert np.array(quiet.interval(method="analytic")) == pytest.approx(
+        np.array(quiet.interval(resamples=199)), abs=0.03
+    )
     with pytest.warns(UserWarning, match="share of 1 is exactly 0"):
         reshift.estimate_prior(valid, labels, target[target[:, 1] < 0.3], diagnose=False)
 

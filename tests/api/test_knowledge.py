@@ -20,7 +20,11 @@ SHARES = pd.DataFrame({"fraud": [0.2, 0.4, 0.9], "ok": [0.8, 0.6, 0.1]}, index=[
 
 
 def test_a_range_is_only_ever_a_value_in_a_mapping():
-    for prior in ({"fraud": (0.1, 0.2), "ok": None}, {"fraud": [None, 0.2], "ok": (0.5, 1)}, {"fraud": 0.2, "ok": None}):
+    for prior in (
+        {"fraud": (0.1, 0.2), "ok": None},
+        {"fraud": [None, 0.2], "ok": (0.5, 1)},
+        {"fraud": 0.2, "ok": None},
+    ):
         assert reshift.adjust(PROBS, prior, loss="log")["fraud"].mean() == pytest.approx(0.2)
     assert reshift.adjust(PROBS["fraud"], {"fraud": (0.7, 0.9)}, loss="log").mean() == pytest.approx(0.7)
     assert reshift.adjust(PROBS["fraud"], (0.7, 0.3), loss="log").mean() == pytest.approx(0.3)
@@ -50,7 +54,9 @@ def test_what_cannot_be_met_is_named(prior, by, message):
         reshift.adjust(PROBS, prior, by=by)
 
 
-@pytest.mark.parametrize("by", [STATE, STATE.tolist(), STATE.to_numpy(str), pl.Series(STATE.tolist()), STATE.astype("category")])
+@pytest.mark.parametrize(
+    "by", [STATE, STATE.tolist(), STATE.to_numpy(str), pl.Series(STATE.tolist()), STATE.astype("category")]
+)
 @pytest.mark.parametrize(
     "shares",
     [
@@ -67,7 +73,12 @@ def test_each_group_is_adjusted_as_if_alone(shares, by):
 
 
 def test_one_column_by_group():
-    for shares in (SHARES["fraud"], SHARES, SHARES[["ok"]].rename(columns={"ok": "no"}), SHARES[["fraud"]].set_axis(["rate"], axis=1)):
+    for shares in (
+        SHARES["fraud"],
+        SHARES,
+        SHARES[["ok"]].rename(columns={"ok": "no"}),
+        SHARES[["fraud"]].set_axis(["rate"], axis=1),
+    ):
         means = reshift.adjust(PROBS["fraud"], shares, by=STATE, loss="log").groupby(STATE).mean()
         assert means.to_dict() == pytest.approx({"NY": 0.2, "TX": 0.4})
     with pytest.raises(reshift.InputError, match="'total' is no class"):
@@ -80,7 +91,9 @@ def test_groups_are_saved_and_served(tmp_path):
     assert json.loads((tmp_path / "m.json").read_text())["version"] == 1
     for twin in (reshift.Adjuster.load(tmp_path / "m.json"), pickle.loads(pickle.dumps(adjuster))):
         assert (twin.groups_, twin.guaranteed_gain_) == ({"state": ["NY", "TX"]}, adjuster.guaranteed_gain_)
-        pd.testing.assert_frame_equal(twin.transform(PROBS, by=STATE), reshift.adjust(PROBS, SHARES, by=STATE, loss="log"))
+        pd.testing.assert_frame_equal(
+            twin.transform(PROBS, by=STATE), reshift.adjust(PROBS, SHARES, by=STATE, loss="log")
+        )
         with pytest.raises(reshift.InputError, match="row 0: the adjuster has no group 'no rows'"):
             twin.transform([[0.5, 0.5]], by=["no rows"])
         with pytest.raises(reshift.InputError, match="fitted by 'state'"):
@@ -93,7 +106,9 @@ def test_the_gain_holds_for_any_labels_that_have_the_totals(seed, loss, toleranc
     labels, weights = np.eye(2)[rng.integers(0, 2, 90)], rng.uniform(0.5, 2, 90)
     sums = [pd.DataFrame(labels * weights[:, None], columns=PROBS.columns).groupby(by).sum() for by in (STATE, AGE)]
     priors = [each.div(each.sum(axis=1), axis=0) for each in sums]
-    adjuster = reshift.Adjuster(priors, loss=loss, tolerance=tolerance).fit(PROBS, by=[STATE, AGE], sample_weight=weights)
+    adjuster = reshift.Adjuster(priors, loss=loss, tolerance=tolerance).fit(
+        PROBS, by=[STATE, AGE], sample_weight=weights
+    )
     adjusted = adjuster.transform(PROBS, by=pd.concat([AGE, STATE], axis=1))
 
     def mean_loss(probs):

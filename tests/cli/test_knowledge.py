@@ -70,7 +70,9 @@ def test_overlapping_groups_meet_all_their_totals(command, rows, loss):
     summary = json.loads(command(f"{line} --label y --json -o out.csv --save m.json"))
     for by in ("state", "age"):
         for group, counts in pd.read_csv(f"{by}.csv", index_col=0).iterrows():
-            assert summary["groupings"][by][group]["shares_after"] == pytest.approx(dict(counts / counts.sum()), abs=1e-9)
+            assert summary["groupings"][by][group]["shares_after"] == pytest.approx(
+                dict(counts / counts.sum()), abs=1e-9
+            )
     key = "brier" if loss == "brier" else "log_loss"
     assert summary[f"{key}_before"] - summary[key] >= summary["guaranteed_gain"] - 1e-8 > 0.01
     assert command("apply m.json in.csv") == Path("out.csv").read_text()
@@ -139,7 +141,10 @@ def test_an_estimate_for_each_group(command):
     truth = {"may": 0.1, "june": 0.3, "july": 0.5, "august": 0.7}
     summary = json.loads(command(f"{write_samples(truth)} --by month --json --save m.json -o out.csv --plot p.png"))
     assert {month: own["prior"]["s"] for month, own in summary["groups"].items()} == pytest.approx(truth, abs=0.04)
-    assert summary["groups"]["may"]["interval_method"] == "analytic" and summary["groups"]["may"]["guaranteed_gain"] is None
+    assert (
+        summary["groups"]["may"]["interval_method"] == "analytic"
+        and summary["groups"]["may"]["guaranteed_gain"] is None
+    )
     assert summary["prior"]["s"] == pytest.approx(summary["shares_after"]["s"])
     assert command("apply m.json new.csv") == Path("out.csv").read_text()
 

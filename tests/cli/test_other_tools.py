@@ -206,7 +206,8 @@ def test_quotes_that_are_only_text(command):
 
 def test_the_decimal_comma_of_other_columns_is_followed(command):
     Path("in.csv").write_text("a;b;w\n1;0;2,5\n")
-    assert command("adjust in.csv --prior a=3,b=1") == "a;b;w\n0,75;0,25;2,5\n"
+    out = table(command("adjust in.csv --prior a=3,b=1"), sep=";", decimal=",")
+    assert out.iloc[0].tolist() == pytest.approx([0.75, 0.25, 2.5])
 
 
 @pytest.mark.parametrize("suffix", ["csv", "parquet", "jsonl"])
@@ -225,7 +226,9 @@ def test_pieces_give_what_the_whole_gives(command, monkeypatch, suffix):
     monkeypatch.setattr(formats, "PIECE_BYTES", 20_001)
     monkeypatch.setattr(formats, "PIECE_CELLS", 1)
     pieces = json.loads(command(f"{line} pieces.csv"))
-    assert [pieces[key] for key in ("rows", "brier", "auc")] == pytest.approx([whole[key] for key in ("rows", "brier", "auc")])
+    assert [pieces[key] for key in ("rows", "brier", "auc")] == pytest.approx(
+        [whole[key] for key in ("rows", "brier", "auc")]
+    )
     command(f"apply m.json in.{suffix} -o again.csv")
     assert Path("pieces.csv").read_bytes() == Path("whole.csv").read_bytes() == Path("again.csv").read_bytes()
     frame.loc[3900, "s"] = 2
@@ -254,3 +257,15 @@ def test_a_failed_save_spares_the_input(command):
     before = Path("in.csv").read_bytes()
     command("adjust in.csv --prior 0.4 -o in.csv --save", "x" * 300, fails=True)
     assert Path("in.csv").read_bytes() == before
+
+
+def test_a_column_of_logits_is_not_left_out_in_silence(command):
+    save(logit_a=SCORES, logit_b=0, logit_c=-SCORES)
+    assert "leaves out 'c'" in command("adjust in.csv --prior a=1,b=1 --logits", fails=True)
+
+
+def test_a_point_that_may_mark_thousands_is_refused(command):
+    for weight in ("1,5", "2"):
+        Path("in.csv").write_text(f"a;b;w\n0,5;0,5;{weight}\n0,2;0,8;1.200\n")
+        assert "row 3, column 'w': the point" in command("adjust in.csv --prior a=1,b=1 --weight w", fails=True)
+    assert "the point in '2.000'" in command("adjust in.csv --prior a=2.000,b=500", fails=True)

@@ -11,7 +11,7 @@ import numpy as np
 from reshift.api.calibrator import Calibrator
 from reshift.api.containers import Predictions
 from reshift.api.fitting import DEFAULT_LOSS, Request, rule_of
-from reshift.api.knowledge import group_codes, group_columns
+from reshift.api.knowledge import group_codes, group_columns, is_list_of_columns
 from reshift.core.adjusters import Rule
 from reshift.core.arrays import Integers
 from reshift.core.checks import sum_slack
@@ -233,9 +233,8 @@ class Adjuster:
             )
         if by is None:
             return [None]
-        is_list_of_columns = isinstance(by, list | tuple) and len(by) > 0 and (by[0] is None or np.ndim(by[0]) > 0)
-        given = [column for column in by if column is not None] if is_list_of_columns else by
-        columns = list(filter(None, group_columns(given, len(self.groups_), listed=is_list_of_columns)))
+        given = [column for column in by if column is not None] if is_list_of_columns(by) else by
+        columns = list(filter(None, group_columns(given, len(self.groups_))))
         named = {column.name: column for column in columns}
         in_order = iter([named[name] for name in self.groups_] if set(named) == set(self.groups_) else columns)
         return [

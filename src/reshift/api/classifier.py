@@ -96,9 +96,14 @@ class AdjustedClassifier(ClassifierMixin, BaseEstimator):
             )
         params = {} if sample_weight is None else {"sample_weight": sample_weight}
         self.estimator_ = clone(self.estimator).fit(X, y, **params)
-        folds = int(np.clip(np.unique(np.asarray(y), return_counts=True)[1].max(), 2, FOLDS))
+        labels = np.asarray(y).ravel()
+        counts = np.sort(np.unique(labels, return_counts=True)[1])
+        if len(counts) < 2 or counts[-2] < 2:
+            warn("there are too few rows to cross-validate, so the adjustment rests on the training rows' predictions")
+            return self.estimator_.predict_proba(X)
+        folds = int(min(counts[-1], FOLDS))
         # A model's predictions for its own training rows are too good to adjust by.
-        return cross_val_predict(self.estimator, X, y, cv=folds, method="predict_proba", params=params)
+        return cross_val_predict(self.estimator, X, labels, cv=folds, method="predict_proba", params=params)
 
     def predict_proba(self, X: Any) -> Floats:
         """The adjusted probabilities, in the order of `classes_`."""

@@ -114,15 +114,16 @@ def rows_of(data: Any, rows: Integers, count: int, what: str) -> Any:
 
 def categories(values: Any, rows: int, what: str) -> tuple[list[Any], Integers]:
     """The distinct values of a column, and each row's place among them: NO_LABEL for None and NaN."""
-    if is_pandas(values, "DataFrame") or isinstance(values, np.ndarray) or as_frame(values) is not None:
+    if isinstance(values, np.ndarray) or not hasattr(values, "__len__") or as_frame(values) is not None:
         values = np.asarray(values)
         values = values[:, 0] if values.ndim == 2 and values.shape[1] == 1 else values
     elif isinstance(values, list | tuple | range):
         values = np.array(values, object)
-    shape = getattr(values, "shape", (len(values),) if hasattr(values, "__len__") else ())
-    if isinstance(values, str) or shape != (rows,):
-        found = f"got the text {values!r}, not a column" if isinstance(values, str) else f"its shape is {shape}"
-        raise InputError(f"{what} needs one value for each of {rows} rows; {found}")
+    if isinstance(values, str):
+        raise InputError(f"{what} needs one value for each of {rows} rows; got the text {values!r}, not a column")
+    shape = values.shape if hasattr(values, "shape") else (len(values),)
+    if shape != (rows,):
+        raise InputError(f"{what} needs one value for each of {rows} rows; its shape is {shape}")
     if isinstance(getattr(values, "dtype", None), np.dtype) and values.dtype.kind in "biuf":
         return _numeric_categories(np.asarray(values))
     return _arrow_categories(values)

@@ -31,14 +31,20 @@ class GroupColumn:
     values: Any
 
 
-def group_columns(by: Any, count: int, *, listed: bool) -> list[GroupColumn | None]:
-    """`by` as a list of columns. There must be `count`, and a list holds columns only if they are `listed`."""
+def is_list_of_columns(by: Any) -> bool:
+    return isinstance(by, list | tuple) and any(
+        hasattr(each, "__len__") and not isinstance(each, str) for each in by[:2]
+    )
+
+
+def group_columns(by: Any, count: int) -> list[GroupColumn | None]:
+    """`by` as a list of columns. There must be `count` of them. None stands for all the rows."""
     frame = as_frame(by)
     if isinstance(by, Mapping):
         named = list(by.items())
     elif frame is not None:
         named = [(name, frame[name].to_native()) for name in frame.columns]
-    elif listed and isinstance(by, list | tuple):
+    elif is_list_of_columns(by):
         named = [(name_of(column), column) for column in by]
     else:
         named = [(name_of(by), by)]
@@ -76,7 +82,7 @@ def totals_of(predictions: Predictions, prior: Any, by: Any) -> list[Totals]:
     if by is None:
         return [_overall(predictions, prior)]
     several = isinstance(prior, list | tuple) and not any(isinstance(each, Real) for each in prior)
-    columns = group_columns(by, len(prior) if several else 1, listed=several)
+    columns = group_columns(by, len(prior) if several else 1)
     return [
         _overall(predictions, shares) if column is None else _by_group(predictions, shares, column, place)
         for place, (shares, column) in enumerate(zip(prior if several else [prior], columns, strict=True))

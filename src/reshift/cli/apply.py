@@ -79,7 +79,7 @@ def _recalibrate(options: Namespace, outputs: Outputs) -> None:
     saved = read_recalibrator(options.model)
     if options.by:
         raise InputError(f"{options.model} holds one recalibration for all rows, so it takes no --by")
-    reading = Reading.of(options)
+    reading = replace(Reading.of(options), logits=saved.logits if options.logits is None else options.logits)
     with open_table(options.table, reading.layout, once=True) as file:
         source, order = _for_model(file, reading, saved.classes, len(saved.label_counts), saved.column)
 

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from tqdm import tqdm
 
 from reshift.cli.columns import LoneColumn, choose_columns
@@ -201,6 +202,8 @@ class PredictionsFile:
         if self._weight is None:
             return None
         weights = table.numbers(self._weight)
+        if pc.any(pc.match_substring(table.text(self.found.columns[0]), ",")).as_py():
+            table.refuse_thousands_points(self._weight)
         if (weights < 0).any():
             raise table.fault(int(weights.argmin()), [self._weight], f"the weight {weights.min():g} is negative")
         return weights

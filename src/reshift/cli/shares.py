@@ -9,6 +9,7 @@ import numpy as np
 
 from reshift.core.checks import are_shares
 from reshift.core.errors import InputError
+from reshift.storage.table import THOUSANDS_POINT
 
 NUMBER = r"[+-]?(?:\d+(?:[.,]\d+|\.)?|\.\d+)(?:[eE][+-]?\d+)?(?: ?%)?"
 IS_NUMBER = re.compile(NUMBER).fullmatch
@@ -98,6 +99,9 @@ def shares_of_cells(cells: Mapping[str, str], where: str) -> dict[str, Share]:
         raise InputError(
             f"{where}: the shares sum to {shown}; name every class, with fractions, percentages or whole counts"
         )
+    if total > 1.5 and abs(total - 100) > 5:
+        for cell in filter(re.compile(THOUSANDS_POINT).match, cells.values()):
+            raise InputError(f"{where}: the point in {cell!r} may mark decimals or thousands; write it without one")
     return {name: number / total for name, number in zip(cells, numbers, strict=True)}
 
 

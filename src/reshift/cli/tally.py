@@ -31,7 +31,8 @@ class Tally:
         self._missing = 0
         self._sample: list[list[Floats]] = []
         self._sampled_share = 1.0
-        self._rng = np.random.default_rng(0)
+        # Not a seed that made-up data may have been drawn with, or the sample would follow their values.
+        self._rng = np.random.default_rng(list(b"sample for AUC"))
         self.reliability = {moment: Reliability() for moment in MOMENTS}
 
     def add(self, batch: Batch, after: Floats) -> None:
@@ -114,7 +115,9 @@ class Tally:
                     means = (totals / sums["weight"][:, None]).tolist()
                     columns[name] = [dict(zip(self._classes, row, strict=True)) for row in means]
                 elif name.startswith(SCORES):
-                    columns[name] = [None if isnan(mean) else mean for mean in (totals / sums["labelled_weight"]).tolist()]
+                    columns[name] = [
+                        None if isnan(mean) else mean for mean in (totals / sums["labelled_weight"]).tolist()
+                    ]
         return {
             groups[group]: {name: column[group] for name, column in columns.items() if column[group] is not None}
             for group in np.flatnonzero(sums["weight"]).tolist()

@@ -144,8 +144,8 @@ def _read_family(table: Table, family: Family, classes: Sequence[str], logits: b
         raise _rivals(table, rivals)
     columns = sorted({column for found in matches for column in found})
     check_size(len(table), len(columns), table.source)
-    if not logits:
-        columns = sorted(columns + _unnamed_classes(table, columns, list(family)))
+    unnamed = _other_logits(table, columns, family) if logits else _unnamed_classes(table, columns, list(family))
+    columns = sorted(columns + unnamed)
     if len(columns) < 2:
         raise InputError(
             f"{table.source}: found probabilities for only one class, {classes[0]!r}; for two classes in one "
@@ -159,6 +159,16 @@ def _could_be_predictions(table: Table, family: Family, classes: Sequence[str], 
         sums = _read_family(table, family, classes, logits).values.sum(1)
         return logits or not (np.abs(sums - 1) > sum_slack(len(family))).any()
     return False
+
+
+def _other_logits(table: Table, known: list[int], family: Family) -> list[int]:
+    """Logits have no sum to show that a class is missing, so the names must: numbers, or an affix such as logit_."""
+    numbered = all(family[column].isdigit() for column in known)
+    affix = table.names[known[0]].replace(family[known[0]], "", 1)
+    others = [column for column in family if column not in known]
+    if numbered:
+        return [column for column in others if family[column].isdigit()]
+    return [column for column in others if len(affix) > 2 and table.holds_a_number(column)]
 
 
 def _unnamed_classes(table: Table, known: list[int], family: list[int]) -> list[int]:

@@ -18,6 +18,7 @@ from reshift.core.names import NameIndex
 # Leads a cell that stood in quotes, so that it can be written back the same way. Text files hold no NUL.
 QUOTED = "\0"
 NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
+THOUSANDS_POINT = r"^[1-9]\d{0,2}\.\d{3}$"
 RowNumber = Callable[[int], int]
 
 
@@ -57,7 +58,8 @@ class Table:
     # None unless the file was delimited text.
     dialect: Dialect | None = None
     # The row that a spreadsheet would show for a data row, counted from 0.
-    row_number: RowNumber = field(default=lambda row: row + 1)
+    row_number: THOUSANDS_POINT = r"^[1-9]\d{0,2}\.\d{3}$"
+RowNumber = field(default=lambda row: row + 1)
     # False for a plain matrix, whose columns are numbered from 0.
     has_header: bool = True
     json_lines: bool = False
@@ -161,7 +163,15 @@ class Table:
             row = pc.index(doubtful, True).as_py()
             problem = f"the comma in {text[row].as_py()!r} may mark decimals or thousands; write it without one"
             raise self.fault(row, [column], problem)
+        self.refuse_thousands_points(column)
         return pc.replace_substring(text, ",", ".")
+
+    def refuse_thousands_points(self, column: int) -> None:
+        """Where commas mark decimals, 1.200 may be twelve hundred."""
+        text = self.text(column)
+        row = pc.index(pc.match_substring_regex(text, THOUSANDS_POINT), True).as_py()
+        if row >= 0:
+            raise self.fault(row, [column], f"the point in {text[row].as_py()!r} may mark decimals or thousands")
 
 
 def _why_no_number(cell: str) -> str:
