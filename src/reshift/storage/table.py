@@ -58,8 +58,7 @@ class Table:
     # None unless the file was delimited text.
     dialect: Dialect | None = None
     # The row that a spreadsheet would show for a data row, counted from 0.
-    row_number: THOUSANDS_POINT = r"^[1-9]\d{0,2}\.\d{3}$"
-RowNumber = field(default=lambda row: row + 1)
+    row_number: RowNumber = field(default=lambda row: row + 1)
     # False for a plain matrix, whose columns are numbered from 0.
     has_header: bool = True
     json_lines: bool = False
