@@ -43,12 +43,12 @@ def _one(summaries: Summaries, shift: str = NATURAL, **wanted: Any) -> Any:
 
 
 def _best(rows: pd.DataFrame) -> Any:
-    """The library's method that gains most without much bad harm, or else the one that does the least of it."""
+    """The library's method that gains most without much bad harm. If all do much, the one that gains most."""
     rows = rows[rows["method"].isin([*BUILT_IN, RECALIBRATE, PLAIN_BCTS])]
     if rows.empty:
         return None
-    careful = rows[rows["badly_harmed"] <= max(TOLERATED_HARM, rows["badly_harmed"].min())]
-    return careful.loc[careful["estimate"].idxmax()]
+    careful = rows[rows["badly_harmed"] <= TOLERATED_HARM]
+    return rows.loc[(rows if careful.empty else careful)["estimate"].idxmax()]
 
 
 def _change(row: Any, loss: str = "the Brier score") -> str:
