@@ -1,23 +1,20 @@
 """From a table of features and labels to each learner's predictions on held-out folds."""
 
 import logging
-import warnings
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.impute import SimpleImputer
 from sklearn.model_selection import StratifiedKFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from reshift.core.arrays import Floats, Integers
-from reshift.core.checks import check_probs
 from reshift.core.errors import InputError
 from reshift.core.seeds import random_stream, small_seed
 from reshift.settings import CrossValidation
-from reshift.sources.learners import make_learner
+from reshift.sources.learners import fit_and_predict
 from reshift.storage.folds import Dataset, Fold
 from reshift.storage.plugins import Plugin, describe_failure, key_of
 
@@ -54,7 +51,8 @@ def cross_validate(raw: RawDataset, settings: CrossValidation, seed: int) -> Dat
         for entry in settings.learners:
             learner = key_of(entry)
             try:
-                probs = _predict(entry, small_seed(seed, "learner", name, learner, number), seen, labels[train], unseen)
+                own_seed = small_seed(seed, "learner", name, learner, number)
+                probs = fit_and_predict(entry, own_seed, seen, labels[train], unseen)
                 folds.append(Fold(learner, str(number), test, probs))
             except Exception as error:
                 if Plugin.named_by(entry) is None:
@@ -64,17 +62,6 @@ def cross_validate(raw: RawDataset, settings: CrossValidation, seed: int) -> Dat
     for learner, reason in failures.items():
         log.warning("%s: the folds on which %s failed are left out: %s", name, learner, reason)
     return Dataset(name, classes.tolist(), labels, features, folds)
-
-
-def _predict(entry: str, seed: int, seen: Floats, labels: Integers, unseen: Floats) -> Floats:
-    # The network is meant to stop after its few epochs.
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        model = make_learner(entry, seed)
-        model.fit(seen, labels)
-    probs = check_probs(model.predict_proba(unseen), "its predictions")
-    if probs.shape != (len(unseen), labels.max() + 1):
-        raise InputError(f"its predictions have the shape {probs.shape}")
-    return probs
 
 
 def _usable_rows(labels: pd.Series, settings: CrossValidation, rng: np.random.Generator) -> Integers:

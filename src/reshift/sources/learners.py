@@ -1,11 +1,17 @@
 """The learners that are cross-validated. They are chosen to be quick, and are not tuned."""
 
+import warnings
 from collections.abc import Callable
 from importlib import import_module
 from typing import Any
 
+from reshift.core.arrays import Floats, Integers
+from reshift.core.checks import check_probs
 from reshift.core.errors import InputError
 from reshift.storage.plugins import Plugin
+
+# Newton's method is the quicker way to the same logistic regression, until its Hessian has this many rows.
+MAX_NEWTON_PARAMETERS = 1000
 
 
 def _learner(path: str, *, seeded: bool = True, **options: Any) -> Callable[[int], Any]:
@@ -41,3 +47,21 @@ def make_learner(entry: str, seed: int) -> Any:
     if not (hasattr(model, "fit") and hasattr(model, "predict_proba")):
         raise InputError(f"{entry} must return a classifier that has fit and predict_proba")
     return model
+
+
+def fit_and_predict(entry: str, seed: int, seen: Floats, labels: Integers, unseen: Floats) -> Floats:
+    """Checked probabilities for the unseen rows. The labels hold every class."""
+    from sklearn.exceptions import ConvergenceWarning
+
+    model, classes = make_learner(entry, seed), labels.max() + 1
+    if entry == "logistic" and seen.shape[1] * classes > MAX_NEWTON_PARAMETERS:
+        model.set_params(solver="lbfgs", max_iter=1000)
+    with warnings.catch_warnings():
+        if entry == "network":
+            # It is meant to stop after its few epochs.
+            warnings.simplefilter("ignore", ConvergenceWarning)
+        model.fit(seen, labels)
+    probs = check_probs(model.predict_proba(unseen), "its predictions")
+    if probs.shape != (len(unseen), classes):
+        raise InputError(f"its predictions have the shape {probs.shape}")
+    return probs
