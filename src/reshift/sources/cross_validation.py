@@ -16,7 +16,7 @@ from reshift.core.seeds import random_stream, small_seed
 from reshift.settings import CrossValidation
 from reshift.sources.learners import fit_and_predict
 from reshift.storage.folds import Dataset, Fold
-from reshift.storage.plugins import Plugin, describe_failure, key_of
+from reshift.storage.plugins import Plugin, key_of
 
 MAX_CATEGORIES = 20
 log = logging.getLogger(__name__)
@@ -54,10 +54,10 @@ def cross_validate(raw: RawDataset, settings: CrossValidation, seed: int) -> Dat
                 own_seed = small_seed(seed, "learner", name, learner, number)
                 probs = fit_and_predict(entry, own_seed, seen, labels[train], unseen)
                 folds.append(Fold(learner, str(number), test, probs))
-            except Exception as error:
+            except InputError as error:
                 if Plugin.named_by(entry) is None:
                     raise
-                failures[learner] = describe_failure(error)
+                failures[learner] = str(error)
         log.info("fitted fold %d of %d", number + 1, settings.folds)
     for learner, reason in failures.items():
         log.warning("%s: the folds on which %s failed are left out: %s", name, learner, reason)

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable
+from contextlib import nullcontext
 from importlib import import_module
 from typing import Any
 
@@ -56,12 +57,13 @@ def fit_and_predict(entry: str, seed: int, seen: Floats, labels: Integers, unsee
     model, classes = make_learner(entry, seed), labels.max() + 1
     if entry == "logistic" and seen.shape[1] * classes > MAX_NEWTON_PARAMETERS:
         model.set_params(solver="lbfgs", max_iter=1000)
-    with warnings.catch_warnings():
+    plugin = Plugin.named_by(entry)
+    with warnings.catch_warnings(), plugin.blamed() if plugin else nullcontext():
         if entry == "network":
             # It is meant to stop after its few epochs.
             warnings.simplefilter("ignore", ConvergenceWarning)
         model.fit(seen, labels)
-    probs = check_probs(model.predict_proba(unseen), "its predictions")
+        probs = check_probs(model.predict_proba(unseen), f"the predictions of {entry}")
     if probs.shape != (len(unseen), classes):
-        raise InputError(f"its predictions have the shape {probs.shape}")
+        raise InputError(f"{entry} must predict one probability for each row and class; got the shape {probs.shape}")
     return probs
