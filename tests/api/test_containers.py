@@ -32,9 +32,13 @@ def test_any_frame_is_matched_by_name(make):
     assert reshift.decompose(frame, pl.Series(np.array(["a", "b"])[TRUTH]), folds=2).total == pytest.approx(BRIER)
     with pytest.warns(UserWarning, match="go by position"):
         assert adjuster.transform(make({"x": 1 - SCORES, "y": SCORES}))[:, 1] == pytest.approx(SCORES - 0.2)
+    with pytest.warns(UserWarning, match="go by position"):
+        assert reshift.decompose(make({"m1": 1 - SCORES, "m2": SCORES}), TRUTH).total == pytest.approx(BRIER)
 
 
 def test_one_column_in_any_shape():
+    with pytest.warns(UserWarning, match="score of each row's predicted label"):
+        reshift.adjust(pd.Series(BOTH.max(1), name="prediction_score"), 0.5)
     assert reshift.adjust(SCORES[:, None], 0.5) == pytest.approx(SCORES[:, None] - 0.1)
     assert reshift.adjust(pd.DataFrame({"s": SCORES}), 0.5)["s"].tolist() == pytest.approx(SCORES - 0.1)
     assert reshift.adjust(pl.Series("s", SCORES), 0.5, as_frame=True).to_list() == pytest.approx(SCORES - 0.1)
@@ -80,6 +84,7 @@ def test_true_is_yes_wherever_its_column_stands():
     assert reshift.decompose(frame.set_axis(["p1", "p0"], axis=1), TRUTH).total == pytest.approx(BRIER)
     with pytest.raises(ValueError, match="True and False"):
         reshift.decompose(frame, TRUTH)
+    assert reshift.decompose(frame.set_axis(["Y", "N"], axis=1), TRUTH == 1).total == pytest.approx(BRIER)
     with pytest.warns(UserWarning, match="True is taken for the second column, 'ok'"):
         reshift.decompose(frame.set_axis(["fraud", "ok"], axis=1), TRUTH == 1)
 

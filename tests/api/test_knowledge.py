@@ -125,3 +125,11 @@ def test_decisions():
     assert reshift.decide([0.05, 0.2], [[0, 1], [9, 0]]) == [0, 1]
     with pytest.raises(reshift.InputError, match="leaves out 'ok'"):
         reshift.decide(PROBS, costs[:1])
+
+
+def test_groups_that_are_intervals(tmp_path):
+    bands = pd.cut(AGE, [0, 1, 3])
+    shares = pd.Series([0.2, 0.6], bands.cat.categories)
+    reshift.Adjuster(shares, loss="log").fit(PROBS["fraud"], by=bands).save(tmp_path / "m.json")
+    adjusted = reshift.Adjuster.load(tmp_path / "m.json").transform(PROBS["fraud"], by=bands)
+    assert adjusted.groupby(bands).mean().tolist() == pytest.approx([0.2, 0.6])

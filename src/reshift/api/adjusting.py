@@ -17,6 +17,7 @@ from reshift.core.arrays import Integers
 from reshift.core.checks import sum_slack
 from reshift.core.divergences import Divergence
 from reshift.core.errors import InputError, RowError, look_up, warn
+from reshift.core.matching import meaning
 from reshift.core.names import NameIndex
 from reshift.storage.adjusters import Grouping, SavedAdjuster, from_content, read_adjuster, write_adjuster
 
@@ -192,14 +193,21 @@ class Adjuster:
             predictions = Predictions.of(probs, "probs", logits=self.logits)
             predictions = predictions.aligned(self.classes_, len(self.tolerance_), "probs")
             values = predictions.probs
-        if predictions.shape == (2,) and not self._fitted.one_column and abs(values[:, 1].sum() - 1) <= sum_slack(2):
+        if predictions.positive_only and not self._fitted.one_column:
+            self._warn_of_other_readings(predictions)
+        codes = self._codes(predictions, by)
+        with predictions.located():
+            return predictions.like_original(self._rule.apply(values, codes), as_frame=as_frame)
+
+    def _warn_of_other_readings(self, scores: Predictions) -> None:
+        """One column goes to an adjuster that was fitted on two."""
+        if scores.shape == (2,) and abs(scores.values[:, 1].sum() - 1) <= sum_slack(2):
             warn(
                 "a flat pair is read as two rows' probabilities of the second class. "
                 "Pass one row as [[p, q]], and two rows as [[p], [q]]"
             )
-        codes = self._codes(predictions, by)
-        with predictions.located():
-            return predictions.like_original(self._rule.apply(values, codes), as_frame=as_frame)
+        if self.classes_ is None and isinstance(scores.column, str) and meaning(scores.column) is False:
+            warn(f"the column {scores.column!r} is read as the second class's; fit with `classes` to go by name")
 
     def _one_row(self, probs: Any) -> list[Any] | None:
         """A service corrects one row at a time, and the general checks would take most of its time.

@@ -28,6 +28,7 @@ from reshift.core.matching import (
     find_classes,
     is_missing,
     label_columns,
+    may_be_top_score,
     meaning,
     positions_of,
     sides_of,
@@ -62,7 +63,11 @@ class Predictions:
         if positive_only:
             column, names = names[0] if names else name_of(data), None
             values = check_scores(values.ravel(), what, logits=logits)
-            _warn_of_top_scores(column, values, what)
+            if column is not None and not logits and may_be_top_score(column, values[:, 1]):
+                warn(
+                    f"{what}: {column!r} is never below 0.5, so it may be the score of each row's predicted label, as "
+                    "PyCaret and Hugging Face give it. If it is one class's probability, name it after that class"
+                )
         scale = 1.0 if logits else scale_of(check_matrix(values, what))
         found = Predictions(values, names, data, positive_only, None, None, shape, column, scale, logits)._checked(what)
         return found if classes is None else found.aligned(distinct(classes, "classes"), values.shape[1], what)
@@ -254,7 +259,11 @@ class Predictions:
                 return [int(sides[known.index(label)]) if label in known else NO_LABEL for label in labels]
         if self.classes is None and any(isinstance(label, str) for label in known):
             raise InputError(f"{what} are text, but the columns have no names; pass a DataFrame or `classes`")
-        return label_columns(labels, self.names, what)
+        columns = label_columns(labels, self.names, what)
+        numbered = list(range(len(self.names)))
+        if None in columns and set(known) <= set(numbered) and self._goes_by_position(numbered, what):
+            return label_columns(labels, numbered, what)
+        return columns
 
     def labelled_rows(self, labels: Integers, least: int, what: str) -> Any:
         """An index of the rows that have a label. Each class must have `least` of them."""
@@ -270,8 +279,3 @@ class Predictions:
         if counts.min() < least:
             name = self.names[int(counts.argmin())]
             raise InputError(f"{what}: the class {name!r} is missing or too rare: {counts.min()} rows, {least} needed")
-
-
-def _warn_of_top_scores(column: Any, values: Floats, what: str) -> None:
-    if column == "prediction_score" and not (values[:, 1] < 0.5).any():
-        warn(f"{what}: PyCaret's {column!r} belongs to the predicted label, not to one class; use its raw_score=True")

@@ -126,6 +126,10 @@ def categories(values: Any, rows: int, what: str) -> tuple[list[Any], Integers]:
         raise InputError(f"{what} needs one value for each of {rows} rows; its shape is {shape}")
     if isinstance(getattr(values, "dtype", None), np.dtype) and values.dtype.kind in "biuf":
         return _numeric_categories(np.asarray(values))
+    if is_pandas(values, "Series", "Index", "Categorical"):
+        # Arrow would take apart pandas's own kinds of value, such as the intervals of `cut`.
+        codes, found = sys.modules["pandas"].factorize(values)
+        return list(map(native, found.tolist())), codes
     return _arrow_categories(values)
 
 

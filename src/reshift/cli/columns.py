@@ -14,6 +14,7 @@ from reshift.core.matching import (
     find_classes,
     hints_at_negative,
     is_missing,
+    may_be_top_score,
     sides_of,
     words,
 )
@@ -90,6 +91,13 @@ def _refuse_top_score(found: ClassColumns, reading: Reading) -> None:
                 if 2 <= count <= 20 and least >= 1 / count and not _holds_fractions(table, column):
                     break
     else:
+        # Hugging Face calls the predicted class `label`, which is easily taken for the truth.
+        name = table.names[found.columns[0]]
+        if may_be_top_score(name, found.values[:, 1]) or (least >= 0.5 and (name, reading.label) == ("score", "label")):
+            warn(
+                f"{table.source}: {name!r} is never below 0.5, so it may be the score of each row's predicted label; "
+                "pass --same-class if it is one class's probability"
+            )
         return
     raise InputError(
         f"{table.source}: {table.names[found.columns[0]]!r} is never below {1 / count:.2g}, so it looks like the "

@@ -112,9 +112,7 @@ def _notes(source: PredictionsFile, outputs: Outputs, summary: Mapping[str, Any]
     if summary["rows_missing"]:
         notes.append(f"Rows with a missing prediction, which stay as they are: {summary['rows_missing']:,}.")
     if unlabelled := summary["rows"] - summary.get("rows_labelled", summary["rows"]):
-        notes.append(
-            f"Rows with a missing label: {unlabelled:,}. The scores are of the other {summary['rows_labelled']:,}."
-        )
+        notes.append(f"Rows with a missing label, which are not scored: {unlabelled:,}.")
     if source.found.logits and outputs.table is not None:
         notes.append("The columns of logits now hold probabilities.")
     if source.lone is not None and (other := complement_of(source.found, source.reading)):

@@ -29,12 +29,13 @@ class ShareTable:
 
     @property
     def classes(self) -> list[str]:
-        """The headings, less a column of totals."""
-        return [name for name in self._cells if len(self._cells) < 3 or "total" not in words(name)]
+        """The headings, less a column of totals or years."""
+        classes = [name for name in self._cells if "total" not in words(name) and words(name) != ["year"]]
+        return classes if len(classes) > 1 else list(self._cells)
 
     def shares(self) -> dict[str, Shares]:
         shares = self._rows(self.classes)
-        for total in set(self._cells) - set(self.classes):
+        for total in filter(names_a_size, set(self._cells) - set(self.classes)):
             self._check_total(total)
         return shares
 

@@ -1,9 +1,11 @@
 """Which column or label stands for which class. Python, the command and the pipeline all decide that here."""
 
+import math
 import re
 from collections.abc import Sequence
 from typing import Any
 
+from reshift.core.arrays import Floats
 from reshift.core.errors import InputError, warn
 from reshift.core.names import NameIndex, listed, plain, without_prefix
 
@@ -116,6 +118,10 @@ def positive_of_pair(names: Sequence[object]) -> int | None:
     meanings = [meaning(name) for name in names]
     if set(meanings) == {True, False}:
         return meanings.index(True)
+    letters = [plain(without_prefix(name)) for name in names]
+    for pair in (["n", "y"], ["f", "t"]):
+        if sorted(letters) == pair:
+            return letters.index(pair[1])
     for place in (0, 1):
         own, other = words(names[place]), words(names[1 - place])
         denied = [word for word in other if word not in ("no", "not", "non")]
@@ -127,6 +133,13 @@ def positive_of_pair(names: Sequence[object]) -> int | None:
 def hints_at_negative(column: object) -> bool:
     """Whether a lone column might be the negative class's, as `churn_0_PREDICTION` is and `fold0_score` is not."""
     return meaning(column) is not True and not NEGATIVE.isdisjoint(words(column))
+
+
+def may_be_top_score(column: object, scores: Floats) -> bool:
+    """Whether a lone column may hold the score of each row's predicted label, which is never below a half."""
+    own = words(column)
+    enough = 3 if own in (["prediction", "score"], ["confidence"]) else 20 if own == ["score"] else math.inf
+    return len(scores) >= enough and not (scores < 0.5).any()
 
 
 def class_of_column(column: object, classes: Sequence[object]) -> int | None:

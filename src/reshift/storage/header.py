@@ -34,8 +34,10 @@ class Record:
 
     @property
     def numbers(self) -> list[float] | None:
-        """Its cells, if each is a number."""
+        """Its cells, if each is a number. A separator may trail them."""
         cells = [cell.strip().replace(",", ".") for cell in self.cells]
+        if len(cells) > 2 and not cells[-1]:
+            cells.pop()
         return list(map(float, cells)) if all(re.match(NUMBER, cell) for cell in cells) else None
 
 

@@ -205,7 +205,7 @@ def _no_column(table: Table, families: list[Family], classes: Sequence[str]) -> 
     elif table.find("distribution") is not None and table.find("inst#") is not None:
         advice = "Weka leaves the columns of its distribution unnamed; name them, and remove the * from the numbers"
     elif predicted := [name for name in table.names if plain(name) in ("score", "prediction_score")]:
-        advice += f" If {predicted[0]!r} is the score of the predicted label, export one for every class instead"
+        advice += f"; if {predicted[0]!r} is the score of the predicted label, export one for every class instead"
     elif advice.startswith("found"):
         advice += "; name the classes' columns with --columns"
     return NoColumnError(f"{table.source}: no probability column for the class {missing!r:.60}; {advice}", missing)

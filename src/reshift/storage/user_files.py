@@ -30,7 +30,7 @@ PIPE = Path("-")
 MAX_BYTES = 4_000_000_000
 START_BYTES = 1 << 20
 ARFF_START = re.compile(rb"(\xef\xbb\xbf)?(\s|%[^\r\n]*+)*+@relation\s", re.IGNORECASE)
-JSON_START = re.compile(rb'(\xef\xbb\xbf)?\s*(\[\s*)*\{\s*"')
+JSON_START = re.compile(rb'(\xef\xbb\xbf)?\s*((\[\s*)*\{\s*"|\[+[\d\s.,eE+-]+\][\s,\]]*\[\s*-?\d)')
 ZIP_START = b"PK\x03\x04"
 DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
     b"\x1f\x8b": gzip.open,
