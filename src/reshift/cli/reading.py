@@ -183,8 +183,12 @@ class PredictionsFile:
             with found.located():
                 found = replace(found, values=(check_logits if found.logits else check_probs)(found.values, ""))
         groups = {name: table.encoded(column) for name, column in self._by.items()}
-        columns = {name: [table.require(name, "--features")] for name in features}
-        cut = {name: replace(table, cells=table.cells.select(column)) for name, column in columns.items()}
+        columns = {name: table.require(name, "--features") for name in features}
+        other_numbers = [column for column in (*columns.values(), self._weight) if column is not None]
+        if other_numbers and pc.any(pc.match_substring(table.text(found.columns[0]), ",")).as_py():
+            for column in other_numbers:
+                table.refuse_thousands_points(column)
+        cut = {name: replace(table, cells=table.cells.select([column])) for name, column in columns.items()}
         return Batch(found, self._labels(found), self._weights(table), groups, cut, missing)
 
     @staticmethod
@@ -202,8 +206,6 @@ class PredictionsFile:
         if self._weight is None:
             return None
         weights = table.numbers(self._weight)
-        if pc.any(pc.match_substring(table.text(self.found.columns[0]), ",")).as_py():
-            table.refuse_thousands_points(self._weight)
         if (weights < 0).any():
             raise table.fault(int(weights.argmin()), [self._weight], f"the weight {weights.min():g} is negative")
         return weights
