@@ -1,11 +1,12 @@
 """Real predictions, resampled to any size: a network's output on MNIST digits that it has not seen."""
 
+from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from reshift.core.arrays import Floats, Integers, class_shares, softmax
+from reshift.core.arrays import Floats, Integers, class_shares, one_hot, softmax
 from reshift.core.seeds import random_stream
 from reshift.settings import Network
 from reshift.sources.digits import train_networks
@@ -53,3 +54,25 @@ def long_tailed(rows: int, classes: int, *, shifted: bool = True) -> Problem:
     evidence = rng.normal(size=(rows, classes))
     evidence[np.arange(rows), labels] += 3
     return Problem(softmax(2 * evidence), labels, prior)
+
+
+def grouped(rows: int, classes: int, counts: Sequence[int]) -> tuple[Floats, list[Integers], list[Floats]]:
+    """Predictions; and for each grouping each row's group, and the G×k totals.
+
+    Groups lean toward some classes and go together, as states and races do. The totals are those of soft labels.
+    """
+    probs, labels, _ = problem(rows, classes)
+    rng = random_stream(SEED, "groups", *counts)
+    hidden = rng.normal(size=rows) + rng.normal(size=classes)[labels]
+    truth = 0.98 * one_hot(labels, classes) + 0.02 / classes
+    codes, totals = [], []
+    for count in counts:
+        ranks = (hidden + 2 * rng.normal(size=rows)).argsort().argsort()
+        codes.append(ranks * count // rows)
+        totals.append(group_means(truth, codes[-1]))
+    return probs, codes, totals
+
+
+def group_means(values: Floats, codes: Integers, weights: Floats | float = 1.0) -> Floats:
+    sums = np.column_stack([np.bincount(codes, weights * column) for column in values.T])
+    return sums / sums.sum(1, keepdims=True)

@@ -18,6 +18,22 @@ def sinkhorn(probs: Floats, prior: Floats) -> Floats:
     return rows * ot.sinkhorn(np.full(rows, 1 / rows), prior, -np.log(probs), 1.0, numItermax=100_000, stopThr=1e-9)
 
 
+def raking(probs: Floats, codes: list[Integers], totals: list[Floats]) -> Floats:
+    """Iterative proportional fitting, tuned: class-major, in place, and with its stopping test for free."""
+    adjusted, scratch = probs.T.copy(), np.empty(len(probs))
+    wanted = [shares.T * np.bincount(groups) for groups, shares in zip(codes, totals, strict=True)]
+    while True:
+        missed = 0.0
+        for groups, target in zip(codes, wanted, strict=True):
+            sums = np.array([np.bincount(groups, column) for column in adjusted])
+            missed = max(missed, (np.abs(sums - target) / target.sum(0)).max())
+            for column, factors in zip(adjusted, target / sums, strict=True):
+                column *= factors.take(groups, out=scratch, mode="clip")
+            adjusted *= np.reciprocal(adjusted.sum(0, out=scratch), out=scratch)
+        if missed <= 1e-9:
+            return adjusted.T
+
+
 def ppa_pass(probs: Floats, prior: Floats) -> Floats:
     adjusted = probs * (prior * len(prior))
     adjusted /= adjusted.sum(axis=1, keepdims=True)

@@ -17,6 +17,7 @@ from scipy.special import softmax
 from threadpoolctl import threadpool_limits
 
 import reshift
+from benchmarks.inputs import group_means
 from reshift.core.adjusters import METHODS, Rule, Task
 from reshift.core.arrays import Floats
 from reshift.core.calibrators import CALIBRATIONS
@@ -128,11 +129,6 @@ def hard_totals(rng: np.random.Generator, probs: Floats, weights: Floats, counts
         below, above = rng.choice([0, 1e-4, 0.05, 1], (2, *shares.shape)) * (rng.random(shares.shape) < blur)
         totals.append(Totals(np.maximum(shares - below, 0), np.minimum(shares + above, 1), codes))
     return totals
-
-
-def group_means(values: Floats, codes: Any, weights: Floats) -> Floats:
-    sums = np.column_stack([np.bincount(codes, weights * column) for column in values.T])
-    return sums / sums.sum(1, keepdims=True)
 
 
 def totals_case(rng: np.random.Generator) -> str:

@@ -8,8 +8,8 @@ from hypothesis import given
 from threadpoolctl import threadpool_limits
 
 import reshift
-from benchmarks.stress import optimality_gap, outcome
-from reshift.core import blocks, reference, solver
+from benchmarks.stress import HARD_SEEDS, optimality_gap, outcome
+from reshift.core import blocks, constraints, reference, solver
 from reshift.core.generators import DIVERGENCES
 from tests.support.data import classifier_output, problems
 
@@ -80,7 +80,8 @@ def test_an_unreachable_prior_names_its_classes():
 
 
 def test_an_unconverged_solve_is_an_error(monkeypatch):
-    monkeypatch.setattr(solver, "PATIENCE", 0)
+    monkeypatch.setattr(solver, "STEPS_PER_ROUND", 0)
+    monkeypatch.setattr(constraints.Constraints, "patience", 0)
     with pytest.raises(reshift.ConvergenceError, match="missed the class shares"):
         reshift.adjust([[0.9, 0.1], [0.2, 0.8]], [0.1, 0.9], loss="log")
 
@@ -106,7 +107,7 @@ def test_blocks_threads_and_subsamples_change_nothing(loss, monkeypatch):
 
 
 def test_a_slice_of_the_stress_run():
-    outcomes = [outcome(seed) for seed in [*range(240), 547, 708, 731, 1600, 2817, 33149, 97748]]
+    outcomes = [outcome(seed) for seed in [*range(240), *range(-60, 0), *HARD_SEEDS]]
     assert [each for each in outcomes if not each.startswith(("verified", "refused"))] == []
     assert sum(each.startswith("verified") for each in outcomes) > 200
 

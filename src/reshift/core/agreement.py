@@ -29,8 +29,8 @@ def fit_agreeing(
             return fit(guess[0], divergence), guess[1]
     except UnreachableError:
         pass
-    # Least squares is fast, but only a linear program can say that no rows have such totals.
-    needed = shares.least_widening(divergence, problem.stated)
+    # Least squares is fast, but it knows neither ranges nor that probabilities cannot be negative.
+    needed = shares.widening(divergence, problem.stated)
     roomy = HEADROOM * needed + 1e-8
     if needed <= problem.tolerance.max():
         try:

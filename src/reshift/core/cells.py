@@ -10,8 +10,12 @@ import numpy as np
 from reshift.core.arrays import Booleans, Floats, Integers
 from reshift.core.box import Box
 from reshift.core.errors import ConvergenceError
+from reshift.core.generators import BRIER
 
 RECONCILING_ROUNDS = 50
+# A linear program over more shares than this would take many seconds.
+MAX_PROGRAMMED_SHARES = 20_000
+SEARCH_ROUNDS, STEPS_PER_ROUND = 20, 25
 
 
 def distinct(codes: Sequence[Integers], counts: Sequence[int]) -> tuple[Integers, Integers]:
@@ -91,7 +95,7 @@ class Cells:
             agreeing = self._nearest_agreeing(shares)
             shares = agreeing.clip(floor, ceiling)
             shares /= shares.sum(1, keepdims=True)
-            if np.abs(shares - agreeing).max() < 1e-13:
+            if np.abs(shares - agreeing).max() < 1e-11:
                 return shares
         return None
 
@@ -103,14 +107,52 @@ class Cells:
         # Scaled so, the matrix has singular values near 1, and a few products solve it.
         roots = np.sqrt(self.group_masses)
         matrix = diags_array(1 / roots) @ self._in_group @ diags_array(self.masses**-0.5)
-        limits = {"atol": 1e-15, "btol": 1e-15, "conlim": 0, "maxiter": 10 * self.group_count + 100}
+        limits = {"atol": 1e-14, "btol": 1e-14, "conlim": 0, "maxiter": 10 * self.group_count + 100}
         return np.column_stack([matrix @ lsmr(matrix, roots * column, **limits)[0] / roots for column in shares.T])
 
-    def least_widening(self, box: Box, support: Booleans | None = None) -> float:
-        """By linear programming, how far a G×k box must widen to hold the group means of some cell shares.
+    def refutes(self, box: Box, prices: Floats, support: Booleans | None) -> bool:
+        """Whether G×k prices prove the box out of reach: its cheapest means cost more than any cells can."""
+        prices = np.where(box.upper > 0, prices, prices.min(initial=0, where=box.upper > 0) - 1)
+        by_cell = self.spread(prices)
+        dearest = self.masses @ by_cell.max(1, initial=-np.inf, where=True if support is None else support)
+        cheapest = self.group_masses @ np.minimum(prices * box.lower, prices * box.upper).sum(1)
+        return bool(cheapest - dearest > 1e-10 * (self.group_masses @ np.abs(prices).sum(1)))
 
-        `support` says which classes each cell may hold.
+    def is_small(self, classes: int) -> bool:
+        return len(self.masses) * classes <= MAX_PROGRAMMED_SHARES
+
+    def widening(self, box: Box, support: Booleans | None) -> float:
+        """How far a G×k box must widen to hold the group means of some cell shares.
+
+        `support` says which classes each cell may hold. For small problems the answer is the least that will do.
         """
+        small = self.is_small(box.lower.shape[1])
+        return self._least_widening(box, support) if small else self._widening_by_search(box, support)
+
+    def _widening_by_search(self, box: Box, support: Booleans | None) -> float:
+        """Accelerated projected gradients on the squared distance of the means from the box."""
+        barred = np.where(True if support is None else support, 0, -np.inf)
+
+        def excess(shares: Floats) -> Floats:
+            means = self.collect(shares) / self.group_masses[:, None]
+            return means - box.nearest(means)
+
+        def on_simplex(values: Floats) -> Floats:
+            return BRIER.rows(np.ascontiguousarray((values + barred).T), np.zeros((1, values.shape[1])))[0].T
+
+        shares = on_simplex(self.spread(box.lower + box.upper) / (2 * self.groupings))
+        earlier, least = shares, np.inf
+        for finished in range(SEARCH_ROUNDS):
+            for step in range(finished * STEPS_PER_ROUND, (finished + 1) * STEPS_PER_ROUND):
+                ahead = shares + step / (step + 3) * (shares - earlier)
+                earlier, shares = shares, on_simplex(ahead - self.spread(excess(ahead)) / self.groupings)
+            found = float(np.abs(excess(shares)).max())
+            if not 1e-9 < found < 0.99 * least:
+                return min(found, least)
+            least = found
+        return least
+
+    def _least_widening(self, box: Box, support: Booleans | None) -> float:
         from scipy import sparse
         from scipy.optimize import linprog
 

@@ -30,6 +30,11 @@ class UnreachableError(ClassError):
 
 
 class Constraints(ABC):
+    # Steps before a slow solve is examined for shares that cannot be reached.
+    patience = 40
+    # The bound on the first step of the multipliers.
+    first_radius = 300.0
+
     @property
     @abstractmethod
     def classes(self) -> int: ...

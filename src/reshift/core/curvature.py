@@ -68,6 +68,8 @@ class Products(Curvature):
     # A solve ends when this part of what is wanted is left, or after this many products.
     accuracy: float = 0.03
     max_products: int = 50
+    # Where it is known: a factor by which the scales, as a diagonal matrix, exceed the Hessian.
+    dominance: float | None = None
 
     def diagonal(self) -> Floats:
         return self.scales[None]
@@ -98,4 +100,4 @@ class Products(Curvature):
         return solution[None]
 
     def affordable_solves(self) -> int:
-        return 6
+        return 6 if self.dominance is None else 1

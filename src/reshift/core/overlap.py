@@ -40,6 +40,10 @@ class OverlappingShares(Constraints):
     weights: Floats | None
     cell_of_row: Integers
     prefers_matrices: bool = False
+    # Real totals often contradict each other, and steps are dear.
+    patience = 15
+    # Among many groups, some small one would overshoot.
+    first_radius = 3.0
 
     @staticmethod
     def of(probs: Floats, weights: Floats | None, groupings: Sequence[Totals]) -> "OverlappingShares":
@@ -91,8 +95,9 @@ class OverlappingShares(Constraints):
             shifts = self.cells.spread(vector.reshape(-1, self.classes))
             return self.cells.collect(weighted_sum(hessians, shifts)).ravel()
 
+        # A cell's Hessian is at most twice its diagonal, and each grouping counts it once.
         scales = self.cells.collect(diagonal(hessians)).ravel()
-        return gradient, Products(product, scales, accuracy=1e-3, max_products=500)
+        return gradient, Products(product, scales, accuracy=0.01, max_products=100, dominance=2 * self.cells.groupings)
 
     def outcome(self, divergence: Separable, multipliers: Floats) -> tuple[Floats, Floats]:
         shares, moved = self._by_cell(lambda stack, shifts: stack.outcome(divergence, shifts), multipliers)
@@ -114,17 +119,27 @@ class OverlappingShares(Constraints):
         return scaling_step(means[off], targets[off]) / self.cells.groupings
 
     def check_reachable(self, divergence: Separable, multipliers: Floats, box: Box) -> None:
-        if self.least_widening(divergence, box) > 1e-9:
+        """The multipliers of totals that cannot be met run away, and so point to the proof of that."""
+        cells, support = self._finest(divergence)
+        bounds, prices = self._by_group(box), multipliers.reshape(-1, self.classes)
+        if cells.refutes(bounds, prices, support) or (
+            cells.is_small(self.classes) and cells.widening(bounds, support) > 1e-9
+        ):
             raise UnreachableError("the totals cannot all be met", [])
 
-    def least_widening(self, divergence: Separable, box: Box) -> float:
+    def widening(self, divergence: Separable, box: Box) -> float:
         """How far every side of the box must move out before some adjusted rows have their means in it."""
-        bounds = Box(box.lower.reshape(-1, self.classes), box.upper.reshape(-1, self.classes))
+        cells, support = self._finest(divergence)
+        return cells.widening(self._by_group(box), support)
+
+    def _by_group(self, box: Box) -> Box:
+        return Box(box.lower.reshape(-1, self.classes), box.upper.reshape(-1, self.classes))
+
+    def _finest(self, divergence: Separable) -> tuple[Cells, Booleans | None]:
+        """The cells, and the classes that each may hold. Where zeros stay, they split the cells further."""
         if not divergence.multiplicative or self.probs.all():
-            return self.cells.least_widening(bounds)
-        # Rows of a cell that have their zeros in different places can do different things.
+            return self.cells, None
         support = self.probs > 0
         kind_of_row, examples = distinct([self.cell_of_row, *support.T], [len(self.cells.masses)] + [2] * self.classes)
-        masses = np.bincount(kind_of_row, self.weights)
-        finer = Cells(self.cells.groups[:, self.cell_of_row[examples]], masses / masses.sum(), self.cells.group_count)
-        return finer.least_widening(bounds, support[examples])
+        masses, groups = np.bincount(kind_of_row, self.weights), self.cells.groups[:, self.cell_of_row[examples]]
+        return Cells(groups, masses / masses.sum(), self.cells.group_count), support[examples]

@@ -16,8 +16,8 @@ from reshift.core.newton import Expansion, minimise, wanted_gradient
 PROMISED_ACCURACY = 1e-9
 TOLERANCE = 2e-10
 SAMPLE_TOLERANCE = 1e-4
-# Steps before a slow solve is examined for shares that cannot be reached, and how often it may go on.
-PATIENCE = 40
+# A slow solve goes on in rounds. Before each, it is examined for shares that cannot be reached.
+STEPS_PER_ROUND = 40
 ROUNDS = 25
 # Where classes are balanced, those are whose mean is off its target by this factor. Among a few classes that is
 # slower than Newton's steps alone, unless the problem proves hard.
@@ -79,11 +79,12 @@ class Dual:
         )
 
     def minimise(
-        self, start: Floats | Expansion, tolerance: Floats | float, max_steps: int, radius: Floats | float = 300.0
+        self, start: Floats | Expansion, tolerance: Floats | float, max_steps: int, radius: Floats | None = None
     ) -> tuple[Expansion, Floats]:
         masses = self.constraints.masses
         bounds = self.box if np.isscalar(masses) else Box(self.box.lower * masses, self.box.upper * masses)
-        return minimise(self, start, bounds, tolerance=tolerance, units=masses, radius=radius, max_steps=max_steps)
+        first = self.constraints.first_radius if radius is None else radius
+        return minimise(self, start, bounds, tolerance=tolerance, units=masses, radius=first, max_steps=max_steps)
 
     def rough_start(self) -> Floats:
         sample = self.constraints.sample()
@@ -132,7 +133,7 @@ def project(constraints: Constraints, divergence: Separable, box: Box, near: Pro
         (box.upper == 0) & divergence.bounded,
         constraints.classes >= BALANCED_FROM_CLASSES,
     )
-    state, residual = dual.minimise(_start(dual, near), TOLERANCE, PATIENCE)
+    state, residual = dual.minimise(_start(dual, near), TOLERANCE, constraints.patience)
 
     if residual.max() <= TOLERANCE:
         return Projection(state, dual.closed, {})
@@ -151,7 +152,7 @@ def project(constraints: Constraints, divergence: Separable, box: Box, near: Pro
                 unreachable[int(problem[0])], tolerances[problem] = error, np.inf
         radius = 1 + np.abs(state.point).max(-1)
         careful = replace(dual, constraints=constraints.with_matrices(), balances=True)
-        state, residual = careful.minimise(state, tolerances, PATIENCE, radius)
+        state, residual = careful.minimise(state, tolerances, STEPS_PER_ROUND, radius)
 
     missed = residual[tolerances < np.inf].max(initial=0)
     if not missed <= PROMISED_ACCURACY:

@@ -10,11 +10,12 @@ import numpy as np
 
 from reshift.core.arrays import Booleans, Floats
 from reshift.core.box import Box
-from reshift.core.curvature import Curvature
+from reshift.core.curvature import Curvature, Products
 
 # With more coordinates than this, bringing them to 0 one solve at a time would take too long.
 FEW_COORDINATES = 16
 SHORTENINGS = (1, 1 / 2, 1 / 4, 1 / 16, 1 / 64)
+PROXIMAL_STEPS = 40
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,9 @@ class Model:
         if bounds.is_point:
             return self.centre + self.curvature.solve(bounds.lower - self.gradient, self.damping)
         point, slope = self.centre, self.gradient
+        if isinstance(self.curvature, Products) and self.curvature.dominance is not None:
+            point = self._proximal_steps(bounds, self.curvature.dominance * self.curvature.diagonal() + self.damping)
+            slope = self.gradient + self.bend(point - self.centre)
         kinked = bounds.lower != bounds.upper
         signs = np.where(kinked, np.where(point == 0, _pull(slope, bounds), np.sign(point)), 1.0)
         searching = np.ones(len(point), bool)
@@ -61,6 +65,16 @@ class Model:
                 break
             signs += freed
             just_freed |= ~blocked
+        return point
+
+    def _proximal_steps(self, bounds: Box, stiffness: Floats) -> Floats:
+        """Accelerated gradient steps that stop at 0. They settle thousands of signs at once, even in flat valleys."""
+        point = earlier = self.centre
+        for step in range(PROXIMAL_STEPS):
+            ahead = point + step / (step + 3) * (point - earlier)
+            slope = self.gradient + self.bend(ahead - self.centre)
+            if_positive, if_negative = ahead + (np.array([bounds.lower, bounds.upper]) - slope) / stiffness
+            earlier, point = point, np.maximum(if_positive, 0) + np.minimum(if_negative, 0)
         return point
 
     def _rest_the_obvious(
