@@ -3,12 +3,29 @@
 import argparse
 import subprocess
 import sys
+import warnings
 from collections.abc import Iterable
 from pathlib import Path
 
+from benchmarks import baseline, groups, many_classes, races
 from benchmarks.growth import growth_rows
-from benchmarks.races import RACES, Result
+from benchmarks.timing import Options, Result
 from reshift.figures.theme import BLUE, RED, WIDE, new_figure, plain_log_ticks, write
+
+RACES = {
+    "scores": races.scores_stage,
+    "cvxpy": races.against_cvxpy,
+    "sinkhorn": races.against_sinkhorn,
+    "floor": races.against_one_pass,
+    "safe": races.safe_adjustment,
+    "classes": many_classes.adjusting,
+    "groups": groups.disjoint_groups,
+    "overlap": groups.overlapping_groups,
+    "estimate": races.against_quantifiers,
+    "estimate-classes": many_classes.estimating,
+    "command": races.against_pandas,
+    "baseline": baseline.against_first_release,
+}
 
 
 def print_table(rows: Iterable[list[str]]) -> None:
@@ -23,13 +40,17 @@ def _times(ratio: float) -> str:
 
 
 def _duration(seconds: float) -> str:
+    if seconds < 1e-3:
+        return f"{1e6 * seconds:.3g} µs"
     return f"{seconds:.3g} s" if seconds >= 1 else f"{1000 * seconds:.3g} ms"
 
 
 def _row(result: Result) -> list[str]:
     measured = f"{_times(result.ratio)} {'faster' if result.ratio >= 1 else 'the time'}"
-    target = f"within {1 / result.target:g}×" if result.target < 1 else f"{result.target:,}×"
-    verdict = "met" if result.ratio >= result.target else "**missed**"
+    target = verdict = ""
+    if result.target is not None:
+        target = f"within {1 / result.target:g}×" if result.target < 1 else f"{result.target:,}×"
+        verdict = "met" if result.ratio >= result.target else "**missed**"
     return [result.work, result.against, _duration(result.ours), _duration(result.theirs), measured, target, verdict]
 
 
@@ -39,7 +60,13 @@ def plot(results: list[Result], path: Path) -> None:
     axes.hlines(places, 1, [each.ratio for each in results], color=BLUE, linewidth=1)
     axes.plot([each.ratio for each in results], places, "o", color=BLUE, label="measured")
     axes.plot(
-        [each.target for each in results], places, "|", color=RED, markersize=12, markeredgewidth=1.8, label="target"
+        [each.target or float("nan") for each in results],
+        places,
+        "|",
+        color=RED,
+        markersize=12,
+        markeredgewidth=1.8,
+        label="target",
     )
     axes.axvline(1, color="black", linewidth=0.7)
     labels = [f"{each.work.replace('`', '')}\nagainst {each.against}" for each in results]
@@ -62,14 +89,19 @@ def main() -> None:
     parser.add_argument(
         "--results", type=Path, help="a finished study to sample; by default `shifts` is brought up to date"
     )
+    parser.add_argument("--baseline", type=Path, metavar="PYTHON", help="one that has reshift's first release")
     parser.add_argument("--plot", type=Path, metavar="FILE")
     options = parser.parse_args()
     if options.results is None and {"scores", "safe"} & set(options.only):
         subprocess.run([sys.executable, "-m", "reshift", "run", "shifts"], check=True)
+    # Such as the note that some estimated share is 0.
+    warnings.simplefilter("ignore", UserWarning)
     results = []
     for name in (name for name in RACES if name in options.only):
         print(f"measuring: {name}", file=sys.stderr)
-        results += RACES[name](options.results or Path("results"))
+        for result in RACES[name](Options(options.results or Path("results"), options.baseline)):
+            print(f"  {result.work}: {_row(result)[4]}", file=sys.stderr)
+            results.append(result)
     print_table([["work", "against", "ours", "theirs", "ratio", "target", ""], *map(_row, results)])
     if "growth" in options.only:
         print_table(growth_rows())

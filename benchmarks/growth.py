@@ -6,7 +6,7 @@ from functools import partial
 
 import reshift
 from benchmarks.inputs import problem
-from benchmarks.races import Work, seconds
+from benchmarks.timing import Work, seconds
 
 SIZES = ((100_000, 8), (1_000_000, 8), (10_000_000, 8), (10_000, 100), (100_000, 100), (10_000, 1000))
 

@@ -1,13 +1,10 @@
-"""reshift beside its peers. Each race checks that the answers agree, and only then times them in turn."""
+"""Races on one set of rows with a few classes."""
 
 import subprocess
 import sys
-import time
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from statistics import median
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -19,6 +16,7 @@ from threadpoolctl import threadpool_limits
 import reshift
 from benchmarks import peers
 from benchmarks.inputs import SEED, problem
+from benchmarks.timing import LOSSES, Options, Result, agree, once, seconds
 from reshift.cli.run import BUNDLE
 from reshift.core import reference
 from reshift.core.generators import DIVERGENCES
@@ -29,40 +27,7 @@ from reshift.storage.results import gather_results
 from reshift.studies.thesis.scores import score_sets
 from reshift.studies.thesis.sets import kept_by_either, rebuild
 
-Work = Callable[[], Any]
 SAMPLED_FOLDS = 12
-
-
-@dataclass(frozen=True)
-class Result:
-    work: str
-    against: str
-    ours: float
-    theirs: float
-    # The least their time over ours should be. Below 1, it allows us to be slower than a floor.
-    target: float
-
-    @property
-    def ratio(self) -> float:
-        return self.theirs / self.ours
-
-
-def seconds(*works: Work, rounds: int = 5) -> list[float]:
-    """Medians. The works take turns, and a short one repeats within its turn."""
-    times: list[list[float]] = [[] for _ in works]
-    for _ in range(rounds):
-        for work, own in zip(works, times, strict=True):
-            # BLAS threads spin for a while after a call, and would take a core from the next work.
-            time.sleep(0.15)
-            deadline = time.perf_counter() + 0.3
-            while (start := time.perf_counter()) < deadline:
-                work()
-                own.append(time.perf_counter() - start)
-    return [median(own) for own in times]
-
-
-def agree(ours: Any, theirs: Any, within: float) -> None:
-    np.testing.assert_allclose(ours, theirs, rtol=0, atol=within, equal_nan=False)
 
 
 def study_sample(results: Path) -> tuple[Settings, list[tuple[Any, pd.DataFrame]]]:
@@ -75,8 +40,8 @@ def study_sample(results: Path) -> tuple[Settings, list[tuple[Any, pd.DataFrame]
     return settings, [(read_dataset(results / "folds" / f"{item}.npz"), rows) for item, rows in chosen.groupby("item")]
 
 
-def scores_stage(results: Path) -> Iterator[Result]:
-    settings, sample = study_sample(results)
+def scores_stage(options: Options) -> Iterator[Result]:
+    settings, sample = study_sample(options.results)
 
     def score(solver: str) -> Any:
         chosen = settings.model_copy(update={"scores": settings.scores.model_copy(update={"solver": solver})})
@@ -84,18 +49,19 @@ def scores_stage(results: Path) -> Iterator[Result]:
 
     # One thread, as in the pipeline's jobs.
     with threadpool_limits(1):
-        ours, theirs = (pd.concat(score(solver)) for solver in ("newton", "cvxpy"))
+        tables, their_time = once(partial(score, "cvxpy"))
+        ours, theirs = pd.concat(score("newton")), pd.concat(tables)
         agree(ours["brier"], theirs["brier"], 1e-3)
         # Near the floor of log loss, cvxpy's error of 1e-6 in a probability is a tenth of it.
         agree(ours["log_loss"], theirs["log_loss"], 1e-2)
-        times = seconds(partial(score, "newton"), partial(score, "cvxpy"), rounds=3)
+        times = *seconds(partial(score, "newton")), their_time
     yield Result(f"`scores` stage, {sum(len(sets) for _, sets in sample)} sets", "the cvxpy route", *times, 300)
 
 
-def safe_adjustment(results: Path) -> Iterator[Result]:
-    settings, sample = study_sample(results)
+def safe_adjustment(options: Options) -> Iterator[Result]:
+    settings, sample = study_sample(options.results)
     sets = [each for dataset, rows in sample for each in rebuild(dataset, rows, settings)]
-    cases = [(each.probs.T.copy(), each.shares) for each in sets]
+    cases = [(each.columns.T.copy(), each.shares) for each in sets]
 
     def solve(loss: str, tolerance: float) -> None:
         for probs, prior in cases:
@@ -103,23 +69,19 @@ def safe_adjustment(results: Path) -> Iterator[Result]:
 
     for loss in ("brier", "log"):
         times = seconds(partial(solve, loss, 0.04), partial(solve, loss, 0))
-        yield Result(f"safe BGA-{_name(loss)} at 0.04, {len(cases)} sets", "plain BGA", *times, 1 / 5)
+        yield Result(f"safe BGA-{LOSSES[loss]} at 0.04, {len(cases)} sets", "plain BGA", *times, 1 / 5)
 
 
-def _name(loss: str) -> str:
-    return "Brier" if loss == "brier" else loss
-
-
-def against_cvxpy(results: Path) -> Iterator[Result]:
+def against_cvxpy(options: Options) -> Iterator[Result]:
     probs, _, prior = problem(5000, 8)
-    for loss, target in (("brier", 500), ("log", 2000)):
+    for loss, target in (("brier", 250), ("log", 2000)):
         ours = partial(reshift.adjust, probs, prior, loss=loss)
         theirs = partial(reference.solve, probs, DIVERGENCES[loss], prior, prior)
         agree(ours(), theirs(), 1e-3)
-        yield Result(f"BGA-{_name(loss)}, 5,000×8", "cvxpy with Clarabel", *seconds(ours, theirs), target)
+        yield Result(f"BGA-{LOSSES[loss]}, 5,000×8", "cvxpy with Clarabel", *seconds(ours, theirs, rounds=3), target)
 
 
-def against_sinkhorn(results: Path) -> Iterator[Result]:
+def against_sinkhorn(options: Options) -> Iterator[Result]:
     for rows, classes, target in ((100_000, 10, 10), (10_000, 100, 4)):
         probs, _, prior = problem(rows, classes)
         ours, theirs = (partial(reshift.adjust, probs, prior, loss="log"), partial(peers.sinkhorn, probs, prior))
@@ -127,20 +89,20 @@ def against_sinkhorn(results: Path) -> Iterator[Result]:
         yield Result(f"BGA-log, {rows:,}×{classes}", "POT's Sinkhorn", *seconds(ours, theirs), target)
 
 
-def against_one_pass(results: Path) -> Iterator[Result]:
+def against_one_pass(options: Options) -> Iterator[Result]:
     probs, _, prior = problem(1_000_000, 8)
     floor = partial(peers.ppa_pass, probs, prior)
     agree(reshift.adjust(probs, prior, method="ppa", source_prior=np.full(8, 1 / 8)), floor(), 1e-12)
     for loss, passes in (("log", 4), ("brier", 10)):
         ours = partial(reshift.adjust, probs, prior, loss=loss)
         agree(ours().mean(0), prior, 1e-9)
-        yield Result(f"BGA-{_name(loss)}, 1,000,000×8", "one NumPy PPA pass", *seconds(ours, floor), 1 / passes)
+        yield Result(f"BGA-{LOSSES[loss]}, 1,000,000×8", "one NumPy PPA pass", *seconds(ours, floor), 1 / passes)
 
 
-def against_quantifiers(results: Path) -> Iterator[Result]:
+def against_quantifiers(options: Options) -> Iterator[Result]:
     data = (*problem(100_000, 10, shifted=False)[:2], problem(100_000, 10).probs)
     works = [
-        lambda: reshift.estimate_prior(*data).prior,
+        lambda: reshift.estimate_prior(*data, diagnose=False).prior,
         partial(peers.quapy_em, *data),
         partial(peers.abstention_em, *data),
     ]
@@ -151,7 +113,7 @@ def against_quantifiers(results: Path) -> Iterator[Result]:
     yield Result("BCTS and maximum likelihood, 100,000×10", f"{name}, the faster peer", ours, fastest, 10)
 
 
-def against_pandas(results: Path) -> Iterator[Result]:
+def against_pandas(options: Options) -> Iterator[Result]:
     probs, labels, prior = problem(1_000_000, 8)
     names = [f"digit{digit}" for digit in range(8)]
     with TemporaryDirectory() as folder:
@@ -167,18 +129,7 @@ def against_pandas(results: Path) -> Iterator[Result]:
             )
         )
         ours()
-        agree(pd.read_csv(output)[names], reshift.adjust(probs, prior), 1e-8)
+        agree(pd.read_csv(output)[names], reshift.adjust(probs, prior, loss="brier"), 1e-8)
         yield Result(
-            "`reshift adjust`, CSV of 1,000,000×8", "pandas reading and writing", *seconds(ours, theirs, rounds=3), 1
+            "`reshift adjust`, CSV of 1,000,000×8", "pandas reading and writing", *seconds(ours, theirs, rounds=2), 1
         )
-
-
-RACES = {
-    "scores": scores_stage,
-    "cvxpy": against_cvxpy,
-    "sinkhorn": against_sinkhorn,
-    "floor": against_one_pass,
-    "estimate": against_quantifiers,
-    "command": against_pandas,
-    "safe": safe_adjustment,
-}

@@ -38,7 +38,7 @@ def measure(name: str, tables: dict[str, pd.DataFrame]) -> None:
         _, status, usage = os.wait4(process.pid, 0)
         if status:
             sys.exit(f"the run on {name} failed")
-        points = len(pd.read_parquet(Path(folder, "results/files/thesis/points.parquet"), columns=["n"])) // 3
+        points = pd.read_parquet(Path(folder, "results/files/thesis/points.parquet"))["adjuster"].eq("ppa").sum()
     print(
         f"| {name} | {points:,} | {usage.ru_utime + usage.ru_stime:.0f} s | {usage.ru_maxrss / 1e6:.2f} GB |",
         flush=True,

@@ -29,7 +29,7 @@ from reshift.core.generators import DIVERGENCES
 from reshift.core.totals import InconsistentTotalsError, Totals
 
 # Problems that earlier solvers failed on. Every run includes them.
-HARD_SEEDS = (547, 708, 731, 852, 1600, 2817, 6625, 33149, 53002, 97748)
+HARD_SEEDS = (547, 708, 731, 852, 1600, 2817, 6625, 33149, 53002, 66364, 80480, 82176, 85282, 97748)
 
 
 def hard_predictions(rng: np.random.Generator, rows: int, classes: int, zeros: bool) -> Floats:

@@ -8,7 +8,7 @@ from scipy.optimize import linprog
 from threadpoolctl import threadpool_limits
 
 import reshift
-from reshift.core import blocks, overlap, reference
+from reshift.core import blocks, cells, overlap, reference
 from reshift.core.adjusters import METHODS, Batch, Rule, Task
 from reshift.core.certificate import certify
 from reshift.core.generators import BRIER, DIVERGENCES, LOG
@@ -214,8 +214,27 @@ def test_totals_can_contradict_though_their_overall_shares_agree(loss):
 
 
 @both_losses
-def test_many_groups_are_solved_by_products_to_the_same_rows(loss, monkeypatch):
+def test_a_large_contradiction_gets_a_tolerance_that_is_enough_without_a_linear_program(loss, monkeypatch):
+    probs, weights, (first, second) = world(5, (6, 3), rows=200, classes=3)
+    groupings = [first, Totals(np.roll(second.lower, 1, 1), np.roll(second.upper, 1, 1) + 0.01, second.codes)]
+
+    def named():
+        with pytest.raises(InconsistentTotalsError) as refusal:
+            BGA.adjust(Task(probs, groupings, None, weights), loss)
+        return refusal.value.tolerance
+
+    least = named()
+    monkeypatch.setattr(cells, "MAX_PROGRAMMED_SHARES", 0)
+    assert least - 0.001 <= named() < 2 * least
+    task = Task(probs, groupings, None, weights, np.full(3, named()))
+    assert missed(task, BGA.adjust(task, loss)) <= named() + 1e-9
+
+
+@both_losses
+@pytest.mark.parametrize("ranges", [False, True])
+def test_many_groups_are_solved_by_products_to_the_same_rows(loss, ranges, monkeypatch):
     probs, weights, groupings = world(3, (12, 5, 3), rows=300)
+    groupings = [blurred(3, each) for each in groupings] if ranges else groupings
     task = Task(probs, groupings, None, weights)
     expected = BGA.adjust(task, loss)
     monkeypatch.setattr(overlap, "FEW_MULTIPLIERS", 0)
