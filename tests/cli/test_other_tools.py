@@ -241,7 +241,8 @@ def test_auc_falls_back_on_a_sample(command, monkeypatch):
     scores = rng.random(20_000)
     save(s=scores, y=rng.random(20_000) < scores)
     monkeypatch.setattr(tally, "AUC_CELLS", 20_000)
-    summary = json.loads(command("adjust in.csv --column s --prior 0.5 --label y --json"))
+    assert json.loads(command("adjust in.csv --column s --prior 0.5 --label y --json --save m"))["auc_rows"] == 20_000
+    summary = json.loads(command("apply m in.csv --label y --json"))
     assert summary["auc_rows"] < 10_000 and summary["auc"] == pytest.approx(5 / 6, abs=0.02)
 
 

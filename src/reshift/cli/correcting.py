@@ -37,7 +37,7 @@ def correct(
     """
     costs = _costs_in_order(source, outputs.costs)
     matrix = None if costs is None else np.array([list(row.values()) for row in costs.values()])
-    tally = Tally(source.classes, groups or {}, matrix)
+    tally = Tally(source.classes, groups or {}, matrix, streaming=not source.was_loaded)
     broken_pipe = None
     with nullcontext() if outputs.table is None else writing_table(outputs.table, source.file.head) as write:
         if write is None and loaded is not None:

@@ -98,6 +98,7 @@ class PredictionsFile:
         self._weight = None if reading.weight is None else head.require(reading.weight, "--weight")
         self._by = {name: head.require(name, "the groups") for name in reading.by}
         self.labels_seen: list[str] = []
+        self.was_loaded = False
         if self._label is not None and (truth := swapped_truth(self.found, self._label)) is not None:
             warn(
                 f"{head.source}: {head.names[self._label]!r} holds the predictions and {head.names[truth]!r} the "
@@ -155,6 +156,7 @@ class PredictionsFile:
 
     def load(self, features: Sequence[str] = ()) -> Batch:
         """All the rows, and of the columns only those that are needed."""
+        self.was_loaded = True
         parts, rows = [], 0
         for _, _, batch in self.batches(features):
             # The piece's names and row numbers still locate faults.

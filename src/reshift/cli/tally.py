@@ -1,4 +1,4 @@
-"""What a correction did, added up piece by piece in bounded memory."""
+"""What a correction did, added up piece by piece."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -16,16 +16,16 @@ from reshift.core.quality import Reliability, auc
 
 # As in the pipeline's points, so that an exact 0 does not make log loss infinite.
 LOG_FLOOR = 1e-5
-# AUC needs the rows side by side. Past this many probabilities it is taken on a random sample of them.
-AUC_CELLS = 2_000_000
+# AUC needs the rows side by side. Past this many probabilities, a stream's is taken on a random sample of them.
+AUC_CELLS = 1_000_000
 MOMENTS = {"before": "_before", "after": ""}
 # Means over the labelled rows. The others are over all rows.
 SCORES = ("brier", "log_loss", "accuracy", "cost")
 
 
 class Tally:
-    def __init__(self, classes: list[str], groups: Mapping[str, Sequence[Any]], costs: Floats | None) -> None:
-        self._classes, self._costs = classes, costs
+    def __init__(self, classes: list[str], groups: Mapping[str, Sequence[Any]], costs: Floats | None, *, streaming: bool) -> None:
+        self._classes, self._costs, self._streaming = classes, costs, streaming
         self._groups = {name: NameIndex(known) for name, known in groups.items()}
         self._sums: dict[str | None, dict[str, Any]] = {name: defaultdict(float) for name in (None, *groups)}
         self._missing = 0
@@ -82,7 +82,7 @@ class Tally:
             return [each[kept] for each in part]
 
         self._sample.append(arrays if self._sampled_share == 1 else thinned(arrays, self._sampled_share))
-        while sum(part[0].size for part in self._sample) > AUC_CELLS:
+        while self._streaming and sum(part[0].size for part in self._sample) > AUC_CELLS:
             self._sampled_share /= 4
             self._sample = [thinned(part, 1 / 4) for part in self._sample]
 

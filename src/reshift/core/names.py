@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import repeat
 
 # What OpenML, tidymodels, mlr and others put before a class name.
 PREFIX = re.compile(r"(confidence[._]|\.?pred[._]|prob(?:a|ability)?[._]|p_)(?=.)", re.IGNORECASE)
@@ -30,6 +31,10 @@ class NameIndex:
         self._exact = _positions(map(str, self.names))
 
     @cached_property
+    def _sole(self) -> dict[str, int]:
+        return {name: found[0] for name, found in self._exact.items() if len(found) == 1}
+
+    @cached_property
     def _loose(self) -> dict[str, list[int]]:
         return _positions(map(plain, self.names))
 
@@ -40,11 +45,13 @@ class NameIndex:
     def matches(self, name: object) -> list[int]:
         return self._exact.get(str(name)) or self._loose.get(plain(name), [])
 
-    def places(self, names: Iterable[object]) -> list[int]:
-        """The one match of each name, or -1."""
-        exact = self._exact.get
-        matches = (exact(str(name)) or self.matches(name) for name in names)
-        return [found[0] if len(found) == 1 else -1 for found in matches]
+    def places(self, names: Sequence[object]) -> list[int]:
+        """The one match of each name, or -1. Thousands of groups are looked up for each piece of a file."""
+        places = list(map(self._sole.get, map(str, names), repeat(-1)))
+        if -1 in places:
+            matches = map(self.matches, names)
+            return [found[0] if len(found) == 1 else -1 for found in matches]
+        return places
 
     def find_class(self, name: object) -> int | None:
         """As `matches`, but `cat` and `prob_cat` are one class."""

@@ -17,7 +17,7 @@ from reshift.core.errors import InputError
 from reshift.storage.header import find_start
 from reshift.storage.table import QUOTED, Dialect, Layout, Table, unquoted
 
-PIECE_BYTES = 1 << 21
+PIECE_BYTES = 1 << 20
 # A quote that is still open after this many characters is taken for text.
 MAX_CELL = 1 << 22
 MAX_ROW = 1 << 25
@@ -89,7 +89,7 @@ def _whole_records(
     text: str, texts: Iterator[str], source: str, separator: str, width: int, layout: Layout
 ) -> Iterator[_Records]:
     # Each column of a piece has a fixed cost, so a wide table needs longer pieces.
-    least = min(width * 4096, MAX_ROW // 2)
+    least = min(width * 6000, MAX_ROW // 4)
     for more in texts:
         if len(text) >= least:
             # A final \r may be half of a line end.
