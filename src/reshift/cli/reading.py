@@ -24,6 +24,8 @@ from reshift.storage.predictions import ClassColumns
 from reshift.storage.table import Table, joined, joined_row_numbers, unquoted
 from reshift.storage.user_files import TableFile, open_table
 
+GROUPED_ROWS, GROUPED_BYTES = 100_000, 8_000_000
+
 
 @dataclass(frozen=True)
 class Batch:
@@ -140,7 +142,7 @@ class PredictionsFile:
         keep_empty = len(self.found.columns) == len(self.file.head.names)
         predicted = 0
         with tqdm(desc="reading", unit=" rows", unit_scale=True, leave=False, delay=2, disable=None) as bar:
-            for piece in self.file.pieces():
+            for piece in _lengthened(self.file.pieces()) if self._by else self.file.pieces():
                 piece = piece if keep_empty else piece.without_empty_rows()
                 found = self.found.in_piece(piece)
                 present = ~np.isnan(found.values[:, 0])
@@ -234,6 +236,18 @@ class PredictionsFile:
         sides = self.lone.require_sides(seen) if len(seen) == 2 else self.lone.sides(seen) or [False]
         labels = [int(sides[seen.index(plain(value))]) if plain(value) in classes else NO_LABEL for value in values]
         return np.array(labels, int)[codes]
+
+
+def _lengthened(pieces: Iterator[Table]) -> Iterator[Table]:
+    """Each piece looks up all of its groups by name, so with thousands of groups a piece must be long."""
+    held: list[Table] = []
+    for piece in pieces:
+        held.append(piece)
+        if sum(map(len, held)) >= GROUPED_ROWS or sum(each.cells.nbytes for each in held) >= GROUPED_BYTES:
+            yield joined(held)
+            held = []
+    if held:
+        yield joined(held)
 
 
 @contextmanager

@@ -24,7 +24,9 @@ SCORES = ("brier", "log_loss", "accuracy", "cost")
 
 
 class Tally:
-    def __init__(self, classes: list[str], groups: Mapping[str, Sequence[Any]], costs: Floats | None, *, streaming: bool) -> None:
+    def __init__(
+        self, classes: list[str], groups: Mapping[str, Sequence[Any]], costs: Floats | None, *, streaming: bool
+    ) -> None:
         self._classes, self._costs, self._streaming = classes, costs, streaming
         self._groups = {name: NameIndex(known) for name, known in groups.items()}
         self._sums: dict[str | None, dict[str, Any]] = {name: defaultdict(float) for name in (None, *groups)}
