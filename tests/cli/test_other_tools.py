@@ -55,8 +55,9 @@ def test_two_families_that_sum_to_one_need_columns(command):
 @pytest.mark.parametrize(("own", "other"), [("p0", "p1"), ("X0", "q"), ("churn_0_PREDICTION", "churn_1_PREDICTION")])
 def test_the_column_of_class_0_is_not_taken_for_positive(command, own, other):
     save(**{own: 1 - SCORES, other: SCORES, "y": TRUTH})
-    summary = json.loads(command(f"adjust in.csv --column {own} --prior 0=0.7,1=0.3 --label y --json"))
+    summary = json.loads(command(f"adjust in.csv --column {own} --prior 0=0.7,1=0.3 --label y --json --save m"))
     assert summary["shares_after"][own] == pytest.approx(0.7)
+    assert json.loads(command("apply m in.csv --label y --json"))["brier"] == summary["brier"]
     assert summary["brier_before"] == pytest.approx(2 * np.mean((SCORES - TRUTH) ** 2))
 
 
@@ -170,6 +171,12 @@ def test_npy(command, array):
     np.save("in.npy", array)
     command("adjust in.npy --prior 0=0.6,1=0.4 -o out.npy")
     assert np.load("out.npy").reshape(5, -1)[:, -1] == pytest.approx(SCORES - 0.2, abs=1e-6)
+
+
+def test_one_column_of_a_matrix_is_the_class_of_its_number(command):
+    np.savetxt("in.txt", np.column_stack([1 - SCORES, SCORES]))
+    command("adjust in.txt --column 0 --prior 0=0.7,1=0.3 -o out.txt")
+    assert np.loadtxt("out.txt")[:, 0].mean() == pytest.approx(0.7)
 
 
 def test_json_lines_and_workbooks(command):

@@ -30,7 +30,7 @@ PREDICTION_WORDS = {"pred", "predict", "predicted", "prediction", "yhat", "decis
 def choose_columns(head: Table, reading: Reading, classes: Sequence[str] | None) -> ClassColumns:
     if reading.column or (len(head.names) == 1 and not reading.columns):
         column = head.require(reading.column, "--column") if reading.column else 0
-        positive = reading.positive or (head.names[column] if head.has_header else "score")
+        positive = reading.positive or _own_name(head, column)
         found = ClassColumns.of(
             head, [column], [reading.negative or f"not {positive}", positive], logits=reading.logits
         )
@@ -50,6 +50,11 @@ def choose_columns(head: Table, reading: Reading, classes: Sequence[str] | None)
             "one share needs --column, to say which column it is for; or name every class, as in cat=0.3,dog=0.7"
         )
     return class_columns(head, classes, _spoken_for(head, reading), logits=reading.logits)
+
+
+def _own_name(table: Table, column: int) -> str:
+    """The number of a matrix's only column does not make it class 0's."""
+    return table.names[column] if table.has_header or len(table.names) > 1 else "score"
 
 
 def _spoken_for(head: Table, reading: Reading) -> list[int | None]:
@@ -130,22 +135,25 @@ class LoneColumn:
     name: str
     stated: bool
     negative: str | None
+    # The class that the column's neighbours show it to be, if its name only hints at it.
+    alias: str | None = None
 
     @staticmethod
     def of(found: ClassColumns, reading: Reading) -> "LoneColumn":
         name = found.classes[1]
-        stated = reading.positive is not None and reading.positive != found.table.names[found.columns[0]]
+        stated = name != _own_name(found.table, found.columns[0])
         # Beside churn_1_PREDICTION, churn_0_PREDICTION is surely class 0's.
         if not stated and hints_at_negative(name) and POSITIVE & set(words(complement_of(found, reading) or "")):
-            name = next(word for word in words(name) if word in NEGATIVE)
+            return LoneColumn(name, stated, reading.negative, next(word for word in words(name) if word in NEGATIVE))
         return LoneColumn(name, stated, reading.negative)
 
     def sides(self, names: Sequence[str]) -> list[bool] | None:
         """For each of one or two class names, whether it is this column's. None if that is unclear."""
-        other = None if self.negative is None else NameIndex(names).find_class(self.negative)
+        index = NameIndex(names)
+        other = None if self.negative is None else index.find_class(self.negative)
         if other is not None and len(names) <= 2:
             return [place != other for place in range(len(names))]
-        return sides_of(names, self.name, stated=self.stated)
+        return sides_of(names, self.name if index.matches(self.name) else self.alias or self.name, stated=self.stated)
 
     def require_sides(self, names: Sequence[str]) -> list[bool]:
         sides = self.sides(names)
