@@ -29,6 +29,10 @@ onstart:
     except InputError as error:
         sys.exit(f"{NOTICE}error: {error}")
     claim_folder(SETTINGS)
+    if workflow.local_exec:
+        # Each finished job leaves the limiter one more timer that wakes the scheduler every second, which after some
+        # hundred jobs takes half of a core. No option turns it off, and only a cluster needs it.
+        workflow.scheduler.job_rate_limiter = None
 
 
 wildcard_constraints:
