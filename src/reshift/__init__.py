@@ -3,6 +3,7 @@
 The names below are the public interface. Everything in the subpackages may change.
 """
 
+import sys
 from importlib.util import find_spec
 from typing import Any
 
@@ -32,6 +33,10 @@ __all__ = [
     "estimate_prior",
     "recalibrate",
 ]
+
+# An estimate that release 0.1 pickled asks for its classes under these names.
+sys.modules["reshift.api.estimating"] = sys.modules["reshift.api.prior_estimate"]
+sys.modules["reshift.core.estimation"] = sys.modules["reshift.core.inference"]
 
 
 def __getattr__(name: str) -> Any:

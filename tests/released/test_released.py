@@ -51,6 +51,13 @@ def test_what_the_first_release_pickled(tmp_path):
     np.testing.assert_allclose(wrapped.predict_proba([[0]]), [[0.4, 0.6]])
 
 
+def test_an_estimate_that_the_first_release_pickled():
+    estimate = pickle.loads((V1 / "estimate.pickle").read_bytes())
+    assert estimate.prior == pytest.approx([0.19500299, 0.80499701])
+    assert estimate.calibrator.transform([0.4]) == pytest.approx([0.33045415])
+    assert estimate.interval(0.5, resamples=9)[0] == pytest.approx([0.16499456, 0.55974957])
+
+
 def test_version_2_adjusters(tmp_path, capsys):
     adjuster = reshift.Adjuster.load(V2 / "overlapping.json")
     assert adjuster.prior[0]["n"] == {"no": (0, 1), "yes": (0.625, 0.7)}
