@@ -42,6 +42,11 @@ def test_spellings_of_a_class_agree_and_missing_labels_are_told_of(tmp_path, cap
     assert labels[:3].tolist() == ["Yes", "Yes", "None"] and pd.isna(labels[3]) and "1 rows have no" in caplog.text
 
 
+def test_numbers_among_words_are_categories_and_told_of(tmp_path, caplog):
+    assert raw(tmp_path, "children,y\n1,a\n2,b\nmore,a\n").features["children"].tolist() == ["1", "2", "more"]
+    assert "row 4, column 'children'" in caplog.text and "taken for categories" in caplog.text
+
+
 def test_faults_of_a_raw_table_are_named(tmp_path):
     with pytest.raises(InputError, match=r"no column 'buy' \(the key datasets.label\); did you mean 'buys'"):
         raw(tmp_path, CLEAN, label="buy")

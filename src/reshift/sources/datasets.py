@@ -16,6 +16,7 @@ from reshift.storage.user_files import read_table
 
 # A column in which this share of the cells are numbers is meant to hold numbers.
 MOSTLY = 0.9
+NUMBER_LIKE = "[+−-]?[0-9][0-9.,' \u00a0\u202f]*([eE][+-]?[0-9]+)?"
 log = logging.getLogger(__name__)
 
 
@@ -56,7 +57,9 @@ def _feature(table: Table, column: int) -> pd.Series:
         return pd.Series(table.numbers(column, missing_allowed=True))
     except InputError as error:
         cells = _categories(table, column)
-        filled = cells.dropna().astype(str)
-        if filled.str.fullmatch(r"[+-]?[\d.,]+([eE][+-]?\d+)?").mean() > MOSTLY:
+        numeric = cells.dropna().astype(str).str.fullmatch(NUMBER_LIKE).mean()
+        if numeric > MOSTLY:
             raise InputError(f"{error}; mend the cell, or name the column in datasets.drop") from None
+        if numeric > 0:
+            log.warning("%s; so that column is taken for categories", error)
         return cells
