@@ -6,7 +6,7 @@ import pytest
 import reshift
 from benchmarks.inputs import long_tailed
 from benchmarks.stress import optimality_gap
-from reshift.core import constraints, estimators, likelihood
+from reshift.core import constraints, likelihood
 from reshift.core.adjusters import METHODS, Task
 from reshift.core.curvature import MANY_CLASSES
 from reshift.core.generators import DIVERGENCES
@@ -40,8 +40,7 @@ def test_a_box_with_a_closed_class_gives_the_rows_that_matrices_give(loss, monke
 def test_the_estimate_is_the_one_that_matrices_give(calibration, monkeypatch):
     data = *long_tailed(4000, MANY_CLASSES, shifted=False)[:2], long_tailed(600, MANY_CLASSES).probs
     by_products = reshift.estimate_prior(*data, calibration=calibration, diagnose=False).prior
-    for module in (likelihood, estimators):
-        monkeypatch.setattr(module, "MANY_CLASSES", 10**6)
+    monkeypatch.setattr(likelihood, "MANY_CLASSES", 10**6)
     expected = reshift.estimate_prior(*data, calibration=calibration, diagnose=False).prior
     assert (expected == 0).any()
     np.testing.assert_allclose(by_products, expected, rtol=0, atol=1e-7)

@@ -109,6 +109,9 @@ def test_a_range_moves_the_rows_only_to_its_nearer_end():
     np.testing.assert_allclose(BGA.adjust(task, BRIER), probs + np.array([-0.2, 0.1, 0.1]), atol=1e-9)
     task = Task(probs, [Totals(np.array([0.3, 0, 0]), np.array([0.5, 1, 1]))])
     assert not BGA.rule(task, LOG).multipliers.any()
+    # Scores of 0 fit a range from 0, which must not close the class to later rows.
+    task = Task(np.array([[1.0, 0]]), [Totals(np.array([0, 0]), np.array([1, 0.1]))])
+    assert not BGA.rule(task, BRIER).multipliers.any()
 
 
 @pytest.mark.parametrize(
@@ -252,3 +255,22 @@ def test_a_rebuilt_rule_serves_later_rows_one_at_a_time(method, loss, counts):
     rule = Rule.of_tables(fitted.divergence, fitted.tables)
     singly = [rule.apply_row(row.tolist(), groups) for row, *groups in zip(probs, *task.codes, strict=True)]
     np.testing.assert_allclose(singly, fitted.apply(probs, task.codes), rtol=0, atol=1e-12)
+
+
+@both_losses
+def test_rounding_beside_a_share_of_zero_leaves_a_finite_guarantee(loss):
+    one, other = np.array([[1, 0], [0.4, 0.6]]), np.array([[0.7, 0.3], [0.701, 0.299]])
+    groupings = [Totals(one, one, np.array([0, 0, 1, 1])), Totals(other, other, np.array([0, 1, 0, 1]))]
+    task = Task(np.full((4, 2), 0.5), groupings)
+    rule = BGA.rule(task, loss)
+    assert 0 < rule.disagreement < 0.001 and certify(task, rule).gain > 0.1
+    assert not rule.apply(task.probs, task.codes)[:2, 1].any()
+
+
+@both_losses
+@given(seed=seeds)
+def test_rows_that_stay_as_they_are_cannot_be_harmed(loss, seed):
+    probs, weights, (totals,) = world(seed, (3,))
+    task = Task(probs, [totals], None, weights, np.ones(probs.shape[1]))
+    certificate = certify(task, BGA.rule(task, loss))
+    assert (certificate.gain, certificate.breakdown) == (0, 1)

@@ -5,12 +5,18 @@ It is a step of coordinate descent on the dual, so it never does harm. Under log
 
 import numpy as np
 
-from reshift.core.arrays import Floats
+from reshift.core.arrays import Floats, weighted_sum
 from reshift.core.divergences import Separable
 
 # The step only prepares Newton's, so it need not be exact.
 ACCURACY = 0.03
 MAX_ROUNDS = 60
+
+
+def raked_shares(multipliers: Floats, p: Floats, weights: Floats) -> Floats:
+    """The adjusted shares under a multiplicative divergence. Not finite where the multipliers are extreme."""
+    factors = np.exp(multipliers)
+    return factors * weighted_sum(p, weights / (factors[:, None] @ p)[:, 0])
 
 
 def scaling_step(shares: Floats, targets: Floats) -> Floats:

@@ -48,7 +48,7 @@ class LabelLikelihood(Likelihood):
             probs, roots = softmax(scaling.scores(logits), axis=0), np.sqrt(weights)
             probs *= roots
             features = self.parameters.features(logits, probs)
-            return features @ roots, self.parameters.squares(logits, probs, roots) - features @ features.T
+            return features @ roots, self.parameters.squares(logits, probs, roots, features) - features @ features.T
 
         expected, hessian = self.rows.sums(terms)
         diagonal(hessian)[...] += self.ridge
@@ -146,15 +146,19 @@ def _fit_matrix(logits: Floats, labels: Integers, weights: Floats | None, near: 
     identity = Scaling(np.eye(classes) * min(1.0, 8 / size), np.zeros(classes))
     fold_of = deal(labels, ODIR_FOLDS)
     held_out_loss = np.zeros(len(ODIR_GRID))
+    fits: dict[tuple[float, float], Scaling] = {}
     for fold in range(min(ODIR_FOLDS, len(labels))):
-        held, fitted = fold_of == fold, identity
+        held = fold_of == fold
         training = logits[:, ~held], labels[~held], weights[~held]
+        # The nearest start is the last fit with the same strength on the bias.
+        starts = {penalty[1]: fits.get(penalty, identity) for penalty in reversed(ODIR_GRID)}
         for index, penalty in enumerate(ODIR_GRID):
-            fitted = LabelLikelihood(Full(classes, size, penalty), *training).fit(fitted, ODIR_TOLERANCE)
+            fitted = LabelLikelihood(Full(classes, size, penalty), *training).fit(starts[penalty[1]], ODIR_TOLERANCE)
+            fits[penalty] = starts[penalty[1]] = fitted
             own = at_label(fitted.apply(logits[:, held]), labels[held])
             held_out_loss[index] -= weights[held] @ np.log(np.maximum(own, 1e-300))
     penalty = ODIR_GRID[int(held_out_loss.argmin())]
-    return LabelLikelihood(Full(classes, size, penalty), logits, labels, weights).fit(identity)
+    return LabelLikelihood(Full(classes, size, penalty), logits, labels, weights).fit(fits[penalty])
 
 
 def zero_floor(probs: Floats) -> float:

@@ -25,7 +25,9 @@ class Certificate:
 def certify(task: Task, rule: Rule) -> Certificate:
     def figures(problem: Problem, multipliers: Floats) -> Floats:
         bound = Bound.of(problem.constraints, rule.divergence, multipliers)
-        allowed = problem.stated.widened(np.maximum(problem.tolerance, rule.disagreement))
+        # Reconciling never moves a share of 0.
+        rounding = rule.disagreement * (problem.stated.upper > 0)
+        allowed = problem.stated.widened(np.maximum(problem.tolerance, rounding))
         return np.column_stack([bound.gain(allowed), bound.breakdown(problem.stated)])
 
     def of_groups(problem: Problem, members: Integers) -> Floats:

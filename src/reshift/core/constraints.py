@@ -7,11 +7,12 @@ are b×d. The solver, the guarantee and safe adjustment know a set only by the m
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
 from reshift.core.arrays import Booleans, Floats, Integers, diagonal
-from reshift.core.balancing import balancing_step, scaling_step
+from reshift.core.balancing import balancing_step, raked_shares, scaling_step
 from reshift.core.blocks import BLOCK_CELLS, Result, Rows, each
 from reshift.core.box import SUM_ROUNDING, Box
 from reshift.core.curvature import MANY_CLASSES, Curvature, Matrices, Products
@@ -20,6 +21,8 @@ from reshift.core.errors import ClassError
 
 # Shares that fall short by less than this are left to the solver.
 SHORTFALL = 2e-10
+# With many classes a sweep of raking costs a fifth of a Newton step, and far from the solution it does more.
+RAKING_SWEEPS = 3
 
 
 class UnreachableError(ClassError):
@@ -178,7 +181,19 @@ class ClassShares(Constraints):
             return super().narrowed(box)
         # With two classes the box is a segment, and its nearest point is known beforehand.
         segment = Box(np.maximum(box.lower, 1 - box.upper[:, ::-1]), np.minimum(box.upper, 1 - box.lower[:, ::-1]))
-        return Box.at(box.nearest(segment.nearest(self.unadjusted())))
+        nearest, inside = box.nearest(segment.nearest(self.unadjusted())), box.holds(self.unadjusted())[:, None]
+        return Box(np.where(inside, box.lower, nearest), np.where(inside, box.upper, nearest))
+
+    def first_guess(self, divergence: Separable, box: Box) -> Floats:
+        guess = super().first_guess(divergence, box)
+        if not (divergence.multiplicative and box.is_point and self.classes >= MANY_CLASSES):
+            return guess
+        with np.errstate(all="ignore"):
+            for _ in range(RAKING_SWEEPS):
+                shares = self.rows.average(partial(raked_shares, guess))
+                step = scaling_step(shares, box.lower)
+                guess = guess + np.where(np.isfinite(step) & (shares > 0), step, 0)
+        return guess
 
     def balance(
         self, divergence: Separable, multipliers: Floats, off: Booleans, means: Floats, targets: Floats

@@ -230,6 +230,7 @@ def _two_class_moments(second: Floats, weights: Floats, multipliers: Floats) -> 
 class Additive(Brier):
     """Brier without the bound at 0: every row moves by the same vector."""
 
+    # Brier's short cuts clip.
     one_row, response, moments = Separable.one_row, Separable.response, Separable.moments
 
     @property

@@ -11,13 +11,13 @@ import numpy as np
 from reshift.core.arrays import Floats, Integers, class_shares
 from reshift.core.blocks import Rows, each
 from reshift.core.box import Box
-from reshift.core.curvature import MANY_CLASSES, Matrices, Products
+from reshift.core.curvature import Matrices, Products
 from reshift.core.errors import ClassError, ConvergenceError
 from reshift.core.likelihood import Likelihood
 
 TOLERANCE = 1e-9
 SINGULAR = 1e-10
-# With many classes, a few of these cheap steps bring the rare ones near enough for Newton's method.
+# A few of these cheap steps bring the rare classes near enough for Newton's method.
 EM_STEPS = 10
 
 
@@ -124,7 +124,7 @@ def maximum_likelihood(target: Rows, source: Floats) -> Floats:
         rough, _ = ShareLikelihood(target.sample, source).best(start, 1e-3, max_steps=12)
         # A class that the subsample missed must not start at 0, where the gradient can be infinite.
         start = np.maximum(rough, 1e-3 * start)
-    elif len(source) >= MANY_CLASSES:
+    else:
         for _ in range(EM_STEPS):
             start = likelihood.em_step(start)
     shares, gradient = likelihood.best(start, TOLERANCE)

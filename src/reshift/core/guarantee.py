@@ -27,6 +27,8 @@ class Bound:
     @staticmethod
     def of(constraints: Constraints, divergence: Separable, multipliers: Floats) -> "Bound":
         shares, moved = constraints.outcome(divergence, multipliers)
+        # Rounding must not make rows that stay as they are look harmed.
+        moved = np.maximum(moved, 0) * multipliers.any(1)
         closed = np.isinf(multipliers)
         if closed.any():
             # Any multiplier that keeps the class at 0 gives a true bound, and the largest the tightest.

@@ -74,8 +74,8 @@ class Parameters(ABC):
         """d×k: the same gradients, summed over rows instead."""
 
     @abstractmethod
-    def squares(self, logits: Floats, probs: Floats, weights: Floats) -> Floats:
-        """d×d: their outer products, summed over both."""
+    def squares(self, logits: Floats, probs: Floats, weights: Floats, features: Floats) -> Floats:
+        """d×d: their outer products, summed over both. `features` are those of these arguments."""
 
     @abstractmethod
     def observed(self, logits: Floats, labels: Integers, weights: Floats) -> Floats:
@@ -125,7 +125,7 @@ class Diagonal(Parameters):
         expected *= logits
         return np.array([probs @ weights, first, expected @ weights])
 
-    def squares(self, logits: Floats, probs: Floats, weights: Floats) -> Floats:
+    def squares(self, logits: Floats, probs: Floats, weights: Floats, features: Floats) -> Floats:
         zeroth, first, second = self.moments(logits, probs, weights)[:, None] * np.eye(self.classes)
         return self.tie(self.tie(second, first).T, self.tie(first, zeroth).T)
 
@@ -168,10 +168,10 @@ class Full(Parameters):
         sums = (probs * weights) @ self._inputs(logits).T
         return (sums[:, :, None] * np.eye(self.classes)[:, None]).reshape(-1, self.classes)
 
-    def squares(self, logits: Floats, probs: Floats, weights: Floats) -> Floats:
+    def squares(self, logits: Floats, probs: Floats, weights: Floats, features: Floats) -> Floats:
         classes = self.classes
         squares = np.zeros((classes, classes + 1) * 2)
-        within_class = self.features(logits, probs) @ (self._inputs(logits) * weights).T
+        within_class = features @ (self._inputs(logits) * weights).T
         np.einsum("iaib->iab", squares)[...] = within_class.reshape(classes, classes + 1, -1)
         return squares.reshape(len(within_class), -1)
 

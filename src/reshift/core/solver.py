@@ -19,8 +19,8 @@ SAMPLE_TOLERANCE = 1e-4
 # A slow solve goes on in rounds. Before each, it is examined for shares that cannot be reached.
 STEPS_PER_ROUND = 40
 ROUNDS = 25
-# Where classes are balanced, those are whose mean is off its target by this factor. Among a few classes that is
-# slower than Newton's steps alone, unless the problem proves hard.
+# A class whose mean is off its target by this factor is balanced between steps. Among a few classes that is
+# slower than Newton's steps alone, so there it waits until the problem proves hard.
 FAR_OFF = 1.2
 BALANCED_FROM_CLASSES = 32
 
@@ -74,9 +74,9 @@ class Dual:
         # The other end of a range takes over at 0.
         balanced[(balanced * points < 0) & (box.lower != box.upper)] = 0
         balanced = np.where(np.isfinite(balanced), balanced, points)
-        return (
-            expansion if (balanced == points).all() else expansion.replaced(changed, self._expand(balanced, problems))
-        )
+        if (balanced == points).all():
+            return expansion
+        return expansion.replaced(changed, self._expand(balanced, problems))
 
     def minimise(
         self, start: Floats | Expansion, tolerance: Floats | float, max_steps: int, radius: Floats | None = None
@@ -126,15 +126,9 @@ class Projection:
 def project(constraints: Constraints, divergence: Separable, box: Box, near: Projection | None = None) -> Projection:
     """Minimise mean d(p, a), with the constrained means of a in the box. `near` is that of a similar box."""
     box = constraints.narrowed(box)
-    dual = Dual(
-        constraints,
-        divergence,
-        box,
-        (box.upper == 0) & divergence.bounded,
-        constraints.classes >= BALANCED_FROM_CLASSES,
-    )
+    closed = (box.upper == 0) & divergence.bounded
+    dual = Dual(constraints, divergence, box, closed, balances=constraints.classes >= BALANCED_FROM_CLASSES)
     state, residual = dual.minimise(_start(dual, near), TOLERANCE, constraints.patience)
-
     if residual.max() <= TOLERANCE:
         return Projection(state, dual.closed, {})
 
