@@ -13,6 +13,8 @@ from reshift.core.box import Box
 from reshift.core.constraints import Constraints
 from reshift.core.divergences import Separable
 
+MAX_SECANT_STEPS = 50
+
 
 @dataclass(frozen=True)
 class Bound:
@@ -47,10 +49,21 @@ class Bound:
         by_group = (change * np.where(change == 0, 0, self.prices)).sum(0)
         return self.moved + by_group.reshape(len(self.moved), -1).sum(1)
 
+    @np.errstate(all="ignore")
     def breakdown(self, box: Box) -> Floats:
-        """How far every side of the box can move out before the gain is negative."""
-        margin = np.where(self.gain(box.widened(1.0)) >= 0, 1.0, 0.0)
-        for halvings in range(1, 51):
-            wider = np.minimum(margin + 0.5**halvings, 1)
-            margin = np.where(self.gain(box.widened(wider[:, None])) >= 0, wider, margin)
-        return margin
+        """How far every side of the box can move out before the gain is negative.
+
+        The gain is convex and piecewise linear in that margin, so secant steps reach its root without passing it.
+        """
+        margin, gain = np.zeros(len(box)), self.gain(box)
+        # At first, a bound on how fast it can fall.
+        fall = len(self.prices) * (self.prices[-1] - self.prices[0]).reshape(len(box), -1).sum(1)
+        for _ in range(MAX_SECANT_STEPS):
+            step = np.where((gain > 0) & (fall > 0), np.minimum(gain / fall, 1 - margin), 0)
+            step[step < 1e-14] = 0
+            if not step.any():
+                break
+            margin += step
+            earlier, gain = gain, self.gain(box.widened(margin[:, None]))
+            fall = (earlier - gain) / step
+        return np.where(self.gain(box.widened(1.0)) >= 0, 1.0, margin)
