@@ -45,15 +45,15 @@ def problem(rows: int, classes: int, *, shifted: bool = True, draw: int = 0) -> 
     return Problem(probs / probs.sum(1, keepdims=True), labels, prior / prior.sum())
 
 
-def long_tailed(rows: int, classes: int, *, shifted: bool = True) -> Problem:
-    """A simulated classifier for even shares, right about half the time. The new shares fall as 1 / rank."""
+def long_tailed(rows: int, classes: int, *, shifted: bool = True, sharpness: float = 2.0) -> Problem:
+    """A simulated classifier for even shares, which a sharpness of 3 calibrates. New shares fall as 1 / rank."""
     rng = random_stream(SEED, "long tail", classes, shifted)
     prior = 1 / np.arange(1.0, classes + 1) if shifted else np.ones(classes)
     prior /= prior.sum()
     labels = rng.choice(classes, rows, p=prior) if shifted else np.arange(rows) % classes
     evidence = rng.normal(size=(rows, classes))
     evidence[np.arange(rows), labels] += 3
-    return Problem(softmax(2 * evidence), labels, prior)
+    return Problem(softmax(sharpness * evidence), labels, prior)
 
 
 def grouped(rows: int, classes: int, counts: Sequence[int]) -> tuple[Floats, list[Integers], list[Floats]]:

@@ -13,7 +13,8 @@ PPA_PASSES = {"brier": 40, "log": 8}
 
 
 def estimation_input() -> tuple[Floats, Integers, Floats]:
-    return *long_tailed(5000, 1000, shifted=False)[:2], long_tailed(5000, 1000).probs
+    # Overconfident. On underconfident predictions the peers' calibration stops at its start, so there is no race.
+    return *long_tailed(5000, 1000, shifted=False, sharpness=4)[:2], long_tailed(5000, 1000, sharpness=4).probs
 
 
 def adjusting(options: Options) -> Iterator[Result]:

@@ -12,8 +12,8 @@ import pandas as pd
 
 from reshift.storage.folds import Dataset, read_dataset
 
-# 30 tasks of the corpus make 1,500 folds, the default number from OpenML.
-TASKS = 30
+# The default number from OpenML.
+FOLDS = 1500
 
 
 def as_table(dataset: Dataset) -> pd.DataFrame:
@@ -49,7 +49,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--results", type=Path, default=Path("results"))
     folds = parser.parse_args().results / "folds"
-    tables = {path.stem: as_table(read_dataset(path)) for path in sorted(folds.glob("*.npz"))[:TASKS]}
+    tables, count = {}, 0
+    for path in sorted(folds.glob("*.npz")):
+        if count < FOLDS:
+            dataset = read_dataset(path)
+            tables[path.stem], count = as_table(dataset), count + len(dataset.folds)
     print("| input | points | processor time | largest process |\n|---|---|---|---|")
     large = as_table(read_dataset(folds / "ggplot2-diamonds.npz")).query("fold.str.startswith('boosting')")
     for rows in (100_000, 1_000_000):
@@ -62,7 +66,7 @@ def main() -> None:
             )
             for stem, table in tables.items()
         }
-        measure(f"{50 * TASKS * copies:,} folds", repeated)
+        measure(f"{count * copies:,} folds", repeated)
 
 
 if __name__ == "__main__":

@@ -5,9 +5,7 @@ from pathlib import Path
 from reshift.figures.robustness import robustness_figure
 from reshift.figures.saving import draw_files
 from reshift.pipeline.scripting import run_script
-from reshift.settings import (
-    Style,
-)
+from reshift.settings import Style
 from reshift.storage.results import read_results
 
 

@@ -5,9 +5,7 @@ from pathlib import Path
 from reshift.figures.saving import draw_files
 from reshift.figures.theory import theory_figure
 from reshift.pipeline.scripting import run_script
-from reshift.settings import (
-    Style,
-)
+from reshift.settings import Style
 
 
 def main(figures: list[Path], style: Style, seed: int) -> None:

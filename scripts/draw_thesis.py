@@ -5,10 +5,7 @@ from pathlib import Path
 from reshift.figures.experiment import Violins, experiment_figure
 from reshift.figures.saving import draw_files
 from reshift.pipeline.scripting import run_script
-from reshift.settings import (
-    Analysis,
-    Style,
-)
+from reshift.settings import Analysis, Style
 from reshift.storage.results import read_results
 
 

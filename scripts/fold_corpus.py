@@ -3,9 +3,7 @@
 from pathlib import Path
 
 from reshift.pipeline.scripting import run_script
-from reshift.settings import (
-    CrossValidation,
-)
+from reshift.settings import CrossValidation
 from reshift.sources.corpus import load_task
 from reshift.sources.corpus_tasks import CorpusTask
 from reshift.sources.cross_validation import cross_validate

@@ -3,10 +3,7 @@
 from pathlib import Path
 
 from reshift.pipeline.scripting import run_script
-from reshift.settings import (
-    CrossValidation,
-    Datasets,
-)
+from reshift.settings import CrossValidation, Datasets
 from reshift.sources.cross_validation import cross_validate
 from reshift.sources.datasets import read_raw
 from reshift.storage.folds import write_dataset

@@ -3,9 +3,7 @@
 from pathlib import Path
 
 from reshift.pipeline.scripting import run_script
-from reshift.settings import (
-    Files,
-)
+from reshift.settings import Files
 from reshift.sources.files import read_predictions
 from reshift.storage.folds import write_dataset
 

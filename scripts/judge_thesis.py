@@ -5,9 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from reshift.pipeline.scripting import run_script
-from reshift.settings import (
-    Analysis,
-)
+from reshift.settings import Analysis
 from reshift.storage.results import gather_results, write_results
 from reshift.studies.thesis import breakdown
 from reshift.studies.thesis.choices import Judge, nearest_verdicts, with_readings

@@ -3,9 +3,7 @@
 from pathlib import Path
 
 from reshift.pipeline.scripting import run_script
-from reshift.settings import (
-    Trials,
-)
+from reshift.settings import Trials
 from reshift.storage.logits import read_pools
 from reshift.storage.results import write_results
 from reshift.studies.label_shift.trials import run_trials

@@ -3,12 +3,7 @@
 from pathlib import Path
 
 from reshift.pipeline.scripting import run_script
-from reshift.settings import (
-    Grid,
-    Preparation,
-    Scoring,
-    Shifts,
-)
+from reshift.settings import Grid, Preparation, Scoring, Shifts
 from reshift.storage.folds import read_dataset
 from reshift.storage.results import read_results, write_results
 from reshift.studies.thesis.scores import score_sets

@@ -3,13 +3,7 @@
 from pathlib import Path
 
 from reshift.pipeline.scripting import run_script
-from reshift.settings import (
-    Filters,
-    Grid,
-    Preparation,
-    Reading,
-    Shifts,
-)
+from reshift.settings import Filters, Grid, Preparation, Reading, Shifts
 from reshift.storage.folds import read_dataset
 from reshift.storage.results import read_results, write_results
 from reshift.studies.thesis.readings import score_readings

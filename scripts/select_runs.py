@@ -4,9 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from reshift.pipeline.scripting import run_script
-from reshift.settings import (
-    OpenML,
-)
+from reshift.settings import OpenML
 from reshift.sources.openml.steps import select_runs
 
 

@@ -3,12 +3,7 @@
 from pathlib import Path
 
 from reshift.pipeline.scripting import run_script
-from reshift.settings import (
-    Filters,
-    Preparation,
-    Shifting,
-    Shifts,
-)
+from reshift.settings import Filters, Preparation, Shifting, Shifts
 from reshift.storage.folds import read_dataset
 from reshift.storage.results import write_results
 from reshift.studies.thesis.sets import make_sets

@@ -3,13 +3,7 @@
 from pathlib import Path
 
 from reshift.pipeline.scripting import run_script
-from reshift.settings import (
-    Filters,
-    Preparation,
-    Robustness,
-    Shifts,
-    Stressing,
-)
+from reshift.settings import Filters, Preparation, Robustness, Shifts, Stressing
 from reshift.storage.folds import read_dataset
 from reshift.storage.results import read_results, write_results
 from reshift.studies.robustness.estimated_shares import estimated_shares

@@ -78,8 +78,9 @@ def test_version_1_results():
     assert read_json(V1 / "answer.json", "answer")["answer"] == [1, 2]
 
 
-def test_a_version_1_config_is_still_an_overlay():
-    assert settings(**yaml.safe_load((V1 / "config.yaml").read_text())).seed == 2018
+@pytest.mark.parametrize("release", [V1, V2], ids=["0.1", "0.2"])
+def test_a_released_config_is_still_an_overlay(release):
+    assert settings(**yaml.safe_load((release / "config.yaml").read_text())).seed == 2018
 
 
 @pytest.mark.parametrize(
@@ -160,6 +161,8 @@ def test_the_keys_of_a_summary(tmp_path, capsys):
         assert set((shared + keys).split()) <= set(json.loads(capsys.readouterr().out))
 
 
-def test_rule_names():
+@pytest.mark.parametrize("release", [V1, V2], ids=["0.1", "0.2"])
+def test_rule_names(release):
     text = "".join(path.read_text() for path in [ROOT / "Snakefile", *ROOT.glob("workflow/rules/*.smk")])
-    assert set((V1 / "rules.txt").read_text().split()) <= set(re.findall(r"(?:rule|checkpoint) (\w+):", text))
+    defined = re.findall(r"^(?:rule|checkpoint|use rule \w+ as) (\w+)(?: with)?:", text, re.MULTILINE)
+    assert set((release / "rules.txt").read_text().split()) <= set(defined)

@@ -10,7 +10,7 @@ import reshift
 from reshift.cli.main import main
 from reshift.storage.natural import read_natural
 
-FILES = Path(__file__).parent / "natural"
+FILES = Path(__file__).parent / "v2"
 
 
 def test_a_version_1_recalibrator(tmp_path, capsys):

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from reshift.core import quality
 from reshift.core.adjusters import Batch
 from reshift.core.arrays import Floats, Integers
 from reshift.settings import Stressing
@@ -18,15 +19,10 @@ def accuracy(columns: Floats, labels: Integers) -> float:
 
 
 def auc(columns: Floats, labels: Integers) -> float:
-    """One class against the rest, averaged over the classes that have rows. NaN if only one has."""
-    areas = []
-    for label in np.unique(labels):
-        # Rounded, or adjustment's rounding noise would break ties between equal scores.
-        scores = columns[label].round(12)
-        inside, outside = scores[labels == label], np.sort(scores[labels != label])
-        beaten = outside.searchsorted(inside, "left") + outside.searchsorted(inside, "right")
-        areas.append(beaten.mean() / (2 * len(outside)) if len(outside) else np.nan)
-    return float(np.mean(areas))
+    """NaN if only one class has rows."""
+    # Rounded, or adjustment's rounding noise would break ties between equal scores.
+    area = quality.auc(columns.T.round(12), labels, np.ones(len(labels)))
+    return np.nan if area is None else area
 
 
 def ranking(dataset: Dataset, sets: pd.DataFrame, settings: Stressing) -> pd.DataFrame:
