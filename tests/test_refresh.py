@@ -11,10 +11,9 @@ from snakemake.utils import update_config
 
 from docs.refresh.blocks import BLOCK, fill_blocks, markdown
 from docs.refresh.reference import reference
-from docs.refresh.results import MAIN_FINDINGS, TABLES
+from docs.refresh.results import TABLES
 from reshift.cli.run import _for_snakemake
 from reshift.pipeline.configuration import check_config
-from reshift.studies.thesis.claims import PARTS
 from tests.support.data import ROOT, config
 
 PAGES = {page.name: page.read_text(encoding="utf-8") for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}
@@ -27,7 +26,6 @@ def test_the_reference_is_current():
 def test_every_table_has_a_place_and_every_place_is_filled():
     blocks = [block for page in PAGES.values() for block in BLOCK.finditer(page)]
     assert {block[2] for block in blocks} == set(TABLES) and all(block[0].count("\n") > 3 for block in blocks)
-    assert {part for parts in MAIN_FINDINGS.values() for part in parts} <= {part.claim.name for part in PARTS}
 
 
 def test_filling_replaces_only_the_block():

@@ -9,7 +9,7 @@ from pathlib import Path
 import yaml
 
 from docs.refresh.blocks import fill_blocks
-from docs.refresh.pictures import layers_graph, rules_graph
+from docs.refresh.pictures import draw_advice, layers_graph, rules_graph
 from docs.refresh.reference import reference
 from docs.refresh.results import result_blocks
 from reshift.pipeline.configuration import check_config
@@ -41,7 +41,9 @@ def main() -> None:
     if not (results / "report.html").exists():
         sys.exit(f"The reference is refreshed. The result tables need a finished run in {results}.")
     config = provenance(check_config(yaml.safe_load((ROOT / "config.yaml").read_text(encoding="utf-8"))))
-    blocks = result_blocks(Findings(config, results, results.rglob("*.*")))
+    findings = Findings(config, results, results.rglob("*.*"))
+    blocks = result_blocks(findings)
+    draw_advice(findings.table("natural/methods"), DOCS / "advice.png")
     for page in [ROOT / "README.md", *DOCS.glob("*.md")]:
         write_bytes(page, fill_blocks(page.read_text(encoding="utf-8"), blocks).encode())
     for name, source in FIGURES.items():

@@ -9,29 +9,7 @@ from docs.refresh.blocks import markdown
 from reshift.report import brief, natural, sentences, tables
 from reshift.report.findings import Findings
 from reshift.report.formatting import depends_on, number, span
-
-# The thesis's main findings in plain words, each with the parts that test it.
-MAIN_FINDINGS = {
-    "By Brier score, BGA-Brier beats BGA-log": ["A"],
-    "By log loss, BGA-log beats BGA-Brier": ["B1"],
-    "If only the shares changed and they are known exactly, BGA beats PPA": ["C-brier", "C-log"],
-    "If they are 8 points off, PPA still does well": ["E1-brier", "E1-log"],
-    "If they are 8 points off, BGA often does harm": ["E2-brier", "E2-log"],
-    "If more than the shares changed, BGA beats PPA by far in Brier score": ["F2"],
-    "After the largest such shifts, BGA cuts Brier score by nearly 40%, even with wrong shares": ["G"],
-    "If more than the shares changed, BGA is mostly better than PPA in log loss": ["H1"],
-}
-
-
-def main_findings(findings: Findings) -> pd.DataFrame:
-    verdicts, rows = findings.thesis_verdicts.set_index("claim"), []
-    for statement, names in MAIN_FINDINGS.items():
-        parts = verdicts.loc[names]
-        first, last = parts["verdict"].iloc[[0, -1]]
-        verdict = first if first == last else f"{first} by Brier score, {last} by log loss"
-        choices = dict.fromkeys(choice for each in parts["depends_on"] for choice in each.split(", "))
-        rows.append((statement, verdict, depends_on({"depends_on": ", ".join(choices)}) or "none"))
-    return pd.DataFrame(rows, columns=["The thesis says", "Here", "Choices that change this"])
+from reshift.report.headlines import main_findings
 
 
 def _parts(claims: pd.DataFrame) -> pd.DataFrame:

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 import pandas as pd
 import pytest
 
-from reshift.report import brief, latex, sentences
+from reshift.report import brief, headlines, latex, sentences
 from reshift.studies.robustness.summary import SAFE_LEAD
 from reshift.studies.thesis.breakdown import drivers
 from reshift.studies.thesis.choices import MAIN_READING, nearest_verdicts
@@ -27,11 +27,11 @@ def findings(right, right_at_the_rich_end):
 def test_the_thesis_sentences_follow_the_data():
     right, wrong = findings(True, True), findings(False, True)
     assert list(brief.what_held(right)) == [
-        "The thesis (Heiser 2018): of 17 parts, 17 hold, 0 do not hold and 0 are inconclusive. "
+        "The thesis (Heiser 2018) is tested in parts. Of 17 parts, 17 hold, 0 do not hold and 0 are inconclusive. "
         "No verdict changes with the choices that were tried."
     ]
     said = next(brief.what_held(wrong))
-    assert "17 do not hold" in said and "17 of these verdicts change with our choices, above all with the end" in said
+    assert "17 do not hold" in said and "17 of these verdicts change with our choices, above all which rows" in said
     assert "the true shares, BGA-Brier gains most (40%, against PPA's 10%)" in next(brief.advice(right))
     assert "the true shares, PPA gains most (30%)" in next(brief.advice(wrong))
     assert list(sentences.drivers(right)) == []
@@ -39,6 +39,12 @@ def test_the_thesis_sentences_follow_the_data():
         f"{part} does not hold as configured, and changes with the end dropped" for part in ("F1", "F2", "G")
     ]
     assert latex.typeset("claims", wrong).count(r"does not hold & the end dropped \\") == 17
+
+
+def test_the_main_findings_follow_the_data():
+    firm, hanging = (headlines.main_findings(findings(right, True)).iloc[:, 1:] for right in (True, False))
+    assert firm.to_numpy().tolist() == [["holds", "always holds", "none"]] * 8
+    assert hanging.to_numpy().tolist() == [["does not hold", "holds in 50%, fails in 50%", "the end dropped"]] * 8
 
 
 @pytest.mark.parametrize(

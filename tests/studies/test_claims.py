@@ -86,6 +86,14 @@ def test_a_verdict_names_the_choices_that_change_it():
     assert combinations == 192 and choices.startswith("corpus") and "covariate_end" not in choices
 
 
+@pytest.mark.parametrize("leave_out", [False, True])
+def test_datasets_without_a_parts_points_do_not_move_its_interval(leave_out):
+    points = planted([True, True, False, True, False])
+    more = pd.concat([points, planted([True] * 3, list("abc")).query("shifts != 'prior'")])
+    of_prior_shift = ["C-brier", "D-log", "E1-brier", "E2-log"]
+    pd.testing.assert_frame_equal(*(judged(each, leave_out=leave_out).loc[of_prior_shift] for each in (points, more)))
+
+
 def test_more_sets_from_the_same_datasets_do_not_narrow_the_interval():
     points = planted([True, True, True, False, False])
     more = pd.concat([points.assign(fold=str(fold)) for fold in range(5)])

@@ -1,10 +1,8 @@
 """The natural study's figures, drawn from its summaries."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import PercentFormatter
 
 from reshift.core.diagnosis import VERDICTS
 from reshift.figures.monitoring import VERDICT_COLOURS
@@ -20,6 +18,7 @@ from reshift.figures.theme import (
     is_cramped,
     legend_above,
     new_figure,
+    percent_ticks,
     say_empty,
 )
 from reshift.studies.natural.names import (
@@ -46,11 +45,6 @@ TITLES = {
 }
 HARM_LABEL = "Harmed by\nover 5%"
 NO_TARGETS = "no targets"
-
-
-def _in_percent(axis: Any) -> None:
-    axis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10]))
-    axis.set_major_formatter(lambda value, _: f"{round(100 * value, 6) + 0:g}%".replace("-", "−"))
 
 
 def natural_figure(stem: str, summaries: Summaries) -> Drawing:
@@ -88,8 +82,8 @@ def by_knowledge(methods: pd.DataFrame, loss: str) -> Drawing:
             say_empty(gain, NO_TARGETS)
     gain.set_xlabel(f"Mean reduction in\n{LOSS_NAMES[loss]} (95% interval)")
     harm.set(xlabel=HARM_LABEL, xlim=(0, (1.8 if is_cramped() else 1.25) * np.nanmax([0.05, *shown["badly_harmed"]])))
-    _in_percent(gain.xaxis)
-    _in_percent(harm.xaxis)
+    percent_ticks(gain.xaxis)
+    percent_ticks(harm.xaxis)
     return Drawing(figure, shown)
 
 
@@ -119,7 +113,7 @@ def by_labels(methods: pd.DataFrame, loss: str) -> Drawing:
     harm.set(ylabel=HARM_LABEL, ylim=(0, None))
     ticks = shown.groupby("labelled")["targets"].max()
     for axes in (gain, harm):
-        _in_percent(axes.yaxis)
+        percent_ticks(axes.yaxis)
         axes.set_xlabel("Labelled rows (targets scored)")
         if shown.empty:
             say_empty(axes, NO_TARGETS)
@@ -184,7 +178,7 @@ def by_task(tasks: pd.DataFrame, loss: str) -> Drawing:
             bbox_to_anchor=(0.5, 1),
             title_fontproperties={"weight": "bold", "size": "small"},
         )
-        _in_percent(axes.xaxis)
+        percent_ticks(axes.xaxis, 4)
         if own.empty:
             say_empty(axes, NO_TARGETS)
     row[0].set_yticks(range(len(ranked)), ranked["task"] + " (" + ranked["kind"] + ")")

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 
 from reshift.figures.theme import (
     BLUE,
@@ -21,10 +21,12 @@ from reshift.figures.theme import (
     Drawing,
     legend_above,
     new_figure,
+    percent_ticks,
     say_empty,
 )
 from reshift.studies.entrants import label_of
 from reshift.studies.robustness.estimated_shares import TRUE_SHARES
+from reshift.studies.robustness.labelled_rows import RECALIBRATION
 from reshift.studies.robustness.summary import SAFE_LEAD
 from reshift.studies.thesis.reductions import LOSS_NAMES
 
@@ -35,7 +37,7 @@ STYLES = {
     "tolerant BGA": (SKY, "v"),
     "safe BGA": (RED, "D"),
     "PPA, then safe BGA": (GREEN, "^"),
-    "recalibration": (PURPLE, "P"),
+    "plain BCTS": (PURPLE, "P"),
     "BGA-Brier": (BLUE, "o"),
     "BGA-log": (PURPLE, "^"),
 }
@@ -53,7 +55,7 @@ def robustness_figure(name: str, summaries: Mapping[str, pd.DataFrame]) -> Drawi
 def _labelled(summary: pd.DataFrame, figure: Figure) -> tuple[pd.DataFrame, Styles]:
     """The rows with a column `label`, and each label's style, which goes into the figure's legend."""
     rows = summary[~summary["adjuster"].isin(["", SAFE_LEAD])]
-    labels = [label_of(key) for key in rows["adjuster"]]
+    labels = ["plain BCTS" if key == RECALIBRATION else label_of(key) for key in rows["adjuster"]]
     if "loss" in rows:
         # Each panel is of one loss, and its BGA is the one that matches it.
         labels = [label.replace("BGA-Brier", "BGA").replace("BGA-log", "BGA") for label in labels]
@@ -77,8 +79,7 @@ def _lines(axes: Any, rows: pd.DataFrame, styles: Styles, x: str, y: str, dodge:
         if dodge:
             axes.vlines(across, line["low"], line["high"], color=style["color"], linewidth=0.9)
     axes.axhline(0, color="black", linewidth=0.6, zorder=0.9)
-    axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
-    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    percent_ticks(axes.yaxis, 6)
     if rows.empty:
         say_empty(axes)
 
@@ -134,8 +135,8 @@ def _ticks_on_both_sides(axes: Any) -> None:
     """Harms can be many times the gains, and the side of the gains must still have a scale."""
     low, high = axes.get_xlim()
     step = max(float(np.diff(MaxNLocator(4, steps=[1, 2, 2.5, 5, 10]).tick_values(low, high))[0]), 0.01)
+    percent_ticks(axes.xaxis)
     axes.set_xticks(step * np.arange(np.ceil(low / step), max(np.floor(high / step), 1) + 1))
-    axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
 
 
 def labelled_rows(summary: pd.DataFrame) -> Drawing:

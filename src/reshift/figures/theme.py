@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import matplotlib as mpl
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
+from matplotlib.ticker import MaxNLocator
 
 from reshift.core.errors import InputError
 from reshift.core.names import NameIndex
@@ -99,6 +100,16 @@ def legend_above(figure: Figure, handles: list[Any], most: int = 5, **options: A
 
 def say_empty(axes: Any, message: str = "no sets") -> None:
     axes.text(0.5, 0.5, message, transform=axes.transAxes, ha="center", va="center", color=GREY, style="italic")
+
+
+def percent_label(share: float, digits: int = 0) -> str:
+    """With a true minus sign, and none before a zero."""
+    return f"{share:z.{digits}%}".replace("-", "−")
+
+
+def percent_ticks(axis: Any, most: int | Literal["auto"] = "auto") -> None:
+    axis.set_major_locator(MaxNLocator(most, steps=[1, 2, 5, 10]))
+    axis.set_major_formatter(lambda value, _: f"{round(100 * value, 6):zg}%".replace("-", "−"))
 
 
 def plain_log_ticks(axis: Any) -> None:

@@ -22,6 +22,7 @@ from reshift.figures.theme import (
     is_cramped,
     legend_above,
     new_figure,
+    percent_label,
 )
 from reshift.studies.entrants import label_of
 from reshift.studies.thesis.comparisons import Comparison
@@ -142,12 +143,12 @@ def _annotate(axes: Any, place: int, direction: int, described: dict[str, Any], 
     across = axes.get_xaxis_transform()
     if is_cramped():
         # One above the other, the left half's first.
-        height, text = 0.99 if direction < 0 else 0.905, f"{mean:.0%}".replace("-", "−")
+        height, text = 0.99 if direction < 0 else 0.905, percent_label(mean)
         axes.text(place + 0.12 * direction, height, text, ha="center", va="top", fontsize="small", transform=across)
         return
     style = {"ha": "right" if direction < 0 else "left", "transform": across}
     x = place + 0.04 * direction
-    axes.text(x, 0.93, f"{mean:.1%}".replace("-", "−"), va="top", fontsize="small", **style)
+    axes.text(x, 0.93, percent_label(mean, 1), va="top", fontsize="small", **style)
     for arrow, share, height in (("↓", described["below_axis"], 0.01), ("↑", described["above_axis"], 0.785)):
         if share >= 0.005:
             axes.text(x, height, f"{arrow}{share:.0%}", va="bottom", color=GREY, fontsize="x-small", **style)

@@ -37,10 +37,15 @@ def _under_artificial_shifts(leaderboard: pd.DataFrame) -> Iterator[str]:
 
 def what_held(findings: Findings) -> Iterator[str]:
     if findings.shows("thesis"):
-        yield f"The thesis (Heiser 2018): {tally(findings.thesis_verdicts)} {_firmness(findings.thesis_verdicts)}"
+        yield _outcome("The thesis (Heiser 2018)", findings.thesis_verdicts)
     if findings.shows("label_shift"):
-        claims = findings.table("label_shift/claims")
-        yield f"Estimating the shares (Alexandari et al. 2020): {tally(claims)} {_firmness(claims)}"
+        yield _outcome(
+            "The study of estimating the shares (Alexandari et al. 2020)", findings.table("label_shift/claims")
+        )
+
+
+def _outcome(study: str, claims: pd.DataFrame) -> str:
+    return f"{study} is tested in parts. {tally(claims).capitalize()} {_firmness(claims)}"
 
 
 def _firmness(claims: pd.DataFrame) -> str:
@@ -49,9 +54,9 @@ def _firmness(claims: pd.DataFrame) -> str:
         return "No verdict changes with the choices that were tried."
     firm = claims.loc[claims["depends_on"] == "", "verdict"]
     leading = hanging["depends_on"].str.split(", ").str[0].value_counts().index[:2]
-    subjects = series(CHOICES[choice].subject for choice in leading)
+    subjects = series(CHOICES[choice].question for choice in leading)
     return (
-        f"{len(hanging)} of these verdicts change{'s' * (len(hanging) == 1)} with our choices, above all with "
+        f"{len(hanging)} of these verdicts change{'s' * (len(hanging) == 1)} with our choices, above all "
         f"{subjects}. Under every choice, {_parts(firm == HOLDS, 'hold')} and {_parts(firm == FAILS, 'fail')}."
     )
 

@@ -127,7 +127,7 @@ def advice(findings: Findings) -> Iterator[str]:
     if (best := _best(select(labelled, labelled=labelled["labelled"].min()))) is not None:
         verb = "`reshift recalibrate`" if best["method"] == RECALIBRATE else method_label(best["method"])
         badly = percent(best["badly_harmed"], 0)
-        yield f"If you can label {best['labelled']} new rows, use {verb}: it {_gain(best)}, {badly} by over 5%."
+        yield f"If you can label {best['labelled']} new rows, use {verb}: it {_gain(best)} ({badly} lose over 5%)."
     blind, gated = (_one(summaries, knowledge=NOTHING, method=each) for each in (ESTIMATE, GATED_BY_FEATURES))
     if blind is not None and gated is not None:
         found = f"estimating the shares from unlabelled rows {_gain(blind)}"

@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from reshift.report import brief, captions, formatting, natural, sentences, tables
+from reshift.report import brief, captions, formatting, headlines, natural, sentences, tables
 from reshift.report.findings import Findings
 from reshift.studies.entrants import label_of
 from reshift.studies.label_shift.names import cell_name, method_name
@@ -54,6 +54,7 @@ def render(findings: Findings) -> str:
             f"{key}: {json.dumps(value, ensure_ascii=False)}" for key, value in findings.config.items()
         ),
         brief=brief,
+        headlines=headlines,
         natural=natural,
         say=sentences,
         tables=tables,

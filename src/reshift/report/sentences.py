@@ -28,7 +28,7 @@ def tally(claims: pd.DataFrame) -> str:
 def across_choices(claim: Mapping[str, Any]) -> str:
     """How a verdict comes out under the other choices."""
     if "by_rivals" in claim:
-        return f"Verdict and effect against {claim['by_rivals']}."
+        return f"Verdict and effect against {claim['by_rivals'].replace(', -', ', −')}."
     counts = [f"{verdict} in {claim[verdict]}" for verdict in VERDICTS if claim[verdict]]
     return f"Of {sum(claim[verdict] for verdict in VERDICTS)} combinations: {series(counts)}."
 
@@ -122,7 +122,7 @@ def labelled_rows(summary: pd.DataFrame) -> Iterator[str]:
         )
         yield (
             f"By {LOSS_NAMES[loss]}, the numbers of labelled rows at which safe BGA is "
-            f"surely ahead: {ahead}. Those at which recalibration is: {behind}."
+            f"surely ahead: {ahead}. Those at which plain BCTS is: {behind}."
         )
 
 

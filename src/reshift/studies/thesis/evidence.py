@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from reshift.core.arrays import Floats
+from reshift.core.arrays import Floats, Integers
 from reshift.settings import Analysis
 from reshift.studies.thesis.claims import ERRORS, PARTS, Mean, Part
 from reshift.studies.thesis.comparisons import Selection
@@ -34,10 +34,11 @@ class Evidence:
             if reason := self._obstacle(part) or (premise == NOT_TESTED and f"{part.premise} is not tested"):
                 rows[part.claim.name] = part.claim.untested(reason) | {"left_out": ""}
                 continue
-            counts = resampled_counts(len(self._datasets) - leave_out, resamples, seed)
-            left_out = self._most_influential(part, pooled) if leave_out else None
-            if left_out is not None:
-                counts = np.insert(counts, left_out, 0, axis=1)
+            drawn = self._datasets_behind(part)
+            left_out = self._most_influential(part, drawn, pooled) if leave_out else None
+            drawn = drawn[drawn != left_out]
+            counts = np.zeros((resamples + 1, len(self._datasets)))
+            counts[:, drawn] = resampled_counts(len(drawn), resamples, seed)
             row = self._described(part).claim.judge(self._effect(part, counts, pooled))
             if premise == FAILS or (premise == INCONCLUSIVE and row["verdict"] == HOLDS):
                 row["verdict"] = premise
@@ -62,10 +63,14 @@ class Evidence:
         measure = f"{part.claim.measure}, over e = {grid} in place of the thesis's errors"
         return replace(part, claim=replace(part.claim, measure=measure))
 
-    def _most_influential(self, part: Part, pooled: bool) -> int:
+    def _datasets_behind(self, part: Part) -> Integers:
+        """Only these are resampled, or a choice that leaves the part's points alone could still move its interval."""
+        return np.flatnonzero(sum(self._totals_of(mean)[1] for mean in part.means))
+
+    def _most_influential(self, part: Part, candidates: Integers, pooled: bool) -> int:
         count = len(self._datasets)
-        whole, *without = self._effect(part, np.vstack([np.ones(count), 1 - np.eye(count)]), pooled)
-        return int(np.nan_to_num(np.abs(np.array(without) - whole), nan=-1).argmax())
+        whole, *without = self._effect(part, np.vstack([np.ones(count), 1 - np.eye(count)[candidates]]), pooled)
+        return int(candidates[np.nan_to_num(np.abs(np.array(without) - whole), nan=-1).argmax()])
 
     def _effect(self, part: Part, counts: Floats, pooled: bool) -> Floats:
         """The effect for each row of `counts`, which says how often each dataset is drawn."""
