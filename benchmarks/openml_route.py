@@ -1,6 +1,6 @@
 """The whole OpenML study against a stand-in on the loopback interface, with and without random faults.
 
-    python -m benchmarks.openml_route FOLDER [further config, such as studies=[thesis]]
+    python -m benchmarks.openml_route FOLDER [--calm-target TARGET] [further config, such as studies=[thesis]]
 
 It fails unless both runs finish, each in one invocation, and give the same tables.
 """
@@ -41,13 +41,13 @@ def fill(server: Server) -> None:
     server.stall, server.retry_after = TIMEOUT + 1, 2
 
 
-def study(server: Server, folder: Path, fault_rate: float, config: list[str]) -> None:
+def study(server: Server, folder: Path, fault_rate: float, targets: list[str], config: list[str]) -> None:
     server.fault_rate, server.bytes_sent = fault_rate, 0
     server.requests.clear()
     server.struck.clear()
     folder.mkdir(parents=True)
     openml = json.dumps({"server": server.address, "timeout": TIMEOUT})
-    command = [sys.executable, "-m", "reshift", "run", "--config", "source=openml", f"openml={openml}"]
+    command = [sys.executable, "-m", "reshift", "run", *targets, "--config", "source=openml", f"openml={openml}"]
     start = time.monotonic()
     job = subprocess.Popen([*command, *config], cwd=folder, env=os.environ | {"NO_PROXY": "127.0.0.1"})
     _, status, usage = os.wait4(job.pid, 0)
@@ -77,13 +77,14 @@ def compare(calm: Path, stormy: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path, help="a new folder for both runs")
+    parser.add_argument("--calm-target", action="append", default=[], help="where the fault-free run stops")
     parser.add_argument("config", nargs="*")
-    arguments = parser.parse_args()
+    arguments = parser.parse_intermixed_args()
     with serving() as server:
         fill(server)
-        study(server, arguments.folder / "stormy", FAULT_RATE, arguments.config)
+        study(server, arguments.folder / "stormy", FAULT_RATE, [], arguments.config)
         assert (arguments.folder / "stormy/results/openml/report.html").exists()
-        study(server, arguments.folder / "calm", 0, arguments.config)
+        study(server, arguments.folder / "calm", 0, arguments.calm_target, arguments.config)
     compare(*(arguments.folder / name / "results/openml" for name in ("calm", "stormy")))
 
 
