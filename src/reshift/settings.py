@@ -3,11 +3,14 @@
 A script asks for the sections that it needs, and gets them from its rule's `params`.
 """
 
+import re
 from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 Item = TypeVar("Item")
+# In a path, Snakemake reads {name} as a wildcard and <name> as a variable.
+EXPANDED = re.compile(r"[{}]|<\w+>")
 
 
 def _distinct(items: list[Any]) -> list[Any]:
@@ -23,8 +26,8 @@ def _ascending(pair: tuple[float, float]) -> tuple[float, float]:
 
 
 def _no_wildcards(path: str) -> str:
-    if "{" in path or "}" in path:
-        raise ValueError("Snakemake cannot write to a path with braces")
+    if EXPANDED.search(path):
+        raise ValueError("Snakemake cannot write to a path with braces or angle brackets")
     return path
 
 

@@ -184,6 +184,10 @@ def test_results_without_their_records_get_a_warning_and_block_nothing(study, tm
     shutil.copytree(study.results, tmp_path / "results/quick")
     assert "may be stale" in run(tmp_path, "scores")
     assert "digraph" in run(tmp_path, "scores", "--dag")
+    # A forced job gets its record, and the other results still have none.
+    assert "may be stale" in run(tmp_path, "scores", "--forcerun", "gather_points")
+    assert "may be stale" in run(tmp_path, "scores")
+    assert "may be stale" not in run(study.folder, "scores", python=study.python)
 
 
 def test_one_figure_is_redrawn_alone(study):

@@ -29,6 +29,8 @@ onstart:
     except InputError as error:
         sys.exit(f"{NOTICE}error: {error}")
     claim_folder(SETTINGS)
+    # By itself Snakemake gives this warning only in a dry run.
+    workflow.log_missing_metadata_info()
     if workflow.local_exec:
         # Each finished job leaves the limiter one more timer that wakes the scheduler every second, which after some
         # hundred jobs takes half of a core. No option turns it off, and only a cluster needs it.

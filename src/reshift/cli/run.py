@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from reshift.core.errors import InputError
-from reshift.pipeline.terminal import FAILED_JOB, NOTICE, Transcript
+from reshift.pipeline.terminal import FAILED_JOB, NO_RECORDS, NOTICE, Transcript
 from reshift.storage.atomic import write_bytes
 
 PACKAGE = Path(__file__).parents[1]
@@ -81,8 +81,16 @@ def start_pipeline(arguments: list[str]) -> int:
         signal.signal(signal.SIGINT, lambda *_: None)
         signal.signal(signal.SIGTERM, lambda *_: snakemake.terminate())
         transcript.follow(snakemake.stderr or ())
+    if transcript.nothing_to_do:
+        _warn_of_missing_records(command, environment, transcript)
     _conclude(transcript, snakemake.returncode == 0, began, passed_on)
     return snakemake.returncode if snakemake.returncode >= 0 else 128 - snakemake.returncode
+
+
+def _warn_of_missing_records(command: list[str], environment: dict[str, str], transcript: Transcript) -> None:
+    """With nothing to do, only a dry run says whether Snakemake could really check the results."""
+    dry_run = subprocess.run([*command, "--dry-run"], env=environment, capture_output=True, text=True, errors="replace")
+    transcript.follow(filter(NO_RECORDS.search, dry_run.stdout.splitlines()))
 
 
 def _for_snakemake(arguments: list[str]) -> list[str]:
@@ -113,7 +121,7 @@ def _conclude(transcript: Transcript, succeeded: bool, began: float, arguments: 
     elif "check_openml" not in arguments:
         findings = transcript.folder / "findings.txt"
         if transcript.nothing_to_do:
-            say("Nothing to be done: the results are up to date.")
+            say("Nothing to be done.")
         if findings.exists() and (findings.stat().st_mtime >= began or _asks_for_the_report(arguments)):
             print(f"{findings.read_text(encoding='utf-8')}\nThe report: {transcript.folder / 'report.html'}")
         else:

@@ -16,7 +16,7 @@ from reshift.core.names import NameIndex
 from reshift.pipeline.logits import OWN_DESIGN, given_files
 from reshift.pipeline.own_code import open_lists
 from reshift.pipeline.ownership import check_folder, output_folder
-from reshift.settings import Settings
+from reshift.settings import EXPANDED, Settings
 from reshift.sources.corpus_tasks import corpus_tasks
 from reshift.sources.learners import LEARNERS
 from reshift.sources.published_files import DIGITS, PUBLISHED
@@ -89,8 +89,8 @@ def _check_entries(key: str, entries: list[str], table: Collection[str]) -> None
             raise InputError(f"config key {key}: name the function too, as in {entry}:my_function")
         if plugin is None:
             _require_known(key, [entry], table)
-        elif not plugin.name.isidentifier() or {"{", "}"} & set(entry):
-            raise InputError(f"config key {key}: write {entry!r} as my.py:my_function, with no braces in the path")
+        elif not plugin.name.isidentifier() or EXPANDED.search(entry):
+            raise InputError(f"config key {key}: write {entry!r} as my.py:my_function, with no brackets in the path")
         elif plugin.name in taken:
             raise InputError(f"config key {key}: the name {plugin.name!r} is taken; give the function another")
         else:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from reshift.core.errors import InputError
-from reshift.settings import Corpus, Settings
+from reshift.settings import EXPANDED, Corpus, Settings
 from reshift.sources.corpus_tasks import corpus_tasks
 from reshift.storage.manifest import read_manifest
 
@@ -70,8 +70,8 @@ def _safe_name(name: str) -> str:
 
 
 def as_inputs(paths: Iterable[Path]) -> list[str]:
-    """Snakemake would read braces as a wildcard. Such a file is followed by its stamp alone."""
-    return [str(path) for path in paths if not {"{", "}"} & set(str(path))]
+    """A file whose name Snakemake would expand is followed by its stamp alone."""
+    return [str(path) for path in paths if not EXPANDED.search(str(path))]
 
 
 def stamps(paths: Iterable[Path]) -> list[list[int] | None]:
