@@ -30,6 +30,7 @@ from tests.support.data import ROOT, config, settings
         ({"label_shift": {"logits": {"mine": {"validation": "a", "tset": "b"}}}}, "did you mean 'test'?"),
         ({"source": "openml", "openml": {"manifest": "none.json"}}, "key openml.manifest: there is no file"),
         ({"output": "a{b}"}, "key output"),
+        ({"output": "a<b>"}, "key output"),
         (
             {"label_shift": {"designs": {"digits": {"size": [5]}}}},
             "key label_shift.designs.digits.size is unknown; did you mean 'sizes'?",
