@@ -39,6 +39,7 @@ def test_the_thesis_sentences_follow_the_data():
         f"{part} does not hold as configured, and changes with the end dropped" for part in ("F1", "F2", "G")
     ]
     assert latex.typeset("claims", wrong).count(r"does not hold & the end dropped \\") == 17
+    assert latex.typeset("claims", wrong).startswith(r"\begin{longtable}")
 
 
 def test_the_main_findings_follow_the_data():

@@ -1,4 +1,4 @@
-"""The main tables for a paper. They need the package booktabs."""
+"""The main tables for a paper. They need the packages booktabs and longtable."""
 
 import re
 from collections.abc import Callable
@@ -16,6 +16,8 @@ TABLES: dict[str, tuple[Callable[[Findings], pd.DataFrame], list[str]]] = {
     "readings": (tables.readings, ["p{5.5cm}"]),
     "table_3": (tables.table_3, ["l"]),
 }
+# Taller than a page, so they must be able to break.
+LONG = {"claims"}
 SPELLINGS = {mark: f"\\{mark}" for mark in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -41,5 +43,6 @@ def typeset(name: str, findings: Findings) -> str:
     table = make(findings)
     types = "".join([*first, *"r" * (len(table.columns) - len(first))])
     head, *body = (" & ".join(map(escaped, row)) + r" \\" for row in [table.columns, *table.to_numpy()])
-    lines = [rf"\begin{{tabular}}{{{types}}}", r"\toprule", head, r"\midrule", *body, r"\bottomrule", r"\end{tabular}"]
+    kind, rule = ("longtable", r"\midrule\endhead") if name in LONG else ("tabular", r"\midrule")
+    lines = [rf"\begin{{{kind}}}{{{types}}}", r"\toprule", head, rule, *body, r"\bottomrule", rf"\end{{{kind}}}"]
     return "".join(f"{line}\n" for line in lines)
