@@ -54,3 +54,13 @@ def test_every_way_to_the_simplex_threshold_finds_it(classes):
     for columns, guess in ((x, None), (x[..., :3], None), (x[..., :3], rng.normal(size=(2, 3)))):
         threshold = simplex_threshold(columns, guess)
         np.testing.assert_allclose(np.maximum(columns - threshold[:, None], 0).sum(1), 1, atol=1e-12)
+
+
+@pytest.mark.parametrize("loss", ["brier", "log"])
+def test_small_groups_of_many_classes_get_what_each_gets_alone(loss):
+    probs, _, prior = long_tailed(120, MANY_CLASSES)
+    groups = np.arange(120) % 3
+    together = reshift.adjust(probs, dict.fromkeys(range(3), prior), by=groups, loss=loss)
+    for group in range(3):
+        alone = reshift.adjust(probs[groups == group], prior, loss=loss)
+        np.testing.assert_allclose(together[groups == group], alone, rtol=0, atol=1e-6)

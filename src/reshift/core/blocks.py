@@ -161,6 +161,10 @@ class Rows:
     def classes(self) -> int:
         return int(self.blocks[0][0].shape[-2])
 
+    @property
+    def stacked(self) -> bool:
+        return self.blocks[0][0].ndim == 3
+
     @cached_property
     def short_blocks(self) -> list[tuple[Floats, Floats]]:
         return [
@@ -171,7 +175,7 @@ class Rows:
 
     def select(self, problems: Integers) -> "Rows":
         block, weights = self.blocks[0]
-        return self if block.ndim == 2 or len(problems) == len(block) else Rows([(block[problems], weights[problems])])
+        return Rows([(block[problems], weights[problems])]) if self.stacked and len(problems) != len(block) else self
 
     def sums(self, terms: Callable[[Floats, Floats], Sequence[Floats]]) -> Sequence[Floats]:
         """The sum over blocks of each of `terms(block, weights)`."""

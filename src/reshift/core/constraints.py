@@ -113,11 +113,15 @@ class ClassShares(Constraints):
     def classes(self) -> int:
         return self.rows.classes
 
+    @property
+    def _one_wide_problem(self) -> bool:
+        return self.classes >= MANY_CLASSES and not self.rows.stacked
+
     def unadjusted(self) -> Floats:
         return self.rows.mean().reshape(-1, self.classes)
 
     def derivatives(self, divergence: Separable, multipliers: Floats) -> tuple[Floats, Curvature]:
-        if self.classes >= MANY_CLASSES and not self.prefers_matrices:
+        if self._one_wide_problem and not self.prefers_matrices:
             responses = self._each_block(
                 lambda columns, weights, guess: divergence.response(columns, weights, multipliers, guess)
             )
@@ -127,7 +131,7 @@ class ClassShares(Constraints):
         return shares, Matrices(hessians)
 
     def _each_block(self, action: Callable[[Floats, Floats, Floats | None], Result]) -> list[Result]:
-        blocks = self.rows.short_blocks if self.classes >= MANY_CLASSES else self.rows.blocks
+        blocks = self.rows.short_blocks if self._one_wide_problem else self.rows.blocks
         return each(lambda place: action(*blocks[place], self._constants.get(place)), range(len(blocks)))
 
     def moments(self, divergence: Separable, multipliers: Floats) -> tuple[Floats, Floats]:
@@ -186,7 +190,7 @@ class ClassShares(Constraints):
 
     def first_guess(self, divergence: Separable, box: Box) -> Floats:
         guess = super().first_guess(divergence, box)
-        if not (divergence.multiplicative and box.is_point and self.classes >= MANY_CLASSES):
+        if not (divergence.multiplicative and box.is_point and self._one_wide_problem):
             return guess
         with np.errstate(all="ignore"):
             for _ in range(RAKING_SWEEPS):

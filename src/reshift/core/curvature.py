@@ -9,7 +9,7 @@ import numpy as np
 from reshift.core.arrays import Booleans, Floats, Integers, diagonal
 
 # Forming a Hessian costs rows × classes², and a product with it rows × classes. From here on, products win.
-MANY_CLASSES = 200
+MANY_CLASSES = 64
 
 
 class Curvature(ABC):

@@ -77,7 +77,8 @@ def diagnose(
     most = max(MAX_CELLS // (2 * classes + 5 + sum(each.most_probes for each in features)), MIN_SAMPLED_ROWS)
     by_class = _sampled_by_class(valid_labels, classes, most, rng)
     valid_rows, target_rows = np.concatenate(by_class), _sampled(np.arange(len(target_probs)), most, rng)
-    probs = np.vstack([valid_probs[valid_rows], target_probs[target_rows]], dtype=float).clip(0, 1)
+    probs = np.vstack([valid_probs[valid_rows], target_probs[target_rows]], dtype=float)
+    probs.clip(0, 1, out=probs)
     old_shares = class_shares(valid_labels, classes)
     samples = Samples(probs.T, np.array([len(rows) for rows in by_class]), old_shares).with_shares_from_scores()
 

@@ -158,11 +158,12 @@ def _joint_p_value(samples: Samples, misfit: Floats, centred: Floats, rng: np.ra
 
 def best_shares(samples: Samples, table: Floats) -> Floats:
     """The shares that explain most of the functions, so that one feature's own move is not blamed on the others."""
-    from scipy.optimize import nnls
-
     shares = samples.shares
     if len(shares) > FEW_CLASSES:
         return shares
+
+    from scipy.optimize import nnls
+
     table = np.vstack([table, samples.columns])
     errors = samples.standard_errors(samples.centred(table))
     # How far each class's mean is from the target's. The right mixture of these is 0.

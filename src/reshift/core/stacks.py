@@ -8,7 +8,6 @@ import numpy as np
 from reshift.core import blocks
 from reshift.core.arrays import Floats, Integers
 from reshift.core.blocks import Rows, class_major
-from reshift.core.curvature import MANY_CLASSES
 
 
 def plan_stacks(sizes: Integers, classes: int) -> list[Integers]:
@@ -17,7 +16,7 @@ def plan_stacks(sizes: Integers, classes: int) -> list[Integers]:
     stacks, start = [], 0
     while start < len(order):
         longest = int(sizes[order[start]])
-        alone = classes >= MANY_CLASSES or blocks.sample_stride(longest, classes, None)
+        alone = blocks.sample_stride(longest, classes, None)
         # A problem brings its rows, padded to the longest, and a k×k Hessian.
         count = 1 if alone else max(blocks.BLOCK_CELLS // (classes * max(longest, classes)), 1)
         stacks.append(order[start : start + count])
@@ -54,7 +53,8 @@ class Groups:
         sizes = np.bincount(codes, minlength=count)
         # NumPy sorts small integers by radix, in linear time.
         order = codes.astype(np.min_scalar_type(count)).argsort(kind="stable")
-        return Groups(probs, weights, sizes, order, sizes.cumsum() - sizes)
+        # A frame's array lies column by column, and `take` would copy all of it for each stack.
+        return Groups(np.ascontiguousarray(probs), weights, sizes, order, sizes.cumsum() - sizes)
 
     def stacks(self) -> list[Integers]:
         return plan_stacks(self.sizes, self.probs.shape[1])
