@@ -118,7 +118,8 @@ class ClassShares(Constraints):
         return self.classes >= MANY_CLASSES and not self.rows.stacked
 
     def unadjusted(self) -> Floats:
-        return self.rows.mean().reshape(-1, self.classes)
+        # Rounding can take a mean past 1, and so out of a range that holds it.
+        return np.minimum(self.rows.mean(), 1).reshape(-1, self.classes)
 
     def derivatives(self, divergence: Separable, multipliers: Floats) -> tuple[Floats, Curvature]:
         if self._one_wide_problem and not self.prefers_matrices:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from reshift.core.arrays import Floats
-from reshift.core.box import Box
+from reshift.core.box import SUM_ROUNDING, Box
 from reshift.core.constraints import Constraints
 from reshift.core.divergences import Separable
 
@@ -43,8 +43,10 @@ class Bound:
         """The least fall in loss over all class shares in the box."""
         lower, upper = box.lower.take(self.order), box.upper.take(self.order)
         # The worst shares fill the classes with the smallest multipliers first.
-        room = upper - lower
-        left_to_place = 1 - lower.sum(0) - (room.cumsum(0) - room)
+        room, spare = upper - lower, 1 - lower.sum(0)
+        # The solver takes so little for none, and may close a class, whose price can be infinite.
+        spare[spare < 2 * SUM_ROUNDING] = 0
+        left_to_place = spare - (room.cumsum(0) - room)
         change = lower + np.minimum(np.maximum(left_to_place, 0), room) - self.shares
         by_group = (change * np.where(change == 0, 0, self.prices)).sum(0)
         return self.moved + by_group.reshape(len(self.moved), -1).sum(1)
