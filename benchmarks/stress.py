@@ -29,7 +29,10 @@ from reshift.core.generators import DIVERGENCES
 from reshift.core.totals import InconsistentTotalsError, Totals
 
 # Problems that earlier solvers failed on. Every run includes them.
-HARD_SEEDS = (547, 708, 731, 852, 1600, 2817, 6625, 33149, 53002, 66364, 80480, 82176, 85282, 97748)
+HARD_SEEDS = (
+    *(547, 708, 731, 852, 1600, 2817, 6625, 6830, 9600, 12032, 13888, 26869, 33149, 39682, 53002, 66364, 80480),
+    *(82176, 85282, 97748, -1649, -1891, -6927, -10159, -16323),
+)
 
 
 def hard_predictions(rng: np.random.Generator, rows: int, classes: int, zeros: bool) -> Floats:
@@ -161,6 +164,14 @@ def totals_case(rng: np.random.Generator) -> str:
         task, rule = solve()
     except RowError as error:
         assert loss == "log" and weights[error.row] == 0, "a usable problem was refused"
+        return "refused: a row of weight 0 has no class left"
+    except UnreachableError:
+        assert loss == "log" and not probs[weights == 0].all(), "a usable problem was refused"
+        # The rows that count must be solved, so the others were the cause.
+        kept = weights > 0
+        probs, weights = probs[kept], weights[kept]
+        groupings = [Totals(totals.lower, totals.upper, totals.codes[kept]) for totals in groupings]
+        solve()
         return "refused: a row of weight 0 has no class left"
     adjusted = rule.apply(probs, task.codes)
     assert adjusted.min() >= 0 and np.abs(adjusted.sum(1) - 1).max() < 1e-9, "not distributions"

@@ -80,7 +80,7 @@ def test_an_unreachable_prior_names_its_classes():
 
 
 def test_an_unconverged_solve_is_an_error(monkeypatch):
-    monkeypatch.setattr(solver, "STEPS_PER_ROUND", 0)
+    monkeypatch.setattr(solver, "ROUNDS", [0])
     monkeypatch.setattr(constraints.Constraints, "patience", 0)
     with pytest.raises(reshift.ConvergenceError, match="missed the class shares"):
         reshift.adjust([[0.9, 0.1], [0.2, 0.8]], [0.1, 0.9], loss="log")

@@ -24,6 +24,8 @@ from reshift.core.steps import Model
 
 MAX_STEPS = 1000
 MAX_RADIUS = 1e30
+# The factor by which a good step widens the bound on the next.
+RADIUS_GROWTH = 4.0
 # A step that overshoots the minimum on its line still counts if it cuts the best residual this much.
 GOOD_PROGRESS = 0.7
 # Hessians here are often singular. Relative to their trace, this much damping is always added.
@@ -85,6 +87,7 @@ def minimise(
     tolerance: Floats | float,
     units: Floats | float = 1.0,
     radius: Floats | float = 300.0,
+    growth: float = RADIUS_GROWTH,
     max_steps: int = MAX_STEPS,
 ) -> Solution:
     """Damped Newton. Violations count in the `units` of their coordinate. The caller checks the residual."""
@@ -114,7 +117,7 @@ def minimise(
             trial = trial.select(accepted.nonzero()[0]) if len(live) else trial
         if len(live):
             state, residual[live] = state.replaced(live, trial), trial_residual
-            radii[live] = np.minimum(4 * radii[live], MAX_RADIUS)
+            radii[live] = np.minimum(growth * radii[live], MAX_RADIUS)
             np.minimum(best, residual, out=best)
         live = ((residual > tolerance) & (radii > 0)).nonzero()[0]
     return Solution(state, residual)

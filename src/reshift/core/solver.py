@@ -10,15 +10,16 @@ from reshift.core.box import Box
 from reshift.core.constraints import Constraints, UnreachableError
 from reshift.core.divergences import Separable
 from reshift.core.errors import ConvergenceError
-from reshift.core.newton import Expansion, minimise, wanted_gradient
+from reshift.core.newton import RADIUS_GROWTH, Expansion, minimise, wanted_gradient
 
 # Class shares are met to PROMISED_ACCURACY or the solve fails. Aiming lower leaves room for rounding.
 PROMISED_ACCURACY = 1e-9
 TOLERANCE = 2e-10
 SAMPLE_TOLERANCE = 1e-4
-# A slow solve goes on in rounds. Before each, it is examined for shares that cannot be reached.
-STEPS_PER_ROUND = 40
-ROUNDS = 25
+# A slow solve goes on in rounds of these many steps. Before each, it is examined for shares that cannot be reached.
+ROUNDS = range(40, 401, 15)
+# A slow solve's dual is full of kinks, and bolder steps would mostly be rejected.
+CAREFUL_GROWTH = 1.5
 # A class whose mean is off its target by this factor is balanced between steps. Among a few classes that is
 # slower than Newton's steps alone, so there it waits until the problem proves hard.
 FAR_OFF = 1.2
@@ -35,6 +36,7 @@ class Dual:
     # The classes whose share must be 0. They keep the multiplier −inf, whatever the point says.
     closed: Booleans
     balances: bool
+    growth: float = RADIUS_GROWTH
 
     @cached_property
     def _any_closed(self) -> bool:
@@ -84,7 +86,16 @@ class Dual:
         masses = self.constraints.masses
         bounds = self.box if np.isscalar(masses) else Box(self.box.lower * masses, self.box.upper * masses)
         first = self.constraints.first_radius if radius is None else radius
-        return minimise(self, start, bounds, tolerance=tolerance, units=masses, radius=first, max_steps=max_steps)
+        return minimise(
+            self,
+            start,
+            bounds,
+            tolerance=tolerance,
+            units=masses,
+            radius=first,
+            growth=self.growth,
+            max_steps=max_steps,
+        )
 
     def rough_start(self) -> Floats:
         sample = self.constraints.sample()
@@ -134,7 +145,7 @@ def project(constraints: Constraints, divergence: Separable, box: Box, near: Pro
 
     unreachable: dict[int, UnreachableError] = {}
     tolerances = np.full(len(box), TOLERANCE)
-    for _ in range(ROUNDS):
+    for round_number, steps in enumerate(ROUNDS):
         unsolved = (~(residual <= tolerances) & (tolerances < np.inf)).nonzero()[0]
         if not len(unsolved):
             return Projection(state, dual.closed, unreachable)
@@ -145,8 +156,10 @@ def project(constraints: Constraints, divergence: Separable, box: Box, near: Pro
             except UnreachableError as error:
                 unreachable[int(problem[0])], tolerances[problem] = error, np.inf
         radius = 1 + np.abs(state.point).max(-1)
-        careful = replace(dual, constraints=constraints.with_matrices(), balances=True)
-        state, residual = careful.minimise(state, tolerances, STEPS_PER_ROUND, radius)
+        # Balancing frees most stuck problems, but in a few it undoes each step. So every other round goes without.
+        balances = round_number % 2 == 0
+        careful = replace(dual, constraints=constraints.with_matrices(), balances=balances, growth=CAREFUL_GROWTH)
+        state, residual = careful.minimise(state, tolerances, steps, radius)
 
     missed = residual[tolerances < np.inf].max(initial=0)
     if not missed <= PROMISED_ACCURACY:
