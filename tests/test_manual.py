@@ -46,4 +46,6 @@ def test_links_lead_somewhere():
             path = page.parent / target if target else page
             assert path.exists(), f"{page} links to {target}"
             headings = re.findall(r"^#+ (.*)", path.read_text(encoding="utf-8"), re.MULTILINE) if anchor else []
-            assert not anchor or anchor in [each.lower().replace(" ", "-") for each in headings], f"{page}: {anchor}"
+            # Git hosts drop a heading's punctuation.
+            anchors = [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]
+            assert not anchor or anchor in anchors, f"{page}: {anchor}"

@@ -64,8 +64,10 @@ def test_raw_tables(tmp_path):
     table[["protocol", "day", "class"]].to_parquet(tmp_path / "raw/words.parquet")
     run(tmp_path, "scores", "--config", "source=datasets", "datasets={folder: raw}", output=None)
     points = pd.read_parquet(tmp_path / "results/datasets/thesis/points.parquet")
-    assert set(points["model"]) == {"logistic", "naive_bayes"} and set(points["classes"]) == {4}
-    assert "jobs" in set(points["dataset"]) <= {"jobs", "words"}
+    sets = pd.concat(map(pd.read_parquet, tmp_path.glob("results/datasets/thesis/sets/*.parquet")))
+    assert set(sets["dataset"]) == {"jobs", "words"} and set(sets["model"]) == {"logistic", "naive_bayes"}
+    # Naive Bayes, and any model of the words alone, is too poor for the filters.
+    assert points[["dataset", "model", "classes"]].drop_duplicates().values.tolist() == [["jobs", "logistic", 4]]
 
 
 def test_own_logits_with_the_other_studies_switched_off(tmp_path):
