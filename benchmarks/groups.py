@@ -13,9 +13,9 @@ import reshift
 from benchmarks import peers
 from benchmarks.inputs import group_means, grouped
 from benchmarks.timing import LOSSES, Options, Result, agree, once, seconds
-from reshift.core import reference
-from reshift.core.generators import DIVERGENCES
-from reshift.core.totals import Totals
+from reshift.core.adjust import cvxpy_solver
+from reshift.core.adjust.totals import Totals
+from reshift.core.bregman.generators import DIVERGENCES
 
 # As many groups as states, age bands and races.
 GROUPINGS = (50, 6, 5)
@@ -58,6 +58,6 @@ def overlapping_groups(options: Options) -> Iterator[Result]:
     groupings = [Totals(shares, shares, groups) for shares, groups in zip(totals, codes, strict=True)]
     for loss, name in LOSSES.items():
         ours = partial(reshift.adjust, probs, list(map(pd.DataFrame, totals)), by=codes, loss=loss)
-        solved, theirs = once(partial(reference.solve_groupings, probs, DIVERGENCES[loss], groupings))
+        solved, theirs = once(partial(cvxpy_solver.solve_groupings, probs, DIVERGENCES[loss], groupings))
         agree(ours(), solved, 2e-3)
         yield Result(f"BGA-{name}, 3 groupings, 20,000×8", "cvxpy with Clarabel", *seconds(ours), theirs, 100)

@@ -18,8 +18,8 @@ from benchmarks import peers
 from benchmarks.inputs import SEED, problem
 from benchmarks.timing import LOSSES, Options, Result, agree, once, seconds
 from reshift.cli.run import BUNDLE
-from reshift.core import reference
-from reshift.core.generators import DIVERGENCES
+from reshift.core.adjust import cvxpy_solver
+from reshift.core.bregman.generators import DIVERGENCES
 from reshift.core.seeds import random_stream
 from reshift.settings import Settings
 from reshift.storage.folds import read_dataset
@@ -76,7 +76,7 @@ def against_cvxpy(options: Options) -> Iterator[Result]:
     probs, _, prior = problem(5000, 8)
     for loss, target in (("brier", 250), ("log", 2000)):
         ours = partial(reshift.adjust, probs, prior, loss=loss)
-        theirs = partial(reference.solve, probs, DIVERGENCES[loss], prior, prior)
+        theirs = partial(cvxpy_solver.solve, probs, DIVERGENCES[loss], prior, prior)
         agree(ours(), theirs(), 1e-3)
         yield Result(f"BGA-{LOSSES[loss]}, 5,000×8", "cvxpy with Clarabel", *seconds(ours, theirs, rounds=3), target)
 

@@ -18,15 +18,15 @@ from threadpoolctl import threadpool_limits
 
 import reshift
 from benchmarks.inputs import group_means
-from reshift.core.adjusters import METHODS, Rule, Task
+from reshift.core.adjust.adjusters import METHODS, Rule, Task
+from reshift.core.adjust.certificate import certify
+from reshift.core.adjust.constraints import UnreachableError
+from reshift.core.adjust.totals import InconsistentTotalsError, Totals
 from reshift.core.arrays import Floats
-from reshift.core.calibrators import CALIBRATIONS
-from reshift.core.certificate import certify
-from reshift.core.constraints import UnreachableError
+from reshift.core.bregman.generators import DIVERGENCES
+from reshift.core.calibrate.calibrators import CALIBRATIONS
 from reshift.core.errors import RowError
-from reshift.core.estimators import ESTIMATORS
-from reshift.core.generators import DIVERGENCES
-from reshift.core.totals import InconsistentTotalsError, Totals
+from reshift.core.estimate.estimators import ESTIMATORS
 
 # Problems that earlier solvers failed on. Every run includes them.
 HARD_SEEDS = (

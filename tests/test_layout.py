@@ -12,13 +12,15 @@ LAYERS = {
     "core": 0,
     "settings": 0,
     "storage": 1,
-    "api": 2,
-    "sources": 2,
-    "studies": 2,
-    "figures": 3,
-    "report": 4,
-    "pipeline": 5,
-    "cli": 6,
+    "inputs": 2,
+    "tables": 3,
+    "api": 4,
+    "sources": 4,
+    "studies": 4,
+    "figures": 5,
+    "report": 6,
+    "pipeline": 7,
+    "cli": 8,
 }
 
 

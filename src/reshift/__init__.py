@@ -3,18 +3,18 @@
 The names below are the public interface. Everything in the subpackages may change.
 """
 
-import sys
 from importlib.util import find_spec
 from typing import Any
 
+from reshift import former_names
 from reshift.api.adjusting import Adjuster, adjust
 from reshift.api.deciding import decide
 from reshift.api.decomposing import decompose
 from reshift.api.diagnosing import Diagnosis, diagnose
 from reshift.api.prior_estimate import PriorEstimate, estimate_prior
 from reshift.api.recalibrating import Recalibrator, recalibrate
+from reshift.core.bregman.generators import ConvexDivergence, Mahalanobis, SeparableDivergence
 from reshift.core.errors import ConvergenceError, InputError
-from reshift.core.generators import ConvexDivergence, Mahalanobis, SeparableDivergence
 
 __all__ = [
     "Adjuster",
@@ -34,9 +34,7 @@ __all__ = [
     "recalibrate",
 ]
 
-# An estimate that release 0.1 pickled asks for its classes under these names.
-sys.modules["reshift.api.estimating"] = sys.modules["reshift.api.prior_estimate"]
-sys.modules["reshift.core.estimation"] = sys.modules["reshift.core.inference"]
+former_names.register()
 
 
 def __getattr__(name: str) -> Any:

@@ -13,8 +13,8 @@ from sklearn.preprocessing import StandardScaler
 
 import reshift
 from reshift.api import adjusting, deciding
-from reshift.core import generators
-from reshift.core.adjusters import METHODS
+from reshift.core.adjust.adjusters import METHODS
+from reshift.core.bregman import generators
 
 PROBS = np.array([[0.8, 0.2], [0.3, 0.7], [0.4, 0.6]])
 FRAME = pd.DataFrame(PROBS, index=["x", "y", "z"], columns=["dog", "cat"])

@@ -6,8 +6,8 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 
 import reshift
-from reshift.core.calibrators import CALIBRATIONS
-from reshift.core.estimators import ESTIMATORS, regularised_inverse
+from reshift.core.calibrate.calibrators import CALIBRATIONS
+from reshift.core.estimate.estimators import ESTIMATORS, regularised_inverse
 from tests.support.data import classifier_output
 
 TRUTH = [0.6, 0.3, 0.1]

@@ -17,7 +17,7 @@ import pytest
 
 import reshift
 from reshift.cli import tally
-from reshift.storage import delimited, formats
+from reshift.tables import delimited, formats
 
 SCORES = np.array([0.9, 0.8, 0.6, 0.4, 0.3])
 TRUTH = np.array([1, 0, 1, 0, 0])

@@ -6,8 +6,8 @@ import shutil
 import numpy as np
 import pytest
 
+from reshift.core.bregman.generators import BRIER
 from reshift.core.errors import InputError
-from reshift.core.generators import BRIER
 from reshift.sources.download import ServiceError
 from reshift.sources.openml import selection
 from reshift.sources.openml.cost import describe_cost

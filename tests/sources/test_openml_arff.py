@@ -8,7 +8,7 @@ import pytest
 from reshift.core.errors import InputError
 from reshift.sources.openml import datasets
 from reshift.sources.openml.datasets import parse_dataset, parse_labels
-from reshift.storage.arff import parse_arff
+from reshift.tables.arff import parse_arff
 
 CLEAN = "@relation r\n@attribute x numeric\n@attribute day string\n@attribute class {a,'b % c',5%}\n@data\n"
 ROWS = "1.5,'2020-01-01',5%\n?,?,'b % c'\n"

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from reshift.core.adjusters import METHODS
+from reshift.core.adjust.adjusters import METHODS
 from reshift.studies.robustness.estimated_shares import estimated_shares
 from reshift.studies.robustness.labelled_rows import labelled_rows
 from reshift.studies.robustness.ranking import auc, ranking

@@ -123,7 +123,7 @@ def test_a_key_reruns_what_depends_on_it_and_nothing_else(study, change, rules):
     ("module", "rules"),
     [
         ("figures/violins.py", {"draw_thesis"}),
-        ("core/adjusters.py", {"score_dataset", "gather_points", "draw_thesis", "draw_theory"}),
+        ("core/adjust/adjusters.py", {"score_dataset", "gather_points", "draw_thesis", "draw_theory"}),
         ("studies/thesis/shifts.py", {"shift_dataset", "score_dataset", "gather_points", "draw_thesis"}),
     ],
 )

@@ -9,16 +9,16 @@ from typing import Any, Self
 import numpy as np
 
 from reshift.api.calibrator import Calibrator
-from reshift.api.containers import Predictions
 from reshift.api.fitting import DEFAULT_LOSS, Request, rule_of
-from reshift.api.knowledge import group_codes, group_columns, is_list_of_columns
-from reshift.core.adjusters import Rule
+from reshift.core.adjust.adjusters import Rule
 from reshift.core.arrays import Integers
+from reshift.core.bregman.divergences import Divergence
 from reshift.core.checks import sum_slack
-from reshift.core.divergences import Divergence
 from reshift.core.errors import InputError, RowError, look_up, warn
-from reshift.core.matching import meaning
 from reshift.core.names import NameIndex
+from reshift.inputs.containers import Predictions
+from reshift.inputs.knowledge import group_codes, group_columns, is_list_of_columns
+from reshift.inputs.matching import meaning
 from reshift.storage.adjusters import Grouping, SavedAdjuster, from_content, read_adjuster, write_adjuster
 
 PARAMETERS = ("prior", "method", "loss", "source_prior", "tolerance", "classes", "logits", "calibrator")

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from reshift.api.containers import Predictions
 from reshift.core.arrays import Floats
-from reshift.core.calibrators import Scaling, log_probs
+from reshift.core.calibrate.calibrators import Scaling, log_probs
+from reshift.inputs.containers import Predictions
 
 
 def logit_columns(values: Floats, floor: float | None) -> Floats:

@@ -12,13 +12,13 @@ from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
 from reshift.api.adjusting import Adjuster
-from reshift.api.containers import Predictions
 from reshift.api.fitting import DEFAULT_LOSS
-from reshift.api.frames import is_named
 from reshift.core.arrays import Floats, class_shares
-from reshift.core.divergences import Divergence
+from reshift.core.bregman.divergences import Divergence
 from reshift.core.errors import InputError, warn
-from reshift.core.matching import NO_LABEL
+from reshift.inputs.containers import Predictions
+from reshift.inputs.frames import is_named
+from reshift.inputs.matching import NO_LABEL
 
 FOLDS = 5
 

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from reshift.api.containers import Predictions
-from reshift.api.frames import is_named, is_pandas, numbers_and_names
 from reshift.core.arrays import Floats
 from reshift.core.checks import as_numbers
 from reshift.core.errors import InputError
 from reshift.core.names import listed
+from reshift.inputs.containers import Predictions
+from reshift.inputs.frames import is_named, is_pandas, numbers_and_names
 
 
 def decide(probs: Any, costs: Any = None, *, classes: Sequence[Any] | None = None, logits: bool = False) -> Any:

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
-from reshift.api.containers import Predictions
-from reshift.core import decomposition
-from reshift.core.calibrators import CALIBRATIONS
-from reshift.core.divergences import Divergence
+from reshift.core.bregman.divergences import Divergence
+from reshift.core.bregman.generators import divergence_for
+from reshift.core.calibrate.calibrators import CALIBRATIONS
 from reshift.core.errors import InputError, look_up
-from reshift.core.generators import divergence_for
+from reshift.core.evaluate import decomposition
+from reshift.inputs.containers import Predictions
 
 
 def decompose(

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from reshift.api.containers import Predictions
-from reshift.core import diagnosis
 from reshift.core.arrays import Floats, Integers
-from reshift.core.diagnosis import CANNOT_TELL, MIN_ROWS, NO_SHIFT, OTHER_SHIFT, PRIOR_SHIFT, Findings
+from reshift.core.diagnose import diagnosis
+from reshift.core.diagnose.diagnosis import CANNOT_TELL, MIN_ROWS, NO_SHIFT, OTHER_SHIFT, PRIOR_SHIFT, Findings
 from reshift.core.errors import InputError
 from reshift.core.names import listed
+from reshift.inputs.containers import Predictions
 
 MAX_CLASSES = 2_000
 NAMED_FEATURES = 3
@@ -137,7 +137,7 @@ def diagnose_checked(
     features = []
     if valid_features is not None or target_features is not None:
         # It loads Arrow, which those who pass no features need not wait for.
-        from reshift.api.features import paired_features
+        from reshift.inputs.features import paired_features
 
         features = paired_features(valid_features, target_features, len(valid), len(target))
     return Diagnosis(**vars(diagnosis.diagnose(valid, labels, target, features)))

@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from reshift.api.containers import Predictions
-from reshift.api.knowledge import totals_of
-from reshift.core.adjusters import METHODS, Method, Rule, Task
+from reshift.core.adjust.adjusters import METHODS, Method, Rule, Task
+from reshift.core.adjust.certificate import certify
+from reshift.core.adjust.totals import Totals
 from reshift.core.arrays import Floats
-from reshift.core.certificate import certify
-from reshift.core.divergences import Divergence
+from reshift.core.bregman.divergences import Divergence
+from reshift.core.bregman.generators import DIVERGENCES, divergence_for
 from reshift.core.errors import InputError, look_up, warn
-from reshift.core.generators import DIVERGENCES, divergence_for
-from reshift.core.totals import Totals
+from reshift.inputs.containers import Predictions
+from reshift.inputs.knowledge import totals_of
 from reshift.storage.adjusters import Grouping, SavedAdjuster
 
 # The default loss gets a warning if it rules a class out for this share of the rows, judged on a sample of them.

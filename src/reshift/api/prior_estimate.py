@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 
 from reshift.api.calibrator import Calibrator, logit_columns
-from reshift.api.containers import Predictions
 from reshift.api.diagnosing import Diagnosis, diagnose_checked
 from reshift.core.arrays import Floats, Integers
-from reshift.core.calibrators import CALIBRATIONS, zero_floor
-from reshift.core.diagnosis import OTHER_SHIFT
+from reshift.core.calibrate.calibrators import CALIBRATIONS, zero_floor
+from reshift.core.diagnose.diagnosis import OTHER_SHIFT
 from reshift.core.errors import InputError, look_up, naming_classes, warn
-from reshift.core.estimators import ESTIMATORS
-from reshift.core.inference import MAX_CLASSES, Estimation, calibrate, percentile_interval
+from reshift.core.estimate.estimators import ESTIMATORS
+from reshift.core.estimate.inference import MAX_CLASSES, Estimation, calibrate, percentile_interval
 from reshift.core.names import listed
+from reshift.inputs.containers import Predictions
 
 INTERVALS = ("bootstrap", "analytic", "auto")
 

@@ -8,10 +8,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from reshift.api.containers import Predictions
+from reshift.core.calibrate.recalibration import MAX_CLASSES, floor_for, recalibration
 from reshift.core.errors import InputError, warn
-from reshift.core.matching import NO_LABEL
-from reshift.core.recalibration import MAX_CLASSES, floor_for, recalibration
+from reshift.inputs.containers import Predictions
+from reshift.inputs.matching import NO_LABEL
 from reshift.storage.recalibrators import SavedRecalibrator, read_recalibrator, write_recalibrator
 
 

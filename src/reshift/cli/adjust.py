@@ -13,10 +13,10 @@ from reshift.cli.reading import Batch, PredictionsFile, open_predictions
 from reshift.cli.share_tables import ShareTable, for_lone_column
 from reshift.cli.shares import Shares, has_ranges, parse_shares, parse_tolerance
 from reshift.cli.summary import describe_adjustment, with_guarantee
-from reshift.core.adjusters import METHODS
+from reshift.core.adjust.adjusters import METHODS
 from reshift.core.arrays import Floats
+from reshift.core.bregman.generators import DIVERGENCES
 from reshift.core.errors import InputError
-from reshift.core.generators import DIVERGENCES
 
 
 def register(commands: Any) -> None:

@@ -16,11 +16,11 @@ from reshift.cli.shares import has_ranges
 from reshift.cli.summary import describe, describe_adjustment, with_guarantee
 from reshift.core.arrays import Floats
 from reshift.core.errors import InputError
-from reshift.core.matching import positions_of
 from reshift.core.names import listed, without_prefix
-from reshift.storage.predictions import NoColumnError
+from reshift.inputs.matching import positions_of
 from reshift.storage.recalibrators import is_recalibrator, read_recalibrator
-from reshift.storage.user_files import TableFile, open_table
+from reshift.tables.predictions import NoColumnError
+from reshift.tables.user_files import TableFile, open_table
 
 
 def register(commands: Any) -> None:

@@ -8,7 +8,8 @@ import numpy as np
 
 from reshift.cli.options import Reading
 from reshift.core.errors import InputError, warn
-from reshift.core.matching import (
+from reshift.core.names import NameIndex, listed
+from reshift.inputs.matching import (
     NEGATIVE,
     POSITIVE,
     find_classes,
@@ -18,9 +19,8 @@ from reshift.core.matching import (
     sides_of,
     words,
 )
-from reshift.core.names import NameIndex, listed
-from reshift.storage.predictions import ClassColumns, class_columns
-from reshift.storage.table import Table
+from reshift.tables.predictions import ClassColumns, class_columns
+from reshift.tables.table import Table
 
 # What is judged of the other columns is judged by this many rows.
 SAMPLE_ROWS = 1000

@@ -14,9 +14,9 @@ from reshift.cli.reading import Batch, PredictionsFile
 from reshift.cli.tally import Tally
 from reshift.core.arrays import Booleans, Floats
 from reshift.core.errors import InputError
-from reshift.core.matching import positions_of
-from reshift.storage.table import Table
-from reshift.storage.writing import Write, with_text_column, writing_table
+from reshift.inputs.matching import positions_of
+from reshift.tables.table import Table
+from reshift.tables.writing import Write, with_text_column, writing_table
 
 # From a batch to its n×k corrected probabilities.
 Transform = Callable[[Batch], Floats]

@@ -19,11 +19,11 @@ from reshift.cli.samples import open_samples
 from reshift.cli.shares import parse_fraction
 from reshift.cli.summary import class_lines, describe_adjustment, printable, with_guarantee
 from reshift.core.arrays import Floats
-from reshift.core.calibrators import CALIBRATIONS
-from reshift.core.diagnosis import OTHER_SHIFT
+from reshift.core.calibrate.calibrators import CALIBRATIONS
+from reshift.core.diagnose.diagnosis import OTHER_SHIFT
 from reshift.core.errors import InputError, warn
-from reshift.core.estimators import ESTIMATORS
-from reshift.storage.user_files import PIPE
+from reshift.core.estimate.estimators import ESTIMATORS
+from reshift.tables.user_files import PIPE
 
 # With more groups than this, a bootstrap for each would take too long.
 MAX_BOOTSTRAPS = 3

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from reshift.core.errors import InputError
-from reshift.storage.table import Layout
+from reshift.tables.table import Layout
 
 SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 

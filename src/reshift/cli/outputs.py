@@ -12,8 +12,8 @@ from typing import Any
 
 from reshift.cli.share_tables import read_costs
 from reshift.core.errors import InputError
-from reshift.storage.user_files import PIPE
-from reshift.storage.writing import check_writable
+from reshift.tables.user_files import PIPE
+from reshift.tables.writing import check_writable
 
 
 @dataclass(frozen=True)

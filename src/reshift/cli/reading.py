@@ -17,12 +17,12 @@ from reshift.cli.options import Reading
 from reshift.core.arrays import Booleans, Floats, Integers, rows_by_code, softmax
 from reshift.core.checks import check_logits, check_probs, check_size
 from reshift.core.errors import ConvergenceError, GroupError, InputError, RowError, warn
-from reshift.core.matching import NO_LABEL, is_missing, meaning
 from reshift.core.names import NameIndex, plain
+from reshift.inputs.matching import NO_LABEL, is_missing, meaning
 from reshift.sources.splitting import swapped_truth
-from reshift.storage.predictions import ClassColumns
-from reshift.storage.table import Table, joined, joined_row_numbers, unquoted
-from reshift.storage.user_files import TableFile, open_table
+from reshift.tables.predictions import ClassColumns
+from reshift.tables.table import Table, joined, joined_row_numbers, unquoted
+from reshift.tables.user_files import TableFile, open_table
 
 GROUPED_ROWS, GROUPED_BYTES = 100_000, 8_000_000
 

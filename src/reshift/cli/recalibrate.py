@@ -14,7 +14,7 @@ from reshift.cli.reading import Batch, with_classes_of_labels
 from reshift.cli.summary import describe
 from reshift.core.arrays import Floats
 from reshift.core.errors import InputError
-from reshift.storage.user_files import open_table
+from reshift.tables.user_files import open_table
 
 
 def register(commands: Any) -> None:

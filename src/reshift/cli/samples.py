@@ -11,8 +11,8 @@ import numpy as np
 from reshift.cli.options import Reading
 from reshift.cli.reading import Batch, PredictionsFile, with_classes_of_labels
 from reshift.core.errors import InputError, warn
-from reshift.core.matching import NO_LABEL, positions_of
-from reshift.storage.user_files import TableFile, open_table
+from reshift.inputs.matching import NO_LABEL, positions_of
+from reshift.tables.user_files import TableFile, open_table
 
 
 @contextmanager

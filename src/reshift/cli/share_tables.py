@@ -5,10 +5,10 @@ from pathlib import Path
 from reshift.cli.columns import LoneColumn
 from reshift.cli.shares import Share, Shares, parse_number, shares_of_cells
 from reshift.core.errors import InputError, warn
-from reshift.core.matching import names_a_share, names_a_size, names_no_class, positive_of_pair, words
 from reshift.core.names import NameIndex, listed
-from reshift.storage.table import Table
-from reshift.storage.user_files import read_table
+from reshift.inputs.matching import names_a_share, names_a_size, names_no_class, positive_of_pair, words
+from reshift.tables.table import Table
+from reshift.tables.user_files import read_table
 
 
 class ShareTable:

@@ -9,7 +9,7 @@ import numpy as np
 
 from reshift.core.checks import are_shares
 from reshift.core.errors import InputError
-from reshift.storage.table import THOUSANDS_POINT
+from reshift.tables.table import THOUSANDS_POINT
 
 NUMBER = r"[+-]?(?:\d+(?:[.,]\d+|\.)?|\.\d+)(?:[eE][+-]?\d+)?(?: ?%)?"
 IS_NUMBER = re.compile(NUMBER).fullmatch

@@ -10,9 +10,9 @@ import numpy as np
 from reshift.cli.reading import Batch
 from reshift.core.arrays import Floats, Integers
 from reshift.core.errors import InputError
-from reshift.core.matching import NO_LABEL
+from reshift.core.evaluate.quality import Reliability, auc
 from reshift.core.names import NameIndex
-from reshift.core.quality import Reliability, auc
+from reshift.inputs.matching import NO_LABEL
 
 # As in the pipeline's points, so that an exact 0 does not make log loss infinite.
 LOG_FLOOR = 1e-5

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from reshift.core.arrays import Floats
-from reshift.core.generators import DIVERGENCES, LOG
+from reshift.core.bregman.generators import DIVERGENCES, LOG
 from reshift.figures.theme import BLUE, GREY, NARROW, RED, Drawing, new_figure
 
 TRUTH = 0.7

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import PercentFormatter
 
-from reshift.core.diagnosis import CANNOT_TELL, LEVEL, NO_SHIFT, OTHER_SHIFT, PRIOR_SHIFT
+from reshift.core.diagnose.diagnosis import CANNOT_TELL, LEVEL, NO_SHIFT, OTHER_SHIFT, PRIOR_SHIFT
 from reshift.figures.theme import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, SKY, WIDE, new_figure
 
 VERDICT_COLOURS = {NO_SHIFT: "#D9D9D9", PRIOR_SHIFT: SKY, OTHER_SHIFT: "#F08A3C", CANNOT_TELL: "#F0E442"}

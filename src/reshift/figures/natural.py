@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.ticker import PercentFormatter
 
-from reshift.core.diagnosis import VERDICTS
+from reshift.core.diagnose.diagnosis import VERDICTS
 from reshift.figures.monitoring import VERDICT_COLOURS
 from reshift.figures.theme import (
     BLUE,

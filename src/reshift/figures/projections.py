@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.patches import Circle, Rectangle
 
-from reshift.core.adjusters import METHODS, Task
-from reshift.core.generators import BRIER
+from reshift.core.adjust.adjusters import METHODS, Task
+from reshift.core.bregman.generators import BRIER
 from reshift.figures.theme import BLUE, GREY, NARROW, RED, Drawing, new_figure
 
 PREDICTIONS = np.array([0.1, 0.85])

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from reshift.core.quality import Reliability
+from reshift.core.evaluate.quality import Reliability
 from reshift.figures.theme import BLUE, GREY, ORANGE, new_figure
 
 MAX_CLASSES = 30

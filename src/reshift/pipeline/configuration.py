@@ -8,10 +8,10 @@ from typing import Any, get_args
 
 from pydantic import BaseModel, ValidationError
 
-from reshift.core.adjusters import METHODS
-from reshift.core.calibrators import CALIBRATIONS
+from reshift.core.adjust.adjusters import METHODS
+from reshift.core.calibrate.calibrators import CALIBRATIONS
 from reshift.core.errors import InputError
-from reshift.core.estimators import ESTIMATORS
+from reshift.core.estimate.estimators import ESTIMATORS
 from reshift.core.names import NameIndex
 from reshift.pipeline.logits import OWN_DESIGN, given_files
 from reshift.pipeline.own_code import open_lists

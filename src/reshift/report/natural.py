@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from reshift.core.diagnosis import OTHER_SHIFT, PRIOR_SHIFT
+from reshift.core.diagnose.diagnosis import OTHER_SHIFT, PRIOR_SHIFT
 from reshift.report.findings import Findings
 from reshift.report.formatting import percent, series, span
 from reshift.studies.natural.names import (

@@ -11,8 +11,8 @@ from reshift.core.errors import InputError
 from reshift.core.names import plain
 from reshift.settings import Datasets
 from reshift.sources.cross_validation import RawDataset
-from reshift.storage.table import MISSING, Table
-from reshift.storage.user_files import read_table
+from reshift.tables.table import MISSING, Table
+from reshift.tables.user_files import read_table
 
 # A column in which this share of the cells are numbers is meant to hold numbers.
 MOSTLY = 0.9

@@ -10,12 +10,12 @@ import numpy as np
 
 from reshift.core.checks import check_probs
 from reshift.core.errors import InputError
-from reshift.core.matching import NO_LABEL
+from reshift.inputs.matching import NO_LABEL
 from reshift.sources.splitting import fold_columns, refuse_learning_curve, rows_by_fold, swapped_truth
 from reshift.storage.folds import Dataset, Fold
-from reshift.storage.predictions import labelled_columns
-from reshift.storage.table import Table
-from reshift.storage.user_files import read_table
+from reshift.tables.predictions import labelled_columns
+from reshift.tables.table import Table
+from reshift.tables.user_files import read_table
 
 if TYPE_CHECKING:
     from reshift.settings import Files

@@ -10,8 +10,8 @@ from reshift.core.errors import InputError
 from reshift.core.names import NameIndex, listed
 from reshift.settings import OwnLogits
 from reshift.storage.logits import Pools
-from reshift.storage.predictions import labelled_columns
-from reshift.storage.user_files import read_table
+from reshift.tables.predictions import labelled_columns
+from reshift.tables.user_files import read_table
 
 log = logging.getLogger(__name__)
 

@@ -8,8 +8,8 @@ import numpy as np
 from reshift.core.arrays import Floats, Integers, rows_by_code
 from reshift.core.errors import InputError
 from reshift.core.names import plain
-from reshift.storage.predictions import ClassColumns
-from reshift.storage.table import Table
+from reshift.tables.predictions import ClassColumns
+from reshift.tables.table import Table
 
 MAX_FOLDS = 10_000
 

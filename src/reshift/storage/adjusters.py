@@ -11,12 +11,12 @@ from typing import Any
 
 import numpy as np
 
-from reshift.core.adjusters import METHODS
+from reshift.core.adjust.adjusters import METHODS
 from reshift.core.arrays import Floats
-from reshift.core.calibrators import Scaling
+from reshift.core.bregman.generators import DIVERGENCES
+from reshift.core.calibrate.calibrators import Scaling
 from reshift.core.checks import check_per_class, check_shares
 from reshift.core.errors import InputError, look_up
-from reshift.core.generators import DIVERGENCES
 from reshift.storage.versions import read_json, write_json
 
 

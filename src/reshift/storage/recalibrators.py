@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from reshift.core.calibrate.recalibration import Recalibration
 from reshift.core.errors import InputError
-from reshift.core.recalibration import Recalibration
 from reshift.storage.versions import read_json, stamp, write_json
 
 

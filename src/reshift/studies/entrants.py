@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from reshift.core.adjusters import METHODS, Batch
+from reshift.core.adjust.adjusters import METHODS, Batch
 from reshift.core.arrays import Floats, Integers
 from reshift.core.checks import check_probs
 from reshift.core.errors import ConvergenceError, InputError, look_up

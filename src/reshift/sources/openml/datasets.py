@@ -12,8 +12,8 @@ from scipy.sparse import csr_array
 from reshift.core.arrays import Floats, Integers
 from reshift.core.errors import InputError
 from reshift.core.names import NameIndex
-from reshift.storage.arff import NUMERIC, ArffFile
 from reshift.storage.folds import Dataset
+from reshift.tables.arff import NUMERIC, ArffFile
 
 NO_LABEL = -1
 # The job that shifts a dataset holds its features three times over, and must stay under 2 GB.

@@ -11,12 +11,12 @@ from reshift.core.errors import InputError
 from reshift.core.names import listed
 from reshift.sources.openml.datasets import NO_LABEL, parse_dataset
 from reshift.sources.splitting import agreement, fold_columns, refuse_learning_curve, rows_by_fold
-from reshift.storage.arff import ArffFile
 from reshift.storage.downloads import kept_file
 from reshift.storage.folds import Dataset, Fold
 from reshift.storage.manifest import DatasetEntry
-from reshift.storage.predictions import ClassColumns
-from reshift.storage.table import Table
+from reshift.tables.arff import ArffFile
+from reshift.tables.predictions import ClassColumns
+from reshift.tables.table import Table
 
 PREFIX = "confidence."
 # Two repeats over a million rows of eight classes.

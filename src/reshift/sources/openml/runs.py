@@ -16,9 +16,9 @@ from reshift.sources.openml.datasets import NO_LABEL, parse_labels
 from reshift.sources.openml.folds import IncompleteRun, parse_run
 from reshift.sources.openml.replies import Task, damaged
 from reshift.sources.openml.store import Store
-from reshift.storage.arff import ArffError
 from reshift.storage.folds import Dataset, read_dataset, write_dataset
 from reshift.storage.manifest import DatasetEntry, RunEntry
+from reshift.tables.arff import ArffError
 
 if TYPE_CHECKING:
     from reshift.settings import OpenML

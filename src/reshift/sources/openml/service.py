@@ -27,8 +27,8 @@ from reshift.sources.openml.replies import (
     run_facts,
     task_facts,
 )
-from reshift.storage.arff import ArffError, ArffFile
 from reshift.storage.downloads import digest, keep_file
+from reshift.tables.arff import ArffError, ArffFile
 
 if TYPE_CHECKING:
     from reshift.settings import OpenML

@@ -4,9 +4,9 @@ import numpy as np
 from scipy.optimize import minimize
 
 from reshift.core.arrays import Floats, Integers, one_hot, softmax
-from reshift.core.calibrators import Family, Scaling
-from reshift.core.divergences import at_label
-from reshift.core.estimators import Estimate, Sample, Validation
+from reshift.core.bregman.divergences import at_label
+from reshift.core.calibrate.calibrators import Family, Scaling
+from reshift.core.estimate.estimators import Estimate, Sample, Validation
 
 FIT_TOLERANCE = 1e-7
 EM_STEPS, EM_TOLERANCE = 100, 1e-6

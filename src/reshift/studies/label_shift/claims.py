@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from reshift.core.arrays import Floats
-from reshift.core.calibrators import CALIBRATIONS
-from reshift.core.estimators import ESTIMATORS
+from reshift.core.calibrate.calibrators import CALIBRATIONS
+from reshift.core.estimate.estimators import ESTIMATORS
 from reshift.studies.label_shift.summary import CELL, by_trial
 from reshift.studies.verdicts import CHOICES, Claim, deciding_choices, ratio, resampled_counts
 

@@ -1,7 +1,7 @@
 """Methods and cells as a reader knows them."""
 
-from reshift.core.calibrators import CALIBRATIONS
-from reshift.core.estimators import ESTIMATORS
+from reshift.core.calibrate.calibrators import CALIBRATIONS
+from reshift.core.estimate.estimators import ESTIMATORS
 
 PARAMETERS = {"dirichlet": "Dirichlet α = {:g}", "tweak-one": "tweak-one {:g}", "healthy": "{:.0%} healthy"}
 

@@ -9,10 +9,10 @@ import pandas as pd
 from numpy.random import RandomState
 
 from reshift.core.arrays import Floats, Integers, class_shares
-from reshift.core.calibrators import CALIBRATIONS, Scaling
+from reshift.core.calibrate.calibrators import CALIBRATIONS, Scaling
 from reshift.core.errors import InputError
-from reshift.core.estimators import Sample, Validation
-from reshift.core.inference import calibrate
+from reshift.core.estimate.estimators import Sample, Validation
+from reshift.core.estimate.inference import calibrate
 from reshift.settings import Trials
 from reshift.storage.logits import Pools
 from reshift.storage.plugins import key_of

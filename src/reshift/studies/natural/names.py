@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from reshift.core.adjusters import METHODS
+from reshift.core.adjust.adjusters import METHODS
 from reshift.studies.entrants import label_of
 
 # Kinds of target.

@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from reshift.core.adjusters import METHODS, Batch
+from reshift.core.adjust.adjusters import METHODS, Batch
 from reshift.core.arrays import Floats, Integers
-from reshift.core.calibrators import CALIBRATIONS
-from reshift.core.diagnosis import CANNOT_TELL, PRIOR_SHIFT, diagnose
+from reshift.core.bregman.generators import BRIER
+from reshift.core.calibrate.calibrators import CALIBRATIONS
+from reshift.core.calibrate.recalibration import SMALLEST_FLOOR, recalibration
+from reshift.core.diagnose.diagnosis import CANNOT_TELL, PRIOR_SHIFT, diagnose
+from reshift.core.diagnose.features import Feature
 from reshift.core.errors import ConvergenceError, InputError
-from reshift.core.features import Feature
-from reshift.core.generators import BRIER
-from reshift.core.recalibration import SMALLEST_FLOOR, recalibration
 from reshift.storage.natural import NaturalDataset
 from reshift.studies.entrants import BuiltIn, Entrant, HeldOut
 from reshift.studies.natural.names import (

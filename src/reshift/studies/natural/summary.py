@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from reshift.core.arrays import Floats
-from reshift.core.diagnosis import OTHER_SHIFT, PRIOR_SHIFT, VERDICTS
+from reshift.core.diagnose.diagnosis import OTHER_SHIFT, PRIOR_SHIFT, VERDICTS
 from reshift.studies.natural.names import (
     CONTROL,
     ESTIMATE,

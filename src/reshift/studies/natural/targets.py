@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from reshift.core.adjusters import Batch
+from reshift.core.adjust.adjusters import Batch
 from reshift.core.arrays import Floats, Integers, class_shares
-from reshift.core.calibrators import CALIBRATIONS
-from reshift.core.estimators import ESTIMATORS, Sample, Validation
-from reshift.core.features import Feature
-from reshift.core.inference import calibrate
+from reshift.core.calibrate.calibrators import CALIBRATIONS
+from reshift.core.diagnose.features import Feature
+from reshift.core.estimate.estimators import ESTIMATORS, Sample, Validation
+from reshift.core.estimate.inference import calibrate
 from reshift.core.seeds import random_stream
 from reshift.storage.natural import SPARE, VALIDATION, NaturalDataset
 from reshift.studies.natural.names import CONTROL, NATURAL

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from reshift.core.adjusters import Batch
+from reshift.core.adjust.adjusters import Batch
 from reshift.core.arrays import Floats, class_shares
-from reshift.core.calibrators import CALIBRATIONS
+from reshift.core.calibrate.calibrators import CALIBRATIONS
 from reshift.core.errors import InputError
-from reshift.core.estimators import ESTIMATORS, Sample, Validation
-from reshift.core.inference import calibrate
+from reshift.core.estimate.estimators import ESTIMATORS, Sample, Validation
+from reshift.core.estimate.inference import calibrate
 from reshift.core.seeds import random_stream
 from reshift.settings import Stressing
 from reshift.storage.folds import Dataset

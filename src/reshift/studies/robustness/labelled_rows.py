@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from reshift.core.adjusters import Batch
+from reshift.core.adjust.adjusters import Batch
 from reshift.core.arrays import class_shares
-from reshift.core.calibrators import CALIBRATIONS
+from reshift.core.calibrate.calibrators import CALIBRATIONS
 from reshift.settings import Stressing
 from reshift.storage.folds import Dataset
 from reshift.studies.robustness.trial import SAFE, adjusted_by, reduction, sampled_sets

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from reshift.core import quality
-from reshift.core.adjusters import Batch
+from reshift.core.adjust.adjusters import Batch
 from reshift.core.arrays import Floats, Integers
+from reshift.core.evaluate import quality
 from reshift.settings import Stressing
 from reshift.storage.folds import Dataset
 from reshift.studies.robustness.trial import adjusted_by, sampled_sets

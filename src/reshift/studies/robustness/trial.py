@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from reshift.core.adjusters import METHODS, Batch
+from reshift.core.adjust.adjusters import METHODS, Batch
 from reshift.core.arrays import Floats, Integers
 from reshift.core.seeds import random_stream
 from reshift.settings import Stressing

@@ -7,7 +7,7 @@ from itertools import compress, product
 import numpy as np
 import pandas as pd
 
-from reshift.core.adjusters import METHODS, Batch
+from reshift.core.adjust.adjusters import METHODS, Batch
 from reshift.core.arrays import Floats
 from reshift.settings import Stressing
 from reshift.storage.folds import Dataset

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from reshift.core.arrays import Booleans, Floats, Integers, class_shares
-from reshift.core.generators import BRIER, LOG
+from reshift.core.bregman.generators import BRIER, LOG
 
 if TYPE_CHECKING:
     from reshift.settings import Preparation, Shifts

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from reshift.core import reference
-from reshift.core.adjusters import METHODS, Batch
+from reshift.core.adjust import cvxpy_solver
+from reshift.core.adjust.adjusters import METHODS, Batch
 from reshift.core.arrays import Booleans, Floats, Integers
-from reshift.core.generators import BRIER
+from reshift.core.bregman.generators import BRIER
 from reshift.settings import Grid, Scoring
 from reshift.storage.folds import Dataset
 from reshift.studies.entrants import Adjusted, Entrant, entrant
@@ -97,7 +97,7 @@ def _adjust(adjuster: Entrant, batches: Sequence[Batch], settings: Grid) -> list
 
 def _by_cvxpy(key: str, batch: Batch) -> Adjusted:
     divergence = METHODS[key].geometry(BRIER)
-    solved = [reference.solve(batch.columns.T, divergence, prior, prior).T for prior in batch.priors]
+    solved = [cvxpy_solver.solve(batch.columns.T, divergence, prior, prior).T for prior in batch.priors]
     return Adjusted(np.array(solved), [""] * len(solved))
 
 

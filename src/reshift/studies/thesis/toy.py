@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from reshift.core.adjusters import METHODS, Task
+from reshift.core.adjust.adjusters import METHODS, Task
 from reshift.core.arrays import Floats
-from reshift.core.divergences import Divergence
-from reshift.core.generators import BRIER, DIVERGENCES
+from reshift.core.bregman.divergences import Divergence
+from reshift.core.bregman.generators import BRIER, DIVERGENCES
 
 # Heiser 2018, Table 3: the share of each x, its score and its true posterior, for the positive class.
 WEIGHTS = np.array([0.1, 0.1, 0.1, 0.1, 0.1, 0.1, 0.2, 0.2])

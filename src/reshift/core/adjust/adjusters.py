@@ -1,0 +1,199 @@
+"""The adjustment methods. Each one finds the multipliers of a problem, and so fits a rule."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from reshift.core.adjust import cvxpy_solver
+from reshift.core.adjust.agreement import fit_agreeing
+from reshift.core.adjust.problem import Problem
+from reshift.core.adjust.rules import Rule, check_positive
+from reshift.core.adjust.safe import safe_multipliers
+from reshift.core.adjust.solver import project
+from reshift.core.adjust.tasks import Batch, Task, by_prior
+from reshift.core.arrays import Floats
+from reshift.core.blocks import class_major, spans
+from reshift.core.bregman.divergences import Additive, Divergence, Separable
+from reshift.core.bregman.generators import BRIER, LOG, Mahalanobis
+from reshift.core.errors import ClassError, InputError, RowError
+from reshift.core.optimise.box import Box
+
+# Pickles of earlier releases look for Rule here.
+__all__ = ["METHODS", "SAFE_TOLERANCE", "Batch", "Method", "Rule", "Task", "prior_ratio"]
+
+
+def _project(problem: Problem, divergence: Separable) -> Floats:
+    if problem.tolerance.any():
+        return safe_multipliers(problem, divergence)
+    return project(problem.constraints, divergence, problem.target).multipliers()
+
+
+def _project_on_box(problem: Problem, divergence: Separable) -> Floats:
+    box = problem.allowed if problem.tolerance.any() else problem.target
+    return project(problem.constraints, divergence, box).multipliers()
+
+
+def _project_unbounded(problem: Problem, divergence: Separable) -> Floats:
+    target = problem.target
+    if _may_clip(divergence):
+        # A share of 0 must not close its class: without the bound, its entries only average to 0.
+        target = Box(np.where(target.upper > 0, target.lower, 1e-300), np.maximum(target.upper, 1e-300))
+    return project(problem.constraints, divergence, target).multipliers()
+
+
+def _may_clip(divergence: Separable) -> bool:
+    """Whether an entry can come to rest on the bound at 0."""
+    return divergence.bounded and divergence.allows_zero and not divergence.multiplicative
+
+
+def prior_ratio(prior: Floats, source_prior: Floats) -> Floats:
+    """PPA's multipliers."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.where(prior > 0, np.log(prior) - np.log(source_prior), -np.inf)
+
+
+def _reweight(problem: Problem, divergence: Separable) -> Floats:
+    assert problem.source_prior is not None
+    return prior_ratio(problem.stated.lower, problem.source_prior)
+
+
+@dataclass(frozen=True)
+class Method:
+    # For display only. Everything else knows a method by its key in METHODS.
+    label: str
+    fit: Callable[[Problem, Separable], Floats]
+    # The divergence that moves the rows whatever the loss, if there is one.
+    fixed: Separable | None = None
+    bounded: bool = True
+    takes_tolerance: bool = False
+    takes_source_prior: bool = False
+    # The tolerance where none is given.
+    tolerance: float = 0.0
+
+    def geometry(self, loss: Divergence) -> Divergence:
+        if self.fixed is not None:
+            return self.fixed
+        if self.bounded:
+            return loss
+        if isinstance(loss, Mahalanobis):
+            return Additive()
+        return loss.unbounded() if isinstance(loss, Separable) else loss
+
+    def rule(self, task: Task, loss: Divergence) -> Rule:
+        divergence = self.geometry(loss)
+        if not isinstance(divergence, Separable):
+            raise InputError(
+                f"the divergence {loss.name!r} is not separable, so it has no rule for later rows and "
+                "takes no tolerance; call adjust() on all the rows at once"
+            )
+        if task.tolerance is None and self.tolerance:
+            task = replace(task, tolerance=np.full(task.probs.shape[1], self.tolerance))
+        _check_task(task, divergence)
+        if self.takes_source_prior:
+            _check_source_prior(task)
+        rule = self._fitted(task, divergence)
+        if not self.bounded and _may_clip(divergence):
+            _refuse_clipped(task, rule)
+        return rule
+
+    def _fitted(self, task: Task, divergence: Separable) -> Rule:
+        counts = tuple(len(totals) for totals in task.groupings)
+        if task.overlaps:
+            multipliers, disagreement = fit_agreeing(self.fit, *task.overlapping(), divergence)
+            return Rule(divergence, multipliers.reshape(sum(counts), -1), counts, disagreement)
+        table = task.by_group(lambda problem, _: self.fit(problem, divergence))
+        return Rule(divergence, table[0] if task.codes[0] is None else table, counts)
+
+    def adjust(self, task: Task, loss: Divergence) -> Floats:
+        if isinstance(self.geometry(loss), Separable) or task.tolerance is not None:
+            return self.rule(task, loss).apply(task.probs, task.codes)
+        for totals in task.groupings:
+            totals.check(task.weights)
+        if task.weights is not None and not task.weights.all():
+            problem = f"a weight of 0 leaves the row undetermined under the {loss.name} divergence"
+            raise RowError("sample_weight", problem, int(task.weights.argmin()))
+        probs = class_major(task.probs).T
+        return cvxpy_solver.solve_groupings(probs, loss, task.groupings, task.weights, bounded=self.bounded)
+
+    def adjust_batches(self, batches: Sequence[Batch]) -> list[Floats]:
+        """For each batch, its b×k×n adjusted rows. A method with no loss of its own takes Brier score."""
+        divergence = self.geometry(BRIER)
+        assert isinstance(divergence, Separable)
+        adjusted: dict[int, Floats] = {}
+        for classes in {len(batch.columns) for batch in batches}:
+            alike = {place: batch for place, batch in enumerate(batches) if len(batch.columns) == classes}
+            widths = [self._width(batch) for batch in alike.values()]
+            tables = by_prior(list(alike.values()), widths, lambda problem: self.fit(problem, divergence))
+            for (place, batch), table in zip(alike.items(), tables, strict=True):
+                empty = np.empty((0, *batch.columns.shape))
+                adjusted[place] = divergence.rows(batch.columns, table) if len(table) else empty
+        return [adjusted[place] for place in range(len(batches))]
+
+    def _width(self, batch: Batch) -> Floats | float:
+        if not self.takes_tolerance:
+            return 0.0
+        return self.tolerance if batch.tolerance is None else batch.tolerance
+
+
+def _check_task(task: Task, divergence: Separable) -> None:
+    for totals in task.groupings:
+        totals.check(task.weights)
+    check_positive(task.probs, divergence)
+    if all(totals.box.upper.all() for totals in task.groupings):
+        return
+    closing = [np.where(totals.box.upper + task.widths(totals) > 0, 0, -np.inf) for totals in task.groupings]
+    Rule.of_tables(divergence, closing).check(task.probs, task.codes)
+    for totals in task.groupings:
+        if not divergence.allows_zero and not totals.box.upper.all():
+            group, label = np.argwhere(totals.box.upper == 0)[0].tolist()
+            problem = f"prior: class {{}} is 0, where the {divergence.name} divergence is infinite"
+            raise ClassError(totals.where(group) + problem, [label])
+
+
+def _check_source_prior(task: Task) -> None:
+    totals = task.groupings[0]
+    if task.overlaps or not totals.box.is_point:
+        unusable = "overlapping groupings" if task.overlaps else "ranges or unknown shares"
+        raise InputError(f"the method 'ppa' cannot use {unusable}; the method 'bga' can")
+    if task.source_prior is None:
+        raise InputError("the method 'ppa' needs source_prior, the class shares that the classifier learnt from")
+    unseen = (task.source_prior == 0) & (totals.box.lower > 0)
+    if unseen.any():
+        group, label = np.argwhere(unseen)[0].tolist()
+        raise ClassError(totals.where(group) + "source_prior: class {} is 0, so PPA cannot give it a share", [label])
+
+
+def _refuse_clipped(task: Task, rule: Rule) -> None:
+    """UGA's theorems need coherence: each row's slopes must all move by its multipliers plus one constant."""
+    divergence = rule.divergence
+    for span in spans(*task.probs.shape):
+        block, shifts = class_major(task.probs[span]), rule.shifts(task.codes, span)
+        adjusted = divergence.shifted(block, shifts[None])[0]
+        row_constants = divergence.gradient(adjusted) - divergence.gradient(block) - shifts
+        clipped = (adjusted == 0).any(0) & (np.ptp(row_constants, axis=0) > 1e-8)
+        if clipped.any():
+            problem = f"UGA would leave the domain of the {divergence.name} generator; use the method 'bga'"
+            raise RowError("probs", problem, span.start + int(clipped.argmax()))
+
+
+SAFE_TOLERANCE = 0.04
+
+# The one table of adjusters: `method=` in the library, and `scores.adjusters` in the studies.
+METHODS: dict[str, Method] = {
+    "bga": Method("BGA", _project, takes_tolerance=True),
+    "uga": Method("UGA", _project_unbounded, bounded=False),
+    "ppa": Method("PPA", _reweight, LOG, takes_source_prior=True),
+    "additive": Method("additive", _project_unbounded, Additive()),
+    "multiplicative": Method("multiplicative", _project, LOG),
+    "bga-brier": Method("BGA-Brier", _project, BRIER, takes_tolerance=True),
+    "bga-log": Method("BGA-log", _project, LOG, takes_tolerance=True),
+    "safe-bga-brier": Method("safe BGA-Brier", _project, BRIER, takes_tolerance=True, tolerance=SAFE_TOLERANCE),
+    "safe-bga-log": Method("safe BGA-log", _project, LOG, takes_tolerance=True, tolerance=SAFE_TOLERANCE),
+    "tolerant-bga-brier": Method(
+        "tolerant BGA-Brier", _project_on_box, BRIER, takes_tolerance=True, tolerance=SAFE_TOLERANCE
+    ),
+    "tolerant-bga-log": Method(
+        "tolerant BGA-log", _project_on_box, LOG, takes_tolerance=True, tolerance=SAFE_TOLERANCE
+    ),
+}

@@ -1,0 +1,41 @@
+"""What a fitted rule is sure to gain on the rows that it was fitted on."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from reshift.core.adjust.guarantee import Bound
+from reshift.core.adjust.problem import Problem
+from reshift.core.adjust.rules import Rule
+from reshift.core.adjust.tasks import Task
+from reshift.core.arrays import Floats, Integers
+
+
+@dataclass(frozen=True)
+class Certificate:
+    # The least fall in mean loss, for any labels that fit what was stated to within the tolerance.
+    gain: float
+    # The largest tolerance at which that is not negative; with one grouping, in any group.
+    breakdown: float
+    # The same for each group by itself. Overlapping groups have no figures of their own.
+    group_gains: Floats | None = None
+    group_breakdowns: Floats | None = None
+
+
+def certify(task: Task, rule: Rule) -> Certificate:
+    def figures(problem: Problem, multipliers: Floats) -> Floats:
+        bound = Bound.of(problem.constraints, rule.divergence, multipliers)
+        # Reconciling never moves a share of 0.
+        rounding = rule.disagreement * (problem.stated.upper > 0)
+        allowed = problem.stated.widened(np.maximum(problem.tolerance, rounding))
+        return np.column_stack([bound.gain(allowed), bound.breakdown(problem.stated)])
+
+    def of_groups(problem: Problem, members: Integers) -> Floats:
+        return figures(problem, rule.tables[0][members])
+
+    if task.overlaps:
+        gain, breakdown = figures(task.overlapping()[0], rule.multipliers.reshape(1, -1))[0]
+        return Certificate(float(gain), float(breakdown))
+    gains, breakdowns = task.by_group(of_groups).T
+    masses = task.groupings[0].masses(task.weights)
+    return Certificate(float(masses @ gains), float(breakdowns.min()), gains, breakdowns)

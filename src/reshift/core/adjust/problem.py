@@ -1,0 +1,44 @@
+"""What an adjustment method is given to solve."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from reshift.core.adjust.constraints import Constraints
+from reshift.core.arrays import Floats, Integers
+from reshift.core.optimise.box import Box
+
+
+@dataclass(frozen=True)
+class Problem:
+    """b independent problems. Arrays are b×d, as in `constraints`."""
+
+    # Called on first use, since PPA never looks at the rows.
+    build_constraints: Callable[[], Constraints]
+    stated: Box
+    tolerance: Floats
+    source_prior: Floats | None = None
+    # What to aim at, where the stated shares contradict each other.
+    agreed: Box | None = None
+
+    @cached_property
+    def constraints(self) -> Constraints:
+        return self.build_constraints()
+
+    @property
+    def target(self) -> Box:
+        return self.stated if self.agreed is None else self.agreed
+
+    @cached_property
+    def allowed(self) -> Box:
+        """Where the true shares may be."""
+        return self.stated.widened(self.tolerance)
+
+    def between(self, scales: Floats, problems: Integers) -> Box:
+        """For the chosen problems, a box that grows from the target at scale 0 to the allowed box at scale 1."""
+        target, stated, tolerance = self.target.select(problems), self.stated.select(problems), self.tolerance[problems]
+        lower = target.lower + scales[:, None] * (stated.lower - target.lower - tolerance)
+        upper = target.upper + scales[:, None] * (stated.upper - target.upper + tolerance)
+        return Box(np.maximum(lower, 0), np.minimum(upper, 1))

@@ -1,0 +1,99 @@
+"""A fitted adjustment: multipliers, which then correct any row."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, reduce
+
+import numpy as np
+
+from reshift.core.arrays import Floats, Integers
+from reshift.core.blocks import LONG_ROWS, columns_of, for_each, short_spans, spans
+from reshift.core.bregman.divergences import Divergence, Separable
+from reshift.core.errors import RowError
+
+# For each grouping, the group of each row; or None if the grouping has all rows in one group.
+Codes = Sequence[Integers | None]
+
+
+@dataclass(frozen=True)
+class Rule:
+    divergence: Separable
+    # k, or with groups a row for each, grouping after grouping.
+    multipliers: Floats
+    group_counts: tuple[int, ...] = (1,)
+    # How far overlapping totals had to move to agree.
+    disagreement: float = 0.0
+
+    @staticmethod
+    def of_tables(divergence: Separable, tables: Sequence[Floats], disagreement: float = 0.0) -> "Rule":
+        return Rule(divergence, np.concatenate(tables), tuple(map(len, tables)), disagreement)
+
+    @cached_property
+    def tables(self) -> list[Floats]:
+        """A G×k array for each grouping. A row's multipliers are the sum of its groups'."""
+        return np.split(np.atleast_2d(self.multipliers), np.cumsum(self.group_counts[:-1], dtype=int))
+
+    @cached_property
+    def _takes_any_row(self) -> bool:
+        return self.divergence.allows_zero and not (self.divergence.multiplicative and np.isinf(self.multipliers).any())
+
+    @cached_property
+    def _moves(self) -> bool:
+        return bool(self.multipliers.any())
+
+    def shifts(self, codes: Codes, rows: slice) -> Floats:
+        """The multipliers of these rows: k×m, or k×1 without groups."""
+        if self.multipliers.ndim == 1:
+            return self.multipliers[:, None]
+        first, *others = (
+            table if groups is None else table.take(groups[rows], axis=0)
+            for table, groups in zip(self.tables, codes or [None], strict=True)
+        )
+        shifts = sum(others, first).T
+        return shifts if len(shifts) >= LONG_ROWS else np.ascontiguousarray(shifts)
+
+    def check(self, probs: Floats, codes: Codes = ()) -> None:
+        if self._takes_any_row:
+            return
+        check_positive(probs, self.divergence)
+        if self.divergence.multiplicative:
+            for span in spans(*probs.shape):
+                stranded = ~((probs[span].T > 0) & (self.shifts(codes, span) > -np.inf)).any(0)
+                if stranded.any():
+                    problem = "all its probability is on classes whose prior is 0, so the prior cannot be reached"
+                    raise RowError("probs", problem, span.start + int(stranded.argmax()))
+
+    def apply(self, probs: Floats, codes: Codes = ()) -> Floats:
+        if len(probs) == 1 and probs.size < LONG_ROWS and self.multipliers.ndim == 1:
+            return np.array([self.apply_row(probs[0].tolist())])
+        self.check(probs, codes)
+        adjusted = np.empty(probs.shape)
+
+        def fill(span: slice) -> None:
+            block = columns_of(probs[span])
+            if self._moves:
+                block = self.divergence.shifted(block, self.shifts(codes, span)[None])[0]
+            adjusted[span] = block.T
+
+        for_each(fill, short_spans(*probs.shape))
+        return adjusted
+
+    def apply_row(self, row: list[float], groups: Sequence[int] = ()) -> list[float]:
+        """The shortest way for one row. With groups, give its own in each grouping."""
+        if not self._takes_any_row:
+            self.check(np.array([row]), [np.array([group]) for group in groups])
+        total = sum(row)
+        row = [entry / total for entry in row]
+        multipliers = self.multipliers
+        if multipliers.ndim > 1:
+            multipliers = reduce(
+                np.add, (table[group] for table, group in zip(self.tables, groups or [0], strict=True))
+            )
+        return self.divergence.one_row(row, multipliers.tolist()) if self._moves else row
+
+
+def check_positive(probs: Floats, divergence: Divergence) -> None:
+    if not divergence.allows_zero and probs.min() < 1e-300:
+        row, column = np.unravel_index(probs.argmin(), probs.shape)
+        problem = f"the {divergence.name} divergence is infinite at 0; raise the zeros to a small floor"
+        raise RowError("probs", problem, int(row), int(column))

@@ -1,0 +1,87 @@
+"""Safe BGA: as close to plain BGA as can be without risk of harm, if the true shares lie in a box."""
+
+import numpy as np
+
+from reshift.core.adjust.guarantee import Bound
+from reshift.core.adjust.problem import Problem
+from reshift.core.adjust.solver import Projection, project
+from reshift.core.arrays import Booleans, Floats
+from reshift.core.bregman.divergences import Separable
+
+# The search ends when the box's scale is known to this, or the margin left is as small a part of the box.
+PRECISION = 1e-3
+
+
+class _Attempts:
+    """Projections onto boxes of chosen scales, for the problems that are still undecided."""
+
+    def __init__(self, problem: Problem, divergence: Separable) -> None:
+        self.problem, self.divergence = problem, divergence
+        self.constraints = problem.constraints
+        self.undecided = np.arange(len(problem.stated))
+        self.latest: Projection | None = None
+        # The multipliers of each problem's last safe attempt. No change is always safe.
+        self.safe = np.zeros(problem.stated.lower.shape)
+
+    def go_on_with(self, kept: Booleans) -> bool:
+        """Drop the other problems. False if none is left."""
+        if not kept.any():
+            return False
+        places = kept.nonzero()[0]
+        self.undecided, self.constraints = self.undecided[places], self.constraints.select(places)
+        self.latest = None if self.latest is None else self.latest.select(places)
+        return True
+
+    def margins(self, scales: Floats | float) -> Floats:
+        """The guaranteed gain over the multipliers' spread, which is nearly linear in the scale."""
+        box = self.problem.between(np.full(len(self.undecided), scales), self.undecided)
+        self.latest = project(self.constraints, self.divergence, box, self.latest)
+        margins, solved = np.full(len(box), -np.inf), self.latest.solved.nonzero()[0]
+        if len(solved):
+            problems, multipliers = self.undecided[solved], self.latest.select(solved).multipliers()
+            bound = Bound.of(self.constraints.select(solved), self.divergence, multipliers)
+            gains = bound.gain(self.problem.allowed.select(problems))
+            # Without a tolerance the theorem holds, whatever rounding does to a gain near 0.
+            gains = np.where(self.problem.tolerance[problems].any(1), gains, 0)
+            spreads = multipliers.max(1) - multipliers.min(1, initial=np.inf, where=multipliers > -np.inf)
+            margins[solved] = gains / np.where(spreads > 0, spreads, 1)
+            self.safe[problems[gains >= 0]] = multipliers[gains >= 0]
+        return margins
+
+    def require_solved(self) -> None:
+        assert self.latest is not None
+        for place, error in self.latest.unreachable.items():
+            error.problem = int(self.undecided[place])
+            raise error
+
+
+def safe_multipliers(problem: Problem, divergence: Separable) -> Floats:
+    """The projection onto the smallest box around the target whose gain is guaranteed over the allowed box."""
+    attempts = _Attempts(problem, divergence)
+    if not attempts.go_on_with(~problem.allowed.holds(problem.constraints.unadjusted())):
+        return attempts.safe
+    at_target = attempts.margins(0.0)
+    if not attempts.go_on_with(at_target < 0):
+        return attempts.safe
+    at_allowed = attempts.margins(1.0)
+    attempts.require_solved()
+
+    # The margin is not proved monotone, so keep a bracket whose upper end qualifies (Illinois rule).
+    # Row 0 of these is the unsafe end, and row 1 the safe end.
+    margins = np.array([at_target[at_target < 0], at_allowed])
+    ends = np.array([[0.0], [1.0]]).repeat(len(at_allowed), axis=1)
+    enough = PRECISION * np.minimum(margins[1] - margins[0], problem.tolerance[attempts.undecided].max(1))
+    last_side = np.full(len(at_allowed), -1)
+    # Rounding can make the widest box fail, when the mean is a hair outside it. Those rows stay as they are.
+    kept = (at_allowed >= 0) & (at_allowed > enough)
+    while attempts.go_on_with(kept):
+        margins, ends, enough, last_side = margins[:, kept], ends[:, kept], enough[kept], last_side[kept]
+        with np.errstate(invalid="ignore"):
+            part = (enough / 2 - margins[0]) / (margins[1] - margins[0])
+        scales = ends[0] + (ends[1] - ends[0]) * np.where((part > 0) & (part < 1), part, 0.5)
+        found = attempts.margins(scales)
+        side, places = (found >= 0).astype(int), np.arange(len(found))
+        margins[1 - side, places] /= np.where(side == last_side, 2, 1)
+        margins[side, places], ends[side, places], last_side = found, scales, side
+        kept = (ends[1] - ends[0] > PRECISION) & ((found < 0) | (found > enough))
+    return attempts.safe

@@ -1,0 +1,81 @@
+"""What a user knows of the new class shares: a range for each class, in each group of rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from reshift.core.arrays import Floats, Integers
+from reshift.core.errors import ClassError, InputError
+from reshift.core.optimise.box import SUM_ROUNDING, Box
+
+
+class InconsistentTotalsError(InputError):
+    """No labels can have all the stated totals."""
+
+    def __init__(self, message: str, tolerance: float) -> None:
+        super().__init__(message, tolerance)
+        # A tolerance that would admit them.
+        self.tolerance = tolerance
+
+    def __str__(self) -> str:
+        return f"{self.args[0]}; a tolerance of {self.tolerance:.3g} would admit them"
+
+
+@dataclass(frozen=True)
+class Totals:
+    """The class shares of the G groups of one grouping. An exact share has equal ends, and an unknown one 0 and 1."""
+
+    # G×k, or k for one group.
+    lower: Floats
+    upper: Floats
+    # Each row's group, from 0. None puts all rows in one group.
+    codes: Integers | None = None
+    # For messages: the names of the groups, and of the grouping.
+    names: Sequence[object] | None = None
+    by: str | None = None
+
+    @cached_property
+    def box(self) -> Box:
+        """The ranges, G×k."""
+        return Box(*np.atleast_2d(self.lower, self.upper))
+
+    def __len__(self) -> int:
+        return len(self.box)
+
+    def where(self, group: int) -> str:
+        """The start of a message about one group."""
+        if self.codes is None:
+            return ""
+        name = group if self.names is None else self.names[group]
+        return f"{self.by or 'group'} {name.item() if isinstance(name, np.generic) else name!r}: "
+
+    def masses(self, weights: Floats | None) -> Floats:
+        """Each group's part of the weight."""
+        if self.codes is None:
+            return np.ones(1)
+        masses = np.bincount(self.codes, weights, len(self))
+        return masses / masses.sum()
+
+    def check(self, weights: Floats | None) -> None:
+        if self.codes is not None and not (masses := self.masses(weights)).all():
+            raise InputError(f"{self.where(int(masses.argmin()))}it has no rows of positive weight")
+        if self.box.is_point:
+            return
+        lower, upper = self.box.lower, self.box.upper
+        for at_fault, problem in (
+            (lower > upper, "the range of class {} ends below its start"),
+            (
+                (lower > 0) & (lower.sum(1, keepdims=True) > 1 + SUM_ROUNDING),
+                "the shares of class {} sum to {least:.6g} at the least, which is more than 1",
+            ),
+            (
+                (upper < 1) & (upper.sum(1, keepdims=True) < 1 - SUM_ROUNDING),
+                "the shares of class {} sum to {most:.6g} at the most, which is less than 1",
+            ),
+        ):
+            if at_fault.any():
+                group = int(at_fault.any(1).argmax())
+                problem = problem.format("{}", least=lower[group].sum(), most=upper[group].sum())
+                raise ClassError(f"{self.where(group)}prior: {problem}", at_fault[group].nonzero()[0].tolist())

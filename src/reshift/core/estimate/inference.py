@@ -1,0 +1,100 @@
+"""Calibrate, then estimate the new class shares; and say how far sampling noise can move them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from reshift.core.arrays import Floats, Integers
+from reshift.core.calibrate.calibrators import CALIBRATIONS, Family, Scaling
+from reshift.core.errors import InputError
+from reshift.core.estimate.estimators import Estimate, Estimator, Matching, Sample, Validation
+from reshift.core.estimate.influence import FittedCalibration, likelihood_variances, matching_variances, score_interval
+
+MAX_CLASSES = 1_000
+# Values in both samples, scaled by what a refit spends on each, past which a bootstrap takes over about ten seconds.
+SLOW_BOOTSTRAP = 300_000
+
+
+def calibrate(family: Family, logits: Floats, labels: Integers, weights: Floats | None = None) -> Scaling:
+    if weights is not None and not weights.all():
+        logits, labels, weights = logits[:, weights > 0], labels[weights > 0], weights[weights > 0]
+    scaling = family.fit(logits, labels, weights)
+    if family.scale == "fixed":
+        return scaling
+    # Matrix scaling penalises all but its diagonal, so only the diagonal can run away.
+    separated = scaling.separates(logits, labels) and (
+        family.scale != "matrix" or CALIBRATIONS["nbvs"].fit(logits, labels, weights).separates(logits, labels)
+    )
+    if separated:
+        raise InputError(
+            "the validation rows are perfectly separated, so no best calibration exists; "
+            "add validation rows, or use the calibration 'none'"
+        )
+    return scaling
+
+
+@dataclass(frozen=True)
+class Estimation:
+    """Logits are class-major."""
+
+    estimator: Estimator
+    family: Family
+    scaling: Scaling
+    valid_logits: Floats
+    valid_labels: Integers
+    target_logits: Floats
+    valid_weights: Floats | None = None
+    target_weights: Floats | None = None
+
+    def estimate(self) -> Estimate:
+        return self.estimator(*self._samples(self.scaling, self.valid_weights, self.target_weights))
+
+    @property
+    def bootstrap_is_slow(self) -> bool:
+        classes = len(self.valid_logits)
+        per_value = 1 + classes / 32 + (classes**2 / 8 if self.family.scale == "matrix" else 0)
+        return (self.valid_logits.size + self.target_logits.size) * per_value > SLOW_BOOTSTRAP
+
+    def analytic_interval(self, level: float) -> tuple[Floats, Floats]:
+        """From how much each row of both samples sways the estimate. Nothing is refitted."""
+        valid, target = self._samples(self.scaling, self.valid_weights, self.target_weights)
+        estimate = self.estimator(valid, target)
+        if isinstance(self.estimator, Matching):
+            variances = matching_variances(estimate, valid, target, hard=self.estimator.hard)
+        else:
+            fit = None
+            if self.family.scale != "fixed":
+                parameters = self.family.parameters(self.valid_logits, self.scaling.penalty)
+                fit = FittedCalibration(parameters, self.scaling, self.valid_logits, self.target_logits)
+            variances = likelihood_variances(estimate, valid, target, fit)
+        return score_interval(estimate.prior, variances, target, level)
+
+    def resampled_priors(self, rng: np.random.Generator) -> Iterator[Floats]:
+        """An endless Bayesian bootstrap of both samples. Its weights are positive, so no class drops out."""
+        while True:
+            valid_weights = rng.standard_exponential(self.valid_logits[0].shape)
+            target_weights = rng.standard_exponential(self.target_logits[0].shape)
+            valid_weights *= 1 if self.valid_weights is None else self.valid_weights
+            target_weights *= 1 if self.target_weights is None else self.target_weights
+            refitted = self.family.fit(self.valid_logits, self.valid_labels, valid_weights, near=self.scaling)
+            try:
+                yield self.estimator(*self._samples(refitted, valid_weights, target_weights)).prior
+            except InputError:
+                # This resample cannot tell the classes apart, so any shares fit it.
+                yield np.full(len(self.valid_logits), np.nan)
+
+    def _samples(
+        self, scaling: Scaling, valid_weights: Floats | None, target_weights: Floats | None
+    ) -> tuple[Validation, Sample]:
+        valid = Validation(scaling.apply(self.valid_logits), valid_weights, labels=self.valid_labels)
+        return valid, Sample(scaling.apply(self.target_logits), target_weights)
+
+
+def percentile_interval(priors: Floats, level: float) -> tuple[Floats, Floats]:
+    """An undetermined resample (NaN) counts against both ends."""
+    tail = (1 - level) / 2
+    return (
+        np.quantile(np.nan_to_num(priors, nan=0.0), tail, axis=0, method="weibull"),
+        np.quantile(np.nan_to_num(priors, nan=1.0), 1 - tail, axis=0, method="weibull"),
+    )

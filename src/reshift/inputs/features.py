@@ -1,0 +1,166 @@
+"""Users' features as the diagnosis takes them. Named columns are matched by name."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from reshift.core.arrays import Floats
+from reshift.core.diagnose.features import MAX_CATEGORIES, Feature
+from reshift.core.errors import InputError
+from reshift.core.names import NameIndex, listed
+from reshift.inputs.matching import MISSING, NUMBER
+
+MAX_FEATURES = 5_000
+MAX_SPARSE_CELLS = 200_000_000
+# "None" is left out, as it is often a real category.
+GAPS = [marker for marker in MISSING if marker != "none"]
+
+# Numbers as a NumPy array, which needs no copy, and anything else as Arrow cells.
+Column = Any
+
+
+def paired_features(valid: Any, target: Any, valid_rows: int, target_rows: int) -> list[Feature]:
+    if valid is None or target is None:
+        raise InputError("valid_features and target_features must be given together")
+    (before, before_named), (after, after_named) = (
+        _columns(valid, "valid_features"),
+        _columns(target, "target_features"),
+    )
+    _check_rows(before, valid_rows, "valid_features")
+    _check_rows(after, target_rows, "target_features")
+    if before_named and after_named:
+        after = _matched(after, list(before))
+    elif len(before) != len(after):
+        raise InputError(f"valid_features has {len(before)} columns, and target_features has {len(after)}")
+    names = after if after_named and not before_named else before
+    return [_feature(*column) for column in zip(names, before.values(), after.values(), strict=True)]
+
+
+def _matched(columns: dict[str, Column], names: list[str]) -> dict[str, Column]:
+    if set(columns) == set(names):
+        return {name: columns[name] for name in names}
+    own, index = list(columns), NameIndex(columns)
+    found = {name: index.matches(name) for name in names}
+    unmatched = [name for name in names if len(found[name]) != 1]
+    unmatched += sorted(set(own) - {own[place] for places in found.values() for place in places})
+    if unmatched:
+        raise InputError(f"valid_features and target_features need the same columns; only one has {listed(unmatched)}")
+    return {name: columns[own[found[name][0]]] for name in names}
+
+
+def _check_rows(columns: dict[str, Column], rows: int, what: str) -> None:
+    for column in columns.values():
+        if len(column) != rows:
+            raise InputError(f"{what} has {len(column):,} rows, and its predictions have {rows:,}")
+
+
+def _columns(data: Any, what: str) -> tuple[dict[str, Column], bool]:
+    """The columns, with each embedding spread over several, and whether they came with names."""
+    if isinstance(data, Mapping) or (hasattr(data, "iloc") and data.ndim == 2):
+        given, named = list(data.items()), True
+    elif nw.dependencies.is_into_dataframe(data):
+        table = nw.from_native(data, eager_only=True).to_arrow()
+        given, named = list(zip(table.column_names, table.columns, strict=True)), True
+    else:
+        given, named = [(f"column {place}", column) for place, column in enumerate(_unnamed(data, what))], False
+    parts = [part for name, column in given for part in _parts(str(name), column, what)]
+    if not 0 < len(parts) <= MAX_FEATURES:
+        raise InputError(f"{what} has {len(parts):,} columns; it needs from 1 to {MAX_FEATURES:,}")
+    if len(dict(parts)) < len(parts):
+        names = [name for name, _ in parts]
+        raise InputError(f"{what}: the column {max(names, key=names.count)!r} appears twice")
+    return dict(parts), named
+
+
+def _unnamed(data: Any, what: str) -> list[Any]:
+    if nw.dependencies.is_into_series(data):
+        return [data]
+    if hasattr(data, "toarray"):
+        if data.shape[0] * data.shape[-1] > MAX_SPARSE_CELLS:
+            raise InputError(f"{what} is a sparse matrix of over {MAX_SPARSE_CELLS:,} cells; reduce it, as by an SVD")
+        data = data.toarray()
+    table = np.asarray(data, object if isinstance(data, list | tuple) else None)
+    if table.ndim not in (1, 2):
+        raise InputError(f"{what} must be a table with one row for each prediction; its shape is {table.shape}")
+    return [table] if table.ndim == 1 else list(table.T)
+
+
+def _parts(name: str, column: Any, what: str) -> list[tuple[str, Column]]:
+    if isinstance(getattr(column, "dtype", None), np.dtype) and column.dtype.kind in "iuf":
+        numbers = np.asarray(column)
+        if numbers.ndim == 1:
+            return [(name, numbers)]
+        column = list(numbers)
+    cells = _cells(column, f"{what}: {name!r}")
+    if not pa.types.is_nested(cells.type):
+        return [(name, cells)]
+    try:
+        (width,) = pc.unique(pc.list_value_length(cells).drop_null()).to_pylist()
+        vectors = np.full((len(cells), width), np.nan)
+        entries = pc.list_flatten(cells).cast(pa.float64()).to_numpy(zero_copy_only=False)
+        vectors[np.asarray(cells.is_valid())] = entries.reshape(-1, width)
+    except (pa.ArrowException, ValueError):
+        raise InputError(f"{what}: {name!r} must hold numbers, text, or lists of numbers of one length") from None
+    return [(f"{name}[{place}]", vectors[:, place]) for place in range(width)]
+
+
+def _cells(column: Any, what: str) -> pa.Array:
+    if isinstance(column, pa.ChunkedArray):
+        return column.combine_chunks()
+    if np.isscalar(column) or not hasattr(column, "__len__"):
+        raise InputError(f"{what} must have one value for each row")
+    if hasattr(column, "cat") and hasattr(column, "iloc"):
+        # The categories of pandas may be any objects, such as the intervals of `cut`.
+        column = column.cat.rename_categories(str) if column.cat.categories.dtype.kind == "O" else column
+    try:
+        cells = column.to_arrow() if hasattr(column, "to_arrow") else pa.array(column, from_pandas=True)
+    except (pa.ArrowException, OverflowError):
+        # Values of several types.
+        cells = pa.array([None if value is None else str(value) for value in column], pa.string())
+    return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
+
+
+def _feature(name: str, valid: Column, target: Column) -> Feature:
+    try:
+        if _holds_numbers(valid) and _holds_numbers(target):
+            return Feature(name, _numbers(valid), _numbers(target))
+        return _from_text(name, valid, target)
+    except pa.ArrowException:
+        raise InputError(f"the feature {name!r} must hold numbers or text") from None
+
+
+def _holds_numbers(column: Column) -> bool:
+    kinds = (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal, pa.types.is_null)
+    return isinstance(column, np.ndarray) or any(is_kind(column.type) for is_kind in kinds)
+
+
+def _numbers(column: Column) -> Floats:
+    if isinstance(column, np.ndarray):
+        return column
+    return column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+
+
+def _from_text(name: str, valid: Column, target: Column) -> Feature:
+    """Categories, unless all the text is numbers and neither column was declared categorical."""
+    sides = [pa.array(each, from_pandas=True) if isinstance(each, np.ndarray) else each for each in (valid, target)]
+    # A gap turns True and False into 1.0 and 0.0 in many tools.
+    if any(map(_holds_numbers, sides)):
+        sides = [each.cast(pa.int8()) if pa.types.is_boolean(each.type) else each for each in sides]
+    text = pc.utf8_trim_whitespace(pa.concat_arrays([each.cast(pa.string()) for each in sides]))
+    encoded = pc.if_else(pc.is_in(pc.utf8_lower(text), pa.array(GAPS)), None, text).dictionary_encode()
+    distinct, codes = encoded.dictionary, encoded.indices.fill_null(-1).to_numpy()
+    numeric = np.asarray(pc.match_substring_regex(distinct, NUMBER))
+    if not any(pa.types.is_dictionary(each.type) for each in sides) and numeric.any():
+        words = distinct.filter(~numeric).to_pylist()
+        strays = [word for word in words if word.lower().lstrip("+-") not in ("none", "inf", "infinity")]
+        if not strays:
+            numbers = np.append(_numbers(pc.if_else(numeric, distinct, None)), np.nan)[codes]
+            return Feature(name, numbers[: len(valid)], numbers[len(valid) :])
+        # As categories, so many numbers would each be too rare to test.
+        if numeric.sum() > MAX_CATEGORIES and numeric.mean() > 0.9:
+            raise InputError(f"the feature {name!r} holds numbers, but also {strays[0]!r:.60}; correct it or blank it")
+    return Feature(name, codes[: len(valid)], codes[len(valid) :], distinct.to_pylist())

@@ -1,0 +1,165 @@
+"""Frames and columns of any library, through narwhals. None of those libraries is imported for its own sake."""
+
+import sys
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from reshift.core.arrays import Floats, Integers
+from reshift.core.checks import as_numbers
+from reshift.core.errors import InputError
+from reshift.inputs.matching import NO_LABEL
+
+PLAIN = np.ndarray | list | tuple | float | int | dict
+
+
+def is_pandas(value: Any, *kinds: str) -> bool:
+    pandas = sys.modules.get("pandas")
+    return pandas is not None and isinstance(value, tuple(getattr(pandas, kind) for kind in kinds))
+
+
+def is_named(value: Any) -> bool:
+    """Whether it gives one value for each of some names."""
+    return isinstance(value, Mapping) or is_pandas(value, "Series")
+
+
+def as_frame(value: Any) -> Any:
+    """A narwhals frame, or None if the value is no frame."""
+    if isinstance(value, PLAIN):
+        return None
+    import narwhals
+
+    frame = narwhals.from_native(value, eager_only=True, pass_through=True)
+    return frame if isinstance(frame, narwhals.DataFrame) else None
+
+
+def native(name: Any) -> Any:
+    return name.item() if isinstance(name, np.generic) else name
+
+
+def distinct(names: Any, what: str) -> list[Any]:
+    natives = [native(name) for name in names]
+    if len(set(natives)) < len(natives):
+        raise InputError(f"{what}: {next(name for name in natives if natives.count(name) > 1)!r} appears twice")
+    return natives
+
+
+def name_of(column: Any) -> Any:
+    name = getattr(column, "name", None)
+    return None if isinstance(name, str) and not name else name
+
+
+def numbers_and_names(data: Any, what: str) -> tuple[Floats, list[Any] | None]:
+    """The values of a frame, column, array or list, with NaN for gaps; and a frame's column names."""
+    if is_pandas(data, "Series"):
+        return as_numbers(_pandas_numbers(data.to_frame(), what)[:, 0], what), None
+    if is_pandas(data, "DataFrame"):
+        return as_numbers(_pandas_numbers(data, what), what), distinct(data.columns, f"{what} columns")
+    frame = as_frame(data)
+    if frame is None:
+        return as_numbers(data, what), None
+    for name, kind in frame.schema.items():
+        if not (kind.is_numeric() or kind.is_boolean()):
+            raise InputError(f"{what}: column {name!r} does not hold numbers")
+    # These are the names that polars gives to the columns of an array.
+    unnamed = frame.columns == [f"column_{place}" for place in range(len(frame.columns))]
+    return as_numbers(frame.to_numpy(), what), None if unnamed else frame.columns
+
+
+def _pandas_numbers(frame: Any, what: str) -> Floats:
+    if all(isinstance(each, np.dtype) and each.kind == "f" for each in frame.dtypes):
+        return frame.to_numpy()
+    for name, column in frame.items():
+        if column.dtype.kind not in "biuf" and not all(isinstance(cell, int | float) for cell in column.dropna()):
+            raise InputError(f"{what}: column {name!r} does not hold numbers")
+    return frame.to_numpy(float, na_value=np.nan)
+
+
+def like(original: Any, values: Floats, *, own_kind: bool = False) -> Any:
+    """The values in the original's kind of container. Frames other than pandas's give an array, unless `own_kind`."""
+    if isinstance(original, np.ndarray):
+        return values
+    if isinstance(original, list | tuple):
+        return values.tolist()
+    if is_pandas(original, "DataFrame"):
+        return type(original)(values, index=original.index, columns=original.columns, copy=False)
+    if is_pandas(original, "Series"):
+        return type(original)(values, index=original.index, name=original.name)
+    if not own_kind:
+        return values
+    import narwhals
+
+    given = narwhals.from_native(original, eager_only=True, allow_series=True, pass_through=True)
+    if isinstance(given, narwhals.DataFrame):
+        return narwhals.from_numpy(values, given.columns, backend=given.implementation).to_native()
+    if isinstance(given, narwhals.Series):
+        return narwhals.new_series(given.name, values, backend=given.implementation).to_native()
+    return values
+
+
+def rows_of(data: Any, rows: Integers, count: int, what: str) -> Any:
+    """Some of the `count` rows of a frame, a dict of columns or an array."""
+    if isinstance(data, Mapping):
+        return {name: rows_of(column, rows, count, what) for name, column in data.items()}
+    length = data.shape[0] if hasattr(data, "shape") else len(data)
+    if length != count:
+        raise InputError(f"{what} has {length:,} rows, and its predictions have {count:,}")
+    if isinstance(data, list | tuple):
+        return [data[row] for row in rows]
+    if is_pandas(data, "DataFrame", "Series"):
+        return data.iloc[rows]
+    return data.take(rows) if type(data).__module__.startswith("pyarrow") else data[rows]
+
+
+def categories(values: Any, rows: int, what: str) -> tuple[list[Any], Integers]:
+    """The distinct values of a column, and each row's place among them: NO_LABEL for None and NaN."""
+    if isinstance(values, np.ndarray) or not hasattr(values, "__len__") or as_frame(values) is not None:
+        values = np.asarray(values)
+        values = values[:, 0] if values.ndim == 2 and values.shape[1] == 1 else values
+    elif isinstance(values, list | tuple | range):
+        values = np.array(values, object)
+    if isinstance(values, str):
+        raise InputError(f"{what} needs one value for each of {rows} rows; got the text {values!r}, not a column")
+    shape = values.shape if hasattr(values, "shape") else (len(values),)
+    if shape != (rows,):
+        raise InputError(f"{what} needs one value for each of {rows} rows; its shape is {shape}")
+    if isinstance(getattr(values, "dtype", None), np.dtype) and values.dtype.kind in "biuf":
+        return _numeric_categories(np.asarray(values))
+    if is_pandas(values, "Series", "Index", "Categorical"):
+        # Arrow would take apart pandas's own kinds of value, such as the intervals of `cut`.
+        codes, found = sys.modules["pandas"].factorize(values)
+        return list(map(native, found.tolist())), codes
+    return _arrow_categories(values)
+
+
+def _numeric_categories(numbers: Floats) -> tuple[list[Any], Integers]:
+    if numbers.dtype.kind in "iu" and numbers.min() >= 0 and numbers.max() < len(numbers):
+        # Counting is many times faster than sorting.
+        seen = np.bincount(numbers.astype(np.intp, copy=False)) > 0
+        return np.flatnonzero(seen).tolist(), (seen.cumsum() - 1)[numbers]
+    found, codes = np.unique(numbers, return_inverse=True)
+    if found.dtype.kind == "f" and np.isnan(found[-1]):
+        return found[:-1].tolist(), np.where(codes == len(found) - 1, NO_LABEL, codes)
+    return found.tolist(), codes
+
+
+def _arrow_categories(values: Any) -> tuple[list[Any], Integers]:
+    import pyarrow as pa
+
+    try:
+        cells = values.to_arrow() if hasattr(values, "to_arrow") else values
+        cells = cells if isinstance(cells, pa.Array | pa.ChunkedArray) else pa.array(cells, from_pandas=True)
+        encoded = (cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells).dictionary_encode()
+    except (pa.ArrowException, TypeError, OverflowError):
+        # Values of mixed types are matched by their text.
+        encoded = pa.array([None if each is None else str(each) for each in values], pa.string()).dictionary_encode()
+    codes = encoded.indices.cast(pa.int64()).fill_null(NO_LABEL).to_numpy()
+    # A categorical column also lists values that no row has.
+    found = encoded.dictionary
+    used = np.bincount(codes + 1, minlength=len(found) + 1)[1:] > 0
+    used &= ~found.is_null(nan_is_null=True).to_numpy(zero_copy_only=False)
+    if used.all():
+        return found.to_pylist(), codes
+    renumbered = np.append(np.where(used, used.cumsum() - 1, NO_LABEL), NO_LABEL)
+    return found.filter(used).to_pylist(), renumbered[codes]

@@ -1,0 +1,236 @@
+"""CSV and its relatives, read piece by piece so that every cell can be written back as it was."""
+
+import codecs
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any, BinaryIO
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from reshift.core.arrays import Integers
+from reshift.core.errors import InputError
+from reshift.tables.header import find_start
+from reshift.tables.table import QUOTED, Dialect, Layout, Table, unquoted
+
+PIECE_BYTES = 1 << 20
+# A quote that is still open after this many characters is taken for text.
+MAX_CELL = 1 << 22
+MAX_ROW = 1 << 25
+LINE_END = re.compile(r"\r\n|\r|\n")
+# Stands before a quote that encloses nothing, until the parser has passed it.
+STRAY = QUOTED * 2
+
+
+@dataclass(frozen=True)
+class _Records:
+    """Whole records of text, with the quotes in them that the parser cannot be left to."""
+
+    text: str
+    strays: list[int]
+    # From the opening quote to past the closing one, for each cell that holds a line break.
+    long_cells: list[tuple[int, int]]
+
+    def lines(self) -> list[str]:
+        """One for each record."""
+        edges = [0, *(edge for span in self.long_cells for edge in span), len(self.text)]
+        parts = [self.text[start:end] for start, end in pairwise(edges)]
+        parts[1::2] = [LINE_END.sub(" ", part) for part in parts[1::2]]
+        return LINE_END.split("".join(parts))[:-1]
+
+
+def delimited_pieces(stream: BinaryIO, source: str, layout: Layout) -> Iterator[Table]:
+    """Rows whose cells are all empty are kept. Blank lines are too, in a file of one column."""
+    texts = _decoded(stream, source, layout.encoding)
+    text = next(texts, "")
+    mark = "\ufeff" if text.startswith("\ufeff") else ""
+    text = text[len(mark) :]
+    start = find_start(text, source, layout)
+    offset, number, width = start.record.start, start.record.number, len(start.record.cells)
+    line_end = LINE_END.search(text, offset)
+    newline = line_end.group() if line_end else "\n"
+    dialect = Dialect(start.separator, newline, layout.encoding, mark + text[:offset])
+    names = None if start.is_header else [str(place) for place in range(width)]
+    for records in _whole_records(text[offset:], texts, source, dialect.separator, width, layout):
+        cells, numbers, number = _parse(records, number, source, dialect.separator, width, layout)
+        if names is None:
+            names, cells, numbers = [column[0].as_py() for column in cells.columns], cells.slice(1), numbers[1:]
+        yield Table(source, cells.rename_columns(names), dialect, numbers.__getitem__, start.is_header)
+
+
+def _decoded(stream: BinaryIO, source: str, encoding: str) -> Iterator[str]:
+    decoder, line = codecs.getincrementaldecoder(encoding)(), 1
+    while True:
+        block = stream.read(PIECE_BYTES)
+        try:
+            text = decoder.decode(block, final=not block)
+        except UnicodeDecodeError as error:
+            line += error.object.count(b"\n", 0, error.start)
+            raise InputError(
+                f"{source}: row {line} is not {encoding} text; save the file as UTF-8, or name its encoding "
+                "(--encoding, or files.encoding in the config), such as cp1252 or utf-16"
+            ) from None
+        if QUOTED in text:
+            line += text.count("\n", 0, text.index(QUOTED))
+            raise InputError(
+                f"{source}: row {line} holds a NUL character; this is not {encoding} text, or it is damaged"
+            )
+        if not block:
+            return
+        line += text.count("\n")
+        yield text
+
+
+def _whole_records(
+    text: str, texts: Iterator[str], source: str, separator: str, width: int, layout: Layout
+) -> Iterator[_Records]:
+    # Each column of a piece has a fixed cost, so a wide table needs longer pieces.
+    least = min(width * 6000, MAX_ROW // 4)
+    for more in texts:
+        if len(text) >= least:
+            # A final \r may be half of a line end.
+            end = max(text.rfind("\n"), text.rfind("\r", 0, len(text) - 1)) + 1
+            records = _scan_quotes(text[:end], separator, layout, final=False)
+            text = text[len(records.text) :]
+            if records.text:
+                yield records
+            elif len(text) > MAX_ROW:
+                raise InputError(f"{source} has a row of over {MAX_ROW:,} characters")
+        text += more
+    if text:
+        yield _scan_quotes(text if text[-1] in "\r\n" else text + "\n", separator, layout, final=True)
+
+
+def _scan_quotes(text: str, separator: str, layout: Layout, *, final: bool) -> _Records:
+    """A cell is quoted only if its closing quote ends it. A record whose quote may yet close is left out."""
+    strays: list[int] = []
+    long_cells: list[tuple[int, int]] = []
+    if layout.quotes == "text" or '"' not in text:
+        return _Records(text, strays, long_cells)
+    ends = rf"{re.escape(separator)}\r\n"
+    ordinary = re.compile(rf'(?:[^"]++|(?<=[^{ends}])"|"(?:[^"\r\n]++|"")*+"(?=[{ends}]))*+')
+    opened = re.compile(rf'"(?:[^"]++|"")*+(?P<closed>"(?=[{ends}]))?')
+    position = record_start = 0
+    while (plain := ordinary.match(text, position)) and (cell := opened.match(text, plain.end())):
+        quote = cell.start()
+        record_start = max(record_start, *(text.rfind(end, position, quote) + 1 for end in "\r\n"))
+        if cell["closed"]:
+            long_cells.append(cell.span())
+            position = cell.end()
+        elif cell.end() == len(text) and not final and len(text) - quote < MAX_CELL:
+            return _scan_quotes(text[:record_start], separator, layout, final=True)
+        else:
+            strays.append(quote)
+            position = quote + 1
+    return _Records(text, strays, long_cells)
+
+
+def _parse(
+    records: _Records, first: int, source: str, separator: str, width: int, layout: Layout
+) -> tuple[pa.Table, range | Integers, int]:
+    """The cells, the number of each row, and the number of the row that comes next."""
+
+    def is_empty(line: str) -> bool:
+        return not line.strip(f' \t"{separator}{QUOTED}')
+
+    def judge_odd_row(row: Any) -> str:
+        if is_empty(row.text):
+            return "skip"
+        odd.append(row)
+        return "error"
+
+    odd: list[Any] = []
+    if layout.quotes is None:
+        _refuse_merged_rows(records, first, source, separator, width)
+    content = pa.py_buffer(records.text.encode()) if layout.quotes == "text" else _marking_quotes(records, separator)
+    places = [str(place) for place in range(width)]
+    try:
+        cells = pyarrow.csv.read_csv(
+            pa.BufferReader(content),
+            pyarrow.csv.ReadOptions(column_names=places, block_size=len(content) + 1, use_threads=False),
+            pyarrow.csv.ParseOptions(
+                delimiter=separator,
+                quote_char=layout.quotes != "text" and '"',
+                ignore_empty_lines=width > 1,
+                invalid_row_handler=judge_odd_row,
+            ),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(places, pa.string()), check_utf8=False),
+        )
+    except pa.ArrowInvalid as error:
+        if odd:
+            text = LINE_END.sub(" ", odd[0].text).replace(QUOTED, "")
+            number = next((each for each, line in enumerate(records.lines(), first) if line == text), first)
+            flags = "--separator, --header-row" + " or --quotes" * ('"' in text)
+            raise InputError(
+                f"{source}: row {number} has {odd[0].actual_columns} cells, but the table has {width} columns: "
+                f"{text!r:.60}; see {flags}"
+            ) from None
+        if records.text.strip():
+            raise InputError(f"{source}: {' '.join(str(error).split()):.200}") from None
+        cells = pa.table([pa.array([], pa.string())] * width, places)
+    if records.strays:
+        cells = pa.table([pc.replace_substring(column, STRAY, "") for column in cells.columns], places)
+    count = records.text.count("\n")
+    if count == len(cells) and not records.long_cells:
+        return cells, range(first, first + count), first + count
+    lines = records.lines()
+    kept = [not is_empty(line) or line.count(separator) == width - 1 for line in lines]
+    return cells, first + np.flatnonzero(kept), first + len(lines)
+
+
+def _refuse_merged_rows(records: _Records, first: int, source: str, separator: str, width: int) -> None:
+    """Two quotes that are only text would make one cell of all the rows between them."""
+    text = records.text
+    for place, (start, end) in enumerate(records.long_cells):
+        if width == 1 or text.count(separator, start, end) < width - 1:
+            continue
+        line_start = max(text.rfind("\n", 0, start), text.rfind("\r", 0, start)) + 1
+        lines = LINE_END.split(text[line_start:end] + LINE_END.split(text[end:], 1)[0])
+        if all(line.count(separator) == width - 1 for line in lines if line):
+            number = first + len(_Records(text[:start], [], records.long_cells[:place]).lines())
+            raise InputError(
+                f"{source}: a quote in row {number} closes {len(lines) - 1} lines later, yet each of those lines is "
+                "a whole row; pass --quotes text if quotes are ordinary characters here, or else --quotes standard"
+            )
+
+
+def _marking_quotes(records: _Records, separator: str) -> pa.Buffer:
+    if '"' not in records.text:
+        return pa.py_buffer(records.text.encode())
+    edges = [0, *records.strays, len(records.text)]
+    text = STRAY.join(records.text[start:end] for start, end in pairwise(edges))
+    quoted_cell = f'(^|[\\x{{{ord(separator):x}}}\r\n])"([^"]*(?:""[^"]*)*)"'
+    marked = pc.replace_substring_regex(pa.array([text], pa.large_string()), quoted_cell, f'\\1"{QUOTED}\\2"')
+    return marked[0].as_buffer()
+
+
+def format_rows(columns: list[pa.Array], dialect: Dialect, *, as_read: bool) -> str:
+    """`as_read` says that bare cells were bare under this same separator."""
+    written = [_written(column, dialect.separator, as_read) for column in columns]
+    lines = pc.binary_join_element_wise(*written, dialect.separator)
+    if not len(lines):
+        return ""
+    return (
+        pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), dialect.newline)[0].as_py() + dialect.newline
+    )
+
+
+def _written(cells: pa.Array, separator: str, as_read: bool) -> pa.Array:
+    text = cells.cast(pa.string()).fill_null("")
+    if pa.types.is_floating(cells.type):
+        return text
+    quote = pc.starts_with(text, QUOTED)
+    if not as_read:
+        quote = pc.or_(quote, needs_quotes(text, separator))
+    if not pc.any(quote).as_py():
+        return text
+    escaped = pc.replace_substring(unquoted(text), '"', '""')
+    return pc.if_else(quote, pc.binary_join_element_wise('"', escaped, '"', ""), text)
+
+
+def needs_quotes(text: pa.Array, separator: str) -> pa.Array:
+    return pc.match_substring_regex(text, f'[\\x{{{ord(separator):x}}}"\r\n]')

@@ -1,0 +1,167 @@
+"""Where the table stands in a delimited file, and what separates its cells."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+from reshift.core.errors import InputError, warn
+from reshift.inputs.matching import is_missing
+from reshift.tables.table import NUMBER, Layout
+
+# In order of preference: a comma may also be a decimal mark.
+SEPARATORS = "\t;|,"
+SAMPLE_RECORDS = 200
+FRACTION = re.compile(r"\s*(0?[.,]\d+|\d[.,]?\d*[eE]-\d+)\s*")
+# NumPy's savetxt writes this before a header.
+COMMENT = "# "
+
+
+@dataclass(frozen=True)
+class Record:
+    # Counted from 1, as a spreadsheet would show it.
+    number: int
+    start: int
+    cells: list[str]
+    lines: int = 1
+
+    @property
+    def filled(self) -> int:
+        return sum(bool(cell.strip()) for cell in self.cells)
+
+    @property
+    def numbers(self) -> list[float] | None:
+        """Its cells, if each is a number. A separator may trail them."""
+        cells = [cell.strip().replace(",", ".") for cell in self.cells]
+        if len(cells) > 2 and not cells[-1]:
+            cells.pop()
+        return list(map(float, cells)) if all(re.match(NUMBER, cell) for cell in cells) else None
+
+
+@dataclass(frozen=True)
+class Start:
+    separator: str
+    # The header, or the first row of a table that has none.
+    record: Record
+    is_header: bool
+
+
+def find_start(text: str, source: str, layout: Layout) -> Start:
+    """`text` is the beginning of the file."""
+    separator, fitting = _split(text, layout)
+    if not fitting:
+        raise InputError(f"{source} is empty{f' from row {layout.header_row} on' if layout.header_row else ''}")
+    if layout.header_row and fitting[0].number != layout.header_row:
+        raise InputError(f"{source}: row {layout.header_row} is not as wide as the rows below it (--header-row)")
+    if layout.header_row is not None:
+        return Start(separator, fitting[0], layout.header_row > 0)
+    first = _header_among(fitting)
+    return Start(separator, first, _is_header(first, fitting, text, source))
+
+
+def _records(text: str, separator: str, layout: Layout) -> Iterator[Record]:
+    """The records that hold anything, from the header's row on if that is known."""
+    stream = io.StringIO(text, newline="")
+    reader = csv.reader(stream, delimiter=separator, quoting=csv.QUOTE_NONE if layout.quotes == "text" else 0)
+    start = line = 0
+    try:
+        for number, cells in enumerate(reader, 1):
+            record = Record(number, start, cells, reader.line_num - line)
+            if record.filled and number >= (layout.header_row or 0):
+                yield record
+            start, line = stream.tell(), reader.line_num
+    except csv.Error:
+        # A cell past the csv module's size limit. The real parser judges the rest.
+        return
+
+
+def _sample(text: str, separator: str, layout: Layout) -> list[Record]:
+    sample = list(islice(_records(text, separator, layout), SAMPLE_RECORDS))
+    if not any(record.numbers for record in sample):
+        return sample
+    for place, record in enumerate(sample):
+        if text.startswith(COMMENT, record.start):
+            cells = separator.join(record.cells).removeprefix(COMMENT).split(separator)
+            sample[place] = Record(record.number, record.start + len(COMMENT), cells)
+    return sample
+
+
+def _of_usual_width(sample: list[Record]) -> list[Record]:
+    widths = Counter(len(record.cells) for record in sample if len(record.cells) > 1)
+    return [record for record in sample if widths and len(record.cells) == widths.most_common(1)[0][0]]
+
+
+def _split(text: str, layout: Layout) -> tuple[str, list[Record]]:
+    """The separator under which records of one width cover the most lines, and those records."""
+    if layout.separator is not None:
+        sample = _sample(text, layout.separator, layout)
+        return layout.separator, _of_usual_width(sample) or sample
+    candidates = {}
+    for separator in (each for each in SEPARATORS if each in text):
+        sample = _sample(text, separator, layout)
+        fitting = _of_usual_width(sample)
+        # Under its header, one column of decimal commas looks like two columns of digits.
+        one_column = sample[:1] != fitting[:1] and all(
+            re.fullmatch(r"\s*[01],\d+([eE]-?\d+)?\s*", separator.join(record.cells)) for record in fitting
+        )
+        stray = len(fitting) < sum(len(record.cells) == 1 for record in sample[1:]) and len(fitting) < 2
+        if fitting and not (one_column or stray):
+            candidates[separator] = fitting
+    if candidates:
+        return max(candidates.items(), key=lambda each: sum(record.lines for record in each[1]))
+    spaced = _of_usual_width(_sample(text, " ", layout))
+    if (spaced and _holds_a_fraction(spaced[-1]) and spaced[-1].filled > 1) or any(each.numbers for each in spaced):
+        return " ", spaced
+    unused = next((each for each in ",;\t|" if each not in text), "\x1f")
+    return unused, _sample(text, unused, layout)
+
+
+def _header_among(fitting: list[Record]) -> Record:
+    if len(fitting[0].cells) == 1:
+        data = (place for place, record in enumerate(fitting) if record.numbers or is_missing(record.cells[0]))
+        return fitting[max(next(data, 1) - 1, 0)]
+    # A title saved by a spreadsheet is padded to full width, but fills few cells.
+    usual = sorted(record.filled for record in fitting)[len(fitting) // 2]
+    place = next(place for place, record in enumerate(fitting) if record.filled >= max(usual - 1, min(usual, 2)))
+    # A title may also hold separators of its own. Then the next record is the one with the names.
+    while place + 2 < len(fitting) and _is_all_names(fitting[place + 1], fitting[place + 2], usual):
+        place += 1
+    # An unnamed index beside one named column makes a header of one cell.
+    return fitting[place - 1] if place and _holds_a_fraction(fitting[place]) else fitting[place]
+
+
+def _is_all_names(record: Record, below: Record, usual: int) -> bool:
+    names = [cell.strip() for cell in record.cells if cell.strip()]
+    over_numbers = [cell for cell, under in zip(record.cells, below.cells, strict=True) if FRACTION.fullmatch(under)]
+    if over_numbers and all(map(is_missing, over_numbers)):
+        return False
+    return len(set(names)) == len(names) >= usual - 1 and all(re.match(r"\W*[^\W\d]", name) for name in names)
+
+
+def _holds_a_fraction(record: Record) -> bool:
+    return any(FRACTION.fullmatch(cell) for cell in record.cells)
+
+
+def _is_header(first: Record, fitting: list[Record], text: str, source: str) -> bool:
+    """Whether the table's first record names the columns. If not, the table is a plain matrix."""
+    numbers, where = first.numbers, f"{source}: row {first.number}"
+    titled = any(line.strip() and not line.startswith("#") for line in text[: first.start].splitlines())
+    if (numbers is None or titled) and _holds_a_fraction(first):
+        raise InputError(
+            f"{where} holds numbers, but no row above it names every column; if there is no header, pass "
+            "--header-row 0 (from R's write.table, pass row.names=FALSE)"
+        )
+    if numbers is None or titled or text.endswith(COMMENT, 0, first.start):
+        return True
+    if not all(map(float.is_integer, numbers)) or len(set(numbers)) < len(numbers) or sum(numbers) == 100:
+        return False
+    if set(numbers) <= {0, 1} and fitting[-1].numbers and '"' not in text[first.start : first.start + 1]:
+        advice = f"pass --header-row {first.number} if it names the classes, or --header-row 0 if it is data"
+        if not all(cell.strip().isdigit() for cell in first.cells):
+            raise InputError(f"{where} may be a header or a row of probabilities; {advice}")
+        # This is how pandas heads the columns of an array.
+        warn(f"{where} is taken for the header; {advice}")
+    return True

@@ -1,0 +1,204 @@
+"""A user's table, or a piece of one, with its cells as they were read."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import accumulate
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from reshift.core.arrays import Booleans, Floats, Integers
+from reshift.core.errors import InputError
+from reshift.core.names import NameIndex
+from reshift.inputs.matching import MISSING, NUMBER
+
+# Leads a cell that stood in quotes, so that it can be written back the same way. Text files hold no NUL.
+QUOTED = "\0"
+THOUSANDS_POINT = r"^[1-9]\d{0,2}\.\d{3}$"
+RowNumber = Callable[[int], int]
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What the user stated about a text file. What is None is read off the file."""
+
+    encoding: str = "utf-8"
+    separator: str | None = None
+    # Counted from 1. A file with no header has 0.
+    header_row: int | None = None
+    # "standard" if quotes enclose cells, "text" if they are characters like any other.
+    quotes: str | None = None
+
+
+@dataclass(frozen=True)
+class Dialect:
+    separator: str = ","
+    newline: str = "\n"
+    encoding: str = "utf-8"
+    # A byte-order mark, titles and whatever else stood above the header.
+    preamble: str = ""
+
+
+def unquoted(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    return pc.ascii_ltrim(cells, QUOTED)
+
+
+def is_text(cells: pa.ChunkedArray) -> bool:
+    return bool(pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type))
+
+
+@dataclass(frozen=True)
+class Table:
+    source: str
+    cells: pa.Table
+    # None unless the file was delimited text.
+    dialect: Dialect | None = None
+    # The row that a spreadsheet would show for a data row, counted from 0.
+    row_number: RowNumber = field(default=lambda row: row + 1)
+    # False for a plain matrix, whose columns are numbered from 0.
+    has_header: bool = True
+    json_lines: bool = False
+
+    def __len__(self) -> int:
+        return int(self.cells.num_rows)
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [name.lstrip(QUOTED).strip() for name in self.cells.column_names]
+
+    @cached_property
+    def index(self) -> NameIndex:
+        return NameIndex(self.names)
+
+    def find(self, *names: str) -> int | None:
+        """The column with the first of these names that the table has."""
+        for name in names:
+            found = self.index.matches(name)
+            if len(found) > 1:
+                raise InputError(f"{self.source}: columns {found[0] + 1} and {found[1] + 1} are both named {name!r}")
+            if found:
+                return found[0]
+        return None
+
+    def require(self, name: str, setting: str) -> int:
+        column = self.find(name)
+        if column is None:
+            raise InputError(f"{self.source}: there is no column {name!r} ({setting}); {self.index.advice(name)}")
+        return column
+
+    def fault(self, row: int, columns: list[int], problem: str) -> InputError:
+        named = ", ".join(f"{self.names[column]!r:.60}" for column in columns[:8]) + (", …" * (len(columns) > 8))
+        place = f"row {self.row_number(row)}, column{'s' * (len(columns) > 1)} {named}"
+        return InputError(f"{self.source}: {place}: {problem}")
+
+    def filter(self, kept: Booleans) -> "Table":
+        rows, earlier = np.flatnonzero(kept), self.row_number
+        return replace(self, cells=self.cells.filter(kept), row_number=lambda row: earlier(int(rows[row])))
+
+    def without_empty_rows(self) -> "Table":
+        if self.dialect is None:
+            return self
+        empty = np.ones(len(self), bool)
+        for column in range(len(self.names)):
+            empty &= pc.equal(self.text(column), "").to_numpy()
+            if not empty.any():
+                return self
+        return self.filter(~empty)
+
+    def text(self, column: int) -> pa.ChunkedArray:
+        try:
+            cells = self.cells.column(column).cast(pa.string())
+        except pa.ArrowException:
+            kind = self.cells.column(column).type
+            problem = f"holds {kind!s:.60}, not text or numbers; give each class a column of its own"
+            raise InputError(f"{self.source}: column {self.names[column]!r} {problem}") from None
+        return pc.utf8_trim_whitespace(unquoted(cells.fill_null("")))
+
+    def holds_a_number(self, column: int) -> bool:
+        return bool(pc.any(pc.match_substring_regex(self.text(column), r"^[\d.,eE+ %-]*\d[ %]*$")).as_py())
+
+    def categories(self, column: int, *, blank_allowed: bool = False) -> tuple[list[str], Integers]:
+        """The distinct values in order of appearance, and each row's place among them."""
+        encoded = self.encoded(column, blank_allowed=blank_allowed)
+        return encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
+
+    def encoded(self, column: int, *, blank_allowed: bool = False) -> pa.DictionaryArray:
+        encoded = self.text(column).combine_chunks().dictionary_encode()
+        if not blank_allowed and (blank := pc.index(encoded.dictionary, "").as_py()) >= 0:
+            raise self.fault(pc.index(encoded.indices, blank).as_py(), [column], "the cell is blank")
+        return encoded
+
+    def numbers(self, column: int, *, missing_allowed: bool = False) -> Floats:
+        cells = self.cells.column(column)
+        try:
+            numbers = cells.cast(pa.float64(), safe=False).to_numpy()
+            if np.isfinite(numbers).all():
+                return numbers
+        except pa.ArrowException:
+            pass
+        text = self._with_decimal_points(column)
+        readable = pc.match_substring_regex(text, NUMBER)
+        numbers = pc.if_else(readable, text, None).cast(pa.float64()).to_numpy()
+        faulty = ~np.isfinite(numbers)
+        if missing_allowed:
+            faulty &= ~pc.is_in(pc.utf8_lower(text), pa.array(MISSING)).to_numpy()
+        if faulty.any():
+            row = int(faulty.argmax())
+            cell = self.text(column)[row].as_py()
+            raise self.fault(row, [column], _why_no_number(cell))
+        return numbers
+
+    def _with_decimal_points(self, column: int) -> pa.ChunkedArray:
+        text = self.text(column)
+        commas = pc.sum(pc.match_substring(text, ",")).as_py()
+        if not commas:
+            return text
+        doubtful = pc.match_substring_regex(text, r"^[+-]?[1-9]\d{0,2},\d{3}$")
+        if pc.sum(doubtful).as_py() == commas:
+            row = pc.index(doubtful, True).as_py()
+            problem = f"the comma in {text[row].as_py()!r} may mark decimals or thousands; write it without one"
+            raise self.fault(row, [column], problem)
+        self.refuse_thousands_points(column)
+        return pc.replace_substring(text, ",", ".")
+
+    def refuse_thousands_points(self, column: int) -> None:
+        """Where commas mark decimals, 1.200 may be twelve hundred."""
+        text = self.text(column)
+        row = pc.index(pc.match_substring_regex(text, THOUSANDS_POINT), True).as_py()
+        if row >= 0:
+            raise self.fault(row, [column], f"the point in {text[row].as_py()!r} may mark decimals or thousands")
+
+
+def _why_no_number(cell: str) -> str:
+    if not cell:
+        return "the cell is blank"
+    if cell[0] in "[({":
+        return f"{cell!r:.60} is a list, not a number; give each class a column of its own"
+    if cell in ("c", "continuous"):
+        return f"{cell!r} is not a number but a column's type; remove the rows of types and roles under the header"
+    return f"{cell!r:.60} is not a number"
+
+
+def joined_row_numbers(lengths: Sequence[int], row_numbers: Sequence[RowNumber]) -> RowNumber:
+    """The numbering of pieces that are put end to end."""
+    starts = [0, *accumulate(lengths)]
+
+    def row_number(row: int) -> int:
+        piece = bisect_right(starts, row) - 1
+        return row_numbers[piece](row - starts[piece])
+
+    return row_number
+
+
+def joined(pieces: Sequence[Table]) -> Table:
+    try:
+        cells = pa.concat_tables(
+            [piece.cells for piece in pieces], promote_options="permissive" if pieces[0].json_lines else "none"
+        )
+    except pa.ArrowException as error:
+        raise InputError(f"{pieces[0].source}: a column changes its type ({error})") from None
+    numbering = joined_row_numbers(list(map(len, pieces)), [piece.row_number for piece in pieces])
+    return replace(pieces[0], cells=cells, row_number=numbering)
