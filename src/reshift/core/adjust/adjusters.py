@@ -7,6 +7,7 @@ import numpy as np
 
 from reshift.core.adjust import cvxpy_solver
 from reshift.core.adjust.agreement import fit_agreeing
+from reshift.core.adjust.constraints import UnreachableError
 from reshift.core.adjust.problem import Problem
 from reshift.core.adjust.rules import Rule, check_positive
 from reshift.core.adjust.safe import safe_multipliers
@@ -58,6 +59,18 @@ def _reweight(problem: Problem, divergence: Separable) -> Floats:
     return prior_ratio(problem.stated.lower, problem.source_prior)
 
 
+def _reweight_from_mean(problem: Problem, divergence: Separable) -> Floats:
+    """PPA whose old shares are the mean prediction: by weight, and in each group its own."""
+    means = problem.constraints.unadjusted()
+    unseen = (means == 0) & (problem.stated.lower > 0)
+    if unseen.any():
+        place, label = np.argwhere(unseen)[0].tolist()
+        error = UnreachableError("no row has any probability on class {}, so PPA cannot give it a share", [label])
+        error.problem = place
+        raise error
+    return prior_ratio(problem.stated.lower, means)
+
+
 @dataclass(frozen=True)
 class Method:
     # For display only. Everything else knows a method by its key in METHODS.
@@ -68,6 +81,8 @@ class Method:
     bounded: bool = True
     takes_tolerance: bool = False
     takes_source_prior: bool = False
+    # Whether it can use ranges, unknown shares and overlapping groupings.
+    takes_ranges: bool = True
     # The tolerance where none is given.
     tolerance: float = 0.0
 
@@ -90,6 +105,8 @@ class Method:
         if task.tolerance is None and self.tolerance:
             task = replace(task, tolerance=np.full(task.probs.shape[1], self.tolerance))
         _check_task(task, divergence)
+        if not self.takes_ranges:
+            _check_exact(task)
         if self.takes_source_prior:
             _check_source_prior(task)
         rule = self._fitted(task, divergence)
@@ -151,11 +168,14 @@ def _check_task(task: Task, divergence: Separable) -> None:
             raise ClassError(totals.where(group) + problem, [label])
 
 
-def _check_source_prior(task: Task) -> None:
-    totals = task.groupings[0]
-    if task.overlaps or not totals.box.is_point:
+def _check_exact(task: Task) -> None:
+    if task.overlaps or not task.groupings[0].box.is_point:
         unusable = "overlapping groupings" if task.overlaps else "ranges or unknown shares"
         raise InputError(f"the method 'ppa' cannot use {unusable}; the method 'bga' can")
+
+
+def _check_source_prior(task: Task) -> None:
+    totals = task.groupings[0]
     if task.source_prior is None:
         raise InputError("the method 'ppa' needs source_prior, the class shares that the classifier learnt from")
     unseen = (task.source_prior == 0) & (totals.box.lower > 0)
@@ -183,7 +203,8 @@ SAFE_TOLERANCE = 0.04
 METHODS: dict[str, Method] = {
     "bga": Method("BGA", _project, takes_tolerance=True),
     "uga": Method("UGA", _project_unbounded, bounded=False),
-    "ppa": Method("PPA", _reweight, LOG, takes_source_prior=True),
+    "ppa": Method("PPA", _reweight, LOG, takes_source_prior=True, takes_ranges=False),
+    "ppa-mean": Method("PPA-mean", _reweight_from_mean, LOG, takes_ranges=False),
     "additive": Method("additive", _project_unbounded, Additive()),
     "multiplicative": Method("multiplicative", _project, LOG),
     "bga-brier": Method("BGA-Brier", _project, BRIER, takes_tolerance=True),

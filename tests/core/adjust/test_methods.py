@@ -1,0 +1,23 @@
+import numpy as np
+import pytest
+
+import reshift
+
+
+def test_ppa_mean_is_ppa_from_each_groups_weighted_mean_prediction():
+    rng = np.random.default_rng(0)
+    probs, weights, groups = rng.dirichlet(np.ones(3), 40), rng.random(40), np.arange(40) % 2
+    priors = {0: [0.2, 0.3, 0.5], 1: [0.6, 0.4, 0]}
+    adjusted = reshift.adjust(probs, priors, method="ppa-mean", sample_weight=weights, by=groups)
+    for group, prior in priors.items():
+        own = groups == group
+        expected = probs[own] * prior / np.average(probs[own], 0, weights[own])
+        assert adjusted[own] == pytest.approx(expected / expected.sum(1, keepdims=True))
+
+
+@pytest.mark.parametrize(
+    ("prior", "message"), [([0.2, 0.3, 0.5], "any probability on class 2"), ({0: 0.2, 1: None, 2: None}, "ranges")]
+)
+def test_ppa_mean_refuses_what_it_cannot_use(prior, message):
+    with pytest.raises(reshift.InputError, match=message):
+        reshift.adjust([[0.5, 0.5, 0], [0.1, 0.9, 0]], prior, method="ppa-mean")
