@@ -25,16 +25,20 @@ EM_STEPS = 10
 class Sample:
     """Calibrated predictions, and the summaries of them that estimators share."""
 
-    probs: Floats
+    columns: Floats
     weights: Floats | None = None
+
+    @property
+    def probs(self) -> Floats:
+        return self.columns
 
     @cached_property
     def rows(self) -> Rows:
-        return Rows.over(self.probs, self.weights)
+        return Rows.over(self.columns, self.weights)
 
     @cached_property
     def predicted(self) -> Integers:
-        return self.probs.argmax(0)
+        return self.columns.argmax(0)
 
     @cached_property
     def soft_shares(self) -> Floats:
@@ -42,7 +46,7 @@ class Sample:
 
     @cached_property
     def hard_shares(self) -> Floats:
-        return class_shares(self.predicted, len(self.probs), self.weights)
+        return class_shares(self.predicted, len(self.columns), self.weights)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,18 +55,18 @@ class Validation(Sample):
 
     @cached_property
     def label_shares(self) -> Floats:
-        return class_shares(self.labels, len(self.probs), self.weights)
+        return class_shares(self.labels, len(self.columns), self.weights)
 
     @cached_property
     def soft_confusion(self) -> Floats:
         """Entry i, j is the joint share of predicting i and being j."""
-        weighted = self.probs if self.weights is None else self.probs * self.weights
+        weighted = self.columns if self.weights is None else self.columns * self.weights
         joint = np.array([np.bincount(self.labels, of_class, len(weighted)) for of_class in weighted])
         return joint / joint.sum()
 
     @cached_property
     def hard_confusion(self) -> Floats:
-        classes = len(self.probs)
+        classes = len(self.columns)
         return class_shares(self.predicted * classes + self.labels, classes**2, self.weights).reshape(classes, -1)
 
 
@@ -101,9 +105,9 @@ class ShareLikelihood(Likelihood):
 
     def with_products(self, point: Floats) -> tuple[Floats, Products]:
         def terms(block: tuple[Floats, Floats]) -> tuple[Floats, Floats, Floats]:
-            probs, weights = block
+            columns, weights = block
             roots = np.sqrt(weights)
-            scaled = probs * (roots / ((point / self.source) @ probs))
+            scaled = columns * (roots / ((point / self.source) @ columns))
             return scaled, scaled @ roots, np.vecdot(scaled, scaled)
 
         scaled, slopes, squares = zip(*each(terms, self.rows.short_blocks), strict=True)

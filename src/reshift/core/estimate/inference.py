@@ -10,6 +10,7 @@ from reshift.core.calibrate.calibrators import CALIBRATIONS, Family, Scaling
 from reshift.core.errors import InputError
 from reshift.core.estimate.estimators import Estimate, Estimator, Matching, Sample, Validation
 from reshift.core.estimate.influence import FittedCalibration, likelihood_variances, matching_variances, score_interval
+from reshift.core.evaluate import bootstrap
 
 MAX_CLASSES = 1_000
 # Values in both samples, scaled by what a refit spends on each, past which a bootstrap takes over about ten seconds.
@@ -92,9 +93,5 @@ class Estimation:
 
 
 def percentile_interval(priors: Floats, level: float) -> tuple[Floats, Floats]:
-    """An undetermined resample (NaN) counts against both ends."""
-    tail = (1 - level) / 2
-    return (
-        np.quantile(np.nan_to_num(priors, nan=0.0), tail, axis=0, method="weibull"),
-        np.quantile(np.nan_to_num(priors, nan=1.0), 1 - tail, axis=0, method="weibull"),
-    )
+    low, high = bootstrap.percentile_interval(priors, level)
+    return low.clip(0, 1), high.clip(0, 1)

@@ -32,7 +32,7 @@ class FittedCalibration:
         weights = _row_weights(sample)
 
         def part(span: slice) -> Floats:
-            values = sample.probs[:, span] / (ratios @ sample.probs[:, span])
+            values = sample.columns[:, span] / (ratios @ sample.columns[:, span])
             own = self.parameters.features_by_class(logits[:, span], values, weights[span])
             return (
                 own.T - (values * weights[span]) @ self.parameters.features(logits[:, span], ratios[:, None] * values).T
@@ -59,15 +59,15 @@ def likelihood_variances(
     by_target_mean = inverse_information / source
     by_source = np.diag(ratios) - by_target_mean
     if fit is None:
-        return from_target + _variance_of_mean(lambda span: by_source @ valid.probs[:, span], valid)
+        return from_target + _variance_of_mean(lambda span: by_source @ valid.columns[:, span], valid)
     by_parameters = by_target_mean @ fit.response(fit.target_logits, target, ratios)
     by_parameters += by_source @ fit.response(fit.valid_logits, valid, np.ones(len(source)))
     by_score = by_parameters @ fit.inverse_hessian(valid)
 
     def influence(span: slice) -> Floats:
-        probs = valid.probs[:, span]
-        surprise = one_hot(valid.labels[span], len(source)).T - probs
-        return by_source @ probs + by_score @ fit.parameters.features(fit.valid_logits[:, span], surprise)
+        columns = valid.columns[:, span]
+        surprise = one_hot(valid.labels[span], len(source)).T - columns
+        return by_source @ columns + by_score @ fit.parameters.features(fit.valid_logits[:, span], surprise)
 
     return from_target + _variance_of_mean(influence, valid)
 
@@ -79,7 +79,7 @@ def matching_variances(estimate: Estimate, valid: Validation, target: Sample, *,
     by_prediction = source[:, None] * np.linalg.inv(valid.hard_confusion if hard else valid.soft_confusion)
 
     def pull(sample: Sample, span: slice) -> Floats:
-        return by_prediction[:, sample.predicted[span]] if hard else by_prediction @ sample.probs[:, span]
+        return by_prediction[:, sample.predicted[span]] if hard else by_prediction @ sample.columns[:, span]
 
     def of_validation(span: slice) -> Floats:
         labels = valid.labels[span]
@@ -114,11 +114,11 @@ def _inverse(hessian: Floats) -> Floats:
 
 
 def _spans(sample: Sample) -> list[slice]:
-    return spans(*sample.probs.shape[::-1])
+    return spans(*sample.columns.shape[::-1])
 
 
 def _row_weights(sample: Sample) -> Floats:
-    weights = np.ones(sample.probs.shape[1]) if sample.weights is None else sample.weights
+    weights = np.ones(sample.columns.shape[1]) if sample.weights is None else sample.weights
     return weights / weights.sum()
 
 

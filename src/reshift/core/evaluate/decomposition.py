@@ -10,6 +10,7 @@ from reshift.core.blocks import class_major
 from reshift.core.bregman.divergences import Divergence
 from reshift.core.calibrate.calibrators import Family, log_probs, zero_floor
 from reshift.core.errors import RowError
+from reshift.core.evaluate.losses import mean_loss, row_losses
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Decomposition:
 def decompose(
     probs: Floats, labels: Integers, divergence: Divergence, family: Family, folds: int, weights: Floats | None = None
 ) -> Decomposition:
-    losses = divergence.loss(class_major(probs), labels)
+    losses = row_losses(divergence, class_major(probs), labels)
     task = Task(probs, class_shares(labels, probs.shape[1], weights), weights=weights)
     unbounded, bounded = (METHODS[method].adjust(task, divergence) for method in ("uga", "bga"))
     if not np.isfinite(losses).all():
@@ -46,9 +47,8 @@ def decompose(
         scaling = family.fit(logits[:, ~held], labels[~held], kept_weights, smoothing=1 / (1 + (~held).sum()))
         calibrated[:, held] = scaling.apply(logits[:, held])
 
-    def mean_loss(columns: Floats) -> float:
-        return float(np.average(divergence.loss(columns, labels), weights=weights))
-
-    total = float(np.average(losses, weights=weights))
-    adjusted, remainder = mean_loss(unbounded.T), mean_loss(np.maximum(calibrated, 1e-300))
-    return Decomposition(total, total - adjusted, adjusted - remainder, remainder, total - mean_loss(bounded.T))
+    total, adjusted, remainder, by_bga = (
+        float(mean_loss(divergence, columns, labels, weights))
+        for columns in (probs.T, unbounded.T, np.maximum(calibrated, 1e-300), bounded.T)
+    )
+    return Decomposition(total, total - adjusted, adjusted - remainder, remainder, total - by_bga)

@@ -12,12 +12,12 @@ import pandas as pd
 
 from reshift.core.adjust.adjusters import METHODS, Batch
 from reshift.core.arrays import Floats, Integers
-from reshift.core.bregman.generators import BRIER
 from reshift.core.calibrate.calibrators import CALIBRATIONS
 from reshift.core.calibrate.recalibration import SMALLEST_FLOOR, recalibration
 from reshift.core.diagnose.diagnosis import CANNOT_TELL, PRIOR_SHIFT, diagnose
 from reshift.core.diagnose.features import Feature
 from reshift.core.errors import ConvergenceError, InputError
+from reshift.core.evaluate.losses import LOG_FLOOR, mean_loss, reduction
 from reshift.storage.natural import NaturalDataset
 from reshift.studies.entrants import BuiltIn, Entrant, HeldOut
 from reshift.studies.natural.names import (
@@ -28,12 +28,13 @@ from reshift.studies.natural.names import (
     GATED_BY_SCORES,
     LABELS,
     LAST_PERIOD,
+    LOSS_NAMES,
     NOTHING,
     PLAIN_BCTS,
     RECALIBRATE,
     TRUE_SHARES,
 )
-from reshift.studies.natural.targets import FLOOR, Labelled, Target, targets_of
+from reshift.studies.natural.targets import Labelled, Target, targets_of
 
 if TYPE_CHECKING:
     from reshift.settings import Natural
@@ -71,8 +72,7 @@ class Situation:
 
     def losses(self, columns: Floats) -> dict[str, float]:
         labels = self.target.model.dataset.labels[self.scored]
-        own = columns[labels, np.arange(len(labels))]
-        return {"brier": float(BRIER.loss(columns, labels).mean()), "log": float(-np.log(own.clip(FLOOR)).mean())}
+        return {loss: float(mean_loss(loss, columns, labels, floor=LOG_FLOOR)) for loss in LOSS_NAMES}
 
     def adjusted_by(self, entrant: Entrant) -> Floats:
         model, held_out = self.target.model, None
@@ -94,7 +94,12 @@ class Situation:
         point = self.target.identity | {"knowledge": self.knowledge, "labelled": self.labelled, "method": method}
         point |= {"rows": len(self.scored), "verdict": verdict, "failure": failure}
         for loss, before in self.before.items():
-            yield point | {"loss": loss, "before": before, "after": after[loss], "reduction": 1 - after[loss] / before}
+            yield point | {
+                "loss": loss,
+                "before": before,
+                "after": after[loss],
+                "reduction": reduction(before, after[loss]),
+            }
 
 
 def score_entrants(dataset: NaturalDataset, entrants: Sequence[Entrant], settings: Natural, seed: int) -> pd.DataFrame:

@@ -7,6 +7,8 @@ import pandas as pd
 
 from reshift.core.arrays import Floats
 from reshift.core.diagnose.diagnosis import OTHER_SHIFT, PRIOR_SHIFT, VERDICTS
+from reshift.core.evaluate.bootstrap import Bootstrap, interval, ratio
+from reshift.core.evaluate.losses import BAD_HARM, HARM
 from reshift.studies.natural.names import (
     CONTROL,
     ESTIMATE,
@@ -20,10 +22,7 @@ from reshift.studies.natural.names import (
     RECALIBRATE,
     method_label,
 )
-from reshift.studies.verdicts import interval, ratio, resampled_counts
 
-# A smaller rise in loss is the solvers' rounding, or the floor under the probabilities.
-HARM, BAD_HARM = -1e-6, -0.05
 AIMED_COUNTS = (10, 30, 100)
 RIVALS = ("ppa", "safe-bga-brier", "safe-bga-log", PLAIN_BCTS)
 
@@ -43,29 +42,14 @@ class Summaries(NamedTuple):
     aims: pd.DataFrame
 
 
-class _Bootstrap:
-    """All means share the same draws of tasks, so they can be combined."""
-
-    def __init__(self, tasks: pd.Series, resamples: int, seed: int) -> None:
-        self._tasks = sorted(set(tasks))
-        self._counts = resampled_counts(len(self._tasks), resamples, seed)
-
-    def mean(self, rows: pd.DataFrame, values: pd.Series) -> Floats:
-        """The estimate, then its value in each resample. Gaps are left out."""
-        by_task = values.astype(float).groupby(rows["task"]).mean().reindex(self._tasks).to_numpy(float)
-        present = ~np.isnan(by_task)
-        with np.errstate(invalid="ignore"):
-            means = self._counts[:, present] @ by_task[present] / self._counts[:, present].sum(1)
-        if present.sum() < 2:
-            # One task says nothing about how tasks vary.
-            means[1:] = np.nan
-        return means
+def _over_tasks(bootstrap: Bootstrap, rows: pd.DataFrame, values: pd.Series) -> Floats:
+    return bootstrap.mean(rows["task"], values, pooled=False)
 
 
 def summarise(rows: pd.DataFrame, resamples: int, seed: int) -> Summaries:
     """From the scores of all tasks. A target is counted once for each learner, and failures are left out."""
     rows = rows.reset_index(drop=True)
-    bootstrap = _Bootstrap(rows["task"], resamples, seed)
+    bootstrap = Bootstrap(rows["task"], resamples, seed)
     by_task = rows.groupby([*KEYS, "task", "kind"], as_index=False)["reduction"].agg(estimate="mean", targets="count")
     return Summaries(_methods(rows, bootstrap), by_task, _verdicts(rows, bootstrap), _aims(rows, bootstrap))
 
@@ -76,33 +60,33 @@ def select(rows: pd.DataFrame, **wanted: Any) -> pd.DataFrame:
     return rows
 
 
-def _methods(rows: pd.DataFrame, bootstrap: _Bootstrap) -> pd.DataFrame:
+def _methods(rows: pd.DataFrame, bootstrap: Bootstrap) -> pd.DataFrame:
     summary = []
     for key, group in rows.groupby(KEYS):
         done = group[group["failure"] == ""]
         reduction = done["reduction"]
         summary.append(
             dict(zip(KEYS, key, strict=True))
-            | interval(bootstrap.mean(done, reduction))
-            | {"harmed": bootstrap.mean(done, reduction < HARM)[0]}
-            | {"badly_harmed": bootstrap.mean(done, reduction < BAD_HARM)[0], "worst": reduction.min()}
+            | interval(_over_tasks(bootstrap, done, reduction))
+            | {"harmed": _over_tasks(bootstrap, done, reduction < HARM)[0]}
+            | {"badly_harmed": _over_tasks(bootstrap, done, reduction < BAD_HARM)[0], "worst": reduction.min()}
             | {"targets": len(done), "tasks": done["task"].nunique(), "failed": len(group) - len(done)}
         )
     return pd.DataFrame(summary, columns=[*KEYS, *INTERVAL, *SPREAD])
 
 
-def _verdicts(rows: pd.DataFrame, bootstrap: _Bootstrap) -> pd.DataFrame:
+def _verdicts(rows: pd.DataFrame, bootstrap: Bootstrap) -> pd.DataFrame:
     summary = []
     for test, method in (("features", GATED_BY_FEATURES), ("scores", GATED_BY_SCORES)):
         for shift, group in select(rows, method=method, loss="brier").groupby("shift"):
             for verdict in VERDICTS:
                 given = group["verdict"] == verdict
                 where = {"test": test, "shift": shift, "verdict": verdict}
-                summary.append(where | interval(bootstrap.mean(group, given)) | {"targets": int(given.sum())})
+                summary.append(where | interval(_over_tasks(bootstrap, group, given)) | {"targets": int(given.sum())})
     return pd.DataFrame(summary, columns=["test", "shift", "verdict", *INTERVAL, "targets"])
 
 
-def _aims(rows: pd.DataFrame, bootstrap: _Bootstrap) -> pd.DataFrame:
+def _aims(rows: pd.DataFrame, bootstrap: Bootstrap) -> pd.DataFrame:
     aims = _diagnosis_aims(select(rows, knowledge=NOTHING, loss="brier"), bootstrap)
     for (count, loss), group in select(rows, knowledge=LABELS).groupby(["labelled", "loss"]):
         if count in AIMED_COUNTS:
@@ -119,15 +103,15 @@ def _aim(subject: str, measure: str, side: str, threshold: float, statistic: Flo
     return aim | found | {"met": met, "beyond_doubt": met and all(ends_met)}
 
 
-def _diagnosis_aims(rows: pd.DataFrame, bootstrap: _Bootstrap) -> list[dict[str, Any]]:
+def _diagnosis_aims(rows: pd.DataFrame, bootstrap: Bootstrap) -> list[dict[str, Any]]:
     natural, control = (select(rows, shift=shift, method=GATED_BY_FEATURES) for shift in (NATURAL, CONTROL))
     if natural.empty or control.empty:
         return []
     ungated = select(rows, shift=CONTROL, method=ESTIMATE)
-    misled = bootstrap.mean(natural, (natural["verdict"] == PRIOR_SHIFT) & (natural["reduction"] < BAD_HARM))
-    alarmed = bootstrap.mean(control, control["verdict"] == OTHER_SHIFT)
+    misled = _over_tasks(bootstrap, natural, (natural["verdict"] == PRIOR_SHIFT) & (natural["reduction"] < BAD_HARM))
+    alarmed = _over_tasks(bootstrap, control, control["verdict"] == OTHER_SHIFT)
     # Where estimating is refused, the predictions stay as they were.
-    kept = ratio(*(bootstrap.mean(each, each["reduction"].fillna(0)) for each in (control, ungated)))
+    kept = ratio(*(_over_tasks(bootstrap, each, each["reduction"].fillna(0)) for each in (control, ungated)))
     return [
         _aim("diagnose", "Natural targets passed as “prior shift” and badly harmed", "at most", 0.03, misled),
         _aim("diagnose", "True prior shifts called “other shift”", "at most", 0.07, alarmed),
@@ -135,15 +119,15 @@ def _diagnosis_aims(rows: pd.DataFrame, bootstrap: _Bootstrap) -> list[dict[str,
     ]
 
 
-def _recalibration_aims(rows: pd.DataFrame, bootstrap: _Bootstrap, setting: str) -> list[dict[str, Any]]:
+def _recalibration_aims(rows: pd.DataFrame, bootstrap: Bootstrap, setting: str) -> list[dict[str, Any]]:
     def gain(method: str) -> Floats:
         own = select(rows, method=method)
-        return bootstrap.mean(own, own["reduction"].fillna(0))
+        return _over_tasks(bootstrap, own, own["reduction"].fillna(0))
 
     rivals = np.array([gain(method) for method in RIVALS])
     best = method_label(RIVALS[int(rivals[:, 0].argmax())])
     recalibrated = select(rows, method=RECALIBRATE)
-    harmed = bootstrap.mean(recalibrated, recalibrated["reduction"] < BAD_HARM)
+    harmed = _over_tasks(bootstrap, recalibrated, recalibrated["reduction"] < BAD_HARM)
     lead = gain(RECALIBRATE) - rivals.max(0)
     return [
         _aim("recalibrate", f"{setting}: lead over the best rival ({best})", "above", 0.0, lead),

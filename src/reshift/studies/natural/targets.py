@@ -15,6 +15,7 @@ from reshift.core.calibrate.calibrators import CALIBRATIONS
 from reshift.core.diagnose.features import Feature
 from reshift.core.estimate.estimators import ESTIMATORS, Sample, Validation
 from reshift.core.estimate.inference import calibrate
+from reshift.core.evaluate.losses import LOG_FLOOR
 from reshift.core.seeds import random_stream
 from reshift.storage.natural import SPARE, VALIDATION, NaturalDataset
 from reshift.studies.natural.names import CONTROL, NATURAL
@@ -22,14 +23,12 @@ from reshift.studies.natural.names import CONTROL, NATURAL
 if TYPE_CHECKING:
     from reshift.settings import Natural
 
-# Probabilities are raised to this before adjusting, and again under log loss, as BGA-Brier gives zeros.
-FLOOR = 1e-5
 # Stands for a share of 0, since adjusters are promised positive shares.
 SMALLEST_SHARE = 1e-9
 
 
 @dataclass(frozen=True)
-class Model:
+class Predictor:
     """One learner's predictions for one task, class-major."""
 
     dataset: NaturalDataset
@@ -37,7 +36,7 @@ class Model:
 
     @cached_property
     def columns(self) -> Floats:
-        return _floored(self.dataset.probs[self.learner].T, FLOOR)
+        return _floored(self.dataset.probs[self.learner].T, LOG_FLOOR)
 
     @cached_property
     def valid_rows(self) -> Integers:
@@ -68,7 +67,7 @@ class Labelled(NamedTuple):
 
 @dataclass(frozen=True)
 class Target:
-    model: Model
+    model: Predictor
     shift: str
     name: str
     rows: Integers
@@ -127,7 +126,7 @@ def _smoothed(counts: Integers) -> Floats:
 def targets_of(dataset: NaturalDataset, settings: Natural, seed: int) -> Iterator[Target]:
     """Every learner and every method meets the same rows."""
     for learner in dataset.probs:
-        model = Model(dataset, learner)
+        model = Predictor(dataset, learner)
         for place, name in enumerate(dataset.targets):
             rows = np.flatnonzero(dataset.places == place)
             order = random_stream(seed, "labelled", dataset.name, name).permutation(rows)

@@ -19,7 +19,7 @@ from reshift.settings import Stressing
 from reshift.storage.folds import Dataset
 from reshift.storage.plugins import key_of
 from reshift.studies.entrants import HeldOut, entrant
-from reshift.studies.robustness.trial import SAFE, judged_losses, reduction
+from reshift.studies.robustness.trial import SAFE, gain, judged_losses
 from reshift.studies.thesis.columns import IDENTITY
 from reshift.studies.thesis.preparation import prepare, real_features
 from reshift.studies.thesis.reductions import MATCHING
@@ -102,12 +102,12 @@ def _reductions(
         tolerance = settings.robustness.estimate_tolerance if entry == SAFE[loss] else None
         (adjusted,) = entrant(entry).adjust([replace(batch, tolerance=tolerance)], held_out)
         for (route, estimate), columns, failure in zip(estimates.items(), *adjusted, strict=True):
-            gain = reduction(loss, shifted.columns, columns, shifted.labels)
+            gained = gain(loss, shifted.columns, columns, shifted.labels)
             yield {
                 "loss": loss,
                 "estimator": route,
                 "largest_error": np.abs(estimate - shifted.shares).max(),
                 "adjuster": key_of(entry),
-                "reduction": gain,
-                "failure": failure or ("" if np.isfinite(gain) else "it gives a row's label the probability 0"),
+                "reduction": gained,
+                "failure": failure or ("" if np.isfinite(gained) else "it gives a row's label the probability 0"),
             }

@@ -10,7 +10,7 @@ from reshift.core.arrays import class_shares
 from reshift.core.calibrate.calibrators import CALIBRATIONS
 from reshift.settings import Stressing
 from reshift.storage.folds import Dataset
-from reshift.studies.robustness.trial import SAFE, adjusted_by, reduction, sampled_sets
+from reshift.studies.robustness.trial import SAFE, adjusted_by, gain, sampled_sets
 from reshift.studies.thesis.columns import IDENTITY
 from reshift.studies.thesis.reductions import MATCHING
 
@@ -42,7 +42,7 @@ def labelled_rows(dataset: Dataset, sets: pd.DataFrame, settings: Stressing) -> 
                 adjusted[RECALIBRATION] = np.maximum(scaling.apply(np.log(scored)), 1e-300)
                 point = identity | {"loss": loss, "labelled": count, "failure": ""}
                 rows += [
-                    point | {"adjuster": adjuster, "reduction": reduction(loss, scored, columns, labels)}
+                    point | {"adjuster": adjuster, "reduction": gain(loss, scored, columns, labels)}
                     for adjuster, columns in adjusted.items()
                 ]
     return pd.DataFrame(rows, columns=COLUMNS).astype({"reduction": float})

@@ -5,18 +5,19 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
+from reshift.core.evaluate.bootstrap import Bootstrap, interval
+from reshift.core.evaluate.losses import HARM
 from reshift.studies.robustness.labelled_rows import RECALIBRATION
 from reshift.studies.robustness.trial import SAFE
 from reshift.studies.thesis.columns import IDENTITY
-from reshift.studies.verdicts import HARM, DatasetBootstrap, interval
 
 SAFE_LEAD = "safe-bga-less-recalibration"
 STATISTICS = ["estimate", "low", "high", "harmed", "worst", "points", "sets", "datasets", "failed", "largest_error"]
 
 
 def _grouped(rows: pd.DataFrame, keys: list[str], resamples: int, seed: int, value: str = "reduction") -> pd.DataFrame:
-    bootstrap = DatasetBootstrap(rows["dataset"].unique(), resamples, seed)
-    datasets, sets = bootstrap.places(rows), rows.groupby(IDENTITY, sort=False).ngroup().to_numpy()
+    bootstrap = Bootstrap(rows["dataset"].unique(), resamples, seed)
+    datasets, sets = bootstrap.places(rows["dataset"]), rows.groupby(IDENTITY, sort=False).ngroup().to_numpy()
     values, succeeded = rows[value].to_numpy(float), (rows["failure"] == "").to_numpy(bool)
     errors = rows["largest_error"].to_numpy(float) if "largest_error" in rows else np.full(len(rows), np.nan)
     summary = []

@@ -8,6 +8,7 @@ import pandas as pd
 
 from reshift.core.adjust.adjusters import METHODS, Batch
 from reshift.core.arrays import Floats, Integers
+from reshift.core.evaluate.losses import mean_loss, reduction
 from reshift.core.seeds import random_stream
 from reshift.settings import Stressing
 from reshift.storage.folds import Dataset
@@ -26,9 +27,9 @@ def adjusted_by(key: str, batch: Batch) -> Floats:
     return METHODS[key].adjust_batches([batch])[0]
 
 
-def reduction(loss: str, before: Floats, after: Floats, labels: Integers) -> float:
+def gain(loss: str, before: Floats, after: Floats, labels: Integers) -> float:
     """With no floor that could hide a harm."""
-    return float(1 - LOSSES[loss].loss(after, labels).mean() / LOSSES[loss].loss(before, labels).mean())
+    return float(reduction(mean_loss(loss, before, labels), mean_loss(loss, after, labels)))
 
 
 def judged_losses(statuses: Any) -> list[str]:

@@ -9,13 +9,13 @@ import pandas as pd
 
 from reshift.core.adjust.adjusters import METHODS, Batch
 from reshift.core.arrays import Floats
+from reshift.core.evaluate.losses import HARM
 from reshift.settings import Stressing
 from reshift.storage.folds import Dataset
-from reshift.studies.robustness.trial import SAFE, TOLERANT, adjusted_by, reduction, sampled_sets
+from reshift.studies.robustness.trial import SAFE, TOLERANT, adjusted_by, gain, sampled_sets
 from reshift.studies.thesis.columns import IDENTITY
 from reshift.studies.thesis.reductions import MATCHING
 from reshift.studies.thesis.scores import leaning, within_limits
-from reshift.studies.verdicts import HARM
 
 COLUMNS = [*IDENTITY, "loss", "direction", "error", "largest_error", "adjuster", "tolerance", "reduction", "failure"]
 OUTSIDE = {"adjuster": "", "tolerance": 0.0, "failure": "an estimated share is outside the limits"}
@@ -41,7 +41,7 @@ def wrong_estimates(dataset: Dataset, sets: pd.DataFrame, settings: Stressing) -
             for adjuster, tolerance, adjusted in _adjustments(batch, loss, study.tolerances):
                 method = {"loss": loss, "adjuster": adjuster, "tolerance": tolerance, "failure": ""}
                 rows += [
-                    point | method | {"reduction": reduction(loss, shifted.columns, columns, shifted.labels)}
+                    point | method | {"reduction": gain(loss, shifted.columns, columns, shifted.labels)}
                     for point, columns in zip(compress(points, usable), adjusted, strict=True)
                 ]
     table = pd.DataFrame(rows, columns=COLUMNS).astype({"reduction": float})

@@ -1,0 +1,34 @@
+"""The loss of labelled predictions, and what counts as harm. Predictions are class-major: k×n, or stacks of those."""
+
+from typing import Any
+
+import numpy as np
+
+from reshift.core.arrays import Floats, Integers
+from reshift.core.bregman.divergences import Divergence, at_label
+from reshift.core.bregman.generators import divergence_for
+
+# Where log loss must stay finite, a label's probability counts as at least this.
+LOG_FLOOR = 1e-5
+# Thresholds of `reduction`. A rise in loss smaller than the first is the solvers' rounding.
+HARM, BAD_HARM = -1e-6, -0.05
+
+
+def row_losses(loss: str | Divergence, columns: Floats, labels: Integers, floor: float = 0.0) -> Floats:
+    """The floor matters to log loss alone."""
+    divergence = divergence_for(loss)
+    if floor and divergence.name == "log":
+        return -np.log(np.maximum(at_label(columns, labels), floor))
+    return divergence.loss(columns, labels)
+
+
+def mean_loss(
+    loss: str | Divergence, columns: Floats, labels: Integers, weights: Floats | None = None, floor: float = 0.0
+) -> Any:
+    """One number, or one for each of a stack."""
+    return np.average(row_losses(loss, columns, labels, floor), axis=-1, weights=weights)
+
+
+def reduction(before: Any, after: Any) -> Any:
+    """The share of the loss that a correction removed."""
+    return 1 - after / before
