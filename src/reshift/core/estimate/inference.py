@@ -93,5 +93,4 @@ class Estimation:
 
 
 def percentile_interval(priors: Floats, level: float) -> tuple[Floats, Floats]:
-    low, high = bootstrap.percentile_interval(priors, level)
-    return low.clip(0, 1), high.clip(0, 1)
+    return bootstrap.percentile_interval(priors, level, (0, 1))

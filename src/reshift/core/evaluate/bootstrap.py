@@ -68,19 +68,21 @@ class Bootstrap:
         return resampled_means(self._counts, sums, sizes, pooled=pooled)
 
 
-def percentile_interval(resampled: Floats, level: float = LEVEL) -> tuple[Floats, Floats]:
-    """Along the first axis. A resample in which the statistic is undefined (NaN) counts against both ends."""
+def percentile_interval(resampled: Floats, level: float, limits: tuple[float, float]) -> tuple[Floats, Floats]:
+    """Along the first axis. A resample in which the statistic is undefined (NaN) counts as the limit on each side."""
     tail, undefined = (1 - level) / 2, np.isnan(resampled)
+    # There is no interpolating toward infinity, so there the ends are rounded outward.
+    methods: Any = ("weibull", "weibull") if np.isfinite(limits).all() else ("lower", "higher")
     return (
-        np.quantile(np.where(undefined, -np.inf, resampled), tail, axis=0, method="lower"),
-        np.quantile(np.where(undefined, np.inf, resampled), 1 - tail, axis=0, method="higher"),
+        np.quantile(np.where(undefined, limits[0], resampled), tail, axis=0, method=methods[0]),
+        np.quantile(np.where(undefined, limits[1], resampled), 1 - tail, axis=0, method=methods[1]),
     )
 
 
 def interval(statistic: Floats) -> dict[str, float]:
     # Rounded, so that noise of 1e-16 cannot carry an end across a threshold.
     statistic = statistic.round(12) + 0.0
-    low, high = percentile_interval(statistic[1:])
+    low, high = percentile_interval(statistic[1:], LEVEL, (-np.inf, np.inf))
     return {"estimate": float(statistic[0]), "low": float(low), "high": float(high)}
 
 

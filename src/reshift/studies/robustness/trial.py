@@ -29,7 +29,7 @@ def adjusted_by(key: str, batch: Batch) -> Floats:
 
 def gain(loss: str, before: Floats, after: Floats, labels: Integers) -> float:
     """With no floor that could hide a harm."""
-    return float(reduction(mean_loss(loss, before, labels), mean_loss(loss, after, labels)))
+    return float(reduction(mean_loss(LOSSES[loss], before, labels), mean_loss(LOSSES[loss], after, labels)))
 
 
 def judged_losses(statuses: Any) -> list[str]:
