@@ -13,6 +13,7 @@ from reshift.core.adjust.rules import Rule, check_positive
 from reshift.core.adjust.safe import safe_multipliers
 from reshift.core.adjust.solver import project
 from reshift.core.adjust.tasks import Batch, Task, by_prior
+from reshift.core.adjust.totals import Totals
 from reshift.core.arrays import Floats
 from reshift.core.blocks import class_major, spans
 from reshift.core.bregman.divergences import Additive, Divergence, Separable
@@ -56,19 +57,19 @@ def prior_ratio(prior: Floats, source_prior: Floats) -> Floats:
 
 def _reweight(problem: Problem, divergence: Separable) -> Floats:
     assert problem.source_prior is not None
-    return prior_ratio(problem.stated.lower, problem.source_prior)
+    return prior_ratio(problem.target.lower, problem.source_prior)
 
 
 def _reweight_from_mean(problem: Problem, divergence: Separable) -> Floats:
     """PPA whose old shares are the mean prediction: by weight, and in each group its own."""
     means = problem.constraints.unadjusted()
-    unseen = (means == 0) & (problem.stated.lower > 0)
+    unseen = (means == 0) & (problem.target.lower > 0)
     if unseen.any():
         place, label = np.argwhere(unseen)[0].tolist()
         error = UnreachableError("no row has any probability on class {}, so PPA cannot give it a share", [label])
         error.problem = place
         raise error
-    return prior_ratio(problem.stated.lower, means)
+    return prior_ratio(problem.target.lower, means)
 
 
 @dataclass(frozen=True)
@@ -159,13 +160,17 @@ def _check_task(task: Task, divergence: Separable) -> None:
     check_positive(task.probs, divergence)
     if all(totals.box.upper.all() for totals in task.groupings):
         return
-    closing = [np.where(totals.box.upper + task.widths(totals) > 0, 0, -np.inf) for totals in task.groupings]
+    closing = [np.where(_most_allowed(totals, task.widths(totals)) > 0, 0, -np.inf) for totals in task.groupings]
     Rule.of_tables(divergence, closing).check(task.probs, task.codes)
     for totals in task.groupings:
         if not divergence.allows_zero and not totals.box.upper.all():
             group, label = np.argwhere(totals.box.upper == 0)[0].tolist()
             problem = f"prior: class {{}} is 0, where the {divergence.name} divergence is infinite"
             raise ClassError(totals.where(group) + problem, [label])
+
+
+def _most_allowed(totals: Totals, widths: Floats) -> Floats:
+    return totals.stated.upper + widths if widths.any() else totals.box.upper
 
 
 def _check_exact(task: Task) -> None:

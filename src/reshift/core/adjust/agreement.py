@@ -24,7 +24,7 @@ def fit_agreeing(
 ) -> tuple[Floats, float]:
     """The multipliers, and how far the totals had to move beyond what the tolerance allows for."""
     try:
-        guess = _by_least_squares(problem, shares) if problem.stated.is_point else (problem, 0.0)
+        guess = _by_least_squares(problem, shares) if problem.target.is_point else (problem, 0.0)
         if guess is not None:
             return fit(guess[0], divergence), guess[1]
     except UnreachableError:
@@ -34,7 +34,7 @@ def fit_agreeing(
     roomy = HEADROOM * needed + 1e-8
     if needed <= problem.tolerance.max():
         try:
-            return fit(replace(problem, agreed=problem.allowed), divergence), 0.0
+            return fit(replace(problem, target=problem.allowed), divergence), 0.0
         except UnreachableError:
             pass
     if needed <= ROUNDING:
@@ -45,13 +45,13 @@ def fit_agreeing(
 
 
 def _by_least_squares(problem: Problem, shares: OverlappingShares) -> tuple[Problem, float] | None:
-    reconciled = shares.cells.reconciled(problem.stated.lower.reshape(-1, shares.classes))
+    reconciled = shares.cells.reconciled(problem.target.lower.reshape(-1, shares.classes))
     if reconciled is None:
         return None
     agreed = Box.at(reconciled.reshape(1, -1))
-    changes = np.abs(agreed.lower - problem.stated.lower)
+    changes = np.abs(agreed.lower - problem.target.lower)
     if (changes <= problem.tolerance + 1e-11).all():
-        return replace(problem, agreed=agreed), 0.0
+        return replace(problem, target=agreed), 0.0
     moved = float(changes.max())
     return (_forgiving(problem, agreed, moved), moved) if moved <= ROUNDING else None
 
@@ -59,7 +59,7 @@ def _by_least_squares(problem: Problem, shares: OverlappingShares) -> tuple[Prob
 def _forgiving(problem: Problem, agreed: Box, moved: float) -> Problem:
     """A tolerance, if there is one, must take in the agreed totals."""
     tolerance = np.maximum(problem.tolerance, moved) if problem.tolerance.any() else problem.tolerance
-    return replace(problem, agreed=agreed, tolerance=tolerance)
+    return replace(problem, target=agreed, tolerance=tolerance)
 
 
 def _rounded_up(value: float) -> float:

@@ -18,18 +18,14 @@ class Problem:
     # Called on first use, since PPA never looks at the rows.
     build_constraints: Callable[[], Constraints]
     stated: Box
+    # What to aim at. It differs where a share follows from the others, or the stated ones contradict each other.
+    target: Box
     tolerance: Floats
     source_prior: Floats | None = None
-    # What to aim at, where the stated shares contradict each other.
-    agreed: Box | None = None
 
     @cached_property
     def constraints(self) -> Constraints:
         return self.build_constraints()
-
-    @property
-    def target(self) -> Box:
-        return self.stated if self.agreed is None else self.agreed
 
     @cached_property
     def allowed(self) -> Box:

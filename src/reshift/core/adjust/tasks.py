@@ -46,9 +46,10 @@ class Task:
     def overlapping(self) -> tuple[Problem, OverlappingShares]:
         """All the groupings as one problem."""
         shares = OverlappingShares.of(self.probs, self.weights, self.groupings)
-        parts = [(totals.box.lower, totals.box.upper, self.widths(totals)) for totals in self.groupings]
-        lower, upper, tolerance = (np.concatenate(tables).reshape(1, -1) for tables in zip(*parts, strict=True))
-        return Problem(lambda: shares, Box(lower, upper), tolerance), shares
+        stated = Box.joined([totals.stated for totals in self.groupings])
+        target = Box.joined([totals.box for totals in self.groupings])
+        tolerance = np.concatenate([self.widths(totals) for totals in self.groupings]).reshape(1, -1)
+        return Problem(lambda: shares, stated, target, tolerance), shares
 
     def by_group(self, solve: Callable[[Problem, Integers], Floats]) -> Floats:
         """With one grouping: a row of results for each group. `solve` gets a stack of groups, and their numbers."""
@@ -57,10 +58,11 @@ class Task:
         source = None if self.source_prior is None else self.source_prior + np.zeros(widths.shape)
 
         def solve_stack(members: Integers) -> Floats:
-            stated = Box(totals.box.lower[members], totals.box.upper[members])
+            stated, target = (Box(box.lower[members], box.upper[members]) for box in (totals.stated, totals.box))
             old = None if source is None else source[members]
             try:
-                return solve(Problem(lambda: ClassShares(groups.rows(members)), stated, widths[members], old), members)
+                problem = Problem(lambda: ClassShares(groups.rows(members)), stated, target, widths[members], old)
+                return solve(problem, members)
             except UnreachableError as error:
                 raise UnreachableError(
                     totals.where(int(members[error.problem])) + error.template, error.classes
@@ -99,7 +101,8 @@ def by_prior(
         return ClassShares(stack_columns([batches[batch].columns for batch in batch_of[members].tolist()]))
 
     def solve_stack(members: Integers) -> Floats:
-        return solve(Problem(partial(rows_of, members), Box.at(priors[members]), tolerances[members], sources[members]))
+        shares = Box.at(priors[members])
+        return solve(Problem(partial(rows_of, members), shares, shares, tolerances[members], sources[members]))
 
     return np.split(_in_order(solve_stack, plan_stacks(sizes, priors.shape[1])), np.cumsum(counts[:-1], dtype=int))
 

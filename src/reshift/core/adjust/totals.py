@@ -37,9 +37,22 @@ class Totals:
     by: str | None = None
 
     @cached_property
-    def box(self) -> Box:
-        """The ranges, G×k."""
+    def stated(self) -> Box:
+        """The ranges, G×k. A tolerance widens these, and the guarantee speaks of them."""
         return Box(*np.atleast_2d(self.lower, self.upper))
+
+    @cached_property
+    def box(self) -> Box:
+        """What to aim at: where one share alone is not exact, it is what the others leave."""
+        if self.stated.is_point:
+            return self.stated
+        lower, upper = self.stated.lower, self.stated.upper
+        inexact = lower != upper
+        rest = 1 - lower.sum(1, keepdims=True, where=~inexact)
+        fits = (lower - SUM_ROUNDING <= rest) & (rest <= upper + SUM_ROUNDING)
+        lone = inexact & fits & (inexact.sum(1, keepdims=True) == 1)
+        rest = self.stated.nearest(rest)
+        return Box(np.where(lone, rest, lower), np.where(lone, rest, upper))
 
     def __len__(self) -> int:
         return len(self.box)

@@ -1,5 +1,6 @@
 """Lower and upper bounds, for each of several problems."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -21,6 +22,12 @@ class Box:
     @staticmethod
     def at(point: Floats) -> "Box":
         return Box(point, point)
+
+    @staticmethod
+    def joined(boxes: Sequence["Box"]) -> "Box":
+        """All their bounds, as those of one problem."""
+        lower, upper = np.concatenate([box.lower for box in boxes]), np.concatenate([box.upper for box in boxes])
+        return Box(lower.reshape(1, -1), upper.reshape(1, -1))
 
     @cached_property
     def is_point(self) -> bool:

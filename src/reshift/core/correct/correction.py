@@ -1,0 +1,53 @@
+"""A correction: a short list of steps, each of which takes the rows that the one before it gave."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from reshift.core.adjust.rules import Codes
+from reshift.core.arrays import Floats
+from reshift.core.correct.groups import Grouping, Unknown
+from reshift.core.correct.projection import Projection
+from reshift.core.correct.rescaling import Rescaling
+
+Step = Rescaling | Projection
+
+
+@dataclass(frozen=True)
+class Correction:
+    steps: tuple[Step, ...]
+    classes: list[Any] | None
+    # Whether the rows that it takes are logits.
+    logits: bool = False
+    # Whether it was fitted on one number a row, and the name of that column in a table.
+    one_column: bool = False
+    column: str | None = None
+    unknown: Unknown = "error"
+
+    @property
+    def class_count(self) -> int:
+        return self.steps[0].class_count
+
+    @property
+    def groupings(self) -> list[Grouping]:
+        """Those of all the steps, in their order. Two steps may group by the same column."""
+        return [grouping for step in self.steps for grouping in step.groupings]
+
+    @property
+    def groups(self) -> dict[str, list[Any]]:
+        """For each column of groups, those that every step knows."""
+        known: dict[str, list[Any]] = {}
+        for grouping in self.groupings:
+            if grouping.by in known:
+                known[grouping.by] = [group for group in known[grouping.by] if grouping.index.matches(group)]
+            elif grouping.by is not None:
+                known[grouping.by] = grouping.groups
+        return known
+
+    def apply(self, values: Floats, codes: Codes = ()) -> Floats:
+        """n×k probabilities. `codes` has an entry for each of `groupings`, if any of them has a column."""
+        start = 0
+        for place, step in enumerate(self.steps):
+            end = start + len(step.groupings)
+            values = step.apply(values, codes[start:end], logits=self.logits and place == 0, unknown=self.unknown)
+            start = end
+        return values

@@ -1,0 +1,68 @@
+"""The step that an adjustment fits: each row moves by its groups' multipliers, and stays a distribution."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from reshift.core.adjust.certificate import Certificate
+from reshift.core.adjust.rules import Codes, Rule
+from reshift.core.arrays import Floats, softmax
+from reshift.core.correct.groups import UNSEEN, Grouping, Unknown, unseen_rows
+from reshift.core.errors import InputError
+from reshift.core.optimise.box import Box
+
+
+@dataclass(frozen=True)
+class Statement:
+    """What the user stated, and so what the guarantee speaks of. Applying the step needs none of it."""
+
+    method: str
+    # For each grouping, G×k bounds on the shares.
+    shares: list[Box]
+    source_prior: Floats | None = None
+    tolerance: Floats | None = None
+    # Whether the user chose a loss that gives exact zeros, by name.
+    accepts_zeros: bool = False
+
+
+@dataclass(frozen=True)
+class Projection:
+    rule: Rule
+    # One for each of the rule's tables.
+    groupings: list[Grouping]
+    statement: Statement
+    # None where the shares are estimates.
+    certificate: Certificate | None
+    # With groups: the k multipliers that take all the fitted rows at once to their overall adjusted shares.
+    overall: Floats | None = None
+
+    @property
+    def class_count(self) -> int:
+        return int(self.rule.multipliers.shape[-1])
+
+    def require_overall(self) -> Floats:
+        if self.overall is None:
+            raise InputError(
+                "this adjustment holds no overall one for unseen groups, as is so of files from earlier releases; "
+                "fit it again, or choose 'keep'"
+            )
+        return self.overall
+
+    def apply(self, values: Floats, codes: Codes = (), *, logits: bool = False, unknown: Unknown = "error") -> Floats:
+        """n×k probabilities, from n×k probabilities or logits."""
+        probs = softmax(values) if logits else values
+        if unknown == "overall" and any(each is not None for each in codes):
+            # Said at once, and not on the day that a new group first appears.
+            self.require_overall()
+        unseen = unseen_rows(codes)
+        if unseen is None:
+            return self.rule.apply(probs, codes)
+        # Each table gets a last row for the unseen rows, and those last rows sum to their multipliers.
+        tables = [np.vstack([table, np.zeros(self.class_count)]) for table in self.rule.tables]
+        if unknown == "overall":
+            tables[0][UNSEEN] = self.overall
+        codes = [np.where(unseen, UNSEEN, 0 if each is None else each) for each in codes]
+        adjusted = Rule.of_tables(self.rule.divergence, tables).apply(probs, codes)
+        if unknown == "keep":
+            adjusted[unseen] = probs[unseen]
+        return adjusted

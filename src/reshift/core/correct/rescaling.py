@@ -1,0 +1,82 @@
+"""The step that calibration and recalibration fit: softmax(scale · z + bias), where z is a row's logits."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from reshift.core.adjust.rules import Codes
+from reshift.core.arrays import Floats, softmax
+from reshift.core.blocks import for_each, spans
+from reshift.core.correct.groups import Grouping, Unknown, unseen_rows
+from reshift.core.errors import InputError, RowError
+
+
+@dataclass(frozen=True)
+class Rescaling:
+    # One number, one a class, or k×k. With groups, these two are for a row in none of them.
+    scale: Floats | float
+    bias: Floats
+    # z = log max(p, floor + floor_slope · p). Without a floor, z is the logits as they were given.
+    floor: float | None
+    grouping: Grouping | None = None
+    # G numbers and G×k, each in place of the common ones.
+    group_scales: Floats | None = None
+    group_biases: Floats | None = None
+    # How many labelled rows of each class a recalibration saw. None for the calibration of an estimate.
+    label_counts: list[int] | None = None
+    floor_slope: float = 1.0
+
+    @property
+    def class_count(self) -> int:
+        return len(self.bias)
+
+    @property
+    def groupings(self) -> list[Grouping]:
+        return [] if self.grouping is None else [self.grouping]
+
+    def apply(self, values: Floats, codes: Codes = (), *, logits: bool = False, unknown: Unknown = "error") -> Floats:
+        """n×k probabilities, from n×k probabilities or logits."""
+        if self.floor is None and not logits and np.ndim(self.scale):
+            # A row's logits are known from its probabilities only up to a constant, which such a scale does not cancel.
+            raise InputError("the calibration was fitted on logits, and takes logits only")
+        rescaled = np.empty(values.shape)
+
+        def fill(span: slice) -> None:
+            rescaled[span] = softmax(self._scores(self._logits(values[span], logits), codes, span), axis=0).T
+
+        for_each(fill, spans(*values.shape))
+        if unknown == "keep" and (unseen := unseen_rows(codes)) is not None:
+            rescaled[unseen] = softmax(values[unseen]) if logits else values[unseen]
+        return rescaled
+
+    def _logits(self, values: Floats, are_logits: bool) -> Floats:
+        """k×m, in memory of their own."""
+        columns = np.array(values.T, float, order="C")
+        if are_logits and self.floor is None:
+            return columns
+        if are_logits:
+            columns = softmax(columns, axis=0)
+        if self.floor:
+            np.maximum(columns, self.floor + self.floor_slope * columns, out=columns)
+        with np.errstate(divide="ignore"):
+            return np.log(columns, out=columns)
+
+    def _scores(self, logits: Floats, codes: Codes, span: slice) -> Floats:
+        ruled_out = logits == -np.inf if logits.min() == -np.inf else None
+        if ruled_out is not None:
+            logits[ruled_out] = 0
+        if self.group_scales is not None and self.group_biases is not None:
+            (groups,) = codes
+            assert groups is not None
+            scales, biases = np.append(self.group_scales, self.scale), np.vstack([self.group_biases, self.bias])
+            scores = scales[groups[span]] * logits + biases[groups[span]].T
+        elif np.ndim(self.scale) < 2:
+            scores = np.reshape(self.scale, (-1, 1)) * logits + self.bias[:, None]
+        elif ruled_out is None:
+            scores = self.scale @ logits + self.bias[:, None]
+        else:
+            raise RowError("probs", "a matrix calibration needs finite logits", span.start + ruled_out.any(0).argmax())
+        if ruled_out is not None:
+            # Whatever the sign of the scale.
+            scores[ruled_out] = -np.inf
+        return scores

@@ -1,0 +1,82 @@
+"""What earlier releases stored, restated as today's corrections.
+
+Version 1 of reshift-adjuster holds exact shares for one grouping or none, with an entry for each group. Version 2
+adds ranges, overlapping groups, logits and a calibration. reshift-recalibrator has one version.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from reshift.core.errors import InputError
+
+Content = Mapping[str, Any]
+
+# A calibration squeezed small probabilities above its floor, and a recalibration added its floor to them.
+SQUEEZED, ADDED = 0.5, 1.0
+
+
+def from_recalibrator(content: Content) -> Content:
+    if not 0 < content["floor"] < 1:
+        raise InputError("'floor' must lie between 0 and 1")
+    step = _rescaling(content, content["floor"], ADDED, list(content["label_counts"]))
+    return _correction([step], content["classes"], content["logits"], content["column"] is not None, content["column"])
+
+
+def from_adjuster(content: Content) -> Content:
+    entries = content["adjusters"]
+    shared = ("method", "loss", "classes", "source_prior", "tolerance")
+    if not entries or any(entry[key] != entries[0][key] for entry in entries[1:] for key in shared):
+        raise InputError("it needs one adjuster or more, all with the same classes and method")
+    first, names = entries[0], content["by"] if isinstance(content["by"], list) else [content["by"]]
+    by_grouping = [[entry for entry in entries if entry.get("grouping", 0) == place] for place in range(len(names))]
+    estimated = "calibration" in content
+    projection = {
+        "kind": "projection",
+        "geometry": _geometry(first["method"], first["loss"]),
+        "groupings": [
+            {"by": by, "groups": [each["group"] for each in own], "multipliers": [each["multipliers"] for each in own]}
+            for by, own in zip(names, by_grouping, strict=True)
+        ],
+        "overall": None,
+        "fit": {key: first[key] for key in ("method", "source_prior", "tolerance")}
+        | {"shares": list(map(_shares, by_grouping)), "accepts_zeros": False, "disagreement": 0.0}
+        | {"guarantee": None if estimated else _guarantee(content, by_grouping)},
+    }
+    calibration = [_rescaling(content["calibration"], content.get("floor"), SQUEEZED, None)] if estimated else []
+    one_column = bool(content.get("one_column", content["column"] is not None))
+    logits = bool(content.get("logits"))
+    return _correction([*calibration, projection], first["classes"], logits, one_column, content["column"])
+
+
+def _correction(steps: list[Content], classes: Any, logits: bool, one_column: bool, column: str | None) -> Content:
+    reading = {"logits": logits, "one_column": one_column, "column": column}
+    return {"steps": steps, "classes": classes, "unknown": "error"} | reading
+
+
+def _rescaling(fitted: Content, floor: float | None, slope: float, label_counts: list[int] | None) -> Content:
+    numbers = {"scale": fitted["scale"], "bias": fitted["bias"], "floor": floor, "floor_slope": slope}
+    return {"kind": "rescaling", "groupings": [], "fit": {"label_counts": label_counts}} | numbers
+
+
+def _geometry(method: str, loss: str) -> str:
+    """The key `loss` held the argument, which some methods do not use."""
+    if method in ("ppa", "multiplicative"):
+        return "log"
+    if method == "additive" or (method, loss) == ("uga", "brier"):
+        return "additive"
+    return method.rpartition("bga-")[2] if "bga-" in method else loss
+
+
+def _shares(entries: Sequence[Content]) -> Content:
+    ends = np.array([[each if np.iterable(each) else (each, each) for each in entry["prior"]] for entry in entries])
+    return {"lower": ends[..., 0], "upper": ends[..., 1]}
+
+
+def _guarantee(content: Content, by_grouping: Sequence[Sequence[Content]]) -> Content:
+    gains, breakdowns = ([entry[key] for entry in by_grouping[0]] for key in ("guaranteed_gain", "breakdown_tolerance"))
+    # The first files do not tell their groups' sizes, so only the least gain is sure.
+    gain = content.get("guaranteed_gain", None if None in gains else min(gains))
+    own = gains if len(by_grouping) == 1 else None
+    return {"gain": gain, "breakdown": min(breakdowns), "group_gains": own, "group_breakdowns": breakdowns}
