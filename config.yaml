@@ -91,11 +91,13 @@ figures:
   pairs: []               # further split violins, such as [[safe-bga-brier, ppa]]
 
 label_shift:
-  datasets: [digits]      # any of digits, mnist, cifar10, cifar100, retinopathy, and the names under `logits`
+  datasets: [digits]      # any of digits, mnist, cifar10, cifar100, retinopathy, cifar10-ferrer, cifar100-ferrer, and the names under `logits`
   logits: {}              # your own, such as {mine: {validation: valid.csv, test: test.csv, label: y}}
   folder: null            # the authors' files, here or in a subfolder for each dataset; null downloads them from `address`
   address: https://zenodo.org/record/{record}/files/{name}?download=1
-  models: 10              # a cell has models × repeats trials
+  networks_folder: null   # the networks of the two -ferrer datasets, a subfolder each; null downloads them
+  networks_address: https://raw.githubusercontent.com/luferrer/expected_cost/96253fe48a4ab0f5934b252fb38351bd1838aa14/notebooks/data/{name}
+  models: 10              # a cell has models × repeats trials; a -ferrer dataset has three models
   repeats: 10
   fits: authors           # authors (L-BFGS-B at 1e-7, and 100 plain EM steps) or converged
   calibrations: [none, ts, nbvs, bcts, vs, matrix]
@@ -119,6 +121,14 @@ label_shift:
       headline: [dirichlet]
     cifar100:             # the authors' code draws shares for only 10 of the 100 classes
       sizes: [7000, 8500, 10000]
+      shifts: {dirichlet-as-coded: [0.1, 1, 10], dirichlet: [0.1, 1, 10]}
+      headline: [dirichlet-as-coded, dirichlet]
+    cifar10-ferrer:       # the test sample is drawn from what the validation sample leaves of 10,000 rows
+      sizes: [2000, 4000, 8000]
+      shifts: {dirichlet: [0.1, 1, 5, 10], tweak-one: [0.01, 0.9]}
+      headline: [dirichlet]
+    cifar100-ferrer:      # so the authors' size of 10,000 would leave none
+      sizes: [7000, 8500]
       shifts: {dirichlet-as-coded: [0.1, 1, 10], dirichlet: [0.1, 1, 10]}
       headline: [dirichlet-as-coded, dirichlet]
     retinopathy:          # the authors' code does not normalise the shares

@@ -6,7 +6,7 @@ from functools import partial
 import pandas as pd
 
 from docs.refresh.blocks import markdown
-from reshift.report import brief, natural, sentences, tables
+from reshift.report import brief, label_shift, natural, sentences, tables
 from reshift.report.findings import Findings
 from reshift.report.formatting import depends_on, number, span
 from reshift.report.headlines import main_findings
@@ -15,7 +15,7 @@ from reshift.report.headlines import main_findings
 def _parts(claims: pd.DataFrame) -> pd.DataFrame:
     rows = [
         (
-            row["claim"].partition("-")[0] if "by_rivals" in row else row["claim"],
+            row["claim"],
             row["statement"],
             row["test"],
             f"{number(row['estimate'])} ({span(row)})",
@@ -49,7 +49,8 @@ TABLES: dict[str, Callable[[Findings], pd.DataFrame]] = natural.MANUAL_TABLES | 
     "advice": lambda findings: pd.DataFrame(brief.advice(findings)),
     "main_findings": main_findings,
     "thesis_parts": lambda findings: _parts(findings.thesis_verdicts),
-    "slides_parts": lambda findings: _parts(findings.table("label_shift/claims")),
+    "slides_parts": label_shift.by_dataset,
+    "slides_claims": label_shift.statements,
     "kept": _kept,
     "never_kept": lambda findings: pd.DataFrame({"": list(sentences.never_kept(findings.table("thesis/filtered")))}),
     "readings": tables.readings,

@@ -41,6 +41,7 @@ Count = Annotated[int, Field(ge=1)]
 Share = Annotated[float, Field(gt=0, lt=1)]
 Size = Annotated[float, Field(ge=0)]
 Text = Annotated[str, Field(min_length=1)]
+Address = Annotated[str, Field(pattern=r"^https?://.*\{name\}")]
 
 
 class Section(BaseModel):
@@ -205,7 +206,9 @@ class LabelShift(Trials):
     datasets: Distinct[str]
     logits: dict[Annotated[str, Field(pattern=r"^[\w-]+$")], OwnLogits]
     folder: OrNull[Text]
-    address: Annotated[str, Field(pattern=r"^https?://.*\{name\}")]
+    address: Address
+    networks_folder: OrNull[Text]
+    networks_address: Address
     models: Annotated[int, Field(ge=1, le=10)]
     network: Network
     designs: dict[str, Design]

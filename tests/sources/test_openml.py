@@ -4,6 +4,7 @@ import re
 import shutil
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from reshift.core.bregman.generators import BRIER
@@ -13,7 +14,7 @@ from reshift.sources.openml import selection
 from reshift.sources.openml.cost import describe_cost
 from reshift.sources.openml.datasets import parse_dataset
 from reshift.sources.openml.folds import parse_run
-from reshift.sources.openml.replies import Task
+from reshift.sources.openml.replies import ListedTask
 from reshift.sources.openml.service import connect
 from reshift.sources.openml.steps import select_runs
 from reshift.sources.openml.store import Store
@@ -183,7 +184,7 @@ def test_small_datasets_come_first_and_the_cost_before_them(server, select, capl
 
 
 def test_a_large_selection_is_priced_in_gigabytes_with_a_cheaper_way():
-    tasks = [Task(n, n, "class", 1_000_000 if n < 50 else 5000, 40, 2, sparse=False) for n in range(250)]
+    tasks = [ListedTask(n, n, "class", 1_000_000 if n < 50 else 5000, 40, 2, sparse=False) for n in range(250)]
     text = describe_cost(tasks, 1500, downloaded=0)
     assert "250 datasets, 51,000,000 rows and roughly 22.0 GB" in text and "200 of them would take 432.0 MB" in text
 
@@ -236,7 +237,8 @@ def test_the_answers_and_task_list_of_the_first_release_are_used(server, select,
     server.requests.clear()
     files = [tmp_path / "store", tmp_path / "tasks", None, tmp_path / "manifest", tmp_path / "skipped"]
     select_runs(openml_settings(server), 1, *files)
-    assert server.requests == [] and (tmp_path / "manifest").read_bytes() == before
+    # That list did not say how each task splits its rows.
+    assert sorted(server.requests) == ["task/1", "task/2"] and (tmp_path / "manifest").read_bytes() == before
 
 
 def test_a_manifest_gives_the_same_predictions_and_needs_no_network(server, select, tmp_path):
@@ -256,3 +258,23 @@ def test_a_manifest_gives_the_same_predictions_and_needs_no_network(server, sele
     server.pages |= {path: page + "\n" for path, page in server.pages.items() if "predictions" in path}
     with pytest.raises(InputError, match="checksum"):
         select(manifest, tries=2)
+
+
+@pytest.mark.parametrize("keys", [{}, {"order": "lexicographic"}, {"runs": [100, 200, 300, 400]}], ids=str)
+def test_tasks_without_real_folds_are_skipped(server, select, keys):
+    stock(server, 4, 1)
+    server.add_task(1, 1, 2100, 4, "leaveoneout")
+    server.add_task(2, 2, 2100, 26, "testontrainingdata")
+    # An id that OpenML may yet add.
+    server.add_task(3, 3, 2100, 99, "leaveoneout")
+    datasets, skipped = select(**keys)
+    assert [dataset.name for dataset in datasets] == ["data4 (data 4, class)"]
+    assert skipped["dataset_id"].tolist() == [1, 2, 3] and fetched(server, "predictions") == ["files/predictions-400"]
+    assert skipped["reason"].str.contains("leave-one-out").tolist() == [True, False, True]
+    assert "tested on its training data" in skipped["reason"][1]
+
+
+def test_the_ids_of_procedures_are_the_servers(shared):
+    listed = pd.read_xml(shared / "openml/samples/other/estimation_procedure_list.xml", parser="etree")
+    types = listed[listed["ttid"] == 1].set_index("id")["type"]
+    assert types.where(types.isin(selection.UNUSABLE_PROCEDURES), "").to_dict() == selection.PROCEDURE_TYPES

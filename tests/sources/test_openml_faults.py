@@ -42,7 +42,7 @@ def test_oddities_are_skipped_or_read_and_random_faults_change_nothing(server, t
     reasons = dict(zip(skipped["dataset_id"], skipped["reason"], strict=True))
     assert reasons.keys() == {did for did, reason in expected.items() if reason}
     assert all(expected[did] in reason for did, reason in reasons.items())
-    assert len(datasets) == 5 and all(dataset.features[:, 0].max() > 100 for dataset in datasets)
+    assert len(datasets) == 6 and all(dataset.features[:, 0].max() > 100 for dataset in datasets)
 
     server.fault_rate, server.stall = 0.15, 0
     selecting(server, tmp_path / "stormy")(parallel_requests=1, tries=20)
@@ -86,6 +86,7 @@ def test_a_fault_that_outlasts_the_tries_fails_and_a_rerun_resumes(server, selec
         ("files/dataset", "short"),
         ("files/predictions", "forbidden"),
         ("files/predictions", "short"),
+        ("files/predictions", "odd error"),
         ("evaluation", "no results"),
         ("run/|estimation", "unknown"),
     ],
@@ -161,7 +162,7 @@ def test_the_default_patience_is_minutes(server, zenodo, monkeypatch):
     waits = []
     monkeypatch.setattr(download.Downloader, "_pause", lambda self, seconds: waits.append(max(seconds, 0)))
     server.faults["kaggle"] = "gateway"
-    with pytest.raises(ServiceError):
+    with pytest.raises(ServiceError, match=r"config key label_shift\.folder"):
         zenodo(10)
     assert sum(waits) == 243
 

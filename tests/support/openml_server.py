@@ -24,13 +24,14 @@ def fields(**values):
 
 def arff(columns, rows):
     def quoted(value):
-        return f"'{value}'" if isinstance(value, str) else str(value)
+        """With Weka's escapes."""
+        return "'" + re.sub(r"['%\\]", r"\\\g<0>", value) + "'" if isinstance(value, str) else str(value)
 
     kinds = {
         name: "numeric" if values is None else "{" + ",".join(map(quoted, values)) + "}"
         for name, values in columns.items()
     }
-    header = "".join(f"@attribute '{name}' {kind}\n" for name, kind in kinds.items())
+    header = "".join(f"@attribute {quoted(name)} {kind}\n" for name, kind in kinds.items())
     return "@relation r\n" + header + "@data\n" + "".join(",".join(map(quoted, row)) + "\n" for row in rows)
 
 
@@ -43,6 +44,7 @@ REPLACEMENTS = {
     "gateway": (504, "Gateway Timeout"),
     "odd error": (500, "<fault>down</fault>"),
     "unavailable": (503, error(111, "Unknown dataset")[1]),
+    "bad request": (400, "<html><body>Bad Request</body></html>"),
     "busy": error(107, "Database connection error"),
     "web page": (200, "<html><body>Maintenance</body></html>"),
     "database text": (200, "Database connection error. Usually due to high server load."),
@@ -109,7 +111,7 @@ class Server(ThreadingHTTPServer):
         self.address = f"{self.root}/api/v1/xml"
         self.lock, self.active, self.most_active = threading.Lock(), 0, 0
         self.pages, self.claimed_sizes = {}, {}
-        self.tasks, self.runs_of, self.labels = {}, {}, {}
+        self.tasks, self.runs_of, self.labels, self.procedures = {}, {}, {}, {}
         self.page_limit, self.stall, self.retry_after = 1000, 1.5, None
         # By a pattern of paths: a fault that lasts, or a list of faults that strike once each (None spares a request).
         self.faults = {}
@@ -161,13 +163,13 @@ class Server(ThreadingHTTPServer):
         codes = {"run": 236, "data": 111, "task": 151}
         return error(codes[parts[0]], f"Unknown {parts[0]}") if parts[0] in codes else (404, "")
 
-    @staticmethod
-    def _task(task, did, rows):
+    def _task(self, task, did, rows):
         described = fields(
             task_id=task, task_type_id=1, task_type="Supervised Classification", did=did, name="d", status="active"
         )
         described += (
-            '<oml:input name="estimation_procedure">1</oml:input><oml:input name="target_feature">class</oml:input>'
+            f'<oml:input name="estimation_procedure">{self.procedures.get(task, 1)}</oml:input>'
+            '<oml:input name="target_feature">class</oml:input>'
         )
         described += (
             f'<oml:quality name="NumberOfInstances">{rows}.0</oml:quality>'
@@ -183,19 +185,18 @@ class Server(ThreadingHTTPServer):
             text = text.replace(f"<oml:url>{self.root}/nowhere", f"<oml:url>{self.root}/{addresses['file']}")
         self.pages[path] = text
 
-    def add_task(self, task, did, rows):
-        self.tasks[task] = did, rows
+    def add_task(self, task, did, rows, procedure=1, kind="crossvalidation"):
+        self.tasks[task], self.procedures[task] = (did, rows), procedure
         source = fields(data_set=fields(data_set_id=did, target_feature="class"))
         parameters = (
             '<oml:parameter name="number_folds">3</oml:parameter><oml:parameter name="number_repeats">1</oml:parameter>'
         )
-        procedure = fields(
-            estimation_procedure=fields(id=1, type="crossvalidation", data_splits_url=f"{self.root}/nowhere")
-            + parameters
+        splitting = fields(
+            estimation_procedure=fields(id=procedure, type=kind, data_splits_url=f"{self.root}/nowhere") + parameters
         )
         inputs = (
             f'<oml:input name="source_data">{source}</oml:input><oml:input '
-            f'name="estimation_procedure">{procedure}</oml:input>'
+            f'name="estimation_procedure">{splitting}</oml:input>'
         )
         self.pages[f"task/{task}"] = xml(
             "task", fields(task_id=task, task_type_id=1, task_type="Supervised Classification") + inputs

@@ -86,6 +86,10 @@ def add_oddities(server, first, folds=3):
     del pages[f"run/{100 * add('Unknown run')}"]
     del pages[f"files/predictions-{100 * add('HTTP 404')}"]
     pages[f"files/predictions-{100 * add('not ARFF')}"] = "row,prediction\n1,won\n"
+    server.faults[f"files/predictions-{100 * add('HTTP 500')}$"] = "odd error"
+    server.faults[f"files/predictions-{100 * add('HTTP 400')}$"] = "bad request"
+    server.faults[f"run/{100 * add('HTTP 500')}$"] = "odd error"
+    add(None, classes=("50%", "'(-inf-5]'", "a\\b"))
     server.rewrite_dataset(add(None), with_date_and_comments)
     server.rewrite_dataset(add(None, sparse=True), with_empty_columns(30_000))
     route = f"run/{100 * add(None)}"

@@ -1,4 +1,4 @@
-from reshift.pipeline.logits import design_of, given_files, headlines, origin_of
+from reshift.pipeline.logits import design_of, given_files, headlines, models_of, origin_of
 
 STUDY = SETTINGS.label_shift
 LABEL_SHIFT = OUT / "label_shift"
@@ -8,7 +8,7 @@ LABEL_SHIFT_FIGURES = figure_files(
 
 
 rule make_logits:
-    """Train the networks for the digits, or read the authors' predictions or the user's own."""
+    """Train the networks for the digits, or read published predictions or the user's own."""
     input:
         files=lambda wildcards: as_inputs(given_files(STUDY, wildcards.item)),
     output:
@@ -51,7 +51,11 @@ rule run_trials:
 rule judge_label_shift:
     """One table of trials, their medians and ranks, and the slides' claims."""
     input:
-        parts=expand(rules.run_trials.output.trials, item=STUDY.datasets, model=range(STUDY.models)),
+        parts=[
+            LABEL_SHIFT / f"trials/{name}.{model}.parquet"
+            for name in STUDY.datasets
+            for model in range(models_of(STUDY, name))
+        ],
     output:
         trials=LABEL_SHIFT / "trials.parquet",
         summary=LABEL_SHIFT / "summary.parquet",

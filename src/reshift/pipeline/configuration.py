@@ -13,13 +13,13 @@ from reshift.core.calibrate.calibrators import CALIBRATIONS
 from reshift.core.errors import InputError
 from reshift.core.estimate.estimators import ESTIMATORS
 from reshift.core.names import NameIndex
-from reshift.pipeline.logits import OWN_DESIGN, given_files
+from reshift.pipeline.logits import OWN_DESIGN, given_files, key_of_files
 from reshift.pipeline.own_code import open_lists
 from reshift.pipeline.ownership import check_folder, output_folder
 from reshift.settings import EXPANDED, Settings
 from reshift.sources.corpus_tasks import corpus_tasks
 from reshift.sources.learners import LEARNERS
-from reshift.sources.published_files import DIGITS, PUBLISHED
+from reshift.sources.published_files import DIGITS, NETWORKS, PUBLISHED
 from reshift.storage.manifest import read_manifest
 from reshift.storage.plugins import Plugin, key_of
 from reshift.studies.label_shift.sampling import TARGET_SHARES
@@ -106,7 +106,7 @@ def _check_shifts(settings: Settings) -> None:
 
 
 def _check_label_shift(settings: Settings) -> None:
-    study, shipped = settings.label_shift, [DIGITS, *PUBLISHED]
+    study, shipped = settings.label_shift, [DIGITS, *PUBLISHED, *NETWORKS]
     if taken := set(study.logits) & set(shipped):
         raise InputError(f"config key label_shift.logits: the name {min(taken)!r} is taken; choose another")
     _require_known("label_shift.datasets", study.datasets, [*shipped, *study.logits])
@@ -121,7 +121,7 @@ def _check_files(settings: Settings) -> None:
         _require_files(key, [plugin.file for plugin in map(Plugin.named_by, entries) if plugin is not None])
     study = settings.label_shift
     for name in study.datasets if settings.runs("label_shift") else []:
-        _require_files(f"label_shift.{'logits' if name in study.logits else 'folder'}", given_files(study, name))
+        _require_files(key_of_files(study, name), given_files(study, name))
     if settings.source == "openml" and settings.openml.manifest is not None:
         manifest = Path(settings.openml.manifest).expanduser()
         if manifest.resolve() == (output_folder(settings) / "manifest.json").resolve():

@@ -42,6 +42,11 @@ class ServiceError(OSError):
 class PassingFault(Exception):
     """This try failed, and a later one may not."""
 
+    def __init__(self, cause: object, status: int | None = None) -> None:
+        super().__init__(cause)
+        # Of the reply, if one came that was not what was asked for.
+        self.status = status
+
 
 @dataclass(frozen=True)
 class Reply:
@@ -61,8 +66,9 @@ class Reply:
 
     def unexpected(self) -> PassingFault:
         if self.start().lower().startswith((b"<!doctype", b"<html")):
-            return PassingFault(f"the server sent a web page (HTTP {self.status})")
-        return PassingFault(f"the server sent {self.start().decode(errors='replace')!r:.100} (HTTP {self.status})")
+            return PassingFault(f"the server sent a web page (HTTP {self.status})", self.status)
+        text = self.start().decode(errors="replace")
+        return PassingFault(f"the server sent {text!r:.100} (HTTP {self.status})", self.status)
 
 
 class Downloader:
@@ -136,7 +142,7 @@ class Downloader:
             with self._session.get(address, timeout=self._timeout, stream=True) as response:
                 if response.status_code in (408, 429) or response.status_code >= 500:
                     self._heed(response.headers.get("Retry-After"), address)
-                    raise PassingFault(f"HTTP {response.status_code} {response.reason}")
+                    raise PassingFault(f"HTTP {response.status_code} {response.reason}", response.status_code)
                 self._save(response, draft)
                 delimited = "Content-Length" in response.headers or response.raw.chunked
                 return Reply(response.status_code, draft, delimited)

@@ -44,6 +44,6 @@ def check_pinned(path: Path, sha256: str, key: str) -> None:
 
 def no_download(address: str, cause: object, key: str) -> str:
     return (
-        f"{address} could not be downloaded: {cause}. Run the same command again, "
+        f"{address} could not be downloaded: {cause}. Either run the same command again, "
         f"or fetch the file another way and name its folder in the config key {key}"
     )

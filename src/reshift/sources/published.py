@@ -11,11 +11,13 @@ import numpy as np
 
 from reshift.core.arrays import Floats
 from reshift.core.errors import InputError
-from reshift.sources.download import Downloader, PassingFault, Reply
+from reshift.sources.download import Downloader, PassingFault, Reply, ServiceError
+from reshift.sources.pinned import no_download
 from reshift.sources.published_files import PUBLISHED
 from reshift.storage.atomic import write_bytes
 from reshift.storage.logits import Pools
 
+KEY = "label_shift.folder"
 GZIP_START = b"\x1f\x8b"
 DAMAGED = (gzip.BadGzipFile, EOFError, zlib.error)
 
@@ -28,14 +30,18 @@ def read_published(
     missing = [file for file in files.names(models) if not (folder / file).exists()]
     if missing:
         if address is None:
-            raise InputError(f"{folder / missing[0]} is missing; check the key label_shift.folder")
+            raise InputError(f"{folder / missing[0]} is missing; check the key {KEY}")
         folder.mkdir(parents=True, exist_ok=True)
         with closing(Downloader(folder, timeout, tries)) as downloader:
             for count, file in enumerate(missing, 1):
                 downloader.activity = f"Downloading {name}: file {count} of {len(missing)}"
                 source = address.replace("{record}", str(files.record)).replace("{name}", file)
                 keep = partial(_keep, source, folder / file)
-                downloader.patiently(f"Downloading {source}", partial(downloader.once, source, keep))
+                try:
+                    downloader.patiently(f"Downloading {source}", partial(downloader.once, source, keep))
+                except ServiceError as error:
+                    error.args = (no_download(source, error.cause, KEY),)
+                    raise
 
     if files.labels is None:
         path = folder / files.names(models)[0]
@@ -51,7 +57,7 @@ def read_published(
 def _keep(address: str, path: Path, reply: Reply) -> None:
     # Not 403, which Zenodo also answers when it limits a client's rate.
     if reply.status in (404, 410):
-        raise InputError(f"there is no file at {address}; check the key label_shift.address")
+        raise InputError(no_download(address, "there is no such file; check the key label_shift.address", KEY))
     if reply.status != 200 or not reply.start().startswith(GZIP_START):
         raise reply.unexpected()
     content = reply.body.read_bytes()
@@ -68,7 +74,9 @@ def _numbers(path: Path, *, skip_name: bool = False) -> Floats:
             rows = (line.partition("\t")[2].replace(",", "\t") for line in lines) if skip_name else lines
             numbers = np.loadtxt(rows, ndmin=2)
     except (ValueError, UserWarning, *DAMAGED) as error:
-        raise InputError(f"{path} is not in the authors' format: {error}") from None
+        raise InputError(
+            f"{path} is not in the authors' format: {error}; name a sound copy's folder in {KEY}"
+        ) from None
     if not np.isfinite(numbers).all():
         raise InputError(f"{path}: row {np.isfinite(numbers).all(1).argmin() + 1} holds a value that is not finite")
     return numbers

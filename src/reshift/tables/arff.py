@@ -31,6 +31,9 @@ ATTRIBUTE = re.compile(rf"@attribute\s+({QUOTED}|[^\s{{]+)\s*(.*)", re.IGNORECAS
 PLAIN_TYPE = re.compile(r"(numeric|real|integer|string|date)\b", re.IGNORECASE)
 # liac-arff's own pattern takes exponential time on a list that does not match.
 NOMINAL_TYPE = re.compile(rf"\{{(?:\s*+(?:{QUOTED}|[^\s,{{}}]*+)\s*+(?:,|\}}$))++(?<=\}})")
+# Weka escapes these within quotes.
+ESCAPE = re.compile(r"""\\([\\'"%tnr])""")
+CONTROLS = {"t": "\t", "n": "\n", "r": "\r"}
 UNDECODED = re.compile("[\udc80-\udcff]")
 
 
@@ -134,7 +137,7 @@ class ArffFile:
             kind = plain[1].lower().replace("date", "string")
         elif not NOMINAL_TYPE.fullmatch(kind):
             raise self._invalid(f"line {number} declares no type that can be read: {line!r:.80}")
-        self.names.append(name.strip("\"'"))
+        self.names.append(_unquoted(name))
         return f"@attribute column{len(self.names)} {kind}"
 
     def _rows(self, layout: int) -> Iterator[Any]:
@@ -156,6 +159,12 @@ class ArffFile:
 
 def parse_arff(content: bytes, source: str, encoding: str) -> Table:
     return ArffFile(content, source, encoding).table(MAX_CELLS)
+
+
+def _unquoted(name: str) -> str:
+    if not re.fullmatch(QUOTED, name):
+        return name
+    return ESCAPE.sub(lambda escape: CONTROLS.get(escape[1], escape[1]), name[1:-1])
 
 
 def _reason(error: Exception) -> str:

@@ -19,7 +19,7 @@ from reshift.sources.download import ServiceError, readable_size
 from reshift.sources.openml.cost import dataset_bytes
 from reshift.sources.openml.datasets import parse_labels
 from reshift.sources.openml.folds import parse_run
-from reshift.sources.openml.replies import Task
+from reshift.sources.openml.replies import ListedTask
 from reshift.sources.openml.service import Service, connect
 from reshift.storage.downloads import file_of
 from reshift.storage.folds import Dataset
@@ -35,7 +35,7 @@ TIME_IN_ALL, TIME_PER_ROUTE = 60, 20
 CANDIDATES = 4
 SMALL_BYTES = 5e6
 # kr-vs-kp, for trying the other routes when no task can be listed.
-WELL_KNOWN_TASK = Task(3, 3, "class", rows=0, features=0, classes=0, sparse=False)
+WELL_KNOWN_TASK = ListedTask(3, 3, "class", rows=0, features=0, classes=0, sparse=False)
 
 
 class Check(NamedTuple):
@@ -103,7 +103,7 @@ class _Tour:
 
     def __init__(self, service: Service) -> None:
         self._service = service
-        self._listed: list[Task] = []
+        self._listed: list[ListedTask] = []
         self._tasks = [WELL_KNOWN_TASK]
         self._run_ids: list[int] = []
         self._dataset: Dataset | None = None
@@ -115,7 +115,7 @@ class _Tour:
         return f"{len(self._listed):,} tasks on the first page"
 
     def run_list(self) -> str:
-        def visit(task: Task) -> str:
+        def visit(task: ListedTask) -> str:
             self._run_ids = self._service.run_page(task.task_id, 0).entries
             self._tasks = [task, *(other for other in self._tasks if other != task)]
             return f"{len(self._run_ids):,} runs of task {task.task_id}, in a page of {self._service.page_size:,}"
@@ -123,7 +123,7 @@ class _Tour:
         return _first_that_works(self._tasks, visit, "a task")
 
     def task(self) -> str:
-        def visit(task: Task) -> str:
+        def visit(task: ListedTask) -> str:
             return f"task {task.task_id} predicts {self._service.task(task.task_id)['target']!r:.60}"
 
         return _first_that_works(self._tasks, visit, "a task")
@@ -135,13 +135,13 @@ class _Tour:
         return _first_that_works(self._run_ids, visit, "the run list")
 
     def description(self) -> str:
-        def visit(task: Task) -> str:
+        def visit(task: ListedTask) -> str:
             return f"dataset {task.dataset_id} is {self._service.description(task.dataset_id)['name']!r:.60}"
 
         return _first_that_works(self._tasks, visit, "a task")
 
     def dataset_file(self) -> str:
-        def visit(task: Task) -> str:
+        def visit(task: ListedTask) -> str:
             described = self._service.description(task.dataset_id)
             file = file_of(self._service.folder, self._service.dataset_file(task.dataset_id, described, task.rows))
             dataset = parse_labels(file, described["name"], task.target, described["ignore"])

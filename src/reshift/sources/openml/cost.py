@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from reshift.sources.download import MAX_BYTES, readable_size
-from reshift.sources.openml.replies import Task
+from reshift.sources.openml.replies import ListedTask
 
 BYTES_PER_CELL = 8
 # Guesses, for what the list does not tell.
@@ -16,19 +16,19 @@ OTHER_PREDICTION_COLUMNS = 5
 LARGE_BYTES, LARGE_ROWS = 2e9, 100_000
 
 
-def dataset_bytes(task: Task) -> float:
+def dataset_bytes(task: ListedTask) -> float:
     cells = task.rows * (task.features or FEATURES) * (SPARSE_DENSITY if task.sparse else 1)
     return min(cells * BYTES_PER_CELL, MAX_BYTES)
 
 
-def selection_bytes(tasks: Sequence[Task], folds: int) -> float:
+def selection_bytes(tasks: Sequence[ListedTask], folds: int) -> float:
     """Of one task for each dataset, when the folds are shared evenly among them."""
     runs = math.ceil(folds / len(tasks) / FOLDS_PER_RUN) * DOWNLOADS_PER_USABLE_RUN
     prediction_cells = sum(task.rows * (max(task.classes, 2) + OTHER_PREDICTION_COLUMNS) for task in tasks)
     return sum(map(dataset_bytes, tasks)) + runs * prediction_cells * BYTES_PER_CELL
 
 
-def describe_cost(tasks: Sequence[Task], folds: int, downloaded: int) -> str:
+def describe_cost(tasks: Sequence[ListedTask], folds: int, downloaded: int) -> str:
     size = selection_bytes(tasks, folds)
     gigabytes = f"{size / 1e9:.2f} GB" if 1e7 <= size < 1e9 else readable_size(size)
     text = (

@@ -18,6 +18,8 @@ Result = TypeVar("Result")
 
 # Several, since one may have been deleted since it was served.
 WITNESSES_PER_KIND = 3
+# A request that the server cannot handle, which some items cause every time. Its other errors say that it is busy.
+ITEM_FAULTS = (400, 500)
 
 
 class Kind(Enum):
@@ -41,6 +43,18 @@ STAND_INS = {
     Kind.DESCRIPTION: Kind.PROCEDURES,
     Kind.DATASET_FILE: Kind.PREDICTIONS_FILE,
 }
+
+
+def request_item(downloader: Downloader, kind: Kind, address: str, read: Callable[[Reply], Result]) -> Result:
+    """One request, in which an error that may be the item's own counts as a refusal."""
+    try:
+        return downloader.once(address, read)
+    except PassingFault as fault:
+        if fault.status in ITEM_FAULTS:
+            raise Refusal(
+                f"the server fails on the {kind.name.lower().replace('_', ' ')} (HTTP {fault.status})"
+            ) from None
+        raise
 
 
 class Witness(NamedTuple):
@@ -95,7 +109,7 @@ class Witnesses:
             witnesses = sorted(Witness(size, address) for address, size in self._known[kind].items())
         for witness in witnesses[:WITNESSES_PER_KIND]:
             try:
-                self._downloader.once(witness.address, partial(_require_as_before, kind, witness))
+                request_item(self._downloader, kind, witness.address, partial(_require_as_before, kind, witness))
                 return
             except (Refusal, PageTooLarge):
                 continue

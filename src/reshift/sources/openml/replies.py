@@ -28,7 +28,7 @@ class PageTooLarge(Exception):
     """The server lists fewer entries at once than were asked for."""
 
 
-class Task(NamedTuple):
+class ListedTask(NamedTuple):
     """Sizes are 0 where the server has not measured them."""
 
     task_id: int
@@ -38,6 +38,8 @@ class Task(NamedTuple):
     features: int
     classes: int
     sparse: bool
+    # The id of the way in which it splits the rows.
+    procedure: int = 0
 
 
 def document(reply: Reply, root: str) -> Element:
@@ -81,9 +83,9 @@ def damaged(reply: Reply, problem: object) -> Exception:
     return kind(f"{problem} ({reply.size:,} bytes)")
 
 
-def listed_tasks(reply: Reply) -> list[Task]:
+def listed_tasks(reply: Reply) -> list[ListedTask]:
     return [
-        Task(
+        ListedTask(
             _number(task, "task_id"),
             _number(task, "did"),
             _text(task, "input[@name='target_feature']"),
@@ -91,6 +93,7 @@ def listed_tasks(reply: Reply) -> list[Task]:
             _quality(task, "NumberOfFeatures"),
             _quality(task, "NumberOfClasses"),
             "sparse" in _text(task, "format").lower(),
+            _procedure(task),
         )
         for task in _entries(reply, "tasks", "task")
     ]
@@ -104,7 +107,11 @@ def task_facts(reply: Reply) -> dict[str, Any]:
     task = document(reply, "task")
     if (kind := _text(task, "task_type")) != "Supervised Classification":
         raise InputError(f"its task is not supervised classification, but {kind}")
-    return {"dataset_id": _number(task, ".//data_set_id"), "target": _text(task, ".//target_feature")}
+    return {
+        "dataset_id": _number(task, ".//data_set_id"),
+        "target": _text(task, ".//target_feature"),
+        "procedure": _text(task, ".//estimation_procedure/type"),
+    }
 
 
 def run_facts(reply: Reply) -> dict[str, Any]:
@@ -164,6 +171,11 @@ def _number(parent: Element, path: str) -> int:
         return int(_text(parent, path))
     except ValueError:
         raise Refusal(f"its XML gives no {path.lstrip('./')}") from None
+
+
+def _procedure(task: Element) -> int:
+    listed = _text(task, "input[@name='estimation_procedure']")
+    return int(listed) if listed.isdecimal() else 0
 
 
 def _quality(task: Element, name: str) -> int:

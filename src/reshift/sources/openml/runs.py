@@ -14,7 +14,7 @@ from reshift.core.errors import InputError
 from reshift.sources.download import Reply
 from reshift.sources.openml.datasets import NO_LABEL, parse_labels
 from reshift.sources.openml.folds import IncompleteRun, parse_run
-from reshift.sources.openml.replies import Task, damaged
+from reshift.sources.openml.replies import ListedTask, damaged
 from reshift.sources.openml.store import Store
 from reshift.storage.folds import Dataset, read_dataset, write_dataset
 from reshift.storage.manifest import DatasetEntry, RunEntry
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 SIGNS_OF_A_CUT = (ArffError, IncompleteRun)
 
 
-class Judge:
+class Inspector:
     """What passes is remembered, so that making a selection again reads no file twice."""
 
     def __init__(self, store: Store, settings: OpenML) -> None:
@@ -37,7 +37,7 @@ class Judge:
         # Threads download side by side but read files in turn: that is no slower, and bounds the memory.
         self._reading = threading.Lock()
 
-    def dataset(self, task: Task) -> tuple[DatasetEntry, Dataset]:
+    def dataset(self, task: ListedTask) -> tuple[DatasetEntry, Dataset]:
         """The dataset has labels only."""
         key = task.dataset_id, task.target
         if key not in self._datasets:

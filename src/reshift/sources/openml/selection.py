@@ -15,8 +15,8 @@ from reshift.core.errors import InputError
 from reshift.core.seeds import random_stream
 from reshift.sources.download import ServiceError
 from reshift.sources.openml.cost import FOLDS_PER_RUN, dataset_bytes, describe_cost
-from reshift.sources.openml.replies import NoResults, Task
-from reshift.sources.openml.runs import Judge
+from reshift.sources.openml.replies import ListedTask, NoResults
+from reshift.sources.openml.runs import Inspector
 from reshift.sources.openml.store import Store
 from reshift.storage.manifest import DatasetEntry, RunEntry
 
@@ -25,6 +25,13 @@ if TYPE_CHECKING:
 
 # One job holds all of a dataset's folds.
 MAX_PROBABILITIES_PER_DATASET = 20_000_000
+# Ways to split a task's rows that give no folds to study, by the type that a task's description names.
+UNUSABLE_PROCEDURES = {
+    "leaveoneout": "is leave-one-out, so each of its folds has one row",
+    "testontrainingdata": "is tested on its training data",
+}
+# The task list gives ids instead. These are all that classification tasks had when this was written.
+PROCEDURE_TYPES = {4: "leaveoneout", 26: "testontrainingdata"} | dict.fromkeys((1, 2, 3, 5, 6, 16, 23, 25, 28), "")
 log = logging.getLogger(__name__)
 
 
@@ -45,14 +52,14 @@ class Skip(NamedTuple):
 class Offer(NamedTuple):
     """A dataset's folds, which are downloaded as they are drawn, and a task that tells its size."""
 
-    task: Task
+    task: ListedTask
     picks: Iterator[Pick]
 
 
 class Selector:
     def __init__(self, store: Store, settings: OpenML, seed: int) -> None:
         self._store, self._settings, self._seed = store, settings, seed
-        self._judge, self._downloader = Judge(store, settings), store.service.downloader
+        self._inspector, self._downloader = Inspector(store, settings), store.service.downloader
         self._spread = settings.order == "spread" and not settings.runs
         self._skipped: set[Skip] = set()
         self._probabilities: Counter[tuple[int, str]] = Counter()
@@ -63,20 +70,24 @@ class Selector:
         """What the latest selection left out."""
         return sorted(self._skipped, key=lambda skip: (skip.dataset_id or 0, skip.run_id or 0, skip.reason))
 
-    def choose(self, tasks: Sequence[Task]) -> list[DatasetEntry]:
+    def choose(self, tasks: Sequence[ListedTask]) -> list[DatasetEntry]:
         self._start_afresh()
         return _entries(self._spread_picks(tasks) if self._spread else self._lexicographic_picks(tasks))
 
     def named(self, run_ids: Sequence[int]) -> list[DatasetEntry]:
         self._start_afresh()
-        groups: dict[Task, list[int]] = {}
+        groups: dict[ListedTask, list[int]] = {}
         for run_id in sorted(run_ids):
             try:
-                facts = self._store.task(self._store.run(run_id)["task_id"])
+                task_id = self._store.run(run_id)["task_id"]
+                facts = self._store.task(task_id)
             except InputError as error:
                 self._skip(None, run_id, error)
                 continue
-            task = Task(0, facts["dataset_id"], facts["target"], rows=0, features=0, classes=0, sparse=False)
+            if reason := UNUSABLE_PROCEDURES.get(facts["procedure"]):
+                self._skip(facts["dataset_id"], run_id, f"its task, {task_id}, {reason}")
+                continue
+            task = ListedTask(0, facts["dataset_id"], facts["target"], rows=0, features=0, classes=0, sparse=False)
             groups.setdefault(task, []).append(run_id)
         self._tell_cost(f"OpenML: the {len(run_ids):,} named runs are on {len(groups):,} datasets")
         return _entries(pick for task, runs in groups.items() for pick in self._picks(task, runs))
@@ -90,9 +101,9 @@ class Selector:
         """A seeded sort key, which does not depend on what else the server lists."""
         return float(random_stream(self._seed, "openml", kind, identity).random())
 
-    def _spread_picks(self, tasks: Sequence[Task]) -> list[Pick]:
+    def _spread_picks(self, tasks: Sequence[ListedTask]) -> list[Pick]:
         """One fold from each dataset, round and round. A dataset's next run is fetched only when needed."""
-        by_dataset: dict[int, list[Task]] = {}
+        by_dataset: dict[int, list[ListedTask]] = {}
         for task in sorted(tasks, key=lambda task: self._place("task", task.task_id)):
             by_dataset.setdefault(task.dataset_id, []).append(task)
         unlisted = [by_dataset[dataset_id] for dataset_id in sorted(by_dataset, key=partial(self._place, "dataset"))]
@@ -124,9 +135,9 @@ class Selector:
         drawn = dict(zip(by_size, self._in_parallel(lambda offer: next(offer.picks, None), by_size), strict=True))
         return [drawn[offer] for offer in wave]
 
-    def _offer(self, tasks: list[Task]) -> Offer | None:
+    def _offer(self, tasks: list[ListedTask]) -> Offer | None:
         """Of one dataset's tasks, or None if they have no run. One offer, so that no two threads fetch one dataset."""
-        by_target: dict[str, list[Task]] = {}
+        by_target: dict[str, list[ListedTask]] = {}
         for task in tasks:
             by_target.setdefault(task.target, []).append(task)
         # Ends at the first list that has a run. The store remembers it.
@@ -137,10 +148,10 @@ class Selector:
         )
         return Offer(tasks[0], chain.from_iterable(streams))
 
-    def _lexicographic_picks(self, tasks: Sequence[Task]) -> list[Pick]:
+    def _lexicographic_picks(self, tasks: Sequence[ListedTask]) -> list[Pick]:
         ordered = sorted(tasks, key=lambda task: str(task.task_id))
         self._downloader.activity = "OpenML: listing runs"
-        needed: dict[int, Task] = {}
+        needed: dict[int, ListedTask] = {}
         expected_folds = 0
         for task in ordered:
             if runs := self._listed_runs(task):
@@ -161,11 +172,14 @@ class Selector:
                 self._downloader.close()
                 raise
 
-    def _listed_runs(self, task: Task) -> list[int]:
+    def _listed_runs(self, task: ListedTask) -> list[int]:
         if task.dataset_id in self._settings.skip_datasets:
             self._skip(task.dataset_id, None, "it is listed under openml.skip_datasets")
             return []
         try:
+            if reason := UNUSABLE_PROCEDURES.get(self._procedure(task)):
+                self._skip(task.dataset_id, None, f"task {task.task_id} {reason}")
+                return []
             return self._store.evaluated_runs(task.task_id, first_page_only=self._spread)
         except NoResults:
             self._skip(task.dataset_id, None, f"the server lists no evaluated run of task {task.task_id}")
@@ -175,10 +189,15 @@ class Selector:
             raise _with_way_out(error, task) from None
         return []
 
-    def _ordered_runs(self, task: Task) -> list[int]:
+    def _procedure(self, task: ListedTask) -> str:
+        if task.procedure in PROCEDURE_TYPES:
+            return PROCEDURE_TYPES[task.procedure]
+        return self._store.task(task.task_id)["procedure"]
+
+    def _ordered_runs(self, task: ListedTask) -> list[int]:
         return sorted(self._listed_runs(task), key=partial(self._place, "run") if self._spread else str)
 
-    def _picks(self, task: Task, run_ids: Iterable[int]) -> Iterator[Pick]:
+    def _picks(self, task: ListedTask, run_ids: Iterable[int]) -> Iterator[Pick]:
         """Lazily, the folds of one dataset's usable runs."""
         dataset_id, key = task.dataset_id, (task.dataset_id, task.target)
         for entry, run, sizes in self._usable_runs(task, run_ids):
@@ -193,7 +212,7 @@ class Selector:
                 yield Pick(entry, run, name)
 
     def _usable_runs(
-        self, task: Task, run_ids: Iterable[int]
+        self, task: ListedTask, run_ids: Iterable[int]
     ) -> Iterator[tuple[DatasetEntry, RunEntry, dict[str, int]]]:
         dataset_id, failures = task.dataset_id, 0
         if dataset_id in self._settings.skip_datasets:
@@ -202,8 +221,8 @@ class Selector:
         for run_id in run_ids:
             dataset = None
             try:
-                entry, dataset = self._judge.dataset(task)
-                run, sizes = self._judge.run(run_id, dataset_id, dataset)
+                entry, dataset = self._inspector.dataset(task)
+                run, sizes = self._inspector.run(run_id, dataset_id, dataset)
             except ServiceError as error:
                 raise _with_way_out(error, task) from None
             except InputError as error:
@@ -220,7 +239,7 @@ class Selector:
             log.info("dataset %d: took run %d", dataset_id, run_id)
             yield entry, run, sizes
 
-    def _tell_cost_of(self, tasks: list[Task]) -> None:
+    def _tell_cost_of(self, tasks: list[ListedTask]) -> None:
         if tasks:
             downloaded = sum(self._store.has(f"dataset-{task.dataset_id}") for task in tasks)
             self._tell_cost(describe_cost(tasks, self._settings.folds, downloaded))
@@ -241,7 +260,7 @@ class Selector:
         self._skipped.add(Skip(dataset_id, run_id, str(reason)))
 
 
-def _with_way_out(error: ServiceError, task: Task) -> ServiceError:
+def _with_way_out(error: ServiceError, task: ListedTask) -> ServiceError:
     error.args = (f"{error}. If it always fails here, add {task.dataset_id} to openml.skip_datasets",)
     return error
 

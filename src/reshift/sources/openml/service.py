@@ -13,12 +13,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 from reshift.sources.download import Downloader, PassingFault, Reply
-from reshift.sources.openml.refusals import Kind, Witnesses
+from reshift.sources.openml.refusals import Kind, Witnesses, request_item
 from reshift.sources.openml.replies import (
+    ListedTask,
     NoResults,
     PageTooLarge,
     Refusal,
-    Task,
     damaged,
     dataset_facts,
     listed_runs,
@@ -61,22 +61,22 @@ class Service:
         self.witnesses = Witnesses(downloader)
         self.witnesses.add(Kind.PROCEDURES, self._address("estimationprocedure/list"))
 
-    def tasks(self) -> list[Task]:
-        tasks: list[Task] = []
+    def tasks(self) -> list[ListedTask]:
+        tasks: list[ListedTask] = []
         while True:
             page = self.task_page(len(tasks))
             tasks += page.entries
             if page.is_last:
                 return tasks
 
-    def task_page(self, offset: int) -> Page[Task]:
+    def task_page(self, offset: int) -> Page[ListedTask]:
         limits = self.settings
         filters = f"number_instances/{limits.min_rows}..{limits.max_rows}/number_classes/2..{limits.max_classes}"
 
         def route(limit: int, start: int) -> str:
             return f"task/list/type/1/{filters}/limit/{limit}/offset/{start}"
 
-        def attempt() -> Page[Task]:
+        def attempt() -> Page[ListedTask]:
             try:
                 return self._page(route, offset, listed_tasks)
             except NoResults:
@@ -148,7 +148,7 @@ class Service:
 
     def _facts(self, what: str, kind: Kind, identity: int, read: Callable[[Reply], Result]) -> Result:
         address = self._address(_route(kind, identity))
-        facts = self._ask(what, kind, address, partial(self.downloader.once, address, read))
+        facts = self._ask(what, kind, address, partial(request_item, self.downloader, kind, address, read))
         self.note_served(kind, identity)
         return facts
 
@@ -160,7 +160,7 @@ class Service:
             self.witnesses.add(kind, address, reply.size)
             return keep_file(self.folder, reply.body)
 
-        return self._ask(what, kind, address, partial(self.downloader.once, address, keep))
+        return self._ask(what, kind, address, partial(request_item, self.downloader, kind, address, keep))
 
     def _page(
         self, route: Callable[[int, int], str], offset: int, read: Callable[[Reply], list[Result]]

@@ -13,7 +13,7 @@ import pandas as pd
 from reshift.core.errors import InputError
 from reshift.sources.download import PassingFault, ServiceError
 from reshift.sources.openml.check import Check, check_service
-from reshift.sources.openml.replies import Task
+from reshift.sources.openml.replies import ListedTask
 from reshift.sources.openml.restoring import restore
 from reshift.sources.openml.selection import Selector, Skip
 from reshift.sources.openml.service import connect
@@ -71,10 +71,10 @@ def select_runs(
         log.warning("only %d usable folds were found, of the %d asked for", folds, settings.folds)
 
 
-def _read_tasks(path: Path) -> list[Task]:
-    # Release 0.1.0 stored no size but the rows.
-    table = read_results(path).reindex(columns=Task._fields, fill_value=0)
-    return [Task(*row) for row in table.itertuples(index=False)]
+def _read_tasks(path: Path) -> list[ListedTask]:
+    # Release 0.1.0 stored no size but the rows, and 0.2 no procedure.
+    table = read_results(path).reindex(columns=ListedTask._fields, fill_value=0)
+    return [ListedTask(*row) for row in table.itertuples(index=False)]
 
 
 def _settled(select: Callable[[], list[DatasetEntry]], selector: Selector, store: Store) -> list[DatasetEntry]:

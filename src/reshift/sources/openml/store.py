@@ -48,6 +48,9 @@ class Store:
                 return sorted(set(runs))
 
     def task(self, task_id: int) -> dict[str, Any]:
+        # Release 0.2 did not keep how a task splits its rows.
+        if "procedure" not in (self._stored(f"task-{task_id}") or {}):
+            self.forget(f"task-{task_id}")
         return self._remembered(f"task-{task_id}", lambda: self.service.task(task_id))
 
     def run(self, run_id: int) -> dict[str, Any]:

@@ -3,12 +3,14 @@
 import numpy as np
 from scipy.optimize import minimize
 
-from reshift.core.arrays import Floats, Integers, one_hot, softmax
+from reshift.core.arrays import Floats, Integers, class_shares
 from reshift.core.bregman.divergences import at_label
 from reshift.core.calibrate.calibrators import Family, Scaling
 from reshift.core.estimate.estimators import Estimate, Sample, Validation
 
 FIT_TOLERANCE = 1e-7
+# So many logits stay in the processor's cache through one pass.
+BLOCK_CELLS = 40_000
 EM_STEPS, EM_TOLERANCE = 100, 1e-6
 
 
@@ -18,7 +20,10 @@ def fit_calibration(family: Family, logits: Floats, labels: Integers) -> Scaling
         return family.fit(logits, labels)
     classes, shared = len(logits), family.scale == "shared"
     scales = 1 if shared else classes
-    truth = one_hot(labels, classes).T
+    # All that the loss needs of the labels.
+    shares = class_shares(labels, classes)
+    own_logits = np.bincount(labels, at_label(logits, labels), classes) / len(labels)
+    blocks = [block.copy() for block in np.array_split(logits, -(-logits.size // BLOCK_CELLS), axis=1)]
 
     def scaling(point: Floats) -> Scaling:
         scale = np.full(classes, 1 / max(point[0], 1e-12)) if shared else point[:scales]
@@ -26,25 +31,41 @@ def fit_calibration(family: Family, logits: Floats, labels: Integers) -> Scaling
 
     def loss_and_gradient(point: Floats) -> tuple[float, Floats]:
         current = scaling(point)
-        scores = current.scores(logits)
-        probs = softmax(scores, axis=0)
-        # By way of the largest entry, whose probability cannot underflow.
-        losses = scores.max(0) - np.log(probs.max(0)) - at_label(scores, labels)
-        errors = (probs - truth) / len(labels)
-        by_scale = np.vecdot(errors, logits)
+        normaliser, mean_probs, mean_logits = _expectations(current, blocks)
+        loss = normaliser - current.scale @ own_logits - current.bias @ shares
+        by_scale = mean_logits - own_logits
         by_scale = -by_scale.sum() * current.scale[:1] ** 2 if shared else by_scale
-        return float(losses.mean()), np.append(by_scale, errors.sum(1) if family.bias else [])
+        return float(loss), np.append(by_scale, mean_probs - shares if family.bias else [])
 
     biases = classes * family.bias
     start, bounds = (np.append(np.ones(scales), np.zeros(biases)), [(0, None)] * scales + [(None, None)] * biases)
     return scaling(minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", bounds=bounds, tol=FIT_TOLERANCE).x)
 
 
+def _expectations(scaling: Scaling, blocks: list[Floats]) -> tuple[float, Floats, Floats]:
+    """Means over the rows: of log Σ exp(score), of each probability, and of each probability times its logit."""
+    normaliser, probs, products = 0.0, np.zeros(len(scaling.bias)), np.zeros(len(scaling.bias))
+    for logits in blocks:
+        powers = scaling.scores(logits)
+        largest = powers.max(0)
+        powers -= largest
+        np.exp(powers, out=powers)
+        totals = powers.sum(0)
+        normaliser += (largest + np.log(totals)).sum()
+        probs += powers @ (1 / totals)
+        powers *= logits
+        products += powers @ (1 / totals)
+    rows = sum(block.shape[1] for block in blocks)
+    return normaliser / rows, probs / rows, products / rows
+
+
 def plain_em(valid: Validation, target: Sample) -> Estimate:
     shares = source = valid.soft_shares
+    counts = np.ones(target.columns.shape[1]) if target.weights is None else target.weights
+    parts = counts / counts.sum()
     for _ in range(EM_STEPS):
         ratios = shares / source
-        previous, shares = (shares, ratios * (target.probs @ (1 / (ratios @ target.probs))) / target.probs.shape[1])
+        previous, shares = shares, ratios * (target.columns @ (parts / (ratios @ target.columns)))
         if np.abs(shares - previous).max() <= EM_TOLERANCE:
             break
     return Estimate(shares / source, source)

@@ -9,8 +9,9 @@ import pandas as pd
 from reshift.core.arrays import Floats
 from reshift.core.calibrate.calibrators import CALIBRATIONS
 from reshift.core.estimate.estimators import ESTIMATORS
+from reshift.core.evaluate.bootstrap import ratio, resampled_counts, resampled_medians
 from reshift.studies.label_shift.summary import CELL, by_trial
-from reshift.studies.verdicts import CHOICES, Claim, deciding_choices, ratio, resampled_counts
+from reshift.studies.verdicts import CHOICES, Claim, deciding_choices
 
 # An estimator and a calibration.
 Method = tuple[str, str]
@@ -38,8 +39,7 @@ class _Medians:
 
     def __init__(self, cell: pd.DataFrame, metric: str, counts: Floats) -> None:
         self._table = by_trial(cell, metric)
-        self._weights = counts[:, pd.factorize(self._table.index.get_level_values("unit"))[0]]
-        self._one_unit = counts.shape[1] < 2
+        self._counts, self._units = counts, pd.factorize(self._table.index.get_level_values("unit"))[0]
         self._known: dict[Method, Floats] = {}
 
     def best(self, *methods: Method) -> Floats:
@@ -48,17 +48,11 @@ class _Medians:
             raise _NotRunError(f"{methods[0][0]} is not run with the calibration {methods[0][1]}")
         best = np.min(medians, axis=0)
         best[~np.isfinite(best)] = np.nan
-        if self._one_unit:
-            best[1:] = np.nan
         return best
 
     def _median(self, method: Method) -> Floats:
         if method not in self._known:
-            values = self._table[method].to_numpy()
-            order = values.argsort()
-            below = self._weights[:, order].cumsum(1)
-            half = below[:, -1:] / 2
-            self._known[method] = values[order][[(below >= half).argmax(1), (below > half).argmax(1)]].mean(0)
+            self._known[method] = resampled_medians(self._counts, self._units, self._table[method].to_numpy())
         return self._known[method]
 
 

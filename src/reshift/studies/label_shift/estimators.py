@@ -16,7 +16,9 @@ def estimator_for(entry: str, fits: str) -> Estimator:
 
 
 def _own(plugin: Plugin, valid: Validation, target: Sample) -> Estimate:
+    # In the trials, a weight is the number of times that a row was drawn.
+    rows = target.columns.T.repeat(1 if target.weights is None else target.weights.astype(int), axis=0)
     with plugin.blamed():
-        returned = plugin.load()(valid.probs.T.copy(), valid.labels.copy(), target.probs.T.copy())
-    shares = check_shares(returned, range(len(valid.probs)), "its result")
+        returned = plugin.load()(valid.columns.T.copy(), valid.labels.copy(), rows)
+    shares = check_shares(returned, range(len(valid.columns)), "its result")
     return Estimate(shares / valid.label_shares, valid.label_shares)

@@ -60,8 +60,15 @@ def run_trials(
             rng.set_state(after_validation)
             test = draw_test(pool_labels, TARGET_SHARES[kind](parameter, source, rng), size, rng)
             cell = identity | {"shift": kind, "parameter": float(parameter)}
-            rows += [cell | row for row in calibrated.compare(pool_logits.take(test, 1), pool_labels[test])]
+            # Rows are drawn with replacement, so counting them spares most of the arithmetic.
+            drawn, counts = np.unique(test, return_counts=True)
+            compared = calibrated.compare(pool_logits.take(drawn, 1), pool_labels[drawn], counts.astype(float))
+            rows += [cell | row for row in compared]
     return pd.DataFrame(rows)
+
+
+def _accuracy(scores: Floats, labels: Integers, counts: Floats) -> float:
+    return float(counts @ (scores.argmax(0) == labels) / counts.sum())
 
 
 class _Outcome(NamedTuple):
@@ -88,11 +95,11 @@ class _Calibrated:
             except InputError as error:
                 self._failures[name] = str(error)
 
-    def compare(self, logits: Floats, labels: Integers) -> Iterator[dict[str, Any]]:
-        """A row for each method on one test sample."""
-        shares, accuracy = class_shares(labels, len(logits)), np.mean(logits.argmax(0) == labels)
+    def compare(self, logits: Floats, labels: Integers, counts: Floats) -> Iterator[dict[str, Any]]:
+        """A row for each method on one test sample, which holds each of these rows `counts` times."""
+        shares, accuracy = class_shares(labels, len(logits), counts), _accuracy(logits, labels, counts)
         for calibration in self._calibrations:
-            for estimator, outcome in self._outcomes(calibration, logits, labels):
+            for estimator, outcome in self._outcomes(calibration, logits, labels, counts):
                 yield {
                     "estimator": estimator,
                     "calibration": calibration,
@@ -103,18 +110,20 @@ class _Calibrated:
                     "failure": outcome.failure,
                 }
 
-    def _outcomes(self, calibration: str, logits: Floats, labels: Integers) -> Iterator[tuple[str, _Outcome]]:
+    def _outcomes(
+        self, calibration: str, logits: Floats, labels: Integers, counts: Floats
+    ) -> Iterator[tuple[str, _Outcome]]:
         if calibration in self._failures:
             yield from ((name, _Outcome(failure=self._failures[calibration])) for name in self._estimators)
             return
         scaling, valid = self._fitted[calibration]
         columns = scaling.apply(logits)
-        target, true_weights = Sample(columns), class_shares(labels, len(logits)) / valid.label_shares
+        target, true_weights = Sample(columns, counts), class_shares(labels, len(logits), counts) / valid.label_shares
         for name, estimator in self._estimators.items():
             try:
                 weights = estimator(valid, target).weights
             except InputError as error:
                 yield name, _Outcome(failure=str(error))
                 continue
-            accuracy = np.mean((columns * weights[:, None]).argmax(0) == labels)
+            accuracy = _accuracy(columns * weights[:, None], labels, counts)
             yield name, _Outcome(float(np.mean((weights - true_weights) ** 2)), accuracy)

@@ -1,0 +1,28 @@
+"""The 2020 study's verdicts on every dataset, side by side."""
+
+import pandas as pd
+
+from reshift.report.findings import Findings
+from reshift.report.formatting import number
+
+
+def _claims(findings: Findings) -> pd.DataFrame:
+    claims = findings.table("label_shift/claims")
+    return claims.assign(part=claims["claim"].str.partition("-")[0])
+
+
+def statements(findings: Findings) -> pd.DataFrame:
+    parts = _claims(findings).drop_duplicates("part")
+    return pd.DataFrame({"Part": parts["part"], "Claim": parts["statement"], "Test": parts["test"]})
+
+
+def by_dataset(findings: Findings) -> pd.DataFrame:
+    """A row for each headline cell and a column for each part, with its verdict and its effect."""
+    rows = []
+    for (dataset, shift), claims in _claims(findings).groupby(["dataset", "shift"], sort=False):
+        data = f"{dataset}, as coded" if shift.endswith("-as-coded") else dataset
+        if any(row["Data"] == data for row in rows):
+            data = f"{dataset}, {shift}"
+        cells = {claim.part: f"{claim.verdict} ({number(claim.estimate, 2)})" for claim in claims.itertuples()}
+        rows.append({"Data": data} | cells)
+    return pd.DataFrame(rows)
