@@ -17,7 +17,7 @@ import pytest
 
 import reshift
 from reshift.cli import tally
-from reshift.tables import delimited, formats
+from reshift.tables import delimited, json_lines
 
 SCORES = np.array([0.9, 0.8, 0.6, 0.4, 0.3])
 TRUTH = np.array([1, 0, 1, 0, 0])
@@ -230,8 +230,8 @@ def test_pieces_give_what_the_whole_gives(command, monkeypatch, suffix):
     line = f"adjust in.{suffix} --column s --positive sick --by g --prior s.csv --label y --json --save m.json -o"
     whole = json.loads(command(f"{line} whole.csv"))
     monkeypatch.setattr(delimited, "PIECE_BYTES", 3001)
-    monkeypatch.setattr(formats, "PIECE_BYTES", 20_001)
-    monkeypatch.setattr(formats, "PIECE_CELLS", 1)
+    monkeypatch.setattr(json_lines, "PIECE_BYTES", 20_001)
+    monkeypatch.setattr("reshift.tables.table.PIECE_CELLS", 1)
     pieces = json.loads(command(f"{line} pieces.csv"))
     assert [pieces[key] for key in ("rows", "brier", "auc")] == pytest.approx(
         [whole[key] for key in ("rows", "brier", "auc")]

@@ -1,7 +1,6 @@
 """Result tables: versioned Parquet for programs, and CSV for people."""
 
 import json
-import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -12,9 +11,8 @@ import pyarrow.parquet as pq
 
 from reshift.core.errors import InputError
 from reshift.storage.atomic import replacing, write_bytes
+from reshift.storage.formulas import guarded
 from reshift.storage.versions import check_stamp, stamp
-
-FORMULA = re.compile(r"[=+@\t\r]|-(?![\d.]+\Z)")
 
 
 def write_results(path: Path, frame: pd.DataFrame) -> None:
@@ -49,7 +47,6 @@ def gather_results(
 
 def write_csv(path: Path, frame: pd.DataFrame) -> None:
     def as_text(cell: object) -> object:
-        # A spreadsheet would run such a cell as a formula.
-        return f"'{cell}" if isinstance(cell, str) and FORMULA.match(cell) else cell
+        return guarded(cell) if isinstance(cell, str) else cell
 
     write_bytes(path, frame.astype(object).map(as_text).to_csv(index=False, lineterminator="\n").encode())

@@ -15,12 +15,10 @@ import pyarrow.csv
 from reshift.core.arrays import Integers
 from reshift.core.errors import InputError
 from reshift.tables.header import find_start
-from reshift.tables.table import QUOTED, Dialect, Layout, Table, unquoted
+from reshift.tables.table import MAX_LINE, PIECE_BYTES, QUOTED, Dialect, Layout, Table, one_line
 
-PIECE_BYTES = 1 << 20
 # A quote that is still open after this many characters is taken for text.
 MAX_CELL = 1 << 22
-MAX_ROW = 1 << 25
 LINE_END = re.compile(r"\r\n|\r|\n")
 # Stands before a quote that encloses nothing, until the parser has passed it.
 STRAY = QUOTED * 2
@@ -81,15 +79,20 @@ def _decoded(stream: BinaryIO, source: str, encoding: str) -> Iterator[str]:
             )
         if not block:
             return
-        line += text.count("\n")
+        line += _line_feeds(block) if len(text) == len(block) else text.count("\n")
         yield text
+
+
+def _line_feeds(content: bytes | pa.Buffer) -> int:
+    # Ten times as fast as bytes.count.
+    return int(np.count_nonzero(np.frombuffer(content, np.uint8) == ord("\n")))
 
 
 def _whole_records(
     text: str, texts: Iterator[str], source: str, separator: str, width: int, layout: Layout
 ) -> Iterator[_Records]:
     # Each column of a piece has a fixed cost, so a wide table needs longer pieces.
-    least = min(width * 6000, MAX_ROW // 4)
+    least = min(width * 6000, MAX_LINE // 4)
     for more in texts:
         if len(text) >= least:
             # A final \r may be half of a line end.
@@ -98,8 +101,8 @@ def _whole_records(
             text = text[len(records.text) :]
             if records.text:
                 yield records
-            elif len(text) > MAX_ROW:
-                raise InputError(f"{source} has a row of over {MAX_ROW:,} characters")
+            elif len(text) > MAX_LINE:
+                raise InputError(f"{source} has a row that is over the limit of {MAX_LINE:,} characters")
         text += more
     if text:
         yield _scan_quotes(text if text[-1] in "\r\n" else text + "\n", separator, layout, final=True)
@@ -170,11 +173,11 @@ def _parse(
                 f"{text!r:.60}; see {flags}"
             ) from None
         if records.text.strip():
-            raise InputError(f"{source}: {' '.join(str(error).split()):.200}") from None
+            raise InputError(f"{source}: {one_line(error)}") from None
         cells = pa.table([pa.array([], pa.string())] * width, places)
     if records.strays:
         cells = pa.table([pc.replace_substring(column, STRAY, "") for column in cells.columns], places)
-    count = records.text.count("\n")
+    count = _line_feeds(content)
     if count == len(cells) and not records.long_cells:
         return cells, range(first, first + count), first + count
     lines = records.lines()
@@ -184,12 +187,15 @@ def _parse(
 
 def _refuse_merged_rows(records: _Records, first: int, source: str, separator: str, width: int) -> None:
     """Two quotes that are only text would make one cell of all the rows between them."""
-    text = records.text
+    text, earlier = records.text, 0
     for place, (start, end) in enumerate(records.long_cells):
+        # The cell before holds a line end, so the search need go no further back.
+        line_start = max(text.rfind(each, earlier, start) for each in "\r\n") + 1
+        earlier = start
         if width == 1 or text.count(separator, start, end) < width - 1:
             continue
-        line_start = max(text.rfind("\n", 0, start), text.rfind("\r", 0, start)) + 1
-        lines = LINE_END.split(text[line_start:end] + LINE_END.split(text[end:], 1)[0])
+        line_end = LINE_END.search(text, end)
+        lines = LINE_END.split(text[line_start : line_end.start() if line_end else None])
         if all(line.count(separator) == width - 1 for line in lines if line):
             number = first + len(_Records(text[:start], [], records.long_cells[:place]).lines())
             raise InputError(
@@ -206,31 +212,3 @@ def _marking_quotes(records: _Records, separator: str) -> pa.Buffer:
     quoted_cell = f'(^|[\\x{{{ord(separator):x}}}\r\n])"([^"]*(?:""[^"]*)*)"'
     marked = pc.replace_substring_regex(pa.array([text], pa.large_string()), quoted_cell, f'\\1"{QUOTED}\\2"')
     return marked[0].as_buffer()
-
-
-def format_rows(columns: list[pa.Array], dialect: Dialect, *, as_read: bool) -> str:
-    """`as_read` says that bare cells were bare under this same separator."""
-    written = [_written(column, dialect.separator, as_read) for column in columns]
-    lines = pc.binary_join_element_wise(*written, dialect.separator)
-    if not len(lines):
-        return ""
-    return (
-        pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), dialect.newline)[0].as_py() + dialect.newline
-    )
-
-
-def _written(cells: pa.Array, separator: str, as_read: bool) -> pa.Array:
-    text = cells.cast(pa.string()).fill_null("")
-    if pa.types.is_floating(cells.type):
-        return text
-    quote = pc.starts_with(text, QUOTED)
-    if not as_read:
-        quote = pc.or_(quote, needs_quotes(text, separator))
-    if not pc.any(quote).as_py():
-        return text
-    escaped = pc.replace_substring(unquoted(text), '"', '""')
-    return pc.if_else(quote, pc.binary_join_element_wise('"', escaped, '"', ""), text)
-
-
-def needs_quotes(text: pa.Array, separator: str) -> pa.Array:
-    return pc.match_substring_regex(text, f'[\\x{{{ord(separator):x}}}"\r\n]')

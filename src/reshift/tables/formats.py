@@ -1,114 +1,183 @@
-"""The tables that are not delimited text, each read piece by piece through its library."""
+"""Telling a file's format by its content, and unpacking it for that format's reader."""
 
-import csv
+import bz2
+import codecs
+import gzip
 import io
-from collections.abc import Iterator
-from dataclasses import replace
-from importlib.util import find_spec
-from typing import BinaryIO
+import lzma
+import re
+import shutil
+import tempfile
+import zipfile
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, BinaryIO
 
-import numpy as np
 import pyarrow as pa
-import pyarrow.json
-import pyarrow.parquet as pq
 
-from reshift.core.errors import InputError, warn
-from reshift.tables.delimited import PIECE_BYTES, delimited_pieces
-from reshift.tables.table import Layout, RowNumber, Table
+from reshift.core.errors import InputError
+from reshift.tables.delimited import delimited_pieces
+from reshift.tables.json_lines import json_pieces, survey
+from reshift.tables.npy import npy_pieces
+from reshift.tables.table import PIECE_BYTES, Layout, Pieces
 
-PIECE_CELLS = 1 << 18
+FORMATS = "CSV, TSV, JSON Lines, Parquet, .npy, .xlsx or ARFF"
+ARFF_START = re.compile(rb"(\xef\xbb\xbf)?(\s|%[^\r\n]*+)*+@relation\s", re.IGNORECASE)
+JSON_START = re.compile(rb'(\xef\xbb\xbf)?\s*((\[\s*)*\{\s*"|\[+[\d\s.,eE+-]+\][\s,\]]*\[\s*-?\d)')
+DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh": bz2.open,
+    b"\xfd7zXZ": lzma.open,
+    b"\x28\xb5\x2f\xfd": lambda stream: pa.CompressedInputStream(stream, "zstd"),
+}
+UNREAD = {
+    rb"\xd0\xcf\x11\xe0": "a workbook in the old format",
+    rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01\0": "a Stata file",
+    rb"\$FL[23]@": "an SPSS file",
+    rb"\0{12}\xc2\xea\x81\x60|HEADER RECORD\*{7}": "a SAS file",
+    rb"RD[AX][23]\n|X\n\0\0\0": "an R data file",
+    rb"ARROW1\0|FEA1|\xff{4}": "an Arrow or Feather file",
+    rb"\x89HDF": "an HDF5 file",
+    rb"SQLite format 3\0": "an SQLite database",
+    rb"\x80[\x02-\x05]": "a pickle",
+}
+# Text has none of these, unless its characters take two or four bytes.
+CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19]")
+WIDE_TEXT = re.compile(rb"\xff\xfe|\xfe\xff|\0\0\xfe\xff|([^\0]\0{1,3}){4}|(\0{1,3}[^\0]){4}")
 
 
-def _counted_from(first: int) -> RowNumber:
-    return lambda row: first + row
+@dataclass(frozen=True)
+class Content:
+    """The bytes of a table, whose start has been read."""
+
+    start: bytes
+    rest: Any
+    # Opens them at their start again. None for a pipe.
+    again: Callable[[], Any] | None
+    # The same bytes as a file, unless they are packed or in a pipe.
+    file: BinaryIO | None = None
+
+    @staticmethod
+    def of_file(file: BinaryIO) -> "Content":
+        def again() -> BinaryIO:
+            file.seek(0)
+            return file
+
+        return Content(again().read(PIECE_BYTES), file, again, file)
+
+    @staticmethod
+    def of_pipe(pipe: BinaryIO) -> "Content":
+        return Content(pipe.read(PIECE_BYTES), pipe, None)
+
+    def open(self) -> Any:
+        if self.again is None:
+            return io.BufferedReader(_Rejoined(self.start, self.rest))
+        # A decompressor may close what it reads, and must not close the file.
+        return io.BufferedReader(_Rejoined(b"", self.again()))
+
+    def unpacked(self, unpack: Callable[[Any], Any]) -> "Content":
+        stream = unpack(self.open())
+        return Content(stream.read(PIECE_BYTES), stream, self.again and (lambda: unpack(self.open())))
+
+    def as_file(self, stack: ExitStack) -> BinaryIO:
+        return self.file or copied_to_file(self.open(), stack)
 
 
-def _rows_per_piece(width: int) -> int:
-    return max(PIECE_CELLS // max(width, 1), 256)
+def copied_to_file(stream: BinaryIO, stack: ExitStack) -> BinaryIO:
+    file = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+    shutil.copyfileobj(stream, file)
+    file.seek(0)
+    return file
 
 
-def _one_line(error: Exception) -> str:
-    return f"{' '.join(str(error).split()):.200}"
-
-
-def parquet_pieces(stream: BinaryIO, source: str, layout: Layout) -> Iterator[Table]:
+def pieces_of(content: Content, source: str, layout: Layout, stack: ExitStack) -> Pieces:
+    """Work that need not be repeated for each reading is done here. Its temporary files last as long as `stack`."""
     try:
-        stored = pq.ParquetFile(stream, buffer_size=1 << 16, pre_buffer=False)
-        first = 1
-        for batch in stored.iter_batches(min(_rows_per_piece(stored.metadata.num_columns), 1 << 14), use_threads=False):
-            yield Table(source, pa.Table.from_batches([batch]), row_number=_counted_from(first))
-            first += len(batch)
-    except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
-        raise InputError(f"{source} is a damaged Parquet file: {_one_line(error)}") from None
+        codecs.lookup(layout.encoding)
+    except LookupError as error:
+        raise InputError(f"{source}: {error}") from None
+    for magic, decompress in DECOMPRESSORS.items():
+        if content.start.startswith(magic):
+            content = content.unpacked(decompress)
+            break
+    if content.start.startswith(b"PK\x03\x04"):
+        return _zip_pieces(content.as_file(stack), source, layout, stack)
+    return _unpacked_pieces(content, source, layout, stack)
 
 
-def npy_pieces(stream: BinaryIO, source: str, layout: Layout) -> Iterator[Table]:
-    def mapped() -> np.ndarray:
-        try:
-            return np.load(stream.name, mmap_mode="r")
-        except (ValueError, EOFError, SyntaxError) as error:
-            raise InputError(f"{source} is not a NumPy array of numbers: {_one_line(error)}") from None
+def _zip_pieces(file: BinaryIO, source: str, layout: Layout, stack: ExitStack) -> Pieces:
+    archive = zipfile.ZipFile(file)
+    names = [name for name in archive.namelist() if not name.endswith("/") and not name.startswith("__MACOSX")]
+    if "xl/workbook.xml" in names:
+        from reshift.tables.workbooks import save_as_csv, sheet_pieces
 
-    shape, kind = mapped().shape, mapped().dtype
-    if len(shape) not in (1, 2) or kind.kind not in "biuf":
-        raise InputError(
-            f"{source} holds {kind} in the shape {shape}; it needs numbers, with a row for each prediction"
-        )
-    step = _rows_per_piece(shape[-1] if len(shape) == 2 else 1)
-    for start in range(0, shape[0], step):
-        # Mapped anew for each piece, so that the pages of earlier ones are given back.
-        block = np.array(mapped()[start : start + step].T, kind.newbyteorder("="), order="C", ndmin=2)
-        cells = pa.table({str(place): column for place, column in enumerate(block)})
-        yield Table(source, cells, row_number=_counted_from(start + 1), has_header=False)
-
-
-def json_pieces(stream: BinaryIO, source: str, layout: Layout) -> Iterator[Table]:
-    names: list[str] = []
-    first = 1
-    while block := stream.read(PIECE_BYTES) + stream.readline():
-        if not block.strip():
-            continue
-        cells = _parse_json(block.decode(layout.encoding).encode(), source, first)
-        names = names or cells.column_names
-        if late := set(cells.column_names) - set(names):
-            raise InputError(f"{source}: the key {min(late)!r} first appears after row {first - 1:,}; add it to row 1")
-        columns = [cells[name] if name in cells.column_names else pa.nulls(len(cells)) for name in names]
-        yield Table(source, pa.table(columns, names), row_number=_counted_from(first), json_lines=True)
-        first += len(cells)
-
-
-def _parse_json(block: bytes, source: str, first: int) -> pa.Table:
-    whole = pyarrow.json.ReadOptions(block_size=len(block) + 1, use_threads=False)
+        saved = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+        save_as_csv(file, source, saved)
+        return partial(sheet_pieces, saved, source, layout)
+    if len(names) != 1 or names[0].lower().endswith(".zip"):
+        raise InputError(f"{source} is an archive of {len(names)} files; unpack the table from it")
     try:
-        cells = pyarrow.json.read_json(pa.BufferReader(block), whole)
-        # Text that looks like a date stays text.
-        dates = [(each.name, pa.string()) for each in cells.schema if pa.types.is_timestamp(each.type)]
-        if dates:
-            as_text = pyarrow.json.ParseOptions(pa.schema(dates))
-            return pyarrow.json.read_json(pa.BufferReader(block), whole, as_text).select(cells.column_names)
-    except pa.ArrowException as error:
-        raise InputError(
-            f"{source} must hold one JSON object a line, not a list, with a key for each class's probability "
-            f"(from row {first:,} on: {_one_line(error)})"
-        ) from None
-    return cells
+        member = archive.open(names[0])
+    except RuntimeError as error:
+        raise InputError(f"{source} cannot be unpacked: {error}") from None
+    content = Content(member.read(PIECE_BYTES), member, partial(archive.open, names[0]))
+    if names[0].lower().endswith(".xlsx"):
+        return _zip_pieces(content.as_file(stack), source, layout, stack)
+    return _unpacked_pieces(content, source, layout, stack)
 
 
-def workbook_pieces(stream: BinaryIO, source: str, layout: Layout) -> Iterator[Table]:
-    """The first sheet, read as the CSV file that a spreadsheet would make of it."""
-    if find_spec("openpyxl") is None:
-        raise InputError(f"{source} is a workbook, which needs the extra 'excel': pip install openpyxl")
-    import openpyxl
+def _unpacked_pieces(content: Content, source: str, layout: Layout, stack: ExitStack) -> Pieces:
+    # The readers of Parquet and ARFF are imported only here, since that takes as long as a small job.
+    if content.start.startswith(b"PAR1"):
+        from reshift.tables.parquet import parquet_pieces
 
-    text = io.StringIO()
-    try:
-        sheets = openpyxl.load_workbook(stream, read_only=True, data_only=True).worksheets
-        rows = list(sheets[0].iter_rows(values_only=True))
-    except (KeyError, ValueError, SyntaxError, IndexError, TypeError) as error:
-        raise InputError(f"{source} is a damaged workbook: {_one_line(error)}") from None
-    if any(next(sheet.iter_rows(), None) for sheet in sheets[1:]):
-        warn(f"{source} has several sheets; only the first, {sheets[0].title!r}, is read")
-    width = max(map(len, rows), default=0)
-    csv.writer(text, lineterminator="\n").writerows([*row, *[None] * (width - len(row))] for row in rows)
-    as_csv = replace(layout, encoding="utf-8", separator=",", quotes="standard")
-    yield from delimited_pieces(io.BytesIO(text.getvalue().encode()), source, as_csv)
+        return partial(parquet_pieces, content.as_file(stack), source)
+    if content.start.startswith(b"\x93NUMPY"):
+        return partial(npy_pieces, content.as_file(stack), source)
+    if ARFF_START.match(content.start):
+        from reshift.tables.arff import parse_arff
+
+        table = parse_arff(content.open().read(), source, layout.encoding)
+        return lambda: iter([table])
+    if JSON_START.match(content.start):
+        return _json_pieces(content, source, layout.encoding, stack)
+    _refuse_binary(content.start, source, layout.encoding)
+    return lambda: delimited_pieces(content.open(), source, layout)
+
+
+def _json_pieces(content: Content, source: str, encoding: str, stack: ExitStack) -> Pieces:
+    if content.again is not None:
+        keys = survey(content.open(), source, encoding)
+    else:
+        # Copied while it is surveyed, so that a fault is refused before the pipe ends.
+        copy = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+        keys = survey(io.BufferedReader(_Rejoined(content.start, content.rest, copy)), source, encoding)
+        content = Content.of_file(copy)
+    return lambda: json_pieces(content.open(), source, encoding, keys)
+
+
+def _refuse_binary(start: bytes, source: str, encoding: str) -> None:
+    kind = next((kind for pattern, kind in UNREAD.items() if re.match(pattern, start)), None)
+    may_be_wide_text = WIDE_TEXT.match(start) or len("aa".encode(encoding)) - len("a".encode(encoding)) > 1
+    if kind is None and len(CONTROL.findall(start, 0, 1000)) > 10 and not may_be_wide_text:
+        kind = "a binary file"
+    if kind is not None:
+        raise InputError(f"{source} is {kind}, which is not read; save it as {FORMATS}")
+
+
+class _Rejoined(io.RawIOBase):
+    """A stream whose start was read already, to tell its format. All that passes is also written to `copy`."""
+
+    def __init__(self, start: bytes, rest: BinaryIO, copy: BinaryIO | None = None) -> None:
+        self._start, self._rest, self._copy = io.BytesIO(start), rest, copy
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        count = self._start.readinto(buffer) or self._rest.readinto(buffer)  # type: ignore[attr-defined]
+        if self._copy is not None:
+            self._copy.write(buffer[:count])
+        return count

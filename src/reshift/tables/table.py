@@ -1,10 +1,12 @@
 """A user's table, or a piece of one, with its cells as they were read."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import accumulate
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -18,7 +20,14 @@ from reshift.inputs.matching import MISSING, NUMBER
 # Leads a cell that stood in quotes, so that it can be written back the same way. Text files hold no NUL.
 QUOTED = "\0"
 THOUSANDS_POINT = r"^[1-9]\d{0,2}\.\d{3}$"
+# Tables are read in pieces of about this size, and no line may be longer than the last.
+PIECE_BYTES, PIECE_CELLS, MAX_LINE = 1 << 20, 1 << 18, 1 << 25
 RowNumber = Callable[[int], int]
+# Reads a table from its start, each time that it is called.
+Pieces = Callable[[], Iterator["Table"]]
+# New cells by column: numbers, text, or lists and records of the column's own shape. NaN or null leaves a cell.
+Changes = Mapping[int, Floats | pa.Array | list[Any]]
+Write = Callable[["Table", Changes], None]
 
 
 @dataclass(frozen=True)
@@ -40,6 +49,32 @@ class Dialect:
     encoding: str = "utf-8"
     # A byte-order mark, titles and whatever else stood above the header.
     preamble: str = ""
+    # A workbook is read as the CSV file that it would be saved as, but its text never stood in one.
+    from_workbook: bool = False
+
+
+@dataclass(frozen=True)
+class ParquetPart:
+    """The Parquet file that a piece came from."""
+
+    names: list[str]
+    # Arguments that make the writer store values as this file did.
+    storage: Mapping[str, object]
+    # The file's place in a folder. The piece then also has the columns of its partition and of the other files.
+    path: Path | None = None
+    partition: Sequence[str] = ()
+
+
+def counted_from(first: int) -> RowNumber:
+    return lambda row: first + row
+
+
+def rows_per_piece(width: int) -> int:
+    return max(PIECE_CELLS // max(width, 1), 256)
+
+
+def one_line(error: Exception) -> str:
+    return f"{' '.join(str(error).split()):.200}"
 
 
 def unquoted(cells: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -60,7 +95,9 @@ class Table:
     row_number: RowNumber = field(default=lambda row: row + 1)
     # False for a plain matrix, whose columns are numbered from 0.
     has_header: bool = True
-    json_lines: bool = False
+    # From JSON Lines, each row's own text.
+    json_lines: pa.ChunkedArray | None = None
+    part: ParquetPart | None = None
 
     def __len__(self) -> int:
         return int(self.cells.num_rows)
@@ -96,7 +133,13 @@ class Table:
 
     def filter(self, kept: Booleans) -> "Table":
         rows, earlier = np.flatnonzero(kept), self.row_number
-        return replace(self, cells=self.cells.filter(kept), row_number=lambda row: earlier(int(rows[row])))
+        lines = None if self.json_lines is None else self.json_lines.filter(kept)
+        cells = self.cells.filter(kept)
+        return replace(self, cells=cells, json_lines=lines, row_number=lambda row: earlier(int(rows[row])))
+
+    def without_cells(self) -> "Table":
+        """Its names and row numbers, which still locate faults."""
+        return replace(self, cells=self.cells.schema.empty_table(), json_lines=None)
 
     def without_empty_rows(self) -> "Table":
         if self.dialect is None:
@@ -194,11 +237,11 @@ def joined_row_numbers(lengths: Sequence[int], row_numbers: Sequence[RowNumber])
 
 
 def joined(pieces: Sequence[Table]) -> Table:
-    try:
-        cells = pa.concat_tables(
-            [piece.cells for piece in pieces], promote_options="permissive" if pieces[0].json_lines else "none"
-        )
-    except pa.ArrowException as error:
-        raise InputError(f"{pieces[0].source}: a column changes its type ({error})") from None
+    if len(pieces) == 1:
+        return pieces[0]
+    # The files of a folder may differ, as in the width of their integers.
+    in_folder = pieces[0].part is not None and pieces[0].part.path is not None
+    cells = pa.concat_tables([piece.cells for piece in pieces], promote_options="permissive" if in_folder else "none")
+    lines = [chunk for piece in pieces if piece.json_lines is not None for chunk in piece.json_lines.chunks]
     numbering = joined_row_numbers(list(map(len, pieces)), [piece.row_number for piece in pieces])
-    return replace(pieces[0], cells=cells, row_number=numbering)
+    return replace(pieces[0], cells=cells, json_lines=pa.chunked_array(lines) if lines else None, row_number=numbering)

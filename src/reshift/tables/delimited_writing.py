@@ -1,0 +1,193 @@
+"""Writing CSV and its relatives. Cells that were read from such a file come back byte for byte."""
+
+import codecs
+import csv
+import io
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+from typing import IO, Any, BinaryIO
+
+import numpy as np
+import orjson
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from reshift.core.arrays import Floats
+from reshift.core.errors import InputError
+from reshift.storage.formulas import FORMULA_START, GUARD, NEGATIVE_NUMBER
+from reshift.tables.table import PIECE_BYTES, QUOTED, Changes, Dialect, Table, one_line, unquoted
+from reshift.tables.values import as_text, changed_column
+
+# Stands for the decimal mark until the file shows its own. Text files hold no NUL.
+UNDECIDED = "\0"
+
+
+class DelimitedWriter:
+    def __init__(self, stream: BinaryIO, head: Table, suffix: str) -> None:
+        dialect = head.dialect or Dialect()
+        # A .csv file may use any separator, but one that was read as .tsv is being converted.
+        converted = suffix == ".csv" and dialect.separator in "\t " and ".csv" not in Path(head.source.lower()).suffixes
+        separator = "\t" if suffix == ".tsv" else "," if converted else dialect.separator
+        self._stream, self._head, self._dialect = stream, head, replace(dialect, separator=separator)
+        self._was_delimited = head.dialect is not None and not dialect.from_workbook
+        self._same_separator = dialect.separator == separator
+        self._encoder = codecs.getincrementalencoder(dialect.encoding)()
+        self._started = False
+        self._decimal_mark = UNDECIDED if head.dialect is not None else "."
+        # Rows that wait for the decimal mark.
+        self._waiting: IO[str] | None = None
+
+    def __enter__(self) -> "DelimitedWriter":
+        return self
+
+    def __exit__(self, failure: type | None, *_: object) -> None:
+        if failure is None:
+            self._settle(".")
+        elif self._waiting is not None:
+            self._waiting.close()
+
+    def write(self, piece: Table, changes: Changes) -> None:
+        if not self._started:
+            self._started = True
+            self._write_header(piece)
+        if not len(piece):
+            return
+        if self._decimal_mark == UNDECIDED and (mark := self._decimal_mark_in(piece, changes)):
+            self._settle(mark)
+        try:
+            columns = [self._column(piece.cells[place], changes.get(place)) for place in range(piece.cells.num_columns)]
+        except (pa.ArrowException, OverflowError) as error:
+            problem = f"has a column that text cannot hold; write .parquet ({one_line(error)})"
+            raise InputError(f"{piece.source} {problem}") from None
+        rows = self._rows(columns)
+        if self._decimal_mark != UNDECIDED:
+            self._write(rows)
+        else:
+            self._waiting = self._waiting or tempfile.TemporaryFile("w+", encoding="utf-8", newline="")  # noqa: SIM115
+            self._waiting.write(str(rows, "utf-8"))
+
+    def _write_header(self, piece: Table) -> None:
+        self._stream.write(self._encoder.encode(self._preamble()))
+        if piece.has_header or piece.dialect is None:
+            names, known = piece.cells.column_names, self._head.cells.num_columns
+            row = pa.concat_arrays(
+                [self._kept(pa.array(names[:known], pa.string())), self._new_text(pa.array(names[known:], pa.string()))]
+            )
+            self._write((self._dialect.separator.join(row.to_pylist()) + self._dialect.newline).encode())
+
+    def _preamble(self) -> str:
+        if not self._dialect.from_workbook:
+            return self._dialect.preamble
+        titles = csv.reader(io.StringIO(self._dialect.preamble, newline=""))
+        rows = [self._new_text(pa.array(row, pa.string())).to_pylist() for row in titles]
+        return "".join(self._dialect.separator.join(row) + self._dialect.newline for row in rows)
+
+    def _write(self, utf8: bytes | memoryview) -> None:
+        is_utf8 = codecs.lookup(self._dialect.encoding).name == "utf-8"
+        self._stream.write(utf8 if is_utf8 else self._encoder.encode(str(utf8, "utf-8")))
+
+    def _settle(self, mark: str) -> None:
+        self._decimal_mark = mark
+        if self._waiting is not None:
+            with self._waiting as waiting:
+                waiting.seek(0)
+                while text := waiting.read(PIECE_BYTES):
+                    self._write(text.replace(UNDECIDED, mark).encode())
+            self._waiting = None
+
+    def _decimal_mark_in(self, piece: Table, changes: Changes) -> str | None:
+        """By the columns of numbers that are replaced or, if those hold only whole numbers, by the others."""
+
+        def any_holds(columns: list[pa.ChunkedArray], pattern: str) -> bool:
+            return any(pc.any(pc.match_substring_regex(cells, pattern)).as_py() for cells in columns)
+
+        own = [piece.cells[column] for column, new in changes.items() if isinstance(new, np.ndarray)]
+        assert piece.dialect is not None
+        if any_holds(own, "[.,]") or "," in (piece.dialect.separator, self._dialect.separator):
+            return "," if any_holds(own, ",") else "."
+        return "," if any_holds(piece.cells.columns, r"^-?\d+,(\d\d?|\d{4,})$") else None
+
+    def _column(self, cells: pa.ChunkedArray, new: Any) -> pa.Array:
+        old = cells.chunk(0) if cells.num_chunks == 1 else cells.combine_chunks()
+        if new is None:
+            return self._kept(old)
+        if isinstance(new, np.ndarray):
+            written, gaps = self._numbers(new, old), np.isnan(new)
+        elif self._head.dialect is None:
+            return self._kept(changed_column(cells, new))
+        else:
+            written, gaps = self._new_text(as_text(new)), new.is_null().to_numpy(zero_copy_only=False)
+        return pc.if_else(gaps, self._kept(old), written) if gaps.any() else written
+
+    def _kept(self, cells: pa.Array) -> pa.Array:
+        if self._head.dialect is None:
+            is_number = pa.types.is_floating(cells.type) or pa.types.is_integer(cells.type)
+            return as_text(cells).fill_null("") if is_number else self._new_text(as_text(cells))
+        cells = cells.fill_null("") if cells.null_count else cells
+        if not self._was_delimited:
+            return self._new_text(unquoted(cells))
+        if self._same_separator and not _may_hold(cells, QUOTED):
+            return cells
+        quoted = pc.starts_with(cells, QUOTED)
+        return _in_quotes(unquoted(cells), quoted if self._same_separator else pc.or_(quoted, self._need_quotes(cells)))
+
+    def _new_text(self, text: pa.Array) -> pa.Array:
+        text = _guarded(text.fill_null(""))
+        return _in_quotes(text, self._need_quotes(text))
+
+    def _need_quotes(self, text: pa.Array) -> pa.Array:
+        return pc.match_substring_regex(text, f'[\\x{{{ord(self._dialect.separator):x}}}"\r\n]')
+
+    def _numbers(self, numbers: Floats, old: pa.Array) -> pa.Array:
+        written = _shortest(numbers)
+        if self._head.dialect is None:
+            return written
+        if self._decimal_mark != ".":
+            written = pc.replace_substring(written, ".", self._decimal_mark)
+        if self._decimal_mark == self._dialect.separator:
+            return _in_quotes(written, pc.or_(pc.starts_with(old, QUOTED), self._need_quotes(written)))
+        return _in_quotes(written, pc.starts_with(old, QUOTED)) if _may_hold(old, QUOTED) else written
+
+    def _rows(self, columns: list[pa.Array]) -> memoryview:
+        # Line ends are joined to the last column, which is less to copy than whole lines.
+        last = pc.binary_join_element_wise(columns[-1], "", self._dialect.newline)
+        return _content(pc.binary_join_element_wise(*columns[:-1], last, self._dialect.separator))
+
+
+def _shortest(numbers: Floats) -> pa.Array:
+    """The shortest text that reads back as each number. orjson finds it three times as fast as Arrow."""
+    listed = orjson.dumps(np.ascontiguousarray(numbers, float), option=orjson.OPT_SERIALIZE_NUMPY)
+    commas = np.flatnonzero(np.frombuffer(listed, np.uint8) == ord(","))
+    # Each number is cut out with the bracket or comma before it.
+    edges = np.concatenate([[0], commas, [len(listed) - 1]], dtype=np.int32)
+    text = pa.StringArray.from_buffers(len(numbers), pa.py_buffer(edges), pa.py_buffer(listed))
+    text = pc.binary_slice(text.view(pa.binary()), 1, 64).view(pa.string())
+    whole = numbers == np.floor(numbers)
+    return pc.replace_with_mask(text, whole, pa.array(numbers[whole]).cast(pa.string())) if whole.any() else text
+
+
+def _content(text: pa.Array) -> memoryview:
+    """The cells end to end."""
+    _, offsets, content = text.buffers()
+    edges = np.frombuffer(offsets, np.int32)
+    return memoryview(content or b"")[edges[text.offset] : edges[text.offset + len(text)]]
+
+
+def _may_hold(text: pa.Array, character: str) -> bool:
+    return bool((np.frombuffer(_content(text), np.uint8) == ord(character)).any())
+
+
+def _in_quotes(text: pa.Array, chosen: pa.Array) -> pa.Array:
+    if not chosen.true_count:
+        return text
+    escaped = pc.replace_substring(text, '"', '""') if _may_hold(text, '"') else text
+    return pc.if_else(chosen, pc.binary_join_element_wise('"', escaped, '"', ""), text)
+
+
+def _guarded(text: pa.Array) -> pa.Array:
+    formulas = pc.match_substring_regex(text, FORMULA_START)
+    if not formulas.true_count:
+        return text
+    formulas = pc.and_not(formulas, pc.match_substring_regex(text, NEGATIVE_NUMBER))
+    return pc.if_else(formulas, pc.binary_join_element_wise(GUARD, text, ""), text)

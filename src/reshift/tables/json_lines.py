@@ -1,0 +1,180 @@
+"""JSON Lines. A first pass finds every key and its type; each row keeps its own text, for writing back."""
+
+import codecs
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import chain
+from typing import Any, BinaryIO
+
+import pyarrow as pa
+
+from reshift.core.errors import InputError
+from reshift.tables.table import MAX_LINE, PIECE_BYTES, Table, counted_from, one_line, rows_per_piece
+from reshift.tables.values import value_as_text
+
+MAX_KEYS = 10_000
+# Anything nested deeper is read as text.
+MAX_DEPTH = 8
+# The one column of a file whose lines are lists of labels with their scores.
+LIST_COLUMN = "scores"
+SPACE = re.compile(r"[ \t\r\n\ufeff]*")
+
+
+@dataclass
+class Kinds:
+    """What has been seen under one key, which decides the type of its column."""
+
+    types: set[type] = field(default_factory=set)
+    count: int = 0
+    least: int = 0
+    most: int = 0
+    # Under each key of its records, or under None for the items of its lists.
+    inner: dict[str | None, "Kinds"] = field(default_factory=lambda: defaultdict(Kinds))
+
+    def add(self, values: list[Any], depth: int = 0) -> None:
+        types = set(map(type, values)) - {type(None)}
+        self.types |= types
+        self.count += len(values) - values.count(None)
+        if int in types:
+            whole = [value for value in values if type(value) is int]
+            self.least, self.most = min(self.least, min(whole)), max(self.most, max(whole))
+        if depth > MAX_DEPTH or len(self.inner) > MAX_KEYS:
+            self.types.add(object)
+        elif self.types == {list}:
+            self.inner[None].add(list(chain.from_iterable(filter(None, values))), depth + 1)
+        elif self.types == {dict}:
+            by_key = defaultdict(list)
+            for record in filter(None, values):
+                for key, value in record.items():
+                    by_key[key].append(value)
+            for key, found in by_key.items():
+                self.inner[key].add(found, depth + 1)
+
+    def column_type(self) -> pa.DataType | None:
+        """None if no type holds all the values exactly."""
+        if self.types == {int}:
+            if self.least >= -(2**63) and self.most < 2**63:
+                return pa.int64()
+            return pa.uint64() if self.least == 0 and self.most < 2**64 else None
+        if self.types in ({float}, {int, float}):
+            return pa.float64() if max(-self.least, self.most) <= 2**53 else None
+        if self.types not in ({list}, {dict}):
+            simple = {(): pa.null(), (str,): pa.string(), (bool,): pa.bool_()}
+            return simple.get(tuple(self.types))
+        inner = {key: kinds.column_type() for key, kinds in self.inner.items()}
+        if None in inner.values():
+            return None
+        if self.types == {list}:
+            return pa.list_(inner[None])
+        # Records that seldom share their keys would make a table of gaps.
+        filled = sum(kinds.count for kinds in self.inner.values())
+        is_dense = len(inner) <= min(max(8 * filled / self.count, 64), MAX_KEYS)
+        return pa.struct({_encodable(key): kind for key, kind in inner.items()}) if inner and is_dense else None
+
+
+def survey(stream: BinaryIO, source: str, encoding: str) -> dict[str, pa.DataType | None]:
+    """Each key, in order of appearance, with its type."""
+    seen = Kinds()
+    decoder = json.JSONDecoder(object_pairs_hook=_with_distinct_keys)
+    for _, records in _records(stream, source, encoding, decoder):
+        seen.add(records)
+        if len(seen.inner) > MAX_KEYS:
+            raise InputError(f"{source} has more than the limit of {MAX_KEYS:,} different keys")
+    return {str(key): kinds.column_type() for key, kinds in seen.inner.items()}
+
+
+def json_pieces(stream: BinaryIO, source: str, encoding: str, keys: dict[str, pa.DataType | None]) -> Iterator[Table]:
+    first, step, names = 1, rows_per_piece(len(keys)), _encodable(list(keys))
+    for lines, records in _records(stream, source, encoding, json.JSONDecoder()):
+        for start in range(0, len(records), step):
+            some = records[start : start + step]
+            columns = [_column([record.get(key) for record in some], kind) for key, kind in keys.items()]
+            own_text = pa.chunked_array([lines[start : start + step]], pa.string())
+            yield Table(source, pa.table(columns, names), row_number=counted_from(first), json_lines=own_text)
+            first += len(some)
+
+
+def _column(values: list[Any], kind: pa.DataType | None) -> pa.Array:
+    if kind is None:
+        values, kind = [value_as_text(value) for value in values], pa.string()
+    try:
+        return pa.array(values, kind)
+    except UnicodeEncodeError:
+        return pa.array(_encodable(values), kind)
+
+
+def _encodable(value: Any) -> Any:
+    """JSON can spell half of a surrogate pair, as in a text that was cut short. UTF-8 cannot."""
+    return json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
+
+
+def _with_distinct_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    record = dict(pairs)
+    if len(record) < len(pairs):
+        once = [*record, None]
+        repeated = next(key for place, (key, _) in enumerate(pairs) if key != once[place])
+        raise ValueError(f"the key {repeated!r:.60} is there twice")
+    return record
+
+
+def _records(
+    stream: BinaryIO, source: str, encoding: str, decoder: json.JSONDecoder
+) -> Iterator[tuple[list[str], list[dict[str, Any]]]]:
+    """The text and the value of each record, in pieces. A record may span lines, as jq prints it."""
+    decode = codecs.getincrementaldecoder(encoding)().decode
+    text, row, at_end = "", 1, False
+    while not at_end:
+        block = stream.read(max(PIECE_BYTES, min(len(text), MAX_LINE + 1 - len(text))))
+        at_end = not block
+        text += decode(block, at_end)
+        whole_lines = text if at_end else text[: text.rfind("\n") + 1]
+        lines, records = _whole_records(whole_lines, decoder, source, row, at_end)
+        text, row = text[sum(map(len, lines)) :], row + len(lines)
+        if len(text) > MAX_LINE:
+            raise InputError(
+                f"{source}: row {row:,} is over the limit of {MAX_LINE:,} characters; JSON needs one object a line"
+            )
+        if records:
+            yield lines, records
+
+
+def _whole_records(
+    text: str, decoder: json.JSONDecoder, source: str, first: int, at_end: bool
+) -> tuple[list[str], list[dict[str, Any]]]:
+    lines: list[str] = []
+    records: list[dict[str, Any]] = []
+    start, position = 0, past_space(text, 0)
+    try:
+        while position < len(text):
+            record, position = decoder.raw_decode(text, position)
+            position = past_space(text, position)
+            if position == len(text) and not at_end:
+                # More blank lines may follow, which are kept with this record.
+                break
+            records.append(record if type(record) is dict else _listed_scores(record))
+            lines.append(text[start:position])
+            start = position
+    except (ValueError, RecursionError) as error:
+        goes_on = isinstance(error, json.JSONDecodeError) and error.pos == len(text) and not at_end
+        if not goes_on:
+            reason = error.msg.removesuffix(" at") if isinstance(error, json.JSONDecodeError) else one_line(error)
+            raise InputError(
+                f"{source} must hold one JSON object a line, with a key for each class's probability "
+                f"(row {first + len(records):,}: {reason})"
+            ) from None
+    return lines, records
+
+
+def past_space(text: str, position: int) -> int:
+    return SPACE.match(text, position).end()  # type: ignore[union-attr]
+
+
+def _listed_scores(value: Any) -> dict[str, Any]:
+    if not isinstance(value, list):
+        raise ValueError("this is not an object")
+    if not all(isinstance(each, dict) and len(each) == 2 and "label" in each for each in value):
+        raise ValueError("this is a list, not an object")
+    return {LIST_COLUMN: value}

@@ -1,0 +1,75 @@
+"""Writing JSON Lines. A row that was read as JSON keeps its text, but for the values that change."""
+
+import json
+from collections.abc import Iterator
+from typing import Any, BinaryIO
+
+from reshift.tables.json_lines import LIST_COLUMN, past_space
+from reshift.tables.table import Changes, Table
+from reshift.tables.values import as_json_values, changed_column, with_changes
+
+_decode = json.JSONDecoder().raw_decode
+_encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
+
+
+def write_json(stream: BinaryIO, piece: Table, changes: Changes) -> None:
+    if piece.json_lines is None:
+        cells = with_changes(piece, changes)
+        rows = zip(*map(as_json_values, cells.columns), strict=True)
+        names = cells.column_names
+        lines = [_encode(dict(zip(names, row, strict=True))) + "\n" for row in rows]
+    else:
+        names = [piece.cells.column_names[column] for column in changes]
+        columns = [
+            new if isinstance(new, list) else as_json_values(changed_column(piece.cells[column], new))
+            for column, new in changes.items()
+        ]
+        rows = zip(piece.json_lines.to_pylist(), *columns, strict=True)
+        lines = [_changed_line(line, dict(zip(names, values, strict=True))) for line, *values in rows]
+    stream.write("".join(lines).encode())
+
+
+def _changed_line(line: str, new: dict[str, Any]) -> str:
+    start = past_space(line, 0)
+    if line[start] == "{":
+        return _spliced(line, start, new)
+    listed = _spliced(line, start, dict(enumerate(new.pop(LIST_COLUMN, None) or ())))
+    if not new:
+        return listed
+    # A list has no place for a decision, so it moves into an object.
+    bare = listed[start:].rstrip()
+    return listed.replace(bare, _spliced(f"{{{_encode(LIST_COLUMN)}:{bare}}}", 0, new), 1)
+
+
+def _spliced(text: str, start: int, new: dict[Any, Any]) -> str:
+    """The text with these values in the object or list that opens at `start`. None leaves a value as it is."""
+    unwritten = {key: value for key, value in new.items() if value is not None}
+    parts: list[str] = []
+    kept_from, end = 0, start + 1
+    for key, old, begin, end in _members(text, start):
+        value = unwritten.pop(key, None)
+        if value is None or (value == old and isinstance(value, bool) == isinstance(old, bool)):
+            continue
+        if isinstance(value, dict | list) and type(old) is type(value):
+            written = _spliced(text[begin:end], 0, value if isinstance(value, dict) else dict(enumerate(value)))
+        else:
+            written = repr(value) if isinstance(value, float) else _encode(value)
+        parts += text[kept_from:begin], written
+        kept_from = end
+    added = "".join(f",{_encode(key)}:{_encode(value)}" for key, value in unwritten.items())
+    return "".join([*parts, text[kept_from:end], added if end > start + 1 else added[1:], text[end:]])
+
+
+def _members(text: str, start: int) -> Iterator[tuple[str | int, Any, int, int]]:
+    """Each key or place in valid JSON, with its value and where that begins and ends."""
+    position, place = past_space(text, start + 1), 0
+    while text[position] not in "]}":
+        key = place
+        if text[start] == "{":
+            key, position = _decode(text, position)
+            position = past_space(text, text.index(":", position) + 1)
+        value, end = _decode(text, position)
+        yield key, value, position, end
+        position, place = past_space(text, end), place + 1
+        if text[position] == ",":
+            position = past_space(text, position + 1)

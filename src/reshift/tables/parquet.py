@@ -1,0 +1,152 @@
+"""Parquet files, which come back with their types, their metadata and their compression."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, BinaryIO
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from reshift.core.errors import InputError
+from reshift.tables.table import PIECE_BYTES, Changes, ParquetPart, Table, counted_from, one_line, rows_per_piece
+from reshift.tables.values import with_changes
+
+ROW_GROUP_ROWS, ROW_GROUP_BYTES = 1 << 18, 1 << 24
+CODECS = {"UNCOMPRESSED": "NONE", "LZ4_RAW": "LZ4"} | {name: name for name in ("GZIP", "BROTLI", "LZ4", "ZSTD")}
+# Spark and Hugging Face keep their own copy of the schema here, and trust it over the file's.
+COPIES_OF_SCHEMA = (b"org.apache.spark.sql.parquet.row.metadata", b"huggingface")
+# In microseconds, the furthest from 1970 that a time in nanoseconds can be.
+NANOSECOND_REACH = 2**63 // 1000
+
+
+@contextmanager
+def explaining_damage(source: str) -> Iterator[None]:
+    try:
+        yield
+    except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
+        if getattr(error, "errno", None) or isinstance(error, MemoryError):
+            raise
+        raise InputError(f"{source} is a damaged Parquet file: {one_line(error)}") from None
+
+
+def parquet_pieces(file: BinaryIO, source: str) -> Iterator[Table]:
+    """A file of no rows gives one empty piece."""
+    with explaining_damage(source):
+        stored = _opened(file, "ns")
+        old_times = [column.path for column in stored.schema if column.physical_type == "INT96"]
+        if old_times and _are_beyond_nanoseconds(_opened(file, "us"), old_times):
+            stored = _opened(file, "us")
+        storage = _storage(stored.metadata) | {"use_deprecated_int96_timestamps": bool(old_times)}
+        part, first = ParquetPart(stored.schema_arrow.names, storage), 1
+        for batch in stored.iter_batches(_batch_rows(stored.metadata), use_threads=False):
+            yield Table(source, pa.Table.from_batches([batch]), row_number=counted_from(first), part=part)
+            first += len(batch)
+        if first == 1:
+            yield Table(source, stored.schema_arrow.empty_table(), part=part)
+
+
+def _opened(file: BinaryIO, old_time_unit: str) -> pq.ParquetFile:
+    return pq.ParquetFile(file, buffer_size=1 << 16, pre_buffer=False, coerce_int96_timestamp_unit=old_time_unit)
+
+
+def _are_beyond_nanoseconds(stored: pq.ParquetFile, columns: list[str]) -> bool:
+    """Warehouses write 9999-12-31 for "never", which would wrap round in silence."""
+
+    def beyond(cells: pa.Array) -> bool:
+        if pa.types.is_struct(cells.type):
+            return any(map(beyond, cells.flatten()))
+        if pa.types.is_nested(cells.type):
+            return beyond(cells.values)
+        return pa.types.is_timestamp(cells.type) and bool(
+            (pc.max(pc.abs(cells.cast(pa.int64()))).as_py() or 0) >= NANOSECOND_REACH
+        )
+
+    outermost = [name for name in stored.schema_arrow.names if any(path.startswith(name) for path in columns)]
+    return any(beyond(cells) for batch in stored.iter_batches(columns=outermost) for cells in batch.columns)
+
+
+def _batch_rows(metadata: pq.FileMetaData) -> int:
+    groups = [metadata.row_group(group) for group in range(metadata.num_row_groups)]
+    row_bytes = max((group.total_byte_size // max(group.num_rows, 1) for group in groups), default=0)
+    return max(min(rows_per_piece(metadata.num_columns), 1 << 15, 8 * PIECE_BYTES // max(row_bytes, 1)), 1)
+
+
+def _storage(metadata: pq.FileMetaData) -> dict[str, Any]:
+    if not metadata.num_row_groups or not metadata.num_columns:
+        return {}
+    chunks = [metadata.row_group(0).column(column) for column in range(metadata.num_columns)]
+    return {
+        "compression": CODECS.get(chunks[0].compression, "SNAPPY"),
+        "use_dictionary": [
+            chunk.path_in_schema
+            for chunk in chunks
+            if chunk.has_dictionary_page and chunk.physical_type not in ("FLOAT", "DOUBLE")
+        ],
+    }
+
+
+class ParquetWriter:
+    """It gathers pieces into row groups of a size that readers like."""
+
+    def __init__(self, stream: BinaryIO, *, as_part: bool = False) -> None:
+        """A part of a folder has only the columns of the file that it came from, and those that were added."""
+        self._stream, self._as_part = stream, as_part
+        self._writer: Any = None
+        self._held: list[pa.Table] = []
+
+    def __enter__(self) -> "ParquetWriter":
+        return self
+
+    def __exit__(self, failure: type | None, *_: object) -> None:
+        if self._writer is not None:
+            with self._writer:
+                if failure is None:
+                    self._write_held()
+
+    def write(self, piece: Table, changes: Changes) -> None:
+        cells = with_changes(piece, changes)
+        retyped = {
+            cells.field(column).name
+            for column in changes
+            if cells.field(column).type != piece.cells.field(column).type
+            or (piece.part is not None and cells.field(column).name not in piece.part.names)
+        }
+        if self._as_part and piece.part is not None:
+            added = [name for name in cells.column_names if name in retyped and name not in piece.part.names]
+            cells = cells.select([*piece.part.names, *added])
+        if self._writer is None:
+            schema = cells.schema.with_metadata(_metadata_without(cells.schema.metadata or {}, retyped))
+            self._writer = pq.ParquetWriter(self._stream, schema, **_arguments(piece, cells, retyped))
+        self._held.append(cells)
+        rows, size = sum(map(len, self._held)), sum(each.get_total_buffer_size() for each in self._held)
+        if rows >= ROW_GROUP_ROWS or size >= ROW_GROUP_BYTES:
+            self._write_held()
+
+    def _write_held(self) -> None:
+        if self._held:
+            self._writer.write_table(pa.concat_tables(self._held))
+            self._held = []
+
+
+def _arguments(piece: Table, cells: pa.Table, retyped: set[str]) -> dict[str, Any]:
+    # A dictionary saves nothing on corrected probabilities, and takes longer than all the rest of their writing.
+    not_floats = [field.name for field in cells.schema if not pa.types.is_floating(field.type)]
+    arguments: dict[str, Any] = {"use_dictionary": not_floats} | dict(piece.part.storage if piece.part else {})
+    return arguments | {"use_dictionary": [*arguments["use_dictionary"], *retyped.intersection(not_floats)]}
+
+
+def _metadata_without(metadata: dict[bytes, bytes], retyped: set[str]) -> dict[bytes, bytes]:
+    """The file's metadata, less what is no longer true of these columns."""
+    if not retyped:
+        return metadata
+    kept = {key: value for key, value in metadata.items() if key not in COPIES_OF_SCHEMA}
+    try:
+        frame = json.loads(kept[b"pandas"])
+        for column in frame["columns"]:
+            if column.get("field_name", column["name"]) in retyped:
+                column.update(pandas_type="object", numpy_type="object", metadata=None)
+    except (KeyError, TypeError, ValueError, AttributeError):
+        return kept
+    return kept | {b"pandas": json.dumps(frame).encode()}

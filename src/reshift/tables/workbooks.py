@@ -1,0 +1,66 @@
+"""Excel workbooks, whose first sheet is read as the CSV file that a spreadsheet would save."""
+
+import csv
+import io
+import pickle
+import tempfile
+import zipfile
+from collections.abc import Iterator
+from dataclasses import replace
+from importlib.util import find_spec
+from typing import Any, BinaryIO
+
+from reshift.core.errors import InputError, warn
+from reshift.tables.delimited import delimited_pieces
+from reshift.tables.table import Dialect, Layout, Table, one_line
+
+# The rows are Excel's own limit. The cells are those of the rectangle from A1 that holds every value.
+MAX_ROWS, MAX_CELLS, MAX_UNPACKED_BYTES = 1 << 20, 30_000_000, 2_000_000_000
+
+
+def save_as_csv(workbook: BinaryIO, source: str, saved: BinaryIO) -> None:
+    if find_spec("openpyxl") is None:
+        raise InputError(f"{source} is a workbook, which needs the extra 'excel': pip install openpyxl")
+    if sum(member.file_size for member in zipfile.ZipFile(workbook).infolist()) > MAX_UNPACKED_BYTES:
+        raise InputError(f"{source} unpacks to more than the limit of {MAX_UNPACKED_BYTES / 1e9:g} GB; save it as CSV")
+    # The rows are put aside until the width is known, to which each must be filled.
+    with tempfile.TemporaryFile() as aside:
+        count = width = cells_read = 0
+        for count, row in enumerate(_rows(workbook, source), 1):
+            cells_read += len(row)
+            while row and row[-1] is None:
+                row.pop()
+            width = max(width, len(row))
+            if count > MAX_ROWS or max(count * width, cells_read) > MAX_CELLS:
+                raise InputError(
+                    f"{source}: at row {count:,}, with {width:,} columns, the sheet is over the limit of {MAX_ROWS:,} "
+                    f"rows or {MAX_CELLS:,} cells; delete any stray cell far from the table, or save it as CSV"
+                )
+            pickle.dump(row, aside)
+        aside.seek(0)
+        text = io.TextIOWrapper(saved, "utf-8", newline="")
+        rows = (pickle.load(aside) for _ in range(count))
+        csv.writer(text).writerows([*row, *[None] * (width - len(row))] for row in rows)
+        text.detach()
+
+
+def sheet_pieces(saved: BinaryIO, source: str, layout: Layout) -> Iterator[Table]:
+    saved.seek(0)
+    for piece in delimited_pieces(saved, source, replace(layout, encoding="utf-8", separator=",", quotes="standard")):
+        assert piece.dialect is not None
+        yield replace(piece, dialect=Dialect(preamble=piece.dialect.preamble, from_workbook=True))
+
+
+def _rows(workbook: BinaryIO, source: str) -> Iterator[list[Any]]:
+    import openpyxl
+
+    try:
+        sheets = openpyxl.load_workbook(workbook, read_only=True, data_only=True).worksheets
+        for sheet in sheets:
+            # Some programs store a range of cells that is too small.
+            sheet.reset_dimensions()
+        if any(next(sheet.iter_rows(), None) is not None for sheet in sheets[1:]):
+            warn(f"{source} has several sheets; only the first, {sheets[0].title!r}, is read")
+        yield from map(list, sheets[0].iter_rows(values_only=True))
+    except (KeyError, ValueError, SyntaxError, IndexError, TypeError) as error:
+        raise InputError(f"{source} is a damaged workbook: {one_line(error)}") from None
