@@ -3,18 +3,23 @@
 The names below are the public interface. Everything in the subpackages may change.
 """
 
+from importlib import import_module
 from importlib.util import find_spec
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from reshift import former_names
-from reshift.api.adjusting import Adjuster, adjust
-from reshift.api.deciding import decide
-from reshift.api.decomposing import decompose
-from reshift.api.diagnosing import Diagnosis, diagnose
-from reshift.api.prior_estimate import PriorEstimate, estimate_prior
-from reshift.api.recalibrating import Recalibrator, recalibrate
-from reshift.core.bregman.generators import ConvexDivergence, Mahalanobis, SeparableDivergence
-from reshift.core.errors import ConvergenceError, InputError
+
+# Type checkers find each name here. Programs find it in _HOMES, on first use, so that the command starts quickly.
+if TYPE_CHECKING:
+    from reshift.api.adjusting import Adjuster, adjust
+    from reshift.api.classifier import AdjustedClassifier as AdjustedClassifier
+    from reshift.api.deciding import decide
+    from reshift.api.decomposing import decompose
+    from reshift.api.diagnosing import Diagnosis, diagnose
+    from reshift.api.prior_estimate import PriorEstimate, estimate_prior
+    from reshift.api.recalibrating import Recalibrator, recalibrate
+    from reshift.core.bregman.generators import ConvexDivergence, Mahalanobis, SeparableDivergence
+    from reshift.core.errors import ConvergenceError, InputError
 
 __all__ = [
     "Adjuster",
@@ -34,15 +39,46 @@ __all__ = [
     "recalibrate",
 ]
 
+_HOMES = {
+    "AdjustedClassifier": "api.classifier",
+    "Adjuster": "api.adjusting",
+    "ConvergenceError": "core.errors",
+    "ConvexDivergence": "core.bregman.generators",
+    "Diagnosis": "api.diagnosing",
+    "InputError": "core.errors",
+    "Mahalanobis": "core.bregman.generators",
+    "PriorEstimate": "api.prior_estimate",
+    "Recalibrator": "api.recalibrating",
+    "SeparableDivergence": "core.bregman.generators",
+    "adjust": "api.adjusting",
+    "decide": "api.deciding",
+    "decompose": "api.decomposing",
+    "diagnose": "api.diagnosing",
+    "estimate_prior": "api.prior_estimate",
+    "recalibrate": "api.recalibrating",
+}
+
 former_names.register()
 
 
-def __getattr__(name: str) -> Any:
-    # Public too, but loaded on first use: it needs scikit-learn, which is optional and slow to import.
-    if name == "AdjustedClassifier":
-        if find_spec("sklearn") is None:
-            raise ModuleNotFoundError("AdjustedClassifier needs scikit-learn: pip install scikit-learn")
-        from reshift.api.classifier import AdjustedClassifier
+def _is_available(name: str) -> bool:
+    # It is public too, but not in __all__, since scikit-learn is optional.
+    return name != "AdjustedClassifier" or find_spec("sklearn") is not None
 
-        return AdjustedClassifier
-    raise AttributeError(f"module 'reshift' has no attribute {name!r}")
+
+def _load(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'reshift' has no attribute {name!r}")
+    if not _is_available(name):
+        raise ModuleNotFoundError(f"{name} needs scikit-learn: pip install scikit-learn")
+    globals()[name] = getattr(import_module(f"reshift.{_HOMES[name]}"), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *filter(_is_available, _HOMES)})
+
+
+# Hidden from type checkers, which would else pass any misspelt name.
+if not TYPE_CHECKING:
+    __getattr__ = _load

@@ -5,35 +5,52 @@ import os
 import sys
 import warnings
 from collections.abc import Callable, Sequence
-from importlib.metadata import version
+from contextlib import nullcontext
+from importlib import import_module
+from typing import Any
 
-from reshift.cli import adjust, apply, diagnose, estimate, recalibrate, run
+from reshift.cli.process import replace_closed_standard_error, unwinding_when_stopped, without_pandas
 from reshift.core.errors import ConvergenceError, InputError
 
+# Each is a module of this folder with a function `register`.
+COMMANDS = ("adjust", "apply", "diagnose", "estimate", "recalibrate", "run")
 
-def _parser() -> argparse.ArgumentParser:
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any) -> None:
+        # Looked up only when asked for, since that is slow.
+        print("reshift", import_module("importlib.metadata").version("reshift"))
+        parser.exit()
+
+
+def _parser(names: Sequence[str] = COMMANDS) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="reshift", description="Correct a classifier's probabilities after dataset shift."
     )
-    parser.add_argument("--version", action="version", version=f"reshift {version('reshift')}")
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in (adjust, apply, diagnose, estimate, recalibrate, run):
-        module.register(commands)
+    for name in names:
+        import_module(f"reshift.cli.{name}").register(commands)
     return parser
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    is_own_process = arguments is None
     arguments = sys.argv[1:] if arguments is None else list(arguments)
+    replace_closed_standard_error()
     try:
         if arguments[:1] == ["run"]:
             # Everything after it is Snakemake's, and must not meet this parser.
-            return run.start_pipeline(arguments[1:])
-        options = _parser().parse_args(arguments)
-        with warnings.catch_warnings():
+            return import_module("reshift.cli.run").start_pipeline(arguments[1:])
+        # Only the command that is named is imported.
+        options = _parser([name for name in arguments[:1] if name in COMMANDS] or COMMANDS).parse_args(arguments)
+        spare_pandas = is_own_process and getattr(options, "plot", None) is None
+        with warnings.catch_warnings(), unwinding_when_stopped(), without_pandas() if spare_pandas else nullcontext():
             warnings.simplefilter("always", UserWarning)
             warnings.showwarning = _warning_printer()
             options.action(options)
-        sys.stdout.flush()
+        if sys.stdout is not None:
+            sys.stdout.flush()
     except BrokenPipeError:
         # The reader has what it wanted, as with `| head`. Python would complain again on its way out.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

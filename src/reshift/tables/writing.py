@@ -43,6 +43,8 @@ def is_written_as_folder(path: Path, table: Path) -> bool:
 
 def check_writable(path: Path) -> None:
     """Call this before long work, so that a mistyped output is refused at once."""
+    if path == PIPE and sys.stdout is None:
+        raise InputError("standard output is closed; give -o a file")
     suffix, compression = _suffixes(path)
     known = suffix in TEXT or (suffix in BINARY and not compression)
     if path != PIPE and not known and (path.is_file() or not path.exists()):
@@ -61,6 +63,7 @@ def writing_table(path: Path, head: Table) -> Iterator[Write]:
             with writing_folder(path, folder) as write:
                 yield write
             return
+    check_writable(path)
     suffix, compression = _suffixes(path)
     with ExitStack() as stack:
         stream = sys.stdout.buffer if path == PIPE else stack.enter_context(replacing(path))
