@@ -91,6 +91,8 @@ def _on_threads(work: Callable[[Sequence[Item]], Result], parts: list[Sequence[I
 
 def each(action: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """The action's result for each item, in their order."""
+    if len(items) < MIN_BLOCKS_FOR_THREADS:
+        return list(map(action, items))
     parts = in_parts(lambda part: [action(item) for item in part], items)
     return [parts[place % len(parts)][place // len(parts)] for place in range(len(items))]
 

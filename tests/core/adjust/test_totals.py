@@ -156,8 +156,6 @@ def test_a_fault_in_one_group_names_it():
     for tolerance in (None, np.full(2, 0.01)):
         with pytest.raises(reshift.InputError, match="group 'b': the prior cannot be reached"):
             BGA.adjust(Task(probs, groupings, tolerance=tolerance), LOG)
-    with pytest.raises(reshift.InputError, match="group 'c': it has no rows of positive weight"):
-        BGA.adjust(Task(probs, groupings, weights=np.array([1, 1, 1, 0.0])), BRIER)
     with pytest.raises(reshift.InputError, match="'ppa' cannot use overlapping"):
         METHODS["ppa"].adjust(Task(probs, groupings * 2, shares[0]), LOG)
 
@@ -254,7 +252,10 @@ def test_a_rebuilt_rule_serves_later_rows_one_at_a_time(method, loss, counts):
     task = Task(probs, groupings, None, weights)
     fitted = METHODS[method].rule(task, loss)
     rule = Rule.of_tables(fitted.divergence, fitted.tables)
-    singly = [rule.apply_row(row.tolist(), groups) for row, *groups in zip(probs, *task.codes, strict=True)]
+    singly = [
+        rule.apply(row[None], [np.array([each]) for each in groups])[0]
+        for row, *groups in zip(probs, *task.codes, strict=True)
+    ]
     np.testing.assert_allclose(singly, fitted.apply(probs, task.codes), rtol=0, atol=1e-12)
 
 

@@ -12,7 +12,7 @@ from reshift.core.adjust.problem import Problem
 from reshift.core.adjust.rules import Rule, check_positive
 from reshift.core.adjust.safe import safe_multipliers
 from reshift.core.adjust.solver import project
-from reshift.core.adjust.tasks import Batch, Task, by_prior
+from reshift.core.adjust.tasks import Batch, Separate, Task
 from reshift.core.adjust.totals import Totals
 from reshift.core.arrays import Floats
 from reshift.core.blocks import class_major, spans
@@ -21,8 +21,7 @@ from reshift.core.bregman.generators import BRIER, LOG, Mahalanobis
 from reshift.core.errors import ClassError, InputError, RowError
 from reshift.core.optimise.box import Box
 
-# Pickles of earlier releases look for Rule here.
-__all__ = ["METHODS", "SAFE_TOLERANCE", "Batch", "Method", "Rule", "Task", "prior_ratio"]
+__all__ = ["METHODS", "SAFE_TOLERANCE", "Batch", "Method", "Rule", "Task"]
 
 
 def _project(problem: Problem, divergence: Separable) -> Floats:
@@ -49,27 +48,26 @@ def _may_clip(divergence: Separable) -> bool:
     return divergence.bounded and divergence.allows_zero and not divergence.multiplicative
 
 
-def prior_ratio(prior: Floats, source_prior: Floats) -> Floats:
-    """PPA's multipliers."""
-    with np.errstate(divide="ignore", invalid="ignore"):
-        return np.where(prior > 0, np.log(prior) - np.log(source_prior), -np.inf)
-
-
 def _reweight(problem: Problem, divergence: Separable) -> Floats:
-    assert problem.source_prior is not None
-    return prior_ratio(problem.target.lower, problem.source_prior)
+    if problem.source_prior is None:
+        raise InputError("the method 'ppa' needs source_prior, the class shares that the classifier learnt from")
+    return _ratio_to(problem.source_prior, problem, "source_prior: class {} is 0")
 
 
 def _reweight_from_mean(problem: Problem, divergence: Separable) -> Floats:
     """PPA whose old shares are the mean prediction: by weight, and in each group its own."""
-    means = problem.constraints.unadjusted()
-    unseen = (means == 0) & (problem.target.lower > 0)
+    return _ratio_to(problem.constraints.unadjusted(), problem, "no row has any probability on class {}")
+
+
+def _ratio_to(old_shares: Floats, problem: Problem, if_absent: str) -> Floats:
+    if not problem.target.is_point:
+        raise InputError("the method 'ppa' cannot use ranges or unknown shares; the method 'bga' can")
+    unseen = (old_shares == 0) & (problem.target.lower > 0)
     if unseen.any():
         place, label = np.argwhere(unseen)[0].tolist()
-        error = UnreachableError("no row has any probability on class {}, so PPA cannot give it a share", [label])
-        error.problem = place
-        raise error
-    return prior_ratio(problem.target.lower, means)
+        raise UnreachableError(f"{if_absent}, so PPA cannot give it a share", [label]).of_problem(place)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.where(problem.target.lower > 0, np.log(problem.target.lower) - np.log(old_shares), -np.inf)
 
 
 @dataclass(frozen=True)
@@ -82,8 +80,7 @@ class Method:
     bounded: bool = True
     takes_tolerance: bool = False
     takes_source_prior: bool = False
-    # Whether it can use ranges, unknown shares and overlapping groupings.
-    takes_ranges: bool = True
+    takes_overlaps: bool = True
     # The tolerance where none is given.
     tolerance: float = 0.0
 
@@ -106,22 +103,18 @@ class Method:
         if task.tolerance is None and self.tolerance:
             task = replace(task, tolerance=np.full(task.probs.shape[1], self.tolerance))
         _check_task(task, divergence)
-        if not self.takes_ranges:
-            _check_exact(task)
-        if self.takes_source_prior:
-            _check_source_prior(task)
-        rule = self._fitted(task, divergence)
+        counts, classes = tuple(len(totals) for totals in task.groupings), task.probs.shape[1]
+        if not task.overlaps:
+            table = task.separate().solve(self.fit, divergence, classes)
+            rule = Rule(divergence, table[0] if task.codes[0] is None else table, counts)
+        elif self.takes_overlaps:
+            multipliers, disagreement = fit_agreeing(self.fit, task.overlapping(), divergence)
+            rule = Rule(divergence, multipliers.reshape(-1, classes), counts, disagreement)
+        else:
+            raise InputError("the method 'ppa' cannot use overlapping groupings; the method 'bga' can")
         if not self.bounded and _may_clip(divergence):
             _refuse_clipped(task, rule)
         return rule
-
-    def _fitted(self, task: Task, divergence: Separable) -> Rule:
-        counts = tuple(len(totals) for totals in task.groupings)
-        if task.overlaps:
-            multipliers, disagreement = fit_agreeing(self.fit, *task.overlapping(), divergence)
-            return Rule(divergence, multipliers.reshape(sum(counts), -1), counts, disagreement)
-        table = task.by_group(lambda problem, _: self.fit(problem, divergence))
-        return Rule(divergence, table[0] if task.codes[0] is None else table, counts)
 
     def adjust(self, task: Task, loss: Divergence) -> Floats:
         if isinstance(self.geometry(loss), Separable) or task.tolerance is not None:
@@ -141,8 +134,9 @@ class Method:
         adjusted: dict[int, Floats] = {}
         for classes in {len(batch.columns) for batch in batches}:
             alike = {place: batch for place, batch in enumerate(batches) if len(batch.columns) == classes}
-            widths = [self._width(batch) for batch in alike.values()]
-            tables = by_prior(list(alike.values()), widths, lambda problem: self.fit(problem, divergence))
+            problems = Separate.of_batches(list(alike.values()), [self._width(batch) for batch in alike.values()])
+            ends = np.cumsum([len(batch.priors) for batch in alike.values()])
+            tables = np.split(problems.solve(self.fit, divergence, classes), ends[:-1])
             for (place, batch), table in zip(alike.items(), tables, strict=True):
                 empty = np.empty((0, *batch.columns.shape))
                 adjusted[place] = divergence.rows(batch.columns, table) if len(table) else empty
@@ -173,22 +167,6 @@ def _most_allowed(totals: Totals, widths: Floats) -> Floats:
     return totals.stated.upper + widths if widths.any() else totals.box.upper
 
 
-def _check_exact(task: Task) -> None:
-    if task.overlaps or not task.groupings[0].box.is_point:
-        unusable = "overlapping groupings" if task.overlaps else "ranges or unknown shares"
-        raise InputError(f"the method 'ppa' cannot use {unusable}; the method 'bga' can")
-
-
-def _check_source_prior(task: Task) -> None:
-    totals = task.groupings[0]
-    if task.source_prior is None:
-        raise InputError("the method 'ppa' needs source_prior, the class shares that the classifier learnt from")
-    unseen = (task.source_prior == 0) & (totals.box.lower > 0)
-    if unseen.any():
-        group, label = np.argwhere(unseen)[0].tolist()
-        raise ClassError(totals.where(group) + "source_prior: class {} is 0, so PPA cannot give it a share", [label])
-
-
 def _refuse_clipped(task: Task, rule: Rule) -> None:
     """UGA's theorems need coherence: each row's slopes must all move by its multipliers plus one constant."""
     divergence = rule.divergence
@@ -208,8 +186,8 @@ SAFE_TOLERANCE = 0.04
 METHODS: dict[str, Method] = {
     "bga": Method("BGA", _project, takes_tolerance=True),
     "uga": Method("UGA", _project_unbounded, bounded=False),
-    "ppa": Method("PPA", _reweight, LOG, takes_source_prior=True, takes_ranges=False),
-    "ppa-mean": Method("PPA-mean", _reweight_from_mean, LOG, takes_ranges=False),
+    "ppa": Method("PPA", _reweight, LOG, takes_source_prior=True, takes_overlaps=False),
+    "ppa-mean": Method("PPA-mean", _reweight_from_mean, LOG, takes_overlaps=False),
     "additive": Method("additive", _project_unbounded, Additive()),
     "multiplicative": Method("multiplicative", _project, LOG),
     "bga-brier": Method("BGA-Brier", _project, BRIER, takes_tolerance=True),

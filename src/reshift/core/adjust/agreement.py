@@ -20,9 +20,11 @@ HEADROOM = 1.02
 
 
 def fit_agreeing(
-    fit: Callable[[Problem, Separable], Floats], problem: Problem, shares: OverlappingShares, divergence: Separable
+    fit: Callable[[Problem, Separable], Floats], problem: Problem, divergence: Separable
 ) -> tuple[Floats, float]:
     """The multipliers, and how far the totals had to move beyond what the tolerance allows for."""
+    shares = problem.constraints
+    assert isinstance(shares, OverlappingShares)
     try:
         guess = _by_least_squares(problem, shares) if problem.target.is_point else (problem, 0.0)
         if guess is not None:
@@ -39,8 +41,9 @@ def fit_agreeing(
             pass
     if needed <= ROUNDING:
         return fit(_forgiving(problem, problem.stated.widened(roomy), roomy), divergence), roomy
-    zeros = divergence.multiplicative and not shares.probs.all()
-    cause = "contradict each other" + ", or need probability where log loss keeps a 0 at 0" * zeros
+    cause = "contradict each other"
+    if divergence.multiplicative and not shares.probs.all():
+        cause += ", or need probability where log loss keeps a 0 at 0"
     raise InconsistentTotalsError(f"the totals {cause}, by more than rounding explains", _rounded_up(roomy))
 
 

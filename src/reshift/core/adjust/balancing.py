@@ -7,10 +7,10 @@ import numpy as np
 
 from reshift.core.arrays import Floats, weighted_sum
 from reshift.core.bregman.divergences import Separable
+from reshift.core.optimise.roots import rising_roots
 
 # The step only prepares Newton's, so it need not be exact.
 ACCURACY = 0.03
-MAX_ROUNDS = 60
 
 
 def raked_shares(multipliers: Floats, p: Floats, weights: Floats) -> Floats:
@@ -31,17 +31,13 @@ def balancing_step(divergence: Separable, slopes: Floats, weights: Floats, share
     # At the low end no entry passes the target, and at the high end one row supplies it all.
     low = divergence.gradient(targets) - slopes.max(1)
     high = np.fmin.reduce(divergence.gradient(targets[:, None] / weights) - slopes, 1)
-    change = np.where(shares > 0, np.clip(0, low, high), high)
-    for _ in range(MAX_ROUNDS):
+    start = np.where(shares > 0, np.clip(0, low, high), high)
+
+    def excess(change: Floats) -> tuple[Floats, Floats]:
         entries = divergence.entries(slopes + change[:, None])
-        excess = np.vecdot(entries, weights) - targets
-        unsolved = np.abs(excess) > ACCURACY * targets
-        if not unsolved.any():
-            break
-        low, high = np.where(excess < 0, change, low), np.where(excess < 0, high, change)
-        newton = change - excess / np.vecdot(divergence.sensitivity(entries), weights)
-        moved = np.where((low <= newton) & (newton < high), newton, (low + high) / 2)
-        if not (unsolved & (moved != change)).any():
-            break
-        change = np.where(unsolved, moved, change)
-    return change
+        return np.vecdot(entries, weights) - targets, entries
+
+    def rise(entries: Floats) -> Floats:
+        return np.vecdot(divergence.sensitivity(entries), weights)
+
+    return rising_roots(excess, rise, start, (low, high), ACCURACY * targets)[0]

@@ -8,7 +8,8 @@ from reshift.core.adjust.guarantee import Bound
 from reshift.core.adjust.problem import Problem
 from reshift.core.adjust.rules import Rule
 from reshift.core.adjust.tasks import Task
-from reshift.core.arrays import Floats, Integers
+from reshift.core.arrays import Floats
+from reshift.core.bregman.divergences import Separable
 
 
 @dataclass(frozen=True)
@@ -23,19 +24,17 @@ class Certificate:
 
 
 def certify(task: Task, rule: Rule) -> Certificate:
-    def figures(problem: Problem, multipliers: Floats) -> Floats:
-        bound = Bound.of(problem.constraints, rule.divergence, multipliers)
+    def figures(problem: Problem, divergence: Separable) -> Floats:
+        multipliers = np.atleast_2d(rule.multipliers)[problem.members].reshape(len(problem.stated), -1)
+        bound = Bound.of(problem.constraints, divergence, multipliers)
         # Reconciling never moves a share of 0.
         rounding = rule.disagreement * (problem.stated.upper > 0)
         allowed = problem.stated.widened(np.maximum(problem.tolerance, rounding))
         return np.column_stack([bound.gain(allowed), bound.breakdown(problem.stated)])
 
-    def of_groups(problem: Problem, members: Integers) -> Floats:
-        return figures(problem, rule.tables[0][members])
-
     if task.overlaps:
-        gain, breakdown = figures(task.overlapping()[0], rule.multipliers.reshape(1, -1))[0]
+        gain, breakdown = figures(task.overlapping(), rule.divergence)[0]
         return Certificate(float(gain), float(breakdown))
-    gains, breakdowns = task.by_group(of_groups).T
+    gains, breakdowns = task.separate().solve(figures, rule.divergence, 2).T
     masses = task.groupings[0].masses(task.weights)
     return Certificate(float(masses @ gains), float(breakdowns.min()), gains, breakdowns)

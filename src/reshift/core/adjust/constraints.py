@@ -31,6 +31,10 @@ class UnreachableError(ClassError):
     # Its place in the constraint set.
     problem = 0
 
+    def of_problem(self, problem: int) -> "UnreachableError":
+        self.problem = problem
+        return self
+
 
 class Constraints(ABC):
     # Steps before a slow solve is examined for shares that cannot be reached.

@@ -13,7 +13,7 @@ import numpy as np
 from reshift.core.adjust.balancing import scaling_step
 from reshift.core.adjust.cells import Cells, distinct
 from reshift.core.adjust.constraints import ClassShares, Constraints, UnreachableError
-from reshift.core.adjust.stacks import Groups
+from reshift.core.adjust.stacks import Groups, plan_stacks
 from reshift.core.adjust.totals import Totals
 from reshift.core.arrays import Booleans, Floats, Integers, diagonal, weighted_sum
 from reshift.core.blocks import each
@@ -59,7 +59,9 @@ class OverlappingShares(Constraints):
                 f"{MAX_CELL_ENTRIES // classes**2:,}"
             )
         by_cell = Groups.of(probs, weights, cell_of_row, count)
-        stacks = each(lambda members: (members, ClassShares(by_cell.rows(members))), by_cell.stacks())
+        stacks = each(
+            lambda members: (members, ClassShares(by_cell.rows(members))), plan_stacks(by_cell.sizes, classes)
+        )
         return OverlappingShares(cells, stacks, probs, weights, cell_of_row)
 
     @property

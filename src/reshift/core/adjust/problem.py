@@ -15,8 +15,10 @@ from reshift.core.optimise.box import Box
 class Problem:
     """b independent problems. Arrays are b×d, as in `constraints`."""
 
-    # Called on first use, since PPA never looks at the rows.
-    build_constraints: Callable[[], Constraints]
+    # The groups that they are for, by their places among all.
+    members: Integers
+    # Called with those on first use, since PPA never looks at the rows.
+    build_constraints: Callable[[Integers], Constraints]
     stated: Box
     # What to aim at. It differs where a share follows from the others, or the stated ones contradict each other.
     target: Box
@@ -25,7 +27,7 @@ class Problem:
 
     @cached_property
     def constraints(self) -> Constraints:
-        return self.build_constraints()
+        return self.build_constraints(self.members)
 
     @cached_property
     def allowed(self) -> Box:

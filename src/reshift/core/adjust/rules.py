@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import cached_property
 
 import numpy as np
 
@@ -78,18 +78,13 @@ class Rule:
         for_each(fill, short_spans(*probs.shape))
         return adjusted
 
-    def apply_row(self, row: list[float], groups: Sequence[int] = ()) -> list[float]:
-        """The shortest way for one row. With groups, give its own in each grouping."""
+    def apply_row(self, row: list[float]) -> list[float]:
+        """The shortest way for one row, without groups."""
         if not self._takes_any_row:
-            self.check(np.array([row]), [np.array([group]) for group in groups])
+            self.check(np.array([row]))
         total = sum(row)
         row = [entry / total for entry in row]
-        multipliers = self.multipliers
-        if multipliers.ndim > 1:
-            multipliers = reduce(
-                np.add, (table[group] for table, group in zip(self.tables, groups or [0], strict=True))
-            )
-        return self.divergence.one_row(row, multipliers.tolist()) if self._moves else row
+        return self.divergence.one_row(row, self.multipliers.tolist()) if self._moves else row
 
 
 def check_positive(probs: Floats, divergence: Divergence) -> None:

@@ -4,7 +4,7 @@ import numpy as np
 
 from reshift.core.adjust.guarantee import Bound
 from reshift.core.adjust.problem import Problem
-from reshift.core.adjust.solver import Projection, project
+from reshift.core.adjust.solver import Solves, project
 from reshift.core.arrays import Booleans, Floats
 from reshift.core.bregman.divergences import Separable
 
@@ -19,7 +19,7 @@ class _Attempts:
         self.problem, self.divergence = problem, divergence
         self.constraints = problem.constraints
         self.undecided = np.arange(len(problem.stated))
-        self.latest: Projection | None = None
+        self.latest: Solves | None = None
         # The multipliers of each problem's last safe attempt. No change is always safe.
         self.safe = np.zeros(problem.stated.lower.shape)
 
@@ -48,12 +48,6 @@ class _Attempts:
             self.safe[problems[gains >= 0]] = multipliers[gains >= 0]
         return margins
 
-    def require_solved(self) -> None:
-        assert self.latest is not None
-        for place, error in self.latest.unreachable.items():
-            error.problem = int(self.undecided[place])
-            raise error
-
 
 def safe_multipliers(problem: Problem, divergence: Separable) -> Floats:
     """The projection onto the smallest box around the target whose gain is guaranteed over the allowed box."""
@@ -64,7 +58,9 @@ def safe_multipliers(problem: Problem, divergence: Separable) -> Floats:
     if not attempts.go_on_with(at_target < 0):
         return attempts.safe
     at_allowed = attempts.margins(1.0)
-    attempts.require_solved()
+    assert attempts.latest is not None
+    for place, error in attempts.latest.unreachable.items():
+        raise error.of_problem(int(attempts.undecided[place]))
 
     # The margin is not proved monotone, so keep a bracket whose upper end qualifies (Illinois rule).
     # Row 0 of these is the unsafe end, and row 1 the safe end.

@@ -1,7 +1,6 @@
 """Bregman projection onto a constraint set, through its dual: one multiplier for each constrained mean."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
@@ -38,12 +37,8 @@ class Dual:
     balances: bool
     growth: float = RADIUS_GROWTH
 
-    @cached_property
-    def _any_closed(self) -> bool:
-        return bool(self.closed.any())
-
     def multipliers(self, points: Floats, problems: Integers) -> Floats:
-        return np.where(self.closed[problems], -np.inf, points) if self._any_closed else points
+        return np.where(self.closed[problems], -np.inf, points)
 
     def __call__(self, points: Floats, problems: Integers) -> Expansion:
         expansion = self._expand(points, problems)
@@ -81,20 +76,12 @@ class Dual:
         return expansion.replaced(changed, self._expand(balanced, problems))
 
     def minimise(
-        self, start: Floats | Expansion, tolerance: Floats | float, max_steps: int, radius: Floats | None = None
+        self, start: Floats | Expansion, tolerance: float, steps: int, radius: Floats | float
     ) -> tuple[Expansion, Floats]:
         masses = self.constraints.masses
         bounds = self.box if np.isscalar(masses) else Box(self.box.lower * masses, self.box.upper * masses)
-        first = self.constraints.first_radius if radius is None else radius
         return minimise(
-            self,
-            start,
-            bounds,
-            tolerance=tolerance,
-            units=masses,
-            radius=first,
-            growth=self.growth,
-            max_steps=max_steps,
+            self, start, bounds, tolerance=tolerance, units=masses, radius=radius, growth=self.growth, max_steps=steps
         )
 
     def rough_start(self) -> Floats:
@@ -103,12 +90,12 @@ class Dual:
             return np.where(self.closed, 0, self.constraints.first_guess(self.divergence, self.box))
         on_sample = replace(self, constraints=sample)
         guess = on_sample.rough_start()
-        rough, residual = on_sample.minimise(guess, SAMPLE_TOLERANCE, max_steps=12)
+        rough, residual = on_sample.minimise(guess, SAMPLE_TOLERANCE, 12, sample.first_radius)
         return np.where(residual[:, None] <= SAMPLE_TOLERANCE, rough.point, guess)
 
 
 @dataclass(frozen=True)
-class Projection:
+class Solves:
     """The end of b solves. A problem is either solved, or listed with why it cannot be."""
 
     # It lets a nearby problem start without a pass.
@@ -125,52 +112,49 @@ class Projection:
     def multipliers(self) -> Floats:
         """Of all the problems, which must all be solved. A class whose share must be 0 has −inf."""
         for problem, error in self.unreachable.items():
-            error.problem = problem
-            raise error
+            raise error.of_problem(problem)
         return np.where(self.closed, -np.inf, self.state.point)
 
-    def select(self, problems: Integers) -> "Projection":
+    def select(self, problems: Integers) -> "Solves":
         kept = {int(problems.searchsorted(old)): error for old, error in self.unreachable.items() if old in problems}
-        return Projection(self.state.select(problems), self.closed[problems], kept)
+        return Solves(self.state.select(problems), self.closed[problems], kept)
 
 
-def project(constraints: Constraints, divergence: Separable, box: Box, near: Projection | None = None) -> Projection:
+def project(constraints: Constraints, divergence: Separable, box: Box, near: Solves | None = None) -> Solves:
     """Minimise mean d(p, a), with the constrained means of a in the box. `near` is that of a similar box."""
     box = constraints.narrowed(box)
     closed = (box.upper == 0) & divergence.bounded
     dual = Dual(constraints, divergence, box, closed, balances=constraints.classes >= BALANCED_FROM_CLASSES)
-    state, residual = dual.minimise(_start(dual, near), TOLERANCE, constraints.patience)
-    if residual.max() <= TOLERANCE:
-        return Projection(state, dual.closed, {})
-
+    state, residual = dual.minimise(_start(dual, near), TOLERANCE, constraints.patience, constraints.first_radius)
     unreachable: dict[int, UnreachableError] = {}
-    tolerances = np.full(len(box), TOLERANCE)
+    hopeful = np.ones(len(box), bool)
     for round_number, steps in enumerate(ROUNDS):
-        unsolved = (~(residual <= tolerances) & (tolerances < np.inf)).nonzero()[0]
+        unsolved = (hopeful & ~(residual <= TOLERANCE)).nonzero()[0]
         if not len(unsolved):
-            return Projection(state, dual.closed, unreachable)
+            break
         for problem in unsolved[:, None]:
             try:
                 multipliers = dual.multipliers(state.point[problem], problem)
                 constraints.select(problem).check_reachable(divergence, multipliers, box.select(problem))
             except UnreachableError as error:
-                unreachable[int(problem[0])], tolerances[problem] = error, np.inf
-        radius = 1 + np.abs(state.point).max(-1)
+                unreachable[int(problem[0])], hopeful[problem] = error, False
+        # A problem that cannot be solved gets no room for a step.
+        radius = np.where(hopeful, 1 + np.abs(state.point).max(-1), 0)
         # Balancing frees most stuck problems, but in a few it undoes each step. So every other round goes without.
         balances = round_number % 2 == 0
         careful = replace(dual, constraints=constraints.with_matrices(), balances=balances, growth=CAREFUL_GROWTH)
-        state, residual = careful.minimise(state, tolerances, steps, radius)
+        state, residual = careful.minimise(state, TOLERANCE, steps, radius)
 
-    missed = residual[tolerances < np.inf].max(initial=0)
+    missed = residual[hopeful].max(initial=0)
     if not missed <= PROMISED_ACCURACY:
         advice = "Probabilities this close to 0 may need a floor, such as 1e-6"
         if divergence.allows_zero and not divergence.multiplicative:
             advice = "A small tolerance, or less extreme weights and shares, would make it easier"
         raise ConvergenceError(f"the {divergence.name} adjustment missed the class shares by {missed:.2g}. {advice}")
-    return Projection(state, dual.closed, unreachable)
+    return Solves(state, dual.closed, unreachable)
 
 
-def _start(dual: Dual, near: Projection | None) -> Floats | Expansion:
+def _start(dual: Dual, near: Solves | None) -> Floats | Expansion:
     if near is None:
         return dual.rough_start()
     alike = near.solved & (near.closed == dual.closed).all(1)

@@ -24,20 +24,31 @@ def plan_stacks(sizes: Integers, classes: int) -> list[Integers]:
     return stacks
 
 
-def stack_columns(problems: Sequence[Floats]) -> Rows:
-    """From the k×n columns of each problem, unweighted."""
-    if len(problems) == 1:
-        return Rows.over(problems[0])
-    sizes = np.array([columns.shape[1] for columns in problems])
-    block = np.full((len(problems), len(problems[0]), sizes.max()), 1 / len(problems[0]))
-    for place, columns in zip(block, problems, strict=True):
-        place[:, : columns.shape[1]] = columns
-    return Rows([(block, (np.arange(sizes.max()) < sizes[:, None]) / sizes[:, None])])
+@dataclass(frozen=True)
+class Repeats:
+    """Unweighted k×n sets of rows, each of which serves several problems."""
+
+    sets: Sequence[Floats]
+    set_of_problem: Integers
+
+    @property
+    def sizes(self) -> Integers:
+        return np.array([columns.shape[1] for columns in self.sets])[self.set_of_problem]
+
+    def rows(self, members: Integers) -> Rows:
+        chosen = [self.sets[place] for place in self.set_of_problem[members].tolist()]
+        if len(chosen) == 1:
+            return Rows.over(chosen[0])
+        sizes = np.array([columns.shape[1] for columns in chosen])
+        block = np.full((len(chosen), len(chosen[0]), sizes.max()), 1 / len(chosen[0]))
+        for place, columns in zip(block, chosen, strict=True):
+            place[:, : columns.shape[1]] = columns
+        return Rows([(block, (np.arange(sizes.max()) < sizes[:, None]) / sizes[:, None])])
 
 
 @dataclass(frozen=True)
 class Groups:
-    """The rows of n×k predictions, by group. No group is empty."""
+    """The rows of n×k predictions, by group."""
 
     probs: Floats
     weights: Floats | None
@@ -55,9 +66,6 @@ class Groups:
         order = codes.astype(np.min_scalar_type(count)).argsort(kind="stable")
         # A frame's array lies column by column, and `take` would copy all of it for each stack.
         return Groups(np.ascontiguousarray(probs), weights, sizes, order, sizes.cumsum() - sizes)
-
-    def stacks(self) -> list[Integers]:
-        return plan_stacks(self.sizes, self.probs.shape[1])
 
     def rows(self, members: Integers) -> Rows:
         if self.order is None:

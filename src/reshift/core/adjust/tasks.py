@@ -2,17 +2,18 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 
 from reshift.core.adjust.constraints import ClassShares, UnreachableError
 from reshift.core.adjust.overlap import OverlappingShares
 from reshift.core.adjust.problem import Problem
-from reshift.core.adjust.stacks import Groups, plan_stacks, stack_columns
+from reshift.core.adjust.stacks import Groups, Repeats, plan_stacks
 from reshift.core.adjust.totals import Totals
 from reshift.core.arrays import Floats, Integers
-from reshift.core.blocks import each
+from reshift.core.blocks import for_each
+from reshift.core.bregman.divergences import Separable
 from reshift.core.optimise.box import Box
 
 
@@ -43,32 +44,20 @@ class Task:
         """The tolerance of a grouping, G×k."""
         return np.zeros(totals.box.lower.shape) + (0 if self.tolerance is None else self.tolerance)
 
-    def overlapping(self) -> tuple[Problem, OverlappingShares]:
+    def overlapping(self) -> Problem:
         """All the groupings as one problem."""
-        shares = OverlappingShares.of(self.probs, self.weights, self.groupings)
-        stated = Box.joined([totals.stated for totals in self.groupings])
-        target = Box.joined([totals.box for totals in self.groupings])
-        tolerance = np.concatenate([self.widths(totals) for totals in self.groupings]).reshape(1, -1)
-        return Problem(lambda: shares, stated, target, tolerance), shares
+        groupings = self.groupings
+        shares = OverlappingShares.of(self.probs, self.weights, groupings)
+        stated, target = Box.joined([each.stated for each in groupings]), Box.joined([each.box for each in groupings])
+        tolerance = np.concatenate([self.widths(totals) for totals in groupings]).reshape(1, -1)
+        return Problem(np.arange(sum(map(len, groupings))), lambda _: shares, stated, target, tolerance)
 
-    def by_group(self, solve: Callable[[Problem, Integers], Floats]) -> Floats:
-        """With one grouping: a row of results for each group. `solve` gets a stack of groups, and their numbers."""
+    def separate(self) -> "Separate":
+        """With one grouping: a problem for each group."""
         (totals,) = self.groupings
         groups, widths = Groups.of(self.probs, self.weights, totals.codes, len(totals)), self.widths(totals)
         source = None if self.source_prior is None else self.source_prior + np.zeros(widths.shape)
-
-        def solve_stack(members: Integers) -> Floats:
-            stated, target = (Box(box.lower[members], box.upper[members]) for box in (totals.stated, totals.box))
-            old = None if source is None else source[members]
-            try:
-                problem = Problem(lambda: ClassShares(groups.rows(members)), stated, target, widths[members], old)
-                return solve(problem, members)
-            except UnreachableError as error:
-                raise UnreachableError(
-                    totals.where(int(members[error.problem])) + error.template, error.classes
-                ) from None
-
-        return _in_order(solve_stack, groups.stacks())
+        return Separate(groups, totals, widths, source)
 
 
 @dataclass(frozen=True)
@@ -84,30 +73,41 @@ class Batch:
     tolerance: Floats | float | None = None
 
 
-def by_prior(
-    batches: Sequence[Batch], widths: Sequence[Floats | float], solve: Callable[[Problem], Floats]
-) -> list[Floats]:
-    """For each batch, b rows of results. All have the same classes, and each has its tolerance in `widths`."""
-    counts = [len(batch.priors) for batch in batches]
-    batch_of = np.repeat(np.arange(len(batches)), counts)
-    priors = np.concatenate([batch.priors for batch in batches])
-    if not len(priors):
-        return [priors] * len(batches)
-    sizes = np.array([batch.columns.shape[1] for batch in batches])[batch_of]
-    sources = np.array([batch.source_prior for batch in batches])[batch_of]
-    tolerances = np.array([np.full(priors.shape[1], width, float) for width in widths])[batch_of]
+@dataclass(frozen=True)
+class Separate:
+    """G problems that do not touch each other: a user's groups, or a study's points. Arrays have a row for each."""
 
-    def rows_of(members: Integers) -> ClassShares:
-        return ClassShares(stack_columns([batches[batch].columns for batch in batch_of[members].tolist()]))
+    rows: Groups | Repeats
+    totals: Totals
+    tolerance: Floats
+    source_prior: Floats | None
 
-    def solve_stack(members: Integers) -> Floats:
-        shares = Box.at(priors[members])
-        return solve(Problem(partial(rows_of, members), shares, shares, tolerances[members], sources[members]))
+    @staticmethod
+    def of_batches(batches: Sequence[Batch], widths: Sequence[Floats | float]) -> "Separate":
+        """All have the same classes, and each has its tolerance in `widths`."""
+        batch_of = np.repeat(np.arange(len(batches)), [len(batch.priors) for batch in batches])
+        priors = np.concatenate([batch.priors for batch in batches])
+        sources = np.array([batch.source_prior for batch in batches])[batch_of]
+        tolerances = np.array([np.full(priors.shape[1], width, float) for width in widths])[batch_of]
+        rows = Repeats([batch.columns for batch in batches], batch_of)
+        return Separate(rows, Totals(priors, priors), tolerances, sources)
 
-    return np.split(_in_order(solve_stack, plan_stacks(sizes, priors.shape[1])), np.cumsum(counts[:-1], dtype=int))
+    def solve(self, solver: Callable[[Problem, Separable], Floats], divergence: Separable, width: int) -> Floats:
+        """A row of `width` results for each problem. The solver gets them a stack at a time."""
+        results = np.zeros((len(self.totals), width))
 
+        def fill(members: Integers) -> None:
+            stated, target = (Box(b.lower[members], b.upper[members]) for b in (self.totals.stated, self.totals.box))
+            source = None if self.source_prior is None else self.source_prior[members]
+            problem = Problem(members, self._constraints, stated, target, self.tolerance[members], source)
+            try:
+                results[members] = solver(problem, divergence)
+            except UnreachableError as error:
+                where = self.totals.where(int(members[error.problem]))
+                raise UnreachableError(where + error.template, error.classes) from None
 
-def _in_order(solve_stack: Callable[[Integers], Floats], stacks: list[Integers]) -> Floats:
-    if len(stacks) == 1 and len(stacks[0]) == 1:
-        return solve_stack(stacks[0])
-    return np.concatenate(each(solve_stack, stacks))[np.concatenate(stacks).argsort()]
+        for_each(fill, plan_stacks(self.rows.sizes, self.tolerance.shape[1]))
+        return results
+
+    def _constraints(self, members: Integers) -> ClassShares:
+        return ClassShares(self.rows.rows(members))

@@ -10,6 +10,7 @@ from reshift.core.arrays import Floats
 from reshift.core.bregman.divergences import Brier, Divergence, Log, Separable
 from reshift.core.checks import as_numbers
 from reshift.core.errors import InputError, look_up
+from reshift.core.optimise.roots import rising_roots
 
 Elementwise = Callable[[Floats], Floats]
 
@@ -68,7 +69,7 @@ class SeparableDivergence(Separable):
             return self._slope(x)
 
     def shifted(self, p: Floats, shifts: Floats) -> Floats:
-        """Each row's constant is the root of Σ a = 1, found by Newton steps kept inside a bracket."""
+        """Each row's constant is the root of Σ a = 1."""
         with np.errstate(all="ignore"):
             gaps = self._slope(p) + shifts
             gaps -= gaps.max(1, keepdims=True)
@@ -76,20 +77,15 @@ class SeparableDivergence(Separable):
             even, full = self._slope(np.array([1 / p.shape[-2], 1 - 1e-16]))
             low = np.full(gaps[:, :1].shape, even)
             high = np.full_like(low, full) if self._bounded else even - gaps.min(1, keepdims=True)
-            top = high
-            for _ in range(200):
-                adjusted = self.entries(gaps + top)
-                excess = adjusted.sum(1, keepdims=True) - 1
-                unsolved = np.abs(excess) > 1e-14
-                if not unsolved.any():
-                    break
-                low, high = np.where(excess < 0, top, low), np.where(excess > 0, top, high)
-                newton = top - excess / self.sensitivity(adjusted).sum(1, keepdims=True)
-                moved = np.where((low < newton) & (newton < high), newton, (low + high) / 2)
-                if not (unsolved & (moved != top)).any():
-                    break
-                top = np.where(unsolved, moved, top)
-            return adjusted / (1 + excess)
+
+            def excess(top: Floats) -> tuple[Floats, Floats]:
+                entries = self.entries(gaps + top)
+                return entries.sum(1, keepdims=True) - 1, entries
+
+            _, rows = rising_roots(
+                excess, lambda a: self.sensitivity(a).sum(1, keepdims=True), high, (low, high), 1e-14
+            )
+            return rows / rows.sum(1, keepdims=True)
 
     def entries(self, slopes: Floats) -> Floats:
         if not self._bounded:

@@ -20,7 +20,7 @@ import numpy as np
 from reshift.core.arrays import Floats, Integers
 from reshift.core.optimise.box import Box
 from reshift.core.optimise.curvature import Curvature, Matrices
-from reshift.core.optimise.steps import Model
+from reshift.core.optimise.steps import Quadratic
 
 MAX_STEPS = 1000
 MAX_RADIUS = 1e30
@@ -84,7 +84,7 @@ def minimise(
     start: Floats | Expansion,
     bounds: Box,
     *,
-    tolerance: Floats | float,
+    tolerance: float,
     units: Floats | float = 1.0,
     radius: Floats | float = 300.0,
     growth: float = RADIUS_GROWTH,
@@ -94,15 +94,15 @@ def minimise(
     state = start if isinstance(start, Expansion) else objective(start, np.arange(len(bounds)))
     residual = _violation(state, bounds, units)
     best, radii = residual.copy(), np.full(len(bounds), radius)
-    live = (residual > tolerance).nonzero()[0]
     for _ in range(max_steps):
+        live = ((residual > tolerance) & (radii > 0)).nonzero()[0]
         if not len(live):
             break
         here, box = state.select(live), bounds.select(live)
         # Damping by residual / radius bounds the step by the radius and keeps convergence quadratic.
         trace = (here.curvature.diagonal() / units).sum(-1)
         damping = ((residual / radii)[live] + MIN_DAMPING * np.abs(trace) + 1e-300)[:, None] * units
-        proposal = Model(here.point, here.gradient, here.curvature, damping).optimum(box)
+        proposal = Quadratic(here.point, here.gradient, here.curvature, damping).optimum(box)
         trial = objective(proposal, live)
         trial_residual = _violation(trial, box, units)
 
@@ -119,7 +119,6 @@ def minimise(
             state, residual[live] = state.replaced(live, trial), trial_residual
             radii[live] = np.minimum(growth * radii[live], MAX_RADIUS)
             np.minimum(best, residual, out=best)
-        live = ((residual > tolerance) & (radii > 0)).nonzero()[0]
     return Solution(state, residual)
 
 

@@ -19,7 +19,7 @@ PROXIMAL_STEPS = 40
 
 
 @dataclass(frozen=True)
-class Model:
+class Quadratic:
     """The damped quadratic models of b problems. Vectors are b×d."""
 
     centre: Floats
@@ -31,40 +31,38 @@ class Model:
         """How a step changes the slope."""
         return self.curvature.times(step) + self.damping * step
 
+    def slope_at(self, point: Floats) -> Floats:
+        return self.gradient + self.bend(point - self.centre)
+
     def optimum(self, bounds: Box) -> Floats:
         if bounds.is_point:
             return self.centre + self.curvature.solve(bounds.lower - self.gradient, self.damping)
         point, slope = self.centre, self.gradient
         if isinstance(self.curvature, Products) and self.curvature.dominance is not None:
             point = self._proximal_steps(bounds, self.curvature.dominance * self.curvature.diagonal() + self.damping)
-            slope = self.gradient + self.bend(point - self.centre)
+            slope = self.slope_at(point)
+        # A coordinate with equal bounds has no kink at 0, and counts as positive throughout.
+        signs = np.where(bounds.lower == bounds.upper, 1.0, np.where(point == 0, _pull(slope, bounds), np.sign(point)))
+        return self._correct_signs(point, slope, signs, bounds)
+
+    def _correct_signs(self, point: Floats, slope: Floats, signs: Floats, bounds: Box) -> Floats:
+        """Step with the signs held. If nothing blocks the step, free the coordinates that are pulled away from 0."""
         kinked = bounds.lower != bounds.upper
-        signs = np.where(kinked, np.where(point == 0, _pull(slope, bounds), np.sign(point)), 1.0)
-        searching = np.ones(len(point), bool)
-        just_freed = ~searching
+        searching, just_freed = np.ones(len(point), bool), np.zeros(len(point), bool)
         for _ in range(self.curvature.affordable_solves()):
             if point.shape[1] > FEW_COORDINATES:
                 point, slope, signs = self._rest_the_obvious(point, slope, signs, kinked & searching[:, None], bounds)
             free = (signs != 0) & searching[:, None]
-            wanted = np.where(free, np.where(signs > 0, bounds.lower, bounds.upper) - slope, 0)
-            step = self.curvature.solve(wanted, self.damping, free)
-            crossing = kinked & (signs * (point + step) < 0)
-            blocked = crossing.any(-1)
-            before = point
-            if blocked.any():
-                point, stopped = self._stop_at_zero(point, step, wanted, crossing)
-                signs[stopped] = 0
-            else:
-                point = point + step
-            slope = self.gradient + self.bend(point - self.centre)
-            freed = np.where((signs == 0) & ~blocked[:, None], _pull(slope, bounds), 0)
+            moved, stopped = self._step(point, _wanted(slope, signs, free, bounds), free, kinked * signs)
+            blocked = stopped.any(-1)
             # Coordinates freed by rounding alone go straight back to zero, and would be freed for ever.
-            just_freed &= (point == before).all(-1)
-            searching &= blocked | (freed.any(-1) & ~just_freed)
+            in_vain = just_freed & (moved == point).all(-1)
+            point, slope = moved, self.slope_at(moved)
+            freed = np.where((signs == 0) & ~blocked[:, None], _pull(slope, bounds), 0)
+            searching &= blocked | (freed.any(-1) & ~in_vain)
             if not searching.any():
                 break
-            signs += freed
-            just_freed |= ~blocked
+            signs, just_freed = np.where(stopped, 0, signs + freed), in_vain | ~blocked
         return point
 
     def _proximal_steps(self, bounds: Box, stiffness: Floats) -> Floats:
@@ -72,7 +70,7 @@ class Model:
         point = earlier = self.centre
         for step in range(PROXIMAL_STEPS):
             ahead = point + step / (step + 3) * (point - earlier)
-            slope = self.gradient + self.bend(ahead - self.centre)
+            slope = self.slope_at(ahead)
             if_positive, if_negative = ahead + (np.array([bounds.lower, bounds.upper]) - slope) / stiffness
             earlier, point = point, np.maximum(if_positive, 0) + np.minimum(if_negative, 0)
         return point
@@ -81,7 +79,7 @@ class Model:
         self, point: Floats, slope: Floats, signs: Floats, kinked: Booleans, bounds: Box
     ) -> tuple[Floats, Floats, Floats]:
         """Bring to 0 the coordinates that would pass it if each moved alone, provided that this lowers the model."""
-        wanted = np.where(kinked & (point != 0), np.where(signs > 0, bounds.lower, bounds.upper) - slope, 0)
+        wanted = _wanted(slope, signs, kinked & (point != 0), bounds)
         passing = point * (point + wanted / (self.curvature.diagonal() + self.damping)) < 0
         if not passing.any():
             return point, slope, signs
@@ -90,8 +88,12 @@ class Model:
         lowers = (np.vecdot(wanted - bend / 2, move) > 0)[:, None]
         return point + lowers * move, slope + lowers * bend, np.where(lowers & passing, 0, signs)
 
-    def _stop_at_zero(self, point: Floats, step: Floats, wanted: Floats, crossing: Booleans) -> tuple[Floats, Booleans]:
-        """Go along the step with no sign changing: the new point, and the coordinates that came to rest at 0."""
+    def _step(self, point: Floats, wanted: Floats, free: Booleans, signs: Floats) -> tuple[Floats, Booleans]:
+        """Go toward the wanted slopes, keeping these signs: the new point, and the coordinates that stopped at 0."""
+        step = self.curvature.solve(wanted, self.damping, free)
+        crossing = signs * (point + step) < 0
+        if not crossing.any():
+            return point + step, crossing
         reaches_zero = np.where(crossing, -point / step, np.inf)
         first = np.minimum(reaches_zero.min(-1), 1)
 
@@ -110,6 +112,11 @@ class Model:
                 fall = np.vecdot(wanted - self.bend(move) / 2, move)
                 length = np.where(undecided & (fall > fall_at_first), longer, length)
         return point + along(length), reaches_zero <= length[:, None]
+
+
+def _wanted(slope: Floats, signs: Floats, free: Booleans, bounds: Box) -> Floats:
+    """The change of slope that the free coordinates need."""
+    return np.where(free, np.where(signs > 0, bounds.lower, bounds.upper) - slope, 0)
 
 
 def _pull(slope: Floats, bounds: Box) -> Floats:
