@@ -2,6 +2,10 @@ import numpy as np
 import pytest
 
 import reshift
+from reshift.core.adjust.adjusters import METHODS, Task
+from reshift.core.adjust.certificate import certify
+from reshift.core.adjust.totals import Totals
+from reshift.core.bregman.generators import LOG
 
 
 def test_ppa_mean_is_ppa_from_each_groups_weighted_mean_prediction():
@@ -21,3 +25,17 @@ def test_ppa_mean_is_ppa_from_each_groups_weighted_mean_prediction():
 def test_ppa_mean_refuses_what_it_cannot_use(prior, message):
     with pytest.raises(reshift.InputError, match=message):
         reshift.adjust([[0.5, 0.5, 0], [0.1, 0.9, 0]], prior, method="ppa-mean")
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("overlapping", [False, True])
+def test_a_group_with_no_weight_gets_no_multipliers(method, overlapping):
+    probs, weights = np.array([[0.5, 0.5], [0.2, 0.8], [0.4, 0.6]]), np.array([1, 0, 1.0])
+    lower, upper = np.array([[0.3, 0.7], [0, 0], [0.5, 0.5]]), np.array([[0.3, 0.7], [1, 1], [0.5, 0.5]])
+    groupings = [Totals(lower, upper, np.arange(3))]
+    if overlapping and METHODS[method].takes_overlaps:
+        groupings.append(Totals(np.array([0.4, 0.6]), np.array([0.4, 0.6])))
+    task = Task(probs, groupings, np.array([0.5, 0.5]), weights)
+    rule = METHODS[method].rule(task, LOG)
+    assert not rule.multipliers[1].any() and np.isfinite(certify(task, rule).gain)
+    assert rule.apply(probs, task.codes)[0, 0] < 0.45

@@ -108,8 +108,10 @@ class Method:
             table = task.separate().solve(self.fit, divergence, classes)
             rule = Rule(divergence, table[0] if task.codes[0] is None else table, counts)
         elif self.takes_overlaps:
-            multipliers, disagreement = fit_agreeing(self.fit, task.overlapping(), divergence)
-            rule = Rule(divergence, multipliers.reshape(-1, classes), counts, disagreement)
+            problem, table = task.overlapping(), np.zeros((sum(counts), classes))
+            multipliers, disagreement = fit_agreeing(self.fit, problem, divergence)
+            table[problem.members] = multipliers.reshape(-1, classes)
+            rule = Rule(divergence, table, counts, disagreement)
         else:
             raise InputError("the method 'ppa' cannot use overlapping groupings; the method 'bga' can")
         if not self.bounded and _may_clip(divergence):
@@ -120,7 +122,7 @@ class Method:
         if isinstance(self.geometry(loss), Separable) or task.tolerance is not None:
             return self.rule(task, loss).apply(task.probs, task.codes)
         for totals in task.groupings:
-            totals.check(task.weights)
+            totals.check()
         if task.weights is not None and not task.weights.all():
             problem = f"a weight of 0 leaves the row undetermined under the {loss.name} divergence"
             raise RowError("sample_weight", problem, int(task.weights.argmin()))
@@ -150,7 +152,7 @@ class Method:
 
 def _check_task(task: Task, divergence: Separable) -> None:
     for totals in task.groupings:
-        totals.check(task.weights)
+        totals.check()
     check_positive(task.probs, divergence)
     if all(totals.box.upper.all() for totals in task.groupings):
         return

@@ -35,6 +35,8 @@ def certify(task: Task, rule: Rule) -> Certificate:
     if task.overlaps:
         gain, breakdown = figures(task.overlapping(), rule.divergence)[0]
         return Certificate(float(gain), float(breakdown))
-    gains, breakdowns = task.separate().solve(figures, rule.divergence, 2).T
+    groups = task.separate()
+    gains, breakdowns = groups.solve(figures, rule.divergence, 2).T
+    breakdowns[groups.idle] = 1
     masses = task.groupings[0].masses(task.weights)
     return Certificate(float(masses @ gains), float(breakdowns.min()), gains, breakdowns)

@@ -11,7 +11,7 @@ from reshift.core.adjust.overlap import OverlappingShares
 from reshift.core.adjust.problem import Problem
 from reshift.core.adjust.stacks import Groups, Repeats, plan_stacks
 from reshift.core.adjust.totals import Totals
-from reshift.core.arrays import Floats, Integers
+from reshift.core.arrays import Booleans, Floats, Integers
 from reshift.core.blocks import for_each
 from reshift.core.bregman.divergences import Separable
 from reshift.core.optimise.box import Box
@@ -45,19 +45,20 @@ class Task:
         return np.zeros(totals.box.lower.shape) + (0 if self.tolerance is None else self.tolerance)
 
     def overlapping(self) -> Problem:
-        """All the groupings as one problem."""
-        groupings = self.groupings
+        """All the groupings as one problem, without the groups that have no weight."""
+        kept = [totals.masses(self.weights) > 0 for totals in self.groupings]
+        groupings = [totals.only(own) for totals, own in zip(self.groupings, kept, strict=True)]
         shares = OverlappingShares.of(self.probs, self.weights, groupings)
         stated, target = Box.joined([each.stated for each in groupings]), Box.joined([each.box for each in groupings])
         tolerance = np.concatenate([self.widths(totals) for totals in groupings]).reshape(1, -1)
-        return Problem(np.arange(sum(map(len, groupings))), lambda _: shares, stated, target, tolerance)
+        return Problem(np.concatenate(kept).nonzero()[0], lambda _: shares, stated, target, tolerance)
 
     def separate(self) -> "Separate":
         """With one grouping: a problem for each group."""
         (totals,) = self.groupings
         groups, widths = Groups.of(self.probs, self.weights, totals.codes, len(totals)), self.widths(totals)
         source = None if self.source_prior is None else self.source_prior + np.zeros(widths.shape)
-        return Separate(groups, totals, widths, source)
+        return Separate(groups, totals, widths, source, totals.idle(self.weights))
 
 
 @dataclass(frozen=True)
@@ -81,6 +82,8 @@ class Separate:
     totals: Totals
     tolerance: Floats
     source_prior: Floats | None
+    # Those that need no solving, and whose results are 0.
+    idle: Booleans
 
     @staticmethod
     def of_batches(batches: Sequence[Batch], widths: Sequence[Floats | float]) -> "Separate":
@@ -90,7 +93,7 @@ class Separate:
         sources = np.array([batch.source_prior for batch in batches])[batch_of]
         tolerances = np.array([np.full(priors.shape[1], width, float) for width in widths])[batch_of]
         rows = Repeats([batch.columns for batch in batches], batch_of)
-        return Separate(rows, Totals(priors, priors), tolerances, sources)
+        return Separate(rows, Totals(priors, priors), tolerances, sources, np.zeros(len(priors), bool))
 
     def solve(self, solver: Callable[[Problem, Separable], Floats], divergence: Separable, width: int) -> Floats:
         """A row of `width` results for each problem. The solver gets them a stack at a time."""
@@ -106,7 +109,8 @@ class Separate:
                 where = self.totals.where(int(members[error.problem]))
                 raise UnreachableError(where + error.template, error.classes) from None
 
-        for_each(fill, plan_stacks(self.rows.sizes, self.tolerance.shape[1]))
+        active = (~self.idle).nonzero()[0]
+        for_each(fill, [active[stack] for stack in plan_stacks(self.rows.sizes[active], self.tolerance.shape[1])])
         return results
 
     def _constraints(self, members: Integers) -> ClassShares:

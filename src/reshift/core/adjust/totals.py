@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from reshift.core.arrays import Floats, Integers
+from reshift.core.arrays import Booleans, Floats, Integers
 from reshift.core.errors import ClassError, InputError
 from reshift.core.optimise.box import SUM_ROUNDING, Box
 
@@ -71,9 +71,18 @@ class Totals:
         masses = np.bincount(self.codes, weights, len(self))
         return masses / masses.sum()
 
-    def check(self, weights: Floats | None) -> None:
-        if self.codes is not None and not (masses := self.masses(weights)).all():
-            raise InputError(f"{self.where(int(masses.argmin()))}it has no rows of positive weight")
+    def idle(self, weights: Floats | None) -> Booleans:
+        """The groups that stay as they are, since they have no weight or nothing is known of them."""
+        unknown = (self.stated.upper - self.stated.lower == 1).all(1)
+        return unknown if weights is None else unknown | (self.masses(weights) == 0)
+
+    def only(self, kept: Booleans) -> "Totals":
+        """Some of the groups. The codes of the others' rows then mean nothing."""
+        if self.codes is None or kept.all():
+            return self
+        return Totals(self.lower[kept], self.upper[kept], (kept.cumsum() - 1)[self.codes])
+
+    def check(self) -> None:
         if self.box.is_point:
             return
         lower, upper = self.box.lower, self.box.upper
