@@ -4,13 +4,14 @@ import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
-from functools import cache, cached_property, reduce
+from functools import cache, reduce
 from threading import Lock
 from typing import Any, TypeVar
 
 import numpy as np
 
 from reshift.core.arrays import Floats, Integers, weighted_sum
+from reshift.core.caching import cached_property
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -24,6 +25,11 @@ LONG_ROWS = 64
 
 # The BLAS thread limit is process-wide, so two callers must not set and restore it at once.
 _blas_limit = Lock()
+if hasattr(os, "register_at_fork"):
+    # A fork waits for the pass to end, or the child would keep the lock, and BLAS on one thread.
+    os.register_at_fork(
+        before=_blas_limit.acquire, after_in_parent=_blas_limit.release, after_in_child=_blas_limit.release
+    )
 
 
 @cache

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from reshift.core.arrays import Booleans, Floats, Integers
 from reshift.core.bregman.generators import BRIER
+from reshift.core.caching import cached_property
 from reshift.core.errors import ConvergenceError
 from reshift.core.optimise.box import Box
 

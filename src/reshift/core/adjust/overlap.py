@@ -6,7 +6,6 @@ treats the cells as a stack of separate problems, and their results are then add
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
@@ -18,6 +17,7 @@ from reshift.core.adjust.totals import Totals
 from reshift.core.arrays import Booleans, Floats, Integers, diagonal, weighted_sum
 from reshift.core.blocks import each
 from reshift.core.bregman.divergences import Separable
+from reshift.core.caching import cached_property
 from reshift.core.errors import InputError
 from reshift.core.optimise.box import Box
 from reshift.core.optimise.curvature import Curvature, Matrices, Products

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from reshift.core.adjust.constraints import Constraints
 from reshift.core.arrays import Floats, Integers
+from reshift.core.caching import cached_property
 from reshift.core.optimise.box import Box
 
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from reshift.core.arrays import Floats, Integers
 from reshift.core.blocks import LONG_ROWS, columns_of, for_each, short_spans, spans
 from reshift.core.bregman.divergences import Divergence, Separable
+from reshift.core.caching import cached_property
 from reshift.core.errors import RowError
 
 # For each grouping, the group of each row; or None if the grouping has all rows in one group.

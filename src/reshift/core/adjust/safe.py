@@ -10,6 +10,8 @@ from reshift.core.bregman.divergences import Separable
 
 # The search ends when the box's scale is known to this, or the margin left is as small a part of the box.
 PRECISION = 1e-3
+# The smallest box that halving would reach.
+LEAST_SCALE = 2.0**-10
 
 
 class _Attempts:
@@ -55,6 +57,10 @@ def safe_multipliers(problem: Problem, divergence: Separable) -> Floats:
     if not attempts.go_on_with(~problem.allowed.holds(problem.constraints.unadjusted())):
         return attempts.safe
     at_target = attempts.margins(0.0)
+    # A closed class makes the margin infinitely bad, which tells the search nothing. A tiny box often mends it.
+    least = np.where(np.isinf(at_target), LEAST_SCALE, 0.0)
+    if least.any():
+        at_target = attempts.margins(least)
     if not attempts.go_on_with(at_target < 0):
         return attempts.safe
     at_allowed = attempts.margins(1.0)
@@ -65,7 +71,7 @@ def safe_multipliers(problem: Problem, divergence: Separable) -> Floats:
     # The margin is not proved monotone, so keep a bracket whose upper end qualifies (Illinois rule).
     # Row 0 of these is the unsafe end, and row 1 the safe end.
     margins = np.array([at_target[at_target < 0], at_allowed])
-    ends = np.array([[0.0], [1.0]]).repeat(len(at_allowed), axis=1)
+    ends = np.array([least[at_target < 0], np.ones(len(at_allowed))])
     enough = PRECISION * np.minimum(margins[1] - margins[0], problem.tolerance[attempts.undecided].max(1))
     last_side = np.full(len(at_allowed), -1)
     # Rounding can make the widest box fail, when the mean is a hair outside it. Those rows stay as they are.

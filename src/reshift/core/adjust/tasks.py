@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from reshift.core.adjust.totals import Totals
 from reshift.core.arrays import Booleans, Floats, Integers
 from reshift.core.blocks import for_each
 from reshift.core.bregman.divergences import Separable
+from reshift.core.caching import cached_property
 from reshift.core.optimise.box import Box
 
 

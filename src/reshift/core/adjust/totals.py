@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from reshift.core.arrays import Booleans, Floats, Integers
+from reshift.core.caching import cached_property
 from reshift.core.errors import ClassError, InputError
 from reshift.core.optimise.box import SUM_ROUNDING, Box
 

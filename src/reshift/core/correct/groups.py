@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 
 from reshift.core.arrays import Booleans, Integers
+from reshift.core.caching import cached_property
 from reshift.core.names import NameIndex
 
 # A row in a group unseen at fitting is refused, passes the step as it is, or gets what the step has for all rows.

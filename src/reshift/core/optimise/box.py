@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from reshift.core.arrays import Booleans, Floats, Integers
+from reshift.core.caching import cached_property
 
 # Bounds on shares whose sum misses 1 by this much count as summing to 1.
 SUM_ROUNDING = 1e-10
