@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from reshift.core.arrays import Floats
+from reshift.core.arrays import Floats, Integers
 from reshift.core.diagnose.features import MAX_CATEGORIES, Feature
 from reshift.core.errors import InputError
 from reshift.core.names import NameIndex, listed
@@ -18,6 +18,11 @@ MAX_FEATURES = 5_000
 MAX_SPARSE_CELLS = 200_000_000
 # "None" is left out, as it is often a real category.
 GAPS = [marker for marker in MISSING if marker != "none"]
+TRUTHS = dict.fromkeys(("true", "t", "yes", "y", "1"), 1.0) | dict.fromkeys(("false", "f", "no", "n", "0"), 0.0)
+# Such as 40,123 or $5 or 12%.
+DRESSED_NUMBER = r"^[-+(]?[$€£]?\s?-?\d+([,.'\pZ]\d{2,3})*([.,]\d+)?\pZ?[%$€£)]?$"
+# A date, and its time without the zeros that some formats add.
+MOMENT = r"^(\d{4}-\d\d-\d\d)(?:[ T]00:00:00|[ T](\d\d:\d\d:\d\d))?(?:\.0+)?(?:Z|\+00:?00)?$"
 
 # Numbers as a NumPy array, which needs no copy, and anything else as Arrow cells.
 Column = Any
@@ -145,22 +150,57 @@ def _numbers(column: Column) -> Floats:
 
 
 def _from_text(name: str, valid: Column, target: Column) -> Feature:
-    """Categories, unless all the text is numbers and neither column was declared categorical."""
+    """Categories, unless all the text is booleans, or is numbers and neither column was declared categorical."""
     sides = [pa.array(each, from_pandas=True) if isinstance(each, np.ndarray) else each for each in (valid, target)]
-    # A gap turns True and False into 1.0 and 0.0 in many tools.
-    if any(map(_holds_numbers, sides)):
-        sides = [each.cast(pa.int8()) if pa.types.is_boolean(each.type) else each for each in sides]
-    text = pc.utf8_trim_whitespace(pa.concat_arrays([each.cast(pa.string()) for each in sides]))
-    encoded = pc.if_else(pc.is_in(pc.utf8_lower(text), pa.array(GAPS)), None, text).dictionary_encode()
-    distinct, codes = encoded.dictionary, encoded.indices.fill_null(-1).to_numpy()
-    numeric = np.asarray(pc.match_substring_regex(distinct, NUMBER))
-    if not any(pa.types.is_dictionary(each.type) for each in sides) and numeric.any():
-        words = distinct.filter(~numeric).to_pylist()
-        strays = [word for word in words if word.lower().lstrip("+-") not in ("none", "inf", "infinity")]
-        if not strays:
-            numbers = np.append(_numbers(pc.if_else(numeric, distinct, None)), np.nan)[codes]
-            return Feature(name, numbers[: len(valid)], numbers[len(valid) :])
-        # As categories, so many numbers would each be too rare to test.
-        if numeric.sum() > MAX_CATEGORIES and numeric.mean() > 0.9:
-            raise InputError(f"the feature {name!r} holds numbers, but also {strays[0]!r:.60}; correct it or blank it")
-    return Feature(name, codes[: len(valid)], codes[len(valid) :], distinct.to_pylist())
+    distinct, codes = _encoded(pa.concat_arrays([each.cast(pa.string()) for each in sides]))
+    by_side = np.split(codes, [len(valid)])
+    numbers = _as_booleans(distinct, by_side)
+    if numbers is None and not any(pa.types.is_dictionary(each.type) for each in sides):
+        numbers = _as_numbers(name, distinct, any(_holds_numbers(each) for each in sides))
+    if numbers is None:
+        return Feature(name, by_side[0], by_side[1], distinct.to_pylist())
+    with_gap = np.append(numbers, np.nan)
+    return Feature(name, with_gap[by_side[0]], with_gap[by_side[1]])
+
+
+def _encoded(text: pa.Array) -> tuple[pa.Array, Integers]:
+    """The sorted values, each in one spelling, and each row's place among them: −1 for a gap."""
+    encoded = text.dictionary_encode()
+    spelt = pc.utf8_trim_whitespace(encoded.dictionary)
+    spelt = pc.utf8_rtrim_whitespace(pc.replace_substring_regex(spelt, MOMENT, r"\1 \2"))
+    # A gap turns whole numbers into 1.0 and 2.0 in many tools.
+    spelt = pc.replace_substring_regex(spelt, r"^(-?\d+)\.0+$", r"\1")
+    distinct = pc.unique(spelt.filter(pc.invert(pc.is_in(pc.utf8_lower(spelt), pa.array(GAPS))))).sort()
+    return distinct, pc.index_in(spelt, distinct).take(encoded.indices).fill_null(-1).to_numpy()
+
+
+def _as_booleans(distinct: pa.Array, by_side: list[Integers]) -> Floats | None:
+    if not pc.all(pc.is_in(pc.utf8_lower(distinct), pa.array([*TRUTHS, "none"]))).as_py():
+        return None
+    words = [word.lower() for word in distinct.to_pylist()]
+    for codes in by_side:
+        used = {words[code] for code in np.unique(codes[codes >= 0])} - {"none"}
+        # Beside N in one table, F is something else than false.
+        if len({TRUTHS[word] for word in used}) < len(used):
+            return None
+    return np.array([TRUTHS.get(word, np.nan) for word in words])
+
+
+def _as_numbers(name: str, distinct: pa.Array, beside_numbers: bool) -> Floats | None:
+    plain, dressed = (np.asarray(pc.match_substring_regex(distinct, form)) for form in (NUMBER, DRESSED_NUMBER))
+    endless = np.asarray(pc.match_substring_regex(distinct, r"^(none|[+-]?inf(inity)?)$", ignore_case=True))
+    strays = ~plain & ~endless
+    if plain.any() and not strays.any():
+        return _numbers(pc.if_else(plain, distinct, None))
+    # As categories, so many numbers would each be too rare to test.
+    many = (plain | dressed).sum() > max(MAX_CATEGORIES, 0.9 * len(distinct))
+    if (strays & dressed).any() and (many or beside_numbers):
+        example = distinct.filter(strays & dressed)[0].as_py()
+        raise InputError(
+            f"the feature {name!r} holds numbers such as {example!r:.60}; "
+            "write them with no unit or mark for thousands, and with a point for decimals"
+        )
+    if many:
+        stray = distinct.filter(strays)[0].as_py()
+        raise InputError(f"the feature {name!r} holds numbers, but also {stray!r:.60}; correct it or blank it")
+    return None

@@ -6,9 +6,17 @@ from typing import Literal
 
 import numpy as np
 
-from reshift.core.arrays import Floats, Integers, class_shares, rows_by_code
+from reshift.core.arrays import Floats, Integers, class_shares
 from reshift.core.blocks import spans
-from reshift.core.diagnose.features import FEW_CLASSES, Aspect, Feature, Probe, feature_probes, score_probes
+from reshift.core.diagnose.features import (
+    FEW_CLASSES,
+    SCORE_MARGIN,
+    Aspect,
+    Feature,
+    Probe,
+    feature_probes,
+    score_probes,
+)
 from reshift.core.diagnose.mixture import (
     MIN_CARRYING_ROWS,
     Samples,
@@ -18,6 +26,7 @@ from reshift.core.diagnose.mixture import (
     mixture_p_value,
     tail,
 )
+from reshift.core.diagnose.sampling import lots, sampled, sampled_by_class
 
 Verdict = Literal["no shift", "prior shift", "other shift", "cannot tell"]
 NO_SHIFT: Verdict = "no shift"
@@ -33,7 +42,11 @@ MIN_ROWS = 30
 # Each side is subsampled to about this many values, but never below these rows.
 MAX_CELLS = 2_000_000
 MIN_SAMPLED_ROWS = 3_000
-MIN_SAMPLED_CLASS_ROWS = 10
+# How far six digits can be from a score.
+SCORE_ROUNDING = 1e-6
+# Cohen's words for a difference of up to so many standard deviations.
+SLIGHT = 0.2
+SIZES = {"slight": SLIGHT, "small": 0.5, "medium": 0.8, "large": np.inf}
 
 
 @dataclass(frozen=True)
@@ -46,7 +59,8 @@ class Evidence:
         category: which one, if the aspect is "category".
         expected: the mean, the mean distance from the median, or the share of rows, under the best-fitting shares.
         observed: the same in the target.
-        z: the difference in standard errors.
+        z: the difference in standard errors, which grows with the number of rows.
+        size: the difference in standard deviations of one row, which does not. Under 0.2 is slight, over 0.8 large.
     """
 
     feature: str
@@ -55,8 +69,16 @@ class Evidence:
     expected: float
     observed: float
     z: float
+    # Pickles of earlier releases have none.
+    size: float = np.nan
 
     def __str__(self) -> str:
+        if not np.isfinite(self.size):
+            return self._move()
+        word = next(word for word, limit in SIZES.items() if self.size < limit)
+        return f"{self._move()} ({word}: {self.size:.2f} standard deviations)"
+
+    def _move(self) -> str:
         if self.aspect in ("mean", "spread"):
             return f"{self.feature!r}: {self.aspect} {self.observed:.4g}, expected {self.expected:.4g}"
         state = {"gaps": "missing", "category": repr(self.category), "rare categories": "a rare category"}[self.aspect]
@@ -74,17 +96,21 @@ class Findings:
     # Those that varied enough to be tested.
     features_tested: int
     enough_rows: bool
+    # The names of the others.
+    untested: tuple[str, ...] = ()
 
 
 def diagnose(
     valid_probs: Floats, valid_labels: Integers, target_probs: Floats, features: Sequence[Feature] = ()
 ) -> Findings:
     """The probabilities are n×k and checked, and every class has a validation row. The result is not random."""
-    rng = np.random.default_rng(0)
     classes = valid_probs.shape[1]
     most = max(MAX_CELLS // (2 * classes + 5 + sum(each.most_probes for each in features)), MIN_SAMPLED_ROWS)
-    by_class = _sampled_by_class(valid_labels, classes, most, rng)
-    valid_rows, target_rows = np.concatenate(by_class), _sampled(np.arange(len(target_probs)), most, rng)
+    valid_lots = lots(valid_probs, (each.valid for each in features), valid_labels)
+    target_lots = lots(target_probs, (each.target for each in features), np.full(len(target_probs), classes))
+    by_class = sampled_by_class(valid_labels, classes, valid_lots, most)
+    valid_rows, target_rows = np.concatenate(by_class), sampled(np.arange(len(target_probs)), target_lots, most)
+    kept_lots = np.append(valid_lots[valid_rows], target_lots[target_rows])
     probs = np.vstack([valid_probs[valid_rows], target_probs[target_rows]], dtype=float)
     probs.clip(0, 1, out=probs)
     old_shares = class_shares(valid_labels, classes)
@@ -94,7 +120,7 @@ def diagnose(
     probes += [probe for each in features for probe in feature_probes(each.take(valid_rows, target_rows))]
     probes, table, carrying_rows = _testable(probes, samples)
     samples = replace(samples, shares=best_shares(samples, table))
-    p_prior_shift = mixture_p_value(samples, table, carrying_rows, rng) if probes else 1.0
+    p_prior_shift = mixture_p_value(samples, table, carrying_rows, kept_lots) if probes else 1.0
     # The scores see a change of shares best, so they get nine tenths of the level.
     p_no_shift = min(
         1.0,
@@ -102,11 +128,12 @@ def diagnose(
         _functions_moved(samples, table, carrying_rows, old_shares) / 0.1,
     )
 
-    tested = len({id(probe.feature) for probe in probes if probe.feature is not None})
+    tested = {probe.feature.name for probe in probes if probe.feature is not None}
+    untested = tuple(each.name for each in features if each.name not in tested)
     enough_rows = samples.smaller_side >= MIN_ROWS
-    verdict = _verdict(p_no_shift, p_prior_shift, tested > 0, enough_rows)
+    verdict = _verdict(p_no_shift, p_prior_shift, bool(tested), enough_rows)
     evidence = _evidence(samples, probes, table, carrying_rows) if verdict == OTHER_SHIFT and tested else ()
-    return Findings(verdict, p_no_shift, p_prior_shift, evidence, tested, enough_rows)
+    return Findings(verdict, p_no_shift, p_prior_shift, evidence, len(tested), enough_rows, untested)
 
 
 def _verdict(p_no_shift: float, p_prior_shift: float, has_features: bool, enough_rows: bool) -> Verdict:
@@ -119,38 +146,35 @@ def _verdict(p_no_shift: float, p_prior_shift: float, has_features: bool, enough
     return PRIOR_SHIFT if has_features else CANNOT_TELL
 
 
-def _sampled(rows: Integers, most: int, rng: np.random.Generator) -> Integers:
-    return rows if len(rows) <= most else np.sort(rng.choice(rows, most, replace=False))
-
-
-def _sampled_by_class(labels: Integers, classes: int, most: int, rng: np.random.Generator) -> list[Integers]:
-    """Thins the large classes only, since the rare ones limit the test."""
-    cap = len(labels) if len(labels) <= most else max(most // classes, MIN_SAMPLED_CLASS_ROWS)
-    by_class = rows_by_code(labels, classes)
-    return [_sampled(rows, max(cap, most * len(rows) // len(labels)), rng) for rows in by_class]
-
-
 def _testable(probes: list[Probe], samples: Samples) -> tuple[list[Probe], Floats, Floats]:
     """The probes that vary in enough rows, their standardised values, and how many rows carry each."""
     table = np.array([probe.values for probe in probes], float)
     table -= table.mean(1, keepdims=True)
     spreads = np.sqrt(np.einsum("fn,fn->f", table, table) / table.shape[1])
     carrying_rows = samples.smaller_side / np.maximum(kurtosis(table), 1)
-    kept = np.flatnonzero((spreads > 1e-9) & (carrying_rows >= MIN_CARRYING_ROWS))
+    kept = np.flatnonzero((spreads > 3 * SCORE_MARGIN) & (carrying_rows >= MIN_CARRYING_ROWS))
     return [probes[place] for place in kept], table[kept] / spreads[kept, None], carrying_rows[kept]
 
 
 def _scores_moved(valid: Floats, target: Floats) -> float:
     """A p-value from all the rows, since a rare class can triple without showing in a subsample."""
     if valid.shape[1] > FEW_CLASSES:
-        return _predictions_moved(valid.argmax(1), target.argmax(1))
+        return _predictions_moved(_predicted(valid), _predicted(target))
     rows, means = len(valid) + len(target), [probs.mean(0, dtype=float) for probs in (valid, target)]
     centre = (len(valid) * means[0] + len(target) * means[1]) / rows
     blocks = (probs[span] - centre for probs in (valid, target) for span in spans(*probs.shape))
     covariance = sum((block.T @ block for block in blocks), np.zeros((len(centre), len(centre)))) / rows
-    spreads = np.maximum(np.sqrt(np.diag(covariance)), 1e-7)
+    spreads = np.maximum(np.sqrt(np.diag(covariance)), SCORE_MARGIN)
     unit = 1 / len(valid) + 1 / len(target)
-    return hotelling((means[1] - means[0]) / spreads, unit * covariance / np.outer(spreads, spreads), unit, rows)
+    moves = means[1] - means[0]
+    moves -= moves.clip(-SCORE_ROUNDING, SCORE_ROUNDING)
+    return hotelling(moves / spreads, unit * covariance / np.outer(spreads, spreads), unit, rows)
+
+
+def _predicted(probs: Floats) -> Integers:
+    """The first of the classes that tie but for their last digits."""
+    blocks = (probs[span] for span in spans(*probs.shape))
+    return np.concatenate([(each >= each.max(1, keepdims=True) - SCORE_MARGIN).argmax(1) for each in blocks])
 
 
 def _predictions_moved(valid: Integers, target: Integers) -> float:
@@ -195,7 +219,17 @@ def _in_own_units(samples: Samples, probe: Probe, shares: Floats, score: float) 
     known = np.isfinite(values)
     if probe.aspect == "spread":
         values = np.abs(values - np.median(values[known]))
-    sums = np.array([np.where(known, values, 0), known])
-    expected, observed = samples.class_means(sums) @ shares, samples.target_mean(sums)
-    means = [float(total / count) if count else np.nan for total, count in (expected, observed)]
-    return Evidence(probe.feature.name, probe.aspect, probe.category, means[0], means[1], score)
+
+    def means(of: Floats) -> Floats:
+        """Over the rows with no gap: as expected, and as observed."""
+        sums = np.array([np.where(known, of, 0), known])
+        both = samples.class_means(sums) @ shares, samples.target_mean(sums)
+        return np.array([total / count if count else np.nan for total, count in both])
+
+    # From the clipped values, so that a few wild ones neither make nor hide it.
+    clipped = probe.values.astype(float)
+    centres = means(clipped)
+    spread = np.sqrt(np.maximum(means(clipped**2) - centres**2, 0).mean())
+    size = abs(centres[1] - centres[0]) / spread if spread > 1e-6 else np.inf
+    expected, observed = means(values).tolist()
+    return Evidence(probe.feature.name, probe.aspect, probe.category, expected, observed, score, float(size))

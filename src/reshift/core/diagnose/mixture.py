@@ -11,6 +11,7 @@ import numpy as np
 
 from reshift.core.arrays import Floats, Integers
 from reshift.core.diagnose.features import FEW_CLASSES
+from reshift.core.diagnose.sampling import noise
 
 # The joint test takes at most this many directions, and one for every few rows.
 MAX_DIRECTIONS = 150
@@ -120,12 +121,12 @@ def hotelling(difference: Floats, covariance: Floats, unit: float, rows: float) 
     return float(fdtrc(rank, rows - rank - 1, statistic * (rows - rank - 1) / (rank * (rows - 2))))
 
 
-def mixture_p_value(samples: Samples, table: Floats, carrying_rows: Floats, rng: np.random.Generator) -> float:
+def mixture_p_value(samples: Samples, table: Floats, carrying_rows: Floats, lots: Integers) -> float:
     """Tests all the standardised functions together, and each alone, since one among hundreds is lost in the sum."""
     # The jitter makes the confusion matrix invertible. A share that the scores cannot see then gets a huge variance.
     columns = samples.columns
     if np.linalg.cond(samples.confusion, 1) > 1 / JITTER:
-        columns = columns + JITTER * rng.standard_normal(columns.shape)
+        columns = columns + JITTER * noise(lots, len(columns))
     unmixing = np.linalg.inv(samples.class_means(columns))
     # Each function, less what the row's scores predict of it. Its mean is 0 in every class, and so in any mixture.
     residuals = table - (samples.class_means(table) @ unmixing) @ columns
@@ -133,7 +134,7 @@ def mixture_p_value(samples: Samples, table: Floats, carrying_rows: Floats, rng:
     singly = tail(misfit / samples.standard_errors(centred), carrying_rows)
     if len(columns) <= FEW_CLASSES:
         singly = np.append(singly, _negative_share(samples, unmixing @ columns))
-    jointly = _joint_p_value(samples, misfit, centred, rng)
+    jointly = joint_p_value(samples, misfit, centred)
     return min(1.0, 2 * jointly, 2 * len(singly) * float(singly.min()))
 
 
@@ -143,13 +144,14 @@ def _negative_share(samples: Samples, readings: Floats) -> float:
     return len(readings) * float(tail(shortfall, samples.smaller_side / kurtosis(readings)).min())
 
 
-def _joint_p_value(samples: Samples, misfit: Floats, centred: Floats, rng: np.random.Generator) -> float:
+def joint_p_value(samples: Samples, misfit: Floats, centred: Floats) -> float:
+    """Of all the misfits together. It sees correlated functions drift apart, though each moves little."""
     weightings = samples.noise_weights()
     # What each covariance is worth in rows of equal weight (Satterthwaite).
     rows = [float(weights.sum() ** 2 / (weights**2).sum()) for weights in weightings]
     directions = int(np.clip(min(rows) / ROWS_A_DIRECTION, 1, MAX_DIRECTIONS))
     if len(misfit) > directions:
-        sketch = rng.standard_normal((directions, len(misfit))) / np.sqrt(len(misfit))
+        sketch = np.random.default_rng(0).standard_normal((directions, len(misfit))) / np.sqrt(len(misfit))
         misfit, centred = sketch @ misfit, sketch @ centred
     unit = 1 / samples.effective_valid_rows + 1 / samples.target_rows
     weighted = (centred * np.sqrt(weights) for weights in weightings)

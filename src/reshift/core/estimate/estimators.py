@@ -28,10 +28,6 @@ class Sample:
     columns: Floats
     weights: Floats | None = None
 
-    @property
-    def probs(self) -> Floats:
-        return self.columns
-
     @cached_property
     def rows(self) -> Rows:
         return Rows.over(self.columns, self.weights)

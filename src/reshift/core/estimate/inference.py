@@ -15,6 +15,8 @@ from reshift.core.evaluate import bootstrap
 MAX_CLASSES = 1_000
 # Values in both samples, scaled by what a refit spends on each, past which a bootstrap takes over about ten seconds.
 SLOW_BOOTSTRAP = 300_000
+# With fewer validation rows of a class, 95% intervals covered as little as 80% in simulations.
+FEW_CLASS_ROWS = 100
 
 
 def calibrate(family: Family, logits: Floats, labels: Integers, weights: Floats | None = None) -> Scaling:
@@ -56,6 +58,15 @@ class Estimation:
         classes = len(self.valid_logits)
         per_value = 1 + classes / 32 + (classes**2 / 8 if self.family.scale == "matrix" else 0)
         return (self.valid_logits.size + self.target_logits.size) * per_value > SLOW_BOOTSTRAP
+
+    def interval_doubts(self) -> Iterator[str]:
+        """The known causes of an interval that holds the truth less often than its level says."""
+        weights = np.ones(len(self.valid_labels)) if self.valid_weights is None else self.valid_weights
+        rarest = (np.bincount(self.valid_labels, weights) ** 2 / np.bincount(self.valid_labels, weights**2)).min()
+        if round(rarest) < FEW_CLASS_ROWS:
+            yield f"the rarest class has {rarest:.0f} validation rows, where it needs about {FEW_CLASS_ROWS}"
+        if not isinstance(self.estimator, Matching) and not self.family.biased:
+            yield "'em' is biased unless the scores are calibrated, as by the calibration 'bcts'"
 
     def analytic_interval(self, level: float) -> tuple[Floats, Floats]:
         """From how much each row of both samples sways the estimate. Nothing is refitted."""
