@@ -65,7 +65,7 @@ class Estimation:
         rarest = (np.bincount(self.valid_labels, weights) ** 2 / np.bincount(self.valid_labels, weights**2)).min()
         if round(rarest) < FEW_CLASS_ROWS:
             yield f"the rarest class has {rarest:.0f} validation rows, where it needs about {FEW_CLASS_ROWS}"
-        if not isinstance(self.estimator, Matching) and not self.family.biased:
+        if not isinstance(self.estimator, Matching) and not self.family.bias:
             yield "'em' is biased unless the scores are calibrated, as by the calibration 'bcts'"
 
     def analytic_interval(self, level: float) -> tuple[Floats, Floats]:
