@@ -1,0 +1,202 @@
+"""What labels say about the correction softmax(scale · logits + bias).
+
+A point is the scale and then the k biases. A belief about it is a mixture of normal distributions, and labels turn
+one such mixture into another (Laplace's approximation). Recalibrating, tracking and counting all rest on that update.
+Logits are class-major, k×n.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from reshift.core.arrays import Floats, Integers, diagonal, softmax
+from reshift.core.blocks import spans
+from reshift.core.errors import ConvergenceError
+
+MAX_STEPS = 200
+MAX_HALVINGS = 60
+# Of Newton's decrement, which is about twice the log posterior that is still to gain.
+TOLERANCE = 1e-9
+# From this many labels, one quadratic stands for their likelihood in every component.
+MANY_LABELS = 2_000
+
+
+class Quadratic(NamedTuple):
+    """Minus the log-likelihood near each of some points, which lie along the first axis."""
+
+    point: Floats
+    loss: Floats
+    gradient: Floats
+    hessian: Floats
+
+    def at(self, points: Floats) -> "Quadratic":
+        """The same quadratic, written about other points."""
+        move = points - self.point
+        turn = _times(self.hessian, move)
+        loss = self.loss + np.vecdot(self.gradient + turn / 2, move)
+        return Quadratic(points, loss, self.gradient + turn, self.hessian)
+
+
+@dataclass(frozen=True)
+class Labelled:
+    logits: Floats
+    labels: Integers
+    # They sum to the number of equal labels that would say as much.
+    weights: Floats
+
+    @classmethod
+    def among(
+        cls, logits: Floats, labels: Integers, weights: Floats | None = None, rows: Integers | None = None
+    ) -> "Labelled":
+        """Those of the rows that have a label (0 or more) and some weight. Only the ratios of weights matter."""
+        rows = np.arange(len(labels)) if rows is None else rows
+        rows = rows[labels[rows] >= 0]
+        if weights is None:
+            return cls(logits.take(rows, 1), labels[rows], np.ones(len(rows)))
+        rows = rows[weights[rows] > 0]
+        return cls(logits.take(rows, 1), labels[rows], worth_of(weights[rows]))
+
+    @classmethod
+    def joined(cls, parts: Sequence["Labelled"]) -> "Labelled":
+        logits, labels, weights = zip(*((part.logits, part.labels, part.weights) for part in parts), strict=True)
+        return cls(np.hstack(logits), np.hstack(labels), np.hstack(weights))
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def near(self, points: Floats) -> Quadratic:
+        count, size = points.shape
+        loss, gradient, hessian = np.zeros(count), np.zeros((count, size)), np.zeros((count, size, size))
+        for span in spans(len(self), count * size):
+            logits, labels, weights = self.logits[:, span], self.labels[span], self.weights[span]
+            own = labels, np.arange(len(labels))
+            scores = points[:, :1, None] * logits + points[:, 1:, None]
+            scores -= scores.max(1, keepdims=True)
+            probs = np.exp(scores)
+            totals = probs.sum(1)
+            probs /= totals[:, None]
+            weighted = probs * weights
+            deviations = logits - (probs * logits).sum(1, keepdims=True)
+            expected_counts = weighted.sum(2)
+            loss += (np.log(totals) - scores[:, *own]) @ weights
+            gradient[:, 0] -= deviations[:, *own] @ weights
+            gradient[:, 1:] += expected_counts - np.bincount(labels, weights, len(logits))
+            hessian[:, 1:, 1:] -= weighted @ probs.mT
+            diagonal(hessian)[:, 1:] += expected_counts
+            weighted *= deviations
+            hessian[:, 0, 0] += np.vecdot(weighted, deviations).sum(1)
+            hessian[:, 0, 1:] += weighted.sum(2)
+        hessian[:, 1:, 0] = hessian[:, 0, 1:]
+        return Quadratic(points, loss, gradient, hessian)
+
+
+@dataclass(frozen=True)
+class Belief:
+    """A mixture of normal distributions. Its components lie along the first axis."""
+
+    # Not normalised: an update adds the log-probability that each component gave to the labels.
+    log_weights: Floats
+    means: Floats
+    covariances: Floats
+    # No mode has a smaller scale. It is positive, so two classes keep their ranking.
+    least_scale: float
+
+    @property
+    def weights(self) -> Floats:
+        return softmax(self.log_weights)
+
+    @property
+    def mean(self) -> Floats:
+        return self._allowed(self.weights @ self.means)
+
+    def merged(self) -> "Belief":
+        """One component, with the mixture's mean and covariance."""
+        weights, offsets = self.weights, self.means - self.mean
+        covariance = np.tensordot(weights, self.covariances, 1) + (weights * offsets.T) @ offsets
+        return Belief(np.zeros(1), self.mean[None], covariance[None], self.least_scale)
+
+    def widened(self, covariances: Floats) -> "Belief":
+        """After a random move of each component. A lone component becomes one for each covariance."""
+        means = np.broadcast_to(self.means, covariances.shape[:2])
+        log_weights = np.broadcast_to(self.log_weights, len(means))
+        return Belief(log_weights, means, self.covariances + covariances, self.least_scale)
+
+    def draws(self, count: int, rng: np.random.Generator) -> Floats:
+        components = np.searchsorted(self.weights.cumsum()[:-1], (np.arange(count) + 0.5) / count)
+        points = rng.standard_normal((count, self.means.shape[1]))
+        for component in np.unique(components):
+            own = components == component
+            points[own] = self.means[component] + points[own] @ np.linalg.cholesky(self.covariances[component]).T
+        return points
+
+    def given(self, labelled: Labelled) -> "Belief":
+        if not len(labelled):
+            return self
+        if len(labelled) >= MANY_LABELS:
+            return self.given_quadratic(self.merged()._modes(labelled))
+        return self.given_quadratic(self._modes(labelled))
+
+    def given_quadratic(self, likelihood: Quadratic) -> "Belief":
+        precisions = np.linalg.inv(self.covariances)
+        curvature = precisions + likelihood.hessian
+        modes = self._allowed(likelihood.point - self._newton_step(precisions, likelihood)[0])
+        volume = np.linalg.slogdet(curvature)[1] - np.linalg.slogdet(precisions)[1]
+        log_weights = self.log_weights - self._penalised(precisions, likelihood.at(modes)) - volume / 2
+        return Belief(log_weights, modes, np.linalg.inv(curvature), self.least_scale)
+
+    def _modes(self, labelled: Labelled) -> Quadratic:
+        """Newton's method with step halving. Each problem is strictly convex, so its mode exists."""
+        precisions = np.linalg.inv(self.covariances)
+        here = labelled.near(self._allowed(self.means))
+        for _ in range(MAX_STEPS):
+            step, decrement = self._newton_step(precisions, here)
+            before = self._penalised(precisions, here)
+            lengths = 1.0 * ~(decrement <= TOLERANCE * np.maximum(before, 1))
+            if not lengths.any():
+                return here
+            for _ in range(MAX_HALVINGS):
+                trial = labelled.near(self._allowed(here.point - lengths[:, None] * step))
+                short = (lengths > 0) & ~(self._penalised(precisions, trial) <= before - lengths * decrement / 10)
+                if not short.any():
+                    break
+                lengths[short] /= 2
+            here = trial
+        raise ConvergenceError(f"the recalibration did not converge (Newton's decrement {decrement.max():.2g})")
+
+    def _newton_step(self, precisions: Floats, here: Quadratic) -> tuple[Floats, Floats]:
+        """What to subtract to reach the quadratic's best allowed point, and Newton's decrement."""
+        gradient = here.gradient + _times(precisions, here.point - self.means)
+        along_scale = np.broadcast_to(np.eye(1, gradient.shape[1]), gradient.shape)
+        solved = np.linalg.solve(precisions + here.hessian, np.stack([gradient, along_scale], axis=2))
+        step, response = solved[..., 0], solved[..., 1]
+        excess = np.maximum(step[:, 0] - (here.point[:, 0] - self.least_scale), 0)
+        step = step - (excess / response[:, 0])[:, None] * response
+        return step, np.vecdot(gradient, step)
+
+    def _penalised(self, precisions: Floats, here: Quadratic) -> Floats:
+        offsets = here.point - self.means
+        return here.loss + np.vecdot(offsets, _times(precisions, offsets)) / 2
+
+    def _allowed(self, points: Floats) -> Floats:
+        allowed = points.copy()
+        allowed[..., 0] = np.maximum(points[..., 0], self.least_scale)
+        return allowed
+
+
+def worth_of(weights: Floats) -> Floats:
+    """Positive weights, scaled so that their sum is the effective number of rows (Kish's)."""
+    if not len(weights):
+        return weights
+    relative = weights / weights.max()
+    return relative * (relative.sum() / (relative @ relative))
+
+
+def _times(matrices: Floats, vectors: Floats) -> Floats:
+    return (matrices @ vectors[..., None])[..., 0]
+
+
+def corrected(logits: Floats, points: Floats) -> Floats:
+    """k×n probabilities at a point, or a stack of them at several."""
+    return softmax(points[..., :1, None] * logits + points[..., 1:, None], axis=-2)

@@ -1,0 +1,86 @@
+"""What is believed of a correction before any label. The numbers were tuned on the tasks that docs/labels.md lists."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from reshift.core.arrays import Floats
+from reshift.core.blocks import spans
+from reshift.core.calibrate.posterior import Belief
+
+# Below this, a spread of logits is rounding error.
+LEAST_SPREAD = 1e-7
+# The least scale, as a share of 1 or of the scale that gives the logits a spread of 1, whichever is smaller.
+LEAST_SCALE = 0.01
+
+
+class Guess(NamedTuple):
+    """One component of the prior: what it trusts of the scores, its weight, and two standard deviations.
+
+    Trusting their "values", it expects no change. Trusting their "ratios", it expects a scale that gives the logits an
+    ordinary spread. Trusting their "order", it expects the same once each class's mean logit is taken off.
+    """
+
+    trusts: Literal["values", "ratios", "order"]
+    weight: float
+    scale: float
+    bias: float
+
+
+# Each doubling of a shift's size halves its weight.
+_NEAR = [(scale, bias) for scale in (0.17, 0.34) for bias in (0.15, 0.3, 0.6, 1.2, 2.4)]
+GUESSES = (
+    *(Guess("values", 0.17 * 0.15 / (scale * bias), scale, bias) for scale, bias in _NEAR),
+    Guess("ratios", 0.1, 0.7, 0.3),
+    Guess("ratios", 0.03, 1.5, 0.3),
+    Guess("ratios", 0.03, 1.5, 1.2),
+    Guess("order", 0.005, 1.5, 2.4),
+)
+# The spread of an ordinary model's logits.
+ORDINARY_SPREAD = 1.0
+
+
+@dataclass(frozen=True)
+class Units:
+    """The size of a model's logits, once each row's mean is taken off. No label is needed to know it."""
+
+    # Each class's mean.
+    centre: Floats
+    # Root mean squares: about 0, and about the centre.
+    size: float
+    spread: float
+
+    @classmethod
+    def of(cls, logits: Floats, weights: Floats | None = None) -> "Units":
+        classes, rows = logits.shape
+        shares = np.full(rows, 1 / rows) if weights is None or not weights.any() else weights / weights.sum()
+        means = logits @ shares
+        variance = sum((logits[:, span] - means[:, None]).var(0) @ shares[span] for span in spans(rows, classes))
+        size, spread = float(np.sqrt(variance + means.var())), float(np.sqrt(variance))
+        size = size if size > LEAST_SPREAD else 1.0
+        return cls(means - means.mean(), size, spread if spread > 1e-4 * size else size)
+
+    def moves(self, scales: Floats, biases: Floats) -> Floats:
+        """Covariances of moves with these standard deviations. The scale's is in spreads, and turns on the centre."""
+        turn = np.append(1, -self.centre) / self.spread
+        return np.multiply.outer(scales**2, np.outer(turn, turn)) + np.multiply.outer(biases**2, self._each_bias())
+
+    def prior(self, guesses: Sequence[Guess] = GUESSES) -> Belief:
+        unchanged = np.eye(1, len(self.centre) + 1)[0]
+        means, covariances = [], []
+        for guess in guesses:
+            if guess.trusts == "values":
+                mean = direction = unchanged
+            else:
+                ratios = guess.trusts == "ratios"
+                direction = unchanged / self.size if ratios else np.append(1, -self.centre) / self.spread
+                mean = ORDINARY_SPREAD * direction
+            means.append(mean)
+            covariances.append(guess.scale**2 * np.outer(direction, direction) + guess.bias**2 * self._each_bias())
+        log_weights = np.log([guess.weight for guess in guesses])
+        return Belief(log_weights, np.array(means), np.array(covariances), LEAST_SCALE * min(1, 1 / self.size))
+
+    def _each_bias(self) -> Floats:
+        return np.diag(np.append(0, np.ones(len(self.centre))))
