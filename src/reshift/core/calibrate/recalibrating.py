@@ -64,7 +64,13 @@ def recalibration(
 
 
 def recalibration_by_group(
-    values: Floats, labels: Integers, weights: Floats | None, codes: Integers, grouping: Grouping, *, logits: bool = False
+    values: Floats,
+    labels: Integers,
+    weights: Floats | None,
+    codes: Integers,
+    grouping: Grouping,
+    *,
+    logits: bool = False,
 ) -> Rescaling:
     """A row in none of the groups gets the fit to all the labels."""
     common = recalibration(values, labels, weights, logits=logits)

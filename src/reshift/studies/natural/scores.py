@@ -13,7 +13,7 @@ import pandas as pd
 from reshift.core.adjust.adjusters import METHODS, Batch
 from reshift.core.arrays import Floats, Integers
 from reshift.core.calibrate.calibrators import CALIBRATIONS
-from reshift.core.calibrate.recalibration import SMALLEST_FLOOR, recalibration
+from reshift.core.calibrate.recalibrating import recalibration
 from reshift.core.diagnose.diagnosis import CANNOT_TELL, PRIOR_SHIFT, diagnose
 from reshift.core.diagnose.features import Feature
 from reshift.core.errors import ConvergenceError, InputError
@@ -175,7 +175,9 @@ def _recalibrated(target: Target, labelled: Labelled) -> Iterator[Row]:
         return scaling.apply(np.log(situation.unadjusted))
 
     def shrunk() -> Floats:
-        return recalibration(columns.T, labels, SMALLEST_FLOOR).apply(situation.unadjusted.T).T
+        every_row = np.hstack([columns, situation.unadjusted]).T
+        fitted = recalibration(every_row, np.append(labels, np.full(len(labelled.scored), -1)))
+        return fitted.apply(situation.unadjusted.T).T
 
     yield from situation.score(PLAIN_BCTS, plain)
     yield from situation.score(RECALIBRATE, shrunk)
