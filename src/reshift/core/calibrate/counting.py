@@ -6,9 +6,9 @@ import numpy as np
 
 from reshift.core.arrays import Floats, Integers, rows_by_code
 from reshift.core.blocks import spans
-from reshift.core.calibrate.recalibrating import floor_for, group_beliefs, logits_of
 from reshift.core.calibrate.posterior import Belief, corrected
 from reshift.core.calibrate.priors import GUESSES
+from reshift.core.calibrate.recalibrating import floor_for, group_beliefs, logits_of
 from reshift.core.seeds import random_stream
 
 DRAWS = 2_000

@@ -11,9 +11,9 @@ from itertools import product
 import numpy as np
 
 from reshift.core.arrays import Floats, Integers, rows_by_code
-from reshift.core.calibrate.recalibrating import SCALE_PER_BIAS, floor_for, logits_of, rescaling_at
 from reshift.core.calibrate.posterior import Belief, Labelled
 from reshift.core.calibrate.priors import Units
+from reshift.core.calibrate.recalibrating import SCALE_PER_BIAS, floor_for, logits_of, rescaling_at
 from reshift.core.correct.rescaling import Rescaling
 from reshift.core.errors import InputError
 
