@@ -10,8 +10,9 @@ from reshift.core.bregman.divergences import Separable
 
 # The search ends when the box's scale is known to this, or the margin left is as small a part of the box.
 PRECISION = 1e-3
-# The smallest box that halving would reach.
-LEAST_SCALE = 2.0**-10
+# A closed class makes a margin infinitely bad, which tells the search nothing, and a tiny box often mends it.
+# So the box shrinks by this factor: to leap there at once would leave the solver without a good start.
+SHRINKING = 1 / 32
 
 
 class _Attempts:
@@ -57,10 +58,6 @@ def safe_multipliers(problem: Problem, divergence: Separable) -> Floats:
     if not attempts.go_on_with(~problem.allowed.holds(problem.constraints.unadjusted())):
         return attempts.safe
     at_target = attempts.margins(0.0)
-    # A closed class makes the margin infinitely bad, which tells the search nothing. A tiny box often mends it.
-    least = np.where(np.isinf(at_target), LEAST_SCALE, 0.0)
-    if least.any():
-        at_target = attempts.margins(least)
     if not attempts.go_on_with(at_target < 0):
         return attempts.safe
     at_allowed = attempts.margins(1.0)
@@ -71,7 +68,7 @@ def safe_multipliers(problem: Problem, divergence: Separable) -> Floats:
     # The margin is not proved monotone, so keep a bracket whose upper end qualifies (Illinois rule).
     # Row 0 of these is the unsafe end, and row 1 the safe end.
     margins = np.array([at_target[at_target < 0], at_allowed])
-    ends = np.array([least[at_target < 0], np.ones(len(at_allowed))])
+    ends = np.array([[0.0], [1.0]]).repeat(len(at_allowed), axis=1)
     enough = PRECISION * np.minimum(margins[1] - margins[0], problem.tolerance[attempts.undecided].max(1))
     last_side = np.full(len(at_allowed), -1)
     # Rounding can make the widest box fail, when the mean is a hair outside it. Those rows stay as they are.
@@ -80,7 +77,8 @@ def safe_multipliers(problem: Problem, divergence: Separable) -> Floats:
         margins, ends, enough, last_side = margins[:, kept], ends[:, kept], enough[kept], last_side[kept]
         with np.errstate(invalid="ignore"):
             part = (enough / 2 - margins[0]) / (margins[1] - margins[0])
-        scales = ends[0] + (ends[1] - ends[0]) * np.where((part > 0) & (part < 1), part, 0.5)
+        blind = np.where(ends[0] == 0, SHRINKING, 0.5)
+        scales = ends[0] + (ends[1] - ends[0]) * np.where((part > 0) & (part < 1), part, blind)
         found = attempts.margins(scales)
         side, places = (found >= 0).astype(int), np.arange(len(found))
         margins[1 - side, places] /= np.where(side == last_side, 2, 1)
