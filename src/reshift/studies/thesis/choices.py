@@ -3,15 +3,18 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
+from typing import Any
 
 import pandas as pd
 
 from reshift.settings import Analysis
+from reshift.studies.thesis.claims import ERRORS
+from reshift.studies.thesis.columns import PPA_VARIANTS
 from reshift.studies.thesis.counts import set_ratios
-from reshift.studies.thesis.evidence import Evidence
+from reshift.studies.thesis.evidence import ClaimTotals
 from reshift.studies.thesis.readings import COVARIATE_READINGS, changed, under_measure
 from reshift.studies.thesis.reductions import LOSS_NAMES, reductions
-from reshift.studies.verdicts import CHOICES, VERDICTS, deciding_choices
+from reshift.studies.verdicts import CHOICES, FAILS, HOLDS, VERDICTS, deciding_choices
 
 MAIN_READING = "as configured"
 THESIS_CHOICES = [
@@ -22,56 +25,67 @@ THESIS_CHOICES = [
     "corpus",
     "weighting",
     "influential_dataset",
+    "ppa",
 ]
 # The choices that no config key changes.
-FIXED = {"corpus": "all", "weighting": "points", "influential_dataset": "kept"}
+FIXED = {"corpus": "all", "weighting": "points", "influential_dataset": "kept", "ppa": "ppa"}
 
 
 @dataclass(frozen=True)
-class Judge:
+class ChoiceGrid:
     analysis: Analysis
     errors: Sequence[float]
-    min_shift: float
     # The datasets of each corpus, if the study has more than one.
     corpora: Mapping[str, Sequence[str]]
     resamples: int
     seed: int
+    designed_errors: Sequence[float] = ERRORS
+    ppa_variants: Sequence[str] = PPA_VARIANTS
 
-    def every_way(self, points_under: Callable[[str], pd.DataFrame]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    def every_way(
+        self, points_under: Callable[[str], pd.DataFrame], min_shift: float
+    ) -> tuple[pd.DataFrame, pd.DataFrame]:
         """A row for each part and combination of choices; and the counts of sets and points under each reading."""
         judged, ratios = [], []
         for reading, (correlation, end) in COVARIATE_READINGS.items():
             # One reading at a time, since each is as large as the main table.
-            points = points_under(reading).astype({"dataset": "category", "shifts": "category"})
+            points = points_under(reading)
             summed = {loss: reductions(points, loss) for loss in LOSS_NAMES}
             for measure in CHOICES["shift_measure"].values:
                 chosen = {"correlation": correlation, "covariate_end": end, "shift_measure": measure}
-                paired = {loss: under_measure(table, measure, self.min_shift) for loss, table in summed.items()}
+                paired = {loss: under_measure(table, measure, min_shift) for loss, table in summed.items()}
                 ratios += [chosen | {"loss": loss} | set_ratios(table) for loss, table in paired.items()]
-                judged += [table.assign(**chosen) for table in self._on_these_sets(paired)]
-        return pd.concat(judged, ignore_index=True), pd.DataFrame(ratios)
+                judged += [row | chosen for row in self.on_these_sets(paired)]
+        return pd.DataFrame(judged), pd.DataFrame(ratios)
 
-    def _on_these_sets(self, paired: Mapping[str, pd.DataFrame]) -> Iterator[pd.DataFrame]:
+    def on_these_sets(self, paired: Mapping[str, pd.DataFrame]) -> Iterator[dict[str, Any]]:
+        """Under the choices that are left once the sets are made."""
         for corpus, non_prior in product(["all", *self.corpora], CHOICES["non_prior"].values):
             own = {
                 loss: table if corpus == "all" else table[table["dataset"].isin(self.corpora[corpus])]
                 for loss, table in paired.items()
             }
-            evidence = Evidence(own, changed(self.analysis, non_prior=non_prior), self.errors)
-            for weighting, influential in product(CHOICES["weighting"].values, CHOICES["influential_dataset"].values):
-                table = evidence.judge(
-                    self.resamples, self.seed, pooled=weighting == "points", leave_out=influential != "kept"
+            totals = ClaimTotals(own, changed(self.analysis, non_prior=non_prior), self.errors, self.designed_errors)
+            for weighting, influential, ppa in product(
+                CHOICES["weighting"].values, CHOICES["influential_dataset"].values, self.ppa_variants
+            ):
+                chosen = {"corpus": corpus, "non_prior": non_prior, "weighting": weighting}
+                rows = totals.judge(
+                    self.resamples, self.seed, pooled=weighting == "points", leave_out=influential != "kept", ppa=ppa
                 )
-                yield table.assign(
-                    corpus=corpus, non_prior=non_prior, weighting=weighting, influential_dataset=influential
-                )
+                yield from (row | chosen | {"influential_dataset": influential, "ppa": ppa} for row in rows)
+
+
+def _choices_in(judged: pd.DataFrame) -> list[str]:
+    return [choice for choice in THESIS_CHOICES if choice in judged]
 
 
 def with_readings(judged: pd.DataFrame, configured: Mapping[str, str]) -> pd.DataFrame:
     """Names the configured combination and those that differ from it in one choice, in the column `reading`."""
-    differs = judged[THESIS_CHOICES] != pd.Series(FIXED | dict(configured))[THESIS_CHOICES]
+    choices = _choices_in(judged)
+    differs = judged[choices] != pd.Series(FIXED | dict(configured))[choices]
     reading = pd.Series("", index=judged.index).mask(~differs.any(axis=1), MAIN_READING)
-    for choice in THESIS_CHOICES:
+    for choice in choices:
         reading = reading.mask(differs[choice] & (differs.sum(axis=1) == 1), f"{choice}: " + judged[choice])
     return judged.assign(reading=reading)
 
@@ -79,9 +93,16 @@ def with_readings(judged: pd.DataFrame, configured: Mapping[str, str]) -> pd.Dat
 def nearest_verdicts(judged: pd.DataFrame) -> pd.DataFrame:
     """The named readings, each with what its part's verdict hangs on, and how often each verdict comes out."""
     overall = [
-        {"claim": claim, "depends_on": deciding_choices(rows, THESIS_CHOICES)}
+        {"claim": claim, "depends_on": deciding_choices(rows, _choices_in(judged)), "reversed_by": _reversing(rows)}
         | {verdict: int((rows["verdict"] == verdict).sum()) for verdict in VERDICTS}
         for claim, rows in judged.groupby("claim")
     ]
     named = judged[judged["reading"] != ""].merge(pd.DataFrame(overall), on="claim")
     return named.sort_values("reading", key=lambda names: names != MAIN_READING, kind="stable", ignore_index=True)
+
+
+def _reversing(rows: pd.DataFrame) -> str:
+    """The readings, one choice away from the configured one, that turn "holds" into "does not hold" or the reverse."""
+    verdicts = rows[rows["reading"] != ""].set_index("reading")["verdict"]
+    opposite = {HOLDS: FAILS, FAILS: HOLDS}.get(verdicts[MAIN_READING])
+    return ", ".join(verdicts.index[verdicts == opposite])

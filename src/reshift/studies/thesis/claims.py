@@ -1,6 +1,6 @@
-"""The thesis's claims A to H. The thresholds are a reading of its words, and are not settings."""
+"""The thesis's claims A to I. The thresholds are a reading of its words, and are not settings."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -12,7 +12,7 @@ from reshift.studies.thesis.reductions import LOSS_NAMES, MATCHING
 from reshift.studies.verdicts import Claim, ratio
 
 ERRORS = (0, 0.01, 0.02, 0.04, 0.06, 0.08)
-HIGH_ERROR = 0.08
+MODERATE_ERROR, HIGH_ERROR = 0.04, 0.08
 LEAST_SHIFTED, MOST_SHIFTED = 0, 2
 
 
@@ -21,12 +21,18 @@ class Mean(NamedTuple):
 
     loss: str
     selection: Selection
-    # Of the adjuster: its reduction, its lead over the rival, whether it leads, or whether it harms.
-    quantity: Literal["reduction", "lead", "wins", "harms"]
+    # Of the adjuster: its reduction, its lead over the rival, or whether it leads, harms or improves.
+    quantity: Literal["reduction", "lead", "wins", "harms", "improves"]
     adjuster: str
     error: float | None = None
     third: int | None = None
     rival: str = "ppa"
+
+    def against(self, ppa: str) -> "Mean":
+        """With another adjuster in the place of PPA."""
+        if self.adjuster == "ppa":
+            return self._replace(adjuster=ppa)
+        return self._replace(rival=ppa) if self.rival == "ppa" and self.quantity in ("lead", "wins") else self
 
 
 @dataclass(frozen=True)
@@ -37,6 +43,10 @@ class Part:
     combine: Callable[..., Floats] = lambda only: only
     # The name of a part that must hold for this one to.
     premise: str | None = None
+
+    @property
+    def is_about_ppa(self) -> bool:
+        return any(mean.against("another") != mean for mean in self.means)
 
 
 def _between_the_two_bgas() -> Iterator[Part]:
@@ -110,16 +120,16 @@ def _under_prior_shift(loss: str) -> Iterator[Part]:
     )
 
 
-def _under_other_shifts() -> Iterator[Part]:
+def _under_other_shifts(errors: Sequence[float]) -> Iterator[Part]:
     yield Part(
         Claim(
             "F1",
             "Under other shifts, by Brier score, BGA beats PPA at every error and size of shift",
-            "the least Δ among 6 errors × 3 thirds",
+            f"the least Δ among {len(errors)} errors × 3 thirds",
             True,
             0,
         ),
-        [Mean("brier", "non-prior", "lead", "bga-brier", error, third) for error in ERRORS for third in range(3)],
+        [Mean("brier", "non-prior", "lead", "bga-brier", error, third) for error in errors for third in range(3)],
         lambda *cells: np.min(cells, axis=0),
     )
     yield Part(
@@ -158,7 +168,26 @@ def _under_other_shifts() -> Iterator[Part]:
     )
 
 
-PARTS = sorted(
-    [*_between_the_two_bgas(), *_under_prior_shift("brier"), *_under_prior_shift("log_loss"), *_under_other_shifts()],
-    key=lambda part: part.claim.name,
-)
+def _of_the_abstract(loss: str) -> Part:
+    bga = MATCHING[loss]
+    return Part(
+        Claim(
+            f"I{bga.removeprefix('bga')}",
+            f"Even with a moderate error in the shares, BGA reduces the loss in most cases ({LOSS_NAMES[loss]})",
+            "share of points improved at e = 0.04",
+            True,
+            0.5,
+        ),
+        [Mean(loss, "all", "improves", bga, MODERATE_ERROR)],
+    )
+
+
+def parts_over(errors: Sequence[float]) -> list[Part]:
+    """For an experiment that was designed with these errors."""
+    parts = [*_between_the_two_bgas(), *_under_other_shifts(errors)]
+    for loss in LOSS_NAMES:
+        parts += [*_under_prior_shift(loss), _of_the_abstract(loss)]
+    return sorted(parts, key=lambda part: part.claim.name)
+
+
+PARTS = parts_over(ERRORS)

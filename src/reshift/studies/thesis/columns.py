@@ -4,5 +4,8 @@
 IDENTITY = ["dataset", "model", "fold", "shifts", "rate"]
 # Its figures and claims need these, so they always run.
 THESIS_ADJUSTERS = ("bga-brier", "bga-log", "ppa")
+# The claims are judged against PPA as the thesis describes it, and as its author later coded it.
+PPA_VARIANTS = ("ppa", "ppa-mean")
+JUDGED_ADJUSTERS = ("bga-brier", "bga-log", *PPA_VARIANTS)
 # Adjusters become columns beside these, and "all" stands for every kind of shift.
 RESERVED = [*IDENTITY, "set", "classes", "shift_size", "error", "before", "third", "all", "recalibration"]

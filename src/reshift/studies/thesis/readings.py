@@ -5,9 +5,9 @@ from typing import TypeVar
 
 import pandas as pd
 
-from reshift.settings import Reading, Section
+from reshift.settings import Experiment, Section
 from reshift.storage.folds import Dataset
-from reshift.studies.thesis.columns import IDENTITY, THESIS_ADJUSTERS
+from reshift.studies.thesis.columns import IDENTITY, JUDGED_ADJUSTERS
 from reshift.studies.thesis.scores import score_sets
 from reshift.studies.thesis.sets import ROUNDING, kept_by_either, make_sets
 
@@ -20,8 +20,8 @@ def changed(section: AnySection, **values: object) -> AnySection:
     return section.model_copy(update=values)
 
 
-def score_readings(dataset: Dataset, sets: pd.DataFrame, points: pd.DataFrame, settings: Reading) -> pd.DataFrame:
-    """The thesis's adjusters under each reading, with shift as a sum. No set is solved twice."""
+def score_readings(dataset: Dataset, sets: pd.DataFrame, points: pd.DataFrame, settings: Experiment) -> pd.DataFrame:
+    """The adjusters of the claims under each reading, with shift as a sum. No set is solved twice."""
     summed = changed(settings, filters=changed(settings.filters, shift_measure="sum"))
     configured = kept_by_either(sets if settings.filters.shift_measure == "sum" else make_sets(dataset, summed))
     covariate = [each for each in settings.shifts.combinations if "covariate" in each.split("+")]
@@ -35,13 +35,15 @@ def score_readings(dataset: Dataset, sets: pd.DataFrame, points: pd.DataFrame, s
         by_reading[name] = _stacked([configured[~configured["shifts"].isin(covariate)], redrawn])
 
     # Sets of one identity differ between readings, so each is given a number.
+    thesis = points[points["adjuster"].isin(JUDGED_ADJUSTERS)]
     known = kept_by_either(sets).assign(reading="")
+    if thesis["adjuster"].nunique() < len(JUDGED_ADJUSTERS):
+        known = known.iloc[:0]
     every = _stacked([known, *(each.assign(reading=name) for name, each in by_reading.items())])
     every["number"] = every.groupby([*IDENTITY, "labels"], sort=False).ngroup()
     distinct = every.drop_duplicates("number")
-    thesis = points[points["adjuster"].isin(THESIS_ADJUSTERS)]
     solved = [
-        _numbered(score_sets(dataset, own, summed)[0] if name else thesis, own)
+        _numbered(score_sets(dataset, own, summed, JUDGED_ADJUSTERS)[0] if name else thesis, own)
         for name, own in distinct.groupby("reading", sort=False)
     ]
     wanted = every.loc[every["reading"] != "", ["reading", "number", "shift_size"]]

@@ -1,0 +1,106 @@
+"""The result rows of Heiser, Allikivi and Kull (2019). They have no licence, so they are fetched and never shipped."""
+
+import logging
+import zlib
+from pathlib import Path
+from zipfile import BadZipFile, ZipFile
+
+import numpy as np
+import pandas as pd
+
+from reshift.core.errors import InputError
+from reshift.settings import Heiser2019
+from reshift.sources.heiser2019_files import ARCHIVE, MEMBER, TABLE, local_copies
+from reshift.sources.pinned import fetch_pinned
+
+KEY = "heiser2019.folder"
+PUBLISHED_ROWS = 17_527
+# Our names for the author's columns.
+RATES = {
+    "covariate": "under_sampled_covariate_amount",
+    "prior": "under_sampled_class_amount",
+    "concept": "flip_class_amount",
+}
+SHARES = {
+    "old_shares": "preshift_pi",
+    "new_shares": "postshift_pi",
+    "given_shares": "estimated_pi",
+    "mean_prediction": "postshift_unadj_expected_prediction",
+    "mean_after_ppa": "postshift_PPS_adj_expected_prediction",
+}
+NUMBERS = {
+    "error": "error_amount",
+    "old_n": "preshift_num_of_instances",
+    "n": "postshift_num_of_instances",
+    "unshifted_brier": "preshift_BS",
+} | {
+    f"{loss}_{ours}": f"postshift_{theirs}_{short}"
+    for loss, short in {"brier": "BS", "log_loss": "LL"}.items()
+    for ours, theirs in {"before": "unadj", "bga-brier": "add_adj", "bga-log": "mul_adj", "ppa-mean": "pps_adj"}.items()
+}
+log = logging.getLogger(__name__)
+
+
+def obtain_rows(settings: Heiser2019, downloads: Path) -> pd.DataFrame:
+    if settings.folder is None:
+        fetch_pinned(settings.address, downloads / ARCHIVE, settings.sha256, KEY)
+        return read_rows(downloads / ARCHIVE)
+    for path in local_copies(settings.folder):
+        if path.is_file():
+            return read_rows(path)
+    raise InputError(f"config key {KEY}: {settings.folder} holds no {ARCHIVE}, {TABLE} or {TABLE}.gz")
+
+
+def read_rows(path: Path) -> pd.DataFrame:
+    """One row for each of the author's, from the zip or its table. Shares are arrays."""
+    try:
+        rows = _renamed(_table(path))
+    except (ValueError, EOFError, OSError, BadZipFile, zlib.error) as error:
+        raise InputError(
+            f"{path} is damaged, or is not the author's table: {' '.join(str(error).split()):.200}. "
+            f"Give the folder of a whole copy in the config key {KEY}"
+        ) from None
+    if len(rows) != PUBLISHED_ROWS:
+        log.warning("%s has %s rows, where the published table has %s", path, f"{len(rows):,}", f"{PUBLISHED_ROWS:,}")
+    return rows
+
+
+def _table(path: Path) -> pd.DataFrame:
+    if path.suffix != ".zip":
+        return pd.read_csv(path, dtype=str)
+    with ZipFile(path) as archive:
+        if MEMBER not in archive.namelist():
+            raise ValueError(f"it holds no {MEMBER}")
+        with archive.open(MEMBER) as stream:
+            return pd.read_csv(stream, dtype=str)
+
+
+def _renamed(table: pd.DataFrame) -> pd.DataFrame:
+    needed = ["name", *RATES.values(), *SHARES.values(), *NUMBERS.values()]
+    if missing := [name for name in needed if name not in table]:
+        raise ValueError(f"its first line, read with commas between the names, lacks the column {missing[0]}")
+    table = table[needed].dropna(how="all")
+    if table.empty:
+        raise ValueError("it has no rows")
+    numbers = pd.DataFrame(
+        {ours: pd.to_numeric(table[theirs], "coerce") for ours, theirs in (NUMBERS | RATES).items()}, dtype=float
+    )
+    names = table["name"].str.extract(r"(?P<task>\d+)_(?P<run>\d+)_(?P<fold>\d+)\s*$")
+    _require(table.notna().all(axis=1) & np.isfinite(numbers).all(axis=1), "lacks a number")
+    _require(names.notna().all(axis=1), "has a name that does not end in task_run_fold")
+    shares = pd.DataFrame({ours: table[theirs].map(_as_array) for ours, theirs in SHARES.items()})
+    _require(shares.map(len).nunique(axis=1) == 1, "has shares for different numbers of classes")
+    rates = numbers[list(RATES)]
+    shifts = ["+".join(rates.columns[applied]) for applied in rates.to_numpy() > 0]
+    rows = pd.concat([names, numbers[list(NUMBERS)], shares], axis=1).assign(shifts=shifts, rate=rates.max(axis=1))
+    _require(~rows.duplicated(["run", "fold", "shifts", "error"]), "repeats an earlier one")
+    return rows.reset_index(drop=True)
+
+
+def _as_array(printed: str) -> np.ndarray:
+    return np.array(printed.strip("[] ").split(), float)
+
+
+def _require(sound: pd.Series, fault: str) -> None:
+    if not sound.all():
+        raise ValueError(f"row {int(sound.idxmin()) + 1} {fault}")

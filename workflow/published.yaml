@@ -1,0 +1,5 @@
+# The default run, with the data that others published. It downloads them, unless the keys
+# heiser2019.folder, label_shift.networks_folder and label_shift.folder name local copies.
+studies: [thesis, heiser2019, label_shift, robustness, natural]
+label_shift:
+  datasets: [digits, cifar10-ferrer, cifar100-ferrer, retinopathy]

@@ -1,0 +1,72 @@
+from reshift.sources.heiser2019_files import local_copies
+
+HEISER2019 = OUT / "heiser2019"
+
+
+rule read_heiser2019:
+    """Download the result rows that the thesis's author published, or read a local copy."""
+    output:
+        rows=HEISER2019 / "rows.parquet",
+    params:
+        heiser2019=config["heiser2019"],
+        stamp=stamps(local_copies(SETTINGS.heiser2019.folder)),
+        downloads=str(OUT / "downloads/heiser2019"),
+        code=code_of("read_heiser2019"),
+    log:
+        OUT / "logs/heiser2019/rows.log",
+    resources:
+        mem_mb=1000,
+        runtime=30,
+    script:
+        "../../scripts/read_heiser2019.py"
+
+
+rule judge_heiser2019:
+    """The thesis's claims on those rows, and the signs of where their code differs from the thesis."""
+    input:
+        rows=rules.read_heiser2019.output.rows,
+    output:
+        claims=HEISER2019 / "claims.parquet",
+        export=HEISER2019 / "claims.csv",
+        signs=HEISER2019 / "signs.csv",
+    params:
+        analysis=config["analysis"],
+        resamples=config["claims"]["resamples"],
+        seed=config["seed"],
+        code=code_of("judge_heiser2019"),
+    log:
+        OUT / "logs/heiser2019/claims.log",
+    resources:
+        mem_mb=2000,
+        runtime=30,
+    script:
+        "../../scripts/judge_heiser2019.py"
+
+
+rule draw_heiser2019:
+    """Figures 17 to 22 from all those rows, or from the sound ones."""
+    input:
+        rows=rules.read_heiser2019.output.rows,
+    output:
+        figures=figure_files(HEISER2019 / "figures/{subset}", [f"figure_{number}" for number in range(17, 23)]),
+    wildcard_constraints:
+        subset="all|sound",
+    params:
+        style=STYLE,
+        analysis=config["analysis"],
+        code=code_of("draw_heiser2019"),
+    log:
+        OUT / "logs/heiser2019/figures_{subset}.log",
+    resources:
+        mem_mb=2000,
+        runtime=30,
+    script:
+        "../../scripts/draw_heiser2019.py"
+
+
+HEISER2019_SHOWN = [*rules.judge_heiser2019.output, *expand(rules.draw_heiser2019.output, subset=["all", "sound"])]
+
+
+rule heiser2019:
+    input:
+        HEISER2019_SHOWN,
