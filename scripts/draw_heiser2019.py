@@ -1,6 +1,5 @@
 """Draw figures 17 to 22 from the author's rows."""
 
-from dataclasses import replace
 from pathlib import Path
 
 from reshift.figures.experiment import Violins
@@ -14,10 +13,7 @@ from reshift.studies.thesis.comparisons import COMPARISONS
 
 def main(rows: Path, figures: list[Path], subset: str, style: Style, analysis: Analysis) -> None:
     violins = Violins(as_points(read_results(rows), subset), analysis, ERRORS_2019, "mean")
-    comparisons = {
-        f"figure_{number}": replace(each, right=AUTHORS_PPA) if each.right == "ppa" else each
-        for number, each in COMPARISONS.items()
-    }
+    comparisons = {f"figure_{number}": each.against(AUTHORS_PPA) for number, each in COMPARISONS.items()}
     draw_files(figures, style, lambda stem: violins.draw(comparisons[stem]))
 
 

@@ -8,7 +8,7 @@ from reshift.pipeline.scripting import run_script
 from reshift.settings import Analysis
 from reshift.storage.results import gather_results, write_results
 from reshift.studies.thesis import breakdown
-from reshift.studies.thesis.choices import Judge, nearest_verdicts, with_readings
+from reshift.studies.thesis.choices import ChoiceGrid, nearest_verdicts, with_readings
 from reshift.studies.thesis.readings import under_measure
 
 
@@ -30,7 +30,7 @@ def main(
     def points_under(reading: str) -> pd.DataFrame:
         return gather_results(readings, only=("reading", reading))
 
-    judged, counts = Judge(analysis, errors, min_shift, corpora, resamples, seed).every_way(points_under)
+    judged, counts = ChoiceGrid(analysis, errors, corpora, resamples, seed).every_way(points_under, min_shift)
     judged = with_readings(judged, configured | {"non_prior": analysis.non_prior})
     write_results(choices, judged)
     write_results(claims, nearest_verdicts(judged))

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from reshift.pipeline.scripting import run_script
-from reshift.settings import Filters, Grid, Preparation, Reading, Shifts
+from reshift.settings import Experiment, Filters, Grid, Preparation, Shifts
 from reshift.storage.folds import read_dataset
 from reshift.storage.results import read_results, write_results
 from reshift.studies.thesis.readings import score_readings
@@ -20,7 +20,7 @@ def main(
     filters: Filters,
     scores: Grid,
 ) -> None:
-    settings = Reading(seed=seed, predictions=predictions, shifts=shifts, filters=filters, scores=scores)
+    settings = Experiment(seed=seed, predictions=predictions, shifts=shifts, filters=filters, scores=scores)
     write_results(points, score_readings(read_dataset(folds), read_results(sets), read_results(scored), settings))
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from reshift.pipeline.scripting import run_script
 from reshift.report.brief import brief_text
-from reshift.report.findings import Findings
+from reshift.report.findings import Results
 from reshift.report.latex import typeset
 from reshift.report.page import render
 from reshift.storage.atomic import write_bytes
@@ -15,7 +15,7 @@ from reshift.storage.results import write_csv
 def main(
     inputs: list[Path], page: Path, claims: Path, brief: Path, latex: list[Path], provenance: dict[str, Any]
 ) -> None:
-    findings = Findings(provenance, page.parent, inputs)
+    findings = Results(provenance, page.parent, inputs)
     write_csv(claims, findings.verdicts)
     for path in latex:
         write_bytes(path, typeset(path.stem, findings).encode())

@@ -7,5 +7,7 @@ corpus:
 shifts:
   correlation: absolute
   covariate_end: rich
+filters:
+  shift_measure: sum
 scores:
   adjusters: [bga-brier, bga-log, ppa]

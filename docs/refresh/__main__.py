@@ -1,12 +1,14 @@
-"""Refresh the manual: its reference from the code, and its result tables and pictures from a finished default run."""
+"""Refresh the manual: its reference from the code, and its results from a run of workflow/published.yaml."""
 
 import argparse
 import shutil
 import subprocess
 import sys
 from pathlib import Path
+from typing import Any
 
 import yaml
+from snakemake.utils import update_config
 
 from docs.refresh.blocks import fill_blocks
 from docs.refresh.pictures import draw_advice, layers_graph, rules_graph
@@ -14,7 +16,7 @@ from docs.refresh.reference import reference
 from docs.refresh.results import result_blocks
 from reshift.pipeline.configuration import check_config
 from reshift.pipeline.provenance import provenance
-from reshift.report.findings import Findings
+from reshift.report.findings import Results
 from reshift.storage.atomic import write_bytes
 
 DOCS = Path(__file__).parents[1]
@@ -38,10 +40,14 @@ def main() -> None:
     else:
         print("The pictures of the rules and the layers are left as they are: they need Graphviz.", file=sys.stderr)
 
-    if not (results / "report.html").exists():
-        sys.exit(f"The reference is refreshed. The result tables need a finished run in {results}.")
-    config = provenance(check_config(yaml.safe_load((ROOT / "config.yaml").read_text(encoding="utf-8"))))
-    findings = Findings(config, results, results.rglob("*.*"))
+    if not (results / "report.html").exists() or not (results / "heiser2019/claims.parquet").exists():
+        sys.exit(
+            f"The reference is refreshed. The results need a finished run of workflow/published.yaml in {results}."
+        )
+    config: dict[str, Any] = {}
+    for name in ("config.yaml", "workflow/published.yaml"):
+        update_config(config, yaml.safe_load((ROOT / name).read_text(encoding="utf-8")))
+    findings = Results(provenance(check_config(config)), results, results.rglob("*.*"))
     blocks = result_blocks(findings)
     draw_advice(findings.table("natural/methods"), DOCS / "advice.png")
     for page in [ROOT / "README.md", *DOCS.glob("*.md")]:

@@ -7,48 +7,32 @@ import pandas as pd
 
 from docs.refresh.blocks import markdown
 from reshift.report import brief, label_shift, natural, sentences, tables
-from reshift.report.findings import Findings
-from reshift.report.formatting import depends_on, number, span
+from reshift.report.findings import Results
 from reshift.report.headlines import main_findings
 
 
-def _parts(claims: pd.DataFrame) -> pd.DataFrame:
-    rows = [
-        (
-            row["claim"],
-            row["statement"],
-            row["test"],
-            f"{number(row['estimate'])} ({span(row)})",
-            row["verdict"],
-            f"{depends_on(row).capitalize()}. {sentences.across_choices(row)}" if row["depends_on"] else "None",
-        )
-        for row in claims.to_dict("records")
-    ]
-    return pd.DataFrame(rows, columns=["Part", "Claim", "Test", "Effect (95% interval)", "Verdict", "Changes with"])
-
-
-def _kept(findings: Findings) -> pd.DataFrame:
+def _kept(findings: Results) -> pd.DataFrame:
     return tables.counts(findings).query("Outcome == 'kept'").drop(columns="Outcome")
 
 
-def _by_error(findings: Findings, shifts: str) -> pd.DataFrame:
+def _by_error(findings: Results, shifts: str) -> pd.DataFrame:
     rows = tables.leaderboard(findings, shifts, errors=True).query("Loss == 'Brier score'")
     rows = rows[rows["Error"].isin(["0", "0.04", "0.08"])]
     cells = rows.assign(cell=rows["Mean"] + " (" + rows["Harmed"] + " harmed)", Error="Error " + rows["Error"])
     return cells.pivot(index="Method", columns="Error", values="cell").reset_index()
 
 
-def _robustness(findings: Findings) -> pd.DataFrame:
+def _robustness(findings: Results) -> pd.DataFrame:
     tellers = sentences.wrong_estimates, sentences.estimated_shares, sentences.labelled_rows, sentences.ranking
     return pd.DataFrame(
         [line for tell in tellers for line in tell(findings.table(f"robustness/{tell.__name__}_summary"))]
     )
 
 
-TABLES: dict[str, Callable[[Findings], pd.DataFrame]] = natural.MANUAL_TABLES | {
+TABLES: dict[str, Callable[[Results], pd.DataFrame]] = natural.MANUAL_TABLES | {
     "advice": lambda findings: pd.DataFrame(brief.advice(findings)),
     "main_findings": main_findings,
-    "thesis_parts": lambda findings: _parts(findings.thesis_verdicts),
+    "thesis_parts": tables.thesis_parts,
     "slides_parts": label_shift.by_dataset,
     "slides_claims": label_shift.statements,
     "kept": _kept,
@@ -61,7 +45,7 @@ TABLES: dict[str, Callable[[Findings], pd.DataFrame]] = natural.MANUAL_TABLES | 
 }
 
 
-def result_blocks(findings: Findings) -> dict[str, Callable[[], str]]:
+def result_blocks(findings: Results) -> dict[str, Callable[[], str]]:
     def block(name: str) -> str:
         return markdown(TABLES[name](findings))
 

@@ -150,6 +150,12 @@ class Claims(Section):
     resamples: Annotated[int, Field(ge=100, le=100_000)]
 
 
+class Heiser2019(Section):
+    folder: OrNull[Text]
+    address: Annotated[str, Field(pattern="^https?://")]
+    sha256: Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
+
+
 class Style(Section):
     width: OrNull[Annotated[float, Field(ge=2.5, le=30)]]
     font: Text
@@ -252,7 +258,7 @@ class Scoring(Rebuilding):
     scores: Grid
 
 
-class Reading(Shifting, Scoring):
+class Experiment(Shifting, Scoring):
     """One reading of the thesis's experiment, from folds to points."""
 
 
@@ -261,10 +267,10 @@ class Stressing(Shifting):
     robustness: Robustness
 
 
-Study = Literal["thesis", "label_shift", "robustness", "natural"]
+Study = Literal["thesis", "heiser2019", "label_shift", "robustness", "natural"]
 
 
-class Settings(Reading):
+class Settings(Experiment):
     source: str
     output: OrNull[Annotated[Text, AfterValidator(_no_wildcards)]]
     studies: Some[Study]
@@ -275,6 +281,7 @@ class Settings(Reading):
     scores: Scores
     analysis: Analysis
     claims: Claims
+    heiser2019: Heiser2019
     figures: Figures
     label_shift: LabelShift
     robustness: Robustness

@@ -5,6 +5,7 @@ from matplotlib.image import imread
 from scipy.stats import norm
 
 from reshift.core.errors import InputError
+from reshift.figures.divergences import divergence_curve
 from reshift.figures.histograms import loss_histogram
 from reshift.figures.saving import draw_files
 from reshift.figures.violins import density, violin_grid
@@ -38,11 +39,25 @@ def test_a_density_is_fitted_before_the_axis_is_cut():
     np.testing.assert_allclose(density(values, heights), norm.pdf(heights), atol=0.005)
 
 
-def test_a_histogram_counts_what_the_cut_offs_removed():
+def test_the_rows_share_one_axis_and_a_mean_off_it_keeps_a_marker():
+    points = select(reductions(planted([True] * 60), "brier"), "prior", settings().analysis)
+    points.loc[points["third"] == 2, "ppa"] = 0.7
+    points.loc[points["dataset"] == "d0", "bga-brier"] = -100
+    figure, _ = violin_grid(points, COMPARISONS[19], [0])
+    ((low, high),) = {axes.get_ylim() for axes in figure.axes}
+    markers = [line for line in figure.axes[2].lines if line.get_marker() != "None"]
+    assert high > 0.7 and [line.get_marker() for line in markers] == ["v", "D"]
+    assert -1 < low < markers[0].get_ydata()[0] < 0
+
+
+def test_a_histogram_shows_the_kept_sets_and_counts_those_that_were_too_poor():
     figure, bins = loss_histogram(SETS, "brier", (0.02, 0.5))
-    assert (bins["kept"].sum(), bins["removed"].sum()) == (2, 3)
-    assert [line.get_xdata()[0] for line in figure.axes[0].lines] == [0.02, 0.5]
-    assert "1 below 0.02, 2 above 0.5" in figure.legends[0].get_texts()[1].get_text()
+    assert sum(bar.get_height() for bar in figure.axes[0].patches) == bins["kept"].sum() == 2
+    assert figure.axes[0].get_xlim() == (0, 0.5) and figure.axes[0].get_title().endswith("too poor (over 0.5): 2")
+
+
+def test_figure_12_spans_what_the_thesis_shows():
+    assert divergence_curve("itakura-saito").figure.axes[0].get_xlim() == (0.2, 1)
 
 
 def test_the_keys_set_the_look(tmp_path):

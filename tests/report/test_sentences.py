@@ -1,10 +1,11 @@
 import re
+from functools import cache
 from types import SimpleNamespace
 
 import pandas as pd
 import pytest
 
-from reshift.report import brief, headlines, latex, sentences
+from reshift.report import brief, headlines, latex, sentences, tables
 from reshift.studies.robustness.summary import SAFE_LEAD
 from reshift.studies.thesis.breakdown import drivers
 from reshift.studies.thesis.choices import MAIN_READING, nearest_verdicts
@@ -13,39 +14,58 @@ from tests.support.data import settings
 from tests.support.planted import judged_every_way, planted
 
 
+@cache
 def findings(right, right_at_the_rich_end):
     points = planted([right] * 3)
     claims = nearest_verdicts(judged_every_way(points, planted([right_at_the_rich_end] * 3)))
-    tables = {
+    stored = {
+        "thesis/claims": claims,
         "thesis/drivers": drivers(points, settings().analysis, 100, 0),
         "thesis/leaderboard": leaderboard(points, 100, 0),
     }
     verdicts = claims[claims["reading"] == MAIN_READING]
-    return SimpleNamespace(table=tables.get, thesis_verdicts=verdicts, verdicts=verdicts, shows="thesis".__eq__)
+    return SimpleNamespace(table=stored.get, thesis_verdicts=verdicts, verdicts=verdicts, shows="thesis".__eq__)
 
 
 def test_the_thesis_sentences_follow_the_data():
     right, wrong = findings(True, True), findings(False, True)
-    assert list(brief.what_held(right)) == [
-        "The thesis (Heiser 2018) is tested in parts. Of 17 parts, 17 hold, 0 do not hold and 0 are inconclusive. "
-        "No verdict changes with the choices that were tried."
-    ]
-    said = next(brief.what_held(wrong))
-    assert "17 do not hold" in said and "17 of these verdicts change with our choices, above all which rows" in said
+    main, lead, rest = brief.what_held(right)
+    assert "holds: given" in main and "BGA improves 67% of cases" in main and "19 hold, 0 do not" in rest
+    assert "holds when more than the shares changed (BGA gains 50%, PPA 10%), and holds when only" in lead
+    main, lead, rest = brief.what_held(wrong)
+    assert "does not hold: given" in main and lead.count("does not hold") == 2 and "19 do not hold" in rest
     assert "the true shares, BGA-Brier gains most (40%, against PPA's 10%)" in next(brief.advice(right))
     assert "the true shares, PPA gains most (30%)" in next(brief.advice(wrong))
     assert list(sentences.drivers(right)) == []
     assert [sentence.split(".")[0] for sentence, _ in sentences.drivers(wrong)] == [
-        f"{part} does not hold as configured, and changes with the end dropped" for part in ("F1", "F2", "G")
+        f"{part} does not hold" for part in ("F1", "F2", "G")
     ]
-    assert latex.typeset("claims", wrong).count(r"does not hold & the end dropped \\") == 17
+    assert latex.typeset("claims", wrong).count(r"does not hold & rich end dropped \\") == 19
     assert latex.typeset("claims", wrong).startswith(r"\begin{longtable}")
+    assert sentences.moved_by(right, "covariate_end") == "With rich end dropped, no verdict moves."
+    assert sentences.moved_by(wrong, "covariate_end").endswith("I-log from “does not hold” to “holds”.")
 
 
-def test_the_main_findings_follow_the_data():
-    firm, hanging = (headlines.main_findings(findings(right, True)).iloc[:, 1:] for right in (True, False))
-    assert firm.to_numpy().tolist() == [["holds", "always holds", "none"]] * 8
-    assert hanging.to_numpy().tolist() == [["does not hold", "holds in 50%, fails in 50%", "the end dropped"]] * 8
+def test_effects_are_in_plain_units():
+    effects = tables.thesis_parts(findings(True, True)).set_index("Part")["Effect"]
+    assert effects[["D-log", "E1-brier", "E2-log", "F1", "G", "H1"]].tolist() == [
+        "BGA-log gains −5.0%, PPA 10.0%",
+        "PPA gains 10.0%; with exact shares, 10.0%",
+        "BGA-log harms 100% of cases",
+        "BGA-Brier leads by at least 40.0 percentage points",
+        "BGA-Brier gains 50.0%",
+        "BGA-log beats PPA in 83% of cases",
+    ]
+
+
+def test_a_choice_is_named_only_where_it_reverses_a_verdict():
+    assert set(tables.thesis_parts(findings(True, True))["Verdict"]) == {"holds"}
+    assert set(tables.thesis_parts(findings(False, True))["Verdict"]) == {
+        "does not hold; the opposite with rich end dropped"
+    }
+    assert headlines.main_findings(findings(False, True))["Verdict"].str.contains("not under every reading").all()
+    weakened = nearest_verdicts(judged_every_way(planted([True] * 2), planted([True, False])))
+    assert set(weakened["reversed_by"]) == {""} and weakened["depends_on"].str.contains("covariate_end").all()
 
 
 @pytest.mark.parametrize(

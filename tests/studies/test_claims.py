@@ -6,9 +6,10 @@ from reshift.studies.label_shift import claims as slides
 from reshift.studies.label_shift.summary import summarise
 from reshift.studies.thesis.breakdown import drivers
 from reshift.studies.thesis.choices import MAIN_READING, nearest_verdicts
-from reshift.studies.thesis.claims import ERRORS
-from reshift.studies.thesis.evidence import Evidence
+from reshift.studies.thesis.claims import ERRORS, PARTS
+from reshift.studies.thesis.evidence import ClaimTotals
 from reshift.studies.thesis.reductions import reductions, select
+from reshift.studies.verdicts import Claim
 from tests.support.data import settings
 from tests.support.planted import judged_every_way, planted
 
@@ -17,15 +18,72 @@ ANALYSIS = settings().analysis
 
 def judged(points, errors=ERRORS, **choices):
     paired = {loss: reductions(points, loss) for loss in ("brier", "log_loss")}
-    return Evidence(paired, ANALYSIS, errors).judge(400, 0, **choices).set_index("claim")
+    return pd.DataFrame(ClaimTotals(paired, ANALYSIS, errors).judge(400, 0, **choices)).set_index("claim")
 
 
 def test_every_part_can_hold():
     claims = judged(planted([True] * 4))
-    assert len(claims) == 17 and set(claims["verdict"]) == {"holds"}
+    assert len(claims) == 19 and set(claims["verdict"]) == {"holds"}
     assert claims.loc[["C-brier", "D-log", "F1", "G", "H2"], "estimate"].tolist() == pytest.approx(
         [0.1, -0.15, 0.4, 0.5, -0.4]
     )
+
+
+def test_the_thresholds_are_those_of_the_protocol():
+    above = {
+        "A": 0,
+        "B1": 0,
+        "B2": 0.2,
+        "C": 0,
+        "E1": 0.5,
+        "E2": 0.2,
+        "F1": 0,
+        "F2": 0.05,
+        "G": 0.35,
+        "H1": 0.5,
+        "I": 0.5,
+    }
+    below = {"B3": 0.5, "D": 0, "H2": -0.05}
+    for part in PARTS:
+        name = part.claim.name.partition("-")[0]
+        assert (part.claim.above, part.claim.threshold) == (name in above, (above | below)[name]), name
+
+
+def test_each_part_looks_at_the_points_that_the_protocol_names():
+    looked_at = {part.claim.name: {(mean.selection, mean.error, mean.third) for mean in part.means} for part in PARTS}
+    expected = {name: {("all", None, None)} for name in ("A", "B1", "B2")} | {
+        "B3": {("all", 0.08, None), ("all", 0, None)},
+        "C": {("prior", 0, None)},
+        "D": {("prior", 0.02, None)},
+        "E1": {("prior", 0.08, None), ("prior", 0, None)},
+        "E2": {("prior", 0.08, None)},
+        "F1": {("non-prior", error, third) for error in (0, 0.01, 0.02, 0.04, 0.06, 0.08) for third in (0, 1, 2)},
+        "F2": {("non-prior", None, None)},
+        "G": {("non-prior", 0.08, 2)},
+        "H1": {("non-prior", None, None)},
+        "H2": {("non-prior", 0.08, 0)},
+        "I": {("all", 0.04, None)},
+    }
+    assert looked_at == {name: expected[name.partition("-")[0]] for name in looked_at}
+
+
+@pytest.mark.parametrize(
+    ("threshold", "verdict"), [(24, "holds"), (26, "inconclusive"), (974, "inconclusive"), (976, "does not hold")]
+)
+def test_a_verdict_goes_by_the_95_percent_interval(threshold, verdict):
+    row = Claim("X", "", "", True, threshold).judge(np.append(500.0, np.arange(1001.0)))
+    assert (row["low"], row["high"], row["verdict"]) == (pytest.approx(25, abs=1), pytest.approx(975, abs=1), verdict)
+
+
+def test_ppa_mean_takes_the_place_of_ppa_in_every_claim_about_it_and_no_other():
+    points = planted([True] * 3)
+    stronger = points[points["adjuster"] == "ppa"].assign(adjuster="ppa-mean")
+    stronger[["brier", "log_loss"]] = np.where(stronger[["error"]] == 0.08, 0.3, 0.04).repeat(2, axis=1)
+    both = pd.concat([points, stronger], ignore_index=True)
+    moved = judged(both)["estimate"] != judged(both, ppa="ppa-mean")["estimate"]
+    assert {name.partition("-")[0] for name in moved.index[moved]} == {"C", "D", "E1", "F1", "F2", "H1", "H2"}
+    main = nearest_verdicts(judged_every_way(both)).query(f"reading == '{MAIN_READING}'").set_index("claim")
+    assert main.loc["F2", ["verdict", "depends_on", "reversed_by"]].tolist() == ["holds", "ppa", "ppa: ppa-mean"]
 
 
 def test_every_part_can_fail():
@@ -44,7 +102,7 @@ def test_a_part_without_its_points_is_not_tested_and_says_why():
     other_grid = points[points["error"] <= 0.02].replace({"error": {0.01: 0.05, 0.02: 0.1}})
     claims = judged(other_grid, [0, 0.05, 0.1])
     untested = claims[claims["verdict"] == "not tested"]
-    assert len(untested) == 10 and untested["test"].str.contains("scores.errors lacks").all()
+    assert len(untested) == 12 and untested["test"].str.contains("scores.errors lacks").all()
     assert claims.loc["F2", "verdict"] == "holds" and "over e = 0, 0.05, 0.1" in claims.loc["F2", "test"]
 
 
@@ -76,14 +134,14 @@ def test_a_verdict_names_the_choices_that_change_it():
     def depends_on(*arguments, **options):
         every = judged_every_way(*arguments, **options)
         main = nearest_verdicts(every).query(f"reading == '{MAIN_READING}'").set_index("claim")
-        return len(every) / 17, main.loc["F2", "depends_on"]
+        return len(every) / 19, main.loc["F2", "depends_on"]
 
     right = planted([True] * 4)
-    assert depends_on(right) == (64, "")
-    assert depends_on(right, planted([False] * 4)) == (64, "covariate_end")
+    assert depends_on(right) == (128, "")
+    assert depends_on(right, planted([False] * 4)) == (128, "covariate_end")
     corpora = {"rdatasets": ["d0", "d1", "d2"], "uci": ["d3", "d4", "d5"]}
     combinations, choices = depends_on(planted([True] * 3 + [False] * 3), corpora=corpora)
-    assert combinations == 192 and choices.startswith("corpus") and "covariate_end" not in choices
+    assert combinations == 384 and choices.startswith("corpus") and "covariate_end" not in choices
 
 
 @pytest.mark.parametrize("leave_out", [False, True])

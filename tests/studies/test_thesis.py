@@ -8,7 +8,7 @@ from sklearn.metrics import log_loss
 
 import reshift
 from reshift.storage.folds import Dataset, Fold
-from reshift.studies.thesis.columns import IDENTITY
+from reshift.studies.thesis.columns import IDENTITY, JUDGED_ADJUSTERS
 from reshift.studies.thesis.counts import count, filtered
 from reshift.studies.thesis.patterns import PATTERNS
 from reshift.studies.thesis.preparation import DiscardedError, prepare, real_features
@@ -72,6 +72,21 @@ def test_each_shift_does_what_the_protocol_says():
     assert leaning(np.array([True, True, False])).tolist() == [1, 1, -2]
 
 
+@pytest.mark.parametrize(
+    ("keys", "share"), [({}, 1 / 2), ({"relabel": "uniform"}, 1 / 2), ({"relabel": "proportional"}, 3 / 4)]
+)
+def test_concept_shift_relabels_uniformly_unless_told_to_go_by_size(keys, share):
+    fold = prepared((6000, 3000, 1000))
+    moved = Shifter(fold, None, settings(shifts=keys).shifts, 0).shifted("concept", 0.5)[:6000]
+    assert np.mean(moved[moved > 0] == 1) == pytest.approx(share, abs=0.03)
+
+
+def test_by_default_shift_is_the_mean_of_the_squared_changes():
+    sets = kept_by_either(make_sets(TOY, DEFAULT))
+    shifted = next(rebuild(TOY, sets, DEFAULT))
+    assert sets["shift_size"].iloc[0] == pytest.approx(((shifted.shares - shifted.fold.old_shares) ** 2).sum() / 3)
+
+
 def test_by_default_the_feature_of_largest_signed_correlation_is_sorted_ascending():
     fold = prepared((60, 40))
     weakly_positive = np.arange(100.0) % 50 + 100 * (np.arange(100) < 10)
@@ -108,7 +123,7 @@ def test_points_match_the_library_and_counts_add_up():
     shifted = next(rebuild(TOY, kept, chosen))
     rows = points.merge(kept.iloc[:1][IDENTITY]).query("error == 0.04").set_index("adjuster")
     estimate = shifted.shares + np.array([0.04, 0.04, -0.08])
-    for name, options in {"bga-brier": {}, "bga-log": {"loss": "log"}, "ppa": {"method": "ppa"}}.items():
+    for name, options in {"bga-brier": {"loss": "brier"}, "bga-log": {"loss": "log"}, "ppa": {"method": "ppa"}}.items():
         adjusted = reshift.adjust(shifted.columns.T, estimate, source_prior=shifted.fold.old_shares, **options)
         assert rows.loc[name, "brier"] == pytest.approx(((adjusted - np.eye(3)[shifted.labels]) ** 2).sum(1).mean())
         assert name == "bga-brier" or rows.loc[name, "log_loss"] == pytest.approx(log_loss(shifted.labels, adjusted))
@@ -136,17 +151,19 @@ def test_a_set_depends_on_its_identity_and_the_seed_alone():
     assert few["labels"][0] and not every.equals(make_sets(TOY, settings(seed=1)))
 
 
-@pytest.mark.parametrize("measure", ["sum", "mean"])
-def test_another_reading_equals_a_run_with_that_key(measure):
+@pytest.mark.parametrize(
+    ("measure", "scored"), [("sum", JUDGED_ADJUSTERS), ("mean", JUDGED_ADJUSTERS), ("mean", ["ppa"])]
+)
+def test_another_reading_equals_a_run_with_that_key(measure, scored):
     chosen = settings(filters={"shift_measure": measure})
     sets = make_sets(TOY, chosen)
-    readings = score_readings(TOY, sets, score_sets(TOY, sets, chosen)[0], chosen)
+    readings = score_readings(TOY, sets, score_sets(TOY, sets, chosen, scored)[0], chosen)
     for (name, (correlation, end)), other_measure in product(COVARIATE_READINGS.items(), ("sum", "mean")):
         other = settings(
             shifts={"correlation": correlation, "covariate_end": end}, filters={"shift_measure": other_measure}
         )
         own = under_measure(readings[readings["reading"] == name].drop(columns="reading"), other_measure, 0.02)
-        direct = score_sets(TOY, make_sets(TOY, other), other)[0]
+        direct = score_sets(TOY, make_sets(TOY, other), other, JUDGED_ADJUSTERS)[0]
         assert len(direct) > 0
         pd.testing.assert_frame_equal(
             *(each.sort_values([*IDENTITY, "error", "adjuster"], ignore_index=True) for each in (own, direct))

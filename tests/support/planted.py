@@ -4,13 +4,15 @@ from itertools import product
 
 import pandas as pd
 
-from reshift.studies.thesis.choices import Judge, with_readings
+from reshift.studies.thesis.choices import ChoiceGrid, with_readings
 from reshift.studies.thesis.claims import ERRORS
 from tests.support.data import settings
 
 
 def reduction(right, loss, adjuster, prior, error, third):
     own = adjuster == {"brier": "bga-brier", "log_loss": "bga-log"}[loss]
+    if not right and own and error == 0.04:
+        return -0.1
     if not right:
         return (
             (0.3 if error == 0 else 0.02 if prior or third == 0 else 0.25) if adjuster == "ppa" else 0.1 if own else 0.2
@@ -50,9 +52,13 @@ def planted(rights, names=None):
 
 
 def judged_every_way(points, at_the_rich_end=None, corpora=None):
-    def points_under(reading):
-        return at_the_rich_end if at_the_rich_end is not None and reading.endswith("rich") else points
+    def with_ppa_mean(table):
+        twin = table[table["adjuster"] == "ppa"].assign(adjuster="ppa-mean")
+        return table if "ppa-mean" in set(table["adjuster"]) else pd.concat([table, twin], ignore_index=True)
 
-    judged, _ = Judge(settings().analysis, ERRORS, 0.02, corpora or {}, 100, 0).every_way(points_under)
+    def points_under(reading):
+        return with_ppa_mean(at_the_rich_end if at_the_rich_end is not None and reading.endswith("rich") else points)
+
+    judged, _ = ChoiceGrid(settings().analysis, ERRORS, corpora or {}, 100, 0).every_way(points_under, 0.02)
     configured = {"correlation": "signed", "covariate_end": "poor", "shift_measure": "sum", "non_prior": "other"}
     return with_readings(judged, configured)

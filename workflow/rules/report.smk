@@ -13,6 +13,7 @@ SHOWN = {
         *rules.draw_for_phones.output,
         *PAIR_FIGURES,
     ],
+    "heiser2019": HEISER2019_SHOWN,
     "label_shift": [*rules.judge_label_shift.output, *LABEL_SHIFT_FIGURES],
     "robustness": [*rules.summarise_robustness.output, *rules.draw_robustness.output],
     "natural": NATURAL_SHOWN,

@@ -158,7 +158,7 @@ rule score_readings:
 
 
 rule judge_thesis:
-    """Claims A to H under every combination of choices, and where the effects come from."""
+    """Claims A to I under every combination of choices, and where the effects come from."""
     input:
         readings=for_each_item(rules.score_readings.output.points),
     output:

@@ -25,9 +25,9 @@ def effects_by_choice(judged: pd.DataFrame) -> Drawing:
         for value, label in CHOICES[choice].values.items()
         if judged[choice].nunique() > 1 and (judged[choice] == value).any()
     ]
-    columns = 2 if is_cramped() else 6
+    columns = 2 if is_cramped() else 7
     rows = -(-len(PARTS) // columns)
-    figure, panels = new_figure(WIDE, 0.5 + 2.85 * rows, rows, columns, sharey=True)
+    figure, panels = new_figure(WIDE, 0.5 + 3.1 * rows, rows, columns, sharey=True)
     for axes, part in zip(panels.flat, PARTS, strict=False):
         claim = part.claim
         _panel(axes, judged[judged["claim"] == claim.name], levels)

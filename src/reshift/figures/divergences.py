@@ -8,11 +8,11 @@ from reshift.core.bregman.generators import DIVERGENCES, LOG
 from reshift.figures.theme import BLUE, GREY, NARROW, RED, Drawing, new_figure
 
 TRUTH = 0.7
-# The title, and the least prediction shown.
+# The title, the predictions at which the axis begins, and the highest value shown.
 CURVES = {
-    "brier": ("Brier score", 0.0),
-    "log": ("Kullback-Leibler divergence", 0.005),
-    "itakura-saito": ("Itakura-Saito distance", 0.1),
+    "brier": ("Brier score", 0.0, None),
+    "log": ("Kullback-Leibler divergence", 0.0, 3.2),
+    "itakura-saito": ("Itakura-Saito distance", 0.2, 3.2),
 }
 
 
@@ -45,12 +45,13 @@ def bregman_geometry() -> Drawing:
 
 
 def divergence_curve(name: str) -> Drawing:
-    title, least = CURVES[name]
+    title, start, top = CURVES[name]
     figure, axes = new_figure(NARROW, 2.7)
-    predictions = np.linspace(least, 1 - least / 2, 400)
+    # Two of the three are infinite at 0 and 1.
+    predictions = np.linspace(start, 1, 400).clip(1e-6, 1 - 1e-6)
     divergences = DIVERGENCES[name].between(_binary(predictions), _binary(np.full(400, TRUTH)))
     axes.plot(predictions, divergences, color=BLUE)
     axes.axvline(TRUTH, color=GREY, linestyle=":", label=f"b₊ = {TRUTH}")
-    axes.set(title=title, xlabel="Prediction a₊", ylabel="d(a, b)", xlim=(0, 1), ylim=(0, None))
-    axes.legend(loc="upper center", bbox_to_anchor=(0.48, 1))
+    axes.set(title=title, xlabel="Prediction a₊", ylabel="d(a, b)", xlim=(start, 1), ylim=(0, top))
+    axes.legend(loc="upper center", bbox_to_anchor=(0.4, 1))
     return Drawing(figure, pd.DataFrame({"prediction": predictions, "divergence": divergences}))

@@ -16,6 +16,7 @@ from reshift.figures.theme import (
     GREY,
     ORANGE,
     PURPLE,
+    RED,
     SKY,
     WIDE,
     Drawing,
@@ -28,12 +29,12 @@ from reshift.studies.entrants import label_of
 from reshift.studies.thesis.comparisons import Comparison
 from reshift.studies.thesis.reductions import LOSS_NAMES
 
-COLOURS = {"bga-brier": BLUE, "bga-log": PURPLE, "ppa": ORANGE}
+COLOURS = {"bga-brier": BLUE, "bga-log": PURPLE, "ppa": ORANGE, "ppa-mean": RED}
 # For any other adjuster, on the left and on the right.
 SPARE_COLOURS = GREEN, SKY
 THIRDS = ("Least shifted", "Middle", "Most shifted")
 SELECTIONS = {"all": "all shifts", "prior": "prior shift alone", "non-prior": "other shifts"}
-# The quantiles of a row's values that its axis spans, unless they lie far from the quartiles.
+# The quantiles of each row's values that the axis spans, unless they lie far from the quartiles.
 SPANNED = 0.03, 0.995
 HALF_WIDTH = 0.43
 GRID = 240
@@ -43,15 +44,14 @@ STATISTICS = ["sets", "failed", "mean", "lower_quartile", "median", "upper_quart
 
 
 def violin_grid(
-    points: pd.DataFrame, comparison: Comparison, errors: Sequence[float], shift_measure: str = "sum"
+    points: pd.DataFrame, comparison: Comparison, errors: Sequence[float], shift_measure: str = "mean"
 ) -> Drawing:
-    figure, rows = new_figure(WIDE, 7.2, 3, sharex=True)
+    figure, rows = new_figure(WIDE, 7.2, 3, sharex=True, sharey=True)
     sides, errors = [comparison.left, comparison.right], sorted(errors)
     colours = [COLOURS.get(side, spare) for side, spare in zip(sides, SPARE_COLOURS, strict=True)]
-    numbers = []
+    numbers, limits = [], _limits(points, sides)
     for third, axes in zip((2, 1, 0), rows, strict=True):
         band = points[points["third"] == third]
-        limits = _limits(band, sides)
         extent = {"least_shift": band["shift_size"].min(), "most_shift": band["shift_size"].max()}
         for place, error in enumerate(errors):
             cell = band[band["error"] == error]
@@ -82,11 +82,17 @@ def violin_grid(
     return Drawing(figure, pd.DataFrame(numbers))
 
 
-def _limits(band: pd.DataFrame, sides: list[str]) -> tuple[float, float]:
-    """Each row has its own scale, set by the bulk of its values and not by their thin tails."""
+def _limits(points: pd.DataFrame, sides: list[str]) -> tuple[float, float]:
+    """One axis for all the rows, which holds the bulk of each."""
+    lows, highs = zip(*(_bulk(points[points["third"] == third], sides) for third in range(3)), strict=True)
+    return min(lows), max(highs)
+
+
+def _bulk(band: pd.DataFrame, sides: list[str]) -> tuple[float, float]:
+    """Where the values lie, without their thin tails."""
     values = band[sides].to_numpy(float)
     if not np.isfinite(values).any():
-        return -0.5, 0.5
+        return -0.1, 0.1
     low, lower, upper, high = np.nanquantile(values, [SPANNED[0], 0.25, 0.75, SPANNED[1]])
     reach = 2.5 * (upper - lower)
     medians = band.groupby("error")[sides].median().to_numpy(float)
@@ -138,8 +144,9 @@ def _label_cell(axes: Any, place: int, sets: int) -> None:
 
 def _annotate(axes: Any, place: int, direction: int, described: dict[str, Any], limits: tuple[float, float]) -> None:
     mean = described["mean"]
-    if limits[0] <= mean <= limits[1]:
-        axes.plot(place + 0.09 * direction, mean, **MEAN)
+    # A mean off the axis keeps a marker at its end, which points the way.
+    shape = {"marker": "v" if mean < limits[0] else "^", "markersize": 5} if mean != np.clip(mean, *limits) else {}
+    axes.plot(place + 0.09 * direction, np.clip(mean, *limits), **MEAN | shape)
     across = axes.get_xaxis_transform()
     if is_cramped():
         # One above the other, the left half's first.

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from reshift.studies.entrants import label_of
+from reshift.studies.thesis.authors_rows import AUTHORS_PPA
 from reshift.studies.thesis.comparisons import COMPARISONS, Comparison, pair_comparisons
 from reshift.studies.thesis.patterns import PATTERNS, POINTS
 from reshift.studies.thesis.reductions import LOSS_NAMES
@@ -28,10 +29,14 @@ def theory() -> dict[int, str]:
 
 def experiment(config: Mapping[str, Any]) -> dict[int, str]:
     captions = {
-        number: f"Unadjusted {name} of the sets that the filters on rows and shift let through."
+        number: f"Unadjusted {name} of the sets that were kept."
         for number, name in zip((15, 16), LOSS_NAMES.values(), strict=True)
     }
     return captions | {number: _violins(each, config) for number, each in COMPARISONS.items()}
+
+
+def of_the_author(config: Mapping[str, Any]) -> dict[int, str]:
+    return {number: _violins(each.against(AUTHORS_PPA), config) for number, each in COMPARISONS.items()}
 
 
 def pairs(config: Mapping[str, Any]) -> dict[str, str]:
@@ -42,6 +47,7 @@ def _violins(comparison: Comparison, config: Mapping[str, Any]) -> str:
     sets = {"all": "all sets", "prior": "prior shift alone", "non-prior": NON_PRIOR[config["analysis"]["non_prior"]]}
     return (
         f"Reduction in {LOSS_NAMES[comparison.loss]} by {label_of(comparison.left)} (left) and "
-        f"{label_of(comparison.right)} (right), over {sets[comparison.selection]}. Each row has its own scale. "
-        "Densities, medians and means are of all points, also those off the axis, whose share an arrow gives."
+        f"{label_of(comparison.right)} (right), over {sets[comparison.selection]}. All rows share one axis. "
+        "Densities, medians and means are of all points, also those off the axis, whose share an arrow gives. "
+        "A triangle marks a mean off the axis."
     )

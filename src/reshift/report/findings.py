@@ -9,11 +9,10 @@ import pandas as pd
 
 from reshift.storage.results import read_results
 from reshift.studies.thesis.choices import MAIN_READING
+from reshift.studies.verdicts import VERDICT_COLUMNS
 
-VERDICT_COLUMNS = ["claim", "estimate", "low", "high", "verdict", "statement", "test", "depends_on"]
 
-
-class Findings:
+class Results:
     """Result files, by their path in the results folder. Only the files that are given can be read."""
 
     def __init__(self, config: Mapping[str, Any], folder: Path, files: Iterable[Path]) -> None:

@@ -4,8 +4,6 @@ import math
 from collections.abc import Iterable
 from typing import Any
 
-from reshift.studies.verdicts import CHOICES
-
 
 def number(value: Any, digits: int = 3) -> str:
     if value is None or not math.isfinite(value):
@@ -28,16 +26,10 @@ def span(row: Any, style: Any = number) -> str:
     return f"{style(row['low'])} to {style(row['high'])}"
 
 
-def depends_on(claim: Any) -> str:
-    """The choices that change a verdict, in a reader's words."""
-    choices = [choice for choice in claim["depends_on"].split(", ") if choice]
-    return ", ".join(CHOICES[choice].subject for choice in choices)
-
-
 def whole(value: Any) -> str:
     return "" if value is None or math.isnan(value) else f"{int(value):,}"
 
 
-def series(items: Iterable[str]) -> str:
+def series(items: Iterable[str], joint: str = "and") -> str:
     *first, last = list(items) or ["none"]
-    return f"{', '.join(first)} and {last}" if first else last
+    return f"{', '.join(first)} {joint} {last}" if first else last

@@ -1,55 +1,67 @@
-"""The thesis's main findings in plain words, for the report's first screen and the README."""
+"""The thesis's main findings for a newcomer: on the report's first screen, and in the README."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
 
-from reshift.report.findings import Findings
-from reshift.report.formatting import depends_on
-from reshift.studies.verdicts import FAILS, HOLDS, VERDICTS
+from reshift.report import heiser2019
+from reshift.report.effects import effect, reversal
+from reshift.report.findings import Results
+from reshift.report.formatting import percent
+from reshift.report.sentences import tally
+from reshift.studies.verdicts import FAILS, HOLDS, INCONCLUSIVE, NOT_TESTED
 
-# Each with the parts that test it. Of two parts, the first is by Brier score and the second by log loss.
+# By the part that tests each. All are by Brier score.
 MAIN_FINDINGS = {
-    "By Brier score, BGA-Brier beats BGA-log": ["A"],
-    "By log loss, BGA-log beats BGA-Brier": ["B1"],
-    "If more than the shares changed, BGA beats PPA by far in Brier score": ["F2"],
-    "If more than the shares changed, BGA is mostly better than PPA in log loss": ["H1"],
-    "After the largest such shifts, BGA cuts Brier score by nearly 40%, even with wrong shares": ["G"],
-    "If only the shares changed and they are known exactly, BGA beats PPA": ["C-brier", "C-log"],
-    "If they are 8 points off, PPA still does well": ["E1-brier", "E1-log"],
-    "If they are 8 points off, BGA often does harm": ["E2-brier", "E2-log"],
+    "I-brier": "BGA helps in most cases, even when the class shares that it is given are 4 percentage points off",
+    "F2": "When more than the shares changed, BGA beats PPA by far",
+    "G": "After the largest such changes, BGA gains nearly 40%, even with shares 8 points off",
+    "C-brier": "When only the shares changed, and they are known exactly, BGA beats PPA",
+    "E2-brier": "When only the shares changed, and they are 8 points off, BGA often does harm",
 }
+SAID = {HOLDS: "holds", FAILS: "does not hold", INCONCLUSIVE: "is not settled", NOT_TESTED: "is not tested"}
 
 
-def main_findings(findings: Findings) -> pd.DataFrame:
-    verdicts, rows = findings.thesis_verdicts.set_index("claim"), []
-    for statement, names in MAIN_FINDINGS.items():
-        parts = verdicts.loc[names].to_dict("records")
-        choices = dict.fromkeys(choice for part in parts for choice in part["depends_on"].split(", "))
-        rows.append(
-            {
-                "The thesis says": statement,
-                "Here": _by_loss(parts, lambda part: part["verdict"]),
-                "Under all our choices": _by_loss(parts, _how_often),
-                "Changes with": depends_on({"depends_on": ", ".join(choices)}) or "none",
-            }
+def _parts(findings: Results) -> dict[str, dict[str, Any]]:
+    return {row["claim"]: row for row in findings.thesis_verdicts.to_dict("records")}
+
+
+def _effect(claim: dict[str, Any]) -> str:
+    return effect(claim, 0).replace("BGA-Brier", "BGA")
+
+
+def main_findings(findings: Results) -> pd.DataFrame:
+    parts, rows = _parts(findings), []
+    for name, statement in MAIN_FINDINGS.items():
+        verdict = parts[name]["verdict"] + (
+            ", but not under every reading of the thesis" if reversal(parts[name]) else ""
         )
+        row = {"The thesis says": statement, "We find": _effect(parts[name]), "Verdict": verdict}
+        if findings.shows("heiser2019"):
+            theirs = heiser2019.claims_on(findings, "all")[name]
+            row["On the author's own results"] = f"{theirs['verdict']}: {_effect(theirs)}"
+        rows.append(row)
     return pd.DataFrame(rows)
 
 
-def _by_loss(parts: list[dict[str, Any]], say: Callable[[dict[str, Any]], str]) -> str:
-    first, last = say(parts[0]), say(parts[-1])
-    return first if first == last else f"Brier score: {first}; log loss: {last}"
-
-
-def _how_often(part: dict[str, Any]) -> str:
-    combinations = sum(part[verdict] for verdict in VERDICTS)
-
-    def in_share(verb: str, count: int) -> str:
-        if count in (0, combinations):
-            return f"{'always' if count else 'never'} {verb}"
-        return f"{verb} in {count / combinations:.0%}"
-
-    held, failed = in_share("holds", part[HOLDS]), in_share("fails", part[FAILS])
-    return held if part[HOLDS] == combinations else f"{held}, {failed}"
+def answer(findings: Results) -> Iterator[str]:
+    """In three sentences: the abstract's claim, BGA against PPA, and the rest."""
+    parts = _parts(findings)
+    main, theirs = parts["I-brier"], ""
+    if findings.shows("heiser2019"):
+        theirs = (
+            f" ({percent(heiser2019.claims_on(findings, 'all')['I-brier']['estimate'], 0)} in the author's own results)"
+        )
+    evidence = f": given class shares that are 4 percentage points off, {_effect(main)}{theirs}"
+    yield (
+        f"The thesis's main claim, that BGA makes a classifier's probabilities better after the data change, "
+        f"{SAID[main['verdict']]}{'' if main['verdict'] == NOT_TESTED else evidence}."
+    )
+    leads = [
+        f"{SAID[parts[name]['verdict']]} {when}"
+        + ("" if parts[name]["verdict"] == NOT_TESTED else f" ({_effect(parts[name])})")
+        for name, when in {"F2": "when more than the shares changed", "C-brier": "when only they did"}.items()
+    ]
+    yield f"Its claim to beat PPA, the textbook correction, {leads[0]}, and {leads[1]}."
+    yield f"We test its claims in parts: {tally(findings.thesis_verdicts)}"

@@ -2,21 +2,21 @@
 
 import pandas as pd
 
-from reshift.report.findings import Findings
+from reshift.report.findings import Results
 from reshift.report.formatting import number
 
 
-def _claims(findings: Findings) -> pd.DataFrame:
+def _claims(findings: Results) -> pd.DataFrame:
     claims = findings.table("label_shift/claims")
     return claims.assign(part=claims["claim"].str.partition("-")[0])
 
 
-def statements(findings: Findings) -> pd.DataFrame:
+def statements(findings: Results) -> pd.DataFrame:
     parts = _claims(findings).drop_duplicates("part")
     return pd.DataFrame({"Part": parts["part"], "Claim": parts["statement"], "Test": parts["test"]})
 
 
-def by_dataset(findings: Findings) -> pd.DataFrame:
+def by_dataset(findings: Results) -> pd.DataFrame:
     """A row for each headline cell and a column for each part, with its verdict and its effect."""
     rows = []
     for (dataset, shift), claims in _claims(findings).groupby(["dataset", "shift"], sort=False):

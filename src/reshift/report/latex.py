@@ -6,11 +6,11 @@ from collections.abc import Callable
 import pandas as pd
 
 from reshift.report import tables
-from reshift.report.findings import Findings
+from reshift.report.findings import Results
 
 # By the name of the file: the table, and the types of its first columns. The others are aligned right.
-TABLES: dict[str, tuple[Callable[[Findings], pd.DataFrame], list[str]]] = {
-    "claims": (tables.claims, ["p{1.5cm}", "p{4cm}", "r", "p{1.5cm}", "l", "p{3cm}"]),
+TABLES: dict[str, tuple[Callable[[Results], pd.DataFrame], list[str]]] = {
+    "claims": (tables.claims, ["p{1.5cm}", "p{4cm}", "r", "p{1.5cm}", "l", "p{2.5cm}"]),
     "leaderboard": (tables.leaderboard, ["l", "l"]),
     "counts": (tables.counts, ["l", "l", "l"]),
     "readings": (tables.readings, ["p{5.5cm}"]),
@@ -38,7 +38,7 @@ def escaped(text: str) -> str:
     return re.sub("|".join(map(re.escape, SPELLINGS)), lambda mark: SPELLINGS[mark[0]], text)
 
 
-def typeset(name: str, findings: Findings) -> str:
+def typeset(name: str, findings: Results) -> str:
     make, first = TABLES[name]
     table = make(findings)
     types = "".join([*first, *"r" * (len(table.columns) - len(first))])

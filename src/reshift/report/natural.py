@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from reshift.core.diagnose.diagnosis import OTHER_SHIFT, PRIOR_SHIFT
-from reshift.report.findings import Findings
+from reshift.report.findings import Results
 from reshift.report.formatting import percent, series, span
 from reshift.studies.natural.names import (
     BUILT_IN,
@@ -109,11 +109,11 @@ def _with_labels(rows: pd.DataFrame) -> list[tuple[str, str, str]]:
     return lines
 
 
-def summaries_of(findings: Findings) -> Summaries:
+def summaries_of(findings: Results) -> Summaries:
     return Summaries(*(findings.table(f"natural/{name}") for name in Summaries._fields))
 
 
-def advice(findings: Findings) -> Iterator[str]:
+def advice(findings: Results) -> Iterator[str]:
     """For the first screen, where only PPA, the kinds of BGA and a gain have been defined."""
     summaries = summaries_of(findings)
     best = _best(_brier(summaries, knowledge=TRUE_SHARES))
@@ -220,7 +220,7 @@ def results_table(summaries: Summaries, loss: str) -> pd.DataFrame:
     return pd.DataFrame(table, columns=columns)
 
 
-MANUAL_TABLES: dict[str, Callable[[Findings], pd.DataFrame]] = {
+MANUAL_TABLES: dict[str, Callable[[Results], pd.DataFrame]] = {
     "which_method": lambda findings: which_method(summaries_of(findings)),
     "natural_findings": lambda findings: pd.DataFrame({"Finding": details(summaries_of(findings))}),
     "natural_results": lambda findings: results_table(summaries_of(findings), "brier"),

@@ -10,8 +10,8 @@ from typing import Any
 import pandas as pd
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from reshift.report import brief, captions, formatting, headlines, natural, sentences, tables
-from reshift.report.findings import Findings
+from reshift.report import brief, captions, effects, formatting, headlines, heiser2019, natural, sentences, tables
+from reshift.report.findings import Results
 from reshift.studies.entrants import label_of
 from reshift.studies.label_shift.names import cell_name, method_name
 from reshift.studies.thesis.reductions import LOSS_NAMES
@@ -26,7 +26,7 @@ def _records(frame: pd.DataFrame) -> list[dict[str, Any]]:
     return frame.astype(object).where(frame.notna(), float("nan")).to_dict("records")
 
 
-def render(findings: Findings) -> str:
+def render(findings: Results) -> str:
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).with_name("templates")),
         autoescape=True,
@@ -40,11 +40,12 @@ def render(findings: Findings) -> str:
         "span": formatting.span,
         "percent_span": lambda row: formatting.span(row, formatting.percent),
         "whole": formatting.whole,
-        "depends_on": formatting.depends_on,
+        "effect": effects.effect,
+        "reversal": effects.reversal,
         "records": _records,
         "method": method_name,
         "label": label_of,
-        "reading_name": sentences.reading_name,
+        "reading_name": effects.reading_name,
         "image": lambda name: base64.b64encode(findings.image(name)).decode(),
     }
     return environment.get_template("page.html").render(
@@ -55,6 +56,7 @@ def render(findings: Findings) -> str:
         ),
         brief=brief,
         headlines=headlines,
+        heiser2019=heiser2019,
         natural=natural,
         say=sentences,
         tables=tables,

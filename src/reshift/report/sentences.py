@@ -5,13 +5,14 @@ from typing import Any
 
 import pandas as pd
 
-from reshift.report.findings import Findings
-from reshift.report.formatting import depends_on, number, percent, series, span
+from reshift.report.effects import reading_name
+from reshift.report.findings import Results
+from reshift.report.formatting import number, percent, series, span
 from reshift.studies.label_shift.names import cell_name, method_name
 from reshift.studies.robustness.summary import SAFE_LEAD
 from reshift.studies.thesis.reductions import LOSS_NAMES
-from reshift.studies.thesis.sets import KEPT
-from reshift.studies.verdicts import CHOICES, FAILS, INCONCLUSIVE, NOT_TESTED, VERDICTS
+from reshift.studies.thesis.sets import KEPT, TOO_POOR
+from reshift.studies.verdicts import FAILS, HOLDS, INCONCLUSIVE, NOT_TESTED, VERDICTS
 
 
 def tally(claims: pd.DataFrame) -> str:
@@ -25,17 +26,31 @@ def tally(claims: pd.DataFrame) -> str:
     return f"of {len(claims)} parts, {series(counts)}."
 
 
-def across_choices(claim: Mapping[str, Any]) -> str:
-    """How a verdict comes out under the other choices."""
-    if "by_rivals" in claim:
-        return f"Verdict and effect against {claim['by_rivals'].replace(', -', ', −')}."
-    counts = [f"{verdict} in {claim[verdict]}" for verdict in VERDICTS if claim[verdict]]
-    return f"Of {sum(claim[verdict] for verdict in VERDICTS)} combinations: {series(counts)}."
+def by_rivals(claim: Mapping[str, Any]) -> str:
+    """For a claim of the 2020 study, if the choice of rivals turns its verdict into the opposite."""
+    others = claim["by_rivals"].replace(", -", ", −")
+    return f"Verdict and effect against {others}." if f": {HOLDS}," in others and f": {FAILS}," in others else ""
 
 
-def reading_name(reading: str) -> str:
-    choice, _, value = reading.partition(": ")
-    return CHOICES[choice].values[value] if value else reading
+def too_poor(findings: Results) -> str:
+    sets, clauses = findings.table("thesis/unadjusted"), []
+    for loss, name in LOSS_NAMES.items():
+        dropped = sets[f"{loss}_status"] == TOO_POOR
+        limit = findings.config["filters"][loss][1]
+        clauses.append(f"{dropped.sum():,} ({percent(dropped.mean(), 0)}) for a {name} over {limit:g}")
+    return f"Of the {len(sets):,} sets that pass the other filters, we drop as too poor {series(clauses)}."
+
+
+def moved_by(findings: Results, choice: str) -> str:
+    """The verdicts that differ when this choice alone is made the other way."""
+    claims = findings.table("thesis/claims")
+    other = claims[claims["reading"].str.startswith(f"{choice}: ")]
+    both = findings.thesis_verdicts.merge(other, on="claim", suffixes=("", "_then"))
+    moved = both[both["verdict"] != both["verdict_then"]].groupby(["verdict", "verdict_then"])["claim"]
+    clauses = [f"{series(parts)} from “{here}” to “{then}”" for (here, then), parts in moved]
+    return f"With {reading_name(other['reading'].iloc[0])}, " + (
+        f"these verdicts move: {'; '.join(clauses)}." if clauses else "no verdict moves."
+    )
 
 
 def never_kept(outcomes: pd.DataFrame) -> Iterator[str]:
@@ -48,7 +63,7 @@ def never_kept(outcomes: pd.DataFrame) -> Iterator[str]:
             yield f"No set of {kind} shift{' alone' * ('+' not in kind)} survives at the {rates}."
 
 
-def drivers(findings: Findings) -> Iterator[tuple[str, pd.DataFrame]]:
+def drivers(findings: Results) -> Iterator[tuple[str, pd.DataFrame]]:
     """For each part of F and G that is not shown to hold: a sentence, and the rows behind it."""
     verdicts = findings.thesis_verdicts.set_index("claim")["verdict"]
     for claim, rows in findings.table("thesis/drivers").groupby("claim"):
@@ -56,10 +71,8 @@ def drivers(findings: Findings) -> Iterator[tuple[str, pd.DataFrame]]:
             ordered = rows.sort_values("estimate")
             weakest, strongest = ordered.iloc[0], ordered.iloc[-1]
             verdict = "is inconclusive" if verdicts[claim] == INCONCLUSIVE else FAILS
-            choices = depends_on(findings.thesis_verdicts.set_index("claim").loc[claim])
-            hanging = f" as configured, and changes with {choices}" if choices else ""
             yield (
-                f"{claim} {verdict}{hanging}. {weakest['scope']} is lowest under {weakest['shifts']} shift "
+                f"{claim} {verdict}. {weakest['scope']} is lowest under {weakest['shifts']} shift "
                 f"({number(weakest['estimate'])}, {percent(weakest['share'], 0)} of the points) and highest under "
                 f"{strongest['shifts']} shift ({number(strongest['estimate'])}, {percent(strongest['share'], 0)}).",
                 ordered,

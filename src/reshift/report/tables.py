@@ -1,11 +1,14 @@
 """The main tables as text, with their headings. The page, the LaTeX files and the manual all show these."""
 
 from collections.abc import Callable
+from typing import Any
 
 import pandas as pd
 
-from reshift.report.findings import Findings
-from reshift.report.formatting import depends_on, number, percent, span, whole
+from reshift.report import heiser2019
+from reshift.report.effects import effect, reversal
+from reshift.report.findings import Results
+from reshift.report.formatting import number, percent, span, whole
 from reshift.studies.entrants import label_of
 from reshift.studies.thesis.counts import THESIS, with_ratios
 from reshift.studies.thesis.reductions import LOSS_NAMES
@@ -13,12 +16,38 @@ from reshift.studies.thesis.sets import KEPT
 from reshift.studies.verdicts import CHOICES
 
 
-def claims(findings: Findings) -> pd.DataFrame:
+def thesis_parts(findings: Results) -> pd.DataFrame:
     rows = [
-        (part_name(row["claim"]), row["statement"], number(row["estimate"]), span(row), row["verdict"], depends_on(row))
+        {"Part": row["claim"], "Claim": row["statement"], "Effect": effect(row), "Verdict": _verdict(row)}
+        | ({"On the author's rows": heiser2019.verdict(findings, row["claim"])} if findings.shows("heiser2019") else {})
+        for row in findings.thesis_verdicts.to_dict("records")
+    ]
+    return pd.DataFrame(rows)
+
+
+def _verdict(claim: dict[str, Any]) -> str:
+    return f"{claim['verdict']}; the opposite with {reversal(claim)}" if reversal(claim) else str(claim["verdict"])
+
+
+def claims(findings: Results) -> pd.DataFrame:
+    """Of both studies, with the numbers of each test."""
+    reversals = (
+        {row["claim"]: reversal(row) for row in findings.thesis_verdicts.to_dict("records")}
+        if findings.shows("thesis")
+        else {}
+    )
+    rows = [
+        (
+            part_name(row["claim"]),
+            row["statement"],
+            number(row["estimate"]),
+            span(row),
+            row["verdict"],
+            reversals.get(row["claim"], ""),
+        )
         for row in findings.verdicts.to_dict("records")
     ]
-    return pd.DataFrame(rows, columns=["Part", "Claim", "Effect", "95% interval", "Verdict", "Changes with"])
+    return pd.DataFrame(rows, columns=["Part", "Claim", "Effect", "95% interval", "Verdict", "The opposite with"])
 
 
 def part_name(claim: str) -> str:
@@ -26,7 +55,7 @@ def part_name(claim: str) -> str:
     return claim.replace("-", ", ", 2) if claim.startswith("L") else claim
 
 
-def leaderboard(findings: Findings, shifts: str = "all", errors: bool = False) -> pd.DataFrame:
+def leaderboard(findings: Results, shifts: str = "all", errors: bool = False) -> pd.DataFrame:
     """For one kind of shift: over all errors, or for each of the `errors`."""
     ranked = findings.table("thesis/leaderboard")
     chosen = ranked[(ranked["shifts"] == shifts) & ((ranked["error"] != "all") == errors)]
@@ -43,7 +72,7 @@ def leaderboard(findings: Findings, shifts: str = "all", errors: bool = False) -
     return pd.DataFrame(rows)
 
 
-def counts(findings: Findings) -> pd.DataFrame:
+def counts(findings: Results) -> pd.DataFrame:
     rows = [
         (LOSS_NAMES[row.experiment], row.unit, row.outcome, whole(row.count), whole(row.thesis))
         for row in findings.table("thesis/counts").astype({"thesis": float}).itertuples()
@@ -51,7 +80,7 @@ def counts(findings: Findings) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["Loss", "Unit", "Outcome", "Here", "Thesis"])
 
 
-def readings(findings: Findings) -> pd.DataFrame:
+def readings(findings: Results) -> pd.DataFrame:
     """Points a set and sets a fold: the thesis's, then ours under each reading."""
     keys = ["correlation", "covariate_end", "shift_measure"]
     named = {"the thesis's own counts": {loss: with_ratios(THESIS[loss]) for loss in LOSS_NAMES}}
@@ -73,7 +102,7 @@ def readings(findings: Findings) -> pd.DataFrame:
     )
 
 
-def filtered(findings: Findings, loss: str) -> pd.DataFrame:
+def filtered(findings: Results, loss: str) -> pd.DataFrame:
     """For each kind of shift and rate: the sets kept, and what removed the others."""
     outcomes = findings.table("thesis/filtered")
     own = outcomes[outcomes["experiment"] == loss]
@@ -83,6 +112,6 @@ def filtered(findings: Findings, loss: str) -> pd.DataFrame:
     return table.astype({"Rate": str})
 
 
-def table_3(findings: Findings) -> pd.DataFrame:
+def table_3(findings: Results) -> pd.DataFrame:
     table = findings.table("thesis/table_3").set_index("row")
     return table.map(number, digits=4).rename_axis("").reset_index()

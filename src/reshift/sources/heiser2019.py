@@ -11,7 +11,7 @@ import pandas as pd
 from reshift.core.errors import InputError
 from reshift.settings import Heiser2019
 from reshift.sources.heiser2019_files import ARCHIVE, MEMBER, TABLE, local_copies
-from reshift.sources.pinned import fetch_pinned
+from reshift.sources.pinned import download_pinned
 
 KEY = "heiser2019.folder"
 PUBLISHED_ROWS = 17_527
@@ -43,7 +43,7 @@ log = logging.getLogger(__name__)
 
 def obtain_rows(settings: Heiser2019, downloads: Path) -> pd.DataFrame:
     if settings.folder is None:
-        fetch_pinned(settings.address, downloads / ARCHIVE, settings.sha256, KEY)
+        download_pinned(settings.address, downloads / ARCHIVE, settings.sha256, KEY)
         return read_rows(downloads / ARCHIVE)
     for path in local_copies(settings.folder):
         if path.is_file():

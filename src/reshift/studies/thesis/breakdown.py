@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from reshift.core.evaluate.bootstrap import Bootstrap, interval
 from reshift.studies.thesis.claims import ERRORS, HIGH_ERROR, MOST_SHIFTED
 from reshift.studies.thesis.reductions import MATCHING, reductions, select
-from reshift.studies.verdicts import DatasetBootstrap, interval
 
 if TYPE_CHECKING:
     from reshift.settings import Analysis
@@ -20,7 +20,7 @@ DRIVER_COLUMNS = ["claim", "scope", "shifts", "points", "share", "estimate", "lo
 
 def effects(points: pd.DataFrame, resamples: int, seed: int) -> pd.DataFrame:
     """Mean reductions over all errors, and Δ with its interval, for each level of each factor."""
-    bootstrap = DatasetBootstrap(points["dataset"].unique(), resamples, seed)
+    bootstrap = Bootstrap(points["dataset"].unique(), resamples, seed)
     rows = []
     for loss, bga in MATCHING.items():
         paired = reductions(points, loss)
@@ -29,7 +29,7 @@ def effects(points: pd.DataFrame, resamples: int, seed: int) -> pd.DataFrame:
         for factor in FACTORS:
             for level, group in paired.groupby(factor):
                 sizes = group["set"].nunique(), group["dataset"].nunique()
-                lead = interval(bootstrap.mean(group, group[bga] - group["ppa"]))
+                lead = interval(bootstrap.mean(group["dataset"], group[bga] - group["ppa"]))
                 rows.append((loss, factor, str(level), *sizes, group[bga].mean(), group["ppa"].mean(), *lead.values()))
     return pd.DataFrame(rows, columns=EFFECT_COLUMNS)
 
@@ -40,7 +40,7 @@ def _at(rows: pd.DataFrame, error: float, third: int) -> pd.DataFrame:
 
 def drivers(points: pd.DataFrame, analysis: Analysis, resamples: int, seed: int) -> pd.DataFrame:
     """The statistics of F1, F2 and G for each kind of shift, with its share of the points behind them."""
-    bootstrap = DatasetBootstrap(points["dataset"].unique(), resamples, seed)
+    bootstrap = Bootstrap(points["dataset"].unique(), resamples, seed)
     other = select(reductions(points, "brier"), "non-prior", analysis)
     other = other.assign(lead=other["bga-brier"] - other["ppa"])
     cells = other[other["error"].isin(ERRORS)].groupby(["error", "third"])["lead"].mean()
@@ -64,7 +64,7 @@ def drivers(points: pd.DataFrame, analysis: Analysis, resamples: int, seed: int)
             kind,
             len(group),
             len(group) / len(rows),
-            *interval(bootstrap.mean(group, group[column])).values(),
+            *interval(bootstrap.mean(group["dataset"], group[column])).values(),
         )
         for claim, scope, rows, column in scopes
         for kind, group in rows.groupby("shifts")

@@ -7,9 +7,10 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from reshift.core.arrays import Floats
+from reshift.core.evaluate.bootstrap import ratio
 from reshift.studies.thesis.comparisons import Selection
 from reshift.studies.thesis.reductions import LOSS_NAMES, MATCHING
-from reshift.studies.verdicts import Claim, ratio
+from reshift.studies.verdicts import Claim
 
 ERRORS = (0, 0.01, 0.02, 0.04, 0.06, 0.08)
 MODERATE_ERROR, HIGH_ERROR = 0.04, 0.08
@@ -45,8 +46,12 @@ class Part:
     premise: str | None = None
 
     @property
-    def is_about_ppa(self) -> bool:
-        return any(mean.against("another") != mean for mean in self.means)
+    def baseline(self) -> Mean | None:
+        """The mean reduction that the effect is a lead over, or a share of."""
+        first, *others = self.means
+        if first.quantity == "lead" and not others:
+            return first._replace(quantity="reduction", adjuster=first.rival)
+        return others[-1] if first.quantity == "reduction" and others else None
 
 
 def _between_the_two_bgas() -> Iterator[Part]:

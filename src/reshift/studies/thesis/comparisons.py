@@ -1,7 +1,7 @@
 """What each grid of split violins compares."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from reshift.storage.plugins import key_of
@@ -17,6 +17,10 @@ class Comparison:
     selection: Selection
     left: str
     right: str
+
+    def against(self, ppa: str) -> "Comparison":
+        """With another adjuster in the place of PPA."""
+        return replace(self, right=ppa) if self.right == "ppa" else self
 
 
 # The thesis's figures 17 to 22.

@@ -8,12 +8,14 @@ import numpy as np
 import pandas as pd
 
 from reshift.core.arrays import Floats
+from reshift.core.evaluate.bootstrap import resampled_counts, resampled_means
+from reshift.core.evaluate.losses import HARM
 from reshift.settings import Analysis
 from reshift.studies.thesis.claims import ERRORS, Mean, Part, parts_over
 from reshift.studies.thesis.columns import JUDGED_ADJUSTERS
 from reshift.studies.thesis.comparisons import Selection
 from reshift.studies.thesis.reductions import select
-from reshift.studies.verdicts import FAILS, HARM, HOLDS, INCONCLUSIVE, NOT_TESTED, resampled_counts, resampled_means
+from reshift.studies.verdicts import FAILS, HOLDS, INCONCLUSIVE, NOT_TESTED
 
 SELECTIONS = {"all": "", "prior": " of prior shift alone", "non-prior": " of other shifts"}
 
@@ -47,7 +49,7 @@ class ClaimTotals:
             part = self._described(replace(stated, means=[mean.against(ppa) for mean in stated.means]))
             premise = rows[part.premise]["verdict"] if part.premise else HOLDS
             if reason := self._obstacle(part) or (premise == NOT_TESTED and f"{part.premise} is not tested"):
-                row = stated.claim.untested(reason) | {"left_out": ""}
+                row = stated.claim.untested(reason) | {"left_out": "", "baseline": np.nan}
             else:
                 row = self._judged(part, resamples, seed, pooled, leave_out)
                 if premise == FAILS or (premise == INCONCLUSIVE and row["verdict"] == HOLDS):
@@ -56,24 +58,25 @@ class ClaimTotals:
         return list(rows.values())
 
     def _judged(self, part: Part, resamples: int, seed: int, pooled: bool, leave_out: bool) -> dict[str, Any]:
-        # Each is a table of means × datasets.
-        sums, sizes = np.array([self._totals_of(mean) for mean in part.means]).swapaxes(0, 1)
-        if not pooled:
-            sums, sizes = sums / np.maximum(sizes, 1), np.minimum(sizes, 1)
         # Only these are resampled, or a choice that leaves the part's points alone could still move its interval.
-        drawn = np.flatnonzero(sizes.sum(0))
+        drawn = np.flatnonzero(sum(self._totals_of(mean)[1] for mean in part.means))
+
+        def value(mean: Mean, counts: Floats) -> Floats:
+            """For each row of `counts`, which says how often each dataset is drawn."""
+            sums, sizes = self._totals_of(mean)
+            return resampled_means(counts, sums[drawn], sizes[drawn], pooled=pooled)
 
         def effect(counts: Floats) -> Floats:
-            """For each row of `counts`, which says how often each dataset is drawn."""
-            totals = zip(sums[:, drawn], sizes[:, drawn], strict=True)
-            return part.combine(*(resampled_means(counts, *each) for each in totals))
+            return part.combine(*(value(mean, counts) for mean in part.means))
 
         left_out = ""
         if leave_out:
             whole, *without = effect(np.vstack([np.ones(len(drawn)), 1 - np.eye(len(drawn))]))
             most_influential = np.nan_to_num(np.abs(np.array(without) - whole), nan=-1).argmax()
             left_out, drawn = self._datasets[drawn[most_influential]], np.delete(drawn, most_influential)
-        return part.claim.judge(effect(resampled_counts(len(drawn), resamples, seed))) | {"left_out": left_out}
+        counts = resampled_counts(len(drawn), resamples, seed)
+        baseline = np.nan if part.baseline is None else value(part.baseline, counts[:1])[0]
+        return part.claim.judge(effect(counts)) | {"left_out": left_out, "baseline": baseline}
 
     def _obstacle(self, part: Part) -> str:
         """Why a part cannot be tested, if it cannot."""

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from reshift.core.evaluate.bootstrap import Bootstrap, interval
+from reshift.core.evaluate.losses import HARM
 from reshift.studies.thesis.reductions import LOSS_NAMES, adjusters_in, reductions
-from reshift.studies.verdicts import HARM, DatasetBootstrap, interval
 
 ALL = "all"
 COLUMNS = [
@@ -18,7 +19,7 @@ COLUMNS = [
 
 def leaderboard(points: pd.DataFrame, resamples: int, seed: int) -> pd.DataFrame:
     """`shifts` and `error` are text, since either may be "all". The statistics are of the reduction in loss."""
-    bootstrap = DatasetBootstrap(points["dataset"].unique(), resamples, seed)
+    bootstrap = Bootstrap(points["dataset"].unique(), resamples, seed)
     adjusters, rows = adjusters_in(points), []
     for loss in LOSS_NAMES:
         paired = reductions(points, loss)[["dataset", "shifts", "error", *adjusters]].astype({"dataset": "category"})
@@ -36,8 +37,8 @@ def _levels(rows: pd.DataFrame, column: str) -> Iterator[tuple[str, pd.DataFrame
         yield (level if isinstance(level, str) else f"{level:g}"), group
 
 
-def _ranked(cell: pd.DataFrame, adjusters: list[str], bootstrap: DatasetBootstrap) -> Iterator[dict[str, Any]]:
-    datasets, by_adjuster = bootstrap.places(cell), {name: cell[name].to_numpy() for name in adjusters}
+def _ranked(cell: pd.DataFrame, adjusters: list[str], bootstrap: Bootstrap) -> Iterator[dict[str, Any]]:
+    datasets, by_adjuster = bootstrap.places(cell["dataset"]), {name: cell[name].to_numpy() for name in adjusters}
     # A failed point gains nothing, so that no method can rise by failing where gains are small.
     gains = {
         name: -np.inf if np.isnan(own).all() else round(np.nansum(own) / len(own), 9)

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from reshift.core.evaluate.losses import reduction
 from reshift.settings import Analysis
 from reshift.studies.thesis.columns import IDENTITY, THESIS_ADJUSTERS
 from reshift.studies.thesis.comparisons import Selection
@@ -24,11 +25,11 @@ def reductions(points: pd.DataFrame, loss: str) -> pd.DataFrame:
     _, first, of_point = np.unique(of_set * len(errors) + of_error, return_index=True, return_inverse=True)
     paired = kept[[*IDENTITY, "classes", "shift_size", "error"]].iloc[first]
     paired = paired.assign(before=kept[f"{loss}_before"].iloc[first].to_numpy(float), set=of_set[first])
-    reduction = (1 - kept[loss] / kept[f"{loss}_before"]).to_numpy(float)
+    gains = reduction(kept[f"{loss}_before"], kept[loss]).to_numpy(float)
     for adjuster in adjusters_in(points):
         own = (kept["adjuster"] == adjuster).to_numpy(bool)
         column = np.full(len(paired), np.nan)
-        column[of_point[own]] = reduction[own]
+        column[of_point[own]] = gains[own]
         paired[adjuster] = column
     return paired.reset_index(drop=True)
 

@@ -10,6 +10,7 @@ from reshift.core.adjust import cvxpy_solver
 from reshift.core.adjust.adjusters import METHODS, Batch
 from reshift.core.arrays import Booleans, Floats, Integers
 from reshift.core.bregman.generators import BRIER
+from reshift.core.evaluate.losses import mean_loss
 from reshift.settings import Grid, Scoring
 from reshift.storage.folds import Dataset
 from reshift.studies.entrants import Adjusted, Entrant, entrant
@@ -103,10 +104,4 @@ def _by_cvxpy(key: str, batch: Batch) -> Adjusted:
 
 def _losses(adjusted: Floats, labels: Integers, log_floor: float) -> Floats:
     """For b×k×n adjusted rows, b pairs of Brier score and log loss."""
-    rows = len(labels)
-    flat = adjusted.reshape(len(adjusted), -1)
-    own = flat.take(labels * rows + np.arange(rows), axis=1)
-    losses = np.empty((len(adjusted), len(LOSSES)))
-    losses[:, 0] = np.vecdot(flat, flat) + rows - 2 * own.sum(1)
-    losses[:, 1] = -np.log(np.maximum(own, log_floor, out=own), out=own).sum(1)
-    return losses / rows
+    return np.column_stack([mean_loss(loss, adjusted, labels, floor=log_floor) for loss in LOSSES.values()])

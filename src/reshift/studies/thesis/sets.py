@@ -16,7 +16,7 @@ from reshift.studies.thesis.columns import IDENTITY
 from reshift.studies.thesis.preparation import LOSSES, DiscardedError, PreparedFold, prepare, real_features
 from reshift.studies.thesis.shifts import DROPPED, Shifter
 
-KEPT = "kept"
+KEPT, TOO_POOR = "kept", "loss too high"
 DESCRIPTION = [*IDENTITY, "classes", "n", "shift_size", "brier_before", "log_loss_before"]
 COLUMNS = [*DESCRIPTION, "brier_status", "log_loss_status", "labels"]
 # A shift of exactly the threshold, such as 0.1² + 0.1², must not depend on rounding.
@@ -84,7 +84,7 @@ def judge(shifter: Shifter, combination: str, rate: float, filters: Filters) -> 
     for name, table in shifter.fold.losses_by_label.items():
         loss = facts[f"{name}_before"] = float(table[shifted.labels, shifted.rows].mean())
         least, most = getattr(filters, name)
-        facts[f"{name}_status"] = "loss too low" if loss < least else "loss too high" if loss > most else KEPT
+        facts[f"{name}_status"] = "loss too low" if loss < least else TOO_POOR if loss > most else KEPT
     kept = any(facts[f"{name}_status"] == KEPT for name in LOSSES)
     return facts | {"labels": labels.astype("<i2").tobytes() if kept else b""}
 

@@ -1,0 +1,47 @@
+"""The effect behind each of the thesis's verdicts, in plain units."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+from reshift.report.formatting import percent, series
+from reshift.studies.entrants import label_of
+from reshift.studies.thesis.claims import PARTS
+from reshift.studies.verdicts import CHOICES
+
+BY_NAME = {part.claim.name: part for part in PARTS}
+SHARES_OF_CASES = {"harms": "harms", "improves": "improves", "wins": "beats PPA in"}
+
+
+def effect(claim: Mapping[str, Any], digits: int = 1) -> str:
+    """For a row of a table of claims. A gain is the reduction in loss, and a case is a point."""
+    part, estimate = BY_NAME[claim["claim"]], claim["estimate"]
+    mean = part.means[0]
+    method = label_of(mean.adjuster)
+    if not math.isfinite(estimate):
+        return "–"
+    if mean.quantity in SHARES_OF_CASES:
+        return f"{method} {SHARES_OF_CASES[mean.quantity]} {percent(estimate, 0)} of cases"
+    if part.baseline is None and mean.quantity == "lead":
+        side = "leads by at least" if estimate > 0 else "trails by up to"
+        return f"{method} {side} {100 * abs(estimate):.{digits}f} percentage points"
+    if part.baseline is None:
+        return f"{method} gains {percent(estimate, digits)}"
+    baseline = claim["baseline"]
+    if mean.quantity == "lead":
+        return (
+            f"{method} gains {percent(baseline + estimate, digits)}, {label_of(mean.rival)} {percent(baseline, digits)}"
+        )
+    subject = method if len(part.means) == 2 else "The better one"
+    return f"{subject} gains {percent(baseline * estimate, digits)}; with exact shares, {percent(baseline, digits)}"
+
+
+def reading_name(reading: str) -> str:
+    choice, _, value = reading.partition(": ")
+    return CHOICES[choice].values[value] if value else reading
+
+
+def reversal(claim: Mapping[str, Any]) -> str:
+    """The choices that alone turn the verdict into its opposite, or "" if there are none."""
+    readings = [reading for reading in claim.get("reversed_by", "").split(", ") if reading]
+    return series(map(reading_name, readings), "or") if readings else ""
