@@ -8,7 +8,7 @@ from typing import Any
 
 # For each module that is gone, where each pickled name now lives.
 MOVED = {
-    "api.containers": {"Predictions": "inputs.containers:Predictions"},
+    "api.containers": {"Predictions": "inputs.predictions:Predictions"},
     "api.estimating": {"Calibrator": "api.calibrator:Calibrator", "PriorEstimate": "api.prior_estimate:PriorEstimate"},
     "core.adjusters": {"Rule": "core.adjust.rules:Rule"},
     "core.calibrators": {"Family": "core.calibrate.calibrators:Family", "Scaling": "core.calibrate.scalings:Scaling"},

@@ -66,7 +66,7 @@ def test_one_column_with_groups_is_saved_and_applied(command):
     assert column(out) == [0.625, 0.125, 0.375, 0.375] and column(out, "NA") == [0.25, 0.75, 0.5, 0.5]
     assert command("apply model.json p.csv") == out
     Path("new.csv").write_text("region,cat\nw,0.5\n")
-    assert "new.csv: row 2, column 'region': model.json has no group 'w'" in command(
+    assert "new.csv: row 2, column 'region': the adjuster has no group 'w'" in command(
         "apply model.json new.csv", fails=True
     )
 
@@ -90,7 +90,7 @@ def test_apply_matches_columns_by_name(command):
     ("edit", "flags", "message"),
     [
         (("", ""), "--prior cta=0.25,NA=0.75", "p.csv: no probability column for the class 'cta'; did you mean 'cat'?"),
-        (("", ""), "--prior cat=0.25,NA=0.5", "--prior: the shares sum to 0.75"),
+        (("", ""), "--prior cat=0.25,NA=0.5", "prior sums to 0.75"),
         (("", ""), "--prior cat=1", "leaves out 'NA'"),
         (("", ""), "--prior 0.3", "needs --column"),
         (("", ""), "--prior 2 --column cat", "2 is more than 1"),

@@ -45,7 +45,8 @@ def test_one_column_in_any_shape():
     assert reshift.adjust(pd.Series(SCORES, name="p0"), {0: 0.5, 1: 0.5}).mean() == pytest.approx(0.5)
     assert reshift.adjust(pd.Series(SCORES, name="X0"), {0: 0.7, 1: 0.3}).mean() == pytest.approx(0.7)
     with pytest.raises(ValueError, match="negative class"):
-        reshift.decompose(pd.Series(1 - SCORES, name="p0"), TRUTH)
+        reshift.estimate_prior(pd.Series(1 - SCORES, name="p0"), TRUTH, pd.Series(1 - SCORES, name="p0"))
+    assert reshift.decompose(pd.Series(1 - SCORES, name="p0"), TRUTH).total == pytest.approx(BRIER)
     assert reshift.decompose(pd.Series(1 - SCORES, name="p0"), TRUTH, classes=[0, 1]).total == pytest.approx(BRIER)
 
 

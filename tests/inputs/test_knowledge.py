@@ -42,7 +42,7 @@ def test_a_range_is_only_ever_a_value_in_a_mapping():
         ([0.5, 0.5], STATE, "frame indexed by group"),
         (SHARES.drop("TX"), STATE, "prior has no group 'TX'"),
         (SHARES, STATE.where(STATE == "TX"), "the group is missing"),
-        (SHARES, STATE[:5], "each of 90 rows"),
+        (SHARES, STATE[:5].tolist(), "each of 90 rows"),
         (SHARES, "state", "not a column"),
         (SHARES, [STATE, AGE], "overlapping groups take two lists"),
         (SHARES / 2, STATE, "group 'NY' sums to 0.5"),
@@ -81,8 +81,6 @@ def test_one_column_by_group():
     ):
         means = reshift.adjust(PROBS["fraud"], shares, by=STATE, loss="log").groupby(STATE).mean()
         assert means.to_dict() == pytest.approx({"NY": 0.2, "TX": 0.4})
-    with pytest.raises(reshift.InputError, match="'total' is no class"):
-        reshift.adjust(PROBS["fraud"], pd.DataFrame({"fraud": 3, "total": 10}, SHARES.index), by=STATE)
 
 
 def test_groups_are_saved_and_served(tmp_path):

@@ -6,8 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from reshift.cli.shares import parse_shares
+from reshift.cli.knowledge import parse_shares
 from reshift.core.errors import InputError
+from reshift.inputs.classes import Classes
+from reshift.inputs.shares import read_shares
 from reshift.storage.atomic import replacing
 from reshift.storage.results import read_results, write_csv, write_results
 from reshift.tables.predictions import labelled_columns
@@ -64,7 +66,7 @@ def test_every_form_gives_the_same_values(name):
 @pytest.mark.parametrize("name", FORMS)
 def test_writing_back_the_same_numbers_gives_the_same_bytes(name, tmp_path):
     found, _ = read(FORMS[name])
-    write_table(tmp_path / "out.csv", found.table, found.replaced_by(found.values))
+    write_table(tmp_path / "out.csv", found.table, found.replaced_by(found.table, found.values))
     assert (tmp_path / "out.csv").read_bytes() == FORMS[name].encode()
 
 
@@ -118,7 +120,7 @@ def test_formats_convert_without_touching_other_columns(tmp_path):
     found, _ = read(CLEAN.replace("008", '"N,A"'))
     table = found.table
     for name in ("a.parquet", "b.tsv", "c.csv"):
-        write_table(tmp_path / name, table, found.replaced_by(found.values))
+        write_table(tmp_path / name, table, found.replaced_by(found.table, found.values))
         table = read_table(tmp_path / name)
     assert pd.read_parquet(tmp_path / "a.parquet")["id"].tolist() == ["007", "N,A", "009"]
     assert (tmp_path / "b.tsv").read_text().splitlines()[2] == "N,A\tdog\t0.25\t0.75"
@@ -173,7 +175,7 @@ def test_fuzz_any_text_cell_comes_back_untouched(tmp_path_factory, cells, separa
     text = frame.to_csv(sep=separator, index=False)
     found, _ = read(text)
     path = Path(tmp_path_factory.getbasetemp(), "fuzzed.csv")
-    write_table(path, found.table, found.replaced_by(found.values))
+    write_table(path, found.table, found.replaced_by(found.table, found.values))
     assert path.read_bytes() == text.encode()
 
 
@@ -181,12 +183,11 @@ def test_fuzz_any_text_cell_comes_back_untouched(tmp_path_factory, cells, separa
 @given(st.lists(PIECES | st.sampled_from(["a=", "b=", "1", "50%", "0,5"]), max_size=10).map("".join))
 def test_fuzz_typed_shares_are_a_distribution_or_refused(text):
     try:
-        shares = parse_shares(text, "--prior")
+        typed = parse_shares(text, "--prior")
+        named = isinstance(typed, dict) and len(typed) > 1
+        shares = read_shares(typed, Classes.of(typed) if named else Classes.of("ab", one_column=True), "--prior")
     except InputError as error:
         assert str(error).startswith("--prior") and "\n" not in str(error)
     else:
-        values = list(shares.values()) if isinstance(shares, dict) else [shares]
-        if any(not isinstance(value, float) for value in values):
-            assert "?" in text or ".." in text
-            return
-        assert min(values) >= 0 and (sum(values) == pytest.approx(1) if len(values) > 1 else values[0] <= 1)
+        assert shares.lower.min() >= 0 and shares.upper.max() <= 1
+        assert "?" in text or ".." in text or shares.lower.sum() == pytest.approx(1)

@@ -16,9 +16,9 @@ from reshift.core.bregman.divergences import Divergence
 from reshift.core.checks import sum_slack
 from reshift.core.errors import InputError, RowError, look_up, warn
 from reshift.core.names import NameIndex
-from reshift.inputs.containers import Predictions
-from reshift.inputs.knowledge import group_codes, group_columns, is_list_of_columns
-from reshift.inputs.matching import meaning
+from reshift.inputs.groups import read_groups
+from reshift.inputs.predictions import Predictions
+from reshift.inputs.words import meaning
 from reshift.storage.adjusters import Grouping, SavedAdjuster, from_content, read_adjuster, write_adjuster
 
 PARAMETERS = ("prior", "method", "loss", "source_prior", "tolerance", "classes", "logits", "calibrator")
@@ -59,7 +59,7 @@ def adjust(
         tolerance: how wrong the prior may be, as one number or one a class. If the true shares of
             these rows are that close to it, in every group, "bga" never raises the loss.
         by: each row's group. For overlapping groups, a list with one such column for each table of shares;
-            None in that list stands for all the rows.
+            None in that list stands for all the rows. Several columns for one table are crossed, as state × month.
         classes: the class of each column, where the predictions do not name them.
         logits: whether `probs` are logits. The result is probabilities.
         as_frame: whether polars and pyarrow input comes back in its own kind, and not as an array.
@@ -90,7 +90,7 @@ def adjust(
         sample_weight=sample_weight,
         by=by,
     )
-    return predictions.like_original(request.adjust(), as_frame=as_frame)
+    return predictions.container.filled_with(request.adjust(), as_frame=as_frame)
 
 
 class Adjuster:
@@ -193,21 +193,22 @@ class Adjuster:
             predictions = Predictions.of(probs, "probs", logits=self.logits)
             predictions = predictions.aligned(self.classes_, len(self.tolerance_), "probs")
             values = predictions.probs
-        if predictions.positive_only and not self._fitted.one_column:
+        if predictions.classes.one_column and not self._fitted.one_column:
             self._warn_of_other_readings(predictions)
         codes = self._codes(predictions, by)
         with predictions.located():
-            return predictions.like_original(self._rule.apply(values, codes), as_frame=as_frame)
+            return predictions.container.filled_with(self._rule.apply(values, codes), as_frame=as_frame)
 
     def _warn_of_other_readings(self, scores: Predictions) -> None:
         """One column goes to an adjuster that was fitted on two."""
-        if scores.shape == (2,) and abs(scores.values[:, 1].sum() - 1) <= sum_slack(2):
+        if scores.container.shape == (2,) and abs(scores.values[:, 1].sum() - 1) <= sum_slack(2):
             warn(
                 "a flat pair is read as two rows' probabilities of the second class. "
                 "Pass one row as [[p, q]], and two rows as [[p], [q]]"
             )
-        if self.classes_ is None and isinstance(scores.column, str) and meaning(scores.column) is False:
-            warn(f"the column {scores.column!r} is read as the second class's; fit with `classes` to go by name")
+        heading = scores.classes.heading
+        if self.classes_ is None and isinstance(heading, str) and meaning(heading) is False:
+            warn(f"the column {heading!r} is read as the second class's; fit with `classes` to go by name")
 
     def _one_row(self, probs: Any) -> list[Any] | None:
         """A service corrects one row at a time, and the general checks would take most of its time.
@@ -241,14 +242,10 @@ class Adjuster:
             )
         if by is None:
             return [None]
-        given = [column for column in by if column is not None] if is_list_of_columns(by) else by
-        columns = list(filter(None, group_columns(given, len(self.groups_))))
-        named = {column.name: column for column in columns}
-        in_order = iter([named[name] for name in self.groups_] if set(named) == set(self.groups_) else columns)
-        return [
-            None if grouping.by is None else group_codes(predictions, next(in_order), index, place, "the adjuster")
-            for place, (grouping, index) in enumerate(zip(self._fitted.groupings, self._indexes, strict=True))
-        ]
+        names = [grouping.by for grouping in self._fitted.groupings]
+        known = {name: index for name, index in zip(names, self._indexes, strict=True) if name is not None}
+        codes = iter(read_groups(predictions, by, known))
+        return [None if name is None else next(codes) for name in names]
 
     def fit_transform(self, probs: Any, y: Any = None, *, sample_weight: Any = None, by: Any = None) -> Any:
         """Fit on these rows, and correct them."""

@@ -5,7 +5,7 @@ from typing import Any
 
 from reshift.core.arrays import Floats
 from reshift.core.calibrate.calibrators import Scaling, log_probs
-from reshift.inputs.containers import Predictions
+from reshift.inputs.predictions import Predictions
 
 
 def logit_columns(values: Floats, floor: float | None) -> Floats:
@@ -34,7 +34,7 @@ class Calibrator:
     def transform(self, probs: Any) -> Any:
         """Calibrated probabilities for the old class shares. It takes logits if it was fitted on logits."""
         predictions = self._read(probs)
-        return predictions.like_original(self._apply(predictions))
+        return predictions.container.filled_with(self._apply(predictions))
 
     def _read(self, probs: Any, classes: Any = None) -> Predictions:
         predictions = Predictions.of(probs, "probs", classes, logits=self._floor is None)

@@ -1,6 +1,7 @@
 """A scikit-learn classifier whose probabilities are adjusted."""
 
 from copy import deepcopy
+from dataclasses import replace
 from numbers import Real
 from typing import Any, Self
 
@@ -16,9 +17,12 @@ from reshift.api.fitting import DEFAULT_LOSS
 from reshift.core.arrays import Floats, class_shares
 from reshift.core.bregman.divergences import Divergence
 from reshift.core.errors import InputError, warn
-from reshift.inputs.containers import Predictions
 from reshift.inputs.frames import is_named
+from reshift.inputs.labels import read_labels
 from reshift.inputs.matching import NO_LABEL
+from reshift.inputs.predictions import Predictions
+from reshift.inputs.rows import read_weights
+from reshift.inputs.shares import read_exact_shares
 
 FOLDS = 5
 
@@ -63,16 +67,16 @@ class AdjustedClassifier(ClassifierMixin, BaseEstimator):
                 f"Only binary classification is supported by a prior for two classes; found {len(self.classes_)}"
             )
         predictions = Predictions.of(probs, "predict_proba(X)", self.classes_)
-        weights = predictions.weights(sample_weight)
+        weights = read_weights(predictions, sample_weight)
         if y is None and is_named(self.prior):
             prior: Any = self.prior
         else:
-            prior = predictions.shares(self.prior, "prior", number_allowed=True)
+            prior = _shares(self.prior, predictions, "prior")
         if y is not None:
             weights = _weights_for(prior, predictions, y, weights)
         source_prior = self.source_prior
         if source_prior is not None:
-            source_prior = predictions.shares(source_prior, "source_prior", number_allowed=True)
+            source_prior = _shares(source_prior, predictions, "source_prior")
         self.adjuster_ = Adjuster(
             prior,
             method=self.method,
@@ -80,7 +84,7 @@ class AdjustedClassifier(ClassifierMixin, BaseEstimator):
             loss=DEFAULT_LOSS if self.loss == "brier" else self.loss,
             source_prior=source_prior,
             tolerance=self.tolerance,
-            classes=predictions.classes,
+            classes=predictions.classes.saved,
         ).fit(predictions.values, sample_weight=weights)
         return self
 
@@ -147,15 +151,23 @@ class AdjustedClassifier(ClassifierMixin, BaseEstimator):
         return tags
 
 
+def _shares(given: Any, predictions: Predictions, what: str) -> Floats:
+    """One number is the second class's share, as scikit-learn's positive class is the second."""
+    classes = predictions.classes
+    return read_exact_shares(given, replace(classes, one_column=len(classes) == 2), what)
+
+
 def _weights_for(prior: Floats, predictions: Predictions, y: Any, weights: Floats | None) -> Floats:
     """Weights under which the labelled rows have the prior's class shares."""
-    labels = predictions.labels(y, "y", missing_allowed=True)
-    known = predictions.labelled_rows(labels, 0, "y")
-    weights = np.where(labels == NO_LABEL, 0, 1 if weights is None else weights)
+    labels = read_labels(predictions, y, "y")
+    known = labels != NO_LABEL
+    if not known.all():
+        warn(f"y: {(~known).sum():,} of {len(known):,} are missing, and their rows are left out")
+    weights = np.where(known, 1 if weights is None else weights, 0)
     shares = class_shares(labels[known], len(prior), weights[known]) if weights.any() else 0 * prior
     absent = (shares == 0) & (prior > 0)
     if absent.any():
-        raise InputError(f"y has no row of the class {predictions.names[int(absent.argmax())]!r}")
+        raise InputError(f"y has no row of the class {predictions.classes[int(absent.argmax())]!r}")
     return weights * np.divide(prior, shares, out=np.zeros(len(prior)), where=shares > 0)[labels]
 
 

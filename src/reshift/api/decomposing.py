@@ -8,7 +8,9 @@ from reshift.core.bregman.generators import divergence_for
 from reshift.core.calibrate.calibrators import CALIBRATIONS
 from reshift.core.errors import InputError, look_up
 from reshift.core.evaluate import decomposition
-from reshift.inputs.containers import Predictions
+from reshift.inputs.labels import read_labelled
+from reshift.inputs.predictions import Predictions
+from reshift.inputs.rows import read_weights
 
 
 def decompose(
@@ -41,14 +43,11 @@ def decompose(
     """
     predictions = Predictions.of(probs, "probs", classes, logits=logits)
     divergence = divergence_for(loss)
-    divergence.check_classes(len(predictions.names))
-    columns = predictions.labels(labels, "labels", missing_allowed=True)
-    known, weights = predictions.labelled_rows(columns, 2, "labels"), predictions.weights(sample_weight)
-    predictions, columns = predictions.only(known), columns[known]
+    divergence.check_classes(len(predictions.classes))
+    predictions, columns = read_labelled(predictions, labels, "labels", least=2)
+    weights = read_weights(predictions, sample_weight)
     if not (isinstance(folds, int) and 2 <= folds <= len(columns)):
         raise InputError(f"folds must be a whole number from 2 to the number of rows; got {folds!r}")
     family = look_up(CALIBRATIONS, calibration, "calibration")
     with predictions.located():
-        return decomposition.decompose(
-            predictions.probs, columns, divergence, family, folds, None if weights is None else weights[known]
-        )
+        return decomposition.decompose(predictions.probs, columns, divergence, family, folds, weights)

@@ -10,7 +10,9 @@ from reshift.core.diagnose import diagnosis
 from reshift.core.diagnose.diagnosis import CANNOT_TELL, MIN_ROWS, NO_SHIFT, OTHER_SHIFT, PRIOR_SHIFT, Findings
 from reshift.core.errors import InputError
 from reshift.core.names import listed
-from reshift.inputs.containers import Predictions
+from reshift.inputs.labels import read_labelled
+from reshift.inputs.predictions import Predictions
+from reshift.inputs.rows import read_features
 
 MAX_CLASSES = 2_000
 NAMED_FEATURES = 3
@@ -120,12 +122,13 @@ def diagnose(
     """
     valid = Predictions.of(valid_probs, "valid_probs", classes, logits=logits)
     target = Predictions.of(target_probs, "target_probs", logits=logits)
-    target = target.aligned(valid.classes, len(valid.names), "target_probs")
-    labels = valid.labels(valid_labels, "valid_labels", missing_allowed=True)
-    known = valid.labelled_rows(labels, 1, "valid_labels")
-    valid = valid.only(known)
-    features = valid.features(valid_features, "valid_features"), target.features(target_features, "target_features")
-    return diagnose_checked(valid.probs, labels[known], target.probs, *features)
+    target = target.aligned(valid.classes.saved, len(valid.classes), "target_probs")
+    valid, labels = read_labelled(valid, valid_labels, "valid_labels")
+    features = (
+        read_features(valid, valid_features, "valid_features"),
+        read_features(target, target_features, "target_features"),
+    )
+    return diagnose_checked(valid.probs, labels, target.probs, *features)
 
 
 def diagnose_checked(

@@ -12,8 +12,10 @@ from reshift.core.arrays import Floats
 from reshift.core.bregman.divergences import Divergence
 from reshift.core.bregman.generators import DIVERGENCES, divergence_for
 from reshift.core.errors import InputError, look_up, warn
-from reshift.inputs.containers import Predictions
-from reshift.inputs.knowledge import totals_of
+from reshift.inputs.groups import read_prior
+from reshift.inputs.predictions import Predictions
+from reshift.inputs.rows import read_weights
+from reshift.inputs.shares import read_exact_shares, read_per_class
 from reshift.storage.adjusters import Grouping, SavedAdjuster
 
 # The default loss gets a warning if it rules a class out for this share of the rows, judged on a sample of them.
@@ -54,14 +56,15 @@ class Request:
         by: Any,
     ) -> "Request":
         chosen, divergence = look_up(METHODS, method, "method"), divergence_for(loss)
-        divergence.check_classes(len(predictions.names))
-        totals = totals_of(predictions, prior, by)
-        is_plain = by is None and np.array_equal(totals[0].lower, totals[0].upper)
+        divergence.check_classes(len(predictions.classes))
+        weights = read_weights(predictions, sample_weight)
+        totals = read_prior(predictions, prior, by, weights).totals
+        is_plain = len(totals) == 1 and totals[0].by is None and np.array_equal(totals[0].lower, totals[0].upper)
         task = Task(
             probs,
             totals[0].lower[0] if is_plain else totals,
-            None if source_prior is None else predictions.shares(source_prior, "source_prior"),
-            predictions.weights(sample_weight),
+            None if source_prior is None else read_exact_shares(source_prior, predictions.classes, "source_prior"),
+            weights,
             _widths(predictions, tolerance, chosen.tolerance),
         )
         if task.tolerance is not None and not chosen.takes_tolerance:
@@ -100,14 +103,14 @@ class Request:
         saved = SavedAdjuster(
             method=self.method_name,
             loss=self._loss_name,
-            classes=self.predictions.classes,
+            classes=self.predictions.classes.saved,
             groupings=groupings,
             source_prior=task.source_prior,
             tolerance=task.tolerance,
             gain=certificate.gain,
             breakdown=certificate.breakdown,
             logits=self.predictions.logits,
-            one_column=self.predictions.positive_only,
+            one_column=self.predictions.classes.one_column,
         )
         return saved, rule
 
@@ -131,7 +134,7 @@ class Request:
         share = new_zeros.max() / len(adjusted_sample)
         if share >= MANY_ZEROS and new_zeros.max() > 1:
             warn(
-                f"the default loss, Brier score, gives the class {self.predictions.names[new_zeros.argmax()]!r} a "
+                f"the default loss, Brier score, gives the class {self.predictions.classes[new_zeros.argmax()]!r} a "
                 f"probability of exactly 0 in about {share:.0%} of rows, which loses their ranking. "
                 'Pass loss="log" to keep it, as after undersampling, or loss="brier" to accept the zeros'
             )
@@ -139,8 +142,8 @@ class Request:
 
 def _widths(predictions: Predictions, tolerance: Any, default: float) -> Floats | None:
     if tolerance is None or (isinstance(tolerance, int | float) and tolerance == 0):
-        return np.full(len(predictions.names), default) if default else None
-    widths = predictions.per_class(tolerance, "tolerance")
+        return np.full(len(predictions.classes), default) if default else None
+    widths = read_per_class(tolerance, predictions.classes, "tolerance")
     if widths.max() > 1:
         raise InputError(f"tolerance is a share, between 0 and 1; got {widths.max():g}")
     return widths if widths.any() else None

@@ -16,7 +16,9 @@ from reshift.core.errors import InputError, look_up, naming_classes, warn
 from reshift.core.estimate.estimators import ESTIMATORS
 from reshift.core.estimate.inference import MAX_CLASSES, Estimation, calibrate, percentile_interval
 from reshift.core.names import listed
-from reshift.inputs.containers import Predictions
+from reshift.inputs.labels import read_labelled, require_each_class
+from reshift.inputs.predictions import Predictions
+from reshift.inputs.rows import read_features, read_weights
 
 INTERVALS = ("bootstrap", "analytic", "auto")
 
@@ -38,7 +40,6 @@ class PriorEstimate:
     weights: Any
     calibrator: Calibrator
     _estimation: Estimation = field(repr=False)
-    _valid: Predictions = field(repr=False)
     diagnosis: Diagnosis | None = field(default=None, repr=False)
 
     def interval(
@@ -66,8 +67,8 @@ class PriorEstimate:
             low, high = self._estimation.analytic_interval(level)
         else:
             low, high = self._bootstrap(level, resamples, seed, progress)
-        prior = np.asarray(self.prior)
-        return self._valid.by_class(np.minimum(low, prior)), self._valid.by_class(np.maximum(high, prior))
+        # These give a Series if the prior is one.
+        return np.minimum(low, self.prior), np.maximum(high, self.prior)
 
     def interval_method(self, method: str = "auto") -> str:
         """What `interval` runs for this method: "bootstrap" or "analytic"."""
@@ -128,38 +129,38 @@ def estimate_prior(
     """
     estimator, family = (look_up(ESTIMATORS, method, "method"), look_up(CALIBRATIONS, calibration, "calibration"))
     valid = Predictions.of(valid_probs, "valid_probs", classes, logits=logits)
-    count = len(valid.names)
+    count = len(valid.classes)
     if count > MAX_CLASSES:
         raise InputError(f"valid_probs has {count:,} classes; estimation takes {MAX_CLASSES:,} at most")
-    target = Predictions.of(target_probs, "target_probs", logits=logits).aligned(valid.classes, count, "target_probs")
-    labels = valid.labels(valid_labels, "valid_labels", missing_allowed=True)
-    known = valid.labelled_rows(labels, 1, "valid_labels")
-    valid, labels = valid.only(known), labels[known]
-    valid_weights, target_weights = (
-        valid.weights(valid_weight, "valid_weight"),
-        target.weights(target_weight, "target_weight"),
-    )
+    target = Predictions.of(target_probs, "target_probs", logits=logits)
+    target = target.aligned(valid.classes.saved, count, "target_probs")
+    valid, labels = read_labelled(valid, valid_labels, "valid_labels")
+    valid_weights = read_weights(valid, valid_weight, "valid_weight")
+    target_weights = read_weights(target, target_weight, "target_weight")
     if valid_weights is not None:
-        valid.require_each_class(labels[valid_weights > 0], 1, "valid_weight")
+        require_each_class(labels[valid_weights > 0], valid.classes, 1, "valid_weight")
     if method == "em" and not logits:
         _refuse_one_hot(valid.values, labels, target.values)
 
     floor = None if logits else 0.0 if family.scale == "fixed" else zero_floor(valid.values)
     valid_logits, target_logits = logit_columns(valid.values, floor), logit_columns(target.values, floor)
-    with naming_classes(valid.names):
+    with naming_classes(valid.classes):
         scaling = calibrate(family, valid_logits, labels, valid_weights)
         estimation = Estimation(
             estimator, family, scaling, valid_logits, labels, target_logits, valid_weights, target_weights
         )
         estimate = estimation.estimate()
-    if absent := [name for name, share in zip(valid.names, estimate.prior, strict=True) if share == 0]:
+    if absent := [name for name, share in zip(valid.classes, estimate.prior, strict=True) if share == 0]:
         warn(
             f"the estimated share of {listed(absent)} is exactly 0, so correcting by it rules that out in every row; "
             "this often means that more than the shares has changed"
         )
     diagnosis = None
     if diagnose:
-        features = valid.features(valid_features, "valid_features"), target.features(target_features, "target_features")
+        features = (
+            read_features(valid, valid_features, "valid_features"),
+            read_features(target, target_features, "target_features"),
+        )
         diagnosis = diagnose_checked(valid.probs, labels, target.probs, *features)
         if diagnosis.verdict == OTHER_SHIFT:
             warn(
@@ -167,8 +168,8 @@ def estimate_prior(
                 f"{diagnosis.reason} {diagnosis.advice}"
             )
     prior, source_prior, weights = map(valid.by_class, (estimate.prior, estimate.source, estimate.weights))
-    calibrator = Calibrator(scaling, valid.classes, floor)
-    return PriorEstimate(prior, source_prior, weights, calibrator, estimation, valid, diagnosis)
+    calibrator = Calibrator(scaling, valid.classes.saved, floor)
+    return PriorEstimate(prior, source_prior, weights, calibrator, estimation, diagnosis)
 
 
 def _refuse_one_hot(valid: Floats, labels: Integers, target: Floats) -> None:

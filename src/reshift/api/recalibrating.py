@@ -10,8 +10,9 @@ import numpy as np
 
 from reshift.core.calibrate.recalibration import MAX_CLASSES, floor_for, recalibration
 from reshift.core.errors import InputError, warn
-from reshift.inputs.containers import Predictions
+from reshift.inputs.labels import read_labels
 from reshift.inputs.matching import NO_LABEL
+from reshift.inputs.predictions import Predictions
 from reshift.storage.recalibrators import SavedRecalibrator, read_recalibrator, write_recalibrator
 
 
@@ -62,10 +63,10 @@ class Recalibrator:
         return self._fit(Predictions.of(probs, "probs", self.classes, logits=self.logits), labels)
 
     def _fit(self, predictions: Predictions, labels: Any) -> Self:
-        count = len(predictions.names)
+        count = len(predictions.classes)
         if count > MAX_CLASSES:
             raise InputError(f"probs has {count:,} classes; recalibration takes {MAX_CLASSES:,} at most")
-        columns = predictions.labels(labels, "labels", missing_allowed=True)
+        columns = read_labels(predictions, labels, "labels")
         known, probs = columns != NO_LABEL, predictions.probs
         if not known.any():
             raise InputError("labels: every label is missing, and recalibration needs at least one")
@@ -76,7 +77,7 @@ class Recalibrator:
                 "check that the labels name the classes as the columns do"
             )
         counts = np.bincount(columns[known], minlength=count).tolist()
-        return self._take(SavedRecalibrator(predictions.classes, fitted, counts, bool(self.logits)))
+        return self._take(SavedRecalibrator(predictions.classes.saved, fitted, counts, bool(self.logits)))
 
     def _take(self, saved: SavedRecalibrator) -> Self:
         self._fitted = saved
@@ -96,7 +97,7 @@ class Recalibrator:
         return self._fit(predictions, labels)._corrected(predictions, as_frame)
 
     def _corrected(self, predictions: Predictions, as_frame: bool) -> Any:
-        return predictions.like_original(self._fitted.recalibration.apply(predictions.probs), as_frame=as_frame)
+        return predictions.container.filled_with(self._fitted.recalibration.apply(predictions.probs), as_frame=as_frame)
 
     def save(self, path: str | os.PathLike[str], *, column: str | None = None) -> None:
         """Write versioned JSON, which `load` and `reshift apply` read.

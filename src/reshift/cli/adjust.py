@@ -1,22 +1,23 @@
 """reshift adjust"""
 
 from argparse import Namespace
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from reshift.api.adjusting import Adjuster
 from reshift.cli.correcting import correct
+from reshift.cli.knowledge import add_prior_options, likely_classes, parse_shares, stated_priors
 from reshift.cli.options import Reading, add_command, add_output_options, add_reading_options
 from reshift.cli.outputs import Outputs
-from reshift.cli.reading import Batch, PredictionsFile, open_predictions
-from reshift.cli.share_tables import ShareTable, for_lone_column
-from reshift.cli.shares import Shares, has_ranges, parse_shares, parse_tolerance
+from reshift.cli.reading import Batch, open_predictions
 from reshift.cli.summary import describe_adjustment, with_guarantee
 from reshift.core.adjust.adjusters import METHODS
 from reshift.core.arrays import Floats
 from reshift.core.bregman.generators import DIVERGENCES
 from reshift.core.errors import InputError
+from reshift.inputs.groups import read_prior
+from reshift.inputs.share_tables import ShareTable
+from reshift.inputs.shares import parse_fraction
 
 
 def register(commands: Any) -> None:
@@ -26,21 +27,7 @@ def register(commands: Any) -> None:
         "Correct predictions for known class shares.",
         "reshift adjust preds.csv --prior cat=0.3,dog=0.7 --loss log -o out.csv",
     )
-    parser.add_argument(
-        "--prior",
-        required=True,
-        action="append",
-        metavar="SHARES",
-        help="the new shares, as cat=0.3,dog=0.7 (or percentages, or counts); a share may be a range, as in "
-        "0.1..0.3, or ? if unknown; one share with --column; a table of shares with --by",
-    )
-    parser.add_argument(
-        "--by",
-        action="append",
-        default=[],
-        metavar="COLUMN",
-        help="adjust each group to its own row of the table --prior; repeat both for overlapping groups",
-    )
+    add_prior_options(parser)
     parser.add_argument(
         "--loss",
         type=str.lower,
@@ -63,33 +50,10 @@ def register(commands: Any) -> None:
     parser.set_defaults(action=adjust)
 
 
-@dataclass(frozen=True)
-class Stated:
-    """One --prior: a table with its --by, or typed shares for all the rows."""
-
-    text: str
-    by: str | None
-    shares: ShareTable | Shares
-
-    @property
-    def classes(self) -> list[str] | None:
-        if isinstance(self.shares, ShareTable):
-            return self.shares.classes
-        return list(self.shares) if isinstance(self.shares, dict) else None
-
-    def for_columns(self, source: PredictionsFile) -> Any:
-        if not isinstance(self.shares, ShareTable):
-            return _for_columns(self.shares, source)
-        if source.lone is None:
-            return self.shares.shares()
-        by_group = self.shares.shares_of(source.lone, source.labels_seen)
-        return {group: _for_columns(shares, source) for group, shares in by_group.items()}
-
-
 def adjust(options: Namespace) -> None:
-    stated = _stated(options.prior, options.by, options.encoding)
-    tables = [each.text for each in stated if each.by]
-    outputs = Outputs.of(options, map(Path, tables))
+    priors = stated_priors(options)
+    tables = [Path(prior.sheet.source) for prior in priors.values() if isinstance(prior, ShareTable)]
+    outputs = Outputs.of(options, tables)
     method = METHODS[options.method]
     if (options.source_prior is None) == method.takes_source_prior:
         raise InputError("--method ppa and --source-prior go together: no other method uses the old shares")
@@ -97,80 +61,37 @@ def adjust(options: Namespace) -> None:
     if options.loss not in (None, own_loss):
         raise InputError(f"--method {options.method} adjusts for {own_loss}, which contradicts --loss {options.loss}")
     source_prior = None if options.source_prior is None else parse_shares(options.source_prior, "--source-prior")
-    tolerance = parse_tolerance(options.tolerance)
+    tolerance = (parse_shares if "=" in options.tolerance else parse_fraction)(options.tolerance, "--tolerance")
     reading = Reading.of(options, tuple(options.by))
 
-    with open_predictions(options.table, reading, stated[0].classes, once=outputs.table is None) as source:
+    with open_predictions(options.table, reading, likely_classes(priors), once=outputs.table is None) as source:
         rows = source.load()
-        priors = [each.for_columns(source) for each in stated]
+        predictions = source.predictions(rows)
+        with rows.located(by_file=False):
+            groups = {by: None if by is None else rows.groups[by] for by in priors}
+            known = read_prior(predictions, list(priors.values()), groups, rows.weights)
         adjuster = Adjuster(
-            priors if len(priors) > 1 else priors[0],
+            known,
             method=options.method,
             loss=own_loss or "brier",
-            source_prior=None if source_prior is None else _exact_for_columns(source_prior, source),
-            tolerance=_tolerance_for_columns(tolerance, source),
-            classes=source.classes,
+            source_prior=source_prior,
+            tolerance=tolerance,
             logits=reading.logits,
         )
-        by = {each.by: rows.groups.get(str(each.by)) for each in stated} if tables else None
-        with rows.located(tables):
-            adjuster.fit(rows.values, sample_weight=rows.weights, by=by)
+        with rows.located():
+            adjuster.fit(predictions, sample_weight=rows.weights)
         if outputs.save is not None:
             adjuster.save(outputs.save, column=source.lone_column)
 
         def transform(batch: Batch) -> Floats:
-            with batch.located(tables):
+            with batch.located():
                 return adjuster.transform(batch.values, by=batch.groups or None)
 
-        about = {"ranges": has_ranges(priors), "disagreement": adjuster.disagreement_}
+        shares_as_read = f"Shares: {'; '.join(known.readings)}."
+        about = {"ranges": known.has_ranges, "disagreement": adjuster.disagreement_, "reading": [shares_as_read]}
         # Writing reads the table again, so its rows need not be held meanwhile.
         loaded = rows if outputs.table is None else None
-        del rows, by
+        del rows, groups, predictions
         summary = correct(source, outputs, transform, about, groups=adjuster.groups_, loaded=loaded)
     summary = with_guarantee(summary, adjuster)
     outputs.report(summary, describe_adjustment(summary))
-
-
-def _stated(priors: list[str], by: list[str], encoding: str) -> list[Stated]:
-    """The tables, each with its --by, and then any shares for all the rows."""
-    typed = [text for text in priors if not by or (not Path(text).exists() and _looks_typed(text))]
-    tables = [text for text in priors if text not in typed]
-    if len(tables) != len(by):
-        raise InputError(
-            "with --by, --prior names a table that has a row of shares for each group; give one for each --by"
-        )
-    if len(typed) > 1 or len(set(by)) < len(by):
-        raise InputError(
-            f"{'--prior is' if len(typed) > 1 else 'one --by is'} given twice; each table needs its own --by"
-        )
-    return [
-        *(Stated(path, name, ShareTable(Path(path), name, encoding)) for path, name in zip(tables, by, strict=True)),
-        *(Stated(text, None, parse_shares(text, "--prior")) for text in typed),
-    ]
-
-
-def _looks_typed(text: str) -> bool:
-    return "=" in text or not any(character.isalpha() for character in text)
-
-
-def _for_columns(shares: Shares, source: PredictionsFile) -> Any:
-    return shares if source.lone is None else for_lone_column(shares, source.lone, source.classes)
-
-
-def _exact_for_columns(shares: Shares, source: PredictionsFile) -> Any:
-    if has_ranges(shares):
-        raise InputError("--source-prior takes no ranges")
-    if source.lone is None:
-        return shares
-    other, own = _for_columns(shares, source).values()
-    if own is None and other is None:
-        raise InputError("--source-prior needs a share")
-    return [other, 1 - other] if own is None else [1 - own, own]
-
-
-def _tolerance_for_columns(tolerance: Any, source: PredictionsFile) -> Any:
-    if source.lone is None or not isinstance(tolerance, dict):
-        return tolerance
-    # Of two classes, each is wrong by as much as the other.
-    source.lone.require_sides(list(tolerance))
-    return min(tolerance.values())

@@ -9,10 +9,10 @@ import numpy as np
 
 from reshift.api.adjusting import Adjuster
 from reshift.cli.correcting import correct
+from reshift.cli.knowledge import has_ranges
 from reshift.cli.options import Reading, add_command, add_output_options, add_reading_options
 from reshift.cli.outputs import Outputs
 from reshift.cli.reading import Batch, PredictionsFile
-from reshift.cli.shares import has_ranges
 from reshift.cli.summary import describe, describe_adjustment, with_guarantee
 from reshift.core.arrays import Floats
 from reshift.core.errors import InputError
@@ -64,9 +64,8 @@ def _adjust(options: Namespace, outputs: Outputs) -> None:
         source, order = _for_model(file, reading, adjuster.classes_, len(adjuster.tolerance_), adjuster.column_)
 
         def transform(batch: Batch) -> Floats:
-            with batch.located([options.model] * len(by)):
-                groups = list(batch.groups.values()) or None
-                return adjuster.transform(batch.values[:, np.argsort(order)], by=groups)[:, order]
+            with batch.located():
+                return adjuster.transform(batch.values[:, np.argsort(order)], by=batch.groups or None)[:, order]
 
         groups = dict(zip(by, adjuster.groups_.values(), strict=True))
         about = {"guarantee_scope": None if adjuster.calibrator else "on the rows it was fitted on"}
@@ -104,6 +103,6 @@ def _for_model(
         # The model may know its classes by the names of another file's columns.
         saved = [without_prefix(name) for name in saved]
         source = PredictionsFile(file, reading, saved)
-    if source.lone is None:
+    if not source.classes.one_column:
         return source, positions_of(source.classes, saved, file.source)
-    return source, [0, 1] if source.lone.require_sides(saved)[1] else [1, 0]
+    return source, [0, 1] if source.classes.require_sides(saved, file.source)[1] else [1, 0]

@@ -2,29 +2,21 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 
 import numpy as np
 
 from reshift.cli.options import Reading
 from reshift.core.errors import InputError, warn
-from reshift.core.names import NameIndex, listed
-from reshift.inputs.matching import (
-    NEGATIVE,
-    POSITIVE,
-    find_classes,
-    hints_at_negative,
-    is_missing,
-    may_be_top_score,
-    sides_of,
-    words,
-)
+from reshift.core.names import is_missing, listed
+from reshift.inputs.classes import Classes
+from reshift.inputs.matching import find_classes
+from reshift.inputs.scores import warn_of_top_score
+from reshift.inputs.words import DECISION, NEGATIVE, POSITIVE, hints_at_negative, words
 from reshift.tables.predictions import ClassColumns, class_columns
 from reshift.tables.table import Table
 
 # What is judged of the other columns is judged by this many rows.
 SAMPLE_ROWS = 1000
-PREDICTION_WORDS = {"pred", "predict", "predicted", "prediction", "yhat", "decision"}
 
 
 def choose_columns(head: Table, reading: Reading, classes: Sequence[str] | None) -> ClassColumns:
@@ -88,27 +80,25 @@ def _other_columns(found: ClassColumns, reading: Reading) -> Iterator[tuple[int,
 def _refuse_top_score(found: ClassColumns, reading: Reading) -> None:
     """The score of the predicted label is never below one over the number of classes."""
     table, least = found.table, np.nanmin(found.values[:, 1], initial=1)
+    own = table.names[found.columns[0]]
     for column, name in _other_columns(found, reading):
-        own = set(words(name))
-        if own & PREDICTION_WORDS or own & {"label", "class"}:
-            with suppress(InputError):
-                count = sum(not is_missing(value) for value in table.categories(column, blank_allowed=True)[0])
-                if 2 <= count <= 20 and least >= 1 / count and not _holds_fractions(table, column):
-                    break
-    else:
-        # Hugging Face calls the predicted class `label`, which is easily taken for the truth.
-        name = table.names[found.columns[0]]
-        if may_be_top_score(name, found.values[:, 1]) or (least >= 0.5 and (name, reading.label) == ("score", "label")):
-            warn(
-                f"{table.source}: {name!r} is never below 0.5, so it may be the score of each row's predicted label; "
-                "pass --same-class if it is one class's probability"
+        count = _count_of_classes(table, column) if {*DECISION, "label", "class"} & set(words(name)) else 0
+        if 2 <= count <= 20 and least >= 1 / count:
+            raise InputError(
+                f"{table.source}: {own!r} is never below {1 / count:.2g}, so it looks like the score of the label "
+                f"predicted in {name!r}, which is another class from row to row. Export every class's probability "
+                "(PyCaret: raw_score=True; Hugging Face: top_k=None), or pass --same-class if it is one class's"
             )
-        return
-    raise InputError(
-        f"{table.source}: {table.names[found.columns[0]]!r} is never below {1 / count:.2g}, so it looks like the "
-        f"score of the label predicted in {name!r}, which is another class from row to row. Export every class's "
-        "probability (PyCaret: raw_score=True; Hugging Face: top_k=None), or pass --same-class if it is one class's"
-    )
+    # Hugging Face calls the predicted class `label`, which is easily taken for the truth.
+    if least >= 0.5 and (own, reading.label) == ("score", "label"):
+        warn_of_top_score(own)
+
+
+def _count_of_classes(table: Table, column: int) -> int:
+    with suppress(InputError):
+        if not _holds_fractions(table, column):
+            return sum(not is_missing(value) for value in table.categories(column, blank_allowed=True)[0])
+    return 0
 
 
 def _holds_fractions(table: Table, column: int) -> bool:
@@ -128,41 +118,16 @@ def complement_of(found: ClassColumns, reading: Reading) -> str | None:
     return None
 
 
-@dataclass(frozen=True)
-class LoneColumn:
-    """What is known of the class of the one probability column."""
-
-    name: str
-    stated: bool
-    negative: str | None
-    # The class that the column's neighbours show it to be, if its name only hints at it.
-    alias: str | None = None
-
-    @staticmethod
-    def of(found: ClassColumns, reading: Reading) -> "LoneColumn":
-        name = found.classes[1]
-        stated = name != _own_name(found.table, found.columns[0])
-        # Beside churn_1_PREDICTION, churn_0_PREDICTION is surely class 0's.
-        if not stated and hints_at_negative(name) and POSITIVE & set(words(complement_of(found, reading) or "")):
-            return LoneColumn(name, stated, reading.negative, next(word for word in words(name) if word in NEGATIVE))
-        return LoneColumn(name, stated, reading.negative)
-
-    def sides(self, names: Sequence[str]) -> list[bool] | None:
-        """For each of one or two class names, whether it is this column's. None if that is unclear."""
-        index = NameIndex(names)
-        other = None if self.negative is None else index.find_class(self.negative)
-        if other is not None and len(names) <= 2:
-            return [place != other for place in range(len(names))]
-        return sides_of(names, self.name if index.matches(self.name) else self.alias or self.name, stated=self.stated)
-
-    def require_sides(self, names: Sequence[str]) -> list[bool]:
-        sides = self.sides(names)
-        if sides is None:
-            raise InputError(
-                f"cannot tell whether {self.name!r} or the other class is meant by {listed(names)}; name the class "
-                "of --column with --positive, and use that name (or, over a table's shares, the heading 'rate')"
-            )
-        return sides
+def classes_of(found: ClassColumns, reading: Reading) -> Classes:
+    if len(found.columns) > 1:
+        return Classes.of(found.classes, stated=any(name for name, _ in reading.columns))
+    heading = _own_name(found.table, found.columns[0])
+    stated = reading.negative is not None, found.classes[1] != heading
+    alias = None
+    # Beside churn_1_PREDICTION, churn_0_PREDICTION is surely class 0's.
+    if hints_at_negative(heading) and POSITIVE & set(words(complement_of(found, reading) or "")) and not stated[1]:
+        alias = next(word for word in words(heading) if word in NEGATIVE)
+    return Classes(tuple(found.classes), stated, one_column=True, heading=heading, alias=alias)
 
 
 def predicted_class_columns(found: ClassColumns, reading: Reading) -> list[str]:
@@ -175,13 +140,15 @@ def predicted_class_columns(found: ClassColumns, reading: Reading) -> list[str]:
             named = [value for value in values if not is_missing(value)]
             if not 0 < len(named) <= len(found.classes):
                 continue
-            if PREDICTION_WORDS.intersection(words(name)) and not _holds_fractions(sample.table, column):
+            if DECISION.intersection(words(name)) and not _holds_fractions(sample.table, column):
                 stale.append(name)
             # Whatever the classes are called, each value goes with one likeliest class.
             elif len(named) > 1 and known.sum() > 10 * len(named):
                 pairs = set(zip(codes[known].tolist(), sample.values[known].argmax(1).tolist(), strict=True))
-                stale += [name] * (len(pairs) == len(named) == len({likeliest for _, likeliest in pairs}))
+                if len(pairs) == len(named) == len({likeliest for _, likeliest in pairs}):
+                    stale.append(name)
             elif len(named) > 1 and len(found.columns) > 1:
                 labels = sample.labels(column, missing_allowed=True)
-                stale += [name] * bool((labels == sample.values.argmax(1))[known].all())
+                if (labels == sample.values.argmax(1))[known].all():
+                    stale.append(name)
     return stale

@@ -7,14 +7,15 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from reshift.api.deciding import decide
 from reshift.cli.columns import complement_of, predicted_class_columns
 from reshift.cli.outputs import Outputs
 from reshift.cli.reading import Batch, PredictionsFile
+from reshift.cli.summary import columns_as_read
 from reshift.cli.tally import Tally
 from reshift.core.arrays import Booleans, Floats
 from reshift.core.errors import InputError
-from reshift.inputs.matching import positions_of
+from reshift.core.names import listed
+from reshift.inputs.costs import Costs, read_costs
 from reshift.tables.table import Table
 from reshift.tables.writing import Write, with_text_column, writing_table
 
@@ -35,9 +36,8 @@ def correct(
 
     `groups` lists the groups of each grouping. `loaded` spares a second reading where no table is written.
     """
-    costs = _costs_in_order(source, outputs.costs)
-    matrix = None if costs is None else np.array([list(row.values()) for row in costs.values()])
-    tally = Tally(source.classes, groups or {}, matrix, streaming=not source.was_loaded)
+    costs = None if outputs.costs is None else read_costs(outputs.costs, source.classes, outputs.costs.source)
+    tally = Tally(list(source.classes), groups or {}, costs, streaming=not source.was_loaded)
     broken_pipe = None
     with nullcontext() if outputs.table is None else writing_table(outputs.table, source.file.head) as write:
         if write is None and loaded is not None:
@@ -63,20 +63,10 @@ def correct(
             write_figure(shares_plot(summary, tally.reliability), outputs.plot)
         if broken_pipe is not None:
             raise broken_pipe
-    return summary | {"notes": _notes(source, outputs, summary)}
-
-
-def _costs_in_order(source: PredictionsFile, costs: dict[str, Any] | None) -> dict[str, dict[str, float]] | None:
-    if costs is None:
-        return None
-    names = list(costs)
-    places = positions_of(names, source.classes, "--costs") if source.lone is None else _sides(source, names)
-    return {name: costs[names[places.index(place)]] for place, name in enumerate(source.classes)}
-
-
-def _sides(source: PredictionsFile, names: list[str]) -> list[int]:
-    assert source.lone is not None
-    return positions_of(list(map(int, source.lone.require_sides(names))), [0, 1], "--costs")
+    reading = [columns_as_read(source), *about.get("reading", ())]
+    if costs is not None:
+        reading.append(f"Costs: {costs.reading} ({listed(costs.decisions, 6)}).")
+    return summary | {"reading": reading, "notes": _notes(source, outputs, summary)}
 
 
 def _write(
@@ -86,22 +76,21 @@ def _write(
     present: Booleans,
     corrected: Floats,
     decision: str | None,
-    costs: dict[str, dict[str, float]] | None,
+    costs: Costs | None,
 ) -> None:
     probs = corrected
     if not present.all():
         probs = np.full((len(piece), corrected.shape[1]), np.nan)
         probs[present] = corrected
-    changes: dict[int, Any] = dict(source.found.replaced_by(probs))
+    changes = source.found.replaced_by(piece, probs)
     if decision is not None:
         piece, column = with_text_column(piece, decision)
         if column in source.columns_in_use:
             raise InputError(f"--decision would overwrite the column {decision!r}, which is in use")
+        # The additive method can leave [0, 1].
+        chosen = corrected.argmax(1) if costs is None else costs.cheapest(corrected.clip(0))
         decisions = np.full(len(piece), None)
-        if len(corrected):
-            # The additive method can leave [0, 1].
-            bounded = corrected.clip(0) / corrected.clip(0).sum(1, keepdims=True)
-            decisions[present] = decide(bounded, costs, classes=source.classes if costs else source.class_names)
+        decisions[present] = np.array(source.class_names if costs is None else costs.decisions, object)[chosen]
         changes[column] = pa.array(decisions, pa.string())
     write(piece, changes)
 
@@ -115,7 +104,7 @@ def _notes(source: PredictionsFile, outputs: Outputs, summary: Mapping[str, Any]
         notes.append(f"Rows with a missing label, which are not scored: {unlabelled:,}.")
     if source.found.logits and outputs.table is not None:
         notes.append("The columns of logits now hold probabilities.")
-    if source.lone is not None and (other := complement_of(source.found, source.reading)):
+    if source.classes.one_column and (other := complement_of(source.found, source.reading)):
         notes.append(f"The column {other!r} is left as it was, so the two no longer sum to 1.")
     if summary["rows_with_new_class"]:
         rewritten = outputs.decision and source.file.head.find(outputs.decision)

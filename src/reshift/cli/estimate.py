@@ -16,13 +16,13 @@ from reshift.cli.options import Once, Reading, add_command, add_features_option,
 from reshift.cli.outputs import Outputs
 from reshift.cli.reading import Batch
 from reshift.cli.samples import open_samples
-from reshift.cli.shares import parse_fraction
 from reshift.cli.summary import class_lines, describe_adjustment, printable, with_guarantee
 from reshift.core.arrays import Floats
 from reshift.core.calibrate.calibrators import CALIBRATIONS
 from reshift.core.diagnose.diagnosis import OTHER_SHIFT
 from reshift.core.errors import InputError, warn
 from reshift.core.estimate.estimators import ESTIMATORS
+from reshift.inputs.shares import parse_fraction
 from reshift.tables.user_files import PIPE
 
 # With more groups than this, a bootstrap for each would take too long.
@@ -77,8 +77,8 @@ def estimate(options: Namespace) -> None:
         parts = target.by_group(options.by) if options.by else {None: target}
         estimates = {group: _estimate(valid, rows, group, options) for group, rows in parts.items()}
         interval = "analytic" if options.interval == "auto" and len(parts) > MAX_BOOTSTRAPS else options.interval
-        findings = {group: _findings(each, source.classes, level, interval) for group, each in estimates.items()}
-        adjuster = _fitted(estimates, target, source.classes)
+        findings = {group: _findings(each, list(source.classes), level, interval) for group, each in estimates.items()}
+        adjuster = _fitted(estimates, target, list(source.classes))
         if outputs.save is not None:
             adjuster.save(outputs.save, column=source.lone_column)
 

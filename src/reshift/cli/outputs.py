@@ -10,8 +10,10 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from reshift.cli.share_tables import read_costs
+from reshift.cli.knowledge import read_sheet
 from reshift.core.errors import InputError
+from reshift.inputs.sheets import Sheet
+from reshift.tables.table import Layout
 from reshift.tables.user_files import PIPE
 from reshift.tables.writing import check_writable
 
@@ -24,7 +26,7 @@ class Outputs:
     json: bool
     # The column for each row's decision, and the costs to decide by.
     decision: str | None
-    costs: dict[str, dict[str, float]] | None
+    costs: Sheet | None
 
     @staticmethod
     def of(options: Namespace, other_inputs: Iterable[Path] = (), *, pipe_by_default: bool = True) -> "Outputs":
@@ -45,7 +47,7 @@ class Outputs:
             options.plot,
             options.json,
             options.decision or ("decision" if options.costs else None),
-            read_costs(options.costs, options.encoding) if options.costs else None,
+            read_sheet(options.costs, Layout(options.encoding)) if options.costs else None,
         )
 
     def report(self, summary: Mapping[str, Any], lines: Iterable[str]) -> None:

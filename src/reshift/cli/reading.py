@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -12,13 +13,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from tqdm import tqdm
 
-from reshift.cli.columns import LoneColumn, choose_columns
+from reshift.cli.columns import choose_columns, classes_of
 from reshift.cli.options import Reading
 from reshift.core.arrays import Booleans, Floats, Integers, rows_by_code, softmax
-from reshift.core.checks import check_logits, check_probs, check_size
+from reshift.core.checks import check_size
 from reshift.core.errors import ConvergenceError, GroupError, InputError, RowError, warn
-from reshift.core.names import NameIndex, plain
-from reshift.inputs.matching import NO_LABEL, is_missing, meaning
+from reshift.core.names import is_missing, plain
+from reshift.inputs.classes import Classes
+from reshift.inputs.groups import CROSSED_COLUMNS, CROSSED_VALUES
+from reshift.inputs.labels import LabelReader
+from reshift.inputs.predictions import Container, Predictions
+from reshift.inputs.scores import checked, warn_of_misreadings
+from reshift.inputs.words import meaning
 from reshift.sources.splitting import swapped_truth
 from reshift.tables.predictions import ClassColumns
 from reshift.tables.table import Table, joined, joined_row_numbers, unquoted
@@ -71,19 +77,17 @@ class Batch:
         return {name: self.take(rows) for name, rows in zip(names, rows_by_code(codes, len(names)), strict=True)}
 
     @contextmanager
-    def located(self, group_files: Sequence[object] = ()) -> Iterator[None]:
-        """Restate a fault in these rows by file, row and column. `group_files` hold each grouping's groups."""
+    def located(self, *, by_file: bool = True) -> Iterator[None]:
+        """Restate a fault in these rows by file, row and column, and any other `by_file`."""
         table = self.found.table
         with self.found.located():
             try:
                 yield
             except GroupError as error:
-                column = table.require(list(self.groups)[error.grouping], "--by")
-                problem = f"{group_files[error.grouping]} {error.problem[error.problem.index('has no group') :]}"
-                raise table.fault(error.row, [column], problem) from None
-            except RowError:
-                raise
+                raise table.fault(error.row, _group_columns(table, error.by), error.problem) from None
             except (InputError, ConvergenceError) as error:
+                if isinstance(error, RowError) or not by_file:
+                    raise
                 raise InputError(f"{table.source}: {error}") from None
 
 
@@ -94,12 +98,13 @@ class PredictionsFile:
         self.file, self.reading, self._known_classes = file, reading, classes or ()
         head = file.head
         self.found = choose_columns(head, reading, classes)
-        self.classes = self.found.classes
-        self.lone = LoneColumn.of(self.found, reading) if len(self.found.columns) == 1 else None
+        self._classes = classes_of(self.found, reading)
+        judged = replace(self._classes, heading=None) if reading.same_class else self._classes
+        warn_of_misreadings(self.found.values[~np.isnan(self.found.values[:, 0])], judged, logits=reading.logits)
         self._label = None if reading.label is None else head.require(reading.label, "--label")
         self._weight = None if reading.weight is None else head.require(reading.weight, "--weight")
-        self._by = {name: head.require(name, "the groups") for name in reading.by}
-        self.labels_seen: list[str] = []
+        self._by = {name: _group_columns(head, name) for name in reading.by}
+        self._labels = LabelReader(replace(self._classes, labels=tuple(self._known_classes)), head.source)
         self.was_loaded = False
         if self._label is not None and (truth := swapped_truth(self.found, self._label)) is not None:
             warn(
@@ -109,32 +114,42 @@ class PredictionsFile:
             self._label = truth
 
     @property
+    def classes(self) -> Classes:
+        """With all that the labels have shown of them so far."""
+        return replace(self._classes, labels=tuple(self._labels.seen))
+
+    @property
     def lone_column(self) -> str | None:
         """The name of the one probability column, if there is only one."""
-        return None if self.lone is None else self.file.head.names[self.found.columns[0]]
+        return self.file.head.names[self.found.columns[0]] if self._classes.one_column else None
 
     @property
     def columns_in_use(self) -> set[int | None]:
-        return {*self.found.columns, self._label, self._weight, *self._by.values()}
+        return {*self.found.columns, self._label, self._weight, *chain(*self._by.values())}
 
     @cached_property
     def class_names(self) -> list[str]:
         """The classes, for a column of decisions. A lone column's go by the shares or labels, or are 0 and 1."""
-        if self.lone is None or self.reading.negative:
-            return self.classes
+        classes = self._classes
+        if not classes.one_column or classes.stated[0]:
+            return list(classes)
         for names in (self._known_classes, self._first_labels()):
-            if len(names) == 2 and names[0] != self.classes[0] and (sides := self.lone.sides(names)):
+            if len(names) == 2 and names[0] != classes[0] and (sides := classes.sides(names)):
                 return [names[sides.index(side)] for side in (False, True)]
-        if self.lone.stated:
-            return self.classes
-        return ["1", "0"] if meaning(self.lone.name) is False else ["0", "1"]
+        if classes.stated[1]:
+            return list(classes)
+        return ["1", "0"] if meaning(classes.alias or classes.heading) is False else ["0", "1"]
+
+    def predictions(self, batch: Batch) -> Predictions:
+        """These rows with all that is known of their classes, for any public function."""
+        return Predictions(batch.values, self.classes, Container(batch.values, batch.values.shape), self.found.logits)
 
     def _first_labels(self) -> list[str]:
         labels = [] if self._label is None else self.file.head.categories(self._label, blank_allowed=True)[0]
         return [label for label in labels if not is_missing(label)]
 
     def drop_labels(self) -> None:
-        self._label, self.labels_seen = None, []
+        self._label, self._labels = None, LabelReader(self._classes, self.file.source)
 
     def batches(self, features: Sequence[str] = ()) -> Iterator[tuple[Table, Booleans, Batch]]:
         """Each piece of the table, which of its rows have predictions, and those rows."""
@@ -153,17 +168,14 @@ class PredictionsFile:
                 bar.update(len(piece))
         if not predicted:
             raise InputError(f"{self.file.source} has no row with a prediction")
-        if self.lone is not None and self.labels_seen:
-            self.lone.require_sides(self.labels_seen)
+        self._labels.finish()
 
     def load(self, features: Sequence[str] = ()) -> Batch:
         """All the rows, and of the columns only those that are needed."""
         self.was_loaded = True
         parts, rows = [], 0
         for _, _, batch in self.batches(features):
-            # The piece's names and row numbers still locate faults.
-            names_only = replace(batch.found.table, cells=self.file.head.cells.slice(0, 0))
-            parts.append(replace(batch, found=replace(batch.found, table=names_only)))
+            parts.append(replace(batch, found=replace(batch.found, table=batch.found.table.without_cells())))
             rows += len(batch)
             check_size(rows, len(self.classes), self.file.source)
 
@@ -185,15 +197,16 @@ class PredictionsFile:
         table = found.table
         if len(table):
             with found.located():
-                found = replace(found, values=(check_logits if found.logits else check_probs)(found.values, ""))
-        groups = {name: table.encoded(column) for name, column in self._by.items()}
+                found = replace(found, values=checked(found.values, "", logits=found.logits))
+        groups = {name: _groups(table, columns) for name, columns in self._by.items()}
         columns = {name: table.require(name, "--features") for name in features}
         other_numbers = [column for column in (*columns.values(), self._weight) if column is not None]
         if other_numbers and pc.any(pc.match_substring(table.text(found.columns[0]), ",")).as_py():
             for column in other_numbers:
                 table.refuse_thousands_points(column)
         cut = {name: replace(table, cells=table.cells.select([column])) for name, column in columns.items()}
-        return Batch(found, self._labels(found), self._weights(table), groups, cut, missing)
+        labels = None if self._label is None else found.labels(self._label, missing_allowed=True, reader=self._labels)
+        return Batch(found, labels, self._weights(table), groups, cut, missing)
 
     @staticmethod
     def _feature(pieces: list[Table]) -> Any:
@@ -214,28 +227,20 @@ class PredictionsFile:
             raise table.fault(int(weights.argmin()), [self._weight], f"the weight {weights.min():g} is negative")
         return weights
 
-    def _labels(self, found: ClassColumns) -> Integers | None:
-        if self._label is None:
-            return None
-        if self.lone is None:
-            return found.labels(self._label, missing_allowed=True)
-        values, codes = found.table.categories(self._label, blank_allowed=True)
-        seen = self.labels_seen
-        named = NameIndex([*self.classes, *self._known_classes])
-        classes = {plain(value) for value in values if not is_missing(value) or (value and named.matches(value))}
-        # "none" is a gap only beside two classes.
-        if "none" in map(plain, values) and len((classes | set(seen)) - {"none"}) < 2:
-            classes.add("none")
-        for code, value in enumerate(values):
-            if plain(value) in classes and plain(value) not in seen:
-                if len(seen) == 2:
-                    problem = f"{value!r:.60} is a third class, but --column stands for two"
-                    raise found.table.fault(int((codes == code).argmax()), [self._label], problem)
-                seen.append(plain(value))
-        # A first class that is not recognised must be the other one. The last piece shows whether that held.
-        sides = self.lone.require_sides(seen) if len(seen) == 2 else self.lone.sides(seen) or [False]
-        labels = [int(sides[seen.index(plain(value))]) if plain(value) in classes else NO_LABEL for value in values]
-        return np.array(labels, int)[codes]
+
+def _group_columns(table: Table, by: str) -> list[int]:
+    """The column of this name, or the crossed columns that it lists."""
+    names = [by] if table.find(by) is not None else by.split(CROSSED_COLUMNS)
+    return [table.require(name, "the groups") for name in names]
+
+
+def _groups(table: Table, columns: list[int]) -> pa.DictionaryArray:
+    parts = [table.encoded(column) for column in columns]
+    if len(parts) == 1:
+        return parts[0]
+    return pc.binary_join_element_wise(
+        *(part.dictionary_decode() for part in parts), CROSSED_VALUES
+    ).dictionary_encode()
 
 
 def _lengthened(pieces: Iterator[Table]) -> Iterator[Table]:

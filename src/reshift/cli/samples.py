@@ -29,7 +29,7 @@ def open_samples(
         labelled = with_classes_of_labels(known, _as_far_as_found(replace(reading, by=()), known, reading.label))
         names = _feature_names(labelled, features)
         valid = labelled.load(names)
-        classes = labelled.classes if labelled.lone is None else labelled.labels_seen
+        classes = labelled.classes.labels or labelled.classes
         label = reading.label if unknown.head.find(str(reading.label)) is not None else None
         source = PredictionsFile(unknown, _as_far_as_found(reading, unknown, label), classes)
         try:

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 
 from reshift.api.adjusting import Adjuster
+from reshift.cli.reading import PredictionsFile
+from reshift.core.names import listed
 
 MAX_LINES = 20
 LOSS_NAMES = {"brier": "Brier score", "log": "log loss"}
@@ -58,12 +60,26 @@ def class_lines(columns: Mapping[str, Mapping[str, float]], most: int | None = M
         yield f"and {len(names) - len(shown):,} more classes; --json lists them all"
 
 
+def columns_as_read(source: PredictionsFile) -> str:
+    """Which column was taken for which class, and in which unit, so that a misreading shows at once."""
+    found, classes = source.found, source.classes
+    unit = "logits" if found.logits else "percentages" if found.scale == 100 else "probabilities"
+    headings = [found.table.names[column] for column in found.columns]
+    if classes.one_column:
+        guessed = "" if classes.stated[1] or source.class_names[1] == classes.heading else " (guessed)"
+        return f"Predictions: {headings[0]!r} holds {unit} of the class {source.class_names[1]!r}{guessed}."
+    of_classes = "those classes" if headings == list(classes) else listed(classes, 6)
+    return f"Predictions: {listed(headings, 6)} hold {unit} of {of_classes}."
+
+
 def describe(summary: Mapping[str, Any], done: str, remarks: Iterable[str] = ()) -> Iterator[str]:
     """`done` ends the first line, as in "3 rows, recalibrated". The remarks follow the shares."""
     groupings = summary.get("groupings", {"": summary["groups"]} if "groups" in summary else {})
     counts = " and ".join(f"{len(groups):,}" for groups in groupings.values())
-    where = f" in {counts} {'overlapping ' * (len(groupings) > 1)}groups" if counts else ""
+    kind = "overlapping groups" if len(groupings) > 1 else "groups"
+    where = f" in {counts} {kind}" if counts else ""
     yield f"{summary['rows']:,} rows{where}, {done}"
+    yield from map(printable, summary["reading"])
     yield from class_lines({"before": summary["shares_before"], "after": summary["shares_after"]})
     yield from remarks
     for key, name in SCORE_NAMES.items():

@@ -10,12 +10,12 @@ import numpy as np
 from reshift.cli.reading import Batch
 from reshift.core.arrays import Floats, Integers
 from reshift.core.errors import InputError
+from reshift.core.evaluate.losses import LOG_FLOOR, row_losses
 from reshift.core.evaluate.quality import Reliability, auc
 from reshift.core.names import NameIndex
+from reshift.inputs.costs import Costs
 from reshift.inputs.matching import NO_LABEL
 
-# As in the pipeline's points, so that an exact 0 does not make log loss infinite.
-LOG_FLOOR = 1e-5
 # AUC needs the rows side by side. Past this many probabilities, a stream's is taken on a random sample of them.
 AUC_CELLS = 1_000_000
 MOMENTS = {"before": "_before", "after": ""}
@@ -25,7 +25,7 @@ SCORES = ("brier", "log_loss", "accuracy", "cost")
 
 class Tally:
     def __init__(
-        self, classes: list[str], groups: Mapping[str, Sequence[Any]], costs: Floats | None, *, streaming: bool
+        self, classes: list[str], groups: Mapping[str, Sequence[Any]], costs: Costs | None, *, streaming: bool
     ) -> None:
         self._classes, self._costs, self._streaming = classes, costs, streaming
         self._groups = {name: NameIndex(known) for name, known in groups.items()}
@@ -68,14 +68,13 @@ class Tally:
                 self._sums[by][name] += _sums_by_code(term, codes, len(index.names))
 
     def _scores(self, probs: Floats, labels: Integers) -> dict[str, Floats]:
-        own = probs[np.arange(len(labels)), labels]
         scores = {
-            "brier": np.einsum("ij,ij->i", probs, probs) + 1 - 2 * own,
-            "log_loss": -np.log(np.maximum(own, LOG_FLOOR)),
+            "brier": row_losses("brier", probs.T, labels),
+            "log_loss": row_losses("log", probs.T, labels, LOG_FLOOR),
             "accuracy": probs.argmax(1) == labels,
         }
         if self._costs is not None:
-            scores["cost"] = self._costs[labels, (probs @ self._costs).argmin(1)]
+            scores["cost"] = self._costs.matrix[labels, self._costs.cheapest(probs)]
         return scores
 
     def _add_to_sample(self, arrays: list[Floats]) -> None:

@@ -47,9 +47,9 @@ class RowError(ClassError):
 
 
 class GroupError(RowError):
-    """A row's group has no shares. `grouping` counts the groupings from 0."""
+    """A row's group has no shares. `by` names the column of groups."""
 
-    grouping = 0
+    by = ""
 
 
 def warn(message: str) -> None:

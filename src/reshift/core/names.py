@@ -9,12 +9,24 @@ from itertools import repeat
 
 # What OpenML, tidymodels, mlr and others put before a class name.
 PREFIX = re.compile(r"(confidence[._]|\.?pred[._]|prob(?:a|ability)?[._]|p_)(?=.)", re.IGNORECASE)
+# How tools write an empty cell. A class of that name comes first.
+MISSING = ["", "?", "na", "n/a", "#n/a", "<na>", "nan", "null", "none"]
+NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 
 
 def plain(name: object) -> str:
     """The form in which two spellings of a name agree: no outer spaces, one case, and 1.0 as 1."""
     text = unicodedata.normalize("NFKC", str(name)).strip().casefold()
     return re.sub(r"^(-?\d+)[.,]0+$", r"\1", text)
+
+
+def is_missing(cell: object) -> bool:
+    return plain(cell) in MISSING
+
+
+def _as_number(name: object) -> str:
+    """What is left of a code such as 01001 once a spreadsheet has taken it for a number."""
+    return re.sub(r"(?<![\w.,])0+(?=\d)|(?<=\d)\.0+(?![\w.])", "", plain(name))
 
 
 def without_prefix(name: object) -> str:
@@ -45,12 +57,19 @@ class NameIndex:
     def matches(self, name: object) -> list[int]:
         return self._exact.get(str(name)) or self._loose.get(plain(name), [])
 
+    @cached_property
+    def _numbers(self) -> dict[str, list[int]]:
+        return _positions(map(_as_number, self.names))
+
+    def group_matches(self, name: object) -> list[int]:
+        """As `matches`, but a code may have lost its leading zeros."""
+        return self.matches(name) or self._numbers.get(_as_number(name), [])
+
     def places(self, names: Sequence[object]) -> list[int]:
-        """The one match of each name, or -1. Thousands of groups are looked up for each piece of a file."""
+        """The one match of each group, or -1. Thousands of groups are looked up for each piece of a file."""
         places = list(map(self._sole.get, map(str, names), repeat(-1)))
         if -1 in places:
-            matches = map(self.matches, names)
-            return [found[0] if len(found) == 1 else -1 for found in matches]
+            return [found[0] if len(found) == 1 else -1 for found in map(self.group_matches, names)]
         return places
 
     def find_class(self, name: object) -> int | None:

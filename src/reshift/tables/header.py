@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from reshift.core.errors import InputError, warn
-from reshift.inputs.matching import is_missing
+from reshift.core.names import is_missing
 from reshift.tables.table import NUMBER, Layout
 
 # In order of preference: a comma may also be a decimal mark.

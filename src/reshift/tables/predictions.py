@@ -3,14 +3,17 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from reshift.core.arrays import Floats, Integers
 from reshift.core.checks import check_scores, check_size, scale_of, sum_slack
 from reshift.core.errors import InputError, RowError, naming_classes
-from reshift.core.names import NameIndex, listed, plain, without_prefix
-from reshift.inputs.matching import NO_LABEL, affix_families, is_missing, label_columns
+from reshift.core.names import NameIndex, is_missing, listed, plain, without_prefix
+from reshift.inputs.classes import Classes
+from reshift.inputs.labels import LabelReader
+from reshift.inputs.matching import affix_families
 from reshift.tables.table import Table
 
 # A family of columns that share a prefix and a suffix, with the class that each would stand for.
@@ -53,17 +56,16 @@ class ClassColumns:
         with found.located():
             return replace(found, values=check_scores(values[:, 0], "", logits=self.logits))
 
-    def labels(self, column: int, *, missing_allowed: bool = False) -> Integers:
-        """Each row's class, or NO_LABEL."""
+    def labels(self, column: int, *, missing_allowed: bool = False, reader: LabelReader | None = None) -> Integers:
+        """Each row's class, or NO_LABEL. One `reader` serves all the pieces of a file."""
+        reader = reader or LabelReader(Classes.of(self.classes), self.table.source)
         values, codes = self.table.categories(column, blank_allowed=missing_allowed)
-        places = label_columns(values, self.classes, self.table.source)
-        for code, place in enumerate(places):
-            if place is None or (place == NO_LABEL and not missing_allowed):
-                problem = f"{values[code]!r:.60} is not a class; {NameIndex(self.classes).advice(values[code])}"
-                raise self.table.fault(int((codes == code).argmax()), [column], problem)
-        return np.array(places, int)[codes]
+        try:
+            return reader.read(values, codes, missing_allowed=missing_allowed)
+        except RowError as error:
+            raise self.table.fault(error.row, [column], error.problem) from None
 
-    def replaced_by(self, probs: Floats) -> dict[int, Floats]:
+    def replaced_by(self, piece: Table, probs: Floats) -> dict[int, Any]:
         return dict(zip(self.columns, self.scale * probs.T[-len(self.columns) :], strict=True))
 
     @contextmanager

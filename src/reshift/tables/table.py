@@ -14,8 +14,7 @@ import pyarrow.compute as pc
 
 from reshift.core.arrays import Booleans, Floats, Integers
 from reshift.core.errors import InputError
-from reshift.core.names import NameIndex
-from reshift.inputs.matching import MISSING, NUMBER
+from reshift.core.names import MISSING, NUMBER, NameIndex
 
 # Leads a cell that stood in quotes, so that it can be written back the same way. Text files hold no NUL.
 QUOTED = "\0"

@@ -1,0 +1,143 @@
+"""The options that state what is known, and their text and files as cells. `inputs` says what those mean."""
+
+import argparse
+import re
+from pathlib import Path
+from typing import Any
+
+from reshift.core.errors import InputError
+from reshift.inputs.groups import CROSSED_COLUMNS
+from reshift.inputs.share_tables import UNITS, ShareTable
+from reshift.inputs.shares import SHARE
+from reshift.inputs.sheets import Sheet
+from reshift.tables.table import Layout
+from reshift.tables.user_files import open_table
+
+PAIR = re.compile(rf"([^=]+?)=\s*({SHARE})\s*(?:[,;]\s*|\s+|$)|(.+?)=\s*({SHARE})\s*(?:[,;]\s*|$)")
+# By the column of groups: a table. Under None: typed shares for all the rows.
+Priors = dict[str | None, ShareTable | dict[str, str] | str]
+
+
+class _OfPrior(argparse.Action):
+    """An option that belongs to the --prior before it, or else to the first."""
+
+    def __call__(self, parser: Any, namespace: Any, values: Any, option_string: str | None = None) -> None:
+        place = max(len(namespace.prior or ()) - 1, 0)
+        setattr(namespace, self.dest, (getattr(namespace, self.dest) or {}) | {place: values})
+
+
+def add_prior_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--prior",
+        required=True,
+        action="append",
+        metavar="SHARES",
+        help="the new shares, as cat=0.3,dog=0.7 (or percentages, or counts); a share may be a range, as in "
+        "0.1..0.3, or ? if unknown; one share with --column; a table of shares with --by",
+    )
+    parser.add_argument(
+        "--by",
+        action="append",
+        default=[],
+        metavar="COLUMN",
+        help="adjust each group to its own row of the table --prior; state,month crosses two columns; "
+        "repeat both options for overlapping groups",
+    )
+    add = parser.add_argument_group("a table of shares (each option is for the --prior before it)").add_argument
+    add("--prior-key", action=_OfPrior, metavar="COLUMN", help="its column of groups (default: as --by)")
+    add("--prior-columns", action=_OfPrior, metavar="NAMES", help="its columns of shares: a,b or cat=a,dog=b")
+    add("--prior-total", action=_OfPrior, metavar="COLUMN", help="its column of what the counts are out of")
+    add("--prior-unit", action=_OfPrior, choices=UNITS, help="what its numbers are (default: as found)")
+    add("--prior-header-row", action=_OfPrior, type=int, metavar="N", help="its header's row, from 1")
+
+
+def stated_priors(options: argparse.Namespace) -> Priors:
+    """The tables, each with its --by, and then any shares for all the rows."""
+    texts, by = options.prior, options.by
+    typed = [text for text in texts if not by or (not Path(text).exists() and _looks_typed(text))]
+    tables = [place for place, text in enumerate(texts) if text not in typed]
+    if len(tables) != len(by):
+        raise InputError(
+            "with --by, --prior names a table that has a row of shares for each group; give one for each --by, "
+            "or cross the columns, as in --by state,month"
+        )
+    if len(typed) > 1 or len(set(by)) < len(by):
+        twice = "--prior is" if len(typed) > 1 else "one --by is"
+        raise InputError(f"{twice} given twice; each table needs its own --by")
+    stated = {name: own for name, own in vars(options).items() if name.startswith("prior_") and own}
+    for name in (name for name, own in stated.items() if not set(own) <= set(tables)):
+        raise InputError(f"--{name.replace('_', '-')} must follow a --prior that is a table, with --by")
+    priors: Priors = {}
+    for place, column in zip(tables, by, strict=True):
+        own = {name.removeprefix("prior_"): values.get(place) for name, values in stated.items()}
+        priors[column] = _share_table(Path(texts[place]), column, options.encoding, own)
+    if typed:
+        priors[None] = parse_shares(typed[0], "--prior")
+    return priors
+
+
+def _looks_typed(text: str) -> bool:
+    return "=" in text or not any(character.isalpha() for character in text)
+
+
+def _share_table(path: Path, by: str, encoding: str, stated: dict[str, Any]) -> ShareTable:
+    key = stated.get("key") or by
+    sheet = read_sheet(path, Layout(encoding, header_row=stated.get("header_row")))
+    if sheet.find(key) is None and "" in sheet.columns and CROSSED_COLUMNS not in key:
+        # This is how pandas and R write the names of the rows.
+        key = ""
+    keys = [sheet.require(name, "--by, or --prior-key") for name in _names(sheet, key)]
+    columns = {}
+    for each in _names(sheet, stated["columns"]) if stated.get("columns") else ():
+        name, _, heading = each.partition("=") if sheet.find(each) is None and "=" in each else ("", "", each)
+        columns[sheet.require(heading, "--prior-columns")] = name.strip() or None
+    total = sheet.require(stated["total"], "--prior-total") if stated.get("total") else None
+    return ShareTable(sheet, keys, columns, total, stated.get("unit"))
+
+
+def _names(sheet: Sheet, text: str) -> list[str]:
+    """A heading may hold a comma itself."""
+    return [text] if sheet.find(text) is not None else text.split(",")
+
+
+def read_sheet(path: Path, layout: Layout) -> Sheet:
+    with open_table(path, layout, once=True) as file:
+        table = file.whole()
+    # Of the columns with no heading, only the first can mean anything.
+    columns = {name: table.text(place).to_pylist() for place, name in enumerate(table.names) if name or not place}
+    return Sheet(table.source, columns, row_number=table.row_number)
+
+
+def likely_classes(priors: Priors) -> list[str] | None:
+    """What to look for among the predictions' columns."""
+    first = next(iter(priors.values()))
+    if isinstance(first, ShareTable):
+        return first.likely_classes
+    return list(first) if isinstance(first, dict) else None
+
+
+def parse_shares(text: str, flag: str) -> dict[str, str] | str:
+    """The text of each class's share, or of the one share."""
+    if "=" not in text:
+        if not re.fullmatch(SHARE, text.strip()):
+            raise InputError(
+                f"{flag}: cannot read {text!r:.60}; write it like cat=0.3,dog=0.7 (a table of shares needs --by)"
+            )
+        return text
+    pairs: dict[str, str] = {}
+    position = 0
+    while position < len(text):
+        pair = PAIR.match(text, position)
+        if pair is None or re.search(r"=[^=]*[,;]", pair[3] or ""):
+            raise InputError(f"{flag}: cannot read {text[position:]!r:.60}; write it like cat=0.3,dog=0.7")
+        name = (pair[1] or pair[3]).strip()
+        if name in pairs:
+            raise InputError(f"{flag}: the class {name!r} is named twice")
+        pairs[name], position = pair[2] or pair[4], pair.end()
+    return pairs
+
+
+def has_ranges(shares: Any) -> bool:
+    if isinstance(shares, dict):
+        return sum(each is None for each in shares.values()) > 1 or any(map(has_ranges, shares.values()))
+    return any(map(has_ranges, shares)) if isinstance(shares, list) else isinstance(shares, tuple)

@@ -1,0 +1,125 @@
+"""The classes of an input. Every reader of shares, labels and costs asks this one record which class a name means."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from reshift.core.errors import InputError, warn
+from reshift.core.names import NameIndex, listed
+from reshift.inputs.matching import find_classes, positions_of
+from reshift.inputs.words import class_of_column, hints_at_negative, meaning
+
+NAME_THE_CLASS = "name the column's class with --positive, or in Python with classes=[other, own]"
+
+
+@dataclass(frozen=True)
+class Classes(Sequence[Any]):
+    """A sequence of the classes' names, in the order of the probabilities, with how each is known."""
+
+    names: tuple[Any, ...]
+    # For each class, whether the user stated it. If not, it is read off a heading, or is a stand-in.
+    stated: tuple[bool, ...]
+    # The input names no class, so the names are 0, 1, …
+    numbered: bool = False
+    # There is one number a row: the probability of the second class, which is called the positive one.
+    one_column: bool = False
+    # That column's heading, if it has one; the class that its neighbours show it to be; and the labels beside it.
+    heading: Any = None
+    alias: str | None = None
+    labels: tuple[Any, ...] = ()
+    # Frames other than pandas's were once read as arrays, which stays right where no name matches.
+    may_go_by_position: bool = False
+
+    @staticmethod
+    def of(names: Sequence[Any], *, stated: bool = False, **more: Any) -> "Classes":
+        return Classes(tuple(names), (stated,) * len(names), **more)
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def __getitem__(self, place: Any) -> Any:
+        return self.names[place]
+
+    @property
+    def saved(self) -> list[Any] | None:
+        """The names as a fitted correction keeps them."""
+        return None if self.numbered else list(self.names)
+
+    @property
+    def positive(self) -> Any:
+        """What the one column's class is called, if anything."""
+        return self.names[1] if self.stated[1] else self.heading
+
+    def knows(self, name: object) -> bool:
+        """Whether a class goes by this name, so that no list of words may say otherwise."""
+        known = [self.positive, self.names[0] if self.stated[0] else None, *self.labels] if self.one_column else self
+        return NameIndex(each for each in known if each is not None).find_class(name) is not None
+
+    def order(self, keys: Sequence[Any], what: str) -> list[int | None]:
+        """For each class, the place of its key. Beside one column a class may go unnamed, and then has None."""
+        if self.one_column and not (all(self.stated) and len(keys) > 1):
+            sides = self.require_sides(keys, what)
+            return [sides.index(side) if side in sides else None for side in (False, True)]
+        if self.numbered:
+            if any(isinstance(key, str) for key in keys):
+                raise InputError(
+                    f"{what} names its classes, but the predictions' columns have no names; "
+                    "pass a DataFrame or `classes`"
+                )
+            keys = [int(key) if isinstance(key, bool | np.bool_) else key for key in keys]
+        elif set(keys) == set(range(len(self))) and self.goes_by_position(keys, what):
+            return np.argsort(keys).tolist()
+        return np.argsort(positions_of(keys, self.names, what)).tolist()
+
+    def goes_by_position(self, others: Sequence[Any], what: str) -> bool:
+        if not self.may_go_by_position or {*find_classes(others, self), *find_classes(self, others)} != {None}:
+            return False
+        warn(f"{what}: the columns {listed(self)} match none of {listed(others)}, so they go by position")
+        return True
+
+    def sides(self, names: Sequence[Any]) -> list[bool] | None:
+        """For each of one or two names, whether it is the one column's class. None if that is unclear."""
+        if len(names) > 2:
+            return None
+        if all(self.stated):
+            return self._stated_sides(names)
+        other = NameIndex(names).find_class(self.names[0]) if self.stated[0] else None
+        if other is not None:
+            return [place != other for place in range(len(names))]
+        # A Series that pandas has called 0 may be class 0's column, or just the first column of a file.
+        if not self.stated[1] and self.heading == 0:
+            return None
+        for own in (self.positive, self.alias):
+            if own is not None and (found := class_of_column(own, names)) is not None:
+                return [place == found for place in range(len(names))]
+        return None if self.stated[1] else self._sides_by_meaning(names)
+
+    def _stated_sides(self, names: Sequence[Any]) -> list[bool] | None:
+        places = find_classes(names, self.names)
+        return None if None in places or len(set(places)) < len(places) else [place == 1 for place in places]
+
+    def _sides_by_meaning(self, names: Sequence[Any]) -> list[bool] | None:
+        """A column with a name such as `score` means "yes"."""
+        meanings, own = [meaning(name) for name in names], meaning(self.alias or self.heading)
+        if None in meanings or len(set(meanings)) < len(names):
+            return None
+        if own is None and hints_at_negative(self.heading):
+            warn(
+                f"the column {self.heading!r} is taken for the positive class's probability, though its name "
+                f"suggests the other; {NAME_THE_CLASS}"
+            )
+        return [each == (own is not False) for each in meanings]
+
+    def require_sides(self, names: Sequence[Any], what: str) -> list[bool]:
+        sides = self.sides(names)
+        if sides is not None:
+            return sides
+        if all(self.stated):
+            raise InputError(f"{what}: {listed(names)} do not fit the classes {listed(self)}")
+        own = "the one column's class" if self.positive is None else f"the class of {self.positive!r}"
+        remedy = (
+            NAME_THE_CLASS if self.positive is not None else "the columns have no names, so pass classes=[other, own]"
+        )
+        raise InputError(f"{what}: cannot tell {own} from the other one by {listed(names)}; {remedy}")

@@ -1,0 +1,176 @@
+"""The one reader of costs. A table is read by its headings: which side holds the true classes is never assumed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from reshift.core.arrays import Floats, Integers
+from reshift.core.checks import as_numbers
+from reshift.core.errors import InputError
+from reshift.core.names import listed
+from reshift.inputs.classes import Classes
+from reshift.inputs.frames import distinct, is_named
+from reshift.inputs.matching import find_classes
+from reshift.inputs.shares import parse_number
+from reshift.inputs.sheets import Sheet
+from reshift.inputs.words import DECISION, TRUTH, words
+
+_ROLES = dict.fromkeys(TRUTH, "truth")
+_ROLES |= dict.fromkeys({*DECISION, "action", "response", "estimate", "decide", "guess", "output"}, "decision")
+_FILLERS = {"class", "classes", "label", "labels", "y", "value", "outcome", "is", "as"}
+_COSTS = {"cost", "costs", "loss", "penalty"}
+LAYOUT = "give it a row for each true class, under the heading 'truth', and a column for each decision"
+
+
+@dataclass(frozen=True)
+class Costs:
+    decisions: list[Any]
+    # k×m, in the order of the classes.
+    matrix: Floats
+    # For the summary: where the true classes and the decisions stood.
+    reading: str = ""
+
+    def cheapest(self, probs: Floats) -> Integers:
+        """The place of each row's decision. A tie goes to the first."""
+        return (probs @ self.matrix).argmin(1)
+
+
+def read_costs(given: Any, classes: Classes, what: str = "costs") -> Costs:
+    sheet = _sheet_of_mapping(given, classes, what) if is_named(given) else Sheet.of(given, what)
+    if sheet is None:
+        matrix = as_numbers(given, what)
+        square = matrix.shape == (len(classes),) * 2
+        costs = Costs(list(classes if square else range(matrix.shape[-1] if matrix.ndim else 0)), matrix)
+    else:
+        costs = _of_pairs(sheet, classes) or _of_grid(sheet, classes)
+    matrix = costs.matrix
+    if matrix.shape != (len(classes), len(costs.decisions)) or not (matrix.size and np.isfinite(matrix).all()):
+        raise InputError(f"{what} needs a row of finite numbers for each of {len(classes)} true classes")
+    return costs
+
+
+def _sheet_of_mapping(given: Any, classes: Classes, what: str) -> Sheet:
+    rows = [row for _, row in given.items()]
+    if not rows or not all(map(is_named, rows)) or any(set(row.keys()) != set(rows[0].keys()) for row in rows):
+        raise InputError(f"{what} needs the same decisions for each of the classes {listed(classes)}")
+    columns = {decision: as_numbers([row[decision] for row in rows], what) for decision, _ in rows[0].items()}
+    return Sheet(what, columns, list(given.keys()), [""])
+
+
+def _role(heading: Any) -> str | None:
+    """Of a heading such as "true class" or "actual \\ predicted", which names what stands below it first."""
+    own = [word for word in words(heading) if word not in _FILLERS]
+    return _ROLES[own[0]] if own and set(own) <= set(_ROLES) else None
+
+
+def _role_of_all(names: Sequence[Any], classes: Classes) -> str | None:
+    """Of names such as "Actual good" and "Actual bad"."""
+    if any(map(classes.knows, names)):
+        return None
+    roles = {frozenset(_ROLES[word] for word in words(name) if word in _ROLES) for name in map(_marker, names)}
+    return next(iter(*roles)) if len(roles) == 1 and len(*roles) == 1 else None
+
+
+def _marker(name: Any) -> str:
+    """The first or the last word of a name, whichever tells a role."""
+    own = words(name)
+    return next((word for word in (own[0], own[-1]) if word in _ROLES), "") if len(own) > 1 else ""
+
+
+def _without_marker(name: Any) -> str:
+    text, marker = str(name), _marker(name)
+    start = text.lower().index(marker)
+    return (text[:start] + text[start + len(marker) :]).strip(" _.:=()")
+
+
+def _of_pairs(sheet: Sheet, classes: Classes) -> Costs | None:
+    """A table in long form: a true class, a decision and a cost in each row. A right decision may be left out."""
+    by_role = {_role(heading): heading for heading in sheet.columns if not classes.knows(heading)}
+    if not {"truth", "decision"} <= set(by_role):
+        return None
+    others = [each for each in sheet.columns if _role(each) is None and sheet.holds_numbers(each)]
+    amounts = [each for each in others if _COSTS.intersection(words(each))]
+    if len(amounts) != 1:
+        raise InputError(
+            f"{sheet.source} is in long form, so it needs one column headed 'cost'; found {listed(others)}"
+        )
+    pairs = distinct(zip(sheet.keys(by_role["truth"]), sheet.keys(by_role["decision"]), strict=True), sheet.source)
+    cost_of = dict(zip(pairs, _numbers(sheet, amounts[0]), strict=True))
+    truths, decisions = (list(dict.fromkeys(side)) for side in zip(*pairs, strict=True))
+    if set(decisions) <= set(truths):
+        cost_of, decisions = {(name, name): 0.0 for name in truths} | cost_of, truths
+    for pair in ((truth, decision) for truth in truths for decision in decisions):
+        if pair not in cost_of:
+            raise InputError(f"{sheet.source} has no cost for deciding {pair[1]!r} when the truth is {pair[0]!r}")
+    matrix = np.array([[cost_of[truth, decision] for decision in decisions] for truth in truths])
+    reading = f"true classes in {by_role['truth']!r}, and decisions in {by_role['decision']!r}"
+    return Costs(decisions, matrix[_order(truths, classes, sheet.source)], reading)
+
+
+def _of_grid(sheet: Sheet, classes: Classes) -> Costs:
+    key = _key(sheet, classes)
+    headings = [heading for heading in sheet.columns if heading not in (key, "") and sheet.holds_numbers(heading)]
+    if not headings:
+        raise InputError(f"{sheet.source} has no column of costs; {LAYOUT}")
+    matrix = np.array([_numbers(sheet, heading) for heading in headings]).T
+    if key is None and sheet.index is None:
+        return Costs(headings, matrix)
+    rows = distinct(sheet.index if key is None else sheet.keys(key), sheet.source)
+    corner = sheet.index_names[0] if key is None else key
+    if _truth_is_in_rows(sheet, corner, rows, headings, classes):
+        truths, decisions, reading = rows, headings, "true classes in the rows, and decisions in the columns"
+    else:
+        truths, decisions, reading = headings, rows, "true classes in the columns, and decisions in the rows"
+        matrix = matrix.T
+        decisions = list(map(_without_marker, rows)) if _role_of_all(rows, classes) else rows
+    truths = list(map(_without_marker, truths)) if _role_of_all(truths, classes) else truths
+    return Costs(decisions, matrix[_order(truths, classes, sheet.source)], reading)
+
+
+def _key(sheet: Sheet, classes: Classes) -> Any:
+    """The heading of the column that names the rows. None if a frame's index does, or nothing."""
+    if sheet.index is not None and (sheet.index != list(range(len(sheet.index))) or sheet.index_names[0] is not None):
+        return None
+    texts = [heading for heading in sheet.columns if not sheet.holds_numbers(heading)]
+    headed = [each for each in sheet.columns if _role(each) and not classes.knows(each)]
+    # A decision may be called "estimate", so a column of numbers names the rows only if its heading is `truth`.
+    headed = [each for each in headed if each in texts or _role(each) == "truth" or each == next(iter(sheet.columns))]
+    naming = [heading for heading in texts if _name_the_classes(sheet.keys(heading), classes)]
+    first = [] if sheet.row_number is None else list(sheet.columns)[:1]
+    could_be_classes = [each for each in first if each in texts or _name_the_classes(sheet.keys(each), classes)]
+    return next(iter([*headed, *naming, *could_be_classes, *(texts if sheet.index is None else ()), *first]), None)
+
+
+def _truth_is_in_rows(sheet: Sheet, corner: Any, rows: list[Any], headings: list[Any], classes: Classes) -> bool:
+    first_word = next(iter(words(corner or "")), "")
+    of_rows = {_role(corner or "") or _ROLES.get(first_word), _role_of_all(rows, classes)}
+    of_columns = {_role(sheet.columns_name or ""), _role_of_all(headings, classes)}
+    says_rows = "truth" in of_rows or "decision" in of_columns
+    says_columns = "truth" in of_columns or "decision" in of_rows
+    if says_rows and says_columns:
+        raise InputError(f"{sheet.source}: its headings disagree on which side holds the true classes; {LAYOUT}")
+    if says_rows or says_columns:
+        return says_rows
+    return _name_the_classes(rows, classes) or not _name_the_classes(headings, classes)
+
+
+def _name_the_classes(names: Sequence[Any], classes: Classes) -> bool:
+    if len(names) != len(classes) or len(set(map(str, names))) < len(names):
+        return False
+    if classes.one_column:
+        return classes.sides(names) is not None
+    return None not in find_classes(names, classes) or None not in find_classes(classes, names)
+
+
+def _order(truths: list[Any], classes: Classes, what: str) -> list[int]:
+    places = [place for place in classes.order(truths, what) if place is not None]
+    if len(places) < len(classes):
+        raise InputError(f"{what} needs costs for both classes; found only {listed(truths)}")
+    return places
+
+
+def _numbers(sheet: Sheet, heading: Any) -> list[float]:
+    cells = enumerate(sheet.columns[heading])
+    return [parse_number(cell, f"{sheet.place(row)}, column {heading!r}") for row, cell in cells]

@@ -1,0 +1,246 @@
+"""The one reader of groups: each row's group, and with a prior the shares that are known for each."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from reshift.core.adjust.totals import Totals
+from reshift.core.arrays import Floats, Integers
+from reshift.core.errors import GroupError, InputError, RowError, warn
+from reshift.core.names import NameIndex, listed
+from reshift.inputs.classes import Classes
+from reshift.inputs.frames import as_frame, is_named, is_pandas, name_of, native
+from reshift.inputs.matching import NO_LABEL
+from reshift.inputs.predictions import Predictions
+from reshift.inputs.rows import read_categories
+from reshift.inputs.share_tables import ShareTable
+from reshift.inputs.shares import ByName, Shares, in_class_order, read_shares, shares_of_rows
+from reshift.inputs.sheets import Sheet
+
+# What a column of groups is called if it has no name.
+UNNAMED = "group"
+# Crossed columns make one grouping, such as "state,month", with groups such as "TX × 3".
+CROSSED_COLUMNS, CROSSED_VALUES = ",", " × "
+
+
+@dataclass(frozen=True)
+class GroupColumns:
+    """The column of one grouping, or the columns that are crossed in it."""
+
+    name: str
+    columns: list[Any]
+
+
+@dataclass(frozen=True)
+class Known:
+    """A prior that has been read. It passes every door as it is."""
+
+    totals: list[Totals]
+    # For each grouping, how its shares were read.
+    readings: list[str]
+
+    @property
+    def has_ranges(self) -> bool:
+        """One open share in a group is what the others leave."""
+        return any(((each.lower != each.upper).sum(1) > 1).any() for each in self.totals)
+
+
+def read_prior(predictions: Predictions, prior: Any, by: Any = None, weights: Floats | None = None) -> Known:
+    """The bounds on the shares in each grouping, for only the groups that have rows."""
+    if isinstance(prior, Known):
+        return prior
+    several = by is not None and isinstance(prior, list | tuple) and not any(isinstance(each, Real) for each in prior)
+    priors = prior if several else [prior]
+    groupings = [None] if by is None else _groupings(by, [None] * len(priors))
+    totals, readings = zip(
+        *(
+            _overall(predictions.classes, each) if grouping is None else _by_group(predictions, each, grouping, weights)
+            for each, grouping in zip(priors, groupings, strict=True)
+        ),
+        strict=True,
+    )
+    return Known(list(totals), list(readings))
+
+
+def read_groups(
+    predictions: Predictions, by: Any, known: Mapping[str, NameIndex], *, unseen_allowed: bool = False
+) -> list[Integers]:
+    """For each fitted grouping, the place of each row's group. If allowed, one that is new or missing has NO_LABEL."""
+    given = [column for column in by if column is not None] if _is_list_of_columns(by) else by
+    groupings = {each.name: each for each in filter(None, _groupings(given, list(known)))}
+    in_order = [groupings[name] for name in known] if set(groupings) == set(known) else groupings.values()
+    return [
+        _places(predictions, grouping, index, None if unseen_allowed else "the adjuster")
+        for grouping, index in zip(in_order, known.values(), strict=True)
+    ]
+
+
+def crossed(columns: Sequence[tuple[list[Any], Integers]]) -> tuple[list[Any], Integers]:
+    """From each column's distinct values and codes, those of their combinations."""
+    names, codes = columns[0]
+    for values, own in columns[1:]:
+        known = (codes != NO_LABEL) & (own != NO_LABEL)
+        pairs, places = np.unique(codes[known].astype(np.int64) * len(values) + own[known], return_inverse=True)
+        names = [_crossed_name([names[pair // len(values)], values[pair % len(values)]]) for pair in pairs.tolist()]
+        codes = np.full(len(own), NO_LABEL)
+        codes[known] = places
+    return names, codes
+
+
+def _crossed_name(values: Sequence[Any]) -> str:
+    return CROSSED_VALUES.join(str(value).strip() for value in values)
+
+
+def _is_list_of_columns(by: Any) -> bool:
+    return isinstance(by, list | tuple) and any(
+        hasattr(each, "__len__") and not isinstance(each, str) for each in by[:2]
+    )
+
+
+def _named_columns(by: Any) -> list[tuple[Any, Any]]:
+    if isinstance(by, Mapping):
+        return list(by.items())
+    if (frame := as_frame(by)) is not None:
+        return [(name, frame[name].to_native()) for name in frame.columns]
+    return [(name_of(column), column) for column in (by if _is_list_of_columns(by) else [by])]
+
+
+def _groupings(by: Any, fitted: Sequence[str | None]) -> list[GroupColumns | None]:
+    """As many as `fitted` has names, which are None before a fit. None stands for all the rows."""
+    named = _named_columns(by)
+    if len(fitted) == 1 and len(named) > 1:
+        named = [(None, by)]
+    if len(named) != len(fitted):
+        raise InputError(
+            f"by has {len(named)} columns, but there are shares for {len(fitted)}; overlapping groups take two "
+            "lists, as in adjust(probs, [by_state, by_age], by=[state, age])"
+        )
+    groupings: list[GroupColumns | None] = []
+    for place, (name, column) in enumerate(named):
+        parts = dict(enumerate(_named_columns(column)))
+        if len(parts) > 1:
+            parts = _in_fitted_order(parts, fitted)
+            name = CROSSED_COLUMNS.join(
+                f"{UNNAMED} {n + 1}" if own is None else str(own) for n, (own, _) in parts.items()
+            )
+        if name is None or any(each and each.name == str(name) for each in groupings):
+            name = UNNAMED if len(named) == 1 else f"{UNNAMED if name is None else name} {place + 1}"
+        groupings.append(None if column is None else GroupColumns(str(name), [each for _, each in parts.values()]))
+    return groupings
+
+
+def _in_fitted_order(parts: dict[int, tuple[Any, Any]], fitted: Sequence[str | None]) -> dict[int, tuple[Any, Any]]:
+    places = {str(name): place for place, (name, _) in parts.items()}
+    for names in (name.split(CROSSED_COLUMNS) for name in fitted if name):
+        if sorted(names) == sorted(places) and len(names) == len(parts):
+            return {places[name]: parts[places[name]] for name in names}
+    return parts
+
+
+def _places(predictions: Predictions, grouping: GroupColumns, known: NameIndex, owner: str | None) -> Integers:
+    """`owner` is who knows the groups, and refuses others."""
+    what = "by" if grouping.name == UNNAMED else f"by {grouping.name!r}"
+    values, codes = crossed([read_categories(predictions, column, what) for column in grouping.columns])
+    places = np.array([*known.places(values), NO_LABEL])[codes]
+    if owner is None or places.min() != NO_LABEL:
+        return places
+    row = int(places.argmin())
+    with predictions.located():
+        if codes[row] == NO_LABEL:
+            raise RowError(what, "the group is missing", row)
+        value = values[codes[row]]
+        if known.group_matches(value):
+            problem = f"in {owner}, the group {value!r:.60} appears twice; name each column of its key in `by`"
+        else:
+            problem = f"{owner} has no group {value!r:.60}; {known.advice(value)}"
+        error = GroupError(what, problem, row)
+        error.by = grouping.name
+        raise error
+
+
+def _overall(classes: Classes, prior: Any) -> tuple[Totals, str]:
+    if isinstance(prior, Mapping) and any(map(is_named, prior.values())):
+        raise InputError("prior has shares for each group; pass each row's group as `by`")
+    shares = read_shares(prior, classes, "prior")
+    return Totals(shares.lower, shares.upper), shares.reading
+
+
+def _by_group(
+    predictions: Predictions, prior: Any, grouping: GroupColumns, weights: Floats | None
+) -> tuple[Totals, str]:
+    classes = predictions.classes
+    table = _table_of(prior, grouping, classes)
+    keys = _keys(prior, table, grouping)
+    places = _places(predictions, grouping, NameIndex(keys), "prior" if table is None else table.sheet.source)
+    has_rows = np.bincount(places, minlength=len(keys)) > 0
+    has_weight = has_rows if weights is None else np.bincount(places, weights, len(keys)) > 0
+    if weightless := [keys[row] for row in np.flatnonzero(has_rows & ~has_weight)]:
+        warn(f"{grouping.name} {listed(weightless)}: no row has any weight, so these shares are not used")
+    rows = np.flatnonzero(has_weight).tolist()
+    groups = [keys[row] for row in rows]
+    shares = _of_mapping(prior, rows, groups, classes) if table is None else table.read(rows, groups, classes)
+    if has_weight.all():
+        return Totals(shares.lower, shares.upper, places, groups, grouping.name), shares.reading
+    lower, upper = np.zeros((len(keys), len(classes))), np.ones((len(keys), len(classes)))
+    lower[rows], upper[rows] = shares.lower, shares.upper
+    groups, codes = [keys[row] for row in np.flatnonzero(has_rows)], (has_rows.cumsum() - 1)[places]
+    return Totals(lower[has_rows], upper[has_rows], codes, groups, grouping.name), shares.reading
+
+
+def _table_of(prior: Any, grouping: GroupColumns, classes: Classes) -> ShareTable | None:
+    """None for a mapping, whose values speak for themselves."""
+    if isinstance(prior, ShareTable):
+        return prior
+    is_series = is_pandas(prior, "Series") and classes.one_column and prior.dtype.kind in "iuf"
+    if is_named(prior) and not is_series:
+        return None
+    sheet = Sheet.of(
+        prior.to_frame(prior.name if isinstance(prior.name, str) else "rate") if is_series else prior, "prior"
+    )
+    if sheet is None:
+        raise InputError("with `by`, prior must be a frame indexed by group, or a dict of shares by group")
+    count = len(grouping.columns)
+    key = [sheet.find(name) for name in (grouping.name.split(CROSSED_COLUMNS) if count > 1 else [grouping.name])]
+    if None in key or is_series:
+        key = list(sheet.columns)[: count if sheet.index is None else 0]
+    return ShareTable(sheet, key, is_series=is_series)
+
+
+def _keys(prior: Any, table: ShareTable | None, grouping: GroupColumns) -> list[Any]:
+    """The group of each row of the table, or each entry of the mapping."""
+    if table is not None and table.key:
+        columns = [table.sheet.keys(heading) for heading in table.key]
+        return columns[0] if len(columns) == 1 else list(map(_crossed_name, zip(*columns, strict=True)))
+    keys = list(map(native, prior.keys())) if table is None else table.sheet.index or []
+    count = len(grouping.columns)
+    if count == 1 or all(isinstance(key, str) and CROSSED_VALUES in key for key in keys):
+        return keys
+    if not all(isinstance(key, tuple) and len(key) == count for key in keys):
+        raise InputError(
+            f"by has {count} columns, but the shares are not indexed by as many; overlapping groups take two "
+            "lists, as in adjust(probs, [by_state, by_age], by=[state, age])"
+        )
+    # The levels of an index go by name, if they have the columns' names.
+    levels = list(map(str, getattr(getattr(prior, "index", None), "names", ())))
+    names = grouping.name.split(CROSSED_COLUMNS)
+    order = list(map(levels.index, names)) if sorted(levels) == sorted(set(names)) else range(count)
+    return [_crossed_name([key[level] for level in order]) for key in keys]
+
+
+def _of_mapping(prior: Any, rows: list[int], groups: list[Any], classes: Classes) -> Shares:
+    def where(place: int) -> str:
+        return f"prior, group {groups[place]!r:.60}"
+
+    def ordered(place: int, stated: Any) -> Any:
+        if stated is None:
+            return ByName([None] * len(classes))
+        return (
+            stated if isinstance(stated, list | np.ndarray) else in_class_order(stated, classes, where(place), orders)
+        )
+
+    values = [stated for _, stated in prior.items()]
+    orders: dict[Any, Any] = {}
+    return shares_of_rows([ordered(place, values[row]) for place, row in enumerate(rows)], classes, where)

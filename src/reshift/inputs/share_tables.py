@@ -1,0 +1,209 @@
+"""Shares for each group, as they are published: which columns hold them, and in which unit."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from reshift.core.arrays import Floats
+from reshift.core.errors import InputError, warn
+from reshift.core.names import listed
+from reshift.inputs.classes import Classes
+from reshift.inputs.matching import find_classes
+from reshift.inputs.shares import ByName, Shares, order_of_shares, parse_number, shares_of_rows
+from reshift.inputs.sheets import Sheet
+from reshift.inputs.words import names_a_share, names_a_size, names_no_class, positive_of_pair
+
+CHOOSE = "name the columns of shares with --prior-columns, or in Python pass only those"
+UNITS = ("fraction", "percent", "count")
+_UNIT_IN_BRACKETS = re.compile(r"[(\[]\s*(in )?(%|percent|per cent|pct)\s*[)\]]", re.IGNORECASE)
+_PER_SO_MANY = re.compile(r"(?<![a-z])per[ _]?(1[0,_ ]*0)(k?)(?![\w.])", re.IGNORECASE)
+_PERCENT = re.compile(r"%|(?<![a-z])(percent(age)?|pct|perc)(?![a-z])", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class ShareTable:
+    """A row for each group, with what the user stated about the columns."""
+
+    sheet: Sheet
+    # The headings of the groups' names: several for crossed groups, and none for a frame's index.
+    key: Sequence[Any] = ()
+    # The headings of the shares, each with its class if that was stated.
+    columns: Mapping[Any, Any] = field(default_factory=dict)
+    total: Any = None
+    unit: str | None = None
+    # A Series holds the positive class's shares, unless its name is a class.
+    is_series: bool = False
+
+    def numeric(self, rows: Sequence[int] | None = None) -> list[Any]:
+        free = (each for each in self.sheet.columns if each not in (*self.key, self.total, ""))
+        return [heading for heading in free if self.sheet.holds_numbers(heading, rows)]
+
+    @property
+    def likely_classes(self) -> list[Any]:
+        """What to look for among a file's columns. A class that is left out here is found by the sums to 1."""
+        if self.columns:
+            return [name or heading for heading, name in self.columns.items()]
+        return [heading for heading in self.numeric() if not names_no_class(heading)] or self.numeric()
+
+    def read(self, rows: Sequence[int], groups: Sequence[Any], classes: Classes) -> Shares:
+        """The shares in these rows, which are the groups'. No other row is examined."""
+        cells = _Cells(self, rows, lambda place: f"{self.sheet.place(rows[place])}, group {groups[place]!r:.60}")
+        others = [] if self.columns else self.numeric(rows) or self.numeric()
+        if not (others or self.columns):
+            raise InputError(f"{self.sheet.source} has no column of shares; found {listed(list(self.sheet.columns))}")
+        chosen = list(self.columns) or (_for_one_column if classes.one_column else _for_columns)(others, classes)
+        others = [heading for heading in others if heading not in chosen]
+        headings = [None if place is None else chosen[place] for place in self._order(chosen, classes)]
+        if len(chosen) == 1:
+            shares = cells.of_one_column(headings, others, classes)
+        else:
+            shares = cells.of_columns(headings, others, classes)
+        shown = listed([heading for heading in headings if heading is not None], 4)
+        return replace(shares, reading=f"from {shown} of {self.sheet.source}, {shares.reading}")
+
+    def _order(self, chosen: list[Any], classes: Classes) -> list[int | None]:
+        names = [self.columns.get(heading) or heading for heading in chosen]
+        if classes.one_column and len(names) == 1 and not self.columns.get(chosen[0]):
+            bare = _PERCENT.sub("", _PER_SO_MANY.sub("", _UNIT_IN_BRACKETS.sub("", str(names[0])))).strip(" _()[]")
+            names = names if classes.knows(names[0]) or not isinstance(names[0], str) else [bare]
+            if (self.columns or self.is_series) and not (isinstance(names[0], str) and classes.sides(names)):
+                return [None, 0]
+        try:
+            return order_of_shares(names, classes, self.sheet.source)
+        except InputError as error:
+            raise InputError(f"{error}; or {CHOOSE}") from None
+
+
+def _for_columns(numeric: list[Any], classes: Classes) -> list[Any]:
+    """The headings that name the classes, if each has one; and else those that could."""
+    places = find_classes(classes, numeric)
+    if None not in places:
+        return [numeric[place] for place in places if place is not None]
+    return [heading for heading in numeric if classes.knows(heading) or not names_no_class(heading)] or numeric
+
+
+def _for_one_column(numeric: list[Any], classes: Classes) -> list[Any]:
+    def has_opposite(heading: Any) -> bool:
+        return any(positive_of_pair([heading, other]) is not None for other in numeric)
+
+    chosen = [each for each in numeric if classes.knows(each) or not names_no_class(each) or has_opposite(each)]
+    if len(chosen) > 2:
+        return list(filter(classes.knows, chosen)) or list(filter(names_a_share, chosen)) or chosen
+    return chosen or numeric
+
+
+@dataclass(frozen=True)
+class _Cells:
+    """The examined rows of a table. `headings` has the column of each class, and `others` the numbers left over."""
+
+    table: ShareTable
+    rows: Sequence[int]
+    where: Callable[[int], str]
+
+    def of_columns(self, headings: list[Any], others: list[Any], classes: Classes) -> Shares:
+        shares = self._shares([self._cells(heading) for heading in headings], classes)
+        totals = [] if self.table.total is None else [self.table.total]
+        if "counts" not in shares.reading and not totals:
+            return shares
+        # Counts have no sum to show that a column was misread.
+        source = self.table.sheet.source
+        if not classes.one_column or totals:
+            for total in totals or filter(names_a_size, others):
+                self._check_total(headings, total)
+        if doubtful := [each for each in others if not names_no_class(each) and not classes.one_column]:
+            raise InputError(f"{source}: {doubtful[0]!r} may count a class that the predictions lack; {CHOOSE}")
+        is_clear = positive_of_pair(headings) is not None and not names_a_size(headings[0])
+        if classes.one_column and not (is_clear or self.table.columns or classes.knows(headings[0])):
+            warn(
+                f"{source}: {headings[0]!r} is taken for the count of the other class; if it is, pass --negative "
+                f"{headings[0]!r} (in Python, `classes`), and if it counts all the rows, head it 'total'"
+            )
+        return shares
+
+    def of_one_column(self, headings: list[Any], others: list[Any], classes: Classes) -> Shares:
+        heading = next(each for each in headings if each is not None)
+        cells, (divisor, unit) = self._cells(heading), self._divisor(heading, others)
+        if divisor is None:
+            open_cells = [None] * len(cells)
+            return self._shares([open_cells if each is None else list(cells) for each in headings], classes)
+        numbers = self._numbers(heading)
+        with np.errstate(all="ignore"):
+            own = numbers / divisor
+        if (faulty := ~((own >= 0) & (own <= 1))).any():
+            row = int(faulty.argmax())
+            size = np.broadcast_to(divisor, own.shape)[row]
+            raise InputError(f"{self.where(row)}: {heading!r} is {numbers[row]:g} out of {size:g}")
+        exact = np.column_stack([1 - own if each is None else own for each in headings])
+        return Shares(exact, exact, f"as {unit}")
+
+    def _divisor(self, heading: Any, others: list[Any]) -> tuple[Any, str]:
+        """What one column's numbers are out of, and their unit. None leaves each cell to speak for itself."""
+        table, source = self.table, self.table.sheet.source
+        if table.total is not None:
+            return self._numbers(table.total), f"counts out of {table.total!r}"
+        if table.unit in ("fraction", "percent") or any(map(_speaks_for_itself, self._cells(heading))):
+            return None, ""
+        numbers, name = self._numbers(heading), str(heading)
+        if per := _PER_SO_MANY.search(name):
+            size = int(re.sub(r"\D", "", per[1])) * (1000 if per[2] else 1)
+            return size, f"cases in {size:,}"
+        if _UNIT_IN_BRACKETS.search(name) or (_PERCENT.search(name) and (numbers > 1).any()):
+            return 100, "percentages"
+        if _PERCENT.search(name):
+            raise InputError(
+                f"{source}: {heading!r} is never above 1, so it may hold percentages or fractions; state --prior-unit, "
+                "or head it 'rate (%)' or 'rate'"
+            )
+        sizes = list(filter(names_a_size, others))
+        if len(sizes) == 1 and not (numbers % 1).any() and not names_a_share(heading):
+            warn(f"{source}: each group's share is taken as {heading!r} divided by {sizes[0]!r}")
+            return self._numbers(sizes[0]), f"counts out of {sizes[0]!r}"
+        if (numbers > 1).any():
+            row = int((numbers > 1).argmax())
+            raise InputError(
+                f"{self.where(row)}: {numbers[row]:g} is more than 1; for percentages or counts, pass --prior-unit "
+                "percent or --prior-total COLUMN, or in Python divide them"
+            )
+        return 1, "fractions"
+
+    def _shares(self, columns: list[Any], classes: Classes) -> Shares:
+        if all(isinstance(column, np.ndarray) for column in columns):
+            return shares_of_rows(np.column_stack(columns), classes, self.where)
+        return shares_of_rows(list(map(ByName, zip(*columns, strict=True))), classes, self.where)
+
+    def _check_total(self, headings: list[Any], total: Any) -> None:
+        sums, totals = np.sum([self._numbers(heading) for heading in headings], axis=0), self._numbers(total)
+        if (faulty := (abs(sums - totals) > 0.02 * totals) & (abs(sums - 1) > 0.05)).any():
+            row = int(faulty.argmax())
+            raise InputError(
+                f"{self.where(row)}: {listed(headings)} sum to {sums[row]:g}, but {total!r} is {totals[row]:g}; "
+                f"to leave the rest out, {CHOOSE}"
+            )
+
+    def _cells(self, heading: Any) -> Any:
+        """With a stated unit, each is rewritten so that it says the unit itself."""
+        column = self.table.sheet.columns[heading]
+        if not isinstance(column, list):
+            return column[self.rows]
+        cells = [column[row] for row in self.rows]
+        if self.table.unit == "percent" and heading != self.table.total:
+            return [re.sub(r"(?<=\d)(?=\s*(\.\.|$))", "%", cell) for cell in cells]
+        if self.table.unit == "count":
+            return [re.sub(r"(?<=\d)[.,' ](?=\d{3}(\D|$))", "", cell) for cell in cells]
+        return cells
+
+    def _numbers(self, heading: Any) -> Floats:
+        cells = self._cells(heading)
+        if isinstance(cells, list):
+            cells = np.array([parse_number(cell, f"{self.where(row)}, {heading!r}") for row, cell in enumerate(cells)])
+        return cells.astype(float)
+
+
+def _speaks_for_itself(cell: Any) -> bool:
+    """A percentage with its sign, a range or an unknown."""
+    return (
+        bool(re.search(r"%|\?|\.\.", cell)) if isinstance(cell, str) else not isinstance(cell, int | float | np.generic)
+    )

@@ -1,0 +1,174 @@
+"""The one reader of class shares: fractions, percentages, counts, ranges and unknowns, as values or as typed."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from reshift.core.arrays import Floats
+from reshift.core.checks import are_shares, as_numbers, check_per_class, check_shares
+from reshift.core.errors import InputError
+from reshift.inputs.classes import Classes
+from reshift.inputs.frames import is_named
+from reshift.inputs.words import names_a_share
+
+NUMBER = r"[+-]?(?:\d+(?:[.,]\d+|\.)?|\.\d+)(?:[eE][+-]?\d+)?(?: ?%)?"
+SHARE = rf"{NUMBER}(?: ?\.\. ?{NUMBER})?|\?"
+_IS_NUMBER = re.compile(NUMBER).fullmatch
+_MAY_BE_THOUSANDS = re.compile(r"[1-9]\d{0,2}([.,])\d{3}").fullmatch
+
+
+@dataclass(frozen=True)
+class Shares:
+    """For each group and class, the least and the greatest share; and how they were given, for the summary."""
+
+    lower: Floats
+    upper: Floats
+    reading: str
+
+
+class ByName(list[Any]):
+    """Shares that were stated by class name. Only they may be ranges or unknown: a bare pair is two shares."""
+
+
+def read_shares(given: Any, classes: Classes, what: str) -> Shares:
+    """The shares of one set of rows."""
+    return shares_of_rows([in_class_order(given, classes, what)], classes, lambda _: what)
+
+
+def read_exact_shares(given: Any, classes: Classes, what: str) -> Floats:
+    shares = read_shares(given, classes, what)
+    lower, upper = shares.lower[0], shares.upper[0]
+    is_open = lower != upper
+    if is_open.sum() > 1 or not lower.sum() - 1e-9 <= 1 <= upper.sum() + 1e-9:
+        raise InputError(f"{what} takes no ranges, and must sum to 1")
+    # If one share alone is unknown, it is what the others leave.
+    return np.where(is_open, 1 - lower[~is_open].sum(), lower)
+
+
+def read_per_class(given: Any, classes: Classes, what: str) -> Floats:
+    """A fraction for each class, such as a tolerance. One number holds for them all."""
+    if isinstance(given, str) or (not is_named(given) and as_numbers(given, what).ndim == 0):
+        given = [given] * len(classes)
+    stated = in_class_order(given, classes, what)
+    if isinstance(stated, list):
+        stated = [parse_fraction(each, what) if isinstance(each, str) else each for each in stated]
+        # Of two classes, each is wrong by as much as the other.
+        if classes.one_column and None in stated:
+            stated = [each for each in stated if each is not None] * 2
+    return check_per_class(stated, classes, what)
+
+
+def in_class_order(given: Any, classes: Classes, what: str, orders: dict[Any, Any] | None = None) -> Any:
+    """What is stated for each class. `orders` spares thousands of groups from matching the same keys again."""
+    if is_named(given):
+        keys, values = tuple(given.keys()), [value for _, value in given.items()]
+        orders = {} if orders is None else orders
+        if keys not in orders:
+            orders[keys] = order_of_shares(keys, classes, what)
+        return ByName(None if place is None else values[place] for place in orders[keys])
+    is_one = isinstance(given, str | float | int | np.generic) or getattr(given, "ndim", None) == 0
+    return ByName([None, given]) if classes.one_column and is_one else given
+
+
+def order_of_shares(keys: Sequence[Any], classes: Classes, what: str) -> list[int | None]:
+    if classes.one_column and len(keys) == 1 and names_a_share(keys[0]) and not classes.knows(keys[0]):
+        return [None, 0]
+    return classes.order(keys, what)
+
+
+def shares_of_rows(rows: Any, classes: Classes, where: Callable[[int], str]) -> Shares:
+    """Each row holds what is stated for one group, in the order of the classes. `where` names a row in messages."""
+    try:
+        table = np.asarray(rows, float)
+    except (TypeError, ValueError):
+        table = np.empty(0)
+    # Plain numbers with no fault are read all at once.
+    if table.shape == (len(rows), len(classes)) and are_shares(table).all():
+        units = _units(table.sum(1))
+        for row in np.flatnonzero(units == "counts").tolist() if isinstance(rows, list) else ():
+            _refuse_thousands_points(rows[row], where(row))
+        exact = np.maximum(table, 0) / table.sum(1, keepdims=True)
+        return Shares(exact, exact, "as " + " and ".join(np.unique(units)))
+    lower, upper, own_units = zip(*(_row(row, classes, where(place)) for place, row in enumerate(rows)), strict=True)
+    return Shares(np.array(lower), np.array(upper), "as " + " and ".join(sorted(set(own_units))))
+
+
+def _units(totals: Any) -> Any:
+    return np.select([totals < 1.5, abs(totals - 100) <= 1], ["fractions", "percentages"], "counts")
+
+
+def _row(stated: Any, classes: Classes, what: str) -> tuple[Floats, Floats, str]:
+    is_marked = False
+    if isinstance(stated, ByName):
+        is_marked = any(isinstance(each, str) and "%" in each for each in stated)
+        places = [f"{what}: class {name!r:.60}" for name in classes]
+        if any(map(_is_open, stated)):
+            lower, upper = np.array(list(map(_ends, stated, places))).T
+            if classes.one_column and (lower == upper).sum() == 1 and sum(upper - lower) == 1:
+                lower = upper = np.where(lower == upper, lower, 1 - lower.sum())
+            if (lower != upper).any() or abs(lower.sum() - 1) < 1e-12:
+                return lower, upper, "percentages" if is_marked else "fractions"
+            cells, stated = stated, lower
+        else:
+            cells, stated = stated, list(map(parse_number, stated, places))
+        if is_marked and sum(stated) > 1.5:
+            raise InputError(f"{what} sums to {100 * sum(stated):g}%, not 100%")
+        if _units(np.sum(stated)) == "counts":
+            _refuse_thousands_points(cells, what)
+    shares = check_shares(stated, classes, what)
+    return shares, shares, "percentages" if is_marked else str(_units(np.sum(stated)))
+
+
+def _is_open(stated: Any) -> bool:
+    if isinstance(stated, str):
+        return ".." in stated or stated.strip() == "?"
+    return stated is None or np.ndim(stated) > 0
+
+
+def _ends(stated: Any, what: str) -> Sequence[float]:
+    if stated is None or (isinstance(stated, str) and stated.strip() == "?"):
+        return 0.0, 1.0
+    if isinstance(stated, str):
+        typed = [end.strip() for end in stated.split("..", 1)]
+        ends = [parse_fraction(end, what) for end in typed]
+        if ends[0] and typed[0].endswith("%") != typed[-1].endswith("%"):
+            raise InputError(f"{what}: write both ends of {stated!r} as percentages, or neither")
+        return ends[0], ends[-1]
+    if isinstance(stated, list | tuple) and len(stated) == 2:
+        stated = [open_end if end is None else end for end, open_end in zip(stated, (0, 1), strict=True)]
+    numbers = as_numbers(stated, what)
+    if numbers.ndim == 0:
+        return [parse_fraction(float(numbers), what)] * 2
+    if numbers.shape != (2,) or not ((numbers >= 0) & (numbers <= 1)).all():
+        raise InputError(f"{what} has {stated!r:.60}; give a range as two fractions, such as (0.1, 0.3)")
+    return numbers.tolist()
+
+
+def _refuse_thousands_points(cells: Any, what: str) -> None:
+    for cell in cells:
+        if isinstance(cell, str) and _MAY_BE_THOUSANDS(cell.strip()):
+            raise InputError(f"{what}: the point in {cell!r} may mark decimals or thousands; write it without one")
+
+
+def parse_number(cell: Any, where: str) -> float:
+    """A number, or text with a decimal point or comma and maybe a percent sign."""
+    if not isinstance(cell, str):
+        return float(as_numbers(cell, where))
+    text = cell.strip()
+    if not _IS_NUMBER(text):
+        raise InputError(f"{where}: {text!r:.60} is not a number" if text else f"{where}: the cell is blank")
+    if "," in text and _MAY_BE_THOUSANDS(text.lstrip("+-")):
+        raise InputError(f"{where}: the comma in {text!r} may mark decimals or thousands; write it without one")
+    return float(text.rstrip(" %").replace(",", ".")) / (100 if text.endswith("%") else 1)
+
+
+def parse_fraction(cell: Any, where: str) -> float:
+    number = parse_number(cell, where)
+    if not 0 <= number <= 1:
+        problem = "more than 1" if number > 1 else "negative" if number < 0 else "not a number"
+        shown = cell.strip() if isinstance(cell, str) else f"{number:g}"
+        raise InputError(f"{where}: {shown} is {problem}; a share lies between 0 and 1, as 0.02 or 2% does")
+    return number
