@@ -17,9 +17,10 @@ MAX_CLASSES = 2_000
 MAX_BELIEF_CLASSES = 100
 MAX_GROUPS = 5_000
 LARGEST_FLOOR = 0.005
-# How far a group's biases may lie from the common ones. Its scale moves less.
+# How far a group's biases may lie from the common ones. Its scale, in spreads of the logits, moves less.
 GROUP_SIZES = np.array([0.05, 0.15, 0.3, 0.6, 1.2, 2.4])
-SCALE_PER_BIAS = 0.25
+SCALE_PER_BIAS = 0.5
+SIZE_CHANCES = softmax(-np.log(GROUP_SIZES))
 # The chance that a group's distance is unlike the others'.
 ODD_GROUP = 0.1
 
@@ -108,7 +109,8 @@ def group_beliefs(
 
     # Worked out twice, since holding every group's belief would take too much memory.
     evidence = sum(belief_of(group).log_weights for group in groups if len(group))
+    evidence += np.log(SIZE_CHANCES)
     for group in groups:
         belief = belief_of(group)
-        chances = (1 - ODD_GROUP) * softmax(evidence - belief.log_weights) + ODD_GROUP / len(moves)
+        chances = (1 - ODD_GROUP) * softmax(evidence - belief.log_weights) + ODD_GROUP * SIZE_CHANCES
         yield replace(belief, log_weights=belief.log_weights + np.log(chances))

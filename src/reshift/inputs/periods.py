@@ -1,0 +1,142 @@
+"""The one reader of periods: their order in time. A wrong order would show a correction its own future."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import date, datetime
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from reshift.core.arrays import Integers
+from reshift.core.errors import InputError, warn
+from reshift.core.names import NUMBER, listed, plain
+
+MONTHS = "january february march april may june july august september october november december".split()
+_MONTH_OF = {name[:length]: place + 1 for place, name in enumerate(MONTHS) for length in (3, 4, len(name))}
+# The forms of a date: Y is a year of four digits, N a shorter number, and M a month's name. Each reading lists the
+# places of the parts, from the year down. A time of day may follow.
+_READINGS = {
+    "MY": [(1, 0)],
+    "NY": [(1, 0)],
+    "NMY": [(2, 1, 0)],
+    "MNY": [(2, 0, 1)],
+    "NNY": [(2, 1, 0), (2, 0, 1)],
+    "NMN": [(2, 1, 0)],
+    "NNN": [(2, 1, 0), (2, 0, 1), (0, 1, 2)],
+    "MN": [(1, 0), (0, 1)],
+    "NM": [(1, 0), (0, 1)],
+}
+
+
+class UnknownOrderError(InputError):
+    """The names do not settle which period comes first."""
+
+
+def in_time_order(names: Sequence[Any]) -> list[Any]:
+    """Names that say nothing sure about time keep their order."""
+    with suppress(UnknownOrderError):
+        return [names[place] for place in np.argsort(_ranks(_keys(names, "")), kind="stable")]
+    return list(names)
+
+
+def order_periods(
+    names: Sequence[Any], codes: Integers, what: str, stated: Sequence[Any] | None = None
+) -> tuple[list[Any], Integers]:
+    """From distinct names and each row's place among them: the periods from the earliest, and each row's place there.
+
+    Two spellings of one period are joined. An order that is `stated` is taken as it is.
+    """
+    if stated is not None:
+        place_of = {name: place for place, name in enumerate(stated)}
+        ranks = _ranks([place_of[name] for name in names])
+    else:
+        ranks = _ranks(_keys(names, what))
+        if all(plain(name) in _MONTH_OF for name in names):
+            ranks = _over_new_year(names, ranks, codes, what)
+    return [names[place] for place in np.unique(ranks, return_index=True)[1]], ranks[codes]
+
+
+def _ranks(keys: Sequence[Any]) -> Integers:
+    rank_of = {key: rank for rank, key in enumerate(sorted(set(keys)))}
+    return np.array([rank_of[key] for key in keys], int)
+
+
+def _keys(names: Sequence[Any], what: str) -> Sequence[Any]:
+    """Something to sort each name by."""
+    if len(names) < 2:
+        return [0] * len(names)
+    if all(isinstance(name, int | float | date) for name in names):
+        with suppress(TypeError):
+            return _ranks(names).tolist()
+    texts = [plain(name) for name in names]
+    if all(re.fullmatch(NUMBER, text) for text in texts):
+        return _of_numbers(texts, what)
+    with suppress(ValueError, TypeError):
+        return _ranks([datetime.fromisoformat(text.upper()) for text in texts]).tolist()
+    readings = _readings(texts)
+    if len({tuple(_ranks(keys)) for keys in readings}) == 1:
+        return readings[0]
+    if readings:
+        problem = f"the dates {listed(names, 4)} can be read in two orders; write the year first, as in 2024-03-31"
+    else:
+        problem = f"cannot tell the order of {listed(names, 4)}; use numbers, dates of one form, or names of months"
+    raise UnknownOrderError(f"{what}: {problem}")
+
+
+def _of_numbers(texts: Sequence[str], what: str) -> list[float]:
+    spelling_of: dict[float, str] = {}
+    for text in texts:
+        other = spelling_of.setdefault(float(text), text)
+        if other != text and re.fullmatch(r"\d{4}\.\d+", text):
+            raise UnknownOrderError(f"{what}: {other} and {text} are one number; write months as in 2024-10")
+    return [float(text) for text in texts]
+
+
+def _readings(texts: Sequence[str]) -> list[list[tuple[int, ...]]]:
+    """Each way in which all the texts are dates, or are numbered as "week 1" and "week 2" are."""
+    forms, parts = zip(*map(_parts, texts), strict=True)
+    if len(set(forms)) > 1:
+        return []
+    form = forms[0][0]
+    if len(form) == 1 or form.startswith("Y"):
+        return [list(parts)]
+    # A spreadsheet writes a month as Jan-24. Days of several months would not make a short, unbroken run.
+    if form == "MN" and all(re.fullmatch(r"[a-z]+[-']\d\d", text) for text in texts):
+        years = {year for _, year in parts}
+        if max(years) - min(years) < len(years) < 20:
+            return [[(year, month) for month, year in parts]]
+    readings = []
+    for order in _READINGS.get(form[:3], ()):
+        keys = [tuple(each[place] for place in order) + each[3:] for each in parts]
+        if len(order) < 3 or all(1 <= key[1] <= 12 and 1 <= key[2] <= 31 for key in keys):
+            readings.append(keys)
+    return readings
+
+
+def _parts(text: str) -> tuple[tuple[str, tuple[str, ...]], tuple[int, ...]]:
+    """A text's form with its other words, and its numbers."""
+    form, words, numbers = "", [], []
+    for token in re.findall(r"\d{1,18}|[^\W\d_]+", text):
+        if token.isdecimal():
+            form += "Y" if len(token) == 4 else "N"
+            numbers.append(int(token))
+        elif token in _MONTH_OF:
+            form += "M"
+            numbers.append(_MONTH_OF[token])
+        else:
+            words.append(token)
+    return ("N" if form == "Y" else form, tuple(words)), tuple(numbers)
+
+
+def _over_new_year(names: Sequence[Any], ranks: Integers, codes: Integers, what: str) -> Integers:
+    """Months are those of one calendar year, unless the rows run through them in order and past December."""
+    by_row = ranks[codes]
+    runs = by_row[np.flatnonzero(np.diff(by_row, prepend=-1))].tolist()
+    if len(runs) != ranks.max() + 1 or len(runs) < 3 or runs[0] == 0:
+        return ranks
+    if not all(later == (earlier + 1) % len(runs) for earlier, later in pairwise(runs)):
+        return ranks
+    warn(f"{what}: the months are taken in the order of the rows, from {names[codes[0]]!r} on; add the year to be sure")
+    return (ranks - runs[0]) % len(runs)
