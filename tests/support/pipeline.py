@@ -9,10 +9,13 @@ from collections import Counter
 import pandas as pd
 import yaml
 
+from tests.support.data import ROOT
 
-def environment(**more):
-    inherited = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
-    return inherited | {"NO_PROXY": "127.0.0.1"} | more
+
+def environment(python=sys.executable):
+    """Another Python than this one has its own reshift."""
+    sources = str(ROOT / "src") if python == sys.executable else ""
+    return os.environ | {"NO_PROXY": "127.0.0.1", "PYTHONPATH": sources}
 
 
 def command(folder, *arguments, python=sys.executable, **overlay):
@@ -21,8 +24,9 @@ def command(folder, *arguments, python=sys.executable, **overlay):
 
 
 def run(folder, *arguments, fails=False, **options):
+    variables = environment(options.get("python", sys.executable))
     done = subprocess.run(
-        command(folder, *arguments, **options), cwd=folder, env=environment(), capture_output=True, text=True
+        command(folder, *arguments, **options), cwd=folder, env=variables, capture_output=True, text=True
     )
     said = done.stdout + done.stderr
     assert (done.returncode != 0) == fails, said[-4000:]

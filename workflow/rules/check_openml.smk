@@ -3,5 +3,7 @@ rule check_openml:
     localrule: True
     log:
         OUT / "logs/check_openml.log",
+    conda:
+        ENVIRONMENT
     script:
         "../../scripts/check_openml.py"

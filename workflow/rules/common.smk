@@ -1,9 +1,12 @@
+from contextlib import suppress
+
 from reshift.core.errors import InputError
 from reshift.pipeline.configuration import load_settings
 from reshift.pipeline.fingerprint import fingerprint
-from reshift.pipeline.own_code import built_in, plugin_files, plugins_among, try_loading
-from reshift.pipeline.ownership import claim_folder, output_folder
-from reshift.pipeline.terminal import FOLDER_LINE, NOTICE
+from reshift.pipeline.job_server import serve_jobs
+from reshift.pipeline.own_code import built_in, own_code, plugin_files, plugins_among, try_loading
+from reshift.pipeline.ownership import claim_folder, is_foreign, output_folder
+from reshift.pipeline.terminal import NOTICE
 from reshift.pipeline.units import as_inputs, stamps
 
 
@@ -20,7 +23,9 @@ SETTINGS = checked(load_settings, config, remote=workflow.remote_exec)
 config.update(SETTINGS.model_dump(mode="json"))
 OUT = output_folder(SETTINGS)
 FOLDS = OUT / "folds/{item}.npz"
-logger.info(f"{FOLDER_LINE}{OUT}")
+STUDY_FOLDERS = ("label_shift", "robustness", "natural", "heiser2019")
+ENVIRONMENT = str(BASE / "workflow/envs/jobs.yaml")
+logger.info(f"Results folder: {OUT}", extra={"event": "results_folder", "folder": str(OUT), "foreign": is_foreign(SETTINGS)})
 
 
 onstart:
@@ -29,12 +34,13 @@ onstart:
     except InputError as error:
         sys.exit(f"{NOTICE}error: {error}")
     claim_folder(SETTINGS)
-    # By itself Snakemake gives this warning only in a dry run.
-    workflow.log_missing_metadata_info()
-    if workflow.local_exec:
-        # Each finished job leaves the limiter one more timer that wakes the scheduler every second, which after some
-        # hundred jobs takes half of a core. No option turns it off, and only a cluster needs it.
-        workflow.scheduler.job_rate_limiter = None
+    if redirection := serve_jobs(shell.get_executable()):
+        shell.prefix("set -euo pipefail; {redirection} ")
+    # Each finished job leaves the limiter one more timer that wakes the scheduler every second, which after some
+    # hundred jobs takes half of a core. No option turns it off. If Snakemake renames it, only that time is lost.
+    with suppress(AttributeError):
+        if workflow.local_exec:
+            workflow.scheduler.job_rate_limiter = None
 
 
 wildcard_constraints:
@@ -57,19 +63,31 @@ def for_each_item(*patterns):
     return lambda wildcards: [str(pattern).replace("{item}", item) for pattern in patterns for item in units()]
 
 
+def shown(path, category="Tables"):
+    """An output that `snakemake --report` holds, under the study whose folder it is in."""
+    study = Path(path).relative_to(OUT).parts[0]
+    return report(str(path), category=category, subcategory=study if study in STUDY_FOLDERS else "main")
+
+
 def figure_files(folder, stems):
     """Each figure in three formats, with its numbers beside it."""
-    return [folder / f"{stem}.{kind}" for stem in stems for kind in ("png", "pdf", "svg", "csv")]
+    paths = [folder / f"{stem}.{kind}" for stem in stems for kind in ("png", "pdf", "svg", "csv")]
+    return [shown(path, "Figures") if path.suffix == ".png" and folder.name != "narrow" else path for path in paths]
 
 
 STYLE = keys("figures", "width", "font", "font_size", "dpi")
 CROSS_VALIDATION = keys("corpus", "learners", "folds", "min_class_rows", "max_rows")
 OWN_ADJUSTERS = plugins_among(SETTINGS.scores.adjusters)
 OWN_SHIFTS = plugin_files(SETTINGS.shifts.order)
+SHIFT_CODE = own_code(SETTINGS.shifts.order)
 
 
 def own_file(wildcards):
     return str(OWN_ADJUSTERS[wildcards.adjuster].file)
+
+
+def own_hash(wildcards):
+    return own_code([own_entry(wildcards)])
 
 
 def own_entry(wildcards):

@@ -23,6 +23,8 @@ rule make_logits:
     resources:
         mem_mb=2000,
         runtime=60,
+    conda:
+        ENVIRONMENT
     script:
         "../../scripts/make_logits.py"
 
@@ -31,19 +33,21 @@ rule run_trials:
     """One model's trials, in every cell."""
     input:
         pools=rules.make_logits.output.pools,
-        own_estimators=plugin_files(STUDY.estimators),
     output:
         trials=LABEL_SHIFT / r"trials/{item}.{model,\d+}.parquet",
     params:
         study=keys("label_shift", "repeats", "fits", "calibrations", "estimators"),
         sizes=lambda wildcards: design_of(STUDY, wildcards.item).sizes,
         shifts=lambda wildcards: design_of(STUDY, wildcards.item).shifts,
+        own_estimators=own_code(STUDY.estimators),
         code=code_of("run_trials"),
     log:
         OUT / "logs/trials/{item}.{model}.log",
     resources:
         mem_mb=2000,
         runtime=240,
+    conda:
+        ENVIRONMENT
     script:
         "../../scripts/run_trials.py"
 
@@ -70,6 +74,8 @@ rule judge_label_shift:
     resources:
         mem_mb=2000,
         runtime=30,
+    conda:
+        ENVIRONMENT
     script:
         "../../scripts/judge_label_shift.py"
 
@@ -89,5 +95,7 @@ rule draw_label_shift:
     resources:
         mem_mb=2000,
         runtime=30,
+    conda:
+        ENVIRONMENT
     script:
         "../../scripts/draw_label_shift.py"

@@ -12,8 +12,6 @@ NATURAL_FIGURES = [
 
 rule score_natural_task:
     """Fit the learners at home, and score the library's methods on every other period or site of one task."""
-    input:
-        own_learners=plugin_files(SETTINGS.natural.learners),
     output:
         predictions=NATURAL / "predictions/{item}.npz",
         scores=NATURAL / "parts/{item}.parquet",
@@ -21,12 +19,15 @@ rule score_natural_task:
         task=lambda wildcards: NATURAL_TASKS[wildcards.item],
         natural=NATURAL_PROTOCOL,
         seed=config["seed"],
+        own_learners=own_code(SETTINGS.natural.learners),
         code=code_of("score_natural_task"),
     log:
         OUT / "logs/natural/{item}.log",
     resources:
         mem_mb=2000,
         runtime=60,
+    conda:
+        ENVIRONMENT
     script:
         "../../scripts/score_natural_task.py"
 
@@ -35,19 +36,21 @@ rule score_own_natural:
     """One adjuster of the user's own, on the stored predictions of every task."""
     input:
         predictions=[NATURAL / f"predictions/{name}.npz" for name in NATURAL_TASKS],
-        plugin=own_file,
     output:
         scores=NATURAL / "own_parts/{adjuster}.parquet",
     params:
         entry=own_entry,
         natural=NATURAL_PROTOCOL,
         seed=config["seed"],
+        own_code=own_hash,
         code=code_of("score_own_natural"),
     log:
         OUT / "logs/own_natural/{adjuster}.log",
     resources:
         mem_mb=2000,
         runtime=240,
+    conda:
+        ENVIRONMENT
     script:
         "../../scripts/score_own_natural.py"
 
@@ -69,6 +72,8 @@ rule summarise_natural:
     resources:
         mem_mb=2000,
         runtime=30,
+    conda:
+        ENVIRONMENT
     script:
         "../../scripts/summarise_natural.py"
 
@@ -87,6 +92,8 @@ rule draw_natural:
     resources:
         mem_mb=1000,
         runtime=30,
+    conda:
+        ENVIRONMENT
     script:
         "../../scripts/draw_natural.py"
 

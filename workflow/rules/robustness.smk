@@ -8,7 +8,6 @@ rule test_robustness:
     input:
         folds=FOLDS,
         sets=rules.shift_dataset.output.sets,
-        own_shifts=OWN_SHIFTS,
     output:
         # In the order of EXPERIMENTS.
         tables=[ROBUSTNESS / f"parts/{{item}}.{name}.parquet" for name in EXPERIMENTS],
@@ -19,12 +18,15 @@ rule test_robustness:
         filters=config["filters"],
         share_limits=config["scores"]["share_limits"],
         robustness=config["robustness"],
+        own_shifts=SHIFT_CODE,
         code=code_of("test_robustness"),
     log:
         OUT / "logs/robustness/{item}.log",
     resources:
         mem_mb=2000,
         runtime=120,
+    conda:
+        ENVIRONMENT
     script:
         "../../scripts/test_robustness.py"
 
@@ -34,8 +36,6 @@ rule test_own_adjuster:
     input:
         folds=FOLDS,
         sets=rules.shift_dataset.output.sets,
-        own_shifts=OWN_SHIFTS,
-        plugin=own_file,
     output:
         table=ROBUSTNESS / "own_parts/{adjuster}/{item}.estimated_shares.parquet",
     params:
@@ -46,12 +46,16 @@ rule test_own_adjuster:
         filters=config["filters"],
         share_limits=config["scores"]["share_limits"],
         robustness=config["robustness"],
+        own_shifts=SHIFT_CODE,
+        own_code=own_hash,
         code=code_of("test_own_adjuster"),
     log:
         OUT / "logs/own_robustness/{adjuster}/{item}.log",
     resources:
         mem_mb=2000,
         runtime=120,
+    conda:
+        ENVIRONMENT
     script:
         "../../scripts/test_own_adjuster.py"
 
@@ -73,6 +77,8 @@ rule summarise_robustness:
     resources:
         mem_mb=4000,
         runtime=30,
+    conda:
+        ENVIRONMENT
     script:
         "../../scripts/summarise_robustness.py"
 
@@ -91,6 +97,8 @@ rule draw_robustness:
     resources:
         mem_mb=1000,
         runtime=30,
+    conda:
+        ENVIRONMENT
     script:
         "../../scripts/draw_robustness.py"
 

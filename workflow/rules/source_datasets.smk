@@ -1,17 +1,13 @@
 from reshift.pipeline.units import table_units
 
 TABLES = checked(table_units, "datasets.folder", SETTINGS.datasets.folder, OUT)
-
-
-def units():
-    return TABLES
+units = lambda: TABLES
 
 
 rule make_folds:
     """Cross-validate the learners on one of the user's raw tables."""
     input:
         table=lambda wildcards: as_inputs([TABLES[wildcards.item]]),
-        own_learners=plugin_files(SETTINGS.corpus.learners),
     output:
         folds=FOLDS,
     params:
@@ -20,11 +16,14 @@ rule make_folds:
         datasets=config["datasets"],
         cross_validation=CROSS_VALIDATION,
         seed=config["seed"],
+        own_learners=own_code(SETTINGS.corpus.learners),
         code=code_of("fold_dataset"),
     log:
         OUT / "logs/folds/{item}.log",
     resources:
         mem_mb=3000,
         runtime=60,
+    conda:
+        ENVIRONMENT
     script:
         "../../scripts/fold_dataset.py"

@@ -1,10 +1,7 @@
 from reshift.pipeline.units import table_units
 
 TABLES = checked(table_units, "files.folder", SETTINGS.files.folder, OUT)
-
-
-def units():
-    return TABLES
+units = lambda: TABLES
 
 
 rule make_folds:
@@ -23,5 +20,7 @@ rule make_folds:
     resources:
         mem_mb=3000,
         runtime=60,
+    conda:
+        ENVIRONMENT
     script:
         "../../scripts/fold_predictions.py"

@@ -5,9 +5,8 @@ LIMITS = keys("openml", "server", "min_rows", "max_rows", "max_classes")
 GIVEN_MANIFEST = [Path(SETTINGS.openml.manifest).expanduser()] if SETTINGS.openml.manifest else []
 
 
-def units():
-    """They are known only once the runs are selected."""
-    return openml_units(checkpoints.select_runs.get().output.manifest)
+# They are known only once the runs are selected.
+units = lambda: openml_units(checkpoints.select_runs.get().output.manifest)
 
 
 # The two rules that download have no hash of their code: only a manifest could repeat their result.
@@ -23,6 +22,8 @@ rule list_tasks:
     resources:
         mem_mb=2000,
         runtime=60,
+    conda:
+        ENVIRONMENT
     script:
         "../../scripts/list_tasks.py"
 
@@ -34,7 +35,7 @@ checkpoint select_runs:
         given=as_inputs(GIVEN_MANIFEST),
     output:
         manifest=OUT / "manifest.json",
-        skipped=OUT / "skipped_runs.csv",
+        skipped=shown(OUT / "skipped_runs.csv"),
     params:
         limits=LIMITS,
         choice=keys("openml", "folds", "order", "runs", "manifest", "skip_datasets", "attempts_per_dataset", "min_agreement"),
@@ -46,6 +47,8 @@ checkpoint select_runs:
     resources:
         mem_mb=4000,
         runtime=1440,
+    conda:
+        ENVIRONMENT
     script:
         "../../scripts/select_runs.py"
 
@@ -66,5 +69,7 @@ rule make_folds:
     resources:
         mem_mb=3000,
         runtime=60,
+    conda:
+        ENVIRONMENT
     script:
         "../../scripts/fold_openml.py"

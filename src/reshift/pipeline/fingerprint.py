@@ -14,6 +14,8 @@ PACKAGE = Path(__file__).parents[1]
 UNHASHED = {PACKAGE / "settings.py", PACKAGE / "pipeline" / "scripting.py"}
 # Stands for the statements that run when a module is imported.
 ON_IMPORT = ""
+# With these, a user's code can call a function without naming it.
+LOOK_UPS = {"globals", "vars", "eval", "exec", "modules"}
 Definition = ast.FunctionDef | ast.ClassDef
 
 
@@ -101,3 +103,60 @@ def parts_behind(script: Path) -> set[tuple[Path, str]]:
 def fingerprint(script: Path) -> str:
     contents = sorted(_read_part(*part)[0] for part in parts_behind(script))
     return hashlib.sha256(b"\0".join(contents)).hexdigest()[:16]
+
+
+def function_fingerprint(file: Path, function: str) -> str:
+    """Of a function in a user's file: the file without the functions that this one cannot reach, and its neighbours."""
+    return hashlib.sha256(b"\0".join(_own_code(file.resolve(), function, set()))).hexdigest()[:16]
+
+
+def own_modules(file: Path) -> list[Path]:
+    """A user's file, and the modules beside it that it imports."""
+    seen: set[Path] = set()
+    list(_own_code(file.resolve(), None, seen))
+    return sorted(seen)
+
+
+def _own_code(file: Path, function: str | None, seen: set[Path], top: Path | None = None) -> Iterator[bytes]:
+    seen.add(file)
+    try:
+        tree = ast.parse(file.read_bytes())
+    except (SyntaxError, ValueError):
+        # Loading the file will say what is wrong with it.
+        yield file.read_bytes()
+        return
+    for node in ast.walk(tree):
+        if isinstance(node, Definition | ast.Module):
+            node.body = _without_docstring(node.body)
+    statements = tree.body if function is None else _reached(tree.body, function)
+    yield from (ast.unparse(statement).encode() for statement in statements)
+    for neighbour in _neighbours(statements, top or file.parent):
+        if neighbour not in seen:
+            yield from _own_code(neighbour, None, seen, top or file.parent)
+
+
+def _reached(body: list[ast.stmt], function: str) -> list[ast.stmt]:
+    """Only a plain function that nothing names is left out: any other statement may act when the file is run."""
+    names, reached = {function}, list[ast.stmt]()
+    while True:
+        found = [
+            each
+            for each in body
+            if not isinstance(each, ast.FunctionDef) or each.decorator_list or each.name in names or names & LOOK_UPS
+        ]
+        if found == reached:
+            return reached
+        reached = found
+        nodes = [node for each in reached for node in ast.walk(each)]
+        names |= {node.id for node in nodes if isinstance(node, ast.Name)}
+        names |= {node.attr for node in nodes if isinstance(node, ast.Attribute)}
+
+
+def _neighbours(statements: list[ast.stmt], folder: Path) -> Iterator[Path]:
+    for node in (node for statement in statements for node in ast.walk(statement)):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            for origin, name in _imported(node).values():
+                place = folder / (origin or name).partition(".")[0]
+                is_package = any(place.glob("*.py")) and place != PACKAGE
+                files = sorted(place.rglob("*.py")) if is_package else [place.with_suffix(".py")]
+                yield from filter(Path.is_file, files)

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterable
 
+from reshift.pipeline.fingerprint import function_fingerprint
 from reshift.pipeline.terminal import NOTICE
 from reshift.settings import Settings
 from reshift.storage.plugins import Plugin
@@ -14,6 +15,11 @@ def plugins_among(entries: Iterable[str]) -> dict[str, Plugin]:
 
 def plugin_files(entries: Iterable[str]) -> list[str]:
     return sorted({str(plugin.file) for plugin in plugins_among(entries).values()})
+
+
+def own_code(entries: Iterable[str]) -> dict[str, str]:
+    """As a parameter, it reruns a rule when the code behind one of these entries changes."""
+    return {name: function_fingerprint(plugin.file, plugin.name) for name, plugin in plugins_among(entries).items()}
 
 
 def built_in(entries: Iterable[str]) -> list[str]:

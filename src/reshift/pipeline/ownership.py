@@ -1,5 +1,6 @@
 """Where results go, and whose a results folder is. Results must not mix sources."""
 
+import hashlib
 from pathlib import Path
 
 from reshift.core.errors import InputError
@@ -23,6 +24,19 @@ def check_folder(settings: Settings) -> None:
         )
 
 
+def is_foreign(settings: Settings) -> bool:
+    """Whether the results were begun in another working folder, or Snakemake's records were deleted since."""
+    return (output_folder(settings) / MARKER).exists() and not _receipt(settings).exists()
+
+
+def _receipt(settings: Settings) -> Path:
+    """It lies beside Snakemake's records, and shares their fate."""
+    return Path(".snakemake", "reshift", hashlib.sha256(bytes(output_folder(settings))).hexdigest()[:16])
+
+
 def claim_folder(settings: Settings) -> None:
+    if not is_foreign(settings):
+        _receipt(settings).parent.mkdir(parents=True, exist_ok=True)
+        _receipt(settings).touch()
     output_folder(settings).mkdir(parents=True, exist_ok=True)
     write_bytes(output_folder(settings) / MARKER, f"{settings.source}\n".encode())

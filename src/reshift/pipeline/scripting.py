@@ -4,6 +4,7 @@ import gc
 import inspect
 import logging
 import sys
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -38,7 +39,7 @@ def run_script(main: Callable[..., None], snakemake: Any) -> None:
     except Exception:
         log.exception("%s failed", snakemake.rule)
         sys.exit(1)
-    log.info("%s finished", snakemake.rule)
+    log.info("%s finished, in %.2f s of processor time", snakemake.rule, time.process_time())
 
 
 def _start_log(path: str) -> logging.Logger:

@@ -1,25 +1,16 @@
 """What a run says in the terminal: one progress bar, and the lines that its jobs mean for the user."""
 
+import json
 import logging
-import re
 import sys
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
-# These lead lines of Snakemake's output that come from the workflow.
+# These lead the workflow's own lines among Snakemake's.
 NOTICE = "reshift: "
-FOLDER_LINE = "Results folder: "
-FAILED_JOB = re.compile(NOTICE + "error: ")
-STARTED = re.compile(r"Execute \d+ jobs")
-PLANNED = re.compile(r"total +(\d+)$")
-PROGRESS = re.compile(r"(\d+) of (\d+) steps \(.*\) done")
-# Snakemake's own warning that it cannot tell whether some results are stale.
-NO_RECORDS = re.compile(r"missing (provenance|metadata)")
-STALE_ADVICE = (
-    "Snakemake has no record of how some of these results were made, so they may be stale; --forceall makes them anew"
-)
-FAILURE = re.compile(r"\w*(Error|Exception)\b")
+FAILED_JOB = NOTICE + "error: "
 LINES_OF_A_FAILURE = 40
 
 
@@ -30,44 +21,62 @@ def tell(line: str) -> None:
 
 @dataclass
 class Transcript:
-    """What Snakemake has said of a run."""
+    """A run, as the events of the logger plug-in tell it."""
 
+    # Snakemake's words, which are only ever shown as they are.
     lines: list[str] = field(default_factory=list)
+    errors: list[str] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
     folder: Path | None = None
+    # Whether the results in the folder may have been made where Snakemake kept other records.
+    foreign: bool = False
+    # Not so for such a thing as a dry run, --unlock or --dag.
+    is_run: bool = False
     started: bool = False
 
     def follow(self, output: Iterable[str]) -> None:
         """Read to the end of the output. The bar shows only on a terminal."""
         from tqdm import tqdm
 
+        from snakemake_logger_plugin_reshift import MARK
+
         layout = "{percentage:3.0f}% {bar} {n_fmt} of {total_fmt} jobs, {elapsed}"
         with tqdm(total=1, mininterval=0, bar_format=layout, disable=None, leave=False, dynamic_ncols=True) as bar:
-            for line in (each.rstrip("\n") for each in output):
-                self.lines.append(line)
-                if notice := self._notice_in(line):
-                    self.notices.append(notice)
-                    bar.write(notice, sys.stderr)
-                elif line.startswith(FOLDER_LINE):
-                    self.folder = Path(line.removeprefix(FOLDER_LINE))
-                elif planned := PLANNED.match(line):
-                    bar.total = int(planned[1])
-                elif progress := PROGRESS.match(line):
-                    bar.total = int(progress[2])
-                    bar.update(int(progress[1]) - bar.n)
-                elif STARTED.match(line):
-                    self.started = True
-                    bar.update(0)
+            for whole in output:
+                # An event may be written into the middle of another line.
+                line, _, event = whole.rstrip("\n").partition(MARK)
+                if line.startswith(NOTICE) and line not in self.notices:
+                    self.notices.append(line)
+                    bar.write(line, sys.stderr)
+                if line or not event:
+                    self.lines.append(line)
+                if event:
+                    self._note(event, bar)
 
-    def _notice_in(self, line: str) -> str:
-        notice = NOTICE + STALE_ADVICE if NO_RECORDS.search(line) else line
-        return notice if notice.startswith(NOTICE) and notice not in self.notices else ""
-
-    @property
-    def nothing_to_do(self) -> bool:
-        return any(line.startswith("Nothing to be done") for line in self.lines)
+    def _note(self, text: str, bar: Any) -> None:
+        try:
+            event = json.loads(text)
+        except ValueError:
+            # Only a very long one can be torn, and Snakemake's own words say the same.
+            return
+        match event:
+            case {"kind": "results_folder", "folder": folder, "foreign": foreign}:
+                self.folder, self.foreign = Path(folder), foreign
+            case {"kind": "workflow_started"}:
+                self.is_run = True
+            case {"kind": "run_info", "stats": {"total": total}}:
+                bar.total = total
+            case {"kind": "job_started"}:
+                self.started = True
+                bar.update(0)
+            case {"kind": "progress", "done": done, "total": total}:
+                bar.total = total
+                bar.update(done - bar.n)
+            case {"kind": "error", "message": message}:
+                self.errors += message.splitlines()
 
     def failure(self) -> list[str]:
-        """Snakemake's account of the first thing that went wrong."""
-        first = next((place for place, line in enumerate(self.lines) if FAILURE.match(line)), None)
-        return self.lines[-LINES_OF_A_FAILURE:] if first is None else self.lines[first : first + LINES_OF_A_FAILURE]
+        """Snakemake's account of what went wrong. Once jobs have started, only their own output can tell the cause."""
+        return (
+            self.errors[:LINES_OF_A_FAILURE] if self.errors and not self.started else self.lines[-LINES_OF_A_FAILURE:]
+        )
