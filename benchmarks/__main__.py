@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Iterable
 from pathlib import Path
 
-from benchmarks import baseline, groups, many_classes, races
+from benchmarks import baseline, commands, groups, many_classes, races
 from benchmarks.growth import growth_rows
 from benchmarks.timing import Options, Result
 from reshift.figures.theme import BLUE, RED, WIDE, new_figure, plain_log_ticks, write
@@ -24,6 +24,8 @@ RACES = {
     "estimate": races.against_quantifiers,
     "estimate-classes": many_classes.estimating,
     "command": races.against_pandas,
+    "apply": commands.against_polars,
+    "start": commands.against_imports,
     "baseline": baseline.against_first_release,
 }
 

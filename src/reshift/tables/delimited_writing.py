@@ -4,7 +4,9 @@ import codecs
 import csv
 import io
 import tempfile
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import groupby
 from pathlib import Path
 from typing import IO, Any, BinaryIO
 
@@ -56,7 +58,7 @@ class DelimitedWriter:
         if self._decimal_mark == UNDECIDED and (mark := self._decimal_mark_in(piece, changes)):
             self._settle(mark)
         try:
-            columns = [self._column(piece.cells[place], changes.get(place)) for place in range(piece.cells.num_columns)]
+            columns = list(self._columns(piece, changes))
         except (pa.ArrowException, OverflowError) as error:
             problem = f"has a column that text cannot hold; write .parquet ({one_line(error)})"
             raise InputError(f"{piece.source} {problem}") from None
@@ -108,6 +110,21 @@ class DelimitedWriter:
             return "," if any_holds(own, ",") else "."
         return "," if any_holds(piece.cells.columns, r"^-?\d+,(\d\d?|\d{4,})$") else None
 
+    def _columns(self, piece: Table, changes: Changes) -> Iterator[pa.Array]:
+        """Neighbouring columns of new numbers come as one, which is much faster, if they need no further care."""
+
+        def needs_care(place: int) -> bool:
+            new = changes.get(place)
+            if not isinstance(new, np.ndarray) or self._decimal_mark != "." or np.isnan(new).any():
+                return True
+            return piece.dialect is not None and any(_may_hold(old, QUOTED) for old in piece.cells[place].chunks)
+
+        for careful, places in groupby(range(piece.cells.num_columns), needs_care):
+            if careful:
+                yield from (self._column(piece.cells[place], changes.get(place)) for place in places)
+            else:
+                yield _shortest([np.asarray(changes[place]) for place in places], self._dialect.separator)
+
     def _column(self, cells: pa.ChunkedArray, new: Any) -> pa.Array:
         old = cells.chunk(0) if cells.num_chunks == 1 else cells.combine_chunks()
         if new is None:
@@ -140,7 +157,7 @@ class DelimitedWriter:
         return pc.match_substring_regex(text, f'[\\x{{{ord(self._dialect.separator):x}}}"\r\n]')
 
     def _numbers(self, numbers: Floats, old: pa.Array) -> pa.Array:
-        written = _shortest(numbers)
+        written = _shortest([numbers], self._dialect.separator)
         if self._head.dialect is None:
             return written
         if self._decimal_mark != ".":
@@ -150,21 +167,28 @@ class DelimitedWriter:
         return _in_quotes(written, pc.starts_with(old, QUOTED)) if _may_hold(old, QUOTED) else written
 
     def _rows(self, columns: list[pa.Array]) -> memoryview:
-        # Line ends are joined to the last column, which is less to copy than whole lines.
-        last = pc.binary_join_element_wise(columns[-1], "", self._dialect.newline)
-        return _content(pc.binary_join_element_wise(*columns[:-1], last, self._dialect.separator))
+        # A second join would copy everything again, so each row ends in a separator that is then overwritten.
+        first, rest = self._dialect.newline[0], self._dialect.newline[1:]
+        rows = pc.binary_join_element_wise(*columns, rest, self._dialect.separator)
+        _, offsets, content = rows.buffers()
+        ends = np.frombuffer(offsets, np.int32, len(rows) + 1)[1:]
+        np.frombuffer(content, np.uint8)[ends - len(self._dialect.newline)] = ord(first)
+        return _content(rows)
 
 
-def _shortest(numbers: Floats) -> pa.Array:
-    """The shortest text that reads back as each number. orjson finds it three times as fast as Arrow."""
-    listed = orjson.dumps(np.ascontiguousarray(numbers, float), option=orjson.OPT_SERIALIZE_NUMPY)
+def _shortest(columns: list[Floats], separator: str) -> pa.Array:
+    """Each row's numbers in the shortest text that reads back as them. orjson is three times as fast as Arrow."""
+    numbers = np.stack(columns, 1, dtype=float).ravel()
+    listed = orjson.dumps(numbers, option=orjson.OPT_SERIALIZE_NUMPY)
+    if (numbers == np.floor(numbers)).any():
+        listed = listed.replace(b".0,", b",").replace(b".0]", b"]")
     commas = np.flatnonzero(np.frombuffer(listed, np.uint8) == ord(","))
-    # Each number is cut out with the bracket or comma before it.
-    edges = np.concatenate([[0], commas, [len(listed) - 1]], dtype=np.int32)
-    text = pa.StringArray.from_buffers(len(numbers), pa.py_buffer(edges), pa.py_buffer(listed))
-    text = pc.binary_slice(text.view(pa.binary()), 1, 64).view(pa.string())
-    whole = numbers == np.floor(numbers)
-    return pc.replace_with_mask(text, whole, pa.array(numbers[whole]).cast(pa.string())) if whole.any() else text
+    if separator != "," and len(columns) > 1:
+        listed = listed.replace(b",", separator.encode())
+    # Each row is cut out with the bracket or comma before it.
+    edges = np.concatenate([[0], commas[len(columns) - 1 :: len(columns)], [len(listed) - 1]], dtype=np.int32)
+    rows = pa.Array.from_buffers(pa.binary(), len(edges) - 1, [None, pa.py_buffer(edges), pa.py_buffer(listed)])
+    return pc.binary_slice(rows, 1, len(listed)).view(pa.string())
 
 
 def _content(text: pa.Array) -> memoryview:

@@ -1,4 +1,4 @@
-"""Parquet files, which come back with their types, their metadata and their compression."""
+"""Parquet files, which come back with their types and their metadata."""
 
 import json
 from collections.abc import Iterator
@@ -10,10 +10,20 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from reshift.core.errors import InputError
-from reshift.tables.table import PIECE_BYTES, Changes, ParquetPart, Table, counted_from, one_line, rows_per_piece
+from reshift.tables.table import (
+    PIECE_BYTES,
+    QUOTED,
+    Changes,
+    ParquetPart,
+    Table,
+    counted_from,
+    one_line,
+    rows_per_piece,
+)
 from reshift.tables.values import with_changes
 
 ROW_GROUP_ROWS, ROW_GROUP_BYTES = 1 << 18, 1 << 24
+SAMPLE_ROWS = 4096
 CODECS = {"UNCOMPRESSED": "NONE", "LZ4_RAW": "LZ4"} | {name: name for name in ("GZIP", "BROTLI", "LZ4", "ZSTD")}
 # Spark and Hugging Face keep their own copy of the schema here, and trust it over the file's.
 COPIES_OF_SCHEMA = (b"org.apache.spark.sql.parquet.row.metadata", b"huggingface")
@@ -38,7 +48,7 @@ def parquet_pieces(file: BinaryIO, source: str) -> Iterator[Table]:
         old_times = [column.path for column in stored.schema if column.physical_type == "INT96"]
         if old_times and _are_beyond_nanoseconds(_opened(file, "us"), old_times):
             stored = _opened(file, "us")
-        storage = _storage(stored.metadata) | {"use_deprecated_int96_timestamps": bool(old_times)}
+        storage = {"compression": _codec(stored.metadata), "use_deprecated_int96_timestamps": bool(old_times)}
         part, first = ParquetPart(stored.schema_arrow.names, storage), 1
         for batch in stored.iter_batches(_batch_rows(stored.metadata), use_threads=False):
             yield Table(source, pa.Table.from_batches([batch]), row_number=counted_from(first), part=part)
@@ -73,18 +83,9 @@ def _batch_rows(metadata: pq.FileMetaData) -> int:
     return max(min(rows_per_piece(metadata.num_columns), 1 << 15, 8 * PIECE_BYTES // max(row_bytes, 1)), 1)
 
 
-def _storage(metadata: pq.FileMetaData) -> dict[str, Any]:
-    if not metadata.num_row_groups or not metadata.num_columns:
-        return {}
-    chunks = [metadata.row_group(0).column(column) for column in range(metadata.num_columns)]
-    return {
-        "compression": CODECS.get(chunks[0].compression, "SNAPPY"),
-        "use_dictionary": [
-            chunk.path_in_schema
-            for chunk in chunks
-            if chunk.has_dictionary_page and chunk.physical_type not in ("FLOAT", "DOUBLE")
-        ],
-    }
+def _codec(metadata: pq.FileMetaData) -> str:
+    has_chunks = metadata.num_row_groups and metadata.num_columns
+    return CODECS.get(metadata.row_group(0).column(0).compression, "SNAPPY") if has_chunks else "SNAPPY"
 
 
 class ParquetWriter:
@@ -118,7 +119,8 @@ class ParquetWriter:
             cells = cells.select([*piece.part.names, *added])
         if self._writer is None:
             schema = cells.schema.with_metadata(_metadata_without(cells.schema.metadata or {}, retyped))
-            self._writer = pq.ParquetWriter(self._stream, schema, **_arguments(piece, cells, retyped))
+            corrected = {piece.cells.field(column).name.lstrip(QUOTED) for column in changes}
+            self._writer = pq.ParquetWriter(self._stream, schema, **_storage(cells, corrected, piece.part))
         self._held.append(cells)
         rows, size = sum(map(len, self._held)), sum(each.get_total_buffer_size() for each in self._held)
         if rows >= ROW_GROUP_ROWS or size >= ROW_GROUP_BYTES:
@@ -130,11 +132,24 @@ class ParquetWriter:
             self._held = []
 
 
-def _arguments(piece: Table, cells: pa.Table, retyped: set[str]) -> dict[str, Any]:
-    # A dictionary saves nothing on corrected probabilities, and takes longer than all the rest of their writing.
-    not_floats = [field.name for field in cells.schema if not pa.types.is_floating(field.type)]
-    arguments: dict[str, Any] = {"use_dictionary": not_floats} | dict(piece.part.storage if piece.part else {})
-    return arguments | {"use_dictionary": [*arguments["use_dictionary"], *retyped.intersection(not_floats)]}
+def _storage(cells: pa.Table, corrected: set[str], part: ParquetPart | None) -> dict[str, Any]:
+    """Neither a dictionary nor a thorough codec shrinks numbers that never repeat, and both are slow on them."""
+
+    def seldom_repeats(column: pa.ChunkedArray) -> bool:
+        is_number = column.type in (pa.float64(), pa.float32(), pa.int64(), pa.int32())
+        return is_number and pc.count_distinct(column[:SAMPLE_ROWS]).as_py() > 0.99 * SAMPLE_ROWS
+
+    empty = pa.BufferOutputStream()
+    pq.ParquetWriter(empty, cells.schema).close()
+    leaves = [leaf.path for leaf in pq.read_metadata(pa.BufferReader(empty.getvalue())).schema]
+    varied = {name for name, column in zip(cells.column_names, cells.columns, strict=True) if seldom_repeats(column)}
+    as_read = {} if part is None else dict(part.storage)
+    codec = as_read.get("compression", "SNAPPY")
+    quick = varied & corrected if codec != "NONE" else set()
+    return as_read | {
+        "compression": {leaf: "SNAPPY" if leaf in quick else codec for leaf in leaves},
+        "use_dictionary": [leaf for leaf in leaves if leaf not in varied],
+    }
 
 
 def _metadata_without(metadata: dict[bytes, bytes], retyped: set[str]) -> dict[bytes, bytes]:
