@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 import numpy as np
+import pyarrow as pa
 
 from reshift.cli.options import Reading
 from reshift.core.errors import InputError, warn
@@ -20,12 +21,12 @@ SAMPLE_ROWS = 1000
 
 
 def choose_columns(head: Table, reading: Reading, classes: Sequence[str] | None) -> ClassColumns:
-    if reading.column or (len(head.names) == 1 and not reading.columns):
+    kind = {"logits": reading.logits, "log_probs": reading.log_probs}
+    is_only_column = len(head.names) == 1 and not pa.types.is_nested(head.cells.schema.types[0])
+    if reading.column or (is_only_column and not reading.columns):
         column = head.require(reading.column, "--column") if reading.column else 0
         positive = reading.positive or _own_name(head, column)
-        found = ClassColumns.of(
-            head, [column], [reading.negative or f"not {positive}", positive], logits=reading.logits
-        )
+        found = ClassColumns.of(head, [column], [reading.negative or f"not {positive}", positive], **kind)
         if not (reading.same_class or reading.logits):
             _refuse_top_score(found, reading)
         return found
@@ -36,12 +37,12 @@ def choose_columns(head: Table, reading: Reading, classes: Sequence[str] | None)
         if len(set(columns)) < max(len(columns), 2):
             raise InputError("--columns needs two different columns or more; for one, use --column")
         names = _classes_of_columns(reading.columns, classes)
-        return ClassColumns.of(head, columns, names, logits=reading.logits)
+        return ClassColumns.of(head, columns, names, **kind)
     if classes is None:
         raise InputError(
             "one share needs --column, to say which column it is for; or name every class, as in cat=0.3,dog=0.7"
         )
-    return class_columns(head, classes, _spoken_for(head, reading), logits=reading.logits)
+    return class_columns(head, classes, _spoken_for(head, reading), **kind)
 
 
 def _own_name(table: Table, column: int) -> str:
@@ -119,8 +120,8 @@ def complement_of(found: ClassColumns, reading: Reading) -> str | None:
 
 
 def classes_of(found: ClassColumns, reading: Reading) -> Classes:
-    if len(found.columns) > 1:
-        return Classes.of(found.classes, stated=any(name for name, _ in reading.columns))
+    if not found.one_column:
+        return Classes.of(list(map(str, found.classes)), stated=any(name for name, _ in reading.columns))
     heading = _own_name(found.table, found.columns[0])
     stated = reading.negative is not None, found.classes[1] != heading
     alias = None
@@ -147,7 +148,7 @@ def predicted_class_columns(found: ClassColumns, reading: Reading) -> list[str]:
                 pairs = set(zip(codes[known].tolist(), sample.values[known].argmax(1).tolist(), strict=True))
                 if len(pairs) == len(named) == len({likeliest for _, likeliest in pairs}):
                     stale.append(name)
-            elif len(named) > 1 and len(found.columns) > 1:
+            elif len(named) > 1 and not found.one_column:
                 labels = sample.labels(column, missing_allowed=True)
                 if (labels == sample.values.argmax(1))[known].all():
                     stale.append(name)

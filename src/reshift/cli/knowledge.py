@@ -82,7 +82,7 @@ def _looks_typed(text: str) -> bool:
 
 def _share_table(path: Path, by: str, encoding: str, stated: dict[str, Any]) -> ShareTable:
     key = stated.get("key") or by
-    sheet = read_sheet(path, Layout(encoding, header_row=stated.get("header_row")))
+    sheet = read_sheet(path, Layout(encoding, header_row=stated.get("header_row"), heading=key.split(",")[0]))
     if sheet.find(key) is None and "" in sheet.columns and CROSSED_COLUMNS not in key:
         # This is how pandas and R write the names of the rows.
         key = ""

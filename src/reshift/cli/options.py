@@ -52,6 +52,9 @@ def add_reading_options(parser: argparse.ArgumentParser, label_help: str, *, lab
     columns.add_argument(
         "--logits", action=argparse.BooleanOptionalAction, help="the columns hold logits; the output is probabilities"
     )
+    columns.add_argument(
+        "--log-probs", action="store_true", help="the columns hold log-probabilities; the output is probabilities"
+    )
     columns.add_argument("--weight", "--weights", action=Once, metavar="COLUMN", help="each row's weight in the means")
     text = parser.add_argument_group("text files")
     text.add_argument("--encoding", default="utf-8", help="such as cp1252 or utf-16 (default: utf-8)")
@@ -119,6 +122,7 @@ class Reading:
     # Each column, with its class if that was stated.
     columns: tuple[tuple[str | None, str], ...] = ()
     logits: bool = False
+    log_probs: bool = False
     weight: str | None = None
     by: tuple[str, ...] = ()
 
@@ -141,6 +145,7 @@ class Reading:
             same_class=options.same_class,
             columns=tuple((name.strip() or None, column.strip()) for name, _, column in pairs),
             logits=bool(options.logits),
+            log_probs=options.log_probs,
             weight=options.weight,
             by=by,
         )

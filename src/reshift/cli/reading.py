@@ -201,7 +201,7 @@ class PredictionsFile:
         groups = {name: _groups(table, columns) for name, columns in self._by.items()}
         columns = {name: table.require(name, "--features") for name in features}
         other_numbers = [column for column in (*columns.values(), self._weight) if column is not None]
-        if other_numbers and pc.any(pc.match_substring(table.text(found.columns[0]), ",")).as_py():
+        if other_numbers and table.dialect and pc.any(pc.match_substring(table.text(found.columns[0]), ",")).as_py():
             for column in other_numbers:
                 table.refuse_thousands_points(column)
         cut = {name: replace(table, cells=table.cells.select([column])) for name, column in columns.items()}

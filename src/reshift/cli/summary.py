@@ -63,13 +63,13 @@ def class_lines(columns: Mapping[str, Mapping[str, float]], most: int | None = M
 def columns_as_read(source: PredictionsFile) -> str:
     """Which column was taken for which class, and in which unit, so that a misreading shows at once."""
     found, classes = source.found, source.classes
-    unit = "logits" if found.logits else "percentages" if found.scale == 100 else "probabilities"
     headings = [found.table.names[column] for column in found.columns]
     if classes.one_column:
         guessed = "" if classes.stated[1] or source.class_names[1] == classes.heading else " (guessed)"
-        return f"Predictions: {headings[0]!r} holds {unit} of the class {source.class_names[1]!r}{guessed}."
+        return f"Predictions: {headings[0]!r} holds {found.unit} of the class {source.class_names[1]!r}{guessed}."
     of_classes = "those classes" if headings == list(classes) else listed(classes, 6)
-    return f"Predictions: {listed(headings, 6)} hold {unit} of {of_classes}."
+    verb = "hold" if len(headings) > 1 else "holds"
+    return f"Predictions: {listed(headings, 6)} {verb} {found.unit} of {of_classes}."
 
 
 def describe(summary: Mapping[str, Any], done: str, remarks: Iterable[str] = ()) -> Iterator[str]:

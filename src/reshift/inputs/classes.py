@@ -29,6 +29,8 @@ class Classes(Sequence[Any]):
     heading: Any = None
     alias: str | None = None
     labels: tuple[Any, ...] = ()
+    # Records name their classes in no order, so nothing may be matched to them by position.
+    has_order: bool = True
     # Frames other than pandas's were once read as arrays, which stays right where no name matches.
     may_go_by_position: bool = False
 
@@ -72,6 +74,10 @@ class Classes(Sequence[Any]):
         elif set(keys) == set(range(len(self))) and self.goes_by_position(keys, what):
             return np.argsort(keys).tolist()
         return np.argsort(positions_of(keys, self.names, what)).tolist()
+
+    def require_order(self, what: str) -> None:
+        if not self.has_order:
+            raise InputError(f"{what} must go by name, or give `classes` their order; the records have {listed(self)}")
 
     def goes_by_position(self, others: Sequence[Any], what: str) -> bool:
         if not self.may_go_by_position or {*find_classes(others, self), *find_classes(self, others)} != {None}:

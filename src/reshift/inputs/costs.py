@@ -40,6 +40,7 @@ class Costs:
 def read_costs(given: Any, classes: Classes, what: str = "costs") -> Costs:
     sheet = _sheet_of_mapping(given, classes, what) if is_named(given) else Sheet.of(given, what)
     if sheet is None:
+        classes.require_order(what)
         matrix = as_numbers(given, what)
         square = matrix.shape == (len(classes),) * 2
         costs = Costs(list(classes if square else range(matrix.shape[-1] if matrix.ndim else 0)), matrix)

@@ -235,10 +235,10 @@ def _of_mapping(prior: Any, rows: list[int], groups: list[Any], classes: Classes
         return f"prior, group {groups[place]!r:.60}"
 
     def ordered(place: int, stated: Any) -> Any:
-        if stated is None:
-            return ByName([None] * len(classes))
+        if isinstance(stated, list | np.ndarray) and classes.has_order:
+            return stated
         return (
-            stated if isinstance(stated, list | np.ndarray) else in_class_order(stated, classes, where(place), orders)
+            ByName([None] * len(classes)) if stated is None else in_class_order(stated, classes, where(place), orders)
         )
 
     values = [stated for _, stated in prior.items()]

@@ -91,6 +91,7 @@ class LabelReader:
         # Numbers count the columns, unless a column is itself named by a number.
         if any(isinstance(label, str) for label in labels) or any(str(name)[-1:].isdigit() for name in classes):
             return [None] * len(labels)
+        classes.require_order(self._what)
         if isinstance(labels[0], bool):
             warn(f"{self._what}: True is taken for the second column, {classes[1]!r}; label the rows by name")
         return [int(label) if label in range(len(classes)) else None for label in labels]

@@ -13,7 +13,20 @@ from reshift.core.arrays import Integers
 from reshift.core.errors import InputError, warn
 from reshift.core.names import NUMBER, listed, plain
 
-MONTHS = "january february march april may june july august september october november december".split()
+MONTHS = [
+    "january",
+    "february",
+    "march",
+    "april",
+    "may",
+    "june",
+    "july",
+    "august",
+    "september",
+    "october",
+    "november",
+    "december",
+]
 _MONTH_OF = {name[:length]: place + 1 for place, name in enumerate(MONTHS) for length in (3, 4, len(name))}
 # The forms of a date: Y is a year of four digits, N a shorter number, and M a month's name. Each reading lists the
 # places of the parts, from the year down. A time of day may follow.

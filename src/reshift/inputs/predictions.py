@@ -9,12 +9,13 @@ from typing import Any
 import numpy as np
 
 from reshift.core.arrays import Floats, Integers, softmax
-from reshift.core.checks import check_matrix, check_scores, scale_of
+from reshift.core.checks import check_matrix, scale_of
 from reshift.core.errors import InputError, RowError, naming_classes, warn
 from reshift.inputs.classes import Classes
 from reshift.inputs.frames import distinct, is_pandas, like, name_of, numbers_and_names
 from reshift.inputs.matching import positions_of
-from reshift.inputs.scores import checked, warn_of_misreadings
+from reshift.inputs.records import are_records, labels_in, numbers_of, rewritten
+from reshift.inputs.scores import as_values, checked, holds_log_probs, warn_of_misreadings
 from reshift.inputs.words import class_of_column, meaning
 
 
@@ -30,6 +31,8 @@ class Container:
     order: list[int] | None = None
     # Those of its rows that the array holds, if some were missing.
     present: Integers | None = None
+    # If it holds records, the label of each column.
+    labels: list[Any] | None = None
 
     def filled_with(self, values: Floats, *, as_frame: bool = False) -> Any:
         """New n×k values, laid out as the original was."""
@@ -42,6 +45,8 @@ class Container:
         if self.present is not None:
             values, given = np.full(self.shape, np.nan), values
             values[self.present] = given
+        if self.labels is not None:
+            return rewritten(self.original, self.labels, values)
         return like(self.original, values, own_kind=as_frame)
 
 
@@ -58,20 +63,17 @@ class Predictions:
         """Predictions that are checked already, as the command's are, pass every door as they are."""
         if isinstance(data, Predictions):
             return data
-        values, headings = numbers_and_names(data, what)
-        shape = values.shape
-        if values.size > 0 and values.ndim > 0 and shape[1:] in ((), (1,)):
-            # pandas heads a frame that was made from a vector with 0, which names no class.
-            heading = name_of(data) if headings is None else headings[0] or None
-            found = Classes.of((0, 1), numbered=True, one_column=True, heading=heading)
-            values = check_scores(values.ravel(), what, logits=logits)
-        elif headings is None:
-            found = Classes.of(range(check_matrix(values, what).shape[1]), numbered=True)
+        labels = labels_in(data, what) if are_records(data) else None
+        if labels is None:
+            numbers, found = _numbers_and_classes(data, what)
         else:
-            found = Classes.of(headings, may_go_by_position=not is_pandas(data, "DataFrame"))
+            numbers = check_matrix(numbers_of(data, labels, what, logs=logits), what)
+            found = Classes.of(labels, has_order=False)
+        log_probs = found.heading is not None and holds_log_probs(found.heading, numbers, logits=logits)
+        values = as_values(numbers.reshape(len(numbers), -1), what, logits=logits, log_probs=log_probs)
         scale = 1.0 if logits else scale_of(check_matrix(values, what))
-        read = Predictions(values if scale == 1 else values / scale, found, Container(data, shape, scale), logits)
-        read = read._checked(what)
+        container = Container(data, numbers.shape, scale, labels=labels)
+        read = Predictions(values if scale == 1 else values / scale, found, container, logits)._checked(what)
         warn_of_misreadings(read.values, found, logits=logits)
         return read if classes is None else read.aligned(distinct(classes, "classes"), len(found), what)
 
@@ -123,7 +125,7 @@ class Predictions:
             raise InputError(f"{what} looks like one row; pass it as a frame, such as frame.iloc[[0]]")
         if names is None and set(own.saved or ()) == set(numbers):
             names = numbers
-        if names is None or names == own.saved:
+        if names is None or (names == own.saved and own.has_order):
             return self
         named = replace(self, classes=Classes.of(names, stated=True, one_column=own.one_column, heading=own.heading))
         # pandas numbers the columns of a frame that was made from an array.
@@ -146,3 +148,15 @@ class Predictions:
         if is_pandas(self.container.original, "DataFrame"):
             return sys.modules["pandas"].Series(values, index=list(self.classes))
         return values
+
+
+def _numbers_and_classes(data: Any, what: str) -> tuple[Floats, Classes]:
+    numbers, headings = numbers_and_names(data, what)
+    if numbers.size > 0 and numbers.ndim > 0 and numbers.shape[1:] in ((), (1,)):
+        # pandas heads a frame that was made from a vector with 0, which names no class.
+        heading = name_of(data) if headings is None else headings[0] or None
+        return numbers, Classes.of((0, 1), numbered=True, one_column=True, heading=heading)
+    count = check_matrix(numbers, what).shape[1]
+    if headings is None:
+        return numbers, Classes.of(range(count), numbered=True)
+    return numbers, Classes.of(headings, may_go_by_position=not is_pandas(data, "DataFrame"))

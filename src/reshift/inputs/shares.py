@@ -51,8 +51,9 @@ def read_exact_shares(given: Any, classes: Classes, what: str) -> Floats:
 def read_per_class(given: Any, classes: Classes, what: str) -> Floats:
     """A fraction for each class, such as a tolerance. One number holds for them all."""
     if isinstance(given, str) or (not is_named(given) and as_numbers(given, what).ndim == 0):
-        given = [given] * len(classes)
-    stated = in_class_order(given, classes, what)
+        stated = [given] * len(classes)
+    else:
+        stated = in_class_order(given, classes, what)
     if isinstance(stated, list):
         stated = [parse_fraction(each, what) if isinstance(each, str) else each for each in stated]
         # Of two classes, each is wrong by as much as the other.
@@ -69,6 +70,8 @@ def in_class_order(given: Any, classes: Classes, what: str, orders: dict[Any, An
         if keys not in orders:
             orders[keys] = order_of_shares(keys, classes, what)
         return ByName(None if place is None else values[place] for place in orders[keys])
+    if isinstance(given, list | tuple):
+        classes.require_order(what)
     is_one = isinstance(given, str | float | int | np.generic) or getattr(given, "ndim", None) == 0
     return ByName([None, given]) if classes.one_column and is_one else given
 

@@ -9,13 +9,14 @@ from dataclasses import dataclass
 from itertools import islice
 
 from reshift.core.errors import InputError, warn
-from reshift.core.names import is_missing
+from reshift.core.names import is_missing, plain
 from reshift.tables.table import NUMBER, Layout
 
 # In order of preference: a comma may also be a decimal mark.
 SEPARATORS = "\t;|,"
 SAMPLE_RECORDS = 200
 FRACTION = re.compile(r"\s*(0?[.,]\d+|\d[.,]?\d*[eE]-\d+)\s*")
+SHEET_ERROR = re.compile(r"\s*#[A-Z/0]+[!?]\s*")
 # NumPy's savetxt writes this before a header.
 COMMENT = "# "
 
@@ -58,6 +59,10 @@ def find_start(text: str, source: str, layout: Layout) -> Start:
         raise InputError(f"{source}: row {layout.header_row} is not as wide as the rows below it (--header-row)")
     if layout.header_row is not None:
         return Start(separator, fitting[0], layout.header_row > 0)
+    if layout.heading is not None:
+        for record in fitting:
+            if record.filled > 1 and plain(layout.heading) in map(plain, record.cells):
+                return Start(separator, record, True)
     first = _header_among(fitting)
     return Start(separator, first, _is_header(first, fitting, text, source))
 
@@ -79,6 +84,7 @@ def _records(text: str, separator: str, layout: Layout) -> Iterator[Record]:
 
 
 def _sample(text: str, separator: str, layout: Layout) -> list[Record]:
+    """The first records. Above a matrix of numbers, NumPy's comment mark is no part of the first name."""
     sample = list(islice(_records(text, separator, layout), SAMPLE_RECORDS))
     if not any(record.numbers for record in sample):
         return sample
@@ -107,20 +113,24 @@ def _split(text: str, layout: Layout) -> tuple[str, list[Record]]:
         one_column = sample[:1] != fitting[:1] and all(
             re.fullmatch(r"\s*[01],\d+([eE]-?\d+)?\s*", separator.join(record.cells)) for record in fitting
         )
+        # One column may hold the character once, by chance.
         stray = len(fitting) < sum(len(record.cells) == 1 for record in sample[1:]) and len(fitting) < 2
         if fitting and not (one_column or stray):
             candidates[separator] = fitting
     if candidates:
         return max(candidates.items(), key=lambda each: sum(record.lines for record in each[1]))
+    # Spaces also stand inside names, so they separate only where numbers show it.
     spaced = _of_usual_width(_sample(text, " ", layout))
     if (spaced and _holds_a_fraction(spaced[-1]) and spaced[-1].filled > 1) or any(each.numbers for each in spaced):
         return " ", spaced
+    # There is one column, so any character that the text lacks will do.
     unused = next((each for each in ",;\t|" if each not in text), "\x1f")
     return unused, _sample(text, unused, layout)
 
 
 def _header_among(fitting: list[Record]) -> Record:
     if len(fitting[0].cells) == 1:
+        # One column's name stands just above its first number or gap.
         data = (place for place, record in enumerate(fitting) if record.numbers or is_missing(record.cells[0]))
         return fitting[max(next(data, 1) - 1, 0)]
     # A title saved by a spreadsheet is padded to full width, but fills few cells.
@@ -134,9 +144,10 @@ def _header_among(fitting: list[Record]) -> Record:
 
 
 def _is_all_names(record: Record, below: Record, usual: int) -> bool:
+    """Whether nearly every cell is a distinct word. Gaps and a spreadsheet's errors over numbers are no names."""
     names = [cell.strip() for cell in record.cells if cell.strip()]
     over_numbers = [cell for cell, under in zip(record.cells, below.cells, strict=True) if FRACTION.fullmatch(under)]
-    if over_numbers and all(map(is_missing, over_numbers)):
+    if over_numbers and all(is_missing(cell) or SHEET_ERROR.fullmatch(cell) for cell in over_numbers):
         return False
     return len(set(names)) == len(names) >= usual - 1 and all(re.match(r"\W*[^\W\d]", name) for name in names)
 
@@ -154,8 +165,10 @@ def _is_header(first: Record, fitting: list[Record], text: str, source: str) -> 
             f"{where} holds numbers, but no row above it names every column; if there is no header, pass "
             "--header-row 0 (from R's write.table, pass row.names=FALSE)"
         )
+    # Words are names, and so are numbers under a title or after NumPy's comment mark.
     if numbers is None or titled or text.endswith(COMMENT, 0, first.start):
         return True
+    # Numbers that name classes are whole and distinct, and are not percentages.
     if not all(map(float.is_integer, numbers)) or len(set(numbers)) < len(numbers) or sum(numbers) == 100:
         return False
     if set(numbers) <= {0, 1} and fitting[-1].numbers and '"' not in text[first.start : first.start + 1]:

@@ -3,17 +3,20 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
+import pyarrow as pa
 
 from reshift.core.arrays import Floats, Integers
-from reshift.core.checks import check_scores, check_size, scale_of, sum_slack
+from reshift.core.checks import check_size, scale_of, sum_slack
 from reshift.core.errors import InputError, RowError, naming_classes
 from reshift.core.names import NameIndex, is_missing, listed, plain, without_prefix
 from reshift.inputs.classes import Classes
 from reshift.inputs.labels import LabelReader
 from reshift.inputs.matching import affix_families
+from reshift.inputs.records import LABEL, LABELS, SCORE_KEYS, SCORES, labels_in, numbers_of, rewritten
+from reshift.inputs.scores import as_values, holds_log_probs
 from reshift.tables.table import Table
 
 # A family of columns that share a prefix and a suffix, with the class that each would stand for.
@@ -32,29 +35,52 @@ class ClassColumns:
     # 100 if the table holds percentages. `values` are fractions either way.
     scale: float = 1.0
     logits: bool = False
+    # The table holds log-probabilities. `values` are what `logits` says either way.
+    log_probs: bool = False
 
-    @staticmethod
-    def of(table: Table, columns: list[int], classes: list[str], *, logits: bool = False) -> "ClassColumns":
-        check_size(len(table), len(columns), table.source)
-        found = ClassColumns(table, columns, classes, np.empty(0), logits=logits).in_piece(table)
+    @classmethod
+    def of(
+        cls, table: Table, columns: list[int], classes: list[str], *, logits: bool = False, log_probs: bool = False
+    ) -> Self:
+        check_size(len(table), len(classes), table.source)
+        found = cls(table, columns, classes, np.empty(0), logits=logits, log_probs=log_probs)
+        if found.one_column and not log_probs:
+            numbers = table.numbers(columns[0], missing_allowed=True, logs=True)
+            found = replace(found, log_probs=holds_log_probs(table.names[columns[0]], numbers, logits=logits))
+        found = found.in_piece(table)
         scale = 1.0 if logits else scale_of(found.values)
         return found if scale == 1 else replace(found, values=found.values / scale, scale=scale)
 
-    def in_piece(self, table: Table) -> "ClassColumns":
+    @property
+    def one_column(self) -> bool:
+        return len(self.columns) == 1
+
+    @property
+    def unit(self) -> str:
+        if self.log_probs:
+            return "log-probabilities"
+        return "logits" if self.logits else "percentages" if self.scale == 100 else "probabilities"
+
+    def in_piece(self, table: Table) -> Self:
         """The same columns, in another piece of the same file."""
-        values = np.array([table.numbers(column, missing_allowed=True) for column in self.columns]).T
-        gaps = np.isnan(values)
+        found = replace(self, table=table)
+        with found.located():
+            numbers = found._numbers()
+            numbers = numbers if self.scale == 1 else numbers / self.scale
+            return replace(found, values=as_values(numbers, "", logits=self.logits, log_probs=self.log_probs))
+
+    def _numbers(self) -> Floats:
+        table, logs = self.table, self.logits or self.log_probs
+        numbers = np.array([table.numbers(column, missing_allowed=True, logs=logs) for column in self.columns]).T
+        gaps = np.isnan(numbers)
         partly = gaps.any(1) & ~gaps.all(1)
         if partly.any():
             row = int(partly.argmax())
             column = self.columns[int(gaps[row].argmax())]
             cell = table.text(column)[row].as_py()
-            raise table.fault(row, [column], f"{cell!r} is not a number" if cell else "the cell is blank")
-        found = replace(self, table=table, values=values if self.scale == 1 else values / self.scale)
-        if len(self.columns) > 1:
-            return found
-        with found.located():
-            return replace(found, values=check_scores(values[:, 0], "", logits=self.logits))
+            problem = f"{cell!r} is not a number" if cell else "the cell is blank"
+            raise table.fault(row, [column], f"{problem}; a label that was not returned is -inf" if logs else problem)
+        return numbers
 
     def labels(self, column: int, *, missing_allowed: bool = False, reader: LabelReader | None = None) -> Integers:
         """Each row's class, or NO_LABEL. One `reader` serves all the pieces of a file."""
@@ -75,11 +101,68 @@ class ClassColumns:
             with naming_classes(self.classes):
                 yield
         except RowError as error:
-            one = error.column is not None and len(self.columns) > 1
+            one = (
+                error.column is not None
+                and len(self.columns) == len(self.classes)
+                and not isinstance(self, RecordColumns)
+            )
             columns = [self.columns[error.column or 0]] if one else self.columns
             raise self.table.fault(
                 error.row if rows is None else int(rows[error.row]), columns, error.problem
             ) from None
+
+
+@dataclass(frozen=True)
+class RecordColumns(ClassColumns):
+    """Predictions as records: a column of labels beside one of scores, or one column that lists both."""
+
+    @staticmethod
+    def found_in(table: Table, *, logits: bool, log_probs: bool) -> "RecordColumns | None":
+        kinds = [each.value_type if _is_list(each) else None for each in table.cells.schema.types]
+        lists = [column for column, kind in enumerate(kinds) if kind is not None]
+        choices = [[column] for column in lists if _is_entry(kinds[column])]
+        pair = [column for name in (LABELS, SCORES) for column in lists if table.names[column] == name]
+        choices += [pair] if len(pair) == 2 else []
+        if len(choices) > 1:
+            named = listed([table.names[each[-1]] for each in choices])
+            raise InputError(f"{table.source}: the columns {named} each hold labels with scores; keep one")
+        if not choices:
+            return None
+        unread = RecordColumns(table, choices[0], [], np.empty(0))
+        with unread.located():
+            labels = labels_in(unread._records(table), "")
+        if len(labels) < 2:
+            raise InputError(f"{table.source}: the records need a score for every class (top_k=None)")
+        return RecordColumns.of(table, choices[0], labels, logits=logits, log_probs=log_probs)
+
+    @property
+    def one_column(self) -> bool:
+        return False
+
+    def _records(self, piece: Table) -> list[Any]:
+        if len(self.columns) == 1:
+            return list(piece.cells.column(self.columns[0]).to_pylist())
+        return list(piece.cells.select(self.columns).rename_columns([LABELS, SCORES]).to_pylist())
+
+    def _numbers(self) -> Floats:
+        return numbers_of(self._records(self.table), self.classes, "", logs=self.logits or self.log_probs)
+
+    def replaced_by(self, piece: Table, probs: Floats) -> dict[int, Any]:
+        records = rewritten(self._records(piece), self.classes, self.scale * probs)
+        if len(self.columns) == 1:
+            return {self.columns[0]: records}
+        return {
+            column: [each[key] for each in records] for column, key in zip(self.columns, (LABELS, SCORES), strict=True)
+        }
+
+
+def _is_list(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind))
+
+
+def _is_entry(kind: pa.DataType) -> bool:
+    keys = {field.name for field in kind} if pa.types.is_struct(kind) else set()
+    return LABEL in keys and not keys.isdisjoint(SCORE_KEYS)
 
 
 class NoColumnError(InputError):
@@ -89,7 +172,12 @@ class NoColumnError(InputError):
 
 
 def class_columns(
-    table: Table, classes: Sequence[str], others: Sequence[int | None] = (), *, logits: bool = False
+    table: Table,
+    classes: Sequence[str],
+    others: Sequence[int | None] = (),
+    *,
+    logits: bool = False,
+    log_probs: bool = False,
 ) -> ClassColumns:
     """The columns of these classes, in the table's order. `others` are known to be something else."""
     free = [column for column in range(len(table.names)) if column not in others]
@@ -99,14 +187,16 @@ def class_columns(
         affixed = affix_families(classes, [table.names[column] for column in free])
         families = [{free[place]: name for place, name in family.items()} for family in affixed]
         if len(families) > 1:
-            families = [each for each in families if _could_be_predictions(table, each, classes, logits)] or families[
-                :1
-            ]
+            fitting = [each for each in families if _could_be_predictions(table, each, classes, logits or log_probs)]
+            families = fitting or families[:1]
     if not families:
+        if records := RecordColumns.found_in(table, logits=logits, log_probs=log_probs):
+            return records
         raise _no_column(table, usual, classes)
     if len(families) > 1:
         raise _rivals(table, [_columns_of(family, classes)[0][0] for family in families])
-    return _read_family(table, families[0], classes, logits)
+    columns = _all_columns(table, families[0], classes, logits or log_probs)
+    return ClassColumns.of(table, columns, [families[0][each] for each in columns], logits=logits, log_probs=log_probs)
 
 
 def labelled_columns(
@@ -140,7 +230,8 @@ def _columns_of(family: Family, classes: Sequence[str]) -> list[list[int]]:
     return [[columns[place] for place in index.matches(name)] for name in classes]
 
 
-def _read_family(table: Table, family: Family, classes: Sequence[str], logits: bool) -> ClassColumns:
+def _all_columns(table: Table, family: Family, classes: Sequence[str], logits: bool) -> list[int]:
+    """Those of these classes, and of the family's other classes."""
     matches = _columns_of(family, classes)
     if len(rivals := max(matches, key=len)) > 1:
         raise _rivals(table, rivals)
@@ -153,12 +244,13 @@ def _read_family(table: Table, family: Family, classes: Sequence[str], logits: b
             f"{table.source}: found probabilities for only one class, {classes[0]!r}; for two classes in one "
             "column, pass --column"
         )
-    return ClassColumns.of(table, columns, [family[column] for column in columns], logits=logits)
+    return columns
 
 
 def _could_be_predictions(table: Table, family: Family, classes: Sequence[str], logits: bool) -> bool:
     with suppress(InputError):
-        sums = _read_family(table, family, classes, logits).values.sum(1)
+        columns = _all_columns(table, family, classes, logits)
+        sums = ClassColumns.of(table, columns, [family[each] for each in columns], logits=logits).values.sum(1)
         return logits or not (np.abs(sums - 1) > sum_slack(len(family))).any()
     return False
 
@@ -206,6 +298,8 @@ def _no_column(table: Table, families: list[Family], classes: Sequence[str]) -> 
         advice = "the table has no header, so its classes are 0, 1, …; name them with --columns cat=0,dog=1"
     elif table.find("distribution") is not None and table.find("inst#") is not None:
         advice = "Weka leaves the columns of its distribution unnamed; name them, and remove the * from the numbers"
+    elif nested := [field.name for field in table.cells.schema if pa.types.is_nested(field.type)]:
+        advice += f"; {nested[0]!r} holds lists or records with no 'label' and 'score', so give each class a column"
     elif predicted := [name for name in table.names if plain(name) in ("score", "prediction_score")]:
         advice += f"; if {predicted[0]!r} is the score of the predicted label, export one for every class instead"
     elif advice.startswith("found"):

@@ -39,6 +39,8 @@ class Layout:
     header_row: int | None = None
     # "standard" if quotes enclose cells, "text" if they are characters like any other.
     quotes: str | None = None
+    # A name that the header is known to hold.
+    heading: str | None = None
 
 
 @dataclass(frozen=True)
@@ -173,11 +175,12 @@ class Table:
             raise self.fault(pc.index(encoded.indices, blank).as_py(), [column], "the cell is blank")
         return encoded
 
-    def numbers(self, column: int, *, missing_allowed: bool = False) -> Floats:
+    def numbers(self, column: int, *, missing_allowed: bool = False, logs: bool = False) -> Floats:
+        """`logs` may be −∞, the logarithm of 0."""
         cells = self.cells.column(column)
         try:
             numbers = cells.cast(pa.float64(), safe=False).to_numpy()
-            if np.isfinite(numbers).all():
+            if (numbers < np.inf if logs else np.isfinite(numbers)).all():
                 return numbers
         except pa.ArrowException:
             pass
@@ -185,6 +188,9 @@ class Table:
         readable = pc.match_substring_regex(text, NUMBER)
         numbers = pc.if_else(readable, text, None).cast(pa.float64()).to_numpy()
         faulty = ~np.isfinite(numbers)
+        if logs:
+            never = pc.is_in(pc.utf8_lower(text), pa.array(["-inf", "-infinity", "-∞"])).to_numpy()
+            numbers, faulty = np.where(never, -np.inf, numbers), faulty & ~never
         if missing_allowed:
             faulty &= ~pc.is_in(pc.utf8_lower(text), pa.array(MISSING)).to_numpy()
         if faulty.any():
@@ -219,6 +225,8 @@ def _why_no_number(cell: str) -> str:
         return "the cell is blank"
     if cell[0] in "[({":
         return f"{cell!r:.60} is a list, not a number; give each class a column of its own"
+    if cell.lower() in ("-inf", "-infinity"):
+        return f"{cell!r} is no probability; for log-probabilities pass --log-probs"
     if cell in ("c", "continuous"):
         return f"{cell!r} is not a number but a column's type; remove the rows of types and roles under the header"
     return f"{cell!r:.60} is not a number"
