@@ -1,9 +1,9 @@
 """A table of predictions as the arrays that the public classes take: piece by piece, or all at once."""
 
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from tqdm import tqdm
 
 from reshift.cli.columns import choose_columns, classes_of
 from reshift.cli.options import Reading
 from reshift.core.arrays import Booleans, Floats, Integers, rows_by_code, softmax
+from reshift.core.caching import cached_property
 from reshift.core.checks import check_size
 from reshift.core.errors import ConvergenceError, GroupError, InputError, RowError, warn
 from reshift.core.names import is_missing, plain
@@ -156,16 +156,16 @@ class PredictionsFile:
         # An empty row stands for a missing prediction only if the table holds nothing else to line its rows up by.
         keep_empty = len(self.found.columns) == len(self.file.head.names)
         predicted = 0
-        with tqdm(desc="reading", unit=" rows", unit_scale=True, leave=False, delay=2, disable=None) as bar:
-            for piece in _lengthened(self.file.pieces()) if self._by else self.file.pieces():
-                piece = piece if keep_empty else piece.without_empty_rows()
+        for piece in _with_progress(_lengthened(self.file.pieces()) if self._by else self.file.pieces()):
+            found = self.found.in_piece(piece)
+            if not keep_empty and np.isnan(found.values[:, 0]).any():
+                piece = piece.without_empty_rows()
                 found = self.found.in_piece(piece)
-                present = ~np.isnan(found.values[:, 0])
-                if not present.all():
-                    found = replace(found, table=piece.filter(present), values=found.values[present])
-                predicted += len(found.values)
-                yield piece, present, self._batch(found, len(piece) - len(found.values), features)
-                bar.update(len(piece))
+            present = ~np.isnan(found.values[:, 0])
+            if not present.all():
+                found = replace(found, table=piece.filter(present), values=found.values[present])
+            predicted += len(found.values)
+            yield piece, present, self._batch(found, len(piece) - len(found.values), features)
         if not predicted:
             raise InputError(f"{self.file.source} has no row with a prediction")
         self._labels.finish()
@@ -243,10 +243,25 @@ def _groups(table: Table, columns: list[int]) -> pa.DictionaryArray:
     ).dictionary_encode()
 
 
+def _with_progress(pieces: Iterator[Table]) -> Iterator[Table]:
+    if not sys.stderr.isatty():
+        yield from pieces
+        return
+    from tqdm import tqdm
+
+    with tqdm(desc="reading", unit=" rows", unit_scale=True, leave=False, delay=2) as bar:
+        for piece in pieces:
+            yield piece
+            bar.update(len(piece))
+
+
 def _lengthened(pieces: Iterator[Table]) -> Iterator[Table]:
     """Each piece looks up all of its groups by name, so with thousands of groups a piece must be long."""
     held: list[Table] = []
     for piece in pieces:
+        if held and piece.part != held[0].part:
+            yield joined(held)
+            held = []
         held.append(piece)
         if sum(map(len, held)) >= GROUPED_ROWS or sum(each.cells.nbytes for each in held) >= GROUPED_BYTES:
             yield joined(held)

@@ -4,8 +4,9 @@ import difflib
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 from itertools import repeat
+
+from reshift.core.caching import cached_property
 
 # What OpenML, tidymodels, mlr and others put before a class name.
 PREFIX = re.compile(r"(confidence[._]|\.?pred[._]|prob(?:a|ability)?[._]|p_)(?=.)", re.IGNORECASE)

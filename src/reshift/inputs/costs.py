@@ -132,16 +132,21 @@ def _of_grid(sheet: Sheet, classes: Classes) -> Costs:
 
 def _key(sheet: Sheet, classes: Classes) -> Any:
     """The heading of the column that names the rows. None if a frame's index does, or nothing."""
-    if sheet.index is not None and (sheet.index != list(range(len(sheet.index))) or sheet.index_names[0] is not None):
+    index = sheet.index
+    if index is not None and (index != list(range(len(index))) or sheet.index_names[0] is not None):
         return None
+    first = next(iter(sheet.columns), None)
     texts = [heading for heading in sheet.columns if not sheet.holds_numbers(heading)]
-    headed = [each for each in sheet.columns if _role(each) and not classes.knows(each)]
-    # A decision may be called "estimate", so a column of numbers names the rows only if its heading is `truth`.
-    headed = [each for each in headed if each in texts or _role(each) == "truth" or each == next(iter(sheet.columns))]
-    naming = [heading for heading in texts if _name_the_classes(sheet.keys(heading), classes)]
-    first = [] if sheet.row_number is None else list(sheet.columns)[:1]
-    could_be_classes = [each for each in first if each in texts or _name_the_classes(sheet.keys(each), classes)]
-    return next(iter([*headed, *naming, *could_be_classes, *(texts if sheet.index is None else ()), *first]), None)
+    for heading in (each for each in sheet.columns if not classes.knows(each)):
+        # A decision may be called "estimate", so that heading names the rows only over text, or in the corner.
+        if _role(heading) == "truth" or (_role(heading) and heading in (first, *texts)) or heading == "class":
+            return heading
+    # A file's first column may hold the classes 0 and 1. A frame has its index for that.
+    corner = [] if sheet.row_number is None else [first]
+    for heading in (*texts, *corner):
+        if _name_the_classes(sheet.keys(heading), classes):
+            return heading
+    return None if index is not None and _name_the_classes(index, classes) else next(iter([*texts, *corner]), None)
 
 
 def _truth_is_in_rows(sheet: Sheet, corner: Any, rows: list[Any], headings: list[Any], classes: Classes) -> bool:

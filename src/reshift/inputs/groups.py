@@ -52,7 +52,7 @@ def read_prior(predictions: Predictions, prior: Any, by: Any = None, weights: Fl
     """The bounds on the shares in each grouping, for only the groups that have rows."""
     if isinstance(prior, Known):
         return prior
-    several = by is not None and isinstance(prior, list | tuple) and not any(isinstance(each, Real) for each in prior)
+    several = by is not None and isinstance(prior, list | tuple) and not all(isinstance(each, Real) for each in prior)
     priors = prior if several else [prior]
     groupings = [None] if by is None else _groupings(by, [None] * len(priors))
     totals, readings = zip(
@@ -100,7 +100,7 @@ def _is_list_of_columns(by: Any) -> bool:
     )
 
 
-def _named_columns(by: Any) -> list[tuple[Any, Any]]:
+def named_columns(by: Any) -> list[tuple[Any, Any]]:
     if isinstance(by, Mapping):
         return list(by.items())
     if (frame := as_frame(by)) is not None:
@@ -110,7 +110,7 @@ def _named_columns(by: Any) -> list[tuple[Any, Any]]:
 
 def _groupings(by: Any, fitted: Sequence[str | None]) -> list[GroupColumns | None]:
     """As many as `fitted` has names, which are None before a fit. None stands for all the rows."""
-    named = _named_columns(by)
+    named = named_columns(by)
     if len(fitted) == 1 and len(named) > 1:
         named = [(None, by)]
     if len(named) != len(fitted):
@@ -120,7 +120,7 @@ def _groupings(by: Any, fitted: Sequence[str | None]) -> list[GroupColumns | Non
         )
     groupings: list[GroupColumns | None] = []
     for place, (name, column) in enumerate(named):
-        parts = dict(enumerate(_named_columns(column)))
+        parts = dict(enumerate(named_columns(column)))
         if len(parts) > 1:
             parts = _in_fitted_order(parts, fitted)
             name = CROSSED_COLUMNS.join(

@@ -136,7 +136,9 @@ class Predictions:
             return named
         else:
             order = positions_of(names, own, f"{what} columns")
-        return replace(named, values=self.values[:, order], container=replace(self.container, order=order))
+        earlier = self.container.order or numbers
+        container = replace(self.container, order=[earlier[place] for place in order])
+        return replace(named, values=self.values[:, order], container=container)
 
     def by_class(self, values: Floats) -> Any:
         """One number a class, labelled if the predictions came as a pandas frame."""

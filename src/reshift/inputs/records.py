@@ -68,6 +68,8 @@ def _score_key(entry: Any) -> str | None:
 
 
 def _scores_of(record: Any, what: str, row: int) -> dict[Any, float]:
+    labels: Any
+    scores: Any
     if isinstance(record, Mapping) and LABELS in record and SCORES in record:
         labels, scores = ([] if record[key] is None else record[key] for key in (LABELS, SCORES))
     elif record is None or (isinstance(record, list | tuple) and all(map(_score_key, record))):

@@ -23,7 +23,7 @@ class Sheet:
     index_names: Sequence[Any] = ()
     columns_name: Any = None
     # The row that a spreadsheet would show, if it is a file.
-    row_number: Callable[[int], int] | None = field(default=None, repr=False)
+    row_number: Callable[[int], int | str] | None = field(default=None, repr=False)
 
     @staticmethod
     def of(given: Any, what: str) -> "Sheet | None":

@@ -21,7 +21,7 @@ QUOTED = "\0"
 THOUSANDS_POINT = r"^[1-9]\d{0,2}\.\d{3}$"
 # Tables are read in pieces of about this size, and no line may be longer than the last.
 PIECE_BYTES, PIECE_CELLS, MAX_LINE = 1 << 20, 1 << 18, 1 << 25
-RowNumber = Callable[[int], int]
+RowNumber = Callable[[int], int | str]
 # Reads a table from its start, each time that it is called.
 Pieces = Callable[[], Iterator["Table"]]
 # New cells by column: numbers, text, or lists and records of the column's own shape. NaN or null leaves a cell.
@@ -236,7 +236,7 @@ def joined_row_numbers(lengths: Sequence[int], row_numbers: Sequence[RowNumber])
     """The numbering of pieces that are put end to end."""
     starts = [0, *accumulate(lengths)]
 
-    def row_number(row: int) -> int:
+    def row_number(row: int) -> int | str:
         piece = bisect_right(starts, row) - 1
         return row_numbers[piece](row - starts[piece])
 

@@ -1,0 +1,193 @@
+"""One table of cases. Each goes through Python and the command, for the same numbers, warnings and refusals."""
+
+import io
+import re
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import reshift
+from reshift.cli.main import main
+
+SCORES = np.array([0.2, 0.5, 0.7, 0.4, 0.6, 0.3])
+OTHER_COLUMNS = {"g": list("aaabbb"), "m": [1, 1, 2, 2, 2, 2], "zip": [1001] * 3 + [1003] * 3}
+ONE, SICK = {"score": SCORES}, {"sick": SCORES}
+TWO = {"good": 1 - SCORES, "bad": SCORES}
+THREE = {"none": (1 - SCORES) / 2, "repair": (1 - SCORES) / 2, "total_loss": SCORES}
+SORTED = dict(
+    zip(["s1", "s2", "s3"], np.array([[0.8, 0.15, 0.05], [0.5, 0.4, 0.1], [0.45, 0.4, 0.15]] * 2).T, strict=True)
+)
+# Missing a bad row costs 2 and a false alarm 1, so the decision is "bad" above 1/3.
+BAD = ["good", "bad", "bad", "bad", "bad", "good"]
+
+
+@dataclass
+class Case:
+    """`means` are those of the last probability column, in each group. A prior of several lines is a table."""
+
+    predictions: dict
+    prior: str = ""
+    means: object = None
+    by: str = "g"
+    classes: tuple = ()
+    logits: bool = False
+    weights: list | None = None
+    labels: list | None = None
+    costs: str = ""
+    decisions: list | None = None
+    warning: str = ""
+    refusal: str = ""
+
+
+def costing(costs, decisions=None, refusal=""):
+    return Case(TWO, "good=0.55,bad=0.45", costs=costs, decisions=decisions, refusal=refusal)
+
+
+CASES = {
+    "fractions": Case(TWO, "bad=0.3,good=0.7", 0.3),
+    "percentages": Case(TWO, "Bad=30,Good=70", 0.3),
+    "counts": Case(TWO, "bad=6,good=14", 0.3),
+    "a wrong sum": Case(TWO, "bad=0.3,good=0.3", refusal="prior sums to 0.6"),
+    "one share": Case(ONE, "0.3", 0.3),
+    "one share above 1": Case(ONE, "30", refusal="30 is more than 1"),
+    "the other class alone": Case(ONE, "no=0.7", 0.3),
+    "a column of class 0": Case({"p0": SCORES}, "0=0.3,1=0.7", 0.3),
+    "a name that hints at class 0": Case({"fold0_score": SCORES}, "0=0.7,1=0.3", 0.3, warning="suggests the other"),
+    "classes that say nothing": Case(ONE, "cat=0.3,dog=0.7", refusal="cannot tell the class of 'score'"),
+    "stated classes beat words": Case(ONE, "no=0.3,yes=0.7", 0.3, classes=("yes", "no")),
+    "one of the stated classes": Case(ONE, "cat=0.7", 0.3, classes=("cat", "dog")),
+    "Y and N": Case({"Y": SCORES}, "g,Y,N\na,30,70\nb,10,90", [0.3, 0.1]),
+    "counts under Y and N": Case({"Y": SCORES}, "g,Y,N\na,3,7\nb,1,9", [0.3, 0.1], warning="count of the other class"),
+    "a stated class beats a size": Case(ONE, "g,AML,ALL\na,3,7\nb,1,9", [0.3, 0.1], classes=("ALL", "AML")),
+    "a count and its total": Case(SICK, "g,total,sick\na,10,3\nb,20,2", [0.3, 0.1], warning="divided by 'total'"),
+    "a count above its total": Case(SICK, "g,total,sick\na,10,30\nb,20,2", refusal="'sick' is 30 out of 10"),
+    "a count and two sizes": Case(SICK, "g,sick,n,population\na,3,10,99\nb,1,10,99", refusal="3 is more than 1"),
+    "a class named total": Case(THREE, "g,total_loss,repair,none\na,0.1,0.2,0.7\nb,2,3,5", [0.1, 0.2]),
+    "a class that the predictions lack": Case(TWO, "g,good,bad,ugly\na,7,3,1\nb,9,1,1", refusal="'ugly'"),
+    "counts short of their total": Case(TWO, "g,good,bad,total\na,7,3,10\nb,9,1,20", refusal="'total' is 20"),
+    "percentages beside a size": Case(TWO, "g,good,bad,total\na,70,30,812\nb,90,10,55", [0.3, 0.1]),
+    "a unit in the heading": Case(ONE, "g,Prevalence (%)\na,0.8\nb,0.4", [0.008, 0.004]),
+    "a rate per 100,000": Case(ONE, 'g,"rate per 100,000"\na,800\nb,0.4', [0.008, 4e-6]),
+    "percentages above 1": Case(SICK, "g,pct_sick\na,30\nb,0.5", [0.3, 0.005]),
+    "a unit in doubt": Case(SICK, "g,pct_sick\na,0.3\nb,0.5", refusal="percentages or fractions"),
+    "percent signs": Case(ONE, "g,rate\na,30%\nb,0.5%", [0.3, 0.005]),
+    "a rate among other numbers": Case(ONE, "g,low,rate,high\na,0.2,0.3,0.4\nb,0,0.1,0.2", [0.3, 0.1]),
+    "a heading that says nothing": Case(ONE, "g,stay\na,0.3\nb,0.1", refusal="--prior-columns"),
+    "rows of absent groups": Case(ONE, "g,rate\nx,#DIV/0!\na,0.3\nb,0.1\nx,7\n,\nz,NA", [0.3, 0.1]),
+    "a bad cell in the first row": Case(ONE, "g,rate\na,#DIV/0!\nb,0.1\nc,0.2", refusal="'#DIV/0!' is not a number"),
+    "a second header": Case(ONE, "g,rate\nArea,Estimate\na,0.3\nb,0.1", [0.3, 0.1]),
+    "a group that is listed twice": Case(ONE, "g,rate\na,0.3\nb,0.1\nb,0.2", refusal="'b' appears twice"),
+    "a group that is not listed": Case(ONE, "g,rate\na,0.3", refusal="has no group 'b'"),
+    "an unknown group": Case(ONE, "g,rate\na,0.3\nb,?", [0.3, 1.3 / 3]),
+    "lost zeros": Case(ONE, "zip,rate\n01001,0.3\n01003,0.1\n51001,0.9", [0.3, 0.1], by="zip"),
+    "crossed groups": Case(ONE, "m,g,rate\n1,a,0.3\n2,a,0.1\n2,b,0.2\n1,b,x", [0.3, 0.1, 0.2], by="g,m"),
+    "a group with no weight": Case(
+        ONE, "g,rate\na,0.3\nb,", [0.3, 1.3 / 3], weights=[1, 1, 1, 0, 0, 0], warning="no row has any weight"
+    ),
+    "log-probabilities by name": Case({"logprob_yes": np.log(SCORES)}, "0.3", 0.3),
+    "log-probabilities as logits": Case(
+        {"logprob": np.log(SCORES)}, "0.3", 0.3, logits=True, warning="not as log-odds"
+    ),
+    "log-probabilities with no name": Case({"s": np.log(SCORES)}, "0.3", refusal="--log-probs"),
+    "log-odds that never pass 0": Case({"s": np.log(SCORES) / 9}, "0.3", 0.3, logits=True, warning="--log-probs"),
+    "a label that was not returned": Case({"a": [-np.inf, *np.log(SCORES[1:])], "b": -1}, "a=3,b=7", 0.7, logits=True),
+    "logits that are not declared": Case({"a": np.log(SCORES), "b": -1}, "a=3,b=7", refusal="--logits"),
+    "probabilities as logits": Case(THREE, "none=1,repair=1,total_loss=2", 0.5, logits=True, warning="look like prob"),
+    "one probability as a logit": Case(ONE, "0.3", 0.3, logits=True, warning="look like probabilities"),
+    "several labels a row": Case({"a": SCORES, "b": 0.9}, "a=3,b=7", refusal="several labels"),
+    "sorted rows": Case(SORTED, "s1=2,s2=1,s3=1", 0.25, warning="sorted downward"),
+    "the predicted label's score": Case({"confidence": SCORES / 2 + 0.5}, "0.3", 0.3, warning="predicted label"),
+    "labels by meaning": Case(ONE, labels=["yes", "no", "yes", "", "no", "no"]),
+    "labels beside class 0's column": Case({"p0": SCORES}, labels=[1, 0, 0, 1, 0, 1]),
+    "a class called none": Case(SICK, labels=["none", "sick", "sick", "none", "sick", "none"]),
+    "a third label": Case(SICK, labels=["well", "sick", "odd", "well", "sick", "well"], refusal="'odd' is not a class"),
+    "labels that say nothing": Case(ONE, labels=["cat", "dog"] * 3, refusal="cannot tell the class of 'score'"),
+    "costs": costing("truth,good,bad\ngood,0,1\nbad,2,0", BAD),
+    "costs in any order, with remarks": costing("bad,note,class,good\n0,missed,bad,2\n1,alarm,good,0", BAD),
+    "costs by response": costing("response,good,bad\ngood,0,2\nbad,1,0", BAD),
+    "costs under Actual": costing("x,Actual good,Actual bad\nPredict good,0,2\nPredict bad,1,0", BAD),
+    "costs of actions by row": costing("x,good,bad\npay,0,2\nstop,1,0", ["pay", *["stop"] * 4, "pay"]),
+    "costs in long form": costing("cost,estimate,truth\n1,bad,good\n2,good,bad", BAD),
+    "costs with a pair left out": costing("truth,action,cost\ngood,pay,0\nbad,stop,1", refusal="no cost for deciding"),
+    "costs whose headings disagree": costing(
+        "truth,true good,true bad\ngood,0,2\nbad,1,0", refusal="headings disagree"
+    ),
+    "costs in dollars": costing("truth,good,bad\ngood,$0,1\nbad,$2,0", refusal="'$0' is not a number"),
+    "costs that leave out a class": costing("truth,good,bad\ngood,0,1", refusal="leaves out 'bad'"),
+}
+
+
+def rows_of(case):
+    extra = {name: column for name, column in {"w": case.weights, "y": case.labels}.items() if column}
+    return pd.DataFrame(OTHER_COLUMNS | case.predictions | extra)
+
+
+def through_python(case):
+    rows, names = rows_of(case), list(case.predictions)
+    probs = rows[names if len(names) > 1 else names[0]]
+    options = {"classes": case.classes or None, "logits": case.logits}
+    if case.labels:
+        return pd.DataFrame(reshift.recalibrate(probs, rows["y"], **options))
+    if "\n" in case.prior:
+        prior, options["by"] = pd.read_csv(io.StringIO(case.prior)), rows[case.by.split(",")]
+    else:
+        prior = {name: float(share) for name, share in re.findall(r"(\w+)=([\d.]+)", case.prior)} or float(case.prior)
+    adjusted = reshift.adjust(probs, prior, loss="log", sample_weight=case.weights, **options)
+    if case.costs:
+        adjusted["decision"] = reshift.decide(adjusted, pd.read_csv(io.StringIO(case.costs)))
+    return pd.DataFrame(adjusted)
+
+
+def arguments_of(case):
+    rows_of(case).to_csv("in.csv", index=False)
+    if case.labels:
+        line = ["recalibrate", "--label", "y"]
+    elif "\n" in case.prior:
+        Path("prior").write_text(case.prior)
+        line = ["adjust", "--loss", "log", "--prior", "prior", "--by", case.by]
+    else:
+        line = ["adjust", "--loss", "log", "--prior", case.prior]
+    Path("costs").write_text(case.costs)
+    flags = {
+        f"--column {next(iter(case.predictions))}": len(case.predictions) == 1,
+        "--negative {} --positive {}".format(*case.classes or "--"): case.classes,
+        "--logits": case.logits,
+        "--weight w": case.weights,
+        "--costs costs": case.costs,
+    }
+    return [*line, "in.csv", *" ".join(flag for flag, is_given in flags.items() if is_given).split()]
+
+
+@pytest.mark.parametrize("case", CASES.values(), ids=CASES)
+def test_python_and_the_command_agree(case, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    status = main(arguments_of(case))
+    out, said = capsys.readouterr()
+    if case.refusal:
+        assert status == 1 and case.refusal in said
+        with warnings.catch_warnings(action="ignore"), pytest.raises(reshift.InputError, match=re.escape(case.refusal)):
+            through_python(case)
+        return
+    assert status == 0, said
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        expected = through_python(case)
+    warned = [str(each.message) for each in caught]
+    assert warned == re.findall("reshift: warning: (.*)", said)
+    assert [case.warning in each for each in warned] == ([True] if case.warning else [])
+    written = pd.read_csv(io.StringIO(out))
+    pd.testing.assert_frame_equal(written[expected.columns], expected, check_dtype=False, atol=1e-9, rtol=0)
+    last = written[list(case.predictions)[-1]]
+    if case.decisions:
+        assert written["decision"].tolist() == case.decisions
+    elif case.labels:
+        # The labels of each case go with the scores, so a reading in reverse would turn the ranking round.
+        assert last.argsort().tolist() == SCORES.argsort().tolist()
+    elif "\n" in case.prior:
+        means = last.groupby([written[by] for by in case.by.split(",")]).mean()
+        assert means.tolist() == pytest.approx(case.means, abs=1e-8)
+    else:
+        assert last.mean() == pytest.approx(case.means)

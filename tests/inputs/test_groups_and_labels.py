@@ -1,0 +1,62 @@
+"""Groups and labels that only Python can give."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import reshift
+from reshift.cli.main import main
+
+pytestmark = pytest.mark.filterwarnings("error::UserWarning")
+ROWS = pd.DataFrame({"s": np.linspace(0.1, 0.8, 8), "state": list("xxxxyyyy"), "month": [1, 2] * 4})
+CROSSED = pd.Series({("x", 1): 0.1, ("x", 2): 0.2, ("y", 1): 0.3, ("y", 2): 0.4}).rename_axis(["state", "month"])
+
+
+@pytest.mark.parametrize("shares", [CROSSED, CROSSED.swaplevel(), CROSSED.to_dict(), CROSSED.reset_index(name="rate")])
+def test_crossed_groups_are_saved_and_served(shares, tmp_path, capsys):
+    adjuster = reshift.Adjuster(shares, loss="log")
+    adjusted = adjuster.fit_transform(ROWS["s"], by=[ROWS["state"], ROWS["month"]])
+    assert adjusted.groupby([ROWS["state"], ROWS["month"]]).mean().tolist() == pytest.approx(CROSSED.tolist())
+    adjuster.save(tmp_path / "m.json", column="s")
+    loaded = reshift.Adjuster.load(tmp_path / "m.json")
+    pd.testing.assert_series_equal(
+        loaded.transform(ROWS["s"], by=ROWS[["month", "state"]].astype({"month": float})), adjusted
+    )
+    ROWS.to_csv(tmp_path / "in.csv")
+    assert main(["apply", str(tmp_path / "m.json"), str(tmp_path / "in.csv"), "-o", str(tmp_path / "out.csv")]) == 0
+    pd.testing.assert_series_equal(pd.read_csv(tmp_path / "out.csv")["s"], adjusted)
+
+
+def test_two_groupings_of_one_name():
+    priors, by = [{"x": 0.2, "y": 0.4}, {1: 0.25, 2: 0.35}], [ROWS["state"].rename("g"), ROWS["month"].rename("g")]
+    adjusted = reshift.Adjuster(priors, loss="log").fit_transform(ROWS["s"], by=by)
+    pd.testing.assert_series_equal(adjusted, reshift.adjust(ROWS["s"], priors, by=by, loss="log"))
+
+
+def test_an_unseen_group_beside_shares_for_all_the_rows(tmp_path, capsys):
+    adjuster = reshift.Adjuster([0.3, {"x": 0.2, "y": 0.4}], loss="log").fit(ROWS["s"], by=[None, ROWS["state"]])
+    adjuster.save(tmp_path / "m.json", column="s")
+    (tmp_path / "in.csv").write_text("s,state\n0.5,z\n")
+    assert main(["apply", str(tmp_path / "m.json"), str(tmp_path / "in.csv")]) == 1
+    assert "row 2, column 'state'" in capsys.readouterr().err
+
+
+def test_a_group_whose_shares_are_unknown_stays_as_it_is():
+    adjusted = reshift.adjust(ROWS["s"], {"x": 0.3, "y": None}, by=ROWS["state"], loss="log")
+    assert adjusted[:4].mean() == pytest.approx(0.3) and adjusted[4:].tolist() == pytest.approx(ROWS["s"][4:].tolist())
+
+
+def test_labels_for_a_part_of_the_index():
+    labels = pd.Series({6: True, 1: False, 3: False})
+    expected = reshift.recalibrate(ROWS["s"], labels.reindex(ROWS.index))
+    pd.testing.assert_series_equal(reshift.recalibrate(ROWS["s"], labels), expected)
+    with pytest.warns(UserWarning, match="index runs from 0 to 2"):
+        reshift.recalibrate(ROWS["s"], labels.sort_index().reset_index(drop=True))
+
+
+def test_a_column_that_pandas_has_called_0():
+    assert reshift.adjust(pd.DataFrame(ROWS["s"].to_numpy()), {0: 0.7, 1: 0.3}, loss="log")[0].mean() == pytest.approx(
+        0.3
+    )
+    with pytest.raises(reshift.InputError, match=r"classes=\[other, own\]"):
+        reshift.adjust(ROWS["s"].rename(0), {0: 0.7, 1: 0.3})
