@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 from reshift.cli.knowledge import parse_shares
 from reshift.core.errors import InputError
 from reshift.inputs.classes import Classes
+from reshift.inputs.finding import labelled_columns
 from reshift.inputs.shares import read_shares
 from reshift.storage.atomic import replacing
 from reshift.storage.results import read_results, write_csv, write_results
-from reshift.tables.predictions import labelled_columns
 from reshift.tables.user_files import parse_table, read_table
 from reshift.tables.writing import write_table
 

@@ -10,10 +10,11 @@ from reshift.cli.options import Reading
 from reshift.core.errors import InputError, warn
 from reshift.core.names import is_missing, listed
 from reshift.inputs.classes import Classes
+from reshift.inputs.columns import ClassColumns
+from reshift.inputs.finding import class_columns
 from reshift.inputs.matching import find_classes
 from reshift.inputs.scores import warn_of_top_score
 from reshift.inputs.words import DECISION, NEGATIVE, POSITIVE, hints_at_negative, words
-from reshift.tables.predictions import ClassColumns, class_columns
 from reshift.tables.table import Table
 
 # What is judged of the other columns is judged by this many rows.

@@ -20,13 +20,13 @@ from reshift.core.checks import check_size
 from reshift.core.errors import ConvergenceError, GroupError, InputError, RowError, warn
 from reshift.core.names import is_missing, plain
 from reshift.inputs.classes import Classes
+from reshift.inputs.columns import ClassColumns
 from reshift.inputs.groups import CROSSED_COLUMNS, CROSSED_VALUES
 from reshift.inputs.labels import LabelReader
 from reshift.inputs.predictions import Container, Predictions
 from reshift.inputs.scores import checked, warn_of_misreadings
 from reshift.inputs.words import meaning
 from reshift.sources.splitting import swapped_truth
-from reshift.tables.predictions import ClassColumns
 from reshift.tables.table import Table, joined, joined_row_numbers, unquoted
 from reshift.tables.user_files import TableFile, open_table
 

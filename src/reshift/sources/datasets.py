@@ -8,10 +8,10 @@ import pandas as pd
 import pyarrow as pa
 
 from reshift.core.errors import InputError
-from reshift.core.names import plain
+from reshift.core.names import MISSING, plain
 from reshift.settings import Datasets
 from reshift.sources.cross_validation import RawDataset
-from reshift.tables.table import MISSING, Table
+from reshift.tables.table import Table
 from reshift.tables.user_files import read_table
 
 # A column in which this share of the cells are numbers is meant to hold numbers.

@@ -10,10 +10,10 @@ import numpy as np
 
 from reshift.core.checks import check_probs
 from reshift.core.errors import InputError
+from reshift.inputs.finding import labelled_columns
 from reshift.inputs.matching import NO_LABEL
 from reshift.sources.splitting import fold_columns, refuse_learning_curve, rows_by_fold, swapped_truth
 from reshift.storage.folds import Dataset, Fold
-from reshift.tables.predictions import labelled_columns
 from reshift.tables.table import Table
 from reshift.tables.user_files import read_table
 

@@ -8,9 +8,9 @@ import numpy as np
 from reshift.core.arrays import Floats, Integers
 from reshift.core.errors import InputError
 from reshift.core.names import NameIndex, listed
+from reshift.inputs.finding import labelled_columns
 from reshift.settings import OwnLogits
 from reshift.storage.logits import Pools
-from reshift.tables.predictions import labelled_columns
 from reshift.tables.user_files import read_table
 
 log = logging.getLogger(__name__)

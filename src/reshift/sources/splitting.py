@@ -8,7 +8,7 @@ import numpy as np
 from reshift.core.arrays import Floats, Integers, rows_by_code
 from reshift.core.errors import InputError
 from reshift.core.names import plain
-from reshift.tables.predictions import ClassColumns
+from reshift.inputs.columns import ClassColumns
 from reshift.tables.table import Table
 
 MAX_FOLDS = 10_000

@@ -9,13 +9,13 @@ from reshift.core.arrays import Integers
 from reshift.core.checks import MAX_CELLS, check_probs
 from reshift.core.errors import InputError
 from reshift.core.names import listed
+from reshift.inputs.columns import ClassColumns
 from reshift.sources.openml.datasets import NO_LABEL, parse_dataset
 from reshift.sources.splitting import agreement, fold_columns, refuse_learning_curve, rows_by_fold
 from reshift.storage.downloads import kept_file
 from reshift.storage.folds import Dataset, Fold
 from reshift.storage.manifest import DatasetEntry
 from reshift.tables.arff import ArffFile
-from reshift.tables.predictions import ClassColumns
 from reshift.tables.table import Table
 
 PREFIX = "confidence."

@@ -1,0 +1,155 @@
+"""Finding the columns of some classes in a file, by their names and their sums."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+import numpy as np
+import pyarrow as pa
+
+from reshift.core.arrays import Integers
+from reshift.core.checks import check_size, sum_slack
+from reshift.core.errors import InputError
+from reshift.core.names import NameIndex, is_missing, listed, plain, without_prefix
+from reshift.inputs.columns import ClassColumns, RecordColumns
+from reshift.inputs.matching import affix_families
+from reshift.tables.predictions import NoColumnError
+from reshift.tables.table import Table
+
+# A family of columns that share a prefix and a suffix, with the class that each would stand for.
+Family = dict[int, str]
+
+
+def class_columns(
+    table: Table,
+    classes: Sequence[str],
+    others: Sequence[int | None] = (),
+    *,
+    logits: bool = False,
+    log_probs: bool = False,
+) -> ClassColumns:
+    """The columns of these classes, in the table's order. `others` are known to be something else."""
+    free = [column for column in range(len(table.names)) if column not in others]
+    usual = _usual_families(table, free)
+    families = [family for family in usual if all(map(NameIndex(family.values()).matches, classes))]
+    if not families:
+        affixed = affix_families(classes, [table.names[column] for column in free])
+        families = [{free[place]: name for place, name in family.items()} for family in affixed]
+        if len(families) > 1:
+            fitting = [each for each in families if _could_be_predictions(table, each, classes, logits or log_probs)]
+            families = fitting or families[:1]
+    if not families:
+        if records := RecordColumns.found_in(table, logits=logits, log_probs=log_probs):
+            return records
+        raise _no_column(table, usual, classes)
+    if len(families) > 1:
+        raise _rivals(table, [_columns_of(family, classes)[0][0] for family in families])
+    columns = _all_columns(table, families[0], classes, logits or log_probs)
+    return ClassColumns.of(table, columns, [families[0][each] for each in columns], logits=logits, log_probs=log_probs)
+
+
+def labelled_columns(
+    table: Table, label: int, others: Sequence[int | None] = (), *, missing_allowed: bool = False, logits: bool = False
+) -> tuple[ClassColumns, Integers]:
+    """The probability columns of the classes that the label column names, and each row's class."""
+    values, codes = table.categories(label, blank_allowed=missing_allowed)
+    # A label such as NA is a class only if a column of that name completes the sums.
+    classes = [value for value in values if not is_missing(value) or (value and table.index.matches(value))]
+    if not classes:
+        raise InputError(f"{table.source}: the column {table.names[label]!r} holds no label")
+    try:
+        found = class_columns(table, classes, [label, *others], logits=logits)
+    except NoColumnError as error:
+        row = int((codes == values.index(error.missing)).argmax())
+        raise table.fault(row, [label], str(error).removeprefix(f"{table.source}: ")) from None
+    return found, found.labels(label, missing_allowed=missing_allowed)
+
+
+def _usual_families(table: Table, free: list[int]) -> list[Family]:
+    """All the columns as they are named, and those under each prefix that is known to mark a probability."""
+    families = {"": {column: table.names[column] for column in free}}
+    for column, name in families[""].items():
+        if prefix := name.removesuffix(without_prefix(name)):
+            families.setdefault(prefix.lower(), {})[column] = name[len(prefix) :]
+    return list(families.values())
+
+
+def _columns_of(family: Family, classes: Sequence[str]) -> list[list[int]]:
+    columns, index = list(family), NameIndex(family.values())
+    return [[columns[place] for place in index.matches(name)] for name in classes]
+
+
+def _all_columns(table: Table, family: Family, classes: Sequence[str], logits: bool) -> list[int]:
+    """Those of these classes, and of the family's other classes."""
+    matches = _columns_of(family, classes)
+    if len(rivals := max(matches, key=len)) > 1:
+        raise _rivals(table, rivals)
+    columns = sorted({column for found in matches for column in found})
+    check_size(len(table), len(columns), table.source)
+    unnamed = _other_logits(table, columns, family) if logits else _unnamed_classes(table, columns, list(family))
+    columns = sorted(columns + unnamed)
+    if len(columns) < 2:
+        raise InputError(
+            f"{table.source}: found probabilities for only one class, {classes[0]!r}; for two classes in one "
+            "column, pass --column"
+        )
+    return columns
+
+
+def _could_be_predictions(table: Table, family: Family, classes: Sequence[str], logits: bool) -> bool:
+    with suppress(InputError):
+        columns = _all_columns(table, family, classes, logits)
+        sums = ClassColumns.of(table, columns, [family[each] for each in columns], logits=logits).values.sum(1)
+        return logits or not (np.abs(sums - 1) > sum_slack(len(family))).any()
+    return False
+
+
+def _other_logits(table: Table, known: list[int], family: Family) -> list[int]:
+    """Logits have no sum to show that a class is missing, so the names must: numbers, or an affix such as logit_."""
+    numbered = all(family[column].isdigit() for column in known)
+    affix = table.names[known[0]].replace(family[known[0]], "", 1)
+    others = [column for column in family if column not in known]
+    if numbered:
+        return [column for column in others if family[column].isdigit()]
+    return [column for column in others if len(affix) > 2 and table.holds_a_number(column)]
+
+
+def _unnamed_classes(table: Table, known: list[int], family: list[int]) -> list[int]:
+    """Columns that complete the sums to 1, or to 100: classes which no label or share happened to name."""
+    sums = sum((table.numbers(column, missing_allowed=True) for column in known), np.zeros(len(table)))
+    complete = ~np.isnan(sums)
+    scale = 100 if sums[complete].max(initial=0) > 2 else 1
+    shortfall = 1 - sums[complete] / scale
+    if np.abs(shortfall).max(initial=0) < 1e-6:
+        return []
+    extra = {}
+    for column in set(family) - set(known):
+        with suppress(InputError):
+            numbers = table.numbers(column, missing_allowed=True)[complete] / scale
+            if plain(table.names[column]) and numbers.any() and ((numbers >= 0) & (numbers <= shortfall + 0.05)).all():
+                extra[column] = numbers
+    # A column of standard errors may look like a class, but does not close the gap as a class would.
+    allowed = min(np.abs(shortfall).max() / 20, sum_slack(len(known) + len(extra)))
+    choices = [extra, *({column: numbers} for column, numbers in extra.items())]
+    return next((list(each) for each in choices if np.abs(shortfall - sum(each.values())).max() <= allowed), [])
+
+
+def _rivals(table: Table, columns: list[int]) -> InputError:
+    named = listed([table.names[column] for column in columns])
+    return InputError(f"{table.source}: the columns {named} could each hold the same class; choose with --columns")
+
+
+def _no_column(table: Table, families: list[Family], classes: Sequence[str]) -> NoColumnError:
+    nearest = max(families, key=lambda family: sum(map(bool, _columns_of(family, classes))))
+    missing = classes[_columns_of(nearest, classes).index([])]
+    advice = NameIndex(nearest.values()).advice(missing)
+    if not table.has_header:
+        advice = "the table has no header, so its classes are 0, 1, …; name them with --columns cat=0,dog=1"
+    elif table.find("distribution") is not None and table.find("inst#") is not None:
+        advice = "Weka leaves the columns of its distribution unnamed; name them, and remove the * from the numbers"
+    elif nested := [field.name for field in table.cells.schema if pa.types.is_nested(field.type)]:
+        advice += f"; {nested[0]!r} holds lists or records with no 'label' and 'score', so give each class a column"
+    elif predicted := [name for name in table.names if plain(name) in ("score", "prediction_score")]:
+        advice += f"; if {predicted[0]!r} is the score of the predicted label, export one for every class instead"
+    elif advice.startswith("found"):
+        advice += "; name the classes' columns with --columns"
+    return NoColumnError(f"{table.source}: no probability column for the class {missing!r:.60}; {advice}", missing)
