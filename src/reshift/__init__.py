@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from reshift.api.deciding import decide
     from reshift.api.decomposing import decompose
     from reshift.api.diagnosing import Diagnosis, diagnose
+    from reshift.api.loading import load
     from reshift.api.prior_estimate import PriorEstimate, estimate_prior
     from reshift.api.recalibrating import Recalibrator, recalibrate
     from reshift.core.bregman.generators import ConvexDivergence, Mahalanobis, SeparableDivergence
@@ -36,6 +37,7 @@ __all__ = [
     "decompose",
     "diagnose",
     "estimate_prior",
+    "load",
     "recalibrate",
 ]
 
@@ -55,6 +57,7 @@ _HOMES = {
     "decompose": "api.decomposing",
     "diagnose": "api.diagnosing",
     "estimate_prior": "api.prior_estimate",
+    "load": "api.loading",
     "recalibrate": "api.recalibrating",
 }
 

@@ -100,7 +100,7 @@ def test_an_adjuster_survives_cloning_pickling_and_saving(method, loss, tmp_path
 
 def test_a_share_of_zero_is_saved_as_valid_json(tmp_path):
     reshift.Adjuster([1, 0], loss="log").fit(PROBS).save(tmp_path / "model.json")
-    assert json.loads((tmp_path / "model.json").read_text())["adjusters"][0]["multipliers"][1] is None
+    assert json.loads((tmp_path / "model.json").read_text())["steps"][0]["groupings"][0]["multipliers"][0][1] is None
     assert reshift.Adjuster.load(tmp_path / "model.json").transform([[0.1, 0.9]]) == [[1, 0]]
 
 
@@ -109,7 +109,7 @@ def test_a_share_of_zero_is_saved_as_valid_json(tmp_path):
     [
         ('"version": 1', '"version": 3', "upgrade reshift"),
         ('"bga"', '"x"', "damaged"),
-        ('"prior"', '"p"', "'prior' is missing"),
+        ('"shares"', '"p"', "'shares' is missing"),
         ("}", "", "not valid JSON"),
     ],
 )

@@ -114,14 +114,16 @@ def test_a_saved_recalibrator_matches_classes_by_name(saved):
         {"bias": [0, None, 1]},
         {"bias": [0, 1]},
         {"scale": "x"},
-        {"floor": 0},
+        {"floor": -1},
         {"classes": ["a", "a", "b"]},
         {"logits": 3},
     ],
 )
 def test_a_damaged_file_is_refused(saved, damage):
     path = saved[0]
-    path.write_text(json.dumps(json.loads(path.read_text()) | damage))
+    content = json.loads(path.read_text())
+    (content if damage.keys() <= content.keys() else content["steps"][0]).update(damage)
+    path.write_text(json.dumps(content))
     with pytest.raises(InputError, match=r"model\.json is damaged"):
         Recalibrator.load(path)
 

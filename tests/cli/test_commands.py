@@ -120,7 +120,7 @@ def test_bad_input_gets_one_line_and_no_output(command, edit, flags, message):
 
 def test_a_failed_write_spares_the_input_that_it_would_replace(command):
     limited = "import resource, runpy; resource.setrlimit(resource.RLIMIT_FSIZE, (30, 30)); runpy.run_module('reshift')"
-    line = [sys.executable, "-B", "-c", limited, "adjust", "p.csv", "--prior", QUARTER, "-o", "p.csv"]
+    line = [sys.executable, "-B", "-c", limited, "adjust", "p.csv", "--prior", QUARTER, "--loss=log", "-o", "p.csv"]
     done = subprocess.run(line, capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (1, "reshift: p.csv: File too large\n")
     assert {path.name: path.read_text() for path in Path().iterdir()} == {"p.csv": PREDICTIONS}

@@ -91,7 +91,9 @@ def test_the_score_of_the_predicted_label_is_refused(command, label, score):
 def test_a_second_number_beside_a_share(command, shares, said):
     save(sick=SCORES, g="n")
     Path("s.csv").write_text(shares)
-    assert table(command("adjust in.csv --column sick --by g --prior s.csv"))["sick"].mean() == pytest.approx(0.3)
+    assert table(command("adjust in.csv --column sick --by g --prior s.csv --loss log"))[
+        "sick"
+    ].mean() == pytest.approx(0.3)
     assert said in command.said and ("warning" in command.said) == bool(said)
 
 

@@ -43,7 +43,7 @@ def test_one_column_in_any_shape():
     assert reshift.adjust(pd.DataFrame({"s": SCORES}), 0.5)["s"].tolist() == pytest.approx(SCORES - 0.1)
     assert reshift.adjust(pl.Series("s", SCORES), 0.5, as_frame=True).to_list() == pytest.approx(SCORES - 0.1)
     assert reshift.adjust(pd.Series(SCORES, name="p0"), {0: 0.5, 1: 0.5}).mean() == pytest.approx(0.5)
-    assert reshift.adjust(pd.Series(SCORES, name="X0"), {0: 0.7, 1: 0.3}).mean() == pytest.approx(0.7)
+    assert reshift.adjust(pd.Series(SCORES, name="X0"), {0: 0.7, 1: 0.3}, loss="log").mean() == pytest.approx(0.7)
     with pytest.raises(ValueError, match="negative class"):
         reshift.estimate_prior(pd.Series(1 - SCORES, name="p0"), TRUTH, pd.Series(1 - SCORES, name="p0"))
     assert reshift.decompose(pd.Series(1 - SCORES, name="p0"), TRUTH).total == pytest.approx(BRIER)

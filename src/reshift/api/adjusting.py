@@ -1,35 +1,59 @@
 """Adjusting predictions to new class shares."""
 
-import os
 from collections.abc import Sequence
-from dataclasses import replace
-from pathlib import Path
-from typing import Any, Self
+from typing import Any, Protocol, Self, TypedDict, TypeVar, Unpack, overload
 
 import numpy as np
 
 from reshift.api.calibrator import Calibrator
-from reshift.api.fitting import DEFAULT_LOSS, Request, rule_of
-from reshift.core.adjust.adjusters import Rule
-from reshift.core.arrays import Integers
-from reshift.core.bregman.divergences import Divergence
-from reshift.core.checks import sum_slack
-from reshift.core.errors import InputError, RowError, look_up, warn
-from reshift.core.names import NameIndex
-from reshift.inputs.groups import read_groups
+from reshift.api.combining import Start, calibrated, calibrator_of
+from reshift.api.fitted import Fitted
+from reshift.api.fitting import DEFAULT_LOSS, Loss, Request
+from reshift.api.recalibrating import Recalibrator
+from reshift.core.arrays import Floats
+from reshift.core.correct.certainty import ROUNDING, advice_of, warn_of_certainty
+from reshift.core.correct.correction import Correction
+from reshift.core.correct.groups import Grouping, Unknown
+from reshift.core.correct.projection import Projection
+from reshift.core.errors import InputError, RowError
+from reshift.core.optimise.box import Box
 from reshift.inputs.predictions import Predictions
-from reshift.inputs.words import meaning
-from reshift.storage.adjusters import Grouping, SavedAdjuster, from_content, read_adjuster, write_adjuster
-
-PARAMETERS = ("prior", "method", "loss", "source_prior", "tolerance", "classes", "logits", "calibrator")
 
 
+class _Pandas(Protocol):
+    @property
+    def iloc(self) -> Any: ...
+
+
+_FrameOrSeries = TypeVar("_FrameOrSeries", bound=_Pandas)
+
+
+class _Options(TypedDict, total=False):
+    method: str
+    loss: Loss
+    source_prior: Any
+    sample_weight: Any
+    tolerance: Any
+    by: Any
+    classes: Sequence[Any] | None
+    logits: bool
+    as_frame: bool
+
+
+@overload
+def adjust(probs: Floats, prior: Any, **options: Unpack[_Options]) -> Floats: ...
+@overload
+def adjust(probs: list[Any], prior: Any, **options: Unpack[_Options]) -> list[Any]: ...
+@overload
+def adjust(probs: _FrameOrSeries, prior: Any, **options: Unpack[_Options]) -> _FrameOrSeries: ...
+@overload
+def adjust(probs: object, prior: Any, **options: Unpack[_Options]) -> Any: ...
 def adjust(
     probs: Any,
     prior: Any,
     *,
     method: str = "bga",
-    loss: str | Divergence = DEFAULT_LOSS,
+    loss: Loss = DEFAULT_LOSS,
     source_prior: Any = None,
     sample_weight: Any = None,
     tolerance: Any = 0.0,
@@ -50,10 +74,11 @@ def adjust(
             name, or with one column of `probs` the positive class's share. In a dict, a share may be a range
             `(low, high)`, or None if it is unknown. With `by`, a frame indexed by group or a dict of shares by
             group; for overlapping groups, a list of those.
-        method: "bga", "uga", "ppa", "additive" or "multiplicative"; or a name from the studies that fixes the
-            loss too, such as "bga-log" or "safe-bga-brier".
+        method: "bga", "uga", "ppa", "ppa-mean", "additive" or "multiplicative"; or a name from the studies that
+            fixes the loss too, such as "bga-log" or "safe-bga-brier".
         loss: the loss that "bga" and "uga" lower: "brier", "log", "itakura-saito" or a divergence object.
             "brier" can turn small probabilities into exactly 0; "log" keeps their ranking.
+            Such zeros get a warning, unless you state "brier" yourself.
         source_prior: the old class shares. "ppa" needs them, and no other method uses them.
         sample_weight: the weight of each row in the means.
         tolerance: how wrong the prior may be, as one number or one a class. If the true shares of
@@ -93,25 +118,27 @@ def adjust(
     return predictions.container.filled_with(request.adjust(), as_frame=as_frame)
 
 
-class Adjuster:
+class Adjuster(Fitted):
     """An adjustment that is fitted once and then corrects any rows, even one at a time.
 
-    The arguments are those of `adjust`, and `calibrator`. The guarantees cover the rows that it was fitted on.
+    The arguments are those of `adjust`, and two more. The guarantees cover the rows that it was fitted on.
 
     Args:
-        calibrator: that of a `PriorEstimate`, to apply before adjusting. The shares are then taken for
-            estimates, so nothing is guaranteed.
+        calibrator: what to apply before adjusting. After a fitted `Recalibrator`, the guarantee is a gain over the
+            calibrated rows. After a `PriorEstimate`'s, the shares are taken for estimates, and nothing is guaranteed.
+        unknown: what a row gets if its group was not seen at fitting: an "error"; no adjustment, with "keep"; or
+            with "overall" the one that takes all the fitted rows to their overall adjusted shares.
 
     Attributes:
         classes_: the class names, or None if the columns had none.
         groups_: for each column of `by`, its name and the groups that had rows. It is empty without groups.
-        multipliers_: the whole fitted state: one number a class, and with groups one such row for each.
+        multipliers_: the fitted adjustment: one number a class, and with groups one such row for each.
         loss_: the name of the loss that the guarantees speak of. It is "log" for "ppa" and "multiplicative".
         tolerance_: for each class, the tolerance that was used.
         guaranteed_gain_: the least fall in mean loss if the true shares are within the tolerance of the
-            prior. None with a calibrator.
+            prior. None for estimated shares.
         breakdown_tolerance_: how far the true shares may be from the prior before this fitted
-            adjustment could raise that loss. None with a calibrator.
+            adjustment could raise that loss. None for estimated shares.
         group_guarantees_: those two figures for each group, if the groups do not overlap.
         disagreement_: how far the totals of overlapping groups had to be moved to agree with each other.
         column_: the name of the one probability column in a table, if that was saved.
@@ -122,12 +149,13 @@ class Adjuster:
         prior: Any,
         *,
         method: str = "bga",
-        loss: str | Divergence = DEFAULT_LOSS,
+        loss: Loss = DEFAULT_LOSS,
         source_prior: Any = None,
         tolerance: Any = 0.0,
         classes: Sequence[Any] | None = None,
         logits: bool = False,
-        calibrator: Calibrator | None = None,
+        calibrator: Recalibrator | Calibrator | None = None,
+        unknown: Unknown = "error",
     ) -> None:
         self.prior = prior
         self.method = method
@@ -137,85 +165,71 @@ class Adjuster:
         self.classes = classes
         self.logits = logits
         self.calibrator = calibrator
+        self.unknown = unknown
 
     def fit(self, probs: Any, y: Any = None, *, sample_weight: Any = None, by: Any = None) -> Self:
         """Fit on predictions for the shifted rows. Labels are not needed, and `y` is ignored."""
-        calibrator = self.calibrator
-        if calibrator is None:
+        self._fit(probs, sample_weight, by)
+        return self
+
+    def fit_transform(self, probs: Any, y: Any = None, *, sample_weight: Any = None, by: Any = None) -> Any:
+        """Fit on these rows, and correct them."""
+        return self._returned(*self._fit(probs, sample_weight, by))
+
+    def _fit(self, probs: Any, sample_weight: Any, by: Any) -> tuple[Predictions, Floats]:
+        if self.calibrator is None:
             predictions = Predictions.of(probs, "probs", self.classes, logits=self.logits)
+            start = Start(predictions, (), predictions.probs, self.prior, by)
         else:
-            predictions = calibrator._read(probs, self.classes)
-        saved, rule = Request.of(
+            start = calibrated(self, probs, sample_weight, by)
+        predictions = start.predictions
+        projection, adjusted = Request.of(
             predictions,
-            predictions.probs if calibrator is None else calibrator._apply(predictions),
-            prior=self.prior,
+            start.probs,
+            prior=start.prior,
             method=self.method,
             loss=self.loss,
             source_prior=self.source_prior,
             tolerance=self.tolerance,
             sample_weight=sample_weight,
-            by=by,
-        ).fit()
-        if calibrator is not None:
-            saved = replace(saved, scaling=calibrator._scaling, floor=calibrator._floor)
-        return self._take(saved, rule)
+            by=start.by,
+        ).fit(guaranteed=not isinstance(self.calibrator, Calibrator))
+        classes = predictions.classes
+        correction = Correction((*start.steps, projection), classes.saved, predictions.logits, classes.one_column)
+        self._fitted_as(correction, predictions, adjusted)
+        return predictions, adjusted
 
-    def _take(self, saved: SavedAdjuster, rule: Rule) -> Self:
-        self._fitted, self._rule = saved, rule
-        self._calibrator = None if saved.scaling is None else Calibrator(saved.scaling, saved.classes, saved.floor)
-        self._indexes = [NameIndex(grouping.groups) for grouping in saved.groupings]
-        self.classes_, self.column_ = saved.classes, saved.column
-        self.groups_ = {each.by: each.groups for each in saved.groupings if each.by is not None}
+    def _take(self, correction: Correction) -> Self:
+        self._projection = projection = _projection_of(correction)
+        rule, tolerance, certificate = projection.rule, projection.statement.tolerance, projection.certificate
         self.multipliers_, self.loss_, self.disagreement_ = rule.multipliers, rule.divergence.name, rule.disagreement
-        self.tolerance_ = np.zeros(rule.multipliers.shape[-1]) if saved.tolerance is None else saved.tolerance
-        guaranteed = saved.scaling is None
-        self.guaranteed_gain_ = saved.gain if guaranteed else None
-        self.breakdown_tolerance_ = saved.breakdown if guaranteed else None
+        self.tolerance_ = np.zeros(projection.class_count) if tolerance is None else tolerance
+        self.guaranteed_gain_ = None if certificate is None else certificate.gain
+        self.breakdown_tolerance_ = None if certificate is None else certificate.breakdown
         self.group_guarantees_: dict[Any, tuple[float, float]] = {}
-        if guaranteed and self.groups_ and len(saved.groupings) == 1:
-            only = saved.groupings[0]
-            figures = zip(only.gains.tolist(), only.breakdowns.tolist(), strict=True)
-            self.group_guarantees_ = dict(zip(only.groups, figures, strict=True))
-        return self
+        if certificate is not None and certificate.group_gains is not None and projection.groupings[0].by is not None:
+            figures = np.column_stack([certificate.group_gains, np.asarray(certificate.group_breakdowns)]).tolist()
+            self.group_guarantees_ = dict(zip(projection.groupings[0].groups, map(tuple, figures), strict=True))
+        self._row_rule = rule if len(correction.steps) == 1 and rule.multipliers.ndim == 1 else None
+        self._advice = advice_of(correction)
+        return super()._take(correction)
 
-    def transform(self, probs: Any, *, by: Any = None, as_frame: bool = False) -> Any:
+    def transform(self, probs: Any, *, by: Any = None, unknown: Unknown | None = None, as_frame: bool = False) -> Any:
         """Correct rows. Each row's result is independent of the others; pass one row as a 1×k table.
 
-        An adjuster that was fitted by groups needs `by`, with groups that it has seen.
+        After a fit by groups it needs `by`. `unknown` replaces the argument of that name for this call.
         """
-        self._require_fitted()
         if by is None and (adjusted := self._one_row(probs)) is not None:
             return adjusted if isinstance(probs, list) else np.array(adjusted)
-        if self._calibrator is not None:
-            predictions = self._calibrator._read(probs)
-            values = self._calibrator._apply(predictions)
-        else:
-            predictions = Predictions.of(probs, "probs", logits=self.logits)
-            predictions = predictions.aligned(self.classes_, len(self.tolerance_), "probs")
-            values = predictions.probs
-        if predictions.classes.one_column and not self._fitted.one_column:
-            self._warn_of_other_readings(predictions)
-        codes = self._codes(predictions, by)
-        with predictions.located():
-            return predictions.container.filled_with(self._rule.apply(values, codes), as_frame=as_frame)
-
-    def _warn_of_other_readings(self, scores: Predictions) -> None:
-        """One column goes to an adjuster that was fitted on two."""
-        if scores.container.shape == (2,) and abs(scores.values[:, 1].sum() - 1) <= sum_slack(2):
-            warn(
-                "a flat pair is read as two rows' probabilities of the second class. "
-                "Pass one row as [[p, q]], and two rows as [[p], [q]]"
-            )
-        heading = scores.classes.heading
-        if self.classes_ is None and isinstance(heading, str) and meaning(heading) is False:
-            warn(f"the column {heading!r} is read as the second class's; fit with `classes` to go by name")
+        return super().transform(probs, by=by, unknown=unknown, as_frame=as_frame)
 
     def _one_row(self, probs: Any) -> list[Any] | None:
         """A service corrects one row at a time, and the general checks would take most of its time.
 
         None sends all that is not one faultless row or score the long way.
         """
-        if self.groups_ or self.logits or self._calibrator is not None:
+        rule = vars(self).get("_row_rule")
+        if rule is None or self.logits or self._sklearn_output_config:
             return None
         if type(probs) is np.ndarray and probs.ndim in (1, 2) and len(probs) == 1:
             probs = probs.tolist()
@@ -228,98 +242,48 @@ class Adjuster:
         if not (min(row) >= 0 and abs(sum(row) - 1) < 1e-6):
             return None
         try:
-            adjusted = self._rule.apply_row(row)
+            adjusted = rule.apply_row(row)
         except RowError:
             return None
+        if self._advice is not None and min(adjusted) <= ROUNDING:
+            warn_of_certainty(np.array([row]), np.array([adjusted]), range(len(row)), self._advice, counted=False)
         return [adjusted[1] if is_score else adjusted]
 
-    def _codes(self, predictions: Predictions, by: Any) -> list[Integers | None]:
-        if (by is None) == bool(self.groups_):
-            raise InputError(
-                f"this Adjuster was fitted by {', '.join(map(repr, self.groups_))}; pass each row's group as `by`"
-                if self.groups_
-                else "this Adjuster was fitted without groups, so it takes no `by`"
-            )
-        if by is None:
-            return [None]
-        names = [grouping.by for grouping in self._fitted.groupings]
-        known = {name: index for name, index in zip(names, self._indexes, strict=True) if name is not None}
-        codes = iter(read_groups(predictions, by, known))
-        return [None if name is None else next(codes) for name in names]
-
-    def fit_transform(self, probs: Any, y: Any = None, *, sample_weight: Any = None, by: Any = None) -> Any:
-        """Fit on these rows, and correct them."""
-        return self.fit(probs, sample_weight=sample_weight, by=by).transform(probs, by=by)
-
-    def save(self, path: str | os.PathLike[str], *, column: str | None = None) -> None:
-        """Write versioned JSON, which `load` and `reshift apply` read.
-
-        `column` tells `reshift apply` which column of a table holds the second class's probability.
-        """
-        self._require_fitted()
-        if self._fitted.loss is None:
-            raise InputError("only a loss given by name can be saved as JSON; pickle this adjuster instead")
-        write_adjuster(Path(path), replace(self._fitted, column=column, one_column=True) if column else self._fitted)
-
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> Self:
-        """Open a file from `save`, or from the command's `--save`."""
-        saved = read_adjuster(Path(path))
+    def _arguments(cls, correction: Correction) -> dict[str, Any]:
+        projection, classes = _projection_of(correction), correction.classes
+        stated, loss = projection.statement, projection.rule.divergence.name
 
         def by_name(values: Any) -> Any:
-            if values is None or saved.classes is None:
-                return values
-            return dict(zip(saved.classes, values.tolist(), strict=True))
+            return values if values is None or classes is None else dict(zip(classes, values.tolist(), strict=True))
 
-        priors = [_prior_of(grouping, saved.classes) for grouping in saved.groupings]
-        adjuster = cls(
-            priors if len(priors) > 1 else priors[0],
-            method=saved.method,
-            loss=str(saved.loss),
-            source_prior=by_name(saved.source_prior),
-            tolerance=0.0 if saved.tolerance is None else by_name(saved.tolerance),
-            logits=saved.logits,
-        )._take(saved, rule_of(saved))
-        adjuster.calibrator = adjuster._calibrator
-        return adjuster
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__dict__.update({"classes": None, "logits": False, "calibrator": None} | state)
-        if "_saved" in state:
-            # The first release pickled one entry of its file format.
-            entry = vars(self.__dict__.pop("_saved")) | {"group": None}
-            saved = from_content({"by": None, "column": None, "adjusters": [entry]})
-            self._take(saved, Rule(state["_rule"].divergence, entry["multipliers"]))
-
-    def _require_fitted(self) -> None:
-        if not hasattr(self, "multipliers_"):
-            raise InputError("this Adjuster is not fitted yet; call fit first")
-
-    def get_params(self, deep: bool = True) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in PARAMETERS}
-
-    def set_params(self, **params: Any) -> Self:
-        for name, value in params.items():
-            look_up(self.get_params(), name, "parameter")
-            setattr(self, name, value)
-        return self
-
-    def __sklearn_tags__(self) -> Any:
-        from sklearn.utils import Tags, TargetTags, TransformerTags
-
-        return Tags(estimator_type=None, target_tags=TargetTags(required=False), transformer_tags=TransformerTags())
-
-    def __repr__(self) -> str:
-        return f"Adjuster({', '.join(f'{name}={value!r}' for name, value in self.get_params().items())})"
+        priors = [_prior_of(*each, classes) for each in zip(projection.groupings, stated.shares, strict=True)]
+        return {
+            "prior": priors if len(priors) > 1 else priors[0],
+            "method": stated.method,
+            "loss": DEFAULT_LOSS if loss == DEFAULT_LOSS and not stated.accepts_zeros else loss,
+            "source_prior": by_name(stated.source_prior),
+            "tolerance": 0.0 if stated.tolerance is None else by_name(stated.tolerance),
+            "logits": correction.logits,
+            "calibrator": calibrator_of(correction),
+            "unknown": correction.unknown,
+        }
 
 
-def _prior_of(grouping: Grouping, classes: list[Any] | None) -> Any:
+def _projection_of(correction: Correction) -> Projection:
+    if not isinstance(last := correction.steps[-1], Projection):
+        raise InputError("it holds a recalibration, not an adjustment")
+    return last
+
+
+def _prior_of(grouping: Grouping, bounds: Box, classes: list[Any] | None) -> Any:
     """The shares as a user would state them."""
 
-    def shares(group: int) -> Any:
-        if classes is None and np.array_equal(grouping.lower[group], grouping.upper[group]):
-            return grouping.lower[group]
-        stated = grouping.stated(group)
+    def shares(lower: list[float], upper: list[float]) -> Any:
+        if classes is None and lower == upper:
+            return np.array(lower)
+        stated = [low if low == high else (low, high) for low, high in zip(lower, upper, strict=True)]
         return dict(zip(classes or range(len(stated)), stated, strict=True))
 
-    return shares(0) if grouping.by is None else {name: shares(place) for place, name in enumerate(grouping.groups)}
+    rows = list(map(shares, bounds.lower.tolist(), bounds.upper.tolist()))
+    return rows[0] if grouping.by is None else dict(zip(grouping.groups, rows, strict=True))

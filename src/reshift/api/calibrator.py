@@ -5,6 +5,9 @@ from typing import Any
 
 from reshift.core.arrays import Floats
 from reshift.core.calibrate.calibrators import Scaling, log_probs
+from reshift.core.correct.certainty import FOR_ROUNDED, warn_of_certainty
+from reshift.core.correct.correction import Correction
+from reshift.core.correct.rescaling import Rescaling
 from reshift.inputs.predictions import Predictions
 
 
@@ -33,12 +36,14 @@ class Calibrator:
 
     def transform(self, probs: Any) -> Any:
         """Calibrated probabilities for the old class shares. It takes logits if it was fitted on logits."""
-        predictions = self._read(probs)
-        return predictions.container.filled_with(self._apply(predictions))
+        correction = self._current()
+        predictions = Predictions.of(probs, "probs", logits=correction.logits)
+        predictions = predictions.aligned(self._classes, len(self.bias), "probs")
+        with predictions.located():
+            calibrated = correction.apply(predictions.values)
+        warn_of_certainty(predictions.probs, calibrated, predictions.classes, FOR_ROUNDED)
+        return predictions.container.filled_with(calibrated)
 
-    def _read(self, probs: Any, classes: Any = None) -> Predictions:
-        predictions = Predictions.of(probs, "probs", classes, logits=self._floor is None)
-        return predictions.aligned(self._classes, len(self.bias), "probs")
-
-    def _apply(self, predictions: Predictions) -> Floats:
-        return self._scaling.apply(logit_columns(predictions.values, self._floor)).T
+    def _current(self) -> Correction:
+        step = Rescaling.of_calibration(self._scaling, self._floor)
+        return Correction((step,), self._classes, logits=self._floor is None)

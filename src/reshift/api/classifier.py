@@ -6,16 +6,18 @@ from numbers import Real
 from typing import Any, Self
 
 import numpy as np
+import sklearn
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import cross_val_predict
-from sklearn.utils import get_tags
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.metadata_routing import get_routing_for_object
+from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
 from reshift.api.adjusting import Adjuster
-from reshift.api.fitting import DEFAULT_LOSS
+from reshift.api.calibrator import Calibrator
+from reshift.api.fitting import DEFAULT_LOSS, Loss
+from reshift.api.recalibrating import Recalibrator
 from reshift.core.arrays import Floats, class_shares
-from reshift.core.bregman.divergences import Divergence
 from reshift.core.errors import InputError, warn
 from reshift.inputs.frames import is_named
 from reshift.inputs.labels import read_labels
@@ -24,16 +26,22 @@ from reshift.inputs.predictions import Predictions
 from reshift.inputs.rows import read_weights
 from reshift.inputs.shares import read_exact_shares
 
+if not hasattr(sklearn.utils, "get_tags"):
+    raise ImportError(
+        f"AdjustedClassifier needs scikit-learn 1.6 or later, not {sklearn.__version__}: pip install -U scikit-learn"
+    )
+
 FOLDS = 5
 
 
 class AdjustedClassifier(ClassifierMixin, BaseEstimator):
-    """Wraps a classifier so that it predicts for new class shares. The other arguments are `adjust`'s.
+    """Wraps a classifier so that it predicts for new class shares. The other arguments are `Adjuster`'s.
 
     `fit(X)` takes X for rows from after the shift. `fit(X, y)` takes labelled rows with any class
     shares and reweights them to the prior, which is right under prior shift.
     A fitted classifier is copied and never refitted, even by `clone`; give it rows that it was not trained on.
     An unfitted one is trained on X and y, and adjusted by its cross-validated predictions.
+    A `loss` of None is Brier score, with a warning where it gives exact zeros. A `calibrator` must be fitted already.
 
     Attributes:
         estimator_: the fitted classifier.
@@ -41,15 +49,19 @@ class AdjustedClassifier(ClassifierMixin, BaseEstimator):
         classes_: the classifier's classes.
     """
 
+    # For pickles from before this argument.
+    calibrator: Recalibrator | Calibrator | None = None
+
     def __init__(
         self,
         estimator: Any,
         prior: Any,
         *,
         method: str = "bga",
-        loss: str | Divergence = "brier",
+        loss: Loss | None = None,
         source_prior: Any = None,
         tolerance: Any = 0.0,
+        calibrator: Recalibrator | Calibrator | None = None,
     ) -> None:
         self.estimator = estimator
         self.prior = prior
@@ -57,6 +69,7 @@ class AdjustedClassifier(ClassifierMixin, BaseEstimator):
         self.loss = loss
         self.source_prior = source_prior
         self.tolerance = tolerance
+        self.calibrator = calibrator
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Fit the adjustment, and first the classifier if it is not fitted yet."""
@@ -80,13 +93,30 @@ class AdjustedClassifier(ClassifierMixin, BaseEstimator):
         self.adjuster_ = Adjuster(
             prior,
             method=self.method,
-            # scikit-learn allows only plain defaults, so a stated "brier" cannot be told from this one.
-            loss=DEFAULT_LOSS if self.loss == "brier" else self.loss,
+            loss=DEFAULT_LOSS if self.loss is None else self.loss,
             source_prior=source_prior,
             tolerance=self.tolerance,
             classes=predictions.classes.saved,
+            calibrator=self._calibrator(),
         ).fit(predictions.values, sample_weight=weights)
         return self
+
+    def _calibrator(self) -> Recalibrator | Calibrator | None:
+        if isinstance(self.calibrator, Recalibrator | Calibrator):
+            fitted = self.calibrator._current()
+            if fitted.logits or fitted.groups:
+                raise InputError("the wrapper's calibrator must be fitted on probabilities, and without groups")
+            if isinstance(self.calibrator, Calibrator) and fitted.classes not in (None, self.classes_.tolist()):
+                raise InputError("an estimate's calibrator must have the classifier's classes, in their order")
+        return self.calibrator
+
+    def _weight_arguments(self, sample_weight: Any) -> dict[str, Any]:
+        if sample_weight is None:
+            return {}
+        if has_fit_parameter(self.estimator, "sample_weight") or _routes_weights(self.estimator):
+            return {"sample_weight": sample_weight}
+        warn(f"{type(self.estimator).__name__} takes no sample_weight, so the weights count in the adjustment only")
+        return {}
 
     def _fit_classifier(self, X: Any, y: Any, sample_weight: Any) -> Floats:
         """Sets `estimator_`, and returns the predictions to adjust by."""
@@ -98,7 +128,7 @@ class AdjustedClassifier(ClassifierMixin, BaseEstimator):
             raise NotFittedError(
                 "the estimator is not fitted, so fit requires y to be passed, but the target y is None"
             )
-        params = {} if sample_weight is None else {"sample_weight": sample_weight}
+        params = self._weight_arguments(sample_weight)
         self.estimator_ = clone(self.estimator).fit(X, y, **params)
         labels = np.asarray(y).ravel()
         counts = np.sort(np.unique(labels, return_counts=True)[1])
@@ -142,11 +172,15 @@ class AdjustedClassifier(ClassifierMixin, BaseEstimator):
     def __sklearn_clone__(self) -> Self:
         params = self.get_params(deep=False)
         estimator = params.pop("estimator")
-        return type(self)(deepcopy(estimator) if _is_fitted(estimator) else clone(estimator), **deepcopy(params))
+        twin = type(self)(deepcopy(estimator) if _is_fitted(estimator) else clone(estimator), **deepcopy(params))
+        # What set_fit_request and its like have kept.
+        if hasattr(self, "_metadata_request"):
+            twin._metadata_request = clone(self._metadata_request, safe=False)
+        return twin
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags = deepcopy(get_tags(self.estimator).input_tags)
+        tags.input_tags = deepcopy(sklearn.utils.get_tags(self.estimator).input_tags)
         tags.classifier_tags.multi_class = not self._is_binary()
         return tags
 
@@ -169,6 +203,12 @@ def _weights_for(prior: Floats, predictions: Predictions, y: Any, weights: Float
     if absent.any():
         raise InputError(f"y has no row of the class {predictions.classes[int(absent.argmax())]!r}")
     return weights * np.divide(prior, shares, out=np.zeros(len(prior)), where=shares > 0)[labels]
+
+
+def _routes_weights(estimator: Any) -> bool:
+    """Whether it hands them on to a part that has asked for them, as a Pipeline can."""
+    routing = sklearn.get_config()["enable_metadata_routing"]
+    return bool(routing and get_routing_for_object(estimator).consumes("fit", ["sample_weight"]))
 
 
 def _is_fitted(estimator: Any) -> bool:

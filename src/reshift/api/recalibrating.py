@@ -1,19 +1,19 @@
 """Recalibrating predictions from a few labelled rows."""
 
-import os
 from collections.abc import Sequence
-from dataclasses import replace
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
+from reshift.api.fitted import Fitted
+from reshift.core.arrays import Floats
 from reshift.core.calibrate.recalibration import MAX_CLASSES, floor_for, recalibration
+from reshift.core.correct.correction import Correction
+from reshift.core.correct.rescaling import Rescaling
 from reshift.core.errors import InputError, warn
 from reshift.inputs.labels import read_labels
 from reshift.inputs.matching import NO_LABEL
 from reshift.inputs.predictions import Predictions
-from reshift.storage.recalibrators import SavedRecalibrator, read_recalibrator, write_recalibrator
 
 
 def recalibrate(
@@ -43,7 +43,7 @@ def recalibrate(
     return Recalibrator(classes=classes, logits=logits).fit_transform(probs, labels, as_frame=as_frame)
 
 
-class Recalibrator:
+class Recalibrator(Fitted):
     """A recalibration that is fitted once and then corrects any rows. The arguments are those of `recalibrate`.
 
     Attributes:
@@ -60,9 +60,11 @@ class Recalibrator:
 
     def fit(self, probs: Any, labels: Any) -> Self:
         """Fit on predictions for shifted rows, of which one or more have a label."""
-        return self._fit(Predictions.of(probs, "probs", self.classes, logits=self.logits), labels)
+        self._fit(probs, labels)
+        return self
 
-    def _fit(self, predictions: Predictions, labels: Any) -> Self:
+    def _fit(self, probs: Any, labels: Any) -> tuple[Predictions, Floats]:
+        predictions = Predictions.of(probs, "probs", self.classes, logits=self.logits)
         count = len(predictions.classes)
         if count > MAX_CLASSES:
             raise InputError(f"probs has {count:,} classes; recalibration takes {MAX_CLASSES:,} at most")
@@ -77,45 +79,23 @@ class Recalibrator:
                 "check that the labels name the classes as the columns do"
             )
         counts = np.bincount(columns[known], minlength=count).tolist()
-        return self._take(SavedRecalibrator(predictions.classes.saved, fitted, counts, bool(self.logits)))
-
-    def _take(self, saved: SavedRecalibrator) -> Self:
-        self._fitted = saved
-        self.classes_, self.column_, self.label_counts_ = saved.classes, saved.column, np.array(saved.label_counts)
-        self.scale_, self.bias_ = saved.recalibration.scale, saved.recalibration.bias
-        return self
-
-    def transform(self, probs: Any, *, as_frame: bool = False) -> Any:
-        """Correct rows. Each row's result is independent of the others; pass one row as a 1×k table."""
-        self._require_fitted()
-        predictions = Predictions.of(probs, "probs", logits=self._fitted.logits)
-        return self._corrected(predictions.aligned(self.classes_, len(self.bias_), "probs"), as_frame)
+        step, classes = Rescaling(fitted.scale, fitted.bias, fitted.floor, label_counts=counts), predictions.classes
+        correction = Correction((step,), classes.saved, predictions.logits, classes.one_column)
+        corrected = correction.apply(predictions.values)
+        self._fitted_as(correction, predictions, corrected)
+        return predictions, corrected
 
     def fit_transform(self, probs: Any, labels: Any, *, as_frame: bool = False) -> Any:
         """Fit on these rows, and correct them."""
-        predictions = Predictions.of(probs, "probs", self.classes, logits=self.logits)
-        return self._fit(predictions, labels)._corrected(predictions, as_frame)
+        return self._returned(*self._fit(probs, labels), as_frame)
 
-    def _corrected(self, predictions: Predictions, as_frame: bool) -> Any:
-        return predictions.container.filled_with(self._fitted.recalibration.apply(predictions.probs), as_frame=as_frame)
-
-    def save(self, path: str | os.PathLike[str], *, column: str | None = None) -> None:
-        """Write versioned JSON, which `load` and `reshift apply` read.
-
-        `column` tells `reshift apply` which column of a table holds the second class's probability.
-        """
-        self._require_fitted()
-        write_recalibrator(Path(path), replace(self._fitted, column=column or self.column_))
+    def _take(self, correction: Correction) -> Self:
+        step = correction.steps[-1]
+        if not isinstance(step, Rescaling):
+            raise InputError("it holds an adjustment, not a recalibration")
+        self.scale_, self.bias_, self.label_counts_ = step.scale, step.bias, np.array(step.label_counts)
+        return super()._take(correction)
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> Self:
-        """Open a file from `save`, or from `reshift recalibrate --save`."""
-        saved = read_recalibrator(Path(path))
-        return cls(classes=saved.classes, logits=saved.logits)._take(saved)
-
-    def _require_fitted(self) -> None:
-        if not hasattr(self, "bias_"):
-            raise InputError("this Recalibrator is not fitted yet; call fit first")
-
-    def __repr__(self) -> str:
-        return f"Recalibrator(classes={self.classes!r}, logits={self.logits!r})"
+    def _arguments(cls, correction: Correction) -> dict[str, Any]:
+        return {"classes": correction.classes, "logits": correction.logits}

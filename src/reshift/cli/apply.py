@@ -8,26 +8,31 @@ from typing import Any
 import numpy as np
 
 from reshift.api.adjusting import Adjuster
+from reshift.api.fitted import codes_of
+from reshift.api.loading import load
 from reshift.cli.correcting import correct
-from reshift.cli.knowledge import has_ranges
 from reshift.cli.options import Reading, add_command, add_output_options, add_reading_options
 from reshift.cli.outputs import Outputs
 from reshift.cli.reading import Batch, PredictionsFile
+from reshift.cli.saved import add_unknown_option, class_names, order_in, reading_for
 from reshift.cli.summary import describe, describe_adjustment, with_guarantee
 from reshift.core.arrays import Floats
+from reshift.core.correct.certainty import advice_of, warn_of_certainty
+from reshift.core.correct.correction import Correction
+from reshift.core.correct.groups import unseen_rows
 from reshift.core.errors import InputError
 from reshift.core.names import listed, without_prefix
-from reshift.inputs.matching import positions_of
-from reshift.storage.recalibrators import is_recalibrator, read_recalibrator
 from reshift.tables.predictions import NoColumnError
 from reshift.tables.user_files import TableFile, open_table
+
+FATES = {"keep": "are left unadjusted", "overall": "get the overall correction"}
 
 
 def register(commands: Any) -> None:
     parser = add_command(
         commands,
         "apply",
-        "Correct later rows with a saved adjustment. The table may be of any size.",
+        "Correct later rows with a saved correction. The table may be of any size.",
         "reshift apply model.json new.csv -o out.csv",
     )
     parser.add_argument(
@@ -40,6 +45,7 @@ def register(commands: Any) -> None:
         metavar="COLUMN",
         help="the column of groups, if its name is not the saved one; repeat it for overlapping groups",
     )
+    add_unknown_option(parser, "as saved, which is error unless it was chosen")
     add_reading_options(parser, "true classes, to report the loss, accuracy and AUC before and after")
     add_output_options(parser)
     parser.set_defaults(action=apply)
@@ -47,62 +53,58 @@ def register(commands: Any) -> None:
 
 def apply(options: Namespace) -> None:
     outputs = Outputs.of(options, [options.model])
-    (_recalibrate if is_recalibrator(options.model) else _adjust)(options, outputs)
-
-
-def _adjust(options: Namespace, outputs: Outputs) -> None:
-    adjuster = Adjuster.load(options.model)
-    if options.logits is not None and options.logits != adjuster.logits:
-        if adjuster.calibrator is not None:
-            raise InputError(f"{options.model} calibrates {'logits' if adjuster.logits else 'probabilities'} only")
-        adjuster.set_params(logits=options.logits)
-    if options.by and len(set(options.by)) != len(adjuster.groups_):
-        raise InputError(f"{options.model} needs one --by for each of its groupings: {listed(list(adjuster.groups_))}")
-    by = adjuster.groups_ if not options.by or set(options.by) == set(adjuster.groups_) else options.by
-    reading = replace(Reading.of(options, tuple(by)), logits=adjuster.logits)
+    fitted = load(options.model)
+    correction = fitted._current(options.unknown)
+    if options.logits not in (None, correction.logits):
+        if len(correction.steps) > 1:
+            raise InputError(f"{options.model} calibrates {'logits' if correction.logits else 'probabilities'} only")
+        correction = replace(correction, logits=options.logits)
+    columns = _group_columns(options, list(fitted.groups_))
+    reading = reading_for(correction, Reading.of(options, tuple(columns.values())))
+    advice, unseen = advice_of(correction), 0
     with open_table(options.table, reading.layout, once=True) as file:
-        source, order = _for_model(file, reading, adjuster.classes_, len(adjuster.tolerance_), adjuster.column_)
+        source, order = _source(file, reading, correction)
 
         def transform(batch: Batch) -> Floats:
+            nonlocal unseen
+            predictions = source.predictions(batch)
             with batch.located():
-                return adjuster.transform(batch.values[:, np.argsort(order)], by=batch.groups or None)[:, order]
+                by = {saved: batch.groups[column] for saved, column in columns.items()}
+                codes = codes_of(correction, predictions, by or None)
+                corrected = correction.apply(predictions.values[:, np.argsort(order)], codes)[:, order]
+            unseen += 0 if (rows := unseen_rows(codes)) is None else int(rows.sum())
+            warn_of_certainty(batch.probs, corrected, source.classes, advice, counted=False)
+            return corrected
 
-        groups = dict(zip(by, adjuster.groups_.values(), strict=True))
-        about = {"guarantee_scope": None if adjuster.calibrator else "on the rows it was fitted on"}
-        summary = correct(source, outputs, transform, about | {"ranges": has_ranges(adjuster.prior)}, groups=groups)
-    summary = with_guarantee(summary, adjuster, by_rows=True)
-    outputs.report(summary, describe_adjustment(summary))
-
-
-def _recalibrate(options: Namespace, outputs: Outputs) -> None:
-    saved = read_recalibrator(options.model)
-    if options.by:
-        raise InputError(f"{options.model} holds one recalibration for all rows, so it takes no --by")
-    reading = replace(Reading.of(options), logits=saved.logits if options.logits is None else options.logits)
-    with open_table(options.table, reading.layout, once=True) as file:
-        source, order = _for_model(file, reading, saved.classes, len(saved.label_counts), saved.column)
-
-        def transform(batch: Batch) -> Floats:
-            return saved.recalibration.apply(batch.probs[:, np.argsort(order)])[:, order]
-
-        summary = correct(source, outputs, transform, {"method": "recalibration"})
-    outputs.report(summary, describe(summary, "recalibrated"))
+        groups = dict(zip(columns.values(), fitted.groups_.values(), strict=True))
+        summary = correct(source, outputs, transform, {}, groups=groups)
+    summary |= {"unknown": correction.unknown, "rows_in_unknown_groups": unseen}
+    if unseen:
+        summary["notes"].append(f"Rows in a group unseen at fitting, which {FATES[correction.unknown]}: {unseen:,}.")
+    if isinstance(fitted, Adjuster):
+        summary = with_guarantee(summary, fitted, scope="on the rows it was fitted on")
+        outputs.report(summary, describe_adjustment(summary))
+    else:
+        outputs.report(summary | {"method": "recalibration"}, describe(summary, "recalibrated"))
 
 
-def _for_model(
-    file: TableFile, reading: Reading, classes: list[Any] | None, count: int, column: str | None
-) -> tuple[PredictionsFile, list[int]]:
-    """The table's predictions, and which of the model's classes each of their columns is."""
-    saved = [str(name) for name in classes or range(count)]
-    if column and not reading.columns and reading.column in (None, column):
-        stated = reading.positive or (saved[1] if classes else None)
-        reading = replace(reading, column=column, positive=stated, same_class=True)
+def _group_columns(options: Namespace, saved: list[str]) -> dict[str, str]:
+    """For each saved column of groups, its name in this table."""
+    if options.by and not saved:
+        raise InputError(f"{options.model} holds one correction for all rows, so it takes no --by")
+    if options.by and len(set(options.by)) != len(saved):
+        raise InputError(f"{options.model} needs one --by for each of its groupings: {listed(saved)}")
+    renamed = options.by and set(options.by) != set(saved)
+    return dict(zip(saved, dict.fromkeys(options.by) if renamed else saved, strict=True))
+
+
+def _source(file: TableFile, reading: Reading, correction: Correction) -> tuple[PredictionsFile, list[int]]:
+    """The table's predictions, and which of the saved classes each of their columns is."""
+    names = class_names(correction)
     try:
-        source = PredictionsFile(file, reading, saved)
+        source = PredictionsFile(file, reading, names)
     except NoColumnError:
         # The model may know its classes by the names of another file's columns.
-        saved = [without_prefix(name) for name in saved]
-        source = PredictionsFile(file, reading, saved)
-    if not source.classes.one_column:
-        return source, positions_of(source.classes, saved, file.source)
-    return source, [0, 1] if source.classes.require_sides(saved, file.source)[1] else [1, 0]
+        names = [without_prefix(name) for name in names]
+        source = PredictionsFile(file, reading, names)
+    return source, order_in(source, names)

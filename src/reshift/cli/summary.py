@@ -7,6 +7,7 @@ import numpy as np
 
 from reshift.api.adjusting import Adjuster
 from reshift.cli.reading import PredictionsFile
+from reshift.core.correct.showing import rounded_down
 from reshift.core.names import listed
 
 MAX_LINES = 20
@@ -20,28 +21,30 @@ SCORE_NAMES = {
 }
 
 
-def with_guarantee(summary: dict[str, Any], adjuster: Adjuster, *, by_rows: bool = False) -> dict[str, Any]:
-    """A gain of None has no bound, or rests on an estimate. `by_rows` averages the groups' gains over these rows."""
+def with_guarantee(summary: dict[str, Any], adjuster: Adjuster, *, scope: str | None = None) -> dict[str, Any]:
+    """A gain of None has no bound, or rests on an estimate. `scope` names the rows, if they are not these."""
+    widths = adjuster.tolerance_
+    common = {"method": adjuster.method, "loss": adjuster.loss_, "tolerance": float(widths.min())}
 
     def figures(gain: float | None, breakdown: float | None) -> dict[str, Any]:
-        return {
-            "method": adjuster.method,
-            "loss": adjuster.loss_,
-            "tolerance": tolerance,
-            "guaranteed_gain": gain if gain is not None and np.isfinite(gain) else None,
-            "breakdown_tolerance": breakdown,
-        }
+        finite = gain if gain is not None and np.isfinite(gain) else None
+        return common | {"guaranteed_gain": finite, "breakdown_tolerance": breakdown}
 
-    tolerance = float(adjuster.tolerance_.max())
-    gain, breakdown = adjuster.guaranteed_gain_, adjuster.breakdown_tolerance_
-    groups = summary.get("groups", {})
     own = {str(name): each for name, each in adjuster.group_guarantees_.items()}
-    for name, group in groups.items():
+    for name, group in summary.get("groups", {}).items():
         group |= figures(*own.get(name, (None, None)))
-    if by_rows and own:
-        gains, breakdowns = zip(*(own[name] for name in groups), strict=True)
-        gain, breakdown = float(np.average(gains, weights=[each["rows"] for each in groups.values()])), min(breakdowns)
-    return summary | figures(gain, breakdown)
+    shares = adjuster._projection.statement.shares
+    # With two classes, one open share is as exact as the other.
+    open_shares = max(int((box.lower != box.upper).sum(1).max()) for box in shares)
+    facts = {
+        "ranges": open_shares > 1 or (open_shares == 1 and len(widths) > 2),
+        "disagreement": adjuster.disagreement_,
+        "calibrated": adjuster.calibrator is not None,
+        "guarantee_scope": None if adjuster.guaranteed_gain_ is None else scope,
+    }
+    if np.ptp(widths):
+        facts["tolerances"] = dict(zip(adjuster._class_names(), widths.tolist(), strict=True))
+    return summary | facts | figures(adjuster.guaranteed_gain_, adjuster.breakdown_tolerance_)
 
 
 def printable(name: str) -> str:
@@ -87,30 +90,42 @@ def describe(summary: Mapping[str, Any], done: str, remarks: Iterable[str] = ())
             sampled = key == "auc" and summary["auc_rows"] < summary["rows_labelled"]
             scope = f", on a sample of {summary['auc_rows']:,} rows" if sampled else ""
             yield f"{name:<11} {summary[f'{key}_before']:.4f} -> {summary[key]:.4f}{scope}"
+    if wrong := summary.get("rows_wrongly_ruled_out"):
+        yield f"Rows whose true class is now ruled out: {wrong:,}. Log loss is infinite there; the figure uses a floor."
     yield from summary["notes"]
 
 
 def describe_adjustment(summary: Mapping[str, Any]) -> Iterator[str]:
     loss = LOSS_NAMES.get(summary["loss"], f"{summary['loss']} loss")
-    return describe(summary, f"adjusted by {summary['method']} for {loss}", _guarantee_lines(summary, loss))
+    done = "calibrated and adjusted" if summary["calibrated"] else "adjusted"
+    return describe(summary, f"{done} by {summary['method']} for {loss}", _guarantee_lines(summary, loss))
+
+
+def _condition(summary: Mapping[str, Any]) -> str:
+    stated = "the stated ranges" if summary["ranges"] else "the prior"
+    if "tolerances" in summary:
+        widths = ", ".join(f"{width:g} for {printable(name)}" for name, width in summary["tolerances"].items())
+        return f"within each class's tolerance ({widths}) of {stated}"
+    if summary["tolerance"]:
+        return f"within {rounded_down(summary['tolerance'], 6)} of {stated}"
+    return "in the stated ranges" if summary["ranges"] else "equal to the prior"
 
 
 def _guarantee_lines(summary: Mapping[str, Any], loss: str) -> Iterator[str]:
-    gain, breakdown, tolerance = summary["guaranteed_gain"], summary["breakdown_tolerance"], summary["tolerance"]
-    exact = "in the stated ranges" if summary.get("ranges") else "equal to the prior"
-    stated = "the stated ranges" if summary.get("ranges") else "the prior"
-    condition = f"within {tolerance:g} of {stated}" if tolerance else exact
-    scope = f", {summary['guarantee_scope']}" if summary.get("guarantee_scope") else ""
-    if summary.get("disagreement", 0) > 1e-9:
+    gain, breakdown, condition = summary["guaranteed_gain"], summary["breakdown_tolerance"], _condition(summary)
+    scope = f", {summary['guarantee_scope']}" if summary["guarantee_scope"] else ""
+    over = " over the calibrated predictions" if summary["calibrated"] else ""
+    if summary["disagreement"] > 1e-9:
         yield f"The totals disagreed by {summary['disagreement']:.2g}, which is taken for rounding."
     if breakdown is None:
         yield "The shares are estimates, so the loss may rise."
-    elif (tolerance or summary.get("ranges")) and breakdown == 1 and abs(gain or 0) < 1e-20:
-        yield f"The mean prediction is already {condition}, so nothing is changed."
+    elif condition != "equal to the prior" and breakdown == 1 and abs(gain or 0) < 1e-20:
+        changed = "the adjustment changes nothing" if summary["calibrated"] else "nothing is changed"
+        yield f"The mean prediction is already {condition}{scope}, so {changed}."
     elif gain is None or gain < -1e-12:
-        yield f"No gain in {loss} is guaranteed, even with true shares {condition}{scope}."
+        yield f"No gain in {loss}{over} is guaranteed, even with true shares {condition}{scope}."
     else:
-        yield f"Guaranteed gain in {loss}: {abs(gain):.4g}, with true shares {condition}{scope}."
-        yield f"The prior may be wrong by {breakdown:.3g} before {loss} can rise."
-    if summary["rows_with_new_zeros"] and summary["loss"] == "brier":
-        yield f"Rows that now rule out a class: {summary['rows_with_new_zeros']:,}. --loss log keeps the ranking."
+        yield f"Guaranteed gain in {loss}{over}: {rounded_down(max(gain, 0), 4)}, with true shares {condition}{scope}."
+        yield f"The prior may be wrong by {rounded_down(breakdown, 3)} before {loss} can rise."
+    if summary["rows_with_new_zeros"]:
+        yield f"Rows that now rule out a class: {summary['rows_with_new_zeros']:,}."

@@ -18,10 +18,10 @@ from reshift.core.arrays import Floats
 from reshift.core.blocks import class_major, spans
 from reshift.core.bregman.divergences import Additive, Divergence, Separable
 from reshift.core.bregman.generators import BRIER, LOG, Mahalanobis
-from reshift.core.errors import ClassError, InputError, RowError
+from reshift.core.errors import ClassError, ConvergenceError, InputError, RowError
 from reshift.core.optimise.box import Box
 
-__all__ = ["METHODS", "SAFE_TOLERANCE", "Batch", "Method", "Rule", "Task"]
+__all__ = ["METHODS", "SAFE_TOLERANCE", "Batch", "Method", "Rule", "Task", "overall_multipliers"]
 
 
 def _project(problem: Problem, divergence: Separable) -> Floats:
@@ -180,6 +180,17 @@ def _refuse_clipped(task: Task, rule: Rule) -> None:
         if clipped.any():
             problem = f"UGA would leave the domain of the {divergence.name} generator; use the method 'bga'"
             raise RowError("probs", problem, span.start + int(clipped.argmax()))
+
+
+def overall_multipliers(task: Task, rule: Rule, adjusted: Floats) -> Floats | None:
+    """Those that take all the rows at once to the shares that they have after `rule`. None if there are none."""
+    shares = (adjusted.sum(0) if task.weights is None else task.weights @ adjusted).clip(0)
+    whole = Task(task.probs, shares / shares.sum(), weights=task.weights).separate()
+    fit = _project if rule.divergence.bounded else _project_unbounded
+    try:
+        return whole.solve(fit, rule.divergence, len(shares))[0]
+    except (UnreachableError, ConvergenceError):
+        return None
 
 
 SAFE_TOLERANCE = 0.04

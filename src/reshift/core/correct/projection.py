@@ -43,8 +43,8 @@ class Projection:
     def require_overall(self) -> Floats:
         if self.overall is None:
             raise InputError(
-                "this adjustment holds no overall one for unseen groups, as is so of files from earlier releases; "
-                "fit it again, or choose 'keep'"
+                "this adjustment has no 'overall' one for unseen groups: an older file lacks it, and on extreme rows "
+                "it may not be found; fit it again, or choose 'keep'"
             )
         return self.overall
 

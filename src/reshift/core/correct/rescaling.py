@@ -1,12 +1,13 @@
 """The step that calibration and recalibration fit: softmax(scale · z + bias), where z is a row's logits."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from reshift.core.adjust.rules import Codes
 from reshift.core.arrays import Floats, softmax
 from reshift.core.blocks import for_each, spans
+from reshift.core.calibrate.scalings import Scaling
 from reshift.core.correct.groups import Grouping, Unknown, unseen_rows
 from reshift.core.errors import InputError, RowError
 
@@ -25,6 +26,18 @@ class Rescaling:
     # How many labelled rows of each class a recalibration saw. None for the calibration of an estimate.
     label_counts: list[int] | None = None
     floor_slope: float = 1.0
+
+    @staticmethod
+    def of_calibration(scaling: Scaling, floor: float | None) -> "Rescaling":
+        """A calibration squeezes small probabilities above its floor, and leaves the others as they are."""
+        return Rescaling(scaling.scale, scaling.bias, floor, floor_slope=0.5)
+
+    def reordered(self, order: list[int]) -> "Rescaling":
+        """For rows whose columns are these classes."""
+        scale = np.asarray(self.scale)[np.ix_(*[order] * np.ndim(self.scale))] if np.ndim(self.scale) else self.scale
+        biases = None if self.group_biases is None else self.group_biases[:, order]
+        counts = self.label_counts and [self.label_counts[place] for place in order]
+        return replace(self, scale=scale, bias=self.bias[order], group_biases=biases, label_counts=counts)
 
     @property
     def class_count(self) -> int:

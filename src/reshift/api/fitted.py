@@ -1,0 +1,227 @@
+"""What every fitted correction can do: correct rows, be saved and shown, and serve in scikit-learn."""
+
+import inspect
+import os
+import reprlib
+import sys
+from abc import ABC, abstractmethod
+from copy import deepcopy
+from dataclasses import replace
+from importlib import import_module
+from pathlib import Path
+from typing import Any, Self, get_args
+
+import numpy as np
+
+from reshift.core.arrays import Floats, Integers
+from reshift.core.checks import sum_slack
+from reshift.core.correct.certainty import ROUNDING, advice_of, warn_of_certainty
+from reshift.core.correct.correction import Correction
+from reshift.core.correct.groups import Unknown
+from reshift.core.correct.showing import lines_of
+from reshift.core.errors import InputError, look_up, warn
+from reshift.core.names import listed
+from reshift.inputs.frames import is_pandas, numbers_and_names
+from reshift.inputs.groups import CROSSED_COLUMNS, _named_columns, read_groups
+from reshift.inputs.predictions import Predictions
+from reshift.inputs.words import meaning
+from reshift.storage.corrections import read_correction, write_correction
+from reshift.storage.former_pickles import FORMER_FIELDS, pickled_correction
+
+# A prior may have thousands of groups.
+_SHORT = reprlib.Repr()
+_SHORT.maxother = _SHORT.maxstring = 100
+
+
+def checked_unknown(unknown: Unknown) -> Unknown:
+    look_up(dict.fromkeys(get_args(Unknown)), unknown, "policy for unseen groups")
+    return unknown
+
+
+def columns_for(by: Any, names: list[str]) -> dict[str, Any]:
+    """Those columns of `by` that one step needs, where the other step needs others."""
+    given = {str(name): column for name, column in _named_columns(by)}
+    try:
+        return {
+            name: given[name] if name in given else {part: given[part] for part in name.split(CROSSED_COLUMNS)}
+            for name in names
+        }
+    except KeyError as error:
+        raise InputError(f"by has no column {error}; pass a frame or a dict with every step's groups") from None
+
+
+def codes_of(correction: Correction, predictions: Predictions, by: Any) -> list[Integers | None]:
+    """Each row's group, for each of the correction's groupings."""
+    columns = list(dict.fromkeys(grouping.by for grouping in correction.groupings if grouping.by is not None))
+    if by is None and columns:
+        raise InputError(f"this correction was fitted by {listed(columns)}; pass each row's group as `by`")
+    if by is not None and not columns:
+        raise InputError("this correction was fitted without groups, so it takes no `by`")
+    codes: list[Integers | None] = []
+    for step in correction.steps:
+        known = {grouping.by: grouping.index for grouping in step.groupings if grouping.by is not None}
+        own = by if list(known) == columns or not known else columns_for(by, list(known))
+        found = iter(
+            read_groups(predictions, own, known, unseen_allowed=correction.unknown != "error") if known else ()
+        )
+        codes += [None if grouping.by is None else next(found) for grouping in step.groupings]
+    return codes
+
+
+def corrected_by(correction: Correction, predictions: Predictions, by: Any) -> Floats:
+    codes = codes_of(correction, predictions, by)
+    with predictions.located():
+        return correction.apply(predictions.values, codes)
+
+
+def _as_frame(library: str, filled: Any, class_names: list[str]) -> Any:
+    """A frame of that library. Columns that have no names get those of their classes."""
+    if library == "pandas" and is_pandas(filled, "DataFrame", "Series"):
+        return sys.modules["pandas"].DataFrame(filled)
+    import narwhals
+
+    values, names = numbers_and_names(filled, "probs")
+    values = values.reshape(len(values), -1)
+    headings = list(map(str, names or class_names[-values.shape[1] :]))
+    return narwhals.from_numpy(values, headings, backend=import_module(library)).to_native()
+
+
+class Fitted(ABC):
+    """A subclass keeps each argument of `__init__` as an attribute, and ends its `fit` with `_take`."""
+
+    logits: bool
+    unknown: Unknown = "error"
+    _correction: Correction
+    # scikit-learn's name for what `set_output` keeps.
+    _sklearn_output_config: dict[str, str] | None = None
+
+    @classmethod
+    @abstractmethod
+    def _arguments(cls, correction: Correction) -> dict[str, Any]:
+        """Those of `__init__` that would fit this correction. An InputError if it is of another kind."""
+
+    @classmethod
+    def _of(cls, correction: Correction) -> Self:
+        return cls(**cls._arguments(correction))._take(correction)
+
+    def _take(self, correction: Correction) -> Self:
+        """A subclass adds its own attributes."""
+        self._correction = correction
+        self.classes_, self.column_, self.groups_ = correction.classes, correction.column, correction.groups
+        return self
+
+    def _fitted_as(self, correction: Correction, predictions: Predictions, corrected: Floats) -> Self:
+        """Take a new fit, and warn if it has made its own rows certain."""
+        warn_of_certainty(predictions.probs, corrected, predictions.classes, advice_of(correction))
+        return self._take(replace(correction, unknown=checked_unknown(self.unknown)))
+
+    def _current(self, unknown: Unknown | None = None) -> Correction:
+        """The correction, with the arguments that may be changed after a fit."""
+        if not self.__sklearn_is_fitted__():
+            raise InputError(f"this {type(self).__name__} is not fitted yet; call fit first")
+        fitted = self._correction
+        # After a calibrator, the rows come in the form that it was fitted on.
+        logits = bool(self.logits) or (len(fitted.steps) > 1 and fitted.logits)
+        return replace(fitted, logits=logits, unknown=checked_unknown(self.unknown if unknown is None else unknown))
+
+    def transform(self, probs: Any, *, by: Any = None, unknown: Unknown | None = None, as_frame: bool = False) -> Any:
+        """Correct rows. Each row's result is independent of the others; pass one row as a 1×k table.
+
+        After a fit by groups it needs `by`. `unknown` replaces the argument of that name for this call.
+        """
+        correction = self._current(unknown)
+        predictions = Predictions.of(probs, "probs", logits=correction.logits)
+        predictions = predictions.aligned(correction.classes, correction.class_count, "probs")
+        if predictions.classes.one_column and not correction.one_column:
+            self._warn_of_other_readings(predictions)
+        corrected = corrected_by(correction, predictions, by)
+        if corrected.min() <= ROUNDING:
+            warn_of_certainty(predictions.probs, corrected, predictions.classes, advice_of(correction), counted=False)
+        return self._returned(predictions, corrected, as_frame)
+
+    def _warn_of_other_readings(self, scores: Predictions) -> None:
+        """One column goes to a correction that was fitted on two."""
+        if scores.container.shape == (2,) and abs(scores.values[:, 1].sum() - 1) <= sum_slack(2):
+            warn(
+                "a flat pair is read as two rows' probabilities of the second class. "
+                "Pass one row as [[p, q]], and two rows as [[p], [q]]"
+            )
+        heading = scores.classes.heading
+        if self.classes_ is None and isinstance(heading, str) and meaning(heading) is False:
+            warn(f"the column {heading!r} is read as the second class's; fit with `classes` to go by name")
+
+    def _returned(self, predictions: Predictions, corrected: Floats, as_frame: bool = False) -> Any:
+        """Corrected rows, in the container that the user expects."""
+        library = (self._sklearn_output_config or {}).get("transform", "default")
+        filled = predictions.container.filled_with(corrected, as_frame=as_frame or library != "default")
+        return filled if library == "default" else _as_frame(library, filled, self._class_names())
+
+    def save(self, path: str | os.PathLike[str], *, column: str | None = None) -> None:
+        """Write versioned JSON, which `reshift.load` and `reshift apply` read.
+
+        `column` tells `reshift apply` which column of a table holds the second class's probability.
+        """
+        correction = self._current()
+        write_correction(Path(path), replace(correction, column=column, one_column=True) if column else correction)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        """Open a file from `save`, or from the command's `--save`."""
+        correction = read_correction(Path(path))
+        try:
+            return cls._of(correction)
+        except InputError as error:
+            raise InputError(f"{path}: {error}; reshift.load opens any correction") from None
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in inspect.signature(type(self)).parameters}
+
+    def set_params(self, **params: Any) -> Self:
+        for name, value in params.items():
+            look_up(self.get_params(), name, "parameter")
+            setattr(self, name, value)
+        return self
+
+    def set_output(self, *, transform: str | None = None) -> Self:
+        """As in scikit-learn: "pandas" or "polars" makes every result a frame of that kind, and "default" undoes it."""
+        if transform is not None:
+            look_up(dict.fromkeys(("default", "pandas", "polars")), transform, "output")
+            self._sklearn_output_config = {"transform": transform}
+        return self
+
+    def get_feature_names_out(self, input_features: Any = None) -> Any:
+        """The columns keep their names. Without those, they are named after their classes."""
+        own = self._class_names()[1:] if self._current().one_column else self._class_names()
+        return np.array(own if input_features is None else input_features, object)
+
+    def _class_names(self) -> list[str]:
+        return list(map(str, self.classes_ or range(self._correction.class_count)))
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "_correction" in vars(self)
+
+    def __sklearn_clone__(self) -> Self:
+        """scikit-learn's own way would forget what a calibrator has learnt."""
+        twin = type(self)(**deepcopy(self.get_params()))
+        twin._sklearn_output_config = self._sklearn_output_config
+        return twin
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import Tags, TargetTags, TransformerTags
+
+        return Tags(estimator_type=None, target_tags=TargetTags(required=False), transformer_tags=TransformerTags())
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A pickle of an earlier release lacks the newer arguments, and holds its fit in another form."""
+        defaults = {name: each.default for name, each in inspect.signature(type(self)).parameters.items()}
+        vars(self).update(defaults | {name: value for name, value in state.items() if name not in FORMER_FIELDS})
+        if (correction := pickled_correction(state)) is not None:
+            self._take(correction)
+
+    def __repr__(self) -> str:
+        arguments = ", ".join(
+            f"{name}={f'{type(value).__name__}(…)' if isinstance(value, Fitted) else _SHORT.repr(value)}"
+            for name, value in self.get_params().items()
+        )
+        fit = lines_of(self._correction) if self.__sklearn_is_fitted__() else ()
+        return "\n  ".join([f"{type(self).__name__}({arguments})", *fit])

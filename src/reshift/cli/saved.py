@@ -1,0 +1,41 @@
+"""A saved correction meets a table: how to read it, and which column is which class."""
+
+from argparse import ArgumentParser
+from dataclasses import replace
+from typing import get_args
+
+from reshift.cli.options import Reading
+from reshift.cli.reading import PredictionsFile
+from reshift.core.correct.correction import Correction
+from reshift.core.correct.groups import Unknown
+from reshift.inputs.matching import positions_of
+
+
+def add_unknown_option(parser: ArgumentParser, default: str) -> None:
+    parser.add_argument(
+        "--unknown",
+        type=str.lower,
+        choices=get_args(Unknown),
+        help="what a row gets if its group was not seen at fitting: an error, no adjustment, or the overall one "
+        f"(default: {default})",
+    )
+
+
+def class_names(correction: Correction) -> list[str]:
+    return [str(name) for name in correction.classes or range(correction.class_count)]
+
+
+def reading_for(correction: Correction, reading: Reading) -> Reading:
+    """With the saved column, unless the user has named another."""
+    reading = replace(reading, logits=correction.logits)
+    if not correction.column or reading.columns or reading.column not in (None, correction.column):
+        return reading
+    positive = reading.positive or (class_names(correction)[1] if correction.classes else None)
+    return replace(reading, column=correction.column, positive=positive, same_class=True)
+
+
+def order_in(source: PredictionsFile, names: list[str]) -> list[int]:
+    """Which of the saved classes each of the table's is."""
+    if not source.classes.one_column:
+        return positions_of(source.classes, names, source.file.source)
+    return [0, 1] if source.classes.require_sides(names, source.file.source)[1] else [1, 0]
