@@ -6,6 +6,7 @@ from reshift.pipeline.scripting import run_script
 from reshift.settings import Filters, Preparation, Robustness, Shifts, Stressing
 from reshift.storage.folds import read_dataset
 from reshift.storage.results import read_results, write_results
+from reshift.studies.entries import Entry
 from reshift.studies.robustness.estimated_shares import estimated_shares
 
 
@@ -13,7 +14,7 @@ def main(
     folds: Path,
     sets: Path,
     table: Path,
-    entry: str,
+    entries: list[Entry],
     seed: int,
     predictions: Preparation,
     shifts: Shifts,
@@ -29,7 +30,7 @@ def main(
         share_limits=share_limits,
         robustness=robustness,
     )
-    write_results(table, estimated_shares(read_dataset(folds), read_results(sets), settings, entry))
+    write_results(table, estimated_shares(read_dataset(folds), read_results(sets), settings, entries))
 
 
 run_script(main, globals()["snakemake"])

@@ -8,6 +8,7 @@ from reshift.core.errors import InputError
 from reshift.sources.cross_validation import RawDataset, cross_validate
 from reshift.storage.logits import Pools
 from reshift.studies.entrants import entrant
+from reshift.studies.entries import Entry, entries_of
 from reshift.studies.label_shift.trials import run_trials
 from reshift.studies.robustness.estimated_shares import estimated_shares
 from reshift.studies.thesis.counts import filtered, shortfalls
@@ -39,11 +40,34 @@ def test_an_own_ppa_scores_as_ppa_even_if_it_works_in_place(own):
     np.testing.assert_allclose(mine[["brier", "log_loss"]], ppa[["brier", "log_loss"]])
 
 
+def test_each_combination_of_settings_is_an_entrant_that_gets_them(own):
+    body = "adjusted = probs * (prior / source_prior) ** (a * b); return adjusted / adjusted.sum(1, keepdims=True)"
+    # As text, which is how --config gives them.
+    sweep = {"use": own(body, "probs, prior, source_prior, a, b"), "with": {"a": ["0", "5e-1"], "b": 2}}
+    scored = score_sets(TOY, SETS, DEFAULT, entries_of([sweep, "ppa"]))
+    losses = {key: rows["brier"].to_numpy() for key, rows in scored.points.groupby("adjuster", sort=False)}
+    assert list(losses) == scored.times["adjuster"].tolist() == ["mine(a=0, b=2)", "mine(a=0.5, b=2)", "ppa"]
+    np.testing.assert_allclose(losses["mine(a=0.5, b=2)"], losses["ppa"])
+    np.testing.assert_allclose(losses["mine(a=0, b=2)"], scored.points["brier_before"][::3])
+    assert (scored.times["seconds"] > 0).all() and set(scored.times["points"]) == {len(losses["ppa"])}
+    with pytest.raises(InputError, match="unexpected keyword argument 'c'"):
+        entrant(Entry(sweep["use"], {"a": 1, "b": 1, "c": 1}))
+
+
+def test_a_method_of_the_library_takes_its_tolerance():
+    entries = entries_of(["bga-log", "safe-bga-log", {"use": "bga-log", "with": {"tolerance": [0, 0.04]}}])
+    points = score_sets(TOY, SETS, DEFAULT, entries).points
+    plain, safe, none, some = points["log_loss"].to_numpy().reshape(-1, 4).T
+    assert points["adjuster"][3] == "bga-log(tolerance=0.04)" and np.abs(plain - safe).max() > 0.001
+    np.testing.assert_allclose([none, some], [plain, safe], rtol=1e-6)
+
+
 @pytest.mark.parametrize(
     ("body", "reason"),
     [
         ("return 1 / 0", "ZeroDivisionError"),
         ("raise SystemExit(3)", "SystemExit"),
+        ("return probs * 1j", "its result"),
         ("return None", "shape ()"),
         ("return probs.T", "has the shape (2,"),
         ("return probs * np.nan", "nan"),
@@ -81,7 +105,7 @@ def test_a_slip_in_the_file_is_named(tmp_path, text, message):
 def test_a_method_that_asks_for_held_out_rows_runs_only_where_there_are_some():
     entry = f"{EXAMPLE}:match_mean"
     assert score_sets(TOY, SETS, DEFAULT, [entry])[0].empty
-    rows = estimated_shares(TOY, SETS, stressing(DEFAULT), entry)
+    rows = estimated_shares(TOY, SETS, stressing(DEFAULT), [Entry(entry)])
     assert set(rows["adjuster"]) == {"match_mean"} and (rows["failure"] == "").all()
     assert rows.query("estimator == 'true shares'")["reduction"].mean() > 0
 

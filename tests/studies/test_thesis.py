@@ -113,7 +113,7 @@ def test_log_loss_raises_adjusted_probabilities_to_the_floor(floor):
 def test_points_match_the_library_and_counts_add_up():
     chosen = settings(scores={"errors": [0, 0.04, 0.2]})
     sets = make_sets(TOY, chosen)
-    points, discarded = score_sets(TOY, sets, chosen)
+    points, discarded, _ = score_sets(TOY, sets, chosen)
     kept = kept_by_either(sets)
     assert len(sets) == 56 and len(discarded) > 0 and len(points) / 3 + len(discarded) == 3 * len(kept)
     assert (kept["n"] >= 200).all() and (kept["shift_size"] >= 0.02).all()

@@ -23,6 +23,10 @@ class Results:
     def shows(self, study: str) -> bool:
         return study in self.config["studies"]
 
+    def has(self, name: str) -> bool:
+        """Whether there is such a table."""
+        return f"{name}.parquet" in self._files or f"{name}.csv" in self._files
+
     def table(self, name: str) -> pd.DataFrame:
         if name not in self._tables:
             stored = self._files.get(f"{name}.parquet")

@@ -5,19 +5,21 @@ from collections.abc import Callable
 
 import pandas as pd
 
-from reshift.report import tables
+from reshift.report import leaderboard, tables
 from reshift.report.findings import Results
 
 # By the name of the file: the table, and the types of its first columns. The others are aligned right.
 TABLES: dict[str, tuple[Callable[[Results], pd.DataFrame], list[str]]] = {
     "claims": (tables.claims, ["p{1.5cm}", "p{4cm}", "r", "p{1.5cm}", "l", "p{2.5cm}"]),
-    "leaderboard": (tables.leaderboard, ["l", "l"]),
+    "leaderboard": (leaderboard.ranking, ["l", "l"]),
+    "comparisons": (leaderboard.pairs, ["l", "l", "l"]),
+    "by_dataset": (leaderboard.by_dataset, ["l", "l"]),
     "counts": (tables.counts, ["l", "l", "l"]),
     "readings": (tables.readings, ["p{5.5cm}"]),
     "table_3": (tables.table_3, ["l"]),
 }
 # Taller than a page, so they must be able to break.
-LONG = {"claims"}
+LONG = {"claims", "comparisons", "by_dataset"}
 SPELLINGS = {mark: f"\\{mark}" for mark in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",

@@ -8,8 +8,7 @@ import pandas as pd
 from reshift.report import heiser2019
 from reshift.report.effects import effect, reversal
 from reshift.report.findings import Results
-from reshift.report.formatting import number, percent, span, whole
-from reshift.studies.entrants import label_of
+from reshift.report.formatting import number, span, whole
 from reshift.studies.thesis.counts import THESIS, with_ratios
 from reshift.studies.thesis.reductions import LOSS_NAMES
 from reshift.studies.thesis.sets import KEPT
@@ -53,23 +52,6 @@ def claims(findings: Results) -> pd.DataFrame:
 def part_name(claim: str) -> str:
     """A claim of the slides carries its dataset and its shift."""
     return claim.replace("-", ", ", 2) if claim.startswith("L") else claim
-
-
-def leaderboard(findings: Results, shifts: str = "all", errors: bool = False) -> pd.DataFrame:
-    """For one kind of shift: over all errors, or for each of the `errors`."""
-    ranked = findings.table("thesis/leaderboard")
-    chosen = ranked[(ranked["shifts"] == shifts) & ((ranked["error"] != "all") == errors)]
-    rows = [
-        {"Loss": LOSS_NAMES[row["loss"]]}
-        | ({"Error": row["error"]} if errors else {})
-        | {"Method": label_of(row["adjuster"]), "Rank": str(row["rank"])}
-        | {name.capitalize(): percent(row[name]) for name in ("mean", "median", "harmed")}
-        | {"Lead over PPA": percent(row["lead_over_ppa"]), "95% interval": span(row, percent)}
-        | ({"Lead over PPA": "", "95% interval": ""} if row["adjuster"] == "ppa" else {})
-        | ({"Failed": whole(row["failed"])} if ranked["failed"].any() else {})
-        for row in chosen.to_dict("records")
-    ]
-    return pd.DataFrame(rows)
 
 
 def counts(findings: Results) -> pd.DataFrame:

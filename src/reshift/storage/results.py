@@ -40,7 +40,10 @@ def read_results(path: Path, without: Iterable[str] = (), only: tuple[str, str] 
 def gather_results(
     paths: Iterable[Path], without: Iterable[str] = (), only: tuple[str, str] | None = None
 ) -> pd.DataFrame:
-    frames = [read_results(path, without, only) for path in paths]
+    return stacked([read_results(path, without, only) for path in paths])
+
+
+def stacked(frames: list[pd.DataFrame]) -> pd.DataFrame:
     # An empty table has no types to offer, and would turn the others' columns into objects.
     return pd.concat([frame for frame in frames if len(frame)] or frames[:1], ignore_index=True)
 

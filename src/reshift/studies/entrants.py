@@ -2,16 +2,22 @@
 
 import inspect
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from reshift.core.adjust.adjusters import METHODS, Batch
 from reshift.core.arrays import Floats, Integers
-from reshift.core.checks import check_probs
+from reshift.core.checks import as_numbers, check_probs
 from reshift.core.errors import ConvergenceError, InputError, look_up
 from reshift.storage.plugins import Plugin, describe_failure
+from reshift.studies.entries import Entry
+
+RESULT = "its result"
+# Users' files may be rounded, but a function's rows are not.
+SUM_SLACK = 1e-5
 
 
 class HeldOut(NamedTuple):
@@ -41,11 +47,19 @@ class Entrant(Protocol):
 
 @dataclass(frozen=True)
 class BuiltIn:
-    key: str
+    method: str
+    # In place of any other.
+    tolerance: float | None = None
     needs_held_out = False
 
+    @property
+    def key(self) -> str:
+        return Entry(self.method, {} if self.tolerance is None else {"tolerance": self.tolerance}).key
+
     def adjust(self, batches: Sequence[Batch], held_out: HeldOut | None = None) -> list[Adjusted]:
-        return [Adjusted(columns, [""] * len(columns)) for columns in METHODS[self.key].adjust_batches(batches)]
+        if self.tolerance is not None:
+            batches = [replace(batch, tolerance=self.tolerance) for batch in batches]
+        return [Adjusted(columns, [""] * len(columns)) for columns in METHODS[self.method].adjust_batches(batches)]
 
 
 @dataclass(frozen=True)
@@ -55,18 +69,18 @@ class OwnFunction:
     needs_held_out: bool
 
     @staticmethod
-    def of(plugin: Plugin) -> "OwnFunction":
+    def of(plugin: Plugin, entry: Entry) -> "OwnFunction":
         function = plugin.load()
         signature = inspect.signature(function)
         asked = [name for name in HeldOut._fields if name in signature.parameters]
         try:
-            signature.bind("probs", "prior", "source_prior", **dict.fromkeys(asked))
+            signature.bind("probs", "prior", "source_prior", **dict.fromkeys(asked), **entry.settings)
         except TypeError as error:
             raise InputError(
-                f"{plugin.file}: {plugin.name} must take (probs, prior, source_prior), and may "
-                f"also take valid_probs and valid_labels ({error})"
+                f"{plugin.file}: {plugin.name} must take (probs, prior, source_prior) and the settings under `with`, "
+                f"and may also take valid_probs and valid_labels ({error})"
             ) from None
-        return OwnFunction(plugin.name, function, bool(asked))
+        return OwnFunction(entry.key, partial(function, **entry.settings), bool(asked))
 
     def adjust(self, batches: Sequence[Batch], held_out: HeldOut | None = None) -> list[Adjusted]:
         parameters = inspect.signature(self.function).parameters
@@ -74,40 +88,57 @@ class OwnFunction:
         return [self._adjust_batch(batch, asked) for batch in batches]
 
     def _adjust_batch(self, batch: Batch, asked: dict[str, Any]) -> Adjusted:
-        adjusted = Adjusted(np.full((len(batch.priors), *batch.columns.shape), np.nan), [""] * len(batch.priors))
+        columns, failures = np.empty((len(batch.priors), *batch.columns.shape)), [""] * len(batch.priors)
+        probs = np.ascontiguousarray(batch.columns.T)
         for place, prior in enumerate(batch.priors):
             # Copies, so that a function that works in place cannot spoil the next point.
-            arguments = batch.columns.T.copy(), prior.copy(), batch.source_prior.copy()
+            arguments = probs.copy(), prior.copy(), batch.source_prior.copy()
             try:
                 returned = self.function(*arguments, **{name: array.copy() for name, array in asked.items()})
-                adjusted.columns[place] = _checked(returned, batch.columns.T.shape).T
+                if np.shape(returned) != probs.shape:
+                    raise InputError(f"its result has the shape {np.shape(returned)}, not {probs.shape}")
+                columns[place] = as_numbers(returned, RESULT).T
             except (InputError, ConvergenceError) as error:
-                adjusted.failures[place] = str(error)
+                columns[place], failures[place] = np.nan, str(error)
             except (Exception, SystemExit) as error:
-                adjusted.failures[place] = describe_failure(error)
-        return adjusted
+                columns[place], failures[place] = np.nan, describe_failure(error)
+        return _checked(columns, failures)
 
 
-def _checked(returned: Any, shape: tuple[int, ...]) -> Floats:
-    if np.shape(returned) != shape:
-        raise InputError(f"its result has the shape {np.shape(returned)}, not {shape}")
-    probs = check_probs(returned, "its result").astype(float)
-    sums = probs.sum(1, keepdims=True)
-    # Users' files may be rounded, but a function's rows are not.
-    if np.abs(sums - 1).max() > 1e-5:
-        raise InputError(f"a row of its result sums to {sums.flat[np.abs(sums - 1).argmax()]:.6g}, not 1")
-    return probs / sums
+def _checked(columns: Floats, failures: list[str]) -> Adjusted:
+    """All the results at once, since checking each by itself takes longer than a short function does."""
+    with np.errstate(all="ignore"):
+        sums = columns.sum(1, keepdims=True)
+    sound = (columns.min((1, 2)) >= 0) & (np.abs(sums - 1).max((1, 2)) <= SUM_SLACK)
+    for place in np.flatnonzero(~sound):
+        failures[place] = failures[place] or _fault(columns[place].T)
+        # What is left below 0 is rounding.
+        columns[place] = np.nan if failures[place] else np.maximum(columns[place], 0)
+    columns /= sums
+    return Adjusted(columns, failures)
 
 
-def entrant(entry: str) -> Entrant:
-    """From a key of the library's table, or from `my.py:shrink`."""
-    plugin = Plugin.named_by(entry)
+def _fault(result: Floats) -> str:
+    try:
+        sums = check_probs(result, RESULT).sum(1)
+    except InputError as error:
+        return str(error)
+    worst = sums[np.abs(sums - 1).argmax()]
+    return f"a row of its result sums to {worst:.6g}, not 1" if abs(worst - 1) > SUM_SLACK else ""
+
+
+def entrant(given: str | Entry) -> Entrant:
+    """Text is a key of the library's table, or such as `my.py:shrink`."""
+    entry = Entry(given) if isinstance(given, str) else given
+    plugin = Plugin.named_by(entry.use)
     if plugin is not None:
-        return OwnFunction.of(plugin)
-    look_up(METHODS, entry, "adjuster")
-    return BuiltIn(entry)
+        return OwnFunction.of(plugin, entry)
+    look_up(METHODS, entry.use, "adjuster")
+    return BuiltIn(entry.use, **entry.settings)
 
 
 def label_of(key: str) -> str:
-    """For display. Keys joined by + are adjusters run one after the other."""
-    return ", then ".join(METHODS[step].label if step in METHODS else step for step in key.split("+"))
+    """For display. Keys joined by + are adjusters run one after the other. Settings follow in brackets."""
+    steps, bracket, settings = key.partition("(")
+    labels = (METHODS[step].label if step in METHODS else step for step in steps.split("+"))
+    return ", then ".join(labels) + bracket + settings

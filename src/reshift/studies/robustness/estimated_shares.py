@@ -1,6 +1,6 @@
 """No estimate is given: estimate the shares from the shifted rows themselves, then adjust."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 from typing import Any
@@ -17,8 +17,8 @@ from reshift.core.estimate.inference import calibrate
 from reshift.core.seeds import random_stream
 from reshift.settings import Stressing
 from reshift.storage.folds import Dataset
-from reshift.storage.plugins import key_of
 from reshift.studies.entrants import HeldOut, entrant
+from reshift.studies.entries import Entry
 from reshift.studies.robustness.trial import SAFE, gain, judged_losses
 from reshift.studies.thesis.columns import IDENTITY
 from reshift.studies.thesis.preparation import prepare, real_features
@@ -31,15 +31,15 @@ TRUE_SHARES = "true shares"
 ROUTES = {"EM + BCTS": ("em", "bcts"), "BBSE": ("bbse-soft", "none")}
 
 
-def estimated_shares(dataset: Dataset, sets: pd.DataFrame, settings: Stressing, own: str | None = None) -> pd.DataFrame:
-    """For PPA, BGA and safe BGA; or for one adjuster of the user's `own`."""
+def estimated_shares(
+    dataset: Dataset, sets: pd.DataFrame, settings: Stressing, own: Sequence[Entry] = ()
+) -> pd.DataFrame:
+    """For PPA, BGA and safe BGA; or for entries of the user's `own`."""
     rows = []
     for identity, losses, shifted, held_out in islice(
         _split_sets(dataset, sets, settings), settings.robustness.sets_per_dataset
     ):
-        entries = [
-            (loss, entry) for loss in losses for entry in ([own] if own else ["ppa", MATCHING[loss], SAFE[loss]])
-        ]
+        entries = [(loss, entry) for loss in losses for entry in own or map(Entry, ["ppa", MATCHING[loss], SAFE[loss]])]
         rows += [identity | row for row in _reductions(shifted, held_out, entries, settings)]
     return pd.DataFrame(rows, columns=COLUMNS).astype({"largest_error": float, "reduction": float})
 
@@ -84,7 +84,7 @@ def _estimate(route: str, shifted: ShiftedSet, held_out: HeldOut) -> Floats:
 
 
 def _reductions(
-    shifted: ShiftedSet, held_out: HeldOut, entries: list[tuple[str, str]], settings: Stressing
+    shifted: ShiftedSet, held_out: HeldOut, entries: list[tuple[str, Entry]], settings: Stressing
 ) -> Iterator[dict[str, Any]]:
     """Every estimate corrects the same uncalibrated predictions, so that calibration earns it nothing."""
     estimates = {}
@@ -93,13 +93,13 @@ def _reductions(
             estimates[route] = _estimate(route, shifted, held_out)
         except InputError as error:
             for loss, entry in entries:
-                yield {"loss": loss, "estimator": route, "adjuster": key_of(entry), "failure": str(error)}
+                yield {"loss": loss, "estimator": route, "adjuster": entry.key, "failure": str(error)}
     # An estimated share of 0 would make log loss infinite.
     priors = np.maximum(list(estimates.values()), settings.share_limits[0])
     old_shares = class_shares(held_out.valid_labels, len(shifted.columns))
     batch = Batch(shifted.columns, priors / priors.sum(1, keepdims=True), old_shares)
     for loss, entry in entries:
-        tolerance = settings.robustness.estimate_tolerance if entry == SAFE[loss] else None
+        tolerance = settings.robustness.estimate_tolerance if entry.key == SAFE[loss] else None
         (adjusted,) = entrant(entry).adjust([replace(batch, tolerance=tolerance)], held_out)
         for (route, estimate), columns, failure in zip(estimates.items(), *adjusted, strict=True):
             gained = gain(loss, shifted.columns, columns, shifted.labels)
@@ -107,7 +107,7 @@ def _reductions(
                 "loss": loss,
                 "estimator": route,
                 "largest_error": np.abs(estimate - shifted.shares).max(),
-                "adjuster": key_of(entry),
+                "adjuster": entry.key,
                 "reduction": gained,
                 "failure": failure or ("" if np.isfinite(gained) else "it gives a row's label the probability 0"),
             }

@@ -7,6 +7,7 @@ import pandas as pd
 
 from reshift.settings import Experiment, Section
 from reshift.storage.folds import Dataset
+from reshift.storage.results import stacked
 from reshift.studies.thesis.columns import IDENTITY, JUDGED_ADJUSTERS
 from reshift.studies.thesis.scores import score_sets
 from reshift.studies.thesis.sets import ROUNDING, kept_by_either, make_sets
@@ -32,33 +33,28 @@ def score_readings(dataset: Dataset, sets: pd.DataFrame, points: pd.DataFrame, s
             continue
         shifts = changed(settings.shifts, correlation=correlation, covariate_end=end, combinations=covariate)
         redrawn = kept_by_either(make_sets(dataset, changed(summed, shifts=shifts)))
-        by_reading[name] = _stacked([configured[~configured["shifts"].isin(covariate)], redrawn])
+        by_reading[name] = stacked([configured[~configured["shifts"].isin(covariate)], redrawn])
 
     # Sets of one identity differ between readings, so each is given a number.
     thesis = points[points["adjuster"].isin(JUDGED_ADJUSTERS)]
     known = kept_by_either(sets).assign(reading="")
     if thesis["adjuster"].nunique() < len(JUDGED_ADJUSTERS):
         known = known.iloc[:0]
-    every = _stacked([known, *(each.assign(reading=name) for name, each in by_reading.items())])
+    every = stacked([known, *(each.assign(reading=name) for name, each in by_reading.items())])
     every["number"] = every.groupby([*IDENTITY, "labels"], sort=False).ngroup()
     distinct = every.drop_duplicates("number")
     solved = [
-        _numbered(score_sets(dataset, own, summed, JUDGED_ADJUSTERS)[0] if name else thesis, own)
+        _numbered(score_sets(dataset, own, summed, JUDGED_ADJUSTERS).points if name else thesis, own)
         for name, own in distinct.groupby("reading", sort=False)
     ]
     wanted = every.loc[every["reading"] != "", ["reading", "number", "shift_size"]]
     if not solved:
         return points.iloc[:0].assign(reading="")
-    return wanted.merge(_stacked(solved).drop(columns="shift_size"), on="number")[[*points.columns, "reading"]]
+    return wanted.merge(stacked(solved).drop(columns="shift_size"), on="number")[[*points.columns, "reading"]]
 
 
 def _numbered(points: pd.DataFrame, sets: pd.DataFrame) -> pd.DataFrame:
     return points.merge(sets[[*IDENTITY, "number"]], on=IDENTITY) if len(points) else points.assign(number=0)
-
-
-def _stacked(tables: list[pd.DataFrame]) -> pd.DataFrame:
-    # An empty table has no types to offer.
-    return pd.concat([table for table in tables if len(table)] or tables[:1], ignore_index=True)
 
 
 def under_measure(points: pd.DataFrame, measure: str, min_shift: float) -> pd.DataFrame:

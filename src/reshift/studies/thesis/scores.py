@@ -1,7 +1,8 @@
 """Adjust each kept set to estimates with known errors, and record the losses."""
 
+import time
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,12 +15,22 @@ from reshift.core.evaluate.losses import mean_loss
 from reshift.settings import Grid, Scoring
 from reshift.storage.folds import Dataset
 from reshift.studies.entrants import Adjusted, Entrant, entrant
+from reshift.studies.entries import Entry
 from reshift.studies.thesis.columns import IDENTITY, THESIS_ADJUSTERS
 from reshift.studies.thesis.preparation import LOSSES
 from reshift.studies.thesis.sets import DESCRIPTION, KEPT, ShiftedSet, kept_by_either, rebuild
 
 # The most adjusted probabilities that are held at once, unless one set has more.
 CELLS_AT_ONCE = 1 << 22
+
+
+class Scored(NamedTuple):
+    # One row for each point and adjuster.
+    points: pd.DataFrame
+    # One for each point that is discarded.
+    discarded: pd.DataFrame
+    # One for each adjuster, with its processor time. No two runs agree on these.
+    times: pd.DataFrame
 
 
 def leaning(majority: Booleans) -> Floats:
@@ -32,9 +43,8 @@ def within_limits(estimates: Floats, limits: tuple[float, float]) -> Booleans:
 
 
 def score_sets(
-    dataset: Dataset, sets: pd.DataFrame, settings: Scoring, adjusters: Sequence[str] = THESIS_ADJUSTERS
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """One row for each point and adjuster; and one for each point that is discarded."""
+    dataset: Dataset, sets: pd.DataFrame, settings: Scoring, adjusters: Sequence[str | Entry] = THESIS_ADJUSTERS
+) -> Scored:
     # This experiment holds no rows out.
     entrants = [each for each in map(entrant, adjusters) if not each.needs_held_out]
     kept = kept_by_either(sets)
@@ -50,9 +60,12 @@ def score_sets(
 
     losses: list[list[Floats]] = [[np.empty((0, len(LOSSES)))] for _ in entrants]
     failures: list[list[str]] = [[] for _ in entrants]
+    seconds = np.zeros(len(entrants))
     for together in _in_portions(work()):
         for place, each in enumerate(entrants):
+            began = time.process_time()
             results = _adjust(each, [batch for _, batch in together], settings.scores)
+            seconds[place] += time.process_time() - began
             for (shifted, _), adjusted in zip(together, results, strict=True):
                 losses[place].append(_losses(adjusted.columns, shifted.labels, settings.scores.log_floor))
                 failures[place] += adjusted.failures
@@ -72,7 +85,9 @@ def score_sets(
         **{loss: values.ravel() for loss, values in zip(LOSSES, by_point.T, strict=True)},
         failure=[failure for point in zip(*failures, strict=True) for failure in point],
     )
-    return points, table(IDENTITY, *(~usable).nonzero(), reason="an estimated share is outside the limits")
+    discarded = table(IDENTITY, *(~usable).nonzero(), reason="an estimated share is outside the limits")
+    times = pd.DataFrame({"adjuster": [each.key for each in entrants], "points": usable.sum(), "seconds": seconds})
+    return Scored(points, discarded, times)
 
 
 def _in_portions(work: Iterable[tuple[ShiftedSet, Batch]]) -> Iterator[list[tuple[ShiftedSet, Batch]]]:
