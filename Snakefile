@@ -23,6 +23,7 @@ include: "workflow/rules/common.smk"
 include: f"workflow/rules/source_{SETTINGS.source}.smk"
 include: "workflow/rules/thesis.smk"
 include: "workflow/rules/thesis_figures.smk"
+include: "workflow/rules/leaderboard.smk"
 include: "workflow/rules/heiser2019.smk"
 include: "workflow/rules/label_shift.smk"
 include: "workflow/rules/robustness.smk"
@@ -49,6 +50,7 @@ rule scores:
 rule leaderboard:
     input:
         rules.rank_adjusters.output,
+        rules.draw_leaderboard.output,
 
 
 rule figures:

@@ -9,8 +9,11 @@ from reshift.sources.datasets import read_raw
 from reshift.storage.folds import write_dataset
 
 
-def main(path: Path, folds: Path, datasets: Datasets, cross_validation: CrossValidation, seed: int) -> None:
-    write_dataset(folds, cross_validate(read_raw(path, datasets), cross_validation, seed))
+def main(
+    path: Path, folds: Path, datasets: Datasets, cross_validation: CrossValidation, seed: int, name: str | None = None
+) -> None:
+    raw = read_raw(path, datasets)
+    write_dataset(folds, cross_validate(raw._replace(name=name or raw.name), cross_validation, seed))
 
 
 run_script(main, globals()["snakemake"])

@@ -8,16 +8,17 @@ from reshift.pipeline.scripting import run_script
 from reshift.report.findings import Results
 from reshift.report.latex import typeset
 from reshift.storage.atomic import write_bytes
-from reshift.storage.results import read_results, write_csv, write_results
+from reshift.storage.results import read_results, stacked, write_csv, write_results
 from reshift.studies.thesis.leaderboard import Standings, times_for_a_set
 
 
 def main(
     points: Path,
-    timed: list[Path],
+    times: list[Path],
+    own_times: list[Path],
     tables: list[Path],
     exports: list[Path],
-    times: Path,
+    timings: Path,
     latex: list[Path],
     resamples: int,
     seed: int,
@@ -31,8 +32,8 @@ def main(
     for table, export in zip(tables, exports, strict=True):
         write_results(table, made[table.stem])
         write_csv(export, made[export.stem])
-    write_csv(times, times_for_a_set(pd.concat(map(pd.read_csv, timed))))
-    findings = Results({}, times.parent, [*tables, times])
+    write_csv(timings, times_for_a_set(stacked([pd.read_csv(path) for path in times + own_times])))
+    findings = Results({}, timings.parent, [*tables, timings])
     for path in latex:
         write_bytes(path, typeset(path.stem, findings).encode())
 

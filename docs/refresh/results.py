@@ -5,10 +5,10 @@ from functools import partial
 
 import pandas as pd
 
+from docs.refresh import front_page
 from docs.refresh.blocks import markdown
-from reshift.report import brief, label_shift, natural, sentences, tables
+from reshift.report import brief, label_shift, leaderboard, natural, sentences, tables
 from reshift.report.findings import Results
-from reshift.report.headlines import main_findings
 
 
 def _kept(findings: Results) -> pd.DataFrame:
@@ -16,7 +16,7 @@ def _kept(findings: Results) -> pd.DataFrame:
 
 
 def _by_error(findings: Results, shifts: str) -> pd.DataFrame:
-    rows = tables.leaderboard(findings, shifts, errors=True).query("Loss == 'Brier score'")
+    rows = leaderboard.ranking(findings, shifts, errors=True).query("Loss == 'Brier score'")
     rows = rows[rows["Error"].isin(["0", "0.04", "0.08"])]
     cells = rows.assign(cell=rows["Mean"] + " (" + rows["Harmed"] + " harmed)", Error="Error " + rows["Error"])
     return cells.pivot(index="Method", columns="Error", values="cell").reset_index()
@@ -29,16 +29,18 @@ def _robustness(findings: Results) -> pd.DataFrame:
     )
 
 
-TABLES: dict[str, Callable[[Results], pd.DataFrame]] = natural.MANUAL_TABLES | {
+TABLES: dict[str, Callable[[Results], pd.DataFrame | str]] = {
+    **natural.MANUAL_TABLES,
     "advice": lambda findings: pd.DataFrame(brief.advice(findings)),
-    "main_findings": main_findings,
+    "main_findings": front_page.thesis,
+    "slides_verdict": front_page.study_of_2020,
     "thesis_parts": tables.thesis_parts,
     "slides_parts": label_shift.by_dataset,
     "slides_claims": label_shift.statements,
     "kept": _kept,
     "never_kept": lambda findings: pd.DataFrame({"": list(sentences.never_kept(findings.table("thesis/filtered")))}),
     "readings": tables.readings,
-    "leaderboard": tables.leaderboard,
+    "leaderboard": leaderboard.ranking,
     "all_shifts_by_error": partial(_by_error, shifts="all"),
     "prior_shift_by_error": partial(_by_error, shifts="prior"),
     "robustness": _robustness,
@@ -47,6 +49,7 @@ TABLES: dict[str, Callable[[Results], pd.DataFrame]] = natural.MANUAL_TABLES | {
 
 def result_blocks(findings: Results) -> dict[str, Callable[[], str]]:
     def block(name: str) -> str:
-        return markdown(TABLES[name](findings))
+        content = TABLES[name](findings)
+        return content if isinstance(content, str) else markdown(content)
 
     return {name: partial(block, name) for name in TABLES}

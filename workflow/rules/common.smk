@@ -1,13 +1,15 @@
 from contextlib import suppress
+from dataclasses import asdict
 
 from reshift.core.errors import InputError
 from reshift.pipeline.configuration import load_settings
 from reshift.pipeline.fingerprint import fingerprint
 from reshift.pipeline.job_server import serve_jobs
-from reshift.pipeline.own_code import built_in, own_code, plugin_files, plugins_among, try_loading
+from reshift.pipeline.own_code import own_code, try_loading
 from reshift.pipeline.ownership import claim_folder, is_foreign, output_folder
 from reshift.pipeline.terminal import NOTICE
-from reshift.pipeline.units import as_inputs, stamps
+from reshift.pipeline.units import as_inputs, in_batches, stamps
+from reshift.studies.entries import entries_of, own_entries
 
 
 def checked(function, *arguments, **options):
@@ -45,7 +47,8 @@ onstart:
 
 wildcard_constraints:
     item=r"[\w-]+",
-    adjuster=r"\w+",
+    adjuster=r"[\w-]+",
+    batch=r"\d+",
 
 
 def code_of(script):
@@ -77,21 +80,25 @@ def figure_files(folder, stems):
 
 STYLE = keys("figures", "width", "font", "font_size", "dpi")
 CROSS_VALIDATION = keys("corpus", "learners", "folds", "min_class_rows", "max_rows")
-OWN_ADJUSTERS = plugins_among(SETTINGS.scores.adjusters)
-OWN_SHIFTS = plugin_files(SETTINGS.shifts.order)
+OWN_ADJUSTERS = own_entries(SETTINGS.scores.adjusters)
 SHIFT_CODE = own_code(SETTINGS.shifts.order)
 
 
-def own_file(wildcards):
-    return str(OWN_ADJUSTERS[wildcards.adjuster].file)
+def entries_for(wildcards):
+    return [asdict(entry) for entry in OWN_ADJUSTERS[wildcards.adjuster]]
 
 
 def own_hash(wildcards):
-    return own_code([own_entry(wildcards)])
+    return own_code(entry.use for entry in OWN_ADJUSTERS[wildcards.adjuster])
 
 
-def own_entry(wildcards):
-    return f"{own_file(wildcards)}:{wildcards.adjuster}"
+def for_its_batch(pattern):
+    """As `for_each_item`, for the units of one batch."""
+    return lambda wildcards: [str(pattern).replace("{item}", item) for item in in_batches(units())[int(wildcards.batch)]]
+
+
+def for_each_own_batch(pattern):
+    return lambda wildcards: expand(pattern, adjuster=list(OWN_ADJUSTERS), batch=range(len(in_batches(units()))))
 
 
 def for_each_own(pattern):

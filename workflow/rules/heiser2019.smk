@@ -17,6 +17,8 @@ rule read_heiser2019:
     resources:
         mem_mb=1000,
         runtime=30,
+    conda:
+        ENVIRONMENT
     script:
         "../../scripts/read_heiser2019.py"
 
@@ -39,6 +41,8 @@ rule judge_heiser2019:
     resources:
         mem_mb=2000,
         runtime=30,
+    conda:
+        ENVIRONMENT
     script:
         "../../scripts/judge_heiser2019.py"
 
@@ -60,6 +64,8 @@ rule draw_heiser2019:
     resources:
         mem_mb=2000,
         runtime=30,
+    conda:
+        ENVIRONMENT
     script:
         "../../scripts/draw_heiser2019.py"
 

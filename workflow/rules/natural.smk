@@ -39,7 +39,7 @@ rule score_own_natural:
     output:
         scores=NATURAL / "own_parts/{adjuster}.parquet",
     params:
-        entry=own_entry,
+        entries=entries_for,
         natural=NATURAL_PROTOCOL,
         seed=config["seed"],
         own_code=own_hash,

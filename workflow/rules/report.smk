@@ -1,13 +1,15 @@
 from reshift.pipeline.provenance import provenance
 
+THEORY = [*rules.compute_tables.output, *rules.draw_theory.output]
 # Each study's results, which the report shows.
 SHOWN = {
     "thesis": [
         *rules.judge_thesis.output,
         *rules.gather_points.output,
         *rules.rank_adjusters.output,
-        *rules.compute_tables.output,
-        *rules.draw_theory.output,
+        *rules.draw_leaderboard.output,
+        *rules.draw_answer.output,
+        *([] if SETTINGS.on_own_data_alone else THEORY),
         *rules.draw_thesis.output,
         *rules.draw_choices.output,
         *rules.draw_for_phones.output,
@@ -18,7 +20,8 @@ SHOWN = {
     "robustness": [*rules.summarise_robustness.output, *rules.draw_robustness.output],
     "natural": NATURAL_SHOWN,
 }
-LATEX = ["claims", *(["leaderboard", "counts", "readings", "table_3"] if SETTINGS.runs("thesis") else [])]
+THESIS_LATEX = ["counts", "readings", *([] if SETTINGS.on_own_data_alone else ["table_3"])]
+LATEX = ["claims", *(THESIS_LATEX if SETTINGS.runs("thesis") else [])]
 
 
 rule write_report:
@@ -27,10 +30,10 @@ rule write_report:
         # Unnamed, because in a named list Snakemake forgets which of two twin rules a figure came from.
         [path for study, paths in SHOWN.items() if SETTINGS.runs(study) for path in paths],
     output:
-        page=OUT / "report.html",
-        claims=OUT / "claims.csv",
+        page=shown(OUT / "report.html"),
+        claims=shown(OUT / "claims.csv"),
         brief=OUT / "findings.txt",
-        latex=[OUT / f"tables/{name}.tex" for name in LATEX],
+        latex=[shown(OUT / f"tables/{name}.tex") for name in LATEX],
     params:
         provenance=provenance(SETTINGS),
         code=code_of("write_report"),
@@ -39,5 +42,7 @@ rule write_report:
     resources:
         mem_mb=2000,
         runtime=30,
+    conda:
+        ENVIRONMENT
     script:
         "../../scripts/write_report.py"

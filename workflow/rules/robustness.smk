@@ -39,7 +39,7 @@ rule test_own_adjuster:
     output:
         table=ROBUSTNESS / "own_parts/{adjuster}/{item}.estimated_shares.parquet",
     params:
-        entry=own_entry,
+        entries=entries_for,
         seed=config["seed"],
         predictions=config["predictions"],
         shifts=config["shifts"],

@@ -1,7 +1,8 @@
-from reshift.pipeline.units import corpus_units
+from reshift.pipeline.units import corpus_units, own_units
 
 TASKS = corpus_units(SETTINGS.corpus)
-units = lambda: TASKS
+OWN_TABLES = checked(own_units, SETTINGS)
+units = lambda: TASKS | OWN_TABLES
 
 
 rule make_folds:
@@ -23,3 +24,34 @@ rule make_folds:
         ENVIRONMENT
     script:
         "../../scripts/fold_corpus.py"
+
+
+rule make_own_folds:
+    """The same for a table of the user's own that joins the corpus."""
+    input:
+        table=lambda wildcards: as_inputs([OWN_TABLES[wildcards.item].path]),
+    output:
+        folds=FOLDS,
+    wildcard_constraints:
+        item=r"own-[\w-]+",
+    params:
+        path=lambda wildcards: str(OWN_TABLES[wildcards.item].path),
+        name=lambda wildcards: OWN_TABLES[wildcards.item].name,
+        stamp=lambda wildcards: stamps([OWN_TABLES[wildcards.item].path]),
+        datasets=config["datasets"],
+        cross_validation=CROSS_VALIDATION,
+        seed=config["seed"],
+        own_learners=own_code(SETTINGS.corpus.learners),
+        code=code_of("fold_dataset"),
+    log:
+        OUT / "logs/folds/{item}.log",
+    resources:
+        mem_mb=3000,
+        runtime=60,
+    conda:
+        ENVIRONMENT
+    script:
+        "../../scripts/fold_dataset.py"
+
+
+ruleorder: make_own_folds > make_folds

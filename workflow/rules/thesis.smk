@@ -7,7 +7,6 @@ rule shift_dataset:
     """Every combination of shifts at every rate, and the filters."""
     input:
         folds=FOLDS,
-        own_shifts=OWN_SHIFTS,
     output:
         sets=OUT / "thesis/sets/{item}.parquet",
     params:
@@ -15,12 +14,15 @@ rule shift_dataset:
         predictions=config["predictions"],
         shifts=config["shifts"],
         filters=config["filters"],
+        own_shifts=SHIFT_CODE,
         code=code_of("shift_dataset"),
     log:
         OUT / "logs/shifts/{item}.log",
     resources:
         mem_mb=2000,
         runtime=60,
+    conda:
+        ENVIRONMENT
     script:
         "../../scripts/shift_dataset.py"
 
@@ -33,8 +35,9 @@ rule score_dataset:
     output:
         points=OUT / "thesis/scores/{item}.points.parquet",
         discarded=OUT / "thesis/scores/{item}.discarded.parquet",
+        times=OUT / "thesis/scores/{item}.times.csv",
     params:
-        adjusters=built_in(SETTINGS.scores.adjusters),
+        adjusters=[entry.use for entry in entries_of(SETTINGS.scores.adjusters) if not entry.is_own],
         predictions=config["predictions"],
         shifts=config["shifts"],
         scores=GRID,
@@ -44,29 +47,34 @@ rule score_dataset:
     resources:
         mem_mb=2000,
         runtime=240,
+    conda:
+        ENVIRONMENT
     script:
         "../../scripts/score_dataset.py"
 
 
 rule score_own_adjuster:
-    """The same for one adjuster of the user's own, so that editing it reruns no other."""
+    """The same for one adjuster of the user's own, at all its settings, so that editing it reruns no other."""
     input:
-        folds=FOLDS,
-        sets=rules.shift_dataset.output.sets,
-        plugin=own_file,
+        folds=for_its_batch(FOLDS),
+        sets=for_its_batch(rules.shift_dataset.output.sets),
     output:
-        points=OUT / "thesis/own_scores/{adjuster}/{item}.parquet",
+        points=OUT / "thesis/own_scores/{adjuster}/batch_{batch}.parquet",
+        times=OUT / "thesis/own_scores/{adjuster}/batch_{batch}.times.csv",
     params:
-        entry=own_entry,
+        entries=entries_for,
         predictions=config["predictions"],
         shifts=config["shifts"],
         scores=GRID,
+        own_code=own_hash,
         code=code_of("score_own_adjuster"),
     log:
-        OUT / "logs/own_scores/{adjuster}/{item}.log",
+        OUT / "logs/own_scores/{adjuster}/batch_{batch}.log",
     resources:
         mem_mb=2000,
         runtime=240,
+    conda:
+        ENVIRONMENT
     script:
         "../../scripts/score_own_adjuster.py"
 
@@ -76,12 +84,12 @@ rule gather_points:
     input:
         sets=for_each_item(rules.shift_dataset.output.sets),
         scored=for_each_item(rules.score_dataset.output.points),
-        own_scored=for_each_own(rules.score_own_adjuster.output.points),
+        own_scored=for_each_own_batch(rules.score_own_adjuster.output.points),
         discarded=for_each_item(rules.score_dataset.output.discarded),
     output:
         points=OUT / "thesis/points.parquet",
         counts=OUT / "thesis/counts.parquet",
-        counts_csv=OUT / "thesis/counts.csv",
+        counts_csv=shown(OUT / "thesis/counts.csv"),
         outcomes=OUT / "thesis/filtered.parquet",
         losses=OUT / "thesis/unadjusted.parquet",
     params:
@@ -91,36 +99,18 @@ rule gather_points:
     resources:
         mem_mb=4000,
         runtime=30,
+    conda:
+        ENVIRONMENT
     script:
         "../../scripts/gather_points.py"
-
-
-rule rank_adjusters:
-    """All adjusters ranked, for each loss, kind of shift and error."""
-    input:
-        points=rules.gather_points.output.points,
-    output:
-        table=OUT / "thesis/leaderboard.parquet",
-        export=OUT / "leaderboard.csv",
-    params:
-        resamples=config["claims"]["resamples"],
-        seed=config["seed"],
-        code=code_of("rank_adjusters"),
-    log:
-        OUT / "logs/leaderboard.log",
-    resources:
-        mem_mb=4000,
-        runtime=30,
-    script:
-        "../../scripts/rank_adjusters.py"
 
 
 rule compute_tables:
     """Tables 2 and 3, and the checks of what the thesis prints."""
     output:
-        table_2=OUT / "thesis/table_2.csv",
-        table_3=OUT / "thesis/table_3.csv",
-        errata=OUT / "thesis/errata.csv",
+        table_2=shown(OUT / "thesis/table_2.csv"),
+        table_3=shown(OUT / "thesis/table_3.csv"),
+        errata=shown(OUT / "thesis/errata.csv"),
     params:
         code=code_of("compute_tables"),
     log:
@@ -128,6 +118,8 @@ rule compute_tables:
     resources:
         mem_mb=1000,
         runtime=10,
+    conda:
+        ENVIRONMENT
     script:
         "../../scripts/compute_tables.py"
 
@@ -138,7 +130,6 @@ rule score_readings:
         folds=FOLDS,
         sets=rules.shift_dataset.output.sets,
         scored=rules.score_dataset.output.points,
-        own_shifts=OWN_SHIFTS,
     output:
         points=OUT / "thesis/readings/{item}.parquet",
     params:
@@ -147,12 +138,15 @@ rule score_readings:
         shifts=config["shifts"],
         filters=config["filters"],
         scores=GRID,
+        own_shifts=SHIFT_CODE,
         code=code_of("score_readings"),
     log:
         OUT / "logs/readings/{item}.log",
     resources:
         mem_mb=2000,
         runtime=240,
+    conda:
+        ENVIRONMENT
     script:
         "../../scripts/score_readings.py"
 
@@ -172,7 +166,7 @@ rule judge_thesis:
         analysis=config["analysis"],
         errors=config["scores"]["errors"],
         min_shift=config["filters"]["min_shift"],
-        corpora=corpora_of(SETTINGS),
+        corpora=lambda wildcards: corpora_of(SETTINGS),
         resamples=config["claims"]["resamples"],
         seed=config["seed"],
         code=code_of("judge_thesis"),
@@ -181,5 +175,7 @@ rule judge_thesis:
     resources:
         mem_mb=4000,
         runtime=30,
+    conda:
+        ENVIRONMENT
     script:
         "../../scripts/judge_thesis.py"

@@ -19,6 +19,8 @@ rule draw_theory:
     resources:
         mem_mb=1000,
         runtime=30,
+    conda:
+        ENVIRONMENT
     script:
         "../../scripts/draw_theory.py"
 
@@ -54,6 +56,8 @@ rule draw_thesis:
     resources:
         mem_mb=4000,
         runtime=30,
+    conda:
+        ENVIRONMENT
     script:
         "../../scripts/draw_thesis.py"
 
@@ -90,6 +94,8 @@ rule draw_pair:
     resources:
         mem_mb=4000,
         runtime=30,
+    conda:
+        ENVIRONMENT
     script:
         "../../scripts/draw_pair.py"
 
@@ -112,8 +118,31 @@ rule draw_for_phones:
     resources:
         mem_mb=4000,
         runtime=30,
+    conda:
+        ENVIRONMENT
     script:
         "../../scripts/draw_for_phones.py"
+
+
+rule draw_answer:
+    """The report's first picture."""
+    input:
+        points=rules.gather_points.output.points,
+    output:
+        figures=figure_files(FIGURES, ["answer"]),
+    params:
+        style=STYLE,
+        analysis=config["analysis"],
+        code=code_of("draw_answer"),
+    log:
+        OUT / "logs/figures/answer.log",
+    resources:
+        mem_mb=4000,
+        runtime=30,
+    conda:
+        ENVIRONMENT
+    script:
+        "../../scripts/draw_answer.py"
 
 
 rule draw_choices:
@@ -130,5 +159,7 @@ rule draw_choices:
     resources:
         mem_mb=2000,
         runtime=30,
+    conda:
+        ENVIRONMENT
     script:
         "../../scripts/draw_choices.py"

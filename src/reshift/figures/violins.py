@@ -74,11 +74,11 @@ def violin_grid(
     figure.supylabel(f"Reduction in {loss}, {shifts}", fontsize="medium")
     halves = zip(sides, colours, ("left", "right"), strict=True)
     handles = [
-        *(Patch(color=colour, label=f"{label_of(side):.30} ({half})") for side, colour, half in halves),
+        *(Patch(color=colour, label=f"{label_of(side):.40} ({half})") for side, colour, half in halves),
         Line2D([], [], label="median", **MEDIAN),
         Line2D([], [], label="mean, also printed", **MEAN),
     ]
-    legend_above(figure, handles, handlelength=1.2)
+    legend_above(figure, handles, 2 if len("".join(sides)) > 30 else 4, handlelength=1.2)
     return Drawing(figure, pd.DataFrame(numbers))
 
 

@@ -22,8 +22,10 @@ from reshift.sources.learners import LEARNERS
 from reshift.sources.published_files import DIGITS, NETWORKS, PUBLISHED
 from reshift.storage.manifest import read_manifest
 from reshift.storage.plugins import Plugin, key_of
+from reshift.studies.entries import Entry, entries_of
 from reshift.studies.label_shift.sampling import TARGET_SHARES
 from reshift.studies.thesis.columns import RESERVED, THESIS_ADJUSTERS
+from reshift.studies.thesis.comparisons import key_in_pair
 from reshift.studies.thesis.shifts import SHIFTS
 
 # Each has its rules in workflow/rules/source_<name>.smk.
@@ -59,8 +61,7 @@ def check_config(config: Mapping[str, Any]) -> Settings:
     _require_known("corpus.datasets", settings.corpus.datasets or [], corpus_tasks())
     for key, entries in open_lists(settings).items():
         _check_entries(key, entries, BUILT_IN[key.rpartition(".")[2]])
-    paired = [key_of(entry) for pair in settings.figures.pairs for entry in pair]
-    _require_known("figures.pairs", paired, [key_of(entry) for entry in settings.scores.adjusters])
+    _check_adjusters(settings)
     _check_shifts(settings)
     _check_label_shift(settings)
     return settings
@@ -69,7 +70,7 @@ def check_config(config: Mapping[str, Any]) -> Settings:
 def _completed(settings: Settings) -> Settings:
     """The thesis's adjusters always run, and a user's shift that only a combination names comes last in the order."""
     scores, shifts = settings.scores, settings.shifts
-    adjusters = list(dict.fromkeys([*THESIS_ADJUSTERS, *scores.adjusters]))
+    adjusters = [*THESIS_ADJUSTERS, *(each for each in scores.adjusters if not _is_of_the_thesis(each))]
     parts = [[part.strip() for part in combination.split("+")] for combination in shifts.combinations]
     order = list(dict.fromkeys([*shifts.order, *(part for each in parts for part in each if Plugin.named_by(part))]))
     combinations = ["+".join(map(key_of, each)) for each in parts]
@@ -79,6 +80,31 @@ def _completed(settings: Settings) -> Settings:
             "shifts": shifts.model_copy(update={"order": order, "combinations": combinations}),
         }
     )
+
+
+def _is_of_the_thesis(listed: Any) -> bool:
+    return all(not entry.is_own and entry.use in THESIS_ADJUSTERS for entry in entries_of([listed]))
+
+
+def _check_adjusters(settings: Settings) -> None:
+    entries = entries_of(settings.scores.adjusters)
+    keys = [entry.key for entry in entries]
+    for entry in entries:
+        if keys.count(entry.key) > 1:
+            raise InputError(f"config key scores.adjusters: {entry.key} appears twice")
+        if entry.use in METHODS and entry.settings:
+            _check_tolerance(entry)
+    _require_known("figures.pairs", (key_in_pair(each) for pair in settings.figures.pairs for each in pair), keys)
+
+
+def _check_tolerance(entry: Entry) -> None:
+    """The one setting of the library's methods."""
+    if not METHODS[entry.use].takes_tolerance:
+        raise InputError(f"config key scores.adjusters: {entry.use} takes no settings")
+    _require_known(f"scores.adjusters, under {entry.use}", entry.settings, ["tolerance"])
+    tolerance = entry.settings["tolerance"]
+    if type(tolerance) not in (int, float) or not 0 <= tolerance < 1:
+        raise InputError(f"config key scores.adjusters: in {entry.key}, give a number from 0 to below 1, such as 0.04")
 
 
 def _check_entries(key: str, entries: list[str], table: Collection[str]) -> None:

@@ -7,14 +7,11 @@ from reshift.pipeline.fingerprint import function_fingerprint
 from reshift.pipeline.terminal import NOTICE
 from reshift.settings import Settings
 from reshift.storage.plugins import Plugin
+from reshift.studies.entries import entries_of, own_entries
 
 
 def plugins_among(entries: Iterable[str]) -> dict[str, Plugin]:
     return {plugin.name: plugin for plugin in map(Plugin.named_by, entries) if plugin is not None}
-
-
-def plugin_files(entries: Iterable[str]) -> list[str]:
-    return sorted({str(plugin.file) for plugin in plugins_among(entries).values()})
 
 
 def own_code(entries: Iterable[str]) -> dict[str, str]:
@@ -22,14 +19,10 @@ def own_code(entries: Iterable[str]) -> dict[str, str]:
     return {name: function_fingerprint(plugin.file, plugin.name) for name, plugin in plugins_among(entries).items()}
 
 
-def built_in(entries: Iterable[str]) -> list[str]:
-    return [entry for entry in entries if Plugin.named_by(entry) is None]
-
-
 def open_lists(settings: Settings) -> dict[str, list[str]]:
     """The config keys whose entries may be a user's own."""
     return {
-        "scores.adjusters": settings.scores.adjusters,
+        "scores.adjusters": list(dict.fromkeys(entry.use for entry in entries_of(settings.scores.adjusters))),
         "shifts.order": settings.shifts.order,
         "corpus.learners": settings.corpus.learners,
         "natural.learners": settings.natural.learners,
@@ -39,11 +32,11 @@ def open_lists(settings: Settings) -> dict[str, list[str]]:
 
 def try_loading(settings: Settings, log: logging.Logger) -> None:
     """Before the first job, so that a slip in a user's file does not show only after the models are fitted."""
-    from reshift.studies.entrants import OwnFunction
+    from reshift.studies.entrants import entrant
 
     for entries in open_lists(settings).values():
         for plugin in plugins_among(entries).values():
             plugin.load()
-    for name, plugin in plugins_among(settings.scores.adjusters).items():
-        if OwnFunction.of(plugin).needs_held_out:
+    for name, own in own_entries(settings.scores.adjusters).items():
+        if any(entrant(entry).needs_held_out for entry in own):
             log.warning(f"{NOTICE}{name} asks for held-out rows, so it runs only in robustness and natural")

@@ -6,15 +6,29 @@ from collections.abc import Iterable
 from dataclasses import asdict
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from reshift.core.errors import InputError
+from reshift.pipeline.ownership import output_folder
 from reshift.settings import EXPANDED, Corpus, Settings
 from reshift.sources.corpus_tasks import corpus_tasks
 from reshift.storage.manifest import read_manifest
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", ".arff", ".jsonl", ".xlsx")
 COMPRESSED = (".gz", ".bz2", ".zst")
+# Few enough that starting the jobs costs little beside a quick adjuster, and enough to share out a slow one.
+BATCHES = 8
+
+
+class OwnTable(NamedTuple):
+    path: Path
+    # In the results.
+    name: str
+
+
+def in_batches(units: Iterable[str]) -> list[list[str]]:
+    ordered = sorted(units)
+    return [ordered[first::BATCHES] for first in range(min(BATCHES, len(ordered)))]
 
 
 def corpus_units(corpus: Corpus) -> dict[str, dict[str, Any]]:
@@ -23,11 +37,24 @@ def corpus_units(corpus: Corpus) -> dict[str, dict[str, Any]]:
     return {re.sub(r"\W", "-", name): asdict(tasks[name]) for name in sorted(names)}
 
 
+def own_units(settings: Settings) -> dict[str, OwnTable]:
+    """The user's tables that join the corpus. Their prefix keeps them apart from its datasets."""
+    if settings.source != "corpus" or "own" not in settings.corpus.corpora:
+        return {}
+    tables = table_units("datasets.folder", settings.datasets.folder, output_folder(settings))
+    folder = Path(str(settings.datasets.folder)).expanduser()
+    return {
+        f"own-{unit}": OwnTable(path, f"own/{path.relative_to(folder).as_posix()}") for unit, path in tables.items()
+    }
+
+
 def corpora_of(settings: Settings) -> dict[str, list[str]]:
     """The datasets of each corpus, if the study has more than one."""
     corpora: dict[str, list[str]] = {}
     for task in corpus_units(settings.corpus).values():
         corpora.setdefault(task["corpus"], []).append(task["name"])
+    for table in own_units(settings).values():
+        corpora.setdefault("own", []).append(table.name)
     return corpora if settings.source == "corpus" and len(corpora) > 1 else {}
 
 

@@ -1,4 +1,4 @@
-"""The thesis's main findings for a newcomer: on the report's first screen, and in the README."""
+"""The main findings for a newcomer: on the report's first screen, and in the README. All are by Brier score."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -8,17 +8,17 @@ import pandas as pd
 from reshift.report import heiser2019
 from reshift.report.effects import effect, reversal
 from reshift.report.findings import Results
-from reshift.report.formatting import percent
+from reshift.report.formatting import percent, series
 from reshift.report.sentences import tally
 from reshift.studies.verdicts import FAILS, HOLDS, INCONCLUSIVE, NOT_TESTED
 
-# By the part that tests each. All are by Brier score.
+# By the part that tests each.
 MAIN_FINDINGS = {
-    "I-brier": "BGA helps in most cases, even when the class shares that it is given are 4 percentage points off",
-    "F2": "When more than the shares changed, BGA beats PPA by far",
+    "I-brier": "BGA helps in most cases, even if the shares it is given are 4 percentage points off",
+    "F2": "If more than the shares changed, BGA beats PPA by far",
     "G": "After the largest such changes, BGA gains nearly 40%, even with shares 8 points off",
-    "C-brier": "When only the shares changed, and they are known exactly, BGA beats PPA",
-    "E2-brier": "When only the shares changed, and they are 8 points off, BGA often does harm",
+    "C-brier": "If only the shares changed, and are known exactly, BGA beats PPA",
+    "E2-brier": "If only the shares changed, and are given 8 points off, BGA often does harm",
 }
 SAID = {HOLDS: "holds", FAILS: "does not hold", INCONCLUSIVE: "is not settled", NOT_TESTED: "is not tested"}
 
@@ -31,13 +31,19 @@ def _effect(claim: dict[str, Any]) -> str:
     return effect(claim, 0).replace("BGA-Brier", "BGA")
 
 
+def datasets(findings: Results) -> int:
+    return int(findings.table("thesis/counts").query("unit == 'datasets' and outcome == 'kept'")["count"].max())
+
+
 def main_findings(findings: Results) -> pd.DataFrame:
     parts, rows = _parts(findings), []
     for name, statement in MAIN_FINDINGS.items():
-        verdict = parts[name]["verdict"] + (
-            ", but not under every reading of the thesis" if reversal(parts[name]) else ""
-        )
-        row = {"The thesis says": statement, "We find": _effect(parts[name]), "Verdict": verdict}
+        caveat = ", but the opposite under another reading" if reversal(parts[name]) else ""
+        row = {
+            "The thesis says": statement,
+            "We find": _effect(parts[name]),
+            "Verdict": parts[name]["verdict"] + caveat,
+        }
         if findings.shows("heiser2019"):
             theirs = heiser2019.claims_on(findings, "all")[name]
             row["On the author's own results"] = f"{theirs['verdict']}: {_effect(theirs)}"
@@ -45,23 +51,42 @@ def main_findings(findings: Results) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
+def on_sound_rows(findings: Results) -> str:
+    """How the main findings change on the author's rows, without the poor folds."""
+    every, sound = (heiser2019.claims_on(findings, subset) for subset in ("all", "sound"))
+    changed = [
+        f"row {row} {SAID[sound[name]['verdict']]} ({_effect(sound[name])})"
+        for row, name in enumerate(MAIN_FINDINGS, 1)
+        if sound[name]["verdict"] != every[name]["verdict"]
+    ]
+    poor = 1 - sound["A"]["points"] / every["A"]["points"]
+    return (
+        f"Of those, {percent(poor, 0)} come from very poor predictions, often with labels under the wrong class. "
+        f"Without them, {series(changed) if changed else 'these verdicts stay'}."
+    )
+
+
 def answer(findings: Results) -> Iterator[str]:
     """In three sentences: the abstract's claim, BGA against PPA, and the rest."""
     parts = _parts(findings)
-    main, theirs = parts["I-brier"], ""
+    main = parts["I-brier"]
+    evidence = f": given the new class shares, 4 percentage points off, {_effect(main)}"
     if findings.shows("heiser2019"):
-        theirs = (
-            f" ({percent(heiser2019.claims_on(findings, 'all')['I-brier']['estimate'], 0)} in the author's own results)"
-        )
-    evidence = f": given class shares that are 4 percentage points off, {_effect(main)}{theirs}"
+        theirs = heiser2019.claims_on(findings, "all")["I-brier"]
+        evidence += f" ({percent(theirs['estimate'], 0)} in the author's own results)"
     yield (
-        f"The thesis's main claim, that BGA makes a classifier's probabilities better after the data change, "
+        "The thesis's main claim, that its method BGA improves a classifier's probabilities after the data change, "
         f"{SAID[main['verdict']]}{'' if main['verdict'] == NOT_TESTED else evidence}."
     )
-    leads = [
-        f"{SAID[parts[name]['verdict']]} {when}"
-        + ("" if parts[name]["verdict"] == NOT_TESTED else f" ({_effect(parts[name])})")
-        for name, when in {"F2": "when more than the shares changed", "C-brier": "when only they did"}.items()
-    ]
-    yield f"Its claim to beat PPA, the textbook correction, {leads[0]}, and {leads[1]}."
-    yield f"We test its claims in parts: {tally(findings.thesis_verdicts)}"
+    yield (
+        f"That BGA beats PPA, the textbook correction, by far if more than the shares changed {_lead(parts['F2'])}; "
+        f"that it beats PPA if only the shares changed {_lead(parts['C-brier'])}."
+    )
+    yield f"We test the whole thesis in parts: {tally(findings.thesis_verdicts)}"
+
+
+def _lead(claim: dict[str, Any]) -> str:
+    if claim["verdict"] == NOT_TESTED:
+        return SAID[NOT_TESTED]
+    bga, ppa = (percent(claim["baseline"] + lead, 0) for lead in (claim["estimate"], 0))
+    return f"{SAID[claim['verdict']]} (they cut the squared error by {bga} and {ppa})"

@@ -10,7 +10,18 @@ from typing import Any
 import pandas as pd
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from reshift.report import brief, captions, effects, formatting, headlines, heiser2019, natural, sentences, tables
+from reshift.report import (
+    brief,
+    captions,
+    effects,
+    formatting,
+    headlines,
+    heiser2019,
+    leaderboard,
+    natural,
+    sentences,
+    tables,
+)
 from reshift.report.findings import Results
 from reshift.studies.entrants import label_of
 from reshift.studies.label_shift.names import cell_name, method_name
@@ -57,6 +68,7 @@ def render(findings: Results) -> str:
         brief=brief,
         headlines=headlines,
         heiser2019=heiser2019,
+        leaderboard=leaderboard,
         natural=natural,
         say=sentences,
         tables=tables,

@@ -1,8 +1,8 @@
 """The entries of `scores.adjusters`. One with settings stands for an entrant for each combination of their values."""
 
 import math
+import re
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import product
 from typing import Any
@@ -12,6 +12,7 @@ from reshift.storage.plugins import Plugin, key_of
 
 MOST_ENTRANTS = 100
 FORM = '{use: "my.py:shrink", with: {strength: [0.1, 0.5]}}'
+NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
 WORDS = {"true": True, "True": True, "false": False, "False": False, "null": None, "None": None}
 
 
@@ -53,10 +54,11 @@ def own_entries(listed: Iterable[str | Mapping[str, Any]]) -> dict[str, list[Ent
     return {name: [entry for entry in own if entry.name == name] for name in (entry.name for entry in own)}
 
 
-def _sweep(given: Mapping[str, Any]) -> tuple[str, dict[str, list[Any]]]:
-    use, settings = given.get("use"), given.get("with") or {}
-    if set(given) - {"use", "with"} or not isinstance(use, str) or not isinstance(settings, Mapping):
-        raise InputError(f"config key scores.adjusters: write {given!r:.100} in the form {FORM}")
+def _sweep(given: Any) -> tuple[str, dict[str, list[Any]]]:
+    known = isinstance(given, Mapping) and set(given) <= {"use", "with"}
+    use, settings = (given.get("use"), given.get("with") or {}) if known else (None, None)
+    if not isinstance(use, str) or not isinstance(settings, Mapping):
+        raise InputError(f"config key scores.adjusters: write {given!r:.100} as a name, or in the form {FORM}")
     grid = {name: _typed(values if isinstance(values, list) else [values]) for name, values in settings.items()}
     for name, values in grid.items():
         if not values or not str(name).isidentifier():
@@ -73,8 +75,10 @@ def _typed(value: Any) -> Any:
     if isinstance(value, dict):
         return {name: _typed(each) for name, each in value.items()}
     if isinstance(value, str):
-        for number in (int, float):
-            with suppress(ValueError):
-                return number(value)
+        if NUMBER.fullmatch(value):
+            return int(value) if value.lstrip("+-").isdigit() else _typed(float(value))
         return WORDS.get(value, value)
+    if isinstance(value, float) and not math.isfinite(value):
+        # The checked config is passed on as JSON, which has no such number.
+        raise InputError(f"config key scores.adjusters: a setting must be finite, and {value} is not")
     return value

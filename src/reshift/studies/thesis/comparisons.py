@@ -1,5 +1,6 @@
 """What each grid of split violins compares."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -34,10 +35,19 @@ COMPARISONS = {
 }
 
 
+def key_in_pair(entry: str) -> str:
+    """An entrant with settings is named as in the results, and a colon in a setting names no file."""
+    return entry if entry.endswith(")") else key_of(entry)
+
+
+def _in_file_name(key: str) -> str:
+    return re.sub(r"[^\w.-]+", "_", key.removesuffix(")"))
+
+
 def pair_comparisons(pairs: Iterable[Sequence[str]]) -> dict[str, Comparison]:
     """The further grids that the config asks for, by the name of their files."""
     return {
-        f"{left}_vs_{right}_{loss}": Comparison(loss, "all", left, right)
-        for left, right in (map(key_of, pair) for pair in pairs)
+        f"{_in_file_name(left)}_vs_{_in_file_name(right)}_{loss}": Comparison(loss, "all", left, right)
+        for left, right in (map(key_in_pair, pair) for pair in pairs)
         for loss in ("brier", "log_loss")
     }

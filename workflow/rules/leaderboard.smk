@@ -1,0 +1,47 @@
+STANDINGS = ["leaderboard", "comparisons", "by_dataset"]
+
+
+rule rank_adjusters:
+    """All entrants ranked, every pair of them, and each on each dataset. One job writes the tables and their LaTeX."""
+    input:
+        points=rules.gather_points.output.points,
+        times=for_each_item(rules.score_dataset.output.times),
+        own_times=for_each_own_batch(rules.score_own_adjuster.output.times),
+    output:
+        tables=[OUT / f"thesis/{name}.parquet" for name in STANDINGS],
+        exports=[shown(OUT / f"{name}.csv") for name in STANDINGS],
+        latex=[shown(OUT / f"tables/{name}.tex") for name in STANDINGS],
+        timings=shown(OUT / "times.csv"),
+    params:
+        resamples=config["claims"]["resamples"],
+        seed=config["seed"],
+        code=code_of("rank_adjusters"),
+    log:
+        OUT / "logs/leaderboard.log",
+    resources:
+        mem_mb=4000,
+        runtime=30,
+    conda:
+        ENVIRONMENT
+    script:
+        "../../scripts/rank_adjusters.py"
+
+
+rule draw_leaderboard:
+    """The ranking, and every entrant's gain against the error in the shares."""
+    input:
+        leaderboard=OUT / "thesis/leaderboard.parquet",
+    output:
+        figures=figure_files(FIGURES, ["ranking", "gain_by_error"]),
+    params:
+        style=STYLE,
+        code=code_of("draw_leaderboard"),
+    log:
+        OUT / "logs/figures/leaderboard.log",
+    resources:
+        mem_mb=1000,
+        runtime=30,
+    conda:
+        ENVIRONMENT
+    script:
+        "../../scripts/draw_leaderboard.py"
