@@ -17,6 +17,7 @@ from scipy.special import softmax
 from threadpoolctl import threadpool_limits
 
 import reshift
+from benchmarks.adversary import promise_case
 from benchmarks.inputs import group_means
 from reshift.core.adjust.adjusters import METHODS, Rule, Task
 from reshift.core.adjust.certificate import certify
@@ -28,6 +29,8 @@ from reshift.core.calibrate.calibrators import CALIBRATIONS
 from reshift.core.errors import RowError
 from reshift.core.estimate.estimators import ESTIMATORS
 
+# Seeds from here on put the public promises to the worst labels.
+PROMISES = 10**9
 # Problems that earlier solvers failed on. Every run includes them.
 HARD_SEEDS = (
     *(547, 708, 731, 852, 1600, 2817, 6625, 6830, 9600, 12032, 13888, 26869, 33149, 39682, 53002, 66364, 80480),
@@ -224,6 +227,8 @@ def outcome(seed: int) -> str:
     try:
         with warnings.catch_warnings(action="ignore"):
             warnings.simplefilter("error", RuntimeWarning)
+            if seed >= PROMISES:
+                return promise_case(rng)
             if seed < 0:
                 return totals_case(rng)
             return estimation_case(rng) if seed % 8 == 7 else adjustment_case(rng)
@@ -237,7 +242,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", type=int)
     cases = parser.parse_args().cases
-    seeds = sorted({*range(-(cases // 4), cases - cases // 4), *HARD_SEEDS})
+    quarter = cases // 4
+    seeds = sorted({*range(-quarter, cases - 2 * quarter), *range(PROMISES, PROMISES + quarter), *HARD_SEEDS})
     with ProcessPoolExecutor(initializer=threadpool_limits, initargs=(1,)) as pool:
         outcomes = Counter(pool.map(outcome, seeds, chunksize=100))
     for name, count in sorted(outcomes.items()):
