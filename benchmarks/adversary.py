@@ -33,7 +33,9 @@ class Stated:
         def share(low: float, high: float) -> Any:
             return low if low == high else None if (low, high) == (0, 1) else (low, high)
 
-        rows = [dict(enumerate(map(share, *ends))) for ends in zip(self.lower.tolist(), self.upper.tolist(), strict=True)]
+        rows = [
+            dict(enumerate(map(share, *ends))) for ends in zip(self.lower.tolist(), self.upper.tolist(), strict=True)
+        ]
         return rows[0] if self.codes is None else {f"g{group}": row for group, row in enumerate(rows)}
 
 

@@ -15,7 +15,7 @@ from reshift.core.correct.correction import Correction
 from reshift.core.correct.groups import Grouping
 from reshift.core.correct.rescaling import Rescaling
 from reshift.core.errors import InputError
-from reshift.inputs.groups import CROSSED_COLUMNS, UNNAMED, _named_columns, read_prior
+from reshift.inputs.groups import CROSSED_COLUMNS, UNNAMED, named_columns, read_prior
 from reshift.inputs.matching import positions_of
 from reshift.inputs.predictions import Predictions
 from reshift.inputs.rows import read_weights
@@ -57,7 +57,7 @@ def calibrated(adjuster: Any, probs: Any, sample_weight: Any, by: Any) -> Start:
 
 def _with_one_name(step: Rescaling, grouping: Grouping, by: Any) -> tuple[Rescaling, Any]:
     """One column may serve both steps. If only one of them knows its name, the other learns it."""
-    (name, column), *others = _named_columns(by)
+    (name, column), *others = named_columns(by)
     if not others and name is None:
         return step, {grouping.by: column}
     if not others and grouping.by == UNNAMED:
@@ -72,7 +72,7 @@ def _prior_beside(predictions: Predictions, prior: Any, by: Any, taken: Grouping
         return read_prior(predictions, prior, by, weights)
     except InputError:
         names = [taken.by, *str(taken.by).split(CROSSED_COLUMNS)]
-        others = {name: column for name, column in _named_columns(by) if str(name) not in names}
+        others = {name: column for name, column in named_columns(by) if str(name) not in names}
         with suppress(InputError):
             return read_prior(predictions, prior, others or None, weights)
         raise

@@ -22,7 +22,7 @@ from reshift.core.correct.showing import lines_of
 from reshift.core.errors import InputError, look_up, warn
 from reshift.core.names import listed
 from reshift.inputs.frames import is_pandas, numbers_and_names
-from reshift.inputs.groups import CROSSED_COLUMNS, _named_columns, read_groups
+from reshift.inputs.groups import CROSSED_COLUMNS, named_columns, read_groups
 from reshift.inputs.predictions import Predictions
 from reshift.inputs.words import meaning
 from reshift.storage.corrections import read_correction, write_correction
@@ -40,7 +40,7 @@ def checked_unknown(unknown: Unknown) -> Unknown:
 
 def columns_for(by: Any, names: list[str]) -> dict[str, Any]:
     """Those columns of `by` that one step needs, where the other step needs others."""
-    given = {str(name): column for name, column in _named_columns(by)}
+    given = {str(name): column for name, column in named_columns(by)}
     try:
         return {
             name: given[name] if name in given else {part: given[part] for part in name.split(CROSSED_COLUMNS)}
