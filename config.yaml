@@ -158,6 +158,7 @@ robustness:
 
 natural:
   tasks: null             # names such as flights; null is all 20
+  tables: {}              # your own, such as {mine: {file: sales.csv, label: y, period: month, drop: [id]}}; or site in place of period
   learners: [logistic, boosting]  # or your own
   min_environment_rows: 200  # a period or site with fewer rows is left out
   max_home_rows: 12000    # of the periods or sites that the models learn from

@@ -5,13 +5,13 @@ from pathlib import Path
 from reshift.pipeline.scripting import run_script
 from reshift.settings import Natural
 from reshift.sources.natural import fit_task
-from reshift.sources.natural_tasks import NaturalTask
+from reshift.sources.natural_tasks import NaturalTask, OwnTask
 from reshift.storage.natural import write_natural
 from reshift.storage.results import write_results
 from reshift.studies.natural.scores import score_built_in
 
 
-def main(predictions: Path, scores: Path, task: NaturalTask, natural: Natural, seed: int) -> None:
+def main(predictions: Path, scores: Path, task: NaturalTask | OwnTask, natural: Natural, seed: int) -> None:
     dataset = fit_task(task, natural, seed)
     write_natural(predictions, dataset)
     write_results(scores, score_built_in(dataset, natural, seed))

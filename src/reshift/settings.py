@@ -41,6 +41,7 @@ Count = Annotated[int, Field(ge=1)]
 Share = Annotated[float, Field(gt=0, lt=1)]
 Size = Annotated[float, Field(ge=0)]
 Text = Annotated[str, Field(min_length=1)]
+Name = Annotated[str, Field(pattern=r"^[\w-]+$")]
 Address = Annotated[str, Field(pattern=r"^https?://.*\{name\}")]
 
 
@@ -211,7 +212,7 @@ class OwnLogits(Section):
 
 class LabelShift(Trials):
     datasets: Distinct[str]
-    logits: dict[Annotated[str, Field(pattern=r"^[\w-]+$")], OwnLogits]
+    logits: dict[Name, OwnLogits]
     folder: OrNull[Text]
     address: Address
     networks_folder: OrNull[Text]
@@ -232,8 +233,23 @@ class Robustness(Section):
     standard_errors: Annotated[float, Field(gt=0)]
 
 
+class NaturalTable(Section):
+    file: Text
+    label: Text = "label"
+    period: OrNull[Text] = None
+    site: OrNull[Text] = None
+    drop: Distinct[str] = []
+
+    @model_validator(mode="after")
+    def _consistent(self) -> "NaturalTable":
+        if (self.period is None) == (self.site is None):
+            raise ValueError("name a column as either period or site")
+        return self
+
+
 class Natural(Section):
     tasks: OrNull[Distinct[str]]
+    tables: dict[Name, NaturalTable]
     learners: Some[str]
     min_environment_rows: Count
     max_home_rows: Annotated[int, Field(ge=100)]
@@ -296,5 +312,8 @@ class Settings(Experiment):
 
     def runs(self, study: Study) -> bool:
         """A study with nothing to run on is switched off too."""
-        empty = {"label_shift": not self.label_shift.datasets, "natural": self.natural.tasks == []}
+        empty = {
+            "label_shift": not self.label_shift.datasets,
+            "natural": self.natural.tasks == [] and not self.natural.tables,
+        }
         return study in self.studies and not empty.get(study, False)

@@ -1,4 +1,5 @@
-from reshift.pipeline.provenance import provenance
+from reshift.pipeline.origins import commit_of
+from reshift.pipeline.provenance import own_files, provenance
 
 THEORY = [*rules.compute_tables.output, *rules.draw_theory.output]
 # Each study's results, which the report shows.
@@ -24,11 +25,33 @@ THESIS_LATEX = ["counts", "readings", *([] if SETTINGS.on_own_data_alone else ["
 LATEX = ["claims", *(THESIS_LATEX if SETTINGS.runs("thesis") else [])]
 
 
+rule record_provenance:
+    """The commit, the seed, the versions, the config, and the checksums of the user's own code and tables."""
+    output:
+        recorded=shown(OUT / "provenance.json"),
+    params:
+        commit=lambda wildcards: commit_of(BASE),
+        settings=provenance(SETTINGS),
+        files=lambda wildcards: [str(path) for path in checked(own_files, SETTINGS)],
+        stamp=lambda wildcards: stamps(own_files(SETTINGS)),
+        code=code_of("record_provenance"),
+    log:
+        OUT / "logs/provenance.log",
+    resources:
+        mem_mb=1000,
+        runtime=30,
+    conda:
+        ENVIRONMENT
+    script:
+        "../../scripts/record_provenance.py"
+
+
 rule write_report:
     """The verdicts as a table, the main tables as LaTeX, and everything as one page."""
     input:
         # Unnamed, because in a named list Snakemake forgets which of two twin rules a figure came from.
         [path for study, paths in SHOWN.items() if SETTINGS.runs(study) for path in paths],
+        rules.record_provenance.output,
     output:
         page=shown(OUT / "report.html"),
         claims=shown(OUT / "claims.csv"),

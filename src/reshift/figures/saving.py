@@ -1,7 +1,10 @@
 """Writing drawings to the files that a rule asks for."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+
+from fontTools import subset
 
 from reshift.figures.theme import Drawing, Look, looking, write
 from reshift.settings import Style
@@ -10,7 +13,7 @@ from reshift.storage.results import write_csv
 
 def draw_files(paths: Sequence[Path], style: Style, draw: Callable[[str], Drawing]) -> None:
     """Each stem among the paths is drawn once. A .csv file gets its numbers, and any other its picture."""
-    with looking(Look(**dict(style))):
+    with looking(Look(**dict(style))), _plain_fonts():
         for stem in dict.fromkeys(path.stem for path in paths):
             drawing = draw(stem)
             for path in (path for path in paths if path.stem == stem):
@@ -18,5 +21,26 @@ def draw_files(paths: Sequence[Path], style: Style, draw: Callable[[str], Drawin
                     write_csv(path, drawing.numbers)
                     continue
                 write(drawing.figure, path)
-                # The first drawing settled the layout, which takes half of the time.
-                drawing.figure.set_layout_engine("none")
+                # The first drawing settled the layout. With "none" in place of None, each file is drawn twice.
+                drawing.figure.set_layout_engine(None)
+
+
+@contextmanager
+def _plain_fonts() -> Iterator[None]:
+    """Embed fonts without their rules for placing glyphs.
+
+    A PDF places each glyph itself, and trimming those rules to its glyphs takes a quarter of a figure's time.
+    Matplotlib has no setting for this, but starts from fontTools' defaults.
+    """
+    usual = subset.Options
+
+    def options(**given: object) -> subset.Options:
+        chosen = usual(**given)
+        chosen.drop_tables += ["GDEF", "GPOS", "GSUB", "MATH", "kern"]
+        return chosen
+
+    subset.Options = options
+    try:
+        yield
+    finally:
+        subset.Options = usual

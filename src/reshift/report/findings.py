@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from reshift.storage.results import read_results
+from reshift.storage.versions import read_json
 from reshift.studies.thesis.choices import MAIN_READING
 from reshift.studies.verdicts import VERDICT_COLUMNS
 
@@ -32,6 +33,10 @@ class Results:
             stored = self._files.get(f"{name}.parquet")
             self._tables[name] = read_results(stored) if stored else pd.read_csv(self._files[f"{name}.csv"])
         return self._tables[name]
+
+    @property
+    def provenance(self) -> dict[str, Any]:
+        return read_json(self._files["provenance.json"], "provenance")
 
     def image(self, name: str) -> bytes:
         return self._files[f"{name}.png"].read_bytes()

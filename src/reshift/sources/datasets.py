@@ -22,15 +22,13 @@ log = logging.getLogger(__name__)
 
 def read_raw(path: Path, settings: Datasets) -> RawDataset:
     table = read_table(path, settings.encoding)
-    # A column with no name is a saved index, or what a trailing separator leaves.
-    named = [column for column, name in enumerate(table.names) if name and not name.startswith("__index_level_")]
     dropped = {table.find(name) for name in settings.drop}
-    columns = [column for column in named if column not in dropped]
+    columns = [column for column in named_columns(table) if column not in dropped]
     if len(columns) < 2:
         raise InputError(f"{table.source} needs a column of labels, and one of features at least")
     label = columns[-1] if settings.label is None else table.require(settings.label, "the key datasets.label")
-    features = {table.names[column]: _feature(table, column) for column in columns if column != label}
-    labels = _categories(table, label).rename(table.names[label])
+    features = {table.names[column]: feature(table, column, "datasets.drop") for column in columns if column != label}
+    labels = categories(table, label).rename(table.names[label])
     if unlabelled := labels.isna().sum():
         log.warning("%s: %d rows have no label in the column %r, and are left out", path, unlabelled, labels.name)
     name = path.relative_to(Path(str(settings.folder)).expanduser())
@@ -39,7 +37,12 @@ def read_raw(path: Path, settings: Datasets) -> RawDataset:
     return RawDataset((name.with_suffix("") if alone else name).as_posix(), pd.DataFrame(features), labels)
 
 
-def _categories(table: Table, column: int) -> pd.Series:
+def named_columns(table: Table) -> list[int]:
+    """A column with no name is a saved index, or what a trailing separator leaves."""
+    return [column for column, name in enumerate(table.names) if name and not name.startswith("__index_level_")]
+
+
+def categories(table: Table, column: int) -> pd.Series:
     """Spellings of one value agree. "None" is a value here, as it often names a class."""
     codes, values = pd.factorize(table.text(column).to_pandas())
     spelling = {plain(value): value for value in sorted(values, reverse=True)}
@@ -47,19 +50,20 @@ def _categories(table: Table, column: int) -> pd.Series:
     return pd.Series(np.array(known, object)[codes])
 
 
-def _feature(table: Table, column: int) -> pd.Series:
+def feature(table: Table, column: int, dropping: str) -> pd.Series:
+    """`dropping` is the config key that leaves a column out."""
     kind = table.cells.column(column).type
     if pa.types.is_floating(kind) or pa.types.is_integer(kind):
         return table.cells.column(column).to_pandas().astype(float)
     if pa.types.is_dictionary(kind):
-        return _categories(table, column)
+        return categories(table, column)
     try:
         return pd.Series(table.numbers(column, missing_allowed=True))
     except InputError as error:
-        cells = _categories(table, column)
+        cells = categories(table, column)
         numeric = cells.dropna().astype(str).str.fullmatch(NUMBER_LIKE).mean()
         if numeric > MOSTLY:
-            raise InputError(f"{error}; mend the cell, or name the column in datasets.drop") from None
+            raise InputError(f"{error}; mend the cell, or name the column in {dropping}") from None
         if numeric > 0:
             log.warning("%s; so that column is taken for categories", error)
         return cells

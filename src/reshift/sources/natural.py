@@ -18,7 +18,8 @@ from reshift.core.arrays import Floats, Integers, class_shares, deal, rows_by_co
 from reshift.core.errors import InputError
 from reshift.core.seeds import random_stream, small_seed
 from reshift.sources.learners import fit_and_predict
-from reshift.sources.natural_tasks import NaturalTask
+from reshift.sources.natural_tasks import NaturalTask, OwnTask
+from reshift.sources.own_tasks import read_own_task
 from reshift.storage.natural import SPARE, VALIDATION, NaturalDataset
 from reshift.storage.plugins import key_of
 
@@ -40,9 +41,9 @@ DERIVED: dict[str, Callable[[pd.DataFrame], pd.Series]] = {
 }
 
 
-def fit_task(task: NaturalTask, settings: Natural, seed: int) -> NaturalDataset:
+def fit_task(task: NaturalTask | OwnTask, settings: Natural, seed: int) -> NaturalDataset:
     rng = random_stream(seed, "natural", task.name)
-    frame, named_labels, environments = _load(task)
+    frame, named_labels, environments = read_own_task(task) if isinstance(task, OwnTask) else _load(task)
     names, members = _environments(environments, task.kind, settings.min_environment_rows)
     if len(names) < 2:
         raise InputError(f"{task.name} has fewer than two environments; lower natural.min_environment_rows")

@@ -1,12 +1,13 @@
 """The list of tasks whose class shares move by themselves."""
 
 import csv
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from reshift.core.errors import InputError
 from reshift.core.names import NameIndex
+from reshift.settings import NaturalTable
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,31 @@ class NaturalTask:
     # Identifiers, and columns that leak the label.
     drop: str
     note: str
+
+
+@dataclass(frozen=True)
+class OwnTask:
+    """A user's table, as the key natural.tables describes it."""
+
+    name: str
+    file: str
+    label: str
+    split: str
+    kind: str
+    drop: list[str]
+
+
+def own_tasks(tables: Mapping[str, NaturalTable]) -> dict[str, OwnTask]:
+    tasks, shipped = {}, natural_tasks()
+    for name, table in tables.items():
+        if name in shipped:
+            raise InputError(f"config key natural.tables: the name {name!r} is taken; choose another")
+        file = Path(table.file).expanduser()
+        if not file.is_file():
+            raise InputError(f"config key natural.tables.{name}.file: there is no file {file}")
+        split, kind = (table.period, "time") if table.period else (table.site, "site")
+        tasks[name] = OwnTask(name, str(file), table.label, str(split), kind, table.drop)
+    return tasks
 
 
 def natural_tasks(names: Sequence[str] | None = None) -> dict[str, NaturalTask]:

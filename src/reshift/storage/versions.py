@@ -17,6 +17,7 @@ VERSIONS = {
     "logits": 1,
     "manifest": 1,
     "natural": 1,
+    "provenance": 1,
     "recalibrator": 1,
     "table": 1,
 }

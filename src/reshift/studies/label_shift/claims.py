@@ -38,12 +38,13 @@ class _Medians:
     """Each method's median over a cell's trials: as they are, then in each resample of the units."""
 
     def __init__(self, cell: pd.DataFrame, metric: str, counts: Floats) -> None:
-        self._table = by_trial(cell, metric)
-        self._counts, self._units = counts, pd.factorize(self._table.index.get_level_values("unit"))[0]
+        table = by_trial(cell, metric)
+        self._values = dict(zip(table.columns, table.to_numpy().T, strict=True))
+        self._counts, self._units = counts, pd.factorize(table.index.get_level_values("unit"))[0]
         self._known: dict[Method, Floats] = {}
 
     def best(self, *methods: Method) -> Floats:
-        medians = [self._median(method) for method in methods if method in self._table]
+        medians = [self._median(method) for method in methods if method in self._values]
         if not medians:
             raise _NotRunError(f"{methods[0][0]} is not run with the calibration {methods[0][1]}")
         best = np.min(medians, axis=0)
@@ -52,7 +53,7 @@ class _Medians:
 
     def _median(self, method: Method) -> Floats:
         if method not in self._known:
-            self._known[method] = resampled_medians(self._counts, self._units, self._table[method].to_numpy())
+            self._known[method] = resampled_medians(self._counts, self._units, self._values[method])
         return self._known[method]
 
 

@@ -5,7 +5,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.stats import wilcoxon
+from scipy.stats import rankdata, wilcoxon
+
+from reshift.core.arrays import Booleans, Floats
 
 CELL = ["dataset", "shift", "parameter", "n"]
 METHOD = ["estimator", "calibration"]
@@ -22,24 +24,27 @@ def summarise(trials: pd.DataFrame, headlines: Sequence[tuple[Any, ...]]) -> pd.
     parts = []
     for key, cell in trials.groupby(CELL, sort=False):
         methods = cell.groupby(METHOD, sort=False)
-        part = pd.DataFrame({"trials": methods.size(), "failed": methods.size() - methods["mse"].count()})
+        sizes = methods.size()
+        part = {"trials": sizes, "failed": sizes - methods["mse"].count()}
         for metric, sign in (("mse", 1), ("accuracy_change", -1)):
-            table = by_trial(cell, metric)
-            ranks = table.rank(axis=1)
-            best = table[min(table, key=lambda method: (ranks[method].median(), ranks[method].mean()))]
-            part[metric], part[f"{metric}_rank"] = sign * table.median(), ranks.median()
-            part[f"{metric}_tied"] = table.apply(_ties_with, best=best)
-        described = dict(zip(CELL, key, strict=True), headline=key in headlines)
-        parts.append(part.reset_index().assign(**described, first_class_share=cell["first_class_share"].mean()))
+            table = by_trial(cell, metric)[sizes.index].to_numpy()
+            ranks = rankdata(table, axis=1)
+            median_ranks = np.median(ranks, axis=0)
+            best = table[:, np.lexsort([ranks.mean(0), median_ranks])[0]]
+            part[metric], part[f"{metric}_rank"] = sign * np.median(table, axis=0), median_ranks
+            part[f"{metric}_tied"] = _ties_with(table, best)
+        part |= dict(zip(CELL, key, strict=True), headline=key in headlines)
+        parts.append(pd.DataFrame(part | {"first_class_share": cell["first_class_share"].mean()}).reset_index())
     return pd.concat(parts, ignore_index=True)
 
 
-def _ties_with(method: pd.Series, best: pd.Series) -> bool:
-    """Whether a one-sided Wilcoxon signed-rank test fails to show that the method is worse than the best."""
-    differences = (method - best).dropna()
-    differences = differences[differences != 0]
-    if differences.empty:
-        return bool(np.isfinite(method).any())
-    return bool(
-        wilcoxon(differences.clip(-1e300, 1e300), alternative="greater", method="asymptotic").pvalue >= SIGNIFICANCE
-    )
+def _ties_with(table: Floats, best: Floats) -> Booleans:
+    """For each method, whether a one-sided Wilcoxon signed-rank test fails to show that it is worse than the best."""
+    # The test leaves out the trials without a difference, and so those in which both failed.
+    with np.errstate(invalid="ignore"):
+        differences = np.nan_to_num(table - best[:, None])
+    tied, differs = np.isfinite(table).any(0), differences.any(0)
+    if differs.any():
+        tested = wilcoxon(differences[:, differs], alternative="greater", method="asymptotic")
+        tied[differs] = tested.pvalue >= SIGNIFICANCE
+    return tied
