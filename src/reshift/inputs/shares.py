@@ -72,6 +72,8 @@ def in_class_order(given: Any, classes: Classes, what: str, orders: dict[Any, An
         return ByName(None if place is None else values[place] for place in orders[keys])
     if isinstance(given, list | tuple):
         classes.require_order(what)
+    if classes.one_column and isinstance(given, float) and 0 <= given <= 1:
+        return [1 - given, given]
     is_one = isinstance(given, str | float | int | np.generic) or getattr(given, "ndim", None) == 0
     return ByName([None, given]) if classes.one_column and is_one else given
 
