@@ -116,6 +116,7 @@ CASES = {
     "costs whose headings disagree": costing(
         "truth,true good,true bad\ngood,0,2\nbad,1,0", refusal="headings disagree"
     ),
+    "costs of the classes 0 and 1": Case(ONE, "0.45", costs="response,0,1\n0,0,2\n1,1,0", decisions=[0, 1, 1, 1, 1, 0]),
     "costs in dollars": costing("truth,good,bad\ngood,$0,1\nbad,$2,0", refusal="'$0' is not a number"),
     "costs that leave out a class": costing("truth,good,bad\ngood,0,1", refusal="leaves out 'bad'"),
 }
@@ -138,7 +139,7 @@ def through_python(case):
         prior = {name: float(share) for name, share in re.findall(r"(\w+)=([\d.]+)", case.prior)} or float(case.prior)
     adjusted = reshift.adjust(probs, prior, loss="log", sample_weight=case.weights, **options)
     if case.costs:
-        adjusted["decision"] = reshift.decide(adjusted, pd.read_csv(io.StringIO(case.costs)))
+        return pd.DataFrame(adjusted).assign(decision=reshift.decide(adjusted, pd.read_csv(io.StringIO(case.costs))))
     return pd.DataFrame(adjusted)
 
 

@@ -60,3 +60,14 @@ def test_a_column_that_pandas_has_called_0():
     )
     with pytest.raises(reshift.InputError, match=r"classes=\[other, own\]"):
         reshift.adjust(ROWS["s"].rename(0), {0: 0.7, 1: 0.3})
+
+
+def test_a_series_holds_the_positive_share_unless_it_is_named_after_a_class():
+    shares = pd.Series({"x": 0.2, "y": 0.2}, name="negative")
+    for classes, mean in ((None, 0.2), (["negative", "neutral"], 0.8)):
+        adjusted = reshift.adjust(ROWS["s"], shares, by=ROWS["state"], classes=classes, loss="log")
+        assert adjusted.mean() == pytest.approx(mean)
+
+
+def test_a_decision_may_be_called_action():
+    assert reshift.decide([0.2, 0.6], pd.DataFrame({"action": [1, 0], "wait": [0, 2]})) == ["wait", "action"]

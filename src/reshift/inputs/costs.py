@@ -89,7 +89,7 @@ def _without_marker(name: Any) -> str:
 def _of_pairs(sheet: Sheet, classes: Classes) -> Costs | None:
     """A table in long form: a true class, a decision and a cost in each row. A right decision may be left out."""
     by_role = {_role(heading): heading for heading in sheet.columns if not classes.knows(heading)}
-    if not {"truth", "decision"} <= set(by_role):
+    if not {"truth", "decision"} <= set(by_role) or _index_names_rows(sheet):
         return None
     others = [each for each in sheet.columns if _role(each) is None and sheet.holds_numbers(each)]
     amounts = [each for each in others if _COSTS.intersection(words(each))]
@@ -112,7 +112,10 @@ def _of_pairs(sheet: Sheet, classes: Classes) -> Costs | None:
 
 def _of_grid(sheet: Sheet, classes: Classes) -> Costs:
     key = _key(sheet, classes)
-    headings = [heading for heading in sheet.columns if heading not in (key, "") and sheet.holds_numbers(heading)]
+    headings = [heading for heading in sheet.columns if heading != key and sheet.holds_numbers(heading)]
+    if sheet.row_number is not None and "" in headings:
+        # pandas and R save the rows' numbers under no heading.
+        headings.remove("")
     if not headings:
         raise InputError(f"{sheet.source} has no column of costs; {LAYOUT}")
     matrix = np.array([_numbers(sheet, heading) for heading in headings]).T
@@ -130,16 +133,27 @@ def _of_grid(sheet: Sheet, classes: Classes) -> Costs:
     return Costs(decisions, matrix[_order(truths, classes, sheet.source)], reading)
 
 
+def _index_names_rows(sheet: Sheet) -> bool:
+    index = sheet.index
+    return index is not None and (index != list(range(len(index))) or sheet.index_names[0] is not None)
+
+
+def _numbers_name_rows(sheet: Sheet, heading: Any, classes: Classes) -> bool:
+    """Numbers under "action" or "true" may be classes, or the costs of a decision of that name."""
+    others = [each for each in sheet.columns if each != heading and sheet.holds_numbers(each)]
+    return len(others) > 1 and _name_the_classes(
+        others if _role(heading) == "decision" else sheet.keys(heading), classes
+    )
+
+
 def _key(sheet: Sheet, classes: Classes) -> Any:
     """The heading of the column that names the rows. None if a frame's index does, or nothing."""
-    index = sheet.index
-    if index is not None and (index != list(range(len(index))) or sheet.index_names[0] is not None):
+    if _index_names_rows(sheet):
         return None
-    first = next(iter(sheet.columns), None)
+    index, first = sheet.index, next(iter(sheet.columns), None)
     texts = [heading for heading in sheet.columns if not sheet.holds_numbers(heading)]
-    for heading in (each for each in sheet.columns if not classes.knows(each)):
-        # A decision may be called "estimate", so that heading names the rows only over text, or in the corner.
-        if _role(heading) == "truth" or (_role(heading) and heading in (first, *texts)) or heading == "class":
+    for heading in (each for each in sheet.columns if _role(each) or each == "class"):
+        if not classes.knows(heading) and (heading in texts or _numbers_name_rows(sheet, heading, classes)):
             return heading
     # A file's first column may hold the classes 0 and 1. A frame has its index for that.
     corner = [] if sheet.row_number is None else [first]

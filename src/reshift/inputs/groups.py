@@ -198,7 +198,8 @@ def _table_of(prior: Any, grouping: GroupColumns, classes: Classes) -> ShareTabl
     if is_named(prior) and not is_series:
         return None
     sheet = Sheet.of(
-        prior.to_frame(prior.name if isinstance(prior.name, str) else "rate") if is_series else prior, "prior"
+        prior.to_frame(prior.name if prior.name and isinstance(prior.name, str) else "rate") if is_series else prior,
+        "prior",
     )
     if sheet is None:
         raise InputError("with `by`, prior must be a frame indexed by group, or a dict of shares by group")

@@ -37,21 +37,25 @@ class ShareTable:
     # A Series holds the positive class's shares, unless its name is a class.
     is_series: bool = False
 
-    def numeric(self, rows: Sequence[int] | None = None) -> list[Any]:
-        free = (each for each in self.sheet.columns if each not in (*self.key, self.total, ""))
-        return [heading for heading in free if self.sheet.holds_numbers(heading, rows)]
+    @property
+    def free(self) -> list[Any]:
+        return [heading for heading in self.sheet.columns if heading not in (*self.key, self.total, "")]
 
     @property
     def likely_classes(self) -> list[Any]:
         """What to look for among a file's columns. A class that is left out here is found by the sums to 1."""
         if self.columns:
             return [name or heading for heading, name in self.columns.items()]
-        return [heading for heading in self.numeric() if not names_no_class(heading)] or self.numeric()
+        numeric = list(filter(self.sheet.holds_numbers, self.free))
+        return [heading for heading in numeric if not names_no_class(heading)] or numeric
 
     def read(self, rows: Sequence[int], groups: Sequence[Any], classes: Classes) -> Shares:
         """The shares in these rows, which are the groups'. No other row is examined."""
         cells = _Cells(self, rows, lambda place: f"{self.sheet.place(rows[place])}, group {groups[place]!r:.60}")
-        others = [] if self.columns else self.numeric(rows) or self.numeric()
+        free = [] if self.columns else self.free
+        # If no column holds a number in these rows, the first cell that should is the one to refuse.
+        others = [each for each in free if classes.knows(each) or self.sheet.holds_numbers(each, rows)]
+        others = others or list(filter(self.sheet.holds_numbers, free))
         if not (others or self.columns):
             raise InputError(f"{self.sheet.source} has no column of shares; found {listed(list(self.sheet.columns))}")
         chosen = list(self.columns) or (_for_one_column if classes.one_column else _for_columns)(others, classes)
@@ -66,15 +70,21 @@ class ShareTable:
 
     def _order(self, chosen: list[Any], classes: Classes) -> list[int | None]:
         names = [self.columns.get(heading) or heading for heading in chosen]
-        if classes.one_column and len(names) == 1 and not self.columns.get(chosen[0]):
-            bare = _PERCENT.sub("", _PER_SO_MANY.sub("", _UNIT_IN_BRACKETS.sub("", str(names[0])))).strip(" _()[]")
-            names = names if classes.knows(names[0]) or not isinstance(names[0], str) else [bare]
-            if (self.columns or self.is_series) and not (isinstance(names[0], str) and classes.sides(names)):
+        only = names[0]
+        if classes.one_column and chosen == [only] and isinstance(only, str) and not classes.knows(only):
+            names = [_without_unit(only)]
+            if self.is_series or (self.columns and not classes.sides(names)):
                 return [None, 0]
         try:
             return order_of_shares(names, classes, self.sheet.source)
         except InputError as error:
             raise InputError(f"{error}; or {CHOOSE}") from None
+
+
+def _without_unit(heading: str) -> str:
+    for unit in (_UNIT_IN_BRACKETS, _PER_SO_MANY, _PERCENT):
+        heading = unit.sub("", heading)
+    return heading.strip(" _()[]")
 
 
 def _for_columns(numeric: list[Any], classes: Classes) -> list[Any]:
