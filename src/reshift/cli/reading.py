@@ -21,6 +21,7 @@ from reshift.core.errors import ConvergenceError, GroupError, InputError, RowErr
 from reshift.core.names import is_missing, plain
 from reshift.inputs.classes import Classes
 from reshift.inputs.columns import ClassColumns
+from reshift.inputs.finding import classes_in_labels
 from reshift.inputs.groups import CROSSED_COLUMNS, CROSSED_VALUES
 from reshift.inputs.labels import LabelReader
 from reshift.inputs.predictions import Container, Predictions
@@ -283,11 +284,7 @@ def with_classes_of_labels(file: TableFile, reading: Reading) -> PredictionsFile
     """The classes are learnt from the labels, and from the columns that complete their sums to 1."""
     label = file.head.require(str(reading.label), "--label")
     values = {value: None for piece in file.pieces() for value in piece.categories(label, blank_allowed=True)[0]}
-    spellings = {plain(value): value for value in reversed(values)}
-    exact = [value for value in values if file.head.index.matches(value) or spellings[plain(value)] == value]
-    classes = [value for value in exact if not is_missing(value) or (value and file.head.index.matches(value))]
-    if not classes:
-        raise InputError(f"{file.source}: the column {file.head.names[label]!r} holds no label")
+    classes = classes_in_labels(list(values), file.head, label)
     # Labels come in no order, so columns that do not name their classes follow the sorted classes.
     if all(plain(name).lstrip("-").isdigit() for name in classes):
         classes.sort(key=lambda name: int(plain(name)))

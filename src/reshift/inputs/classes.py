@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from reshift.core.caching import cached_property
 from reshift.core.errors import InputError, warn
-from reshift.core.names import NameIndex, listed
+from reshift.core.names import NameIndex, listed, plain
 from reshift.inputs.matching import find_classes, positions_of
 from reshift.inputs.words import class_of_column, hints_at_negative, meaning
 
@@ -56,8 +57,12 @@ class Classes(Sequence[Any]):
 
     def knows(self, name: object) -> bool:
         """Whether a class goes by this name, so that no list of words may say otherwise."""
+        return self._known.find_class(name) is not None
+
+    @cached_property
+    def _known(self) -> NameIndex:
         known = [self.positive, self.names[0] if self.stated[0] else None, *self.labels] if self.one_column else self
-        return NameIndex(each for each in known if each is not None).find_class(name) is not None
+        return NameIndex({plain(each): each for each in known if each is not None}.values())
 
     def order(self, keys: Sequence[Any], what: str) -> list[int | None]:
         """For each class, the place of its key. Beside one column a class may go unnamed, and then has None."""

@@ -87,6 +87,9 @@ class ClassColumns:
         except RowError as error:
             raise self.table.fault(error.row, [column], error.problem) from None
 
+    def _columns_of(self, place: int) -> list[int]:
+        return self.columns if self.one_column else [self.columns[place]]
+
     def replaced_by(self, piece: Table, probs: Floats) -> dict[int, Any]:
         return dict(zip(self.columns, self.scale * probs.T[-len(self.columns) :], strict=True))
 
@@ -134,6 +137,9 @@ class RecordColumns(ClassColumns):
     @property
     def one_column(self) -> bool:
         return False
+
+    def _columns_of(self, place: int) -> list[int]:
+        return self.columns
 
     def _records(self, piece: Table) -> list[Any]:
         if len(self.columns) == 1:

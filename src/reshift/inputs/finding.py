@@ -52,16 +52,26 @@ def labelled_columns(
 ) -> tuple[ClassColumns, Integers]:
     """The probability columns of the classes that the label column names, and each row's class."""
     values, codes = table.categories(label, blank_allowed=missing_allowed)
-    # A label such as NA is a class only if a column of that name completes the sums.
-    classes = [value for value in values if not is_missing(value) or (value and table.index.matches(value))]
-    if not classes:
-        raise InputError(f"{table.source}: the column {table.names[label]!r} holds no label")
+    classes = classes_in_labels(values, table, label)
     try:
         found = class_columns(table, classes, [label, *others], logits=logits)
     except NoColumnError as error:
         row = int((codes == values.index(error.missing)).argmax())
         raise table.fault(row, [label], str(error).removeprefix(f"{table.source}: ")) from None
     return found, found.labels(label, missing_allowed=missing_allowed)
+
+
+def classes_in_labels(labels: Sequence[str], table: Table, column: int) -> list[str]:
+    """The classes among a column's distinct labels. A second spelling, or NA, is one only if a column has that name."""
+    first = {plain(label): label for label in reversed(labels)}
+    classes = [
+        label
+        for label in labels
+        if (label and table.index.matches(label)) or (first[plain(label)] == label and not is_missing(label))
+    ]
+    if not classes:
+        raise InputError(f"{table.source}: the column {table.names[column]!r} holds no label")
+    return classes
 
 
 def _usual_families(table: Table, free: list[int]) -> list[Family]:

@@ -14,7 +14,7 @@ from reshift.inputs.classes import Classes
 from reshift.inputs.matching import find_classes
 from reshift.inputs.shares import ByName, Shares, order_of_shares, parse_number, shares_of_rows
 from reshift.inputs.sheets import Sheet
-from reshift.inputs.words import names_a_share, names_a_size, names_no_class, positive_of_pair
+from reshift.inputs.words import names_a_share, names_a_size, names_no_class, positive_of_pair, words
 
 CHOOSE = "name the columns of shares with --prior-columns, or in Python pass only those"
 UNITS = ("fraction", "percent", "count")
@@ -97,7 +97,7 @@ def _for_columns(numeric: list[Any], classes: Classes) -> list[Any]:
 
 def _for_one_column(numeric: list[Any], classes: Classes) -> list[Any]:
     def has_opposite(heading: Any) -> bool:
-        return any(positive_of_pair([heading, other]) is not None for other in numeric)
+        return len(words(heading)) == 1 and any(positive_of_pair([heading, other]) is not None for other in numeric)
 
     chosen = [each for each in numeric if classes.knows(each) or not names_no_class(each) or has_opposite(each)]
     if len(chosen) > 2:

@@ -106,25 +106,25 @@ def _units(totals: Any) -> Any:
 
 
 def _row(stated: Any, classes: Classes, what: str) -> tuple[Floats, Floats, str]:
-    is_marked = False
-    if isinstance(stated, ByName):
-        is_marked = any(isinstance(each, str) and "%" in each for each in stated)
-        places = [f"{what}: class {name!r:.60}" for name in classes]
-        if any(map(_is_open, stated)):
-            lower, upper = np.array(list(map(_ends, stated, places))).T
-            if classes.one_column and (lower == upper).sum() == 1 and sum(upper - lower) == 1:
-                lower = upper = np.where(lower == upper, lower, 1 - lower.sum())
-            if (lower != upper).any() or abs(lower.sum() - 1) < 1e-12:
-                return lower, upper, "percentages" if is_marked else "fractions"
-            cells, stated = stated, lower
-        else:
-            cells, stated = stated, list(map(parse_number, stated, places))
-        if is_marked and sum(stated) > 1.5:
-            raise InputError(f"{what} sums to {100 * sum(stated):g}%, not 100%")
-        if _units(np.sum(stated)) == "counts":
-            _refuse_thousands_points(cells, what)
-    shares = check_shares(stated, classes, what)
-    return shares, shares, "percentages" if is_marked else str(_units(np.sum(stated)))
+    """The least and the greatest shares of one group, and their unit."""
+    cells = stated if isinstance(stated, ByName) else []
+    places = [f"{what}: class {name!r:.60}" for name in classes]
+    has_sign = any(isinstance(cell, str) and "%" in cell for cell in cells)
+    if any(map(_is_open, cells)):
+        lower, upper = np.array(list(map(_ends, cells, places))).T
+        # Beside one column, the share that is not given is what the other leaves.
+        if classes.one_column and sorted(upper - lower) == [0, 1]:
+            lower = upper = np.where(lower == upper, lower, 1 - lower.sum())
+        if (lower == upper).all():
+            lower = upper = check_shares(lower, classes, what)
+        return lower, upper, "percentages" if has_sign else "fractions"
+    numbers = list(map(parse_number, cells, places)) if cells else stated
+    if has_sign and not 0.5 < sum(numbers) < 1.5:
+        raise InputError(f"{what} sums to {100 * sum(numbers):g}%, not 100%")
+    shares, unit = check_shares(numbers, classes, what), str(_units(np.sum(numbers)))
+    if unit == "counts":
+        _refuse_thousands_points(cells, what)
+    return shares, shares, "percentages" if has_sign else unit
 
 
 def _is_open(stated: Any) -> bool:

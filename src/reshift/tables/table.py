@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 
 from reshift.core.arrays import Booleans, Floats, Integers
 from reshift.core.errors import InputError
-from reshift.core.names import MISSING, NUMBER, NameIndex
+from reshift.core.names import MISSING, NUMBER, NameIndex, listed
 
 # Leads a cell that stood in quotes, so that it can be written back the same way. Text files hold no NUL.
 QUOTED = "\0"
@@ -128,8 +128,8 @@ class Table:
         return column
 
     def fault(self, row: int, columns: list[int], problem: str) -> InputError:
-        named = ", ".join(f"{self.names[column]!r:.60}" for column in columns[:8]) + (", …" * (len(columns) > 8))
-        place = f"row {self.row_number(row)}, column{'s' * (len(columns) > 1)} {named}"
+        named = listed([self.names[column] for column in columns], 8)
+        place = f"row {self.row_number(row)}, {'columns' if len(columns) > 1 else 'column'} {named}"
         return InputError(f"{self.source}: {place}: {problem}")
 
     def filter(self, kept: Booleans) -> "Table":
