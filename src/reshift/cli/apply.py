@@ -22,7 +22,7 @@ from reshift.core.correct.correction import Correction
 from reshift.core.correct.groups import unseen_rows
 from reshift.core.errors import InputError
 from reshift.core.names import listed, without_prefix
-from reshift.tables.predictions import NoColumnError
+from reshift.inputs.finding import NoColumnError
 from reshift.tables.user_files import TableFile, open_table
 
 FATES = {"keep": "are left unadjusted", "overall": "get the overall correction"}

@@ -100,15 +100,9 @@ class ClassColumns:
             with naming_classes(self.classes):
                 yield
         except RowError as error:
-            one = (
-                error.column is not None
-                and len(self.columns) == len(self.classes)
-                and not isinstance(self, RecordColumns)
-            )
-            columns = [self.columns[error.column or 0]] if one else self.columns
-            raise self.table.fault(
-                error.row if rows is None else int(rows[error.row]), columns, error.problem
-            ) from None
+            columns = self.columns if error.column is None else self._columns_of(error.column)
+            row = error.row if rows is None else int(rows[error.row])
+            raise self.table.fault(row, columns, error.problem) from None
 
 
 @dataclass(frozen=True)

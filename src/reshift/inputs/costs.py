@@ -121,7 +121,10 @@ def _of_grid(sheet: Sheet, classes: Classes) -> Costs:
     matrix = np.array([_numbers(sheet, heading) for heading in headings]).T
     if key is None and sheet.index is None:
         return Costs(headings, matrix)
-    rows = distinct(sheet.index if key is None else sheet.keys(key), sheet.source)
+    names = sheet.index or [] if key is None else sheet.keys(key)
+    if "" in names and key is not None:
+        raise InputError(f"{sheet.place(names.index(''))}, column {key!r}: the cell is blank")
+    rows = distinct(names, sheet.source)
     corner = sheet.index_names[0] if key is None else key
     if _truth_is_in_rows(sheet, corner, rows, headings, classes):
         truths, decisions, reading = rows, headings, "true classes in the rows, and decisions in the columns"

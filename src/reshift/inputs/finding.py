@@ -12,11 +12,16 @@ from reshift.core.errors import InputError
 from reshift.core.names import NameIndex, is_missing, listed, plain, without_prefix
 from reshift.inputs.columns import ClassColumns, RecordColumns
 from reshift.inputs.matching import affix_families
-from reshift.tables.predictions import NoColumnError
 from reshift.tables.table import Table
 
 # A family of columns that share a prefix and a suffix, with the class that each would stand for.
 Family = dict[int, str]
+
+
+class NoColumnError(InputError):
+    def __init__(self, message: str, missing: str) -> None:
+        super().__init__(message)
+        self.missing = missing
 
 
 def class_columns(
