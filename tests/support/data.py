@@ -1,5 +1,6 @@
 """Made-up predictions and settings."""
 
+from copy import deepcopy
 from pathlib import Path
 
 import numpy as np
@@ -12,10 +13,11 @@ from reshift.settings import Stressing
 from reshift.storage.folds import Dataset, Fold
 
 ROOT = Path(__file__).parents[2]
+DEFAULTS = yaml.safe_load((ROOT / "config.yaml").read_text(encoding="utf-8"))
 
 
 def config(**changes):
-    values = yaml.safe_load((ROOT / "config.yaml").read_text())
+    values = deepcopy(DEFAULTS)
     for key, change in changes.items():
         values[key] = values[key] | change if isinstance(change, dict) else change
     return values

@@ -13,6 +13,8 @@ import numpy as np
 
 from tests.support.data import classifier_output
 
+WEKA_ESCAPES = str.maketrans({mark: f"\\{mark}" for mark in "'%\\"})
+
 
 def xml(name, children):
     return f'<oml:{name} xmlns:oml="http://openml.org/openml">{children}</oml:{name}>'
@@ -24,8 +26,7 @@ def fields(**values):
 
 def arff(columns, rows):
     def quoted(value):
-        """With Weka's escapes."""
-        return "'" + re.sub(r"['%\\]", r"\\\g<0>", value) + "'" if isinstance(value, str) else str(value)
+        return f"'{value.translate(WEKA_ESCAPES)}'" if isinstance(value, str) else str(value)
 
     kinds = {
         name: "numeric" if values is None else "{" + ",".join(map(quoted, values)) + "}"
@@ -276,7 +277,7 @@ class Server(ThreadingHTTPServer):
             | confidences,
         }[layout]
         kinds = {name: classes if isinstance(values, list) else None for name, values in columns.items()}
-        return arff(kinds, zip(*columns.values(), strict=True))
+        return arff(kinds, zip(*(np.asarray(values).tolist() for values in columns.values()), strict=True))
 
 
 @contextmanager

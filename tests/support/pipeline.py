@@ -53,5 +53,6 @@ def tables(results):
 
 def assert_same_tables(results, expected):
     own, others = tables(results), tables(expected)
+    assert own.keys() == others.keys()
     for name, table in own.items():
         pd.testing.assert_frame_equal(table, others[name], check_exact=True, obj=str(name))

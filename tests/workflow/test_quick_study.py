@@ -9,24 +9,28 @@ import subprocess
 import sys
 import time
 import venv
+import zipfile
+from pathlib import Path
 from types import SimpleNamespace
 
 import pandas as pd
 import pytest
 
 from tests.support.data import ROOT
-from tests.support.pipeline import assert_same_tables, command, environment, planned, run, tables
+from tests.support.pipeline import assert_same_tables, command, environment, planned, run
 
 # The tests share one finished study, so they must share a worker.
 pytestmark = pytest.mark.xdist_group("quick study")
 DATASETS = ["Ecdat/Benefits", "modeldata/hpc_data", "mlmRev/Hsb82", "uci/abalone"]
-AFTER_ANALYSIS = {"judge_thesis", "draw_choices", "draw_thesis", "draw_for_phones", "write_report"}
-AFTER_SCORES = {"gather_points", "rank_adjusters", "score_readings", *AFTER_ANALYSIS}
+REPORT = {"record_provenance", "write_report"}
+AFTER_ANALYSIS = {"judge_thesis", "draw_choices", "draw_thesis", "draw_for_phones", "draw_answer", *REPORT}
+AFTER_SCORES = {"gather_points", "rank_adjusters", "draw_leaderboard", "score_readings", *AFTER_ANALYSIS}
 RELEASED_RULES = (ROOT / "tests/released/v1/rules.txt").read_text().split()
 # Snakemake takes no rule with wildcards as a target, and two rules belong to the source openml.
 PER_ITEM = {"make_folds", "shift_dataset", "score_dataset", "score_readings", "test_robustness"}
 PER_ITEM |= {"make_logits", "run_trials", "draw_label_shift"}
-OF_OPENML = {"list_tasks", "select_runs"}
+FORCED = sorted(set(RELEASED_RULES) - {"list_tasks", "select_runs"})
+EVERY_RULE = [*(rule for rule in FORCED if rule not in PER_ITEM), "--forcerun", *FORCED]
 
 
 @pytest.fixture(scope="module")
@@ -50,11 +54,11 @@ def study(tmp_path_factory):
         "--no-index",
         *(folder / "dist").glob("*.whl"),
     ]
-    subprocess.run(install, check=True, capture_output=True, env=environment())
+    subprocess.run(install, check=True, capture_output=True, env=environment(python))
     # The dependencies are borrowed. A folder named in a .pth file does not bring the editable install along.
     (packages,) = home.glob("lib/*/site-packages")
     (packages / "borrowed.pth").write_text("\n".join(site.getsitepackages()))
-    said = run(folder, python=python)
+    said = run(folder, *EVERY_RULE, python=python)
     return SimpleNamespace(
         said=said, folder=folder, python=python, package=packages / "reshift", results=folder / "results" / "quick"
     )
@@ -70,7 +74,7 @@ def test_it_makes_everything(study):
         set(named.split()) <= set(points) and set(points["dataset"]) == set(DATASETS) and points.notna().all(axis=None)
     )
     claims = pd.read_csv(study.results / "claims.csv")
-    assert " ".join(claims) == "claim estimate low high verdict statement test depends_on" and len(claims) == 17 + 6
+    assert " ".join(claims) == "claim estimate low high verdict statement test depends_on" and len(claims) == 19 + 6
     assert {"safe-bga-brier", "safe-bga-log"} < set(pd.read_csv(study.results / "leaderboard.csv")["adjuster"])
     for picture in study.results.rglob("figures/*.png"):
         assert picture.with_suffix(".svg").exists() and len(pd.read_csv(picture.with_suffix(".csv")).columns) > 1
@@ -82,14 +86,17 @@ def test_a_run_ends_with_its_findings_and_little_else(study):
     assert len(study.said.splitlines()) < 30 and "What held" in study.said
     again = run(study.folder, python=study.python)
     assert "Nothing to be done" in again and again.count("The report: results/quick/report.html") == 1
-    assert "What held" not in run(study.folder, "scores", python=study.python)
+    only_scores = run(study.folder, "scores", python=study.python)
+    assert "What held" not in only_scores and "may be stale" not in only_scores
     assert "Building DAG" in run(study.folder, "scores", "--snakemake-output", python=study.python)
 
 
 def test_the_installed_command_adjusts(study):
     line = [study.python.with_name("reshift"), "adjust", "-", "--column", "p", "--prior", "50%"]
     assert (
-        subprocess.check_output(line, input="p\n0.125\n0.375\n", text=True, cwd=study.folder, env=environment())
+        subprocess.check_output(
+            line, input="p\n0.125\n0.375\n", text=True, cwd=study.folder, env=environment(study.python)
+        )
         == "p\n0.375\n0.625\n"
     )
 
@@ -97,20 +104,19 @@ def test_the_installed_command_adjusts(study):
 @pytest.mark.parametrize(
     ("change", "rules"),
     [
-        ({}, set()),
         ({"scores": {"log_floor": 1e-6}}, {"score_dataset", *AFTER_SCORES}),
         ({"analysis": {"thirds": "overall"}}, AFTER_ANALYSIS),
         (
             {"scores": {"adjusters": ["ppa", "safe-bga-log", "safe-bga-brier"]}, "studies": ["robustness"]},
-            {"write_report"},
+            REPORT,
         ),
         (
             {"robustness": {"tolerances": [0.03]}},
-            {"test_robustness", "summarise_robustness", "draw_robustness", "write_report"},
+            {"test_robustness", "summarise_robustness", "draw_robustness", *REPORT},
         ),
         (
             {"label_shift": {"fits": "converged"}},
-            {"run_trials", "judge_label_shift", "draw_label_shift", "write_report"},
+            {"run_trials", "judge_label_shift", "draw_label_shift", *REPORT},
         ),
         ({"openml": {"folds": 7}}, set()),
     ],
@@ -147,7 +153,8 @@ def test_a_bad_key_stops_at_once(study):
 
 
 def test_adding_a_dataset_changes_no_other_rows_at_any_core_count(study, tmp_path):
-    run(tmp_path, "scores", "--cores", "1", corpus={"datasets": DATASETS[1:2]})
+    # Without hooks there is no job server either.
+    run(tmp_path, "scores", "--cores", "1", "--no-hooks", corpus={"datasets": DATASETS[1:2]})
     every, alone = (
         pd.read_parquet(folder / "results/quick/thesis/points.parquet") for folder in (study.folder, tmp_path)
     )
@@ -158,10 +165,10 @@ def test_adding_a_dataset_changes_no_other_rows_at_any_core_count(study, tmp_pat
 
 
 def test_a_run_killed_in_each_stage_finishes_with_the_same_tables(study, tmp_path):
-    logs = tmp_path / "results/quick/logs"
-    for stage in ("folds/*", "shifts/*", "scores/*", "thesis_figures.log"):
+    logs, figure = tmp_path / "results/quick/logs", "results/quick/figures/figure_21.png"
+    for stage in ("folds/*", "shifts/*", "scores/*", "figures/21.log"):
         process = subprocess.Popen(
-            command(tmp_path, "figures"),
+            command(tmp_path, figure),
             cwd=tmp_path,
             env=environment(),
             start_new_session=True,
@@ -173,7 +180,8 @@ def test_a_run_killed_in_each_stage_finishes_with_the_same_tables(study, tmp_pat
         os.killpg(process.pid, signal.SIGKILL)
         process.wait()
         run(tmp_path, "--unlock")
-    run(tmp_path, "figures")
+    summaries = ["judge_thesis", "rank_adjusters", "judge_label_shift", "summarise_robustness", "summarise_natural"]
+    run(tmp_path, figure, *summaries)
     assert_same_tables(tmp_path / "results/quick", study.results)
     assert (tmp_path / "results/quick/figures/figure_21.png").read_bytes() == (
         study.results / "figures/figure_21.png"
@@ -182,15 +190,34 @@ def test_a_run_killed_in_each_stage_finishes_with_the_same_tables(study, tmp_pat
 
 def test_results_without_their_records_get_a_warning_and_block_nothing(study, tmp_path):
     shutil.copytree(study.results, tmp_path / "results/quick")
-    assert "may be stale" in run(tmp_path, "scores")
     assert "digraph" in run(tmp_path, "scores", "--dag")
     # A forced job gets its record, and the other results still have none.
     assert "may be stale" in run(tmp_path, "scores", "--forcerun", "gather_points")
     assert "may be stale" in run(tmp_path, "scores")
-    assert "may be stale" not in run(study.folder, "scores", python=study.python)
+
+
+def test_every_released_rule_runs_as_a_target_and_when_forced(study):
+    log = min((study.folder / ".snakemake/log").iterdir())
+    assert set(FORCED) <= set(re.findall(r"Finished jobid: \d+ \(Rule: (\w+)\)", log.read_text()))
+    said = run(study.folder, *EVERY_RULE, "-n", "--quiet", "host", python=study.python)
+    assert set(FORCED) <= set(re.findall(r"^(?:local)?rule (\w+):", said, re.MULTILINE))
+
+
+def test_snakemakes_own_report_holds_the_results(study):
+    run(study.folder, "--report", "review.zip", python=study.python)
+    names = {Path(name).name for name in zipfile.ZipFile(study.folder / "review.zip").namelist()}
+    assert {"figure_01.png", "figure_21.png", "ranking.png", "claims.csv", "leaderboard.tex", "provenance.json"} < names
+
+
+@pytest.mark.parametrize("source", ["corpus", "datasets", "files", "openml"])
+def test_the_workflow_passes_snakemakes_lint(tmp_path, source):
+    (tmp_path / "raw").mkdir()
+    (tmp_path / "raw/table.csv").touch()
+    run(tmp_path, "--lint", source=source, datasets={"folder": "raw"}, files={"folder": "raw"})
 
 
 def test_one_figure_is_redrawn_alone(study):
+    """This comes last, as it changes the study."""
     figures, target = study.results / "figures", "results/quick/figures/figure_21.svg"
     before = {path.name: path.stat().st_mtime_ns for path in figures.glob("figure_*")}
     assert planned(study.folder, target, python=study.python) == {}
@@ -198,17 +225,3 @@ def test_one_figure_is_redrawn_alone(study):
     redrawn = {path.stem for path in figures.glob("figure_*") if path.stat().st_mtime_ns != before[path.name]}
     assert redrawn == {"figure_21"} and 'width="252pt"' in (study.folder / target).read_text()
     assert planned(study.folder, "figures", python=study.python) == {"draw_thesis": 1}
-
-
-def test_every_released_rule_runs_as_a_target_and_when_forced(study):
-    """This comes last, as it makes the whole study anew."""
-    rules = sorted(set(RELEASED_RULES) - OF_OPENML)
-    before = {path: path.stat().st_mtime_ns for path in study.results.rglob("*") if path.is_file()}
-    tables_before = tables(study.results)
-    targets = [rule for rule in rules if rule not in PER_ITEM]
-    said = run(study.folder, *targets, "--forcerun", *rules, "--snakemake-output", python=study.python)
-    assert set(rules) <= set(re.findall(r"Finished jobid: \d+ \(Rule: (\w+)\)", said))
-    for name in ("figures/figure_01.png", "figures/figure_21.pdf", "robustness/figures/ranking.png", "report.html"):
-        assert (study.results / name).stat().st_mtime_ns > before[study.results / name]
-    for name, table in tables(study.results).items():
-        pd.testing.assert_frame_equal(table, tables_before[name], check_exact=True, obj=str(name))

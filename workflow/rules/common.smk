@@ -3,7 +3,7 @@ from dataclasses import asdict
 
 from reshift.core.errors import InputError
 from reshift.pipeline.configuration import load_settings
-from reshift.pipeline.fingerprint import fingerprint
+from reshift.pipeline.fingerprint import fingerprints
 from reshift.pipeline.job_server import serve_jobs
 from reshift.pipeline.own_code import own_code, try_loading
 from reshift.pipeline.ownership import claim_folder, is_foreign, output_folder
@@ -26,6 +26,7 @@ config.update(SETTINGS.model_dump(mode="json"))
 OUT = output_folder(SETTINGS)
 FOLDS = OUT / "folds/{item}.npz"
 STUDY_FOLDERS = ("label_shift", "robustness", "natural", "heiser2019")
+FINGERPRINTS = fingerprints(BASE / "scripts", Path(".snakemake/reshift/fingerprints.json"))
 ENVIRONMENT = str(BASE / "workflow/envs/jobs.yaml")
 logger.info(f"Results folder: {OUT}", extra={"event": "results_folder", "folder": str(OUT), "foreign": is_foreign(SETTINGS)})
 
@@ -53,7 +54,7 @@ wildcard_constraints:
 
 def code_of(script):
     """As a parameter, it reruns a rule when the code that its script can reach changes."""
-    return fingerprint(BASE / "scripts" / f"{script}.py")
+    return FINGERPRINTS[script]
 
 
 def keys(section, *names):

@@ -5,9 +5,14 @@ Comments, docstrings, layout, and the functions and classes that the script neve
 
 import ast
 import hashlib
+import json
+import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
+
+from reshift.storage.atomic import write_bytes
 
 PACKAGE = Path(__file__).parents[1]
 # These only hand a script its parameters, which Snakemake compares itself.
@@ -103,6 +108,24 @@ def parts_behind(script: Path) -> set[tuple[Path, str]]:
 def fingerprint(script: Path) -> str:
     contents = sorted(_read_part(*part)[0] for part in parts_behind(script))
     return hashlib.sha256(b"\0".join(contents)).hexdigest()[:16]
+
+
+def fingerprints(scripts: Path, kept: Path) -> dict[str, str]:
+    """Of every script in a folder, by its stem. That takes seconds, so they are kept until a file changes."""
+    everything = hashlib.sha256(sys.version.encode())
+    for folder in (PACKAGE, scripts):
+        for path in sorted(folder.rglob("*.*")):
+            if path.suffix != ".pyc" and path.is_file():
+                everything.update(bytes(path.relative_to(folder)) + b"\0" + path.read_bytes())
+    with suppress(OSError, ValueError, KeyError):
+        return json.loads(kept.read_bytes())[everything.hexdigest()]
+    found = {script.stem: fingerprint(script) for script in scripts.glob("*.py")}
+    for cached in (_module, _read_part, fingerprint):
+        cached.cache_clear()
+    with suppress(OSError):
+        kept.parent.mkdir(parents=True, exist_ok=True)
+        write_bytes(kept, json.dumps({everything.hexdigest(): found}).encode())
+    return found
 
 
 def function_fingerprint(file: Path, function: str) -> str:
