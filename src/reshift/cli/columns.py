@@ -11,7 +11,7 @@ from reshift.core.errors import InputError, warn
 from reshift.core.names import is_missing, listed
 from reshift.inputs.classes import Classes
 from reshift.inputs.columns import ClassColumns
-from reshift.inputs.finding import class_columns
+from reshift.inputs.finding import Candidates, class_columns
 from reshift.inputs.matching import find_classes
 from reshift.inputs.scores import warn_of_top_score
 from reshift.inputs.words import DECISION, NEGATIVE, POSITIVE, hints_at_negative, words
@@ -43,6 +43,8 @@ def choose_columns(head: Table, reading: Reading, classes: Sequence[str] | None)
         raise InputError(
             "one share needs --column, to say which column it is for; or name every class, as in cat=0.3,dog=0.7"
         )
+    if isinstance(classes, Candidates):
+        return classes.found_in(head, _spoken_for(head, reading), **kind)
     return class_columns(head, classes, _spoken_for(head, reading), **kind)
 
 

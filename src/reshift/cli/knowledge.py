@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from reshift.core.errors import InputError
+from reshift.core.names import listed
+from reshift.inputs.finding import Candidates
 from reshift.inputs.groups import CROSSED_COLUMNS
 from reshift.inputs.share_tables import UNITS, ShareTable
 from reshift.inputs.shares import SHARE
@@ -112,7 +114,9 @@ def likely_classes(priors: Priors) -> list[str] | None:
     """What to look for among the predictions' columns."""
     first = next(iter(priors.values()))
     if isinstance(first, ShareTable):
-        return first.likely_classes
+        if not first.likely_classes:
+            raise InputError(f"{first.sheet.source} has no column of shares; found {listed(list(first.sheet.columns))}")
+        return first.likely_classes if first.columns else Candidates(first.likely_classes)
     return list(first) if isinstance(first, dict) else None
 
 

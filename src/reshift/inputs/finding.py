@@ -52,6 +52,21 @@ def class_columns(
     return ClassColumns.of(table, columns, [families[0][each] for each in columns], logits=logits, log_probs=log_probs)
 
 
+class Candidates(list[str]):
+    """Names of which only some need be classes, such as the headings of a published table."""
+
+    def found_in(self, table: Table, others: Sequence[int | None], **kind: bool) -> ClassColumns:
+        """The columns of those that have one. The first name that has none is the fault, if none has."""
+        names, faults = list(self), []
+        while names:
+            try:
+                return class_columns(table, names, others, **kind)
+            except NoColumnError as error:
+                names.remove(error.missing)
+                faults.append(error)
+        raise faults[0]
+
+
 def labelled_columns(
     table: Table, label: int, others: Sequence[int | None] = (), *, missing_allowed: bool = False, logits: bool = False
 ) -> tuple[ClassColumns, Integers]:

@@ -156,7 +156,9 @@ class _Cells:
             return self._numbers(table.total), f"counts out of {table.total!r}"
         if table.unit in ("fraction", "percent") or any(map(_speaks_for_itself, self._cells(heading))):
             return None, ""
-        numbers, name = self._numbers(heading), str(heading)
+        numbers = self._numbers(heading)
+        # What was stated of the unit beats what the heading suggests.
+        name = "" if table.unit else str(heading)
         if per := _PER_SO_MANY.search(name):
             size = int(re.sub(r"\D", "", per[1])) * (1000 if per[2] else 1)
             return size, f"cases in {size:,}"
@@ -171,6 +173,8 @@ class _Cells:
         if len(sizes) == 1 and not (numbers % 1).any() and not names_a_share(heading):
             warn(f"{source}: each group's share is taken as {heading!r} divided by {sizes[0]!r}")
             return self._numbers(sizes[0]), f"counts out of {sizes[0]!r}"
+        if table.unit == "count":
+            raise InputError(f"{source}: name the column that {heading!r} is out of with --prior-total")
         if (numbers > 1).any():
             row = int((numbers > 1).argmax())
             raise InputError(
