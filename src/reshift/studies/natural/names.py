@@ -1,6 +1,7 @@
 """The keys in the natural study's tables, and their labels."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from reshift.core.adjust.adjusters import METHODS
 from reshift.studies.entrants import label_of
@@ -11,12 +12,40 @@ NATURAL, CONTROL = "natural", "control"
 # States of knowledge.
 TRUE_SHARES, LAST_PERIOD, NOTHING, LABELS = "true shares", "last period", "nothing", "labels"
 
+
+class Supply(NamedTuple):
+    """How many of a period's labels come at once, and how many come `delay` periods late. None is all of them."""
+
+    at_once: int
+    late: int | None
+    delay: int
+
+
+# Further states of knowledge, in the tasks that shift over time.
+SUPPLIES = {
+    "all labels, a period late": Supply(0, None, 1),
+    "30 labels a period, a period late": Supply(0, 30, 1),
+    "10 labels a period, at once": Supply(10, 0, 0),
+    "30 labels at once, the rest two periods late": Supply(30, None, 2),
+}
+KNOWLEDGE = {
+    TRUE_SHARES: "The new shares",
+    LAST_PERIOD: "The last period's shares",
+    LABELS: "{} new labels",
+    **{supply: supply.capitalize() for supply in SUPPLIES},
+    NOTHING: "Nothing",
+}
+
 # Methods that are not adjusters. `reshift estimate -o` is the adjuster "ppa" when nothing is known.
 ESTIMATE = "ppa"
 # Each key has a hyphen, so that no user's function can have it as its name.
 CALIBRATE_ONLY = "calibrate-only"
 GATED_BY_SCORES, GATED_BY_FEATURES = "estimate-gated-by-scores", "estimate-gated-by-features"
 PLAIN_BCTS, RECALIBRATE = "plain-bcts", "shrunk-bcts"
+TRACK, NEWEST, ALL_SO_FAR = "tracked-bcts", "shrunk-bcts-on-newest", "plain-bcts-on-all"
+UNCHANGED = "do-nothing"
+# Ways to count the shares.
+COUNT, WILSON, PPI = "count-by-posterior", "count-by-wilson", "count-by-ppi"
 
 # Those left out repeat "bga-brier", "additive" and "bga-log".
 BUILT_IN = tuple(key for key in METHODS if key not in ("bga", "uga", "multiplicative"))
@@ -24,16 +53,27 @@ BUILT_IN = tuple(key for key in METHODS if key not in ("bga", "uga", "multiplica
 LOSS_NAMES = {"brier": "Brier score", "log": "log loss"}
 
 _LABELS = {
-    CALIBRATE_ONLY: "calibrate at home only",
+    CALIBRATE_ONLY: "calibrate on old labels",
     GATED_BY_SCORES: "PPA if the scores pass",
     GATED_BY_FEATURES: "PPA if “prior shift”",
     PLAIN_BCTS: "plain BCTS",
     RECALIBRATE: "recalibrate",
+    TRACK: "track",
+    NEWEST: "recalibrate on the newest",
+    ALL_SO_FAR: "plain BCTS on all so far",
+    UNCHANGED: "do nothing",
+    COUNT: "count",
+    WILSON: "the labels alone (Wilson)",
+    PPI: "PPI++",
 }
 
 
 def method_label(key: str) -> str:
     return _LABELS.get(key) or label_of(key)
+
+
+def knowledge_label(knowledge: str, labelled: int) -> str:
+    return KNOWLEDGE[knowledge].format(labelled)
 
 
 def own_functions(keys: Iterable[str]) -> list[str]:

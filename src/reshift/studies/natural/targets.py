@@ -12,6 +12,7 @@ import numpy as np
 from reshift.core.adjust.adjusters import Batch
 from reshift.core.arrays import Floats, Integers, class_shares
 from reshift.core.calibrate.calibrators import CALIBRATIONS
+from reshift.core.calibrate.recalibrating import recalibration
 from reshift.core.diagnose.features import Feature
 from reshift.core.estimate.estimators import ESTIMATORS, Sample, Validation
 from reshift.core.estimate.inference import calibrate
@@ -25,6 +26,13 @@ if TYPE_CHECKING:
 
 # Stands for a share of 0, since adjusters are promised positive shares.
 SMALLEST_SHARE = 1e-9
+
+
+class Labelled(NamedTuple):
+    """Rows of the dataset: those whose labels the user has, and those that are scored."""
+
+    known: Integers
+    scored: Integers
 
 
 @dataclass(frozen=True)
@@ -57,12 +65,18 @@ class Predictor:
     def validation(self) -> Validation:
         return Validation(self.calibrated.take(self.valid_rows, 1), labels=self.valid_labels)
 
+    def recalibrated(self, labelled: Labelled) -> Floats:
+        """The scored rows, as `recalibrate` gives them."""
+        labels = np.append(self.dataset.labels[labelled.known], np.full(len(labelled.scored), -1))
+        probs = self.columns.T[np.append(*labelled)]
+        return recalibration(probs, labels).apply(probs[len(labelled.known) :]).T
 
-class Labelled(NamedTuple):
-    """Rows of the dataset: those whose labels the user has, and those that are scored."""
-
-    known: Integers
-    scored: Integers
+    def refitted(self, labelled: Labelled) -> Floats:
+        """The scored rows, after plain BCTS on the known ones."""
+        known, scored = (np.log(self.columns.take(rows, 1)) for rows in labelled)
+        # Half a row of each class, as the counted shares get. Without it, ten rows seldom have a finite fit.
+        smoothing = len(known) / (2 * len(labelled.known) + len(known))
+        return CALIBRATIONS["bcts"].fit(known, self.dataset.labels[labelled.known], smoothing=smoothing).apply(scored)
 
 
 @dataclass(frozen=True)
@@ -73,6 +87,8 @@ class Target:
     rows: Integers
     # The class counts of the period before, if there is one.
     previous_counts: Integers | None
+    # The same rows, in the random order in which they get labels.
+    labelling_order: Integers
     labelled: list[Labelled]
 
     @property
@@ -103,11 +119,11 @@ class Target:
         estimate = ESTIMATORS["em"](self.model.validation, Sample(columns))
         return Batch(columns, _floored(estimate.prior, SMALLEST_SHARE)[None], estimate.source)
 
-    def with_counted_shares(self, labelled: Labelled) -> Batch:
+    def with_counted_shares(self, labelled: Labelled, least_tolerance: float = 0.0) -> Batch:
         """The safe and tolerant methods get one standard error of each share as their tolerance."""
         shares = _smoothed(np.bincount(self.model.dataset.labels[labelled.known], minlength=len(self.model.columns)))
         error = np.sqrt(shares * (1 - shares) * (1 / len(labelled.known) + 1 / len(labelled.scored)))
-        return self._batch(labelled.scored, shares, error)
+        return self._batch(labelled.scored, shares, np.maximum(error, least_tolerance))
 
     def _batch(self, rows: Integers, shares: Floats, tolerance: Floats | None = None) -> Batch:
         return Batch(self.model.columns.take(rows, 1), shares[None], self.model.dataset.training_shares, tolerance)
@@ -133,9 +149,10 @@ def targets_of(dataset: NaturalDataset, settings: Natural, seed: int) -> Iterato
             counts = [count for count in settings.labelled_rows if len(rows) - count >= settings.min_scored_rows]
             labelled = [Labelled(order[:count], order[count:]) for count in counts]
             previous = dataset.previous_counts[place] if dataset.kind == "time" else None
-            yield Target(model, NATURAL, name, rows, previous, labelled)
+            yield Target(model, NATURAL, name, rows, previous, order, labelled)
         for rate in settings.control_rates:
-            yield Target(model, CONTROL, f"{rate:g}", _thinned(dataset, rate, seed), None, [])
+            rows = _thinned(dataset, rate, seed)
+            yield Target(model, CONTROL, f"{rate:g}", rows, None, rows, [])
 
 
 def _thinned(dataset: NaturalDataset, rate: float, seed: int) -> Integers:

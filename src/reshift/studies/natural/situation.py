@@ -1,0 +1,87 @@
+"""One target under one state of knowledge, and the flat rows that a method's loss on it gives."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from reshift.core.adjust.adjusters import METHODS, Batch
+from reshift.core.arrays import Floats, Integers
+from reshift.core.bregman.divergences import at_label
+from reshift.core.errors import ConvergenceError, InputError
+from reshift.core.evaluate.losses import mean_loss, reduction
+from reshift.studies.entrants import Entrant, HeldOut
+from reshift.studies.natural.names import LOSS_NAMES, NOTHING
+from reshift.studies.natural.targets import Target
+
+# Log loss clips where scikit-learn's does, so a method pays for its zeros as it would in a user's hands.
+CLIP = float(np.finfo(float).eps)
+TARGET = ["task", "kind", "learner", "shift", "target"]
+TYPES = (
+    dict.fromkeys([*TARGET, "knowledge"], str)
+    | {"labelled": int, "rows": int, "method": str, "loss": str}
+    | {"before": float, "after": float, "reduction": float, "verdict": str, "failure": str}
+    # The rows in which some class got the probability 0 or less, and those in which the true one did.
+    | {"zeros": int, "ruled_out": int}
+)
+Row = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Situation:
+    target: Target
+    knowledge: str
+    scored: Integers
+    make_batch: Callable[[], Batch]
+    labelled: int = 0
+
+    @cached_property
+    def batch(self) -> Batch:
+        return self.make_batch()
+
+    @cached_property
+    def unadjusted(self) -> Floats:
+        return self.target.model.columns.take(self.scored, 1)
+
+    @cached_property
+    def labels(self) -> Integers:
+        return self.target.model.dataset.labels[self.scored]
+
+    @cached_property
+    def before(self) -> dict[str, float]:
+        return self.losses(self.unadjusted)
+
+    def losses(self, columns: Floats) -> dict[str, float]:
+        return {loss: float(mean_loss(loss, columns, self.labels, floor=CLIP)) for loss in LOSS_NAMES}
+
+    def adjusted_by(self, entrant: Entrant) -> Floats:
+        model, held_out = self.target.model, None
+        if entrant.needs_held_out:
+            columns = model.calibrated if self.knowledge == NOTHING else model.columns
+            held_out = HeldOut(columns[:, model.valid_rows].T, model.valid_labels)
+        # Plain BGA would take the batch's tolerance too, and so become safe BGA.
+        cautious = entrant.key in METHODS and METHODS[entrant.key].tolerance > 0
+        adjusted = entrant.adjust([self.batch if cautious else replace(self.batch, tolerance=None)], held_out)[0]
+        if adjusted.failures[0]:
+            raise InputError(adjusted.failures[0])
+        return adjusted.columns[0]
+
+    def score(self, method: str, correct: Callable[[], Floats], verdict: str = "") -> Iterator[Row]:
+        point = self.target.identity | {"knowledge": self.knowledge, "labelled": self.labelled, "method": method}
+        point |= {"rows": len(self.scored), "verdict": verdict, "failure": "", "zeros": 0, "ruled_out": 0}
+        try:
+            columns = correct()
+            losses = self.losses(columns)
+            point |= {"zeros": (columns <= 0).any(0).sum(), "ruled_out": (at_label(columns, self.labels) <= 0).sum()}
+        except (InputError, ConvergenceError) as error:
+            losses, point["failure"] = dict.fromkeys(self.before, np.nan), str(error)
+        for loss, after in losses.items():
+            before = self.before[loss]
+            yield point | {"loss": loss, "before": before, "after": after, "reduction": reduction(before, after)}
+
+
+def as_frame(rows: list[Row]) -> pd.DataFrame:
+    return pd.DataFrame(rows, columns=list(TYPES)).astype(TYPES)
