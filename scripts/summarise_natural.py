@@ -8,11 +8,17 @@ from reshift.studies.natural.summary import summarise
 
 
 def main(
-    parts: list[Path], own_parts: list[Path], scores: Path, summaries: list[Path], resamples: int, seed: int
+    parts: list[Path],
+    counted: list[Path],
+    own_parts: list[Path],
+    scores: Path,
+    summaries: list[Path],
+    resamples: int,
+    seed: int,
 ) -> None:
     rows = gather_results(parts + own_parts)
     write_results(scores, rows)
-    tables = summarise(rows, resamples, seed)._asdict()
+    tables = summarise(rows, gather_results(counted), resamples, seed)._asdict()
     for path in summaries:
         write_results(path, tables[path.stem])
 

@@ -11,7 +11,7 @@ import yaml
 from snakemake.utils import update_config
 
 from docs.refresh.blocks import fill_blocks
-from docs.refresh.pictures import draw_advice, layers_graph, rules_graph
+from docs.refresh.pictures import layers_graph, rules_graph
 from docs.refresh.reference import reference
 from docs.refresh.results import result_blocks
 from reshift.pipeline.configuration import check_config
@@ -24,6 +24,7 @@ ROOT = DOCS.parent
 FIGURES = {
     "figure_21.png": "figures/figure_21.png",
     "choices.png": "figures/choices.png",
+    "advice.png": "natural/figures/advice.png",
     "natural.png": "natural/figures/by_knowledge_brier.png",
 }
 
@@ -49,7 +50,6 @@ def main() -> None:
         update_config(config, yaml.safe_load((ROOT / name).read_text(encoding="utf-8")))
     findings = Results(provenance(check_config(config)), results, results.rglob("*.*"))
     blocks = result_blocks(findings)
-    draw_advice(findings.table("natural/methods"), DOCS / "advice.png")
     for page in [ROOT / "README.md", *DOCS.glob("*.md")]:
         write_bytes(page, fill_blocks(page.read_text(encoding="utf-8"), blocks).encode())
     for name, source in FIGURES.items():

@@ -7,7 +7,7 @@ import pandas as pd
 
 from docs.refresh import front_page
 from docs.refresh.blocks import markdown
-from reshift.report import brief, label_shift, leaderboard, natural, sentences, tables
+from reshift.report import label_shift, leaderboard, natural, sentences, tables
 from reshift.report.findings import Results
 
 
@@ -31,7 +31,6 @@ def _robustness(findings: Results) -> pd.DataFrame:
 
 TABLES: dict[str, Callable[[Results], pd.DataFrame | str]] = {
     **natural.MANUAL_TABLES,
-    "advice": lambda findings: pd.DataFrame(brief.advice(findings)),
     "main_findings": front_page.thesis,
     "slides_verdict": front_page.study_of_2020,
     "thesis_parts": tables.thesis_parts,

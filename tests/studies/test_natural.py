@@ -1,17 +1,26 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import binomtest
 
-from reshift.figures import natural as figures
+from reshift.figures.natural import natural_figure
+from reshift.report import advice
 from reshift.report import natural as report
 from reshift.settings import Natural
 from reshift.sources.natural import fit_task
 from reshift.sources.natural_tasks import natural_tasks
 from reshift.storage.natural import SPARE, VALIDATION, read_natural, write_natural
 from reshift.studies.entrants import OwnFunction
-from reshift.studies.natural.scores import TARGET, score_built_in, score_entrants
+from reshift.studies.natural import counting
+from reshift.studies.natural.counting import prediction_powered, wilson
+from reshift.studies.natural.names import SUPPLIES
+from reshift.studies.natural.scores import score_built_in, score_entrants
+from reshift.studies.natural.situation import TARGET
 from reshift.studies.natural.summary import select, summarise
 from reshift.studies.natural.targets import targets_of
+from reshift.studies.natural.tracking import Timeline, score_tracking
 
 SETTINGS = Natural(
     tasks=None,
@@ -87,69 +96,113 @@ def test_a_plug_in_meets_what_a_built_in_method_meets(datasets, scores):
     rows = score_entrants(datasets["hpc"], entrants, SETTINGS, 0)
     np.testing.assert_allclose(select(rows, method="mine")["after"], select(scores, task="hpc", method="ppa")["after"])
     assert select(rows, method="broken")["failure"].str.contains("ZeroDivisionError").all()
-    sentences = " ".join(report.details(summarise(pd.concat([scores, rows]), 50, 0)))
+    sentences = " ".join(report.details(summarised(scores, rows)))
     assert "Given the true shares, mine " in sentences and " of broken." in sentences
 
 
-def planted(reductions, **columns):
-    """One task has a single target, and the other has the rest."""
-    rows = pd.DataFrame({"reduction": reductions, "task": ["small"] + ["large"] * (len(reductions) - 1)})
-    defaults = {"kind": "time", "shift": "natural", "knowledge": "nothing", "labelled": 0, "loss": "brier"}
-    return rows.assign(**defaults | {"failure": "", "verdict": ""} | columns)
+def test_the_supplies_hide_what_is_not_known_yet(datasets, scores):
+    hotel = datasets["hotel"]
+    targets = [each for each in targets_of(hotel, SETTINGS, 0) if each.shift == "natural"]
+    for name, counts in zip(SUPPLIES, ([0, 300, 0], [0, 30, 0], [10, 0, 0], [30, 0, 270]), strict=True):
+        _, periods, delays = Timeline.of([replace(targets[0], labelling_order=np.arange(300))], SUPPLIES[name])
+        assert [(delays[periods == 1] == delay).sum() for delay in range(3)] == counts
+    tracked = select(scores, task="hotel", method="tracked-bcts", loss="brier", target=targets[0].name)
+    assert (len(targets[0].rows) - tracked["rows"]).tolist() == [0, 0, 10, 30]
+    assert select(scores, task="hpc", method="tracked-bcts").empty
+
+
+def test_no_rival_sees_the_labels_that_it_is_scored_on(datasets):
+    """Every method does the same in all but the last period when that period's labels change."""
+    hotel = datasets["hotel"]
+    changed = replace(hotel, labels=np.where(hotel.places == 2, 0, hotel.labels))
+    before, after = (
+        pd.DataFrame(score_tracking(list(targets_of(each, SETTINGS, 0))[:3])).query(f"target != '{hotel.targets[2]}'")
+        for each in (hotel, changed)
+    )
+    pd.testing.assert_frame_equal(before, after)
+
+
+def test_the_rivals_of_count_are_the_published_ones():
+    rng = np.random.default_rng(0)
+    scores = rng.beta(0.2, 0.4, 1_000_000)
+    probs, labels = np.column_stack([1 - scores, scores]), (rng.random(2000) < scores[:2000]).astype(int)
+    exact = binomtest(int(labels[:30].sum()), 30).proportion_ci(method="wilson")
+    assert wilson(probs, labels[:30])[1:, 1] == pytest.approx(list(exact), abs=1e-4)
+    # With calibrated scores, what is left is the labels' variance given the scores.
+    share, low, high = prediction_powered(probs, labels)[:, 1]
+    assert high - share == pytest.approx(1.96 * np.sqrt(np.mean(scores * (1 - scores)) / 2000), rel=0.08)
+    assert low < 1 / 3 < high
+    assert prediction_powered(probs[:, ::-1], labels)[0, 1] == pytest.approx(labels.mean())
+
+
+def planted(method, *tasks, **columns):
+    """For each task, the gain on each of its targets."""
+    rows = [(f"task {place}", gain) for place, gains in enumerate(tasks) for gain in np.atleast_1d(gains)]
+    defaults = {"kind": "time", "shift": "natural", "knowledge": "true shares", "labelled": 0, "loss": "brier"}
+    defaults |= {"method": method, "failure": "", "verdict": "", "zeros": 0, "ruled_out": 0}
+    return pd.DataFrame(rows, columns=["task", "reduction"]).assign(**defaults | columns)
+
+
+def summarised(*rows):
+    return summarise(pd.concat(rows), pd.DataFrame(columns=list(counting.TYPES)), 500, 0)
 
 
 def test_tasks_count_equally_and_are_resampled_whole():
-    (row,) = summarise(planted([0.3, -0.1, -0.01, 0.11], method="ppa"), 500, 0).methods.to_dict("records")
+    (row,) = summarised(planted("ppa", 0.3, [-0.1, -0.01, 0.11])).methods.to_dict("records")
     found = [row[key] for key in ("estimate", "low", "high", "harmed", "badly_harmed", "worst", "targets")]
     assert found == pytest.approx([0.15, 0, 0.3, 1 / 3, 1 / 6, -0.1, 4])
 
 
-def test_the_aims_are_judged_from_the_rows():
-    gated = {"method": "estimate-gated-by-features"}
-    rows = [
-        planted([0, -0.2, -0.01], **gated, verdict=["other shift", "prior shift", "prior shift"]),
-        planted([0.1, 0.2, 0], **gated, shift="control", verdict=["prior shift", "prior shift", "no shift"]),
-        planted([0.1, 0.2, 0.1], method="ppa", shift="control"),
-        planted([0.05, 0.05], method="plain-bcts", knowledge="labels", labelled=10),
-        *(
-            planted([0, 0], method=each, knowledge="labels", labelled=10)
-            for each in ("ppa", "safe-bga-log", "safe-bga-brier")
+STEADY = planted("bga-log", 0.1, 0.1, 0.4)
+
+
+@pytest.mark.parametrize(
+    ("rows", "call", "rival"),
+    [
+        ([STEADY, planted("ppa", 0.05, 0.05, 0.3)], '`adjust(loss="log")`', "PPA: 13.3%, 6.7 points behind"),
+        ([STEADY, planted("mine", 0.2, 0.2, 0.5)], "mine", "BGA-log: 20.0%, 10.0 points behind"),
+        ([STEADY, planted("ppa", [0.9, -0.1], 0.2, 0.3)], '`adjust(loss="log")`', "PPA: 30.0%, a tie"),
+        (
+            [STEADY, planted("bga-brier", 0.2, 0.2, 0.5, zeros=1)],
+            '`adjust(loss="log")`',
+            "BGA-Brier: 30.0%, 10.0 points ahead, but it gives exact zeros",
         ),
-        planted([0.04, 0.04], method="shrunk-bcts", knowledge="labels", labelled=10),
-    ]
-    summaries = summarise(pd.concat(rows), 200, 0)
-    assert summaries.aims["estimate"].tolist() == pytest.approx([0.25, 0, 0.8, -0.01, 0])
-    assert summaries.aims["met"].tolist() == [False, True, False, False, True]
-    assert "Of 5 aims, 2 are met." in report.details(summaries)
-    assert report.which_method(summaries)["Use"].tolist() == ["Plain BCTS, fitted on them"]
+        ([planted("ppa", -0.1, -0.2, -0.3)], "nothing: leave them as they are", "PPA: −20.0%, 20.0 points behind"),
+        ([planted("ppa", -0.1, 0.1, 0.03)], "nothing: leave them as they are", "PPA: 1.0%, a tie"),
+    ],
+    ids=["a clear lead", "a user's method", "a tie goes to the careful", "no zeros", "all harm", "no clear gain"],
+)
+def test_the_advice_follows_the_results(rows, call, rival):
+    (row,) = advice.which_method(summarised(*rows)).to_dict("records")
+    assert (row["What to call"], row["Strongest rival"]) == (call, rival)
 
 
-def test_the_advice_prefers_a_careful_method_to_a_greedy_one():
-    known = {"knowledge": "true shares"}
-    rows = [planted([0.9, 0.9, -0.1], method="ppa", **known), planted([0.1, 0.1, 0.1], method="additive", **known)]
-    (advice,) = report.which_method(summarise(pd.concat(rows), 50, 0)).to_dict("records")
-    assert advice["Use"] == '`adjust` with `method="additive"`'
-    assert advice["What to expect"] == (
-        "It lowers the Brier score by 10.0%, and harms no target. "
-        "PPA lowers it by 65.0%, and harms 25% of targets (25% badly)."
+def test_the_advice_shows_the_median_task_and_abstention():
+    blind = planted("ppa", -0.2, -0.2, 0.1, knowledge="nothing")
+    gated = planted("estimate-gated-by-features", [0, -0.2], 0, 0, knowledge="nothing")
+    summaries = summarised(STEADY, blind, gated)
+    assert advice.short_table(summaries).loc[0, ["Mean gain", "Median task"]].tolist() == ["20.0%", "10.0%"]
+    assert list(advice.notes(summaries))[-1] == (
+        "Estimating the shares from unlabelled rows loses 10.0% (20.0% in the median task) and badly harms 67% of the "
+        "targets. `diagnose` stops it on 83%, and it badly harms 100% of the rest."
     )
 
 
+def test_log_loss_pays_for_zeros(scores):
+    rows = select(scores, loss="log").query("ruled_out > 0")
+    assert "bga-brier" in set(rows["method"]) and (rows["after"] > 36 * rows["ruled_out"] / rows["rows"]).all()
+
+
 @pytest.mark.parametrize("tasks", [[], ["hpc"], ["hpc", "hotel"]])
-def test_figures_and_tables_of_any_number_of_tasks(scores, tasks):
-    summaries = summarise(scores[scores["task"].isin(tasks)], 50, 0)
-    drawings = [
-        figures.by_knowledge(summaries.methods, "log"),
-        figures.by_labels(summaries.methods, "log"),
-        figures.by_task(summaries.tasks, "log"),
-        figures.verdict_shares(summaries.verdicts),
-    ]
-    for drawing in drawings:
+def test_figures_and_tables_of_any_number_of_tasks(datasets, scores, tasks):
+    counted = counting.score_counting(datasets["hpc"], SETTINGS.model_copy(update={"labelled_rows": [30]}), 0)
+    summaries = summarise(scores[scores["task"].isin(tasks)], counted[counted["task"].isin(tasks)], 50, 0)
+    for stem in ("by_knowledge_log", "by_labels_log", "by_task_log", "by_supply_log", "verdicts", "counting", "advice"):
+        drawing = natural_figure(stem, summaries)
         drawing.figure.draw_without_rendering()
-        assert drawing.numbers.empty == (not tasks)
-    tables = [report.which_method(summaries), report.aims_table(summaries), report.results_table(summaries, "log")]
-    texts = [
-        *report.details(summaries),
-        *(cell for each in tables for cell in each.stack()),
-    ]
+        assert drawing.numbers.empty == ("hotel" not in tasks if "supply" in stem else not tasks)
+    makers = advice.which_method, advice.short_table, report.tracking_table, report.counting_table
+    tables = [*(make(summaries) for make in makers), report.results_table(summaries, "log")]
+    texts = [*report.details(summaries), *advice.notes(summaries), *advice.sentences(summaries)]
+    texts += [cell for each in tables for cell in each.to_numpy().flat]
     assert bool(texts) == bool(tasks) and not any("nan" in text.split() for text in texts)

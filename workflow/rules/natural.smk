@@ -5,7 +5,9 @@ NATURAL_TASKS = checked(natural_tasks, SETTINGS.natural.tasks)
 # Without the list of tasks, so that adding one does not rerun the others.
 NATURAL_PROTOCOL = config["natural"] | {"tasks": None}
 NATURAL_FIGURES = [
-    *(f"by_{name}_{loss}" for name in ("knowledge", "labels", "task") for loss in ("brier", "log")),
+    *(f"by_{name}_{loss}" for name in ("knowledge", "labels", "supply", "task") for loss in ("brier", "log")),
+    "advice",
+    "counting",
     "verdicts",
 ]
 
@@ -15,6 +17,7 @@ rule score_natural_task:
     output:
         predictions=NATURAL / "predictions/{item}.npz",
         scores=NATURAL / "parts/{item}.parquet",
+        counted=NATURAL / "counted/{item}.parquet",
     params:
         task=lambda wildcards: NATURAL_TASKS[wildcards.item],
         natural=NATURAL_PROTOCOL,
@@ -56,13 +59,14 @@ rule score_own_natural:
 
 
 rule summarise_natural:
-    """All the scores in one table; their means with intervals; and the aims."""
+    """All the scores in one table, and their means with intervals."""
     input:
         parts=[NATURAL / f"parts/{name}.parquet" for name in NATURAL_TASKS],
+        counted=[NATURAL / f"counted/{name}.parquet" for name in NATURAL_TASKS],
         own_parts=[NATURAL / f"own_parts/{name}.parquet" for name in OWN_ADJUSTERS],
     output:
         scores=NATURAL / "scores.parquet",
-        summaries=[NATURAL / f"{name}.parquet" for name in ("methods", "tasks", "verdicts", "aims")],
+        summaries=[NATURAL / f"{name}.parquet" for name in ("methods", "tasks", "verdicts", "leads", "counts")],
     params:
         resamples=config["claims"]["resamples"],
         seed=config["seed"],

@@ -82,7 +82,7 @@ def effect(row: dict[str, Any]) -> str:
 
 
 def _share(share: float) -> str:
-    return "none" if share == 0 else percent(share, 0 if 0.01 <= share <= 0.99 else 1)
+    return "none" if share == 0 else percent(share, 0 if 0.01 <= share <= 0.99 or share == 1 else 1)
 
 
 def sentences(summaries: Summaries) -> Iterator[str]:
@@ -152,7 +152,7 @@ def under_artificial_shifts(leaderboard: pd.DataFrame) -> Iterator[str]:
             f"harms {_share(row['harmed'])})"
             for row in ranked[:2]
         )
-        verb = "ties with" if ranked[0]["tied_with_next"] else "leads"
+        verb = "ties with" if ranked[0].get("tied_with_next", True) else "leads"
         clauses.append(f"with {shares}, {' '.join([first, verb, *second]) if second else first}")
     if clauses:
         yield f"Under artificial shifts: {'; '.join(clauses)}."

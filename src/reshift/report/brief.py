@@ -3,35 +3,18 @@
 import textwrap
 from collections.abc import Iterator
 
-import pandas as pd
-
 from reshift.report import headlines, natural
+from reshift.report.advice import sentences, under_artificial_shifts
 from reshift.report.findings import Results
-from reshift.report.formatting import percent
 from reshift.report.sentences import tally
-from reshift.studies.entrants import label_of
 
 
 def advice(findings: Results) -> Iterator[str]:
     """Which method to use when: by natural shifts first, and by artificial ones second."""
     if findings.shows("natural"):
-        yield from natural.advice(findings)
+        yield from sentences(natural.summaries_of(findings))
     if findings.shows("thesis"):
-        yield from _under_artificial_shifts(findings.table("thesis/leaderboard"))
-
-
-def _under_artificial_shifts(leaderboard: pd.DataFrame) -> Iterator[str]:
-    rows = leaderboard[(leaderboard["loss"] == "brier") & (leaderboard["shifts"] == "all")]
-    errors = sorted(set(rows["error"]) - {"all"}, key=lambda error: abs(float(error)))
-    clauses = []
-    for error in dict.fromkeys(errors[:1] + errors[-1:]):
-        cell = rows[rows["error"] == error].set_index("adjuster")
-        best = cell["rank"].idxmin()
-        shares = f"shares that are off by {100 * float(error):g} points" if float(error) else "the true shares"
-        rival = "" if best == "ppa" else f", against PPA's {percent(cell.loc['ppa', 'mean'], 0)}"
-        clauses.append(f"with {shares}, {label_of(best)} gains most ({percent(cell.loc[best, 'mean'], 0)}{rival})")
-    if clauses:
-        yield f"Under artificial shifts: {'; '.join(clauses)}."
+        yield from under_artificial_shifts(findings.table("thesis/leaderboard"))
 
 
 def what_held(findings: Results) -> Iterator[str]:
@@ -48,7 +31,7 @@ def what_held(findings: Results) -> Iterator[str]:
 def brief_text(findings: Results) -> str:
     sections = {"What held": what_held(findings), "Which method (a gain is the fall in Brier score)": advice(findings)}
     lines = []
-    for title, sentences in sections.items():
-        if wrapped := [textwrap.fill(each, 100, initial_indent="- ", subsequent_indent="  ") for each in sentences]:
+    for title, said in sections.items():
+        if wrapped := [textwrap.fill(each, 100, initial_indent="- ", subsequent_indent="  ") for each in said]:
             lines += [title, *wrapped]
     return "".join(f"{line}\n" for line in lines)

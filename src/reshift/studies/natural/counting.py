@@ -23,8 +23,8 @@ from reshift.studies.natural.targets import targets_of
 if TYPE_CHECKING:
     from reshift.settings import Natural
 
-# With more labels than this, counting them does about as well as anything.
-MAX_LABELS = 100
+# With fewer labels the rivals' intervals are no test, and with more, every way does about as well.
+MIN_LABELS, MAX_LABELS = 30, 100
 QUANTILE = NormalDist().inv_cdf((1 + LEVEL) / 2)
 TYPES = dict.fromkeys([*TARGET, "method"], str) | {"labelled": int, "error": float, "width": float, "covered": float}
 
@@ -65,7 +65,7 @@ def score_counting(dataset: NaturalDataset, settings: Natural, seed: int) -> pd.
     rows = []
     for target in targets_of(dataset, settings, seed):
         truth = class_shares(dataset.labels[target.rows], len(dataset.classes))
-        for known, others in (each for each in target.labelled if 1 < len(each.known) <= MAX_LABELS):
+        for known, others in (each for each in target.labelled if MIN_LABELS <= len(each.known) <= MAX_LABELS):
             probs = target.model.columns.T[np.append(known, others)]
             for method, counter in COUNTERS.items():
                 shares, low, high = counter(probs, dataset.labels[known])
