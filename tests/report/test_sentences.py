@@ -34,8 +34,8 @@ def test_the_thesis_sentences_follow_the_data():
     assert "holds when more than the shares changed (BGA gains 50%, PPA 10%), and holds when only" in lead
     main, lead, rest = brief.what_held(wrong)
     assert "does not hold: given" in main and lead.count("does not hold") == 2 and "19 do not hold" in rest
-    assert "the true shares, BGA-Brier gains most (40%, against PPA's 10%)" in next(brief.advice(right))
-    assert "the true shares, PPA gains most (30%)" in next(brief.advice(wrong))
+    assert "the true shares, BGA-Brier (mean 40%, median 50%, harms none) " in next(brief.advice(right))
+    assert "the true shares, PPA (mean 30%, " in next(brief.advice(wrong))
     assert list(sentences.drivers(right)) == []
     assert [sentence.split(".")[0] for sentence, _ in sentences.drivers(wrong)] == [
         f"{part} does not hold" for part in ("F1", "F2", "G")

@@ -7,7 +7,7 @@ from typing import Any
 
 from reshift.core.arrays import Floats, Integers
 from reshift.core.diagnose import diagnosis
-from reshift.core.diagnose.diagnosis import CANNOT_TELL, MIN_ROWS, NO_SHIFT, OTHER_SHIFT, PRIOR_SHIFT, Findings
+from reshift.core.diagnose.diagnosis import CANNOT_TELL, MIN_ROWS, NO_SHIFT, OTHER_SHIFT, PRIOR_SHIFT, SLIGHT, Outcome
 from reshift.core.errors import InputError
 from reshift.core.names import listed
 from reshift.inputs.labels import read_labelled
@@ -19,16 +19,18 @@ NAMED_FEATURES = 3
 
 
 @dataclass(frozen=True)
-class Diagnosis(Findings):
+class Diagnosis(Outcome):
     """What `diagnose` returns. Printing it gives the verdict, the evidence and the advice.
 
     Attributes:
         verdict: "no shift", "prior shift", "other shift" or "cannot tell".
         evidence: the features that moved in a way that new shares cannot explain, strongest first. Each has
-            `feature`, `aspect`, `category`, `expected`, `observed` and `z`.
+            `feature`, `aspect`, `category`, `expected`, `observed`, `z` (in standard errors) and `size` (in
+            standard deviations: under 0.2 is slight, and over 0.8 large).
         p_no_shift: the p-value of "nothing moved".
         p_prior_shift: the p-value of "only the class shares moved".
         features_tested: how many features varied in enough rows to be tested.
+        untested: the names of the others.
         enough_rows: whether a test that passes means anything.
     """
 
@@ -41,7 +43,8 @@ class Diagnosis(Findings):
                 moved = "features and scores, taken together," if self.features_tested else "scores"
                 return f"The {moved} moved in a way that new class shares cannot explain."
             others = f" and {len(names) - NAMED_FEATURES} more" if len(names) > NAMED_FEATURES else ""
-            return f"{listed(names[:NAMED_FEATURES])}{others} moved in a way that new class shares cannot explain."
+            how = "slightly, but " if all(each.size < SLIGHT for each in self.evidence) else ""
+            return f"{listed(names[:NAMED_FEATURES])}{others} moved {how}in a way that new class shares cannot explain."
         if not self.enough_rows:
             return f"There are too few rows to test: the validation and the target each need {MIN_ROWS} or more."
         if self.verdict == CANNOT_TELL:
@@ -89,7 +92,8 @@ class Diagnosis(Findings):
 
     def __str__(self) -> str:
         evidence = [f"  {each}" for each in self.evidence[:10]]
-        return "\n".join([f"Verdict: {self.verdict}", self.reason, *evidence, self.advice, self.caveat])
+        untested = [f"Too constant or too sparse to test: {listed(self.untested)}."] if self.untested else []
+        return "\n".join([f"Verdict: {self.verdict}", self.reason, *evidence, *untested, self.advice, self.caveat])
 
 
 def diagnose(

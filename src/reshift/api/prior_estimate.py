@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import islice
 from typing import Any
 
@@ -11,16 +12,19 @@ from reshift.api.calibrator import Calibrator, logit_columns
 from reshift.api.diagnosing import Diagnosis, diagnose_checked
 from reshift.core.arrays import Floats, Integers
 from reshift.core.calibrate.calibrators import CALIBRATIONS, zero_floor
+from reshift.core.calibrate.scalings import Scaling
 from reshift.core.diagnose.diagnosis import OTHER_SHIFT
 from reshift.core.errors import InputError, look_up, naming_classes, warn
-from reshift.core.estimate.estimators import ESTIMATORS
-from reshift.core.estimate.inference import MAX_CLASSES, Estimation, calibrate, percentile_interval
+from reshift.core.estimate.estimators import ESTIMATORS, Estimate
+from reshift.core.estimate.inference import MAX_CLASSES, Estimation, calibrate
+from reshift.core.evaluate.bootstrap import percentile_interval
 from reshift.core.names import listed
 from reshift.inputs.labels import read_labelled, require_each_class
 from reshift.inputs.predictions import Predictions
 from reshift.inputs.rows import read_features, read_weights
 
 INTERVALS = ("bootstrap", "analytic", "auto")
+REJECTED = "other shift: the estimate assumes prior shift, which the data reject."
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +57,8 @@ class PriorEstimate:
     ) -> tuple[Any, Any]:
         """Low and high ends for each class's share. They count the noise of both samples, and assume prior shift.
 
+        It warns where such intervals are known to be too short, as with under 100 validation rows of a class.
+
         Args:
             level: how often the interval should hold the true share.
             resamples: how many times the bootstrap refits.
@@ -64,9 +70,12 @@ class PriorEstimate:
         if not 0 < level < 1:
             raise InputError(f"level must lie between 0 and 1; got {level}")
         if self.interval_method(method) == "analytic":
-            low, high = self._estimation.analytic_interval(level)
+            estimate = Estimate(np.asarray(self.weights), np.asarray(self.source_prior))
+            low, high = self._estimation.analytic_interval(level, estimate)
         else:
             low, high = self._bootstrap(level, resamples, seed, progress)
+        if doubts := "; ".join(self._estimation.interval_doubts()):
+            warn(f"the interval may hold the true share less often than it says: {doubts}")
         # These give a Series if the prior is one.
         return np.minimum(low, self.prior), np.maximum(high, self.prior)
 
@@ -85,7 +94,7 @@ class PriorEstimate:
         priors = islice(self._estimation.resampled_priors(np.random.default_rng(seed)), resamples)
         # None hides the bar unless it would go to a terminal.
         shown = tqdm(priors, "resampling", resamples, leave=False, delay=2, disable=None if progress else True)
-        return percentile_interval(np.array(list(shown)), level)
+        return percentile_interval(np.array(list(shown)), level, (0, 1))
 
 
 def estimate_prior(
@@ -127,49 +136,79 @@ def estimate_prior(
         InputError: if the input is malformed, or cannot determine the shares.
         ConvergenceError: if a fit stopped short of its optimality conditions.
     """
-    estimator, family = (look_up(ESTIMATORS, method, "method"), look_up(CALIBRATIONS, calibration, "calibration"))
     valid = Predictions.of(valid_probs, "valid_probs", classes, logits=logits)
-    count = len(valid.classes)
-    if count > MAX_CLASSES:
-        raise InputError(f"valid_probs has {count:,} classes; estimation takes {MAX_CLASSES:,} at most")
-    target = Predictions.of(target_probs, "target_probs", logits=logits)
-    target = target.aligned(valid.classes.saved, count, "target_probs")
-    valid, labels = read_labelled(valid, valid_labels, "valid_labels")
-    valid_weights = read_weights(valid, valid_weight, "valid_weight")
-    target_weights = read_weights(target, target_weight, "target_weight")
-    if valid_weights is not None:
-        require_each_class(labels[valid_weights > 0], valid.classes, 1, "valid_weight")
-    if method == "em" and not logits:
-        _refuse_one_hot(valid.values, labels, target.values)
+    baseline = Baseline(valid, valid_labels, valid_weight, valid_features, method, calibration, logits=logits)
+    estimate = baseline.estimate(target_probs, target_weight, target_features, diagnose=diagnose)
+    if absent := baseline.absent_in(estimate):
+        warn(ruled_out(absent))
+    if estimate.diagnosis is not None and estimate.diagnosis.verdict == OTHER_SHIFT:
+        warn(f"{REJECTED} {estimate.diagnosis.reason} {estimate.diagnosis.advice}")
+    return estimate
 
-    floor = None if logits else 0.0 if family.scale == "fixed" else zero_floor(valid.values)
-    valid_logits, target_logits = logit_columns(valid.values, floor), logit_columns(target.values, floor)
-    with naming_classes(valid.classes):
-        scaling = calibrate(family, valid_logits, labels, valid_weights)
-        estimation = Estimation(
-            estimator, family, scaling, valid_logits, labels, target_logits, valid_weights, target_weights
-        )
-        estimate = estimation.estimate()
-    if absent := [name for name, share in zip(valid.classes, estimate.prior, strict=True) if share == 0]:
-        warn(
-            f"the estimated share of {listed(absent)} is exactly 0, so correcting by it rules that out in every row; "
-            "this often means that more than the shares has changed"
-        )
-    diagnosis = None
-    if diagnose:
-        features = (
-            read_features(valid, valid_features, "valid_features"),
-            read_features(target, target_features, "target_features"),
-        )
-        diagnosis = diagnose_checked(valid.probs, labels, target.probs, *features)
-        if diagnosis.verdict == OTHER_SHIFT:
-            warn(
-                "other shift: the estimate assumes prior shift, which the data reject. "
-                f"{diagnosis.reason} {diagnosis.advice}"
+
+def ruled_out(classes: Sequence[Any]) -> str:
+    return (
+        f"the estimated share of {listed(classes)} is exactly 0, so correcting by it rules that out in every row; "
+        "this often means that more than the shares has changed"
+    )
+
+
+class Baseline:
+    """The validation rows, read and calibrated once for any number of targets. It gives no warnings of its own."""
+
+    def __init__(
+        self,
+        valid: Predictions,
+        labels: Any,
+        weight: Any,
+        features: Any,
+        method: str,
+        calibration: str,
+        *,
+        logits: bool,
+    ) -> None:
+        self._estimator = look_up(ESTIMATORS, method, "method")
+        self._family = look_up(CALIBRATIONS, calibration, "calibration")
+        if len(valid.classes) > MAX_CLASSES:
+            raise InputError(
+                f"valid_probs has {len(valid.classes):,} classes; estimation takes {MAX_CLASSES:,} at most"
             )
-    prior, source_prior, weights = map(valid.by_class, (estimate.prior, estimate.source, estimate.weights))
-    calibrator = Calibrator(scaling, valid.classes.saved, floor)
-    return PriorEstimate(prior, source_prior, weights, calibrator, estimation, diagnosis)
+        self._valid, self._labels = read_labelled(valid, labels, "valid_labels")
+        self._weights = read_weights(self._valid, weight, "valid_weight")
+        if self._weights is not None:
+            require_each_class(self._labels[self._weights > 0], valid.classes, 1, "valid_weight")
+        self._features, self._logits, self._needs_likelihoods = features, logits, method == "em" and not logits
+        self._floor = None if logits else 0.0 if self._family.scale == "fixed" else zero_floor(self._valid.values)
+        self._columns = logit_columns(self._valid.values, self._floor)
+
+    @cached_property
+    def _scaling(self) -> Scaling:
+        return calibrate(self._family, self._columns, self._labels, self._weights)
+
+    def estimate(self, probs: Any, weight: Any, features: Any, *, diagnose: bool = True) -> PriorEstimate:
+        valid, labels = self._valid, self._labels
+        target = Predictions.of(probs, "target_probs", logits=self._logits)
+        target = target.aligned(valid.classes.saved, len(valid.classes), "target_probs")
+        weights = self._weights, read_weights(target, weight, "target_weight")
+        if self._needs_likelihoods:
+            _refuse_one_hot(valid.values, labels, target.values)
+        columns = logit_columns(target.values, self._floor)
+        with naming_classes(valid.classes):
+            estimation = Estimation(
+                self._estimator, self._family, self._scaling, self._columns, labels, columns, *weights
+            )
+            estimate = estimation.estimate()
+        diagnosis = None
+        if diagnose:
+            before = read_features(valid, self._features, "valid_features")
+            after = read_features(target, features, "target_features")
+            diagnosis = diagnose_checked(valid.probs, labels, target.probs, before, after)
+        prior, source_prior, ratios = map(valid.by_class, (estimate.prior, estimate.source, estimate.weights))
+        calibrator = Calibrator(self._scaling, valid.classes.saved, self._floor)
+        return PriorEstimate(prior, source_prior, ratios, calibrator, estimation, diagnosis)
+
+    def absent_in(self, estimate: PriorEstimate) -> list[Any]:
+        return [name for name, share in zip(self._valid.classes, estimate.prior, strict=True) if share == 0]
 
 
 def _refuse_one_hot(valid: Floats, labels: Integers, target: Floats) -> None:

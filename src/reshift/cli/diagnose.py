@@ -103,10 +103,14 @@ def in_time_order(groups: Iterable[str]) -> list[str]:
     return names
 
 
+def _size(size: float | None) -> str:
+    return "" if size is None else f" ({size:.2f})"
+
+
 def _group_lines(by: str, groups: Mapping[str, Mapping[str, Any]]) -> Iterator[str]:
     width = max(len(printable(name)) for name in (by, *groups))
-    yield f"{printable(by):<{width}}  {'rows':>9}  {'verdict':<11}  features that moved"
+    yield f"{printable(by):<{width}}  {'rows':>9}  {'verdict':<11}  features that moved (in standard deviations)"
     for name, group in groups.items():
-        moved = [printable(each["feature"]) for each in group["evidence"]]
-        shown = ", ".join(moved[:NAMED_FEATURES]) + ", …" * (len(moved) > NAMED_FEATURES)
+        moved = [printable(each["feature"]) + _size(each["size"]) for each in group["evidence"]]
+        shown = ", ".join(moved[:NAMED_FEATURES]) + (", …" if len(moved) > NAMED_FEATURES else "")
         yield f"{printable(name):<{width}}  {group['rows']:>9,}  {group['verdict']:<11}  {shown}".rstrip()

@@ -3,14 +3,16 @@
 import sys
 import warnings
 from argparse import Namespace
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from reshift.api.adjusting import Adjuster
-from reshift.api.prior_estimate import INTERVALS, PriorEstimate, estimate_prior
+from reshift.api.prior_estimate import INTERVALS, REJECTED, Baseline, PriorEstimate, ruled_out
 from reshift.cli.correcting import correct
 from reshift.cli.options import Once, Reading, add_command, add_features_option, add_output_options, add_reading_options
 from reshift.cli.outputs import Outputs
@@ -19,14 +21,22 @@ from reshift.cli.samples import open_samples
 from reshift.cli.summary import class_lines, describe_adjustment, printable, with_guarantee
 from reshift.core.arrays import Floats
 from reshift.core.calibrate.calibrators import CALIBRATIONS
-from reshift.core.diagnose.diagnosis import OTHER_SHIFT
+from reshift.core.diagnose.diagnosis import CANNOT_TELL, NO_SHIFT, OTHER_SHIFT, PRIOR_SHIFT
 from reshift.core.errors import InputError, warn
 from reshift.core.estimate.estimators import ESTIMATORS
+from reshift.core.names import listed
+from reshift.inputs.predictions import Predictions
 from reshift.inputs.shares import parse_fraction
 from reshift.tables.user_files import PIPE
 
 # With more groups than this, a bootstrap for each would take too long.
 MAX_BOOTSTRAPS = 3
+# By verdict, what to know of a correction that was made all the same.
+CAUTIONS = {
+    NO_SHIFT: "The correction may only add noise.",
+    OTHER_SHIFT: "The correction may well do harm; with a few new labels, `reshift recalibrate` needs no assumption.",
+    CANNOT_TELL: "The correction is unchecked, and on real shifts it often does harm; --features or more rows can check it.",
+}
 
 
 def register(commands: Any) -> None:
@@ -75,9 +85,14 @@ def estimate(options: Namespace) -> None:
     reading = Reading.of(options, (options.by,) if options.by else ())
     with open_samples(options.validation, options.table, reading, options.features) as (valid, source, target):
         parts = target.by_group(options.by) if options.by else {None: target}
-        estimates = {group: _estimate(valid, rows, group, options) for group, rows in parts.items()}
+        estimates = _estimates(valid, parts, options)
         interval = "analytic" if options.interval == "auto" and len(parts) > MAX_BOOTSTRAPS else options.interval
-        findings = {group: _findings(each, list(source.classes), level, interval) for group, each in estimates.items()}
+        with _each_warning_once():
+            findings = {
+                group: _findings(each, list(source.classes), level, interval) for group, each in estimates.items()
+            }
+        diagnoses = {group: each["diagnosis"] for group, each in findings.items()}
+        _heed(diagnoses, correcting=outputs.table is not None or outputs.save is not None)
         adjuster = _fitted(estimates, target, list(source.classes))
         if outputs.save is not None:
             adjuster.save(outputs.save, column=source.lone_column)
@@ -98,27 +113,58 @@ def estimate(options: Namespace) -> None:
     )
 
 
-def _estimate(valid: Batch, target: Batch, group: str | None, options: Namespace) -> PriorEstimate:
+def _estimates(valid: Batch, parts: Mapping[Any, Batch], options: Namespace) -> dict[Any, PriorEstimate]:
+    classes, logits = list(valid.found.classes), valid.found.logits
+    try:
+        with _each_warning_once():
+            known = Predictions.of(valid.values, "valid_probs", classes, logits=logits)
+            rest = valid.weights, valid.features or None, options.method, options.calibration
+            baseline = Baseline(known, np.array(classes)[valid.labels], *rest, logits=logits)
+            estimates = {
+                group: baseline.estimate(rows.values, rows.weights, rows.features or None)
+                for group, rows in parts.items()
+            }
+    except InputError as error:
+        raise InputError(f"{valid.found.table.source}: {error}") from None
+    if absent := {group: names for group, each in estimates.items() if (names := baseline.absent_in(each))}:
+        names = list(dict.fromkeys(name for each in absent.values() for name in each))
+        warn(f"{_in_groups(list(absent), len(parts))}{ruled_out(names)}")
+    return estimates
+
+
+@contextmanager
+def _each_warning_once() -> Iterator[None]:
     with warnings.catch_warnings(record=True) as caught:
-        try:
-            estimated = estimate_prior(
-                valid.values,
-                np.array(target.found.classes)[valid.labels],
-                target.values,
-                method=options.method,
-                calibration=options.calibration,
-                logits=target.found.logits,
-                classes=target.found.classes,
-                valid_weight=valid.weights,
-                target_weight=target.weights,
-                valid_features=valid.features or None,
-                target_features=target.features or None,
-            )
-        except InputError as error:
-            raise InputError(f"{valid.found.table.source}: {error}") from None
-    for each in caught:
-        warn(str(each.message) if group is None else f"group {group!r:.60}: {each.message}")
-    return estimated
+        yield
+    for message in dict.fromkeys(str(each.message) for each in caught):
+        warn(message)
+
+
+def _heed(diagnoses: Mapping[Any, dict[str, Any]], *, correcting: bool) -> None:
+    """Warn once for each verdict. Where a correction is made regardless, a caution takes the place of the advice."""
+    by_verdict = defaultdict(list)
+    for group, diagnosis in diagnoses.items():
+        verdict = diagnosis["verdict"]
+        if correcting and verdict != PRIOR_SHIFT:
+            diagnosis["advice"] = CAUTIONS[verdict]
+        if verdict == OTHER_SHIFT or (correcting and verdict != PRIOR_SHIFT):
+            by_verdict[verdict].append(group)
+    for verdict, groups in by_verdict.items():
+        first = diagnoses[groups[0]]
+        opening = REJECTED if verdict == OTHER_SHIFT else f"{verdict}: the correction assumes prior shift."
+        # Groups may have different reasons.
+        reason = f" {first['reason']}" if all(diagnoses[each]["reason"] == first["reason"] for each in groups) else ""
+        warn(f"{_in_groups(groups, len(diagnoses))}{opening}{reason} {first['advice']}")
+
+
+def _in_groups(groups: list[Any], total: int) -> str:
+    if groups == [None]:
+        return ""
+    return (
+        f"group {groups[0]!r:.60}: "
+        if len(groups) == 1
+        else f"{len(groups):,} of {total:,} groups ({listed(groups, 3)}): "
+    )
 
 
 def _findings(estimated: PriorEstimate, classes: list[str], level: float, method: str) -> dict[str, Any]:
@@ -165,8 +211,8 @@ def _assumptions(summary: Mapping[str, Any]) -> Iterator[str]:
     for verdict, diagnosis in by_verdict.items():
         count = sum(each["diagnosis"]["verdict"] == verdict for each in own)
         where = f" in {count:,} of {len(own):,} groups" if "groups" in summary else ""
-        # The warning has said the rest.
-        more = "" if verdict == OTHER_SHIFT else f" {diagnosis['reason']} {diagnosis['advice']}"
+        is_warned_of = verdict == OTHER_SHIFT or diagnosis["advice"] == CAUTIONS.get(verdict)
+        more = "" if is_warned_of else f" {diagnosis['reason']} {diagnosis['advice']}"
         yield f"Diagnosis{where}: {verdict}.{more}"
 
 

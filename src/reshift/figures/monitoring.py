@@ -17,6 +17,8 @@ MAX_FEATURES = 8
 MAX_TICKS = 24
 # Any smaller p-value says the same.
 SMALLEST_P = 1e-8
+# So does any larger move, in standard deviations.
+LARGEST_SIZE = 3.0
 
 
 def monitoring_plot(groups: Mapping[str, Mapping[str, Any]], valid_shares: Mapping[str, float], by: str) -> Figure:
@@ -24,7 +26,9 @@ def monitoring_plot(groups: Mapping[str, Mapping[str, Any]], valid_shares: Mappi
     moves: dict[str, dict[int, float]] = {}
     for place, group in enumerate(groups.values()):
         for found in group["evidence"]:
-            moves.setdefault(found["feature"], {})[place] = abs(found["z"])
+            moves.setdefault(found["feature"], {})[place] = (
+                LARGEST_SIZE if found["size"] is None else min(found["size"], LARGEST_SIZE)
+            )
     features = sorted(moves, key=lambda name: -sum(moves[name].values()))[:MAX_FEATURES]
     heights = [2.0, 1.3, *([0.35 + 0.2 * len(features)] if features else [])]
     width = min(WIDE, 5.2 + 0.25 * len(groups))
@@ -83,6 +87,6 @@ def _draw_moves(axes: Any, moves: Mapping[str, Mapping[int, float]]) -> None:
     for row, scores in enumerate(moves.values()):
         sizes = 8 + 62 * np.array(list(scores.values())) / largest
         axes.scatter(list(scores), [row] * len(scores), sizes, RED, linewidth=0)
-    key = axes.scatter([], [], 70, RED, linewidth=0, label=f"{largest:.0f} standard errors")
+    key = axes.scatter([], [], 70, RED, linewidth=0, label=f"{largest:.2g} standard deviations")
     axes.set(yticks=range(len(moves)), yticklabels=[f"{name:.20}" for name in moves], ylim=(len(moves) - 0.4, -0.6))
     _beside(axes, handles=[key], title="Unexplained move")

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Literal
 
 import numpy as np
@@ -86,7 +87,7 @@ class Evidence:
 
 
 @dataclass(frozen=True)
-class Findings:
+class Outcome:
     verdict: Verdict
     # Against "nothing moved", and against "only the class shares moved".
     p_no_shift: float
@@ -102,15 +103,20 @@ class Findings:
 
 def diagnose(
     valid_probs: Floats, valid_labels: Integers, target_probs: Floats, features: Sequence[Feature] = ()
-) -> Findings:
+) -> Outcome:
     """The probabilities are n×k and checked, and every class has a validation row. The result is not random."""
     classes = valid_probs.shape[1]
     most = max(MAX_CELLS // (2 * classes + 5 + sum(each.most_probes for each in features)), MIN_SAMPLED_ROWS)
-    valid_lots = lots(valid_probs, (each.valid for each in features), valid_labels)
-    target_lots = lots(target_probs, (each.target for each in features), np.full(len(target_probs), classes))
+    # Small samples with telling scores need none.
+    valid_lots = cache(lambda: lots(valid_probs, (each.valid for each in features), valid_labels))
+    unlabelled = np.full(len(target_probs), classes)
+    target_lots = cache(lambda: lots(target_probs, (each.target for each in features), unlabelled))
     by_class = sampled_by_class(valid_labels, classes, valid_lots, most)
     valid_rows, target_rows = np.concatenate(by_class), sampled(np.arange(len(target_probs)), target_lots, most)
-    kept_lots = np.append(valid_lots[valid_rows], target_lots[target_rows])
+
+    def kept_lots() -> Integers:
+        return np.append(valid_lots()[valid_rows], target_lots()[target_rows])
+
     probs = np.vstack([valid_probs[valid_rows], target_probs[target_rows]], dtype=float)
     probs.clip(0, 1, out=probs)
     old_shares = class_shares(valid_labels, classes)
@@ -133,7 +139,7 @@ def diagnose(
     enough_rows = samples.smaller_side >= MIN_ROWS
     verdict = _verdict(p_no_shift, p_prior_shift, bool(tested), enough_rows)
     evidence = _evidence(samples, probes, table, carrying_rows) if verdict == OTHER_SHIFT and tested else ()
-    return Findings(verdict, p_no_shift, p_prior_shift, evidence, len(tested), enough_rows, untested)
+    return Outcome(verdict, p_no_shift, p_prior_shift, evidence, len(tested), enough_rows, untested)
 
 
 def _verdict(p_no_shift: float, p_prior_shift: float, has_features: bool, enough_rows: bool) -> Verdict:

@@ -4,6 +4,7 @@ Then the target's mean of any function of a row is a mixture of the classes' mea
 for every function. The mean scores fix the shares, so each further function is a test (Hansen's J).
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -22,6 +23,8 @@ NEGLIGIBLE_VARIANCE = 1e-3
 MIN_CARRYING_ROWS = 5
 JITTER = 1e-4
 SHARE_STEPS = 100
+# The shares only weigh the noise and set the expected means, so a step smaller than this ends a search.
+SETTLED = 1e-5
 # A weak pull toward the old shares, for those that nothing else determines.
 USUAL_CHANGE_OF_SHARE = 0.25
 
@@ -60,7 +63,10 @@ class Samples:
         """EM on the mean scores, stopped early, so that shares which the scores barely see stay as they were."""
         shares, observed = self.shares, self.target_mean(self.columns)
         for _ in range(SHARE_STEPS):
-            shares = shares * ((observed / np.maximum(self.confusion @ shares, 1e-12)) @ self.confusion) + 1e-12
+            factors = (observed / np.maximum(self.confusion @ shares, 1e-12)) @ self.confusion
+            shares = shares * factors + 1e-12
+            if factors.max() < 1 + SETTLED:
+                break
         return replace(self, shares=shares / shares.sum())
 
     @cached_property
@@ -121,12 +127,12 @@ def hotelling(difference: Floats, covariance: Floats, unit: float, rows: float) 
     return float(fdtrc(rank, rows - rank - 1, statistic * (rows - rank - 1) / (rank * (rows - 2))))
 
 
-def mixture_p_value(samples: Samples, table: Floats, carrying_rows: Floats, lots: Integers) -> float:
+def mixture_p_value(samples: Samples, table: Floats, carrying_rows: Floats, lots: Callable[[], Integers]) -> float:
     """Tests all the standardised functions together, and each alone, since one among hundreds is lost in the sum."""
     # The jitter makes the confusion matrix invertible. A share that the scores cannot see then gets a huge variance.
     columns = samples.columns
     if np.linalg.cond(samples.confusion, 1) > 1 / JITTER:
-        columns = columns + JITTER * noise(lots, len(columns))
+        columns = columns + JITTER * noise(lots(), len(columns))
     unmixing = np.linalg.inv(samples.class_means(columns))
     # Each function, less what the row's scores predict of it. Its mean is 0 in every class, and so in any mixture.
     residuals = table - (samples.class_means(table) @ unmixing) @ columns
@@ -181,7 +187,9 @@ def best_shares(samples: Samples, table: Floats) -> Floats:
         for _ in range(8):
             trusted = gaps / np.sqrt(1 + (gaps @ candidate / 2) ** 2)[:, None]
             wanted = np.append(np.zeros(len(gaps)), total[0])
-            candidate = nnls(np.vstack([trusted, total]), wanted, maxiter=100 * len(total))[0]
+            previous, candidate = candidate, nnls(np.vstack([trusted, total]), wanted, maxiter=100 * len(total))[0]
+            if np.abs(candidate - previous).max() < SETTLED:
+                break
         return candidate / candidate.sum()
 
     return min(map(descend, (shares, old_shares)), key=cauchy_loss)

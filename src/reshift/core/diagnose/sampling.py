@@ -1,6 +1,6 @@
 """Chance that follows what a row holds, so that neither the order of the rows nor their last digits matter."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import chain
 
 import numpy as np
@@ -42,11 +42,11 @@ def noise(lots: Integers, count: int) -> Floats:
     return (_mixed(lots + np.arange(count, dtype=np.uint64)[:, None]) / 2.0**64 - 0.5) * np.sqrt(12)
 
 
-def sampled(rows: Integers, lots: Integers, most: int) -> Integers:
-    return rows if len(rows) <= most else np.sort(rows[np.argpartition(lots[rows], most)[:most]])
+def sampled(rows: Integers, lots: Callable[[], Integers], most: int) -> Integers:
+    return rows if len(rows) <= most else np.sort(rows[np.argpartition(lots()[rows], most)[:most]])
 
 
-def sampled_by_class(labels: Integers, classes: int, lots: Integers, most: int) -> list[Integers]:
+def sampled_by_class(labels: Integers, classes: int, lots: Callable[[], Integers], most: int) -> list[Integers]:
     """Thins the large classes only, since the rare ones limit the test."""
     cap = len(labels) if len(labels) <= most else max(most // classes, MIN_CLASS_ROWS)
     return [sampled(rows, lots, max(cap, most * len(rows) // len(labels))) for rows in rows_by_code(labels, classes)]

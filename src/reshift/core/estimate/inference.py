@@ -10,7 +10,6 @@ from reshift.core.calibrate.calibrators import CALIBRATIONS, Family, Scaling
 from reshift.core.errors import InputError
 from reshift.core.estimate.estimators import Estimate, Estimator, Matching, Sample, Validation
 from reshift.core.estimate.influence import FittedCalibration, likelihood_variances, matching_variances, score_interval
-from reshift.core.evaluate import bootstrap
 
 MAX_CLASSES = 1_000
 # Values in both samples, scaled by what a refit spends on each, past which a bootstrap takes over about ten seconds.
@@ -68,10 +67,10 @@ class Estimation:
         if not isinstance(self.estimator, Matching) and not self.family.bias:
             yield "'em' is biased unless the scores are calibrated, as by the calibration 'bcts'"
 
-    def analytic_interval(self, level: float) -> tuple[Floats, Floats]:
+    def analytic_interval(self, level: float, estimate: Estimate | None = None) -> tuple[Floats, Floats]:
         """From how much each row of both samples sways the estimate. Nothing is refitted."""
         valid, target = self._samples(self.scaling, self.valid_weights, self.target_weights)
-        estimate = self.estimator(valid, target)
+        estimate = estimate or self.estimator(valid, target)
         if isinstance(self.estimator, Matching):
             variances = matching_variances(estimate, valid, target, hard=self.estimator.hard)
         else:
@@ -101,7 +100,3 @@ class Estimation:
     ) -> tuple[Validation, Sample]:
         valid = Validation(scaling.apply(self.valid_logits), valid_weights, labels=self.valid_labels)
         return valid, Sample(scaling.apply(self.target_logits), target_weights)
-
-
-def percentile_interval(priors: Floats, level: float) -> tuple[Floats, Floats]:
-    return bootstrap.percentile_interval(priors, level, (0, 1))
