@@ -131,4 +131,4 @@ def test_the_manual(capsys):
     for code, expected in zip(python, printed, strict=True):
         exec(code, names)
         assert capsys.readouterr().out == expected
-    assert [run(line.removeprefix("reshift"), capsys)[0] for line in "".join(shell).splitlines()] == [0, 0, 0]
+    assert [run(line.removeprefix("reshift"), capsys)[0] for line in "".join(shell).splitlines()] == [0, 0]

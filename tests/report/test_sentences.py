@@ -31,10 +31,10 @@ def test_the_thesis_sentences_follow_the_data():
     right, wrong = findings(True, True), findings(False, True)
     main, lead, rest = brief.what_held(right)
     assert "holds: given" in main and "BGA improves 67% of cases" in main and "19 hold, 0 do not" in rest
-    assert "holds when more than the shares changed (BGA gains 50%, PPA 10%), and holds when only" in lead
+    assert lead.count("holds (they cut the squared error by") == 2
     main, lead, rest = brief.what_held(wrong)
     assert "does not hold: given" in main and lead.count("does not hold") == 2 and "19 do not hold" in rest
-    assert "the true shares, BGA-Brier (mean 40%, median 50%, harms none) " in next(brief.advice(right))
+    assert "the true shares, BGA-Brier (mean 40%, median 50%, harms none) leads PPA" in next(brief.advice(right))
     assert "the true shares, PPA (mean 30%, " in next(brief.advice(wrong))
     assert list(sentences.drivers(right)) == []
     assert [sentence.split(".")[0] for sentence, _ in sentences.drivers(wrong)] == [
@@ -63,7 +63,11 @@ def test_a_choice_is_named_only_where_it_reverses_a_verdict():
     assert set(tables.thesis_parts(findings(False, True))["Verdict"]) == {
         "does not hold; the opposite with rich end dropped"
     }
-    assert headlines.main_findings(findings(False, True))["Verdict"].str.contains("not under every reading").all()
+    assert (
+        headlines.main_findings(findings(False, True))["Verdict"]
+        .str.contains("the opposite under another reading")
+        .all()
+    )
     weakened = nearest_verdicts(judged_every_way(planted([True] * 2), planted([True, False])))
     assert set(weakened["reversed_by"]) == {""} and weakened["depends_on"].str.contains("covariate_end").all()
 

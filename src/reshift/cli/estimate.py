@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from reshift.api.adjusting import Adjuster
+from reshift.api.fitted import corrected_by
 from reshift.api.prior_estimate import INTERVALS, REJECTED, Baseline, PriorEstimate, ruled_out
 from reshift.cli.correcting import correct
 from reshift.cli.options import Once, Reading, add_command, add_features_option, add_output_options, add_reading_options
@@ -99,7 +100,7 @@ def estimate(options: Namespace) -> None:
 
         def transform(batch: Batch) -> Floats:
             with batch.located():
-                return adjuster.transform(batch.values, by=batch.groups or None)
+                return corrected_by(adjuster._correction, source.predictions(batch), batch.groups or None)
 
         about = {"estimator": options.method, "calibration": options.calibration, "assumption": "prior shift"}
         about |= {"level": level, "guarantee_scope": None} | findings.get(None, _pooled(findings, parts))

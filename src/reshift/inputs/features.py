@@ -11,8 +11,7 @@ import pyarrow.compute as pc
 from reshift.core.arrays import Floats, Integers
 from reshift.core.diagnose.features import MAX_CATEGORIES, Feature
 from reshift.core.errors import InputError
-from reshift.core.names import NameIndex, listed
-from reshift.inputs.matching import MISSING, NUMBER
+from reshift.core.names import MISSING, NUMBER, NameIndex, listed
 
 MAX_FEATURES = 5_000
 MAX_SPARSE_CELLS = 200_000_000

@@ -152,7 +152,7 @@ def under_artificial_shifts(leaderboard: pd.DataFrame) -> Iterator[str]:
             f"harms {_share(row['harmed'])})"
             for row in ranked[:2]
         )
-        verb = "ties with" if ranked[0].get("tied_with_next", True) else "leads"
+        verb = "ties with" if ranked[0]["tied_with_next"] else "leads"
         clauses.append(f"with {shares}, {' '.join([first, verb, *second]) if second else first}")
     if clauses:
         yield f"Under artificial shifts: {'; '.join(clauses)}."
