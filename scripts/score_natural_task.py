@@ -12,7 +12,9 @@ from reshift.studies.natural.counting import score_counting
 from reshift.studies.natural.scores import score_built_in
 
 
-def main(predictions: Path, scores: Path, counted: Path, task: NaturalTask | OwnTask, natural: Natural, seed: int) -> None:
+def main(
+    predictions: Path, scores: Path, counted: Path, task: NaturalTask | OwnTask, natural: Natural, seed: int
+) -> None:
     dataset = fit_task(task, natural, seed)
     write_natural(predictions, dataset)
     write_results(scores, score_built_in(dataset, natural, seed))

@@ -1,9 +1,10 @@
-from reshift.sources.natural_tasks import natural_tasks
+from reshift.sources.natural_tasks import natural_tasks, own_tasks
 
 NATURAL = OUT / "natural"
-NATURAL_TASKS = checked(natural_tasks, SETTINGS.natural.tasks)
+OWN_TASKS = checked(own_tasks, SETTINGS.natural.tables)
+NATURAL_TASKS = checked(natural_tasks, SETTINGS.natural.tasks) | OWN_TASKS
 # Without the list of tasks, so that adding one does not rerun the others.
-NATURAL_PROTOCOL = config["natural"] | {"tasks": None}
+NATURAL_PROTOCOL = config["natural"] | {"tasks": None, "tables": {}}
 NATURAL_FIGURES = [
     *(f"by_{name}_{loss}" for name in ("knowledge", "labels", "supply", "task") for loss in ("brier", "log")),
     "advice",
@@ -20,6 +21,7 @@ rule score_natural_task:
         counted=NATURAL / "counted/{item}.parquet",
     params:
         task=lambda wildcards: NATURAL_TASKS[wildcards.item],
+        stamp=lambda wildcards: stamps(Path(task.file) for task in OWN_TASKS.values() if task.name == wildcards.item),
         natural=NATURAL_PROTOCOL,
         seed=config["seed"],
         own_learners=own_code(SETTINGS.natural.learners),

@@ -36,7 +36,7 @@ MAX_BOOTSTRAPS = 3
 CAUTIONS = {
     NO_SHIFT: "The correction may only add noise.",
     OTHER_SHIFT: "The correction may well do harm; with a few new labels, `reshift recalibrate` needs no assumption.",
-    CANNOT_TELL: "The correction is unchecked, and on real shifts it often does harm; --features or more rows can check it.",
+    CANNOT_TELL: "Unchecked, the correction often does harm; --features or more rows can check it.",
 }
 
 

@@ -144,11 +144,12 @@ def counting(summaries: Summaries) -> Drawing:
                 axes.vlines(places, own["worst_task"], own["covered"], color=colour, linewidth=0.6, zorder=1)
                 axes.plot(places, own["worst_task"].to_numpy(float), markerfacecolor="white", **style)
         axes.set(title=title, xlabel="Labelled rows", xticks=range(len(labels)), xticklabels=labels)
+        axes.margins(x=0.15)
         percent_ticks(axes.yaxis)
         if column == "covered":
             axes.axhline(LEVEL, color="black", linewidth=0.6, linestyle="--", zorder=0)
         else:
-            axes.set_ylim(bottom=0)
+            axes.set_ylim(0, 1.1 * axes.get_ylim()[1])
         if counts.empty:
             say_empty(axes, NO_TARGETS)
     legend_above(figure, panels[0].get_legend_handles_labels()[0])

@@ -16,6 +16,8 @@ from reshift.studies.natural.summary import Summaries, select
 CALLS = {
     "bga-brier": "`adjust`",
     "bga-log": '`adjust(loss="log")`',
+    "ppa": '`adjust(method="ppa", source_prior=…)`',
+    names.CALIBRATE_ONLY: "only calibrate, on old labels: `estimate_prior(…).calibrator`",
     names.RECALIBRATE: "`recalibrate`",
     names.NEWEST: "`recalibrate` on the newest labels",
     names.TRACK: "`track`",
@@ -96,7 +98,8 @@ def sentences(summaries: Summaries) -> Iterator[str]:
         if advice.knowledge not in openings:
             continue
         opening, best = openings.pop(advice.knowledge).format(advice.labelled), advice.best
-        use = f"use {method_label(best['method'])}: it {effect(best)}"
+        verb = "just" if best["method"] == names.CALIBRATE_ONLY else "use"
+        use = f"{verb} {method_label(best['method'])}: it {effect(best)}"
         if best["method"] == UNCHANGED:
             use = "leave the predictions as they are"
         yield f"If {opening}, {use}. The strongest rival is {_rival(advice)}."

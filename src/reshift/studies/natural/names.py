@@ -61,7 +61,7 @@ _LABELS = {
     TRACK: "track",
     NEWEST: "recalibrate on the newest",
     ALL_SO_FAR: "plain BCTS on all so far",
-    UNCHANGED: "do nothing",
+    UNCHANGED: "doing nothing",
     COUNT: "count",
     WILSON: "the labels alone (Wilson)",
     PPI: "PPI++",
