@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from reshift.report import brief, headlines, latex, sentences, tables
+from reshift.report.advice import under_artificial_shifts
 from reshift.studies.robustness.summary import SAFE_LEAD
 from reshift.studies.thesis.breakdown import drivers
 from reshift.studies.thesis.choices import MAIN_READING, nearest_verdicts
@@ -34,7 +35,10 @@ def test_the_thesis_sentences_follow_the_data():
     assert lead.count("holds (they cut the squared error by") == 2
     main, lead, rest = brief.what_held(wrong)
     assert "does not hold: given" in main and lead.count("does not hold") == 2 and "19 do not hold" in rest
-    assert "the true shares, BGA-Brier (mean 40%, median 50%, harms none) leads PPA" in next(brief.advice(right))
+    assert "the true shares, BGA-Brier (mean 40%, median 50%, harms none) " in next(brief.advice(right))
+    for tied, verb in ((True, "ties with"), (False, "leads")):
+        (said,) = under_artificial_shifts(right.table("thesis/leaderboard").assign(tied_with_next=tied))
+        assert said.count(f") {verb} PPA") == 2
     assert "the true shares, PPA (mean 30%, " in next(brief.advice(wrong))
     assert list(sentences.drivers(right)) == []
     assert [sentence.split(".")[0] for sentence, _ in sentences.drivers(wrong)] == [
