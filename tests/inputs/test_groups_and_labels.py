@@ -71,3 +71,9 @@ def test_a_series_holds_the_positive_share_unless_it_is_named_after_a_class():
 
 def test_a_decision_may_be_called_action():
     assert reshift.decide([0.2, 0.6], pd.DataFrame({"action": [1, 0], "wait": [0, 2]})) == ["wait", "action"]
+
+
+def test_a_total_whose_point_may_mark_thousands():
+    shares = pd.DataFrame({"s": ["5", "6"], "total": ["12.000", "900"]}, index=["x", "y"])
+    with pytest.warns(UserWarning, match="divided"), pytest.raises(reshift.InputError, match="decimals or thousands"):
+        reshift.adjust(ROWS["s"], shares, by=ROWS["state"])

@@ -12,7 +12,7 @@ from reshift.core.errors import InputError, warn
 from reshift.core.names import listed
 from reshift.inputs.classes import Classes
 from reshift.inputs.matching import find_classes
-from reshift.inputs.shares import ByName, Shares, order_of_shares, parse_number, shares_of_rows
+from reshift.inputs.shares import ByName, Shares, order_of_shares, parse_number, refuse_thousands_points, shares_of_rows
 from reshift.inputs.sheets import Sheet
 from reshift.inputs.words import names_a_share, names_a_size, names_no_class, positive_of_pair, words
 
@@ -153,7 +153,7 @@ class _Cells:
         """What one column's numbers are out of, and their unit. None leaves each cell to speak for itself."""
         table, source = self.table, self.table.sheet.source
         if table.total is not None:
-            return self._numbers(table.total), f"counts out of {table.total!r}"
+            return self._totals(table.total), f"counts out of {table.total!r}"
         if table.unit in ("fraction", "percent") or any(map(_speaks_for_itself, self._cells(heading))):
             return None, ""
         numbers = self._numbers(heading)
@@ -172,7 +172,7 @@ class _Cells:
         sizes = list(filter(names_a_size, others))
         if len(sizes) == 1 and not (numbers % 1).any() and not names_a_share(heading):
             warn(f"{source}: each group's share is taken as {heading!r} divided by {sizes[0]!r}")
-            return self._numbers(sizes[0]), f"counts out of {sizes[0]!r}"
+            return self._totals(sizes[0]), f"counts out of {sizes[0]!r}"
         if table.unit == "count":
             raise InputError(f"{source}: name the column that {heading!r} is out of with --prior-total")
         if (numbers > 1).any():
@@ -206,8 +206,12 @@ class _Cells:
         if self.table.unit == "percent" and heading != self.table.total:
             return [re.sub(r"(?<=\d)(?=\s*(\.\.|$))", "%", cell) for cell in cells]
         if self.table.unit == "count":
-            return [re.sub(r"(?<=\d)[.,' ](?=\d{3}(\D|$))", "", cell) for cell in cells]
+            return [re.sub(r"(?<=\d)[.,'\s](?=\d{3}(\D|$))", "", cell) for cell in cells]
         return cells
+
+    def _totals(self, heading: Any) -> Floats:
+        refuse_thousands_points(self._cells(heading), f"{self.table.sheet.source}, column {heading!r}")
+        return self._numbers(heading)
 
     def _numbers(self, heading: Any) -> Floats:
         cells = self._cells(heading)

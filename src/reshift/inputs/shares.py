@@ -18,6 +18,7 @@ NUMBER = r"[+-]?(?:\d+(?:[.,]\d+|\.)?|\.\d+)(?:[eE][+-]?\d+)?(?: ?%)?"
 SHARE = rf"{NUMBER}(?: ?\.\. ?{NUMBER})?|\?"
 _IS_NUMBER = re.compile(NUMBER).fullmatch
 _MAY_BE_THOUSANDS = re.compile(r"[1-9]\d{0,2}([.,])\d{3}").fullmatch
+_DECIMALS_OR_THOUSANDS = "may mark decimals or thousands; write it without one, or for shares pass --prior-unit count"
 
 
 @dataclass(frozen=True)
@@ -94,7 +95,7 @@ def shares_of_rows(rows: Any, classes: Classes, where: Callable[[int], str]) -> 
     if table.shape == (len(rows), len(classes)) and are_shares(table).all():
         units = _units(table.sum(1))
         for row in np.flatnonzero(units == "counts").tolist() if isinstance(rows, list) else ():
-            _refuse_thousands_points(rows[row], where(row))
+            refuse_thousands_points(rows[row], where(row))
         exact = np.maximum(table, 0) / table.sum(1, keepdims=True)
         return Shares(exact, exact, "as " + " and ".join(np.unique(units)))
     lower, upper, own_units = zip(*(_row(row, classes, where(place)) for place, row in enumerate(rows)), strict=True)
@@ -123,7 +124,7 @@ def _row(stated: Any, classes: Classes, what: str) -> tuple[Floats, Floats, str]
         raise InputError(f"{what} sums to {100 * sum(numbers):g}%, not 100%")
     shares, unit = check_shares(numbers, classes, what), str(_units(np.sum(numbers)))
     if unit == "counts":
-        _refuse_thousands_points(cells, what)
+        refuse_thousands_points(cells, what)
     return shares, shares, "percentages" if has_sign else unit
 
 
@@ -152,10 +153,10 @@ def _ends(stated: Any, what: str) -> Sequence[float]:
     return numbers.tolist()
 
 
-def _refuse_thousands_points(cells: Any, what: str) -> None:
+def refuse_thousands_points(cells: Any, what: str) -> None:
     for cell in cells:
         if isinstance(cell, str) and _MAY_BE_THOUSANDS(cell.strip()):
-            raise InputError(f"{what}: the point in {cell!r} may mark decimals or thousands; write it without one")
+            raise InputError(f"{what}: the point in {cell!r} {_DECIMALS_OR_THOUSANDS}")
 
 
 def parse_number(cell: Any, where: str) -> float:
@@ -166,7 +167,7 @@ def parse_number(cell: Any, where: str) -> float:
     if not _IS_NUMBER(text):
         raise InputError(f"{where}: {text!r:.60} is not a number" if text else f"{where}: the cell is blank")
     if "," in text and _MAY_BE_THOUSANDS(text.lstrip("+-")):
-        raise InputError(f"{where}: the comma in {text!r} may mark decimals or thousands; write it without one")
+        raise InputError(f"{where}: the comma in {text!r} {_DECIMALS_OR_THOUSANDS}")
     return float(text.rstrip(" %").replace(",", ".")) / (100 if text.endswith("%") else 1)
 
 
