@@ -3,6 +3,7 @@
 A record is {"labels": [...], "scores": [...]}, or a list of {"label": ..., "score": ...}. Each has its own order.
 """
 
+import math
 from collections.abc import Mapping, Sequence
 from numbers import Real
 from typing import Any
@@ -62,6 +63,10 @@ def _rewritten(record: Any, new: dict[Any, float]) -> Any:
     return [{**entries.get(label, {LABEL: label}), key: new[label]} for label in labels]
 
 
+def _is_number(score: Any) -> bool:
+    return isinstance(score, Real) and not math.isnan(score)
+
+
 def _score_key(entry: Any) -> str | None:
     is_entry = isinstance(entry, Mapping) and LABEL in entry
     return next((key for key in SCORE_KEYS if key in entry), None) if is_entry else None
@@ -80,6 +85,6 @@ def _scores_of(record: Any, what: str, row: int) -> dict[Any, float]:
     are_lists = all(isinstance(each, list | tuple | np.ndarray) for each in (labels, scores))
     if not (are_lists and all(isinstance(label, str | Real) for label in labels)):
         raise RowError(what, "the labels and the scores must be lists, of names and of numbers", row)
-    if not (len(set(labels)) == len(labels) == len(scores) and all(isinstance(each, Real) for each in scores)):
+    if not (len(set(labels)) == len(labels) == len(scores) and all(map(_is_number, scores))):
         raise RowError(what, f"each of the labels {listed(list(labels))} must appear once, with one number", row)
     return dict(zip(labels, scores, strict=True))

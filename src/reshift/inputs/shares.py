@@ -93,17 +93,19 @@ def shares_of_rows(rows: Any, classes: Classes, where: Callable[[int], str]) -> 
         table = np.empty(0)
     # Plain numbers with no fault are read all at once.
     if table.shape == (len(rows), len(classes)) and are_shares(table).all():
-        units = _units(table.sum(1))
-        for row in np.flatnonzero(units == "counts").tolist() if isinstance(rows, list) else ():
-            refuse_thousands_points(rows[row], where(row))
-        exact = np.maximum(table, 0) / table.sum(1, keepdims=True)
-        return Shares(exact, exact, "as " + " and ".join(np.unique(units)))
+        totals = table.sum(1)
+        units = list(map(_unit, totals.tolist()))
+        for row, unit in enumerate(units if isinstance(rows, list) else ()):
+            if unit == "counts":
+                refuse_thousands_points(rows[row], where(row))
+        exact = np.maximum(table, 0) / totals[:, None]
+        return Shares(exact, exact, "as " + " and ".join(sorted(set(units))))
     lower, upper, own_units = zip(*(_row(row, classes, where(place)) for place, row in enumerate(rows)), strict=True)
     return Shares(np.array(lower), np.array(upper), "as " + " and ".join(sorted(set(own_units))))
 
 
-def _units(totals: Any) -> Any:
-    return np.select([totals < 1.5, abs(totals - 100) <= 1], ["fractions", "percentages"], "counts")
+def _unit(total: float) -> str:
+    return "fractions" if total < 1.5 else "percentages" if abs(total - 100) <= 1 else "counts"
 
 
 def _row(stated: Any, classes: Classes, what: str) -> tuple[Floats, Floats, str]:
@@ -122,7 +124,7 @@ def _row(stated: Any, classes: Classes, what: str) -> tuple[Floats, Floats, str]
     numbers = list(map(parse_number, cells, places)) if cells else stated
     if has_sign and not 0.5 < sum(numbers) < 1.5:
         raise InputError(f"{what} sums to {100 * sum(numbers):g}%, not 100%")
-    shares, unit = check_shares(numbers, classes, what), str(_units(np.sum(numbers)))
+    shares, unit = check_shares(numbers, classes, what), _unit(as_numbers(numbers, what).sum())
     if unit == "counts":
         refuse_thousands_points(cells, what)
     return shares, shares, "percentages" if has_sign else unit
