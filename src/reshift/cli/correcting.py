@@ -63,6 +63,8 @@ def correct(
             write_figure(shares_plot(summary, tally.reliability), outputs.plot)
         if broken_pipe is not None:
             raise broken_pipe
+        # Windows cannot replace a file that is open.
+        source.file.close()
     reading = [columns_as_read(source), *about.get("reading", ())]
     if costs is not None:
         reading.append(f"Costs: {costs.reading} ({listed(costs.decisions, 6)}).")
@@ -89,9 +91,11 @@ def _write(
             raise InputError(f"--decision would overwrite the column {decision!r}, which is in use")
         # The additive method can leave [0, 1].
         chosen = corrected.argmax(1) if costs is None else costs.cheapest(corrected.clip(0))
-        decisions = np.full(len(piece), None)
-        decisions[present] = np.array(source.class_names if costs is None else costs.decisions, object)[chosen]
-        changes[column] = pa.array(decisions, pa.string())
+        codes = np.zeros(len(piece), np.int32)
+        codes[present] = chosen
+        # With every possible decision, so that each piece gives the column the same type.
+        choices = pa.array(map(str, source.class_names if costs is None else costs.decisions), pa.string())
+        changes[column] = pa.DictionaryArray.from_arrays(pa.array(codes, mask=~present), choices)
     write(piece, changes)
 
 
@@ -102,8 +106,8 @@ def _notes(source: PredictionsFile, outputs: Outputs, summary: Mapping[str, Any]
         notes.append(f"Rows with a missing prediction, which stay as they are: {summary['rows_missing']:,}.")
     if unlabelled := summary["rows"] - summary.get("rows_labelled", summary["rows"]):
         notes.append(f"Rows with a missing label, which are not scored: {unlabelled:,}.")
-    if source.found.logits and outputs.table is not None:
-        notes.append("The columns of logits now hold probabilities.")
+    if (source.found.logits or source.found.log_probs) and outputs.table is not None:
+        notes.append(f"The columns of {source.found.unit} now hold probabilities.")
     if source.classes.one_column and (other := complement_of(source.found, source.reading)):
         notes.append(f"The column {other!r} is left as it was, so the two no longer sum to 1.")
     if summary["rows_with_new_class"]:

@@ -9,7 +9,12 @@ from contextlib import nullcontext
 from importlib import import_module
 from typing import Any
 
-from reshift.cli.process import replace_closed_standard_error, unwinding_when_stopped, without_pandas
+from reshift.cli.process import (
+    importing_for_good,
+    replace_closed_standard_error,
+    unwinding_when_stopped,
+    without_pandas,
+)
 from reshift.core.errors import ConvergenceError, InputError
 
 # Each is a module of this folder with a function `register`.
@@ -43,7 +48,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
             # Everything after it is Snakemake's, and must not meet this parser.
             return import_module("reshift.cli.run").start_pipeline(arguments[1:])
         # Only the command that is named is imported.
-        options = _parser([name for name in arguments[:1] if name in COMMANDS] or COMMANDS).parse_args(arguments)
+        with importing_for_good() if is_own_process else nullcontext():
+            parser = _parser([name for name in arguments[:1] if name in COMMANDS] or COMMANDS)
+        options = parser.parse_args(arguments)
         spare_pandas = is_own_process and getattr(options, "plot", None) is None
         with warnings.catch_warnings(), unwinding_when_stopped(), without_pandas() if spare_pandas else nullcontext():
             warnings.simplefilter("always", UserWarning)

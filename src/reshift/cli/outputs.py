@@ -15,7 +15,7 @@ from reshift.core.errors import InputError
 from reshift.inputs.sheets import Sheet
 from reshift.tables.table import Layout
 from reshift.tables.user_files import PIPE
-from reshift.tables.writing import check_writable
+from reshift.tables.writing import check_writable, is_written_as_folder
 
 
 @dataclass(frozen=True)
@@ -33,16 +33,20 @@ class Outputs:
         """Call this before any work, so that a mistake costs no time and leaves no file."""
         if options.output == PIPE and options.json:
             raise InputError("--json and -o - both write to standard output; give -o a file")
-        if options.output is not None:
-            check_writable(options.output)
+        table = options.output or (PIPE if pipe_by_default and not options.json else None)
+        as_folder = table is not None and is_written_as_folder(table, options.table)
+        if table is not None and not as_folder:
+            check_writable(table)
+        if options.json:
+            check_writable(PIPE)
         check_plot(options.plot)
         save = getattr(options, "save", None)
         inputs = [*other_inputs, *filter(None, [options.costs])]
         # The corrected table may replace the one that it came from; nothing else may replace an input.
-        check_destinations([options.output], inputs)
+        check_destinations([options.output], [*inputs, *filter(Path.is_dir, [options.table])], as_folders=as_folder)
         check_destinations([save, options.plot], [*inputs, options.table, *filter(None, [options.output])])
         return Outputs(
-            options.output or (PIPE if pipe_by_default and not options.json else None),
+            table,
             save,
             options.plot,
             options.json,
@@ -64,7 +68,7 @@ def check_plot(path: Path | None) -> None:
         raise InputError("--plot needs seaborn: pip install seaborn")
 
 
-def check_destinations(paths: Iterable[Path | None], in_use: Iterable[Path]) -> None:
+def check_destinations(paths: Iterable[Path | None], in_use: Iterable[Path], *, as_folders: bool = False) -> None:
     taken = {path.resolve() for path in in_use if path != PIPE}
     for path in paths:
         if path is None or path == PIPE:
@@ -72,8 +76,12 @@ def check_destinations(paths: Iterable[Path | None], in_use: Iterable[Path]) -> 
         folder = path.resolve().parent
         if path.resolve() in taken:
             raise InputError(f"{path} is already an input or an output of this command")
-        if not folder.is_dir() or path.is_dir():
+        if not taken.isdisjoint(path.resolve().parents):
+            raise InputError(f"{path} is inside a folder that this command reads or writes")
+        if as_folders and (path.is_file() or (path.is_dir() and any(path.iterdir()))):
+            raise InputError(f"{path} exists, and a folder replaces nothing; move it away, or name another")
+        if not folder.is_dir() or (path.is_dir() and not as_folders):
             raise InputError(f"{path}: {'this is a folder' if path.is_dir() else 'its folder does not exist'}")
-        if (path.is_file() or not path.exists()) and not os.access(folder, os.W_OK):
+        if (path.is_file() or as_folders or not path.exists()) and not os.access(folder, os.W_OK):
             raise InputError(f"{path}: its folder cannot be written to")
         taken.add(path.resolve())

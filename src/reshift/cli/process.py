@@ -1,5 +1,6 @@
 """The process that the command runs in: its streams, its signals, and what it spares itself at the start."""
 
+import gc
 import os
 import signal
 import sys
@@ -21,9 +22,13 @@ def replace_closed_standard_error() -> None:
 def unwinding_when_stopped() -> Iterator[None]:
     """A signal to stop raises SystemExit, so that drafts are removed. One that is ignored, as by nohup, stays so."""
 
+    import pyarrow
+
     def stop(number: int, frame: object) -> NoReturn:
         raise SystemExit(128 + number)
 
+    # While it parses, Arrow would take these signals for itself, and it can lose one.
+    pyarrow.enable_signal_handlers(False)
     may_handle = threading.current_thread() is threading.main_thread()
     handled = [number for number in STOP_SIGNALS if may_handle and signal.getsignal(number) == signal.SIG_DFL]
     for number in handled:
@@ -33,6 +38,17 @@ def unwinding_when_stopped() -> Iterator[None]:
     finally:
         for number in handled:
             signal.signal(number, signal.SIG_DFL)
+
+
+@contextmanager
+def importing_for_good() -> Iterator[None]:
+    """What is imported stays to the end, so the garbage collector need never look through it."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 class _NoPandas:

@@ -2,13 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from math import isnan
 from typing import Any
 
 import numpy as np
 
 from reshift.cli.reading import Batch
-from reshift.core.arrays import Floats, Integers
+from reshift.core.arrays import Booleans, Floats, Integers
+from reshift.core.blocks import class_major
 from reshift.core.errors import InputError
 from reshift.core.evaluate.losses import LOG_FLOOR, row_losses
 from reshift.core.evaluate.quality import Reliability, auc
@@ -33,39 +35,42 @@ class Tally:
         self._missing = 0
         self._sample: list[list[Floats]] = []
         self._sampled_share = 1.0
-        # Not a seed that made-up data may have been drawn with, or the sample would follow their values.
-        self._rng = np.random.default_rng(list(b"sample for AUC"))
         self.reliability = {moment: Reliability() for moment in MOMENTS}
 
     def add(self, batch: Batch, after: Floats) -> None:
         self._missing += batch.missing
         if not len(batch):
             return
-        before = batch.probs / np.einsum("ij->i", batch.probs)[:, None]
+        # Each class lies in one run of memory, which makes the passes over a few classes several times as fast.
+        before, after = class_major(batch.probs).T, np.asfortranarray(after)
         weights = np.ones(len(batch)) if batch.weights is None else batch.weights
         terms = {
-            "rows": np.ones(len(batch)),
+            "rows": np.ones(len(batch), bool),
             "weight": weights,
             "rows_with_new_zeros": ((after <= 0) & (before > 0)).any(1),
-            "rows_with_new_class": after.argmax(1) != before.argmax(1),
-            "shares_before": before * weights[:, None],
-            "shares_after": after * weights[:, None],
+            "rows_with_new_class": _differ_in_likeliest(before, after),
+            "shares_before": before if batch.weights is None else before * weights[:, None],
+            "shares_after": after if batch.weights is None else after * weights[:, None],
         }
         if batch.labels is not None:
             known = batch.labels != NO_LABEL
+            own = np.arange(len(batch)), batch.labels
             terms |= {"rows_labelled": known, "labelled_weight": weights * known}
+            terms["rows_wrongly_ruled_out"] = known & (after[own] <= 0) & (before[own] > 0)
             for (moment, suffix), probs in zip(MOMENTS.items(), (before, after), strict=True):
                 scores = self._scores(probs, batch.labels)
                 terms |= {f"{name}{suffix}": score * weights * known for name, score in scores.items()}
                 self.reliability[moment].add(probs[known], batch.labels[known], weights[known])
             self._add_to_sample([each[known] for each in (before, after, batch.labels, weights)])
         for name, term in terms.items():
-            self._sums[None][name] += np.einsum("i...->...", term, dtype=float)[None]
+            self._sums[None][name] += np.array([np.count_nonzero(term) if term.dtype == bool else term.sum(0)], float)
         for by, index in self._groups.items():
             column = batch.groups[by]
             codes = np.array(index.places(column.dictionary.to_pylist()))[column.indices.to_numpy()]
+            # Rows of groups that the fit never saw are added up in one place more, which is dropped.
+            codes = np.where(codes < 0, len(index.names), codes)
             for name, term in terms.items():
-                self._sums[by][name] += _sums_by_code(term, codes, len(index.names))
+                self._sums[by][name] += _sums_by_code(term, codes, len(index.names) + 1)[:-1]
 
     def _scores(self, probs: Floats, labels: Integers) -> dict[str, Floats]:
         scores = {
@@ -76,6 +81,11 @@ class Tally:
         if self._costs is not None:
             scores["cost"] = self._costs.matrix[labels, self._costs.cheapest(probs)]
         return scores
+
+    @cached_property
+    def _rng(self) -> "np.random.Generator":
+        # Not a seed that made-up data may have been drawn with, or the sample would follow their values.
+        return np.random.default_rng(list(b"sample for AUC"))
 
     def _add_to_sample(self, arrays: list[Floats]) -> None:
         def thinned(part: list[Floats], share: float) -> list[Floats]:
@@ -123,6 +133,13 @@ class Tally:
             groups[group]: {name: column[group] for name, column in columns.items() if column[group] is not None}
             for group in np.flatnonzero(sums["weight"]).tolist()
         }
+
+
+def _differ_in_likeliest(before: Floats, after: Floats) -> Booleans:
+    """Of equal classes the first counts. `argmax` would take four times as long."""
+    earliness = np.arange(before.shape[1], 0, -1, dtype=np.int16)
+    first_before, first_after = (((each == each.max(1)[:, None]) * earliness).max(1) for each in (before, after))
+    return first_before != first_after
 
 
 def _sums_by_code(term: Floats, codes: Integers, count: int) -> Floats:

@@ -84,7 +84,8 @@ class Folder:
         ]
         cells = pa.Table.from_arrays(columns, schema=pa.schema(fields, piece.cells.schema.metadata))
         part = replace(piece.part, path=place, partition=list(partition))
-        return replace(piece, cells=cells, part=part)
+        in_file = piece.row_number
+        return Table(str(self._path), cells, row_number=lambda row: f"{in_file(row)} of {place}", part=part)
 
 
 def _repeated(value: str | None, field: pa.Field, rows: int) -> pa.Array:

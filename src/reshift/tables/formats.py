@@ -69,7 +69,8 @@ class Content:
 
     @staticmethod
     def of_pipe(pipe: BinaryIO) -> "Content":
-        return Content(pipe.read(PIECE_BYTES), pipe, None)
+        stream = io.BufferedReader(_Rejoined(b"", pipe))
+        return Content(stream.read(PIECE_BYTES), stream, None)
 
     def open(self) -> Any:
         if self.again is None:
@@ -82,14 +83,11 @@ class Content:
         return Content(stream.read(PIECE_BYTES), stream, self.again and (lambda: unpack(self.open())))
 
     def as_file(self, stack: ExitStack) -> BinaryIO:
-        return self.file or copied_to_file(self.open(), stack)
-
-
-def copied_to_file(stream: BinaryIO, stack: ExitStack) -> BinaryIO:
-    file = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
-    shutil.copyfileobj(stream, file)
-    file.seek(0)
-    return file
+        if self.file is not None:
+            return self.file
+        copy = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+        shutil.copyfileobj(self.open(), copy)
+        return copy
 
 
 def pieces_of(content: Content, source: str, layout: Layout, stack: ExitStack) -> Pieces:
@@ -170,14 +168,16 @@ def _refuse_binary(start: bytes, source: str, encoding: str) -> None:
 class _Rejoined(io.RawIOBase):
     """A stream whose start was read already, to tell its format. All that passes is also written to `copy`."""
 
-    def __init__(self, start: bytes, rest: BinaryIO, copy: BinaryIO | None = None) -> None:
+    def __init__(self, start: bytes, rest: Any, copy: BinaryIO | None = None) -> None:
         self._start, self._rest, self._copy = io.BytesIO(start), rest, copy
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        count = self._start.readinto(buffer) or self._rest.readinto(buffer)  # type: ignore[attr-defined]
+        # One system call at a time, or a signal that comes between two would wait for an idle pipe.
+        read_once = getattr(self._rest, "readinto1", None) or self._rest.readinto
+        count = self._start.readinto(buffer) or read_once(buffer)
         if self._copy is not None:
             self._copy.write(buffer[:count])
         return count

@@ -121,6 +121,12 @@ class ParquetWriter:
             schema = cells.schema.with_metadata(_metadata_without(cells.schema.metadata or {}, retyped))
             corrected = {piece.cells.field(column).name.lstrip(QUOTED) for column in changes}
             self._writer = pq.ParquetWriter(self._stream, schema, **_storage(cells, corrected, piece.part))
+        if not cells.schema.equals(self._writer.schema):
+            # Only in rare cases, as where a whole piece of scores in lists are whole numbers.
+            try:
+                cells = cells.cast(self._writer.schema)
+            except (pa.ArrowException, ValueError) as error:
+                raise InputError(f"{piece.source}: a column changes its type; write text ({one_line(error)})") from None
         self._held.append(cells)
         rows, size = sum(map(len, self._held)), sum(each.get_total_buffer_size() for each in self._held)
         if rows >= ROW_GROUP_ROWS or size >= ROW_GROUP_BYTES:

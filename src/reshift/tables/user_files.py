@@ -12,7 +12,7 @@ from itertools import chain
 from pathlib import Path
 
 from reshift.core.errors import InputError
-from reshift.tables.formats import Content, copied_to_file, pieces_of
+from reshift.tables.formats import Content, pieces_of
 from reshift.tables.table import Layout, Pieces, Table, joined
 
 PIPE = Path("-")
@@ -80,7 +80,8 @@ def open_table(path: Path, layout: Layout, *, once: bool = False) -> Iterator[Ta
             if path == PIPE and sys.stdin is None:
                 raise InputError("standard input is closed")
             pipe = sys.stdin.buffer if path == PIPE else stack.enter_context(path.open("rb"))
-            content = Content.of_pipe(pipe) if once else Content.of_file(copied_to_file(pipe, stack))
+            content = Content.of_pipe(pipe)
+            content = content if once else Content.of_file(content.as_file(stack))
             file = _opened(content, "standard input" if path == PIPE else str(path), layout, stack)
         yield file
 

@@ -44,7 +44,7 @@ def is_written_as_folder(path: Path, table: Path) -> bool:
 def check_writable(path: Path) -> None:
     """Call this before long work, so that a mistyped output is refused at once."""
     if path == PIPE and sys.stdout is None:
-        raise InputError("standard output is closed; give -o a file")
+        raise InputError("standard output is closed")
     suffix, compression = _suffixes(path)
     known = suffix in TEXT or (suffix in BINARY and not compression)
     if path != PIPE and not known and (path.is_file() or not path.exists()):
@@ -54,15 +54,13 @@ def check_writable(path: Path) -> None:
 @contextmanager
 def writing_table(path: Path, head: Table) -> Iterator[Write]:
     """A function that writes each piece of the table that starts with `head`. A file appears only at the end."""
-    if head.part is not None and head.part.path is not None:
-        folder = Path(head.source).parents[len(head.part.path.parts) - 1]
-        if is_written_as_folder(path, folder):
-            # Parquet's modules are imported where they are needed, since that takes as long as a small job.
-            from reshift.tables.folders import writing_folder
+    if head.part is not None and is_written_as_folder(path, Path(head.source)):
+        # Parquet's modules are imported where they are needed, since that takes as long as a small job.
+        from reshift.tables.folders import writing_folder
 
-            with writing_folder(path, folder) as write:
-                yield write
-            return
+        with writing_folder(path, Path(head.source)) as write:
+            yield write
+        return
     check_writable(path)
     suffix, compression = _suffixes(path)
     with ExitStack() as stack:
