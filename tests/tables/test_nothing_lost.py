@@ -260,3 +260,10 @@ def test_numbers_inside_lists_are_written_back(tmp_path, line):
 def test_scores_that_were_whole_numbers_keep_their_fractions(tmp_path):
     write_table(tmp_path / "out.parquet", parse_table(b'{"scores":[1,0]}', "in.jsonl"), {0: [[0.75, 0.25]]})
     assert pq.read_table(tmp_path / "out.parquet")["scores"].to_pylist() == [[0.75, 0.25]]
+
+
+def test_a_list_may_grow(tmp_path):
+    table = parse_table(b'[{"label":"a","score":1}]\n', "in.jsonl")
+    grown = [{"label": "a", "score": 0.75}, {"label": "b", "score": 0.25}]
+    write_table(tmp_path / "out.jsonl", table, {0: [grown]})
+    assert strict_json((tmp_path / "out.jsonl").read_text()) == [grown]
