@@ -23,7 +23,7 @@ def shares_plot(summary: Mapping[str, Any], reliability: Mapping[str, Reliabilit
     height = 1.4 + 0.42 * len(names)
     if "brier" in summary:
         figure, (axes, diagram) = new_figure(7.4, max(height, 3.9), 1, 2)
-        _draw_reliability(diagram, reliability, list(before))
+        draw_reliability(diagram, reliability, list(before))
     else:
         figure, axes = new_figure(5.5, height)
     _draw_shares(axes, summary, names)
@@ -46,7 +46,7 @@ def _draw_shares(axes: Any, summary: Mapping[str, Any], names: list[str]) -> Non
         axes.set_title(f"The {len(names)} of {len(summary['shares_before']):,} classes that moved most")
 
 
-def _draw_reliability(axes: Any, reliability: Mapping[str, Reliability], classes: list[str]) -> None:
+def draw_reliability(axes: Any, reliability: Mapping[str, Reliability], classes: list[str]) -> None:
     axes.plot([0, 1], [0, 1], color=GREY, linestyle="--", linewidth=0.8)
     for (moment, colour), marker in zip(COLOURS.items(), "so", strict=True):
         predicted, observed, rows = reliability[moment].points()
