@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import islice
 from typing import Any
 
@@ -11,6 +10,7 @@ import numpy as np
 from reshift.api.calibrator import Calibrator, logit_columns
 from reshift.api.diagnosing import Diagnosis, diagnose_checked
 from reshift.core.arrays import Floats, Integers
+from reshift.core.caching import cached_property
 from reshift.core.calibrate.calibrators import CALIBRATIONS, zero_floor
 from reshift.core.calibrate.scalings import Scaling
 from reshift.core.diagnose.diagnosis import OTHER_SHIFT

@@ -9,11 +9,24 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from reshift.core.calibrate.backtest import LOSS_NAMES, Backtest
-from reshift.core.evaluate.losses import HARM
+from reshift.core.calibrate.backtest import Backtest
+from reshift.core.evaluate.losses import HARM, LOSS_NAMES
 from reshift.core.evaluate.quality import Reliability
 from reshift.figures.shares import COLOURS, draw_reliability
-from reshift.figures.theme import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, SKY, WIDE, is_cramped, new_figure, percent_ticks, say_empty
+from reshift.figures.theme import (
+    BLUE,
+    GREEN,
+    GREY,
+    ORANGE,
+    PURPLE,
+    RED,
+    SKY,
+    WIDE,
+    is_cramped,
+    new_figure,
+    percent_ticks,
+    say_empty,
+)
 
 BIAS_COLOURS = (BLUE, GREEN, PURPLE, ORANGE)
 # With more periods, marks would hide the lines.

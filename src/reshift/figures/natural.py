@@ -7,6 +7,7 @@ from matplotlib.ticker import PercentFormatter
 
 from reshift.core.diagnose.diagnosis import VERDICTS
 from reshift.core.evaluate.bootstrap import LEVEL
+from reshift.core.evaluate.losses import LOSS_NAMES
 from reshift.figures.monitoring import VERDICT_COLOURS
 from reshift.figures.theme import (
     BLUE,
@@ -33,7 +34,6 @@ from reshift.studies.natural.names import (
     KNOWLEDGE,
     LABELS,
     LAST_PERIOD,
-    LOSS_NAMES,
     NATURAL,
     NOTHING,
     PLAIN_BCTS,

@@ -12,8 +12,8 @@ from xml.etree.ElementTree import Element, tostring
 import numpy as np
 from matplotlib.figure import Figure
 
-from reshift.core.calibrate.backtest import LOSS_NAMES, Backtest
-from reshift.core.evaluate.losses import BAD_HARM, HARM
+from reshift.core.calibrate.backtest import Backtest
+from reshift.core.evaluate.losses import BAD_HARM, HARM, LOSS_NAMES
 from reshift.figures.history import correction_plot, gains_plot, reliability_plot
 from reshift.figures.theme import NARROW, Look, looking, percent_label
 
@@ -55,7 +55,9 @@ def _answer(backtest: Backtest, answer: Sequence[str]) -> Iterator[Element]:
         yield _tag("h2", "Where it harmed")
         badly = sum(table["gain"][place] < BAD_HARM for place in harmed)
         worst = f" These are the worst {LISTED_HARMS}." if len(harmed) > LISTED_HARMS else ""
-        yield _tag("p", f"The loss rose by over {-BAD_HARM:.0%} in {badly:,} of the {len(harmed):,} harmed periods.{worst}")
+        yield _tag(
+            "p", f"The loss rose by over {-BAD_HARM:.0%} in {badly:,} of the {len(harmed):,} harmed periods.{worst}"
+        )
         yield _table(backtest, harmed[:LISTED_HARMS])
 
 
@@ -77,7 +79,9 @@ def _history(backtest: Backtest) -> Iterator[Element]:
     yield _figure(correction_plot, backtest, caption)
     if backtest.judged.any():
         yield _tag("h2", "Reliability")
-        caption = "The scored rows of the corrected periods. On the diagonal, predictions come true as often as they say."
+        caption = (
+            "The scored rows of the corrected periods. On the diagonal, predictions come true as often as they say."
+        )
         yield _figure(reliability_plot, backtest, caption)
 
 
@@ -88,7 +92,9 @@ def _by_period(backtest: Backtest) -> Iterator[Element]:
 
 
 def _method(backtest: Backtest) -> Iterator[Element]:
-    meaning = "the squared error of the probabilities" if backtest.loss == "brier" else "−log of the true class's probability"
+    meaning = (
+        "the squared error of the probabilities" if backtest.loss == "brier" else "−log of the true class's probability"
+    )
     yield _tag("h2", "How this was measured")
     yield _tag(
         "p",
@@ -113,7 +119,9 @@ def _table(backtest: Backtest, periods: Sequence[int]) -> Element:
     columns = {key: column for key, column in columns.items() if key in table}
 
     def row(period: int) -> Element:
-        cells = ("–" if np.isnan(table[key][period]) else show(table[key][period]) for key, (_, show) in columns.items())
+        cells = (
+            "–" if np.isnan(table[key][period]) else show(table[key][period]) for key, (_, show) in columns.items()
+        )
         return _tag("tr", _tag("th", str(table["period"][period]), scope="row"), *(_tag("td", cell) for cell in cells))
 
     heads = (_tag("th", head, scope="col") for head in ["Period", *(head for head, _ in columns.values())])

@@ -6,11 +6,11 @@ for every function. The mean scores fix the shares, so each further function is 
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
 from reshift.core.arrays import Floats, Integers
+from reshift.core.caching import cached_property
 from reshift.core.diagnose.features import FEW_CLASSES
 from reshift.core.diagnose.sampling import noise
 

@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from reshift.core.arrays import Floats, Integers, class_shares
 from reshift.core.blocks import Rows, each
+from reshift.core.caching import cached_property
 from reshift.core.errors import ClassError, ConvergenceError
 from reshift.core.optimise.box import Box
 from reshift.core.optimise.curvature import Matrices, Products

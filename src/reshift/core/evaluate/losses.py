@@ -8,6 +8,7 @@ from reshift.core.arrays import Floats, Integers
 from reshift.core.bregman.divergences import Divergence, at_label
 from reshift.core.bregman.generators import divergence_for
 
+LOSS_NAMES = {"brier": "Brier score", "log": "log loss"}
 # Where log loss must stay finite, a label's probability counts as at least this.
 LOG_FLOOR = 1e-5
 # Thresholds of `reduction`. A rise in loss smaller than the first is the solvers' rounding.

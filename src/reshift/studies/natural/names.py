@@ -50,8 +50,6 @@ COUNT, WILSON, PPI = "count-by-posterior", "count-by-wilson", "count-by-ppi"
 # Those left out repeat "bga-brier", "additive" and "bga-log".
 BUILT_IN = tuple(key for key in METHODS if key not in ("bga", "uga", "multiplicative"))
 
-LOSS_NAMES = {"brier": "Brier score", "log": "log loss"}
-
 _LABELS = {
     CALIBRATE_ONLY: "calibrate on old labels",
     GATED_BY_SCORES: "PPA if the scores pass",

@@ -27,7 +27,7 @@ from reshift.studies.natural.names import (
     TRUE_SHARES,
 )
 from reshift.studies.natural.situation import Row, Situation, as_frame
-from reshift.studies.natural.targets import Labelled, Target, targets_of
+from reshift.studies.natural.targets import Split, Target, targets_of
 from reshift.studies.natural.tracking import score_tracking
 
 if TYPE_CHECKING:
@@ -73,7 +73,7 @@ def _knowing_nothing(target: Target) -> Situation:
     return Situation(target, NOTHING, target.rows, target.with_estimated_shares)
 
 
-def _knowing_labels(target: Target, labelled: Labelled) -> Situation:
+def _knowing_labels(target: Target, labelled: Split) -> Situation:
     return Situation(
         target, LABELS, labelled.scored, partial(target.with_counted_shares, labelled), len(labelled.known)
     )
@@ -95,7 +95,7 @@ def _diagnosed(target: Target) -> Iterator[Row]:
     yield from gated(GATED_BY_FEATURES, target.features, PRIOR_SHIFT)
 
 
-def _recalibrated(target: Target, labelled: Labelled) -> Iterator[Row]:
+def _recalibrated(target: Target, labelled: Split) -> Iterator[Row]:
     situation = _knowing_labels(target, labelled)
     yield from situation.score(PLAIN_BCTS, partial(target.model.refitted, labelled))
     yield from situation.score(RECALIBRATE, partial(target.model.recalibrated, labelled))

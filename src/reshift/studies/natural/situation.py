@@ -12,9 +12,9 @@ from reshift.core.adjust.adjusters import METHODS, Batch
 from reshift.core.arrays import Floats, Integers
 from reshift.core.bregman.divergences import at_label
 from reshift.core.errors import ConvergenceError, InputError
-from reshift.core.evaluate.losses import mean_loss, reduction
+from reshift.core.evaluate.losses import LOSS_NAMES, mean_loss, reduction
 from reshift.studies.entrants import Entrant, HeldOut
-from reshift.studies.natural.names import LOSS_NAMES, NOTHING
+from reshift.studies.natural.names import NOTHING
 from reshift.studies.natural.targets import Target
 
 # Log loss clips where scikit-learn's does, so a method pays for its zeros as it would in a user's hands.

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 SMALLEST_SHARE = 1e-9
 
 
-class Labelled(NamedTuple):
+class Split(NamedTuple):
     """Rows of the dataset: those whose labels the user has, and those that are scored."""
 
     known: Integers
@@ -65,13 +65,13 @@ class Predictor:
     def validation(self) -> Validation:
         return Validation(self.calibrated.take(self.valid_rows, 1), labels=self.valid_labels)
 
-    def recalibrated(self, labelled: Labelled) -> Floats:
+    def recalibrated(self, labelled: Split) -> Floats:
         """The scored rows, as `recalibrate` gives them."""
         labels = np.append(self.dataset.labels[labelled.known], np.full(len(labelled.scored), -1))
         probs = self.columns.T[np.append(*labelled)]
         return recalibration(probs, labels).apply(probs[len(labelled.known) :]).T
 
-    def refitted(self, labelled: Labelled) -> Floats:
+    def refitted(self, labelled: Split) -> Floats:
         """The scored rows, after plain BCTS on the known ones."""
         known, scored = (np.log(self.columns.take(rows, 1)) for rows in labelled)
         # Half a row of each class, as the counted shares get. Without it, ten rows seldom have a finite fit.
@@ -89,7 +89,7 @@ class Target:
     previous_counts: Integers | None
     # The same rows, in the random order in which they get labels.
     labelling_order: Integers
-    labelled: list[Labelled]
+    labelled: list[Split]
 
     @property
     def identity(self) -> dict[str, Any]:
@@ -119,7 +119,7 @@ class Target:
         estimate = ESTIMATORS["em"](self.model.validation, Sample(columns))
         return Batch(columns, _floored(estimate.prior, SMALLEST_SHARE)[None], estimate.source)
 
-    def with_counted_shares(self, labelled: Labelled, least_tolerance: float = 0.0) -> Batch:
+    def with_counted_shares(self, labelled: Split, least_tolerance: float = 0.0) -> Batch:
         """The safe and tolerant methods get one standard error of each share as their tolerance."""
         shares = _smoothed(np.bincount(self.model.dataset.labels[labelled.known], minlength=len(self.model.columns)))
         error = np.sqrt(shares * (1 - shares) * (1 / len(labelled.known) + 1 / len(labelled.scored)))
@@ -147,7 +147,7 @@ def targets_of(dataset: NaturalDataset, settings: Natural, seed: int) -> Iterato
             rows = np.flatnonzero(dataset.places == place)
             order = random_stream(seed, "labelled", dataset.name, name).permutation(rows)
             counts = [count for count in settings.labelled_rows if len(rows) - count >= settings.min_scored_rows]
-            labelled = [Labelled(order[:count], order[count:]) for count in counts]
+            labelled = [Split(order[:count], order[count:]) for count in counts]
             previous = dataset.previous_counts[place] if dataset.kind == "time" else None
             yield Target(model, NATURAL, name, rows, previous, order, labelled)
         for rate in settings.control_rates:

@@ -12,7 +12,7 @@ from reshift.core.calibrate.tracking import track_periods
 from reshift.studies.entrants import BuiltIn
 from reshift.studies.natural.names import ALL_SO_FAR, NEWEST, SUPPLIES, TRACK, Supply
 from reshift.studies.natural.situation import Row, Situation
-from reshift.studies.natural.targets import Labelled, Target
+from reshift.studies.natural.targets import Split, Target
 
 ADJUSTER = "tolerant-bga-brier"
 NEVER = 10**6
@@ -47,13 +47,13 @@ def score_tracking(targets: Sequence[Target]) -> Iterator[Row]:
         tracked = track_periods(model.columns.T[rows], labels, periods, delays).probs.T
         for period, target in enumerate(targets, 1):
             scored, known = (periods == period) & (delays > 0), periods + delays <= period
-            newest = Labelled(rows[known & (periods == periods[known].max())], rows[scored])
+            newest = Split(rows[known & (periods == periods[known].max())], rows[scored])
             situation = Situation(target, knowledge, newest.scored, partial(_with_newest_shares, target, newest))
             yield from situation.score(TRACK, partial(tracked.compress, scored, 1))
             yield from situation.score(NEWEST, partial(model.recalibrated, newest))
-            yield from situation.score(ALL_SO_FAR, partial(model.refitted, Labelled(rows[known], newest.scored)))
+            yield from situation.score(ALL_SO_FAR, partial(model.refitted, Split(rows[known], newest.scored)))
             yield from situation.score(ADJUSTER, partial(situation.adjusted_by, BuiltIn(ADJUSTER)))
 
 
-def _with_newest_shares(target: Target, newest: Labelled) -> Batch:
+def _with_newest_shares(target: Target, newest: Split) -> Batch:
     return target.with_counted_shares(newest, least_tolerance=METHODS[ADJUSTER].tolerance)
