@@ -31,7 +31,7 @@ def rounded(value):
 
 
 @pytest.mark.parametrize("form", [as_columns, as_entries])
-@pytest.mark.parametrize("frame", [FRAME])
+@pytest.mark.parametrize("frame", [FRAME, pd.DataFrame([[0.8, 0.2, 0], *FRAME.values], columns=FRAME.columns)])
 def test_each_score_goes_with_the_label_beside_it(form, frame, tmp_path, capsys):
     given, expected = records(frame, form), rounded(records(reshift.adjust(frame, PRIOR, loss="brier"), form))
     assert rounded(reshift.adjust(given, PRIOR, loss="brier")) == expected

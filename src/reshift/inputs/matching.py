@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from typing import Any
 
 from reshift.core.errors import InputError
-from reshift.core.names import MISSING as MISSING
-from reshift.core.names import NUMBER as NUMBER
 from reshift.core.names import NameIndex, listed, plain
 
 # The code of a row that has no label, or no group.
