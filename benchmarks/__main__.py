@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Iterable
 from pathlib import Path
 
-from benchmarks import baseline, commands, groups, many_classes, races
+from benchmarks import baseline, commands, groups, many_classes, races, tracking
 from benchmarks.growth import growth_rows
 from benchmarks.timing import Options, Result
 from reshift.figures.theme import BLUE, RED, WIDE, new_figure, plain_log_ticks, write
@@ -23,6 +23,7 @@ RACES = {
     "overlap": groups.overlapping_groups,
     "estimate": races.against_quantifiers,
     "estimate-classes": many_classes.estimating,
+    "track": tracking.against_one_recalibration,
     "command": races.against_pandas,
     "apply": commands.against_polars,
     "start": commands.against_imports,

@@ -13,12 +13,14 @@ from reshift import former_names
 if TYPE_CHECKING:
     from reshift.api.adjusting import Adjuster, adjust
     from reshift.api.classifier import AdjustedClassifier as AdjustedClassifier
+    from reshift.api.counting import Count, count
     from reshift.api.deciding import decide
     from reshift.api.decomposing import decompose
     from reshift.api.diagnosing import Diagnosis, diagnose
     from reshift.api.loading import load
     from reshift.api.prior_estimate import PriorEstimate, estimate_prior
     from reshift.api.recalibrating import Recalibrator, recalibrate
+    from reshift.api.tracking import History, track
     from reshift.core.bregman.generators import ConvexDivergence, Mahalanobis, SeparableDivergence
     from reshift.core.errors import ConvergenceError, InputError
 
@@ -26,19 +28,23 @@ __all__ = [
     "Adjuster",
     "ConvergenceError",
     "ConvexDivergence",
+    "Count",
     "Diagnosis",
+    "History",
     "InputError",
     "Mahalanobis",
     "PriorEstimate",
     "Recalibrator",
     "SeparableDivergence",
     "adjust",
+    "count",
     "decide",
     "decompose",
     "diagnose",
     "estimate_prior",
     "load",
     "recalibrate",
+    "track",
 ]
 
 _HOMES = {
@@ -46,19 +52,23 @@ _HOMES = {
     "Adjuster": "api.adjusting",
     "ConvergenceError": "core.errors",
     "ConvexDivergence": "core.bregman.generators",
+    "Count": "api.counting",
     "Diagnosis": "api.diagnosing",
+    "History": "api.tracking",
     "InputError": "core.errors",
     "Mahalanobis": "core.bregman.generators",
     "PriorEstimate": "api.prior_estimate",
     "Recalibrator": "api.recalibrating",
     "SeparableDivergence": "core.bregman.generators",
     "adjust": "api.adjusting",
+    "count": "api.counting",
     "decide": "api.deciding",
     "decompose": "api.decomposing",
     "diagnose": "api.diagnosing",
     "estimate_prior": "api.prior_estimate",
     "load": "api.loading",
     "recalibrate": "api.recalibrating",
+    "track": "api.tracking",
 }
 
 former_names.register()

@@ -5,12 +5,9 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.optimize import minimize
-from scipy.special import log_softmax
 
 from reshift.api.recalibrating import Recalibrator, recalibrate
 from reshift.core.arrays import softmax
-from reshift.core.calibrate.recalibration import Belief, recalibration
 from reshift.core.errors import InputError
 from tests.support.worlds import World
 
@@ -23,23 +20,13 @@ def first(labels, count):
     return np.where(np.arange(len(labels)) < count, labels, np.nan)
 
 
-def test_one_belief_gives_the_posterior_mode():
-    rows = World(0).draw(25, [5, 1, 0])
-
-    def objective(change):
-        fitted = log_softmax((1 + change[0]) * np.log(rows.probs) + change[1:], axis=1)
-        return -fitted[np.arange(25), rows.labels].sum() + ((change / [0.3, 0.5, 0.5, 0.5]) ** 2).sum() / 2
-
-    fitted = recalibration(rows.probs, rows.labels, 1e-15, [Belief(1, 0.3, 0.5)])
-    np.testing.assert_allclose([fitted.scale - 1, *fitted.bias], minimize(objective, np.zeros(4)).x, atol=1e-4)
-
-
 def test_many_labels_undo_a_large_distortion():
     rows = World(0).draw(30_000)
     fitted = Recalibrator().fit(softmax(2 * np.log(rows.probs) + [6, 0, -6]), rows.labels)
     assert [fitted.scale_, *fitted.bias_] == pytest.approx([0.5, -3, 0, 3], rel=0.05, abs=0.05)
 
 
+@pytest.mark.filterwarnings("ignore:the labelled rows")
 def test_more_labels_gain_more_and_a_few_do_little_harm():
     def mean_gain(shares, count):
         drawn = [World(seed).draw(1000, shares) for seed in range(20)]
@@ -59,7 +46,9 @@ def test_any_labels_give_positive_rows_that_fit_them_no_worse(seed, classes, cou
     labels = probs.argmax(1) if separated else rng.integers(classes, size=count)
     fitted = recalibrate(probs, labels)
     np.testing.assert_allclose(fitted.sum(1), 1)
-    assert fitted.min() > 0 and log_loss(fitted, labels) <= log_loss(probs + 1e-300, labels) + 0.03
+    # Rows that are implausibly sure may be softened, even if they were right.
+    worst = max(log_loss(probs + 1e-300, labels) + 0.03, np.log(classes) * (sharpness == 300))
+    assert fitted.min() > 0 and log_loss(fitted, labels) <= worst
 
 
 def test_the_ranking_is_kept_down_to_zero():
@@ -67,10 +56,103 @@ def test_the_ranking_is_kept_down_to_zero():
     assert np.all(np.diff(recalibrate(scores, [1, None, None, 1, None, 1])) > 0)
 
 
+@pytest.mark.filterwarnings("ignore:the label", "ignore:the correction gives")
+@given(st.integers(0, 10**6), st.sampled_from([1e-4, 1, 100, 1e4]), st.sampled_from([-1, 0, 1]), st.integers(1, 300))
+def test_two_classes_keep_their_ranking_whatever_the_labels(seed, size, link, count):
+    rng = np.random.default_rng(seed)
+    odds = np.sort(rng.normal(size=300))
+    labels = np.where(rng.permutation(300) < count, 3 * link * odds > rng.logistic(size=300), np.nan)
+    fitted = Recalibrator(logits=True).fit(size * odds, labels)
+    fixed = fitted.transform(size * odds)
+    # Only at the very ends may floating-point numbers run out.
+    assert fitted.scale_ > 0 and np.all((np.diff(fixed) > 0) | (np.abs(fixed[1:] - 0.5) > 0.5 - 1e-9))
+
+
+@pytest.mark.parametrize("power", [0.002, 0.02, 0.2, 20, 300])
+def test_the_scale_of_the_scores_costs_little(power):
+    before, plain, distorted = 0, 0, 0
+    for seed in range(6):
+        rows = World(seed).draw(1000, [6, 1, 1])
+        labels, logits = first(rows.labels, 100), np.log(rows.probs)
+        before += log_loss(rows.probs, rows.labels)
+        plain += log_loss(recalibrate(rows.probs, labels), rows.labels)
+        given = power * logits if power > 20 else softmax(power * logits)
+        distorted += log_loss(recalibrate(given, labels, logits=power > 20), rows.labels)
+    assert distorted - plain < 0.02 * before
+
+
+def test_a_lone_row_near_one_half_is_not_taken_for_a_flat_model():
+    assert Recalibrator().fit([0.501], [1]).scale_ == pytest.approx(1, abs=0.02)
+
+
+def test_similarities_far_from_zero():
+    rows = World(0, classes=2, distance=3).draw(2000, [3, 1])
+    similarities = 0.3 + 0.004 * np.log(rows.probs[:, 1] / rows.probs[:, 0])
+    labels = first(rows.labels, 100)
+    fixed = recalibrate(similarities, labels)
+    best = log_loss(recalibrate(rows.probs, labels), rows.labels)
+    assert log_loss(np.column_stack([1 - fixed, fixed]), rows.labels) < 1.05 * best
+
+
 def test_labels_that_contradict_the_model_are_warned_of():
     rows = World(0, classes=2, distance=3).draw(300)
-    with pytest.warns(UserWarning, match="reverses their ranking"):
+    with pytest.warns(UserWarning, match="labels contradict the predictions"):
         recalibrate(rows.probs, 1 - rows.labels)
+
+
+@pytest.mark.parametrize(("rate", "sign"), [(0, "all 500 labels are 1"), (0.1, "mean prediction for 1")])
+def test_labels_chosen_by_outcome_are_warned_of(rate, sign):
+    rows = World(0, classes=2).draw(1000)
+    chosen = (rows.labels == 1) | (np.random.default_rng(0).random(1000) < rate)
+    with pytest.warns(UserWarning, match=f"do not look chosen at random: .*{sign}"):
+        recalibrate(rows.probs, np.where(chosen, rows.labels, np.nan))
+
+
+@pytest.mark.filterwarnings("error")
+def test_random_labels_raise_no_doubt_though_groups_are_labelled_at_their_own_rates():
+    for seed in range(10):
+        world = World(seed)
+        common, rare = world.draw(300, [30, 1, 1]), world.draw(300, [1, 1, 9])
+        labels = np.append(first(common.labels, 200), first(rare.labels, 20))
+        recalibrate(np.vstack([common.probs, rare.probs]), labels, by=np.arange(600) // 300)
+
+
+def test_weights_shift_the_fit_and_only_their_ratios_matter():
+    rows = World(0).draw(3000)
+    weights = np.array([4.0, 1, 0])[rows.labels]
+    fixed = recalibrate(rows.probs, rows.labels, sample_weight=weights)
+    np.testing.assert_allclose(np.average(fixed, axis=0, weights=weights), [0.8, 0.2, 0], atol=0.005)
+    few = first(rows.labels, 5)
+    np.testing.assert_allclose(recalibrate(rows.probs, few, sample_weight=[1e6] * 3000), recalibrate(rows.probs, few))
+
+
+@pytest.mark.parametrize("alike", [False, True])
+def test_groups_borrow_from_each_other_as_far_as_they_are_alike(alike):
+    world = World(0)
+    drawn = [world.draw(300, [6, 1, 1] if alike else np.roll([6, 1, 1], group)) for group in range(12)]
+    probs, truth = np.vstack([rows.probs for rows in drawn]), np.hstack([rows.labels for rows in drawn])
+    labels = np.hstack([first(rows.labels, 20) for rows in drawn])
+    shrunk = log_loss(recalibrate(probs, labels, by=np.arange(3600) // 300), truth)
+    common = log_loss(recalibrate(probs, labels), truth)
+    own = log_loss(np.vstack([recalibrate(rows.probs, first(rows.labels, 20)) for rows in drawn]), truth)
+    better, worse = (common, own) if alike else (own, common)
+    assert shrunk < 1.02 * better and shrunk < 0.98 * worse
+
+
+def test_groups_are_saved_and_a_new_one_may_get_the_common_fit(tmp_path):
+    rows = World(0).draw(90, [4, 1, 1])
+    shop = pd.Series(["north", "south", " North"] * 30, name="shop")
+    fitted = Recalibrator()
+    with pytest.warns(UserWarning, match="' North' and 'north' are taken for one group"):
+        fixed = fitted.fit_transform(rows.probs, rows.labels, by=shop)
+    fitted.save(tmp_path / "model.json")
+    loaded = Recalibrator.load(tmp_path / "model.json")
+    assert loaded.group_biases_.shape == (2, 3)
+    np.testing.assert_allclose(loaded.transform(rows.probs, by=shop), fixed)
+    with pytest.raises(InputError, match="no group 'west'"):
+        loaded.transform(rows.probs, by=["west"] * 90)
+    common = recalibrate(rows.probs, rows.labels)
+    np.testing.assert_allclose(loaded.transform(rows.probs, by=["west"] * 90, unknown="overall"), common)
 
 
 @pytest.mark.parametrize("gap", [None, np.nan, "", " ", pd.NA])
@@ -78,7 +160,7 @@ def test_labels_that_contradict_the_model_are_warned_of():
 def test_every_way_to_leave_a_label_out(gap, column):
     probs = pd.DataFrame(World(0).draw(4).probs, columns=["cat", "dog", "eel"])
     found = recalibrate(probs, column([gap, "dog", gap, "dog"]))
-    expected = Recalibrator().fit(probs.to_numpy()[[1, 3]], [1, 1]).transform(probs.to_numpy())
+    expected = recalibrate(probs.to_numpy(), np.array([np.nan, 1, np.nan, 1]))
     pd.testing.assert_frame_equal(found, pd.DataFrame(expected, columns=probs.columns))
     assert (found["dog"] > probs["dog"]).all()
 

@@ -5,24 +5,32 @@ from typing import Any, Self
 
 import numpy as np
 
-from reshift.api.fitted import Fitted
+from reshift.api.few_labels import PartlyLabelled
+from reshift.api.fitted import Fitted, checked_unknown
 from reshift.core.arrays import Floats
-from reshift.core.calibrate.recalibration import MAX_CLASSES, floor_for, recalibration
+from reshift.core.calibrate.recalibrating import MAX_BELIEF_CLASSES, MAX_CLASSES, recalibration, recalibration_by_group
 from reshift.core.correct.correction import Correction
+from reshift.core.correct.groups import Unknown
 from reshift.core.correct.rescaling import Rescaling
-from reshift.core.errors import InputError, warn
-from reshift.inputs.labels import read_labels
-from reshift.inputs.matching import NO_LABEL
+from reshift.core.errors import InputError
 from reshift.inputs.predictions import Predictions
 
 
 def recalibrate(
-    probs: Any, labels: Any, *, classes: Sequence[Any] | None = None, logits: bool = False, as_frame: bool = False
+    probs: Any,
+    labels: Any,
+    *,
+    classes: Sequence[Any] | None = None,
+    logits: bool = False,
+    as_frame: bool = False,
+    sample_weight: Any = None,
+    by: Any = None,
 ) -> Any:
     """Correct predictions from the labels of a few of their rows, whatever the kind of shift.
 
     It fits softmax(scale · log p + bias), shrunk toward no change, so one label moves the predictions a little and
-    hundreds move them fully. Classes may be missing from the labels. The labelled rows must be chosen at random.
+    hundreds move them fully. The scores may be nearly flat, or huge logits. The scale stays positive, so two classes
+    keep their ranking. Classes may be missing from the labels. The labelled rows must be chosen at random.
 
     Args:
         probs: the predictions for the shifted rows, in any form that `adjust` takes.
@@ -30,6 +38,8 @@ def recalibrate(
         classes: the class of each column, where the predictions do not name them.
         logits: whether `probs` are logits. The result is probabilities.
         as_frame: whether polars and pyarrow input comes back in its own kind, and not as an array.
+        sample_weight: each row's weight. Only the ratios matter.
+        by: each row's group. Each group gets its own fit, shrunk toward the common one.
 
     Returns:
         The recalibrated predictions for all rows, labelled or not, laid out as `probs` was.
@@ -38,64 +48,72 @@ def recalibrate(
         InputError: if the input is malformed, or no row has a label.
 
     >>> [round(each, 2) for each in recalibrate([0.2, 0.2, 0.2, 0.6], [1, 1, None, None])]
-    [0.41, 0.41, 0.41, 0.78]
+    [0.42, 0.42, 0.42, 0.77]
     """
-    return Recalibrator(classes=classes, logits=logits).fit_transform(probs, labels, as_frame=as_frame)
+    recalibrator = Recalibrator(classes=classes, logits=logits)
+    return recalibrator.fit_transform(probs, labels, as_frame=as_frame, sample_weight=sample_weight, by=by)
 
 
 class Recalibrator(Fitted):
     """A recalibration that is fitted once and then corrects any rows. The arguments are those of `recalibrate`.
 
+    Args:
+        unknown: what a row gets if its group was not seen at fitting: "error", "keep", or the "overall" fit.
+
     Attributes:
         classes_: the class names, or None if the columns had none.
-        scale_: the factor on log-probabilities. Below 1, the model was too sure of itself.
+        scale_: the factor on log-probabilities, from all the labels. Below 1, the model was too sure of itself.
         bias_: what is added to each class's log-probability.
+        groups_: the groups, under the name of their column.
+        group_scales_: each group's own scale, or None without `by`.
+        group_biases_: a row of biases for each group, or None.
         label_counts_: how many labelled rows of each class it was fitted on.
         column_: the name of the one probability column in a table, if that was saved.
     """
 
-    def __init__(self, *, classes: Sequence[Any] | None = None, logits: bool = False) -> None:
+    def __init__(
+        self, *, classes: Sequence[Any] | None = None, logits: bool = False, unknown: Unknown = "error"
+    ) -> None:
         self.classes = classes
         self.logits = logits
+        self.unknown = unknown
 
-    def fit(self, probs: Any, labels: Any) -> Self:
+    def fit(self, probs: Any, labels: Any, *, sample_weight: Any = None, by: Any = None) -> Self:
         """Fit on predictions for shifted rows, of which one or more have a label."""
-        self._fit(probs, labels)
+        self._fit(probs, labels, sample_weight, by)
         return self
 
-    def _fit(self, probs: Any, labels: Any) -> tuple[Predictions, Floats]:
+    def fit_transform(
+        self, probs: Any, labels: Any, *, as_frame: bool = False, sample_weight: Any = None, by: Any = None
+    ) -> Any:
+        """Fit on these rows, and correct them."""
+        return self._returned(*self._fit(probs, labels, sample_weight, by), as_frame)
+
+    def _fit(self, probs: Any, labels: Any, sample_weight: Any, by: Any) -> tuple[Predictions, Floats]:
+        checked_unknown(self.unknown)
         predictions = Predictions.of(probs, "probs", self.classes, logits=self.logits)
-        count = len(predictions.classes)
-        if count > MAX_CLASSES:
-            raise InputError(f"probs has {count:,} classes; recalibration takes {MAX_CLASSES:,} at most")
-        columns = read_labels(predictions, labels, "labels")
-        known, probs = columns != NO_LABEL, predictions.probs
-        if not known.any():
-            raise InputError("labels: every label is missing, and recalibration needs at least one")
-        fitted = recalibration(probs[known], columns[known], floor_for(probs))
-        if fitted.scale < 0:
-            warn(
-                "the labels contradict the predictions, so the recalibration reverses their ranking; "
-                "check that the labels name the classes as the columns do"
-            )
-        counts = np.bincount(columns[known], minlength=count).tolist()
-        step, classes = Rescaling(fitted.scale, fitted.bias, fitted.floor, label_counts=counts), predictions.classes
-        correction = Correction((step,), classes.saved, predictions.logits, classes.one_column)
-        corrected = correction.apply(predictions.values)
+        job, most = ("recalibration", MAX_CLASSES) if by is None else ("recalibration by group", MAX_BELIEF_CLASSES)
+        rows = PartlyLabelled.of(predictions, labels, sample_weight, job, most)
+        values, logits = predictions.values, predictions.logits
+        if by is None:
+            step, codes = recalibration(values, rows.labels, rows.weights, logits=logits), None
+        else:
+            grouping, codes = rows.grouped(by)
+            step = recalibration_by_group(values, rows.labels, rows.weights, codes, grouping, logits=logits)
+        rows.warn_of_doubts(codes)
+        correction = rows.correction_by(step)
+        corrected = correction.apply(values, [] if codes is None else [codes])
         self._fitted_as(correction, predictions, corrected)
         return predictions, corrected
-
-    def fit_transform(self, probs: Any, labels: Any, *, as_frame: bool = False) -> Any:
-        """Fit on these rows, and correct them."""
-        return self._returned(*self._fit(probs, labels), as_frame)
 
     def _take(self, correction: Correction) -> Self:
         step = correction.steps[-1]
         if not isinstance(step, Rescaling):
             raise InputError("it holds an adjustment, not a recalibration")
         self.scale_, self.bias_, self.label_counts_ = step.scale, step.bias, np.array(step.label_counts)
+        self.group_scales_, self.group_biases_ = step.group_scales, step.group_biases
         return super()._take(correction)
 
     @classmethod
     def _arguments(cls, correction: Correction) -> dict[str, Any]:
-        return {"classes": correction.classes, "logits": correction.logits}
+        return {"classes": correction.classes, "logits": correction.logits, "unknown": correction.unknown}

@@ -4,17 +4,15 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from reshift.api.recalibrating import Recalibrator
 from reshift.cli.correcting import correct
-from reshift.cli.options import Reading, add_command, add_output_options, add_reading_options
+from reshift.cli.few_labels import add_few_labels_options, open_labelled, predictions_and_labels, save
+from reshift.cli.options import Once, Reading, add_command, add_output_options
 from reshift.cli.outputs import Outputs
-from reshift.cli.reading import Batch, with_classes_of_labels
+from reshift.cli.reading import Batch
+from reshift.cli.saved import add_unknown_option
 from reshift.cli.summary import describe
 from reshift.core.arrays import Floats
-from reshift.core.errors import InputError
-from reshift.tables.user_files import open_table
 
 
 def register(commands: Any) -> None:
@@ -24,34 +22,40 @@ def register(commands: Any) -> None:
         "Correct predictions from the labels of a few of their rows, whatever the kind of shift.",
         "reshift recalibrate preds.csv --label obs --save model.json -o fixed.csv",
     )
+    parser.add_argument(
+        "--by", action=Once, metavar="COLUMN", help="fit each group, shrunk toward the common fit; a,b crosses two"
+    )
     parser.add_argument("--save", type=Path, metavar="FILE", help="keep the recalibration, for `reshift apply`")
-    add_reading_options(parser, "the true classes of some random rows; blank for the others", label_required=True)
+    add_unknown_option(parser, "error")
+    add_few_labels_options(parser)
     add_output_options(parser)
     parser.set_defaults(action=recalibrate)
 
 
 def recalibrate(options: Namespace) -> None:
-    if options.weight:
-        raise InputError("the recalibration counts every label alike, so it takes no --weight")
-    outputs, reading = Outputs.of(options), Reading.of(options)
-    with open_table(options.table, reading.layout) as file:
-        source = with_classes_of_labels(file, reading)
+    outputs, reading = Outputs.of(options), Reading.of(options, (options.by,) if options.by else ())
+    with open_labelled(options.table, reading) as source:
         rows = source.load()
-        assert rows.labels is not None
-        # A missing label is −1, and so gets the last entry.
-        labels = np.array([*source.classes, None])[rows.labels]
+        fitted = Recalibrator(logits=source.found.logits, unknown=options.unknown or "error")
         with rows.located():
-            recalibrator = Recalibrator(classes=source.classes, logits=reading.logits).fit(rows.values, labels)
-        if outputs.save is not None:
-            recalibrator.save(outputs.save, column=source.lone_column)
+            fitted.fit(*predictions_and_labels(source, rows), sample_weight=rows.weights, by=rows.groups or None)
+        save(fitted, source, outputs.save)
 
         def transform(batch: Batch) -> Floats:
-            return recalibrator.transform(batch.values)
+            return fitted.transform(predictions_and_labels(source, batch)[0], by=batch.groups or None)
 
-        about = {"method": "recalibration", "scale": recalibrator.scale_}
-        for key, values in (("bias", recalibrator.bias_), ("label_counts", recalibrator.label_counts_)):
-            about[key] = dict(zip(source.classes, values.tolist(), strict=True))
-        summary = correct(source, outputs, transform, about, loaded=rows)
-    count = int(recalibrator.label_counts_.sum())
+        def by_class(values: Floats) -> dict[str, Any]:
+            return dict(zip(source.classes, values.tolist(), strict=True))
+
+        about = {"method": "recalibration", "scale": fitted.scale_, "bias": by_class(fitted.bias_)}
+        about["label_counts"] = by_class(fitted.label_counts_)
+        summary = correct(source, outputs, transform, about, groups=fitted.groups_, loaded=rows)
+    if fitted.group_scales_ is not None and fitted.group_biases_ is not None:
+        for group, scale, bias in zip(
+            fitted.groups_[options.by], fitted.group_scales_, fitted.group_biases_, strict=True
+        ):
+            # A group without weight has no summary.
+            summary["groups"].get(group, {}).update(scale=float(scale), bias=by_class(bias))
+    count = int(fitted.label_counts_.sum())
     remark = "The scores below are of the labels that it was fitted on, so they flatter it."
     outputs.report(summary, describe(summary, f"recalibrated on {count:,} label{'s' * (count > 1)}", [remark]))

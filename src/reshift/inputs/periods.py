@@ -1,18 +1,24 @@
-"""The one reader of periods: their order in time. A wrong order would show a correction its own future."""
+"""The one reader of periods and delays. A wrong order of periods would show a correction its own future."""
 
 import re
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date, datetime
 from itertools import pairwise
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from reshift.core.arrays import Integers
-from reshift.core.errors import InputError, warn
-from reshift.core.names import NUMBER, listed, plain
+from reshift.core.arrays import Booleans, Integers
+from reshift.core.errors import InputError, RowError, warn
+from reshift.core.names import NUMBER, is_missing, listed, plain
+from reshift.inputs.matching import NO_LABEL
+from reshift.inputs.predictions import Predictions
+from reshift.inputs.rows import read_categories
 
+# Any delay past the last period means the same.
+LONGEST_DELAY = 10**9
 MONTHS = [
     "january",
     "february",
@@ -153,3 +159,37 @@ def _over_new_year(names: Sequence[Any], ranks: Integers, codes: Integers, what:
         return ranks
     warn(f"{what}: the months are taken in the order of the rows, from {names[codes[0]]!r} on; add the year to be sure")
     return (ranks - runs[0]) % len(runs)
+
+
+def read_periods(predictions: Predictions, given: Any, most: int) -> tuple[list[Any], Integers]:
+    """The periods from the earliest, and each checked row's place among them."""
+    names, codes = read_categories(predictions, given, "period")
+    if len(names) > most:
+        raise InputError(f"period has {len(names):,} values, and the limit is {most:,}; round them to days or weeks")
+    missing = np.array([*map(is_missing, names), True])[codes]
+    if missing.any():
+        with predictions.located():
+            raise RowError("period", "the period is missing", int(missing.argmax()))
+    used, codes = np.unique(codes, return_inverse=True)
+    names = [names[place] for place in used]
+    kind: Any = getattr(given, "dtype", None)
+    return order_periods(names, codes, "period", kind.categories.tolist() if getattr(kind, "ordered", False) else None)
+
+
+def read_delays(predictions: Predictions, given: Any, labelled: Booleans) -> Integers:
+    """For each checked row, how many periods its label took to come. A row without a label needs none."""
+    problem = "is not a whole number of periods, 0 or more"
+    if given is None or np.isscalar(given):
+        if not (isinstance(given, Real) and float(given) >= 0 and float(given).is_integer()):
+            raise InputError(f"delay: {given!r} {problem}")
+        return np.full(len(labelled), min(int(float(given)), LONGEST_DELAY))
+    values, codes = read_categories(predictions, given, "delay")
+    numbers = [float(text) if re.fullmatch(NUMBER, text) else np.nan for text in map(plain, values)]
+    delays = np.where(labelled, np.array([*numbers, np.nan])[codes], 1)
+    faulty = ~((delays >= 0) & (delays == np.floor(delays)))
+    if faulty.any():
+        row = int(faulty.argmax())
+        missing = codes[row] == NO_LABEL or is_missing(values[codes[row]])
+        with predictions.located():
+            raise RowError("delay", "a label needs its delay" if missing else f"{values[codes[row]]!r} {problem}", row)
+    return delays.clip(max=LONGEST_DELAY).astype(int)

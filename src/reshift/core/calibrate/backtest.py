@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from reshift.core.arrays import Booleans, Floats, Integers
+from reshift.core.caching import cached_property
+from reshift.core.calibrate.tracking import unchanged
 from reshift.core.correct.rescaling import Rescaling
 from reshift.core.evaluate.bootstrap import LEVEL
 from reshift.core.evaluate.losses import HARM, reduction, row_losses
@@ -29,7 +30,7 @@ class Backtest:
     classes: Sequence[Any]
     period_names: Sequence[Any]
     loss: str
-    # n×k probabilities: as given, corrected, and another model's.
+    # n×k probabilities: as given, corrected, and another model's, which may be NaN in rows that are not judged.
     before: Floats
     after: Floats
     compared: Floats | None
@@ -62,7 +63,7 @@ class Backtest:
     @cached_property
     def table(self) -> dict[str, Any]:
         """Columns with an entry for each period. NaN stands where there is nothing to average."""
-        fitted = [each or Rescaling(1.0, np.zeros(len(self.classes)), None) for each in self.corrections]
+        fitted = [each or unchanged(len(self.classes)) for each in self.corrections]
         table: dict[str, Any] = {
             "period": list(self.period_names),
             "rows": np.bincount(self.periods),
@@ -99,7 +100,7 @@ class Backtest:
         """Of "before", "after" or "compared", over the judged rows."""
         if model not in self._row_losses or not self.judged.any():
             return None
-        return float(np.average(self._row_losses[model], weights=self.weights * self.judged))
+        return float(np.average(self._row_losses[model][self.judged], weights=self.weights[self.judged]))
 
     def gain(self, model: str = "after") -> Gain | None:
         """Of "after" or "compared", over the predictions as given. None if there is nothing to judge.

@@ -14,32 +14,40 @@ from reshift.core.calibrate.posterior import Belief
 LEAST_SPREAD = 1e-7
 # The least scale, as a share of 1 or of the scale that gives the logits a spread of 1, whichever is smaller.
 LEAST_SCALE = 0.01
+# Fewer rows could look flat by chance, so they are taken to be no flatter than ordinary ones.
+LEAST_ROWS = 10
+# The spread of an ordinary model's logits.
+ORDINARY_SPREAD = 1.0
+# Hardly a model is right to lead by more logits than this in its typical row. Labels cannot show that until one of
+# them is an error, so trust in the values falls by a factor of e for each third part of this that is added.
+PLAUSIBLE_LEAD = 15.0
+LEAD_ROWS = 20_000
 
 
 class Guess(NamedTuple):
     """One component of the prior: what it trusts of the scores, its weight, and two standard deviations.
 
-    Trusting their "values", it expects no change. Trusting their "ratios", it expects a scale that gives the logits an
-    ordinary spread. Trusting their "order", it expects the same once each class's mean logit is taken off.
+    Trusting their "values", it expects no change. Trusting their "ratios", it expects the scale that gives the logits
+    its `spread`. Trusting their "order", it expects the same once each class's mean logit is taken off.
     """
 
     trusts: Literal["values", "ratios", "order"]
     weight: float
     scale: float
     bias: float
+    spread: float = ORDINARY_SPREAD
 
 
 # Each doubling of a shift's size halves its weight.
 _NEAR = [(scale, bias) for scale in (0.17, 0.34) for bias in (0.15, 0.3, 0.6, 1.2, 2.4)]
 GUESSES = (
     *(Guess("values", 0.17 * 0.15 / (scale * bias), scale, bias) for scale, bias in _NEAR),
-    Guess("ratios", 0.1, 0.7, 0.3),
-    Guess("ratios", 0.03, 1.5, 0.3),
-    Guess("ratios", 0.03, 1.5, 1.2),
-    Guess("order", 0.005, 1.5, 2.4),
+    Guess("ratios", 0.05, 0.7, 0.3),
+    Guess("ratios", 0.015, 1.5, 0.3),
+    Guess("ratios", 0.015, 1.5, 1.2),
+    Guess("ratios", 0.003, 3, 0.6, spread=4),
+    Guess("order", 0.003, 1.5, 2.4),
 )
-# The spread of an ordinary model's logits.
-ORDINARY_SPREAD = 1.0
 
 
 @dataclass(frozen=True)
@@ -51,6 +59,8 @@ class Units:
     # Root mean squares: about 0, and about the centre.
     size: float
     spread: float
+    # The median of a row's largest logit less its second.
+    lead: float
 
     @classmethod
     def of(cls, logits: Floats, weights: Floats | None = None) -> "Units":
@@ -60,7 +70,11 @@ class Units:
         variance = sum((logits[:, span] - means[:, None]).var(0) @ shares[span] for span in spans(rows, classes))
         size, spread = float(np.sqrt(variance + means.var())), float(np.sqrt(variance))
         size = size if size > LEAST_SPREAD else 1.0
-        return cls(means - means.mean(), size, spread if spread > 1e-4 * size else size)
+        spread = spread if spread > 1e-4 * size else size
+        if np.count_nonzero(shares) < LEAST_ROWS:
+            size, spread = max(size, ORDINARY_SPREAD), max(spread, ORDINARY_SPREAD)
+        some = np.sort(logits[:, np.flatnonzero(shares)[:: rows // LEAD_ROWS | 1]], axis=0)
+        return cls(means - means.mean(), size, spread, float(np.median(some[-1] - some[-2])))
 
     def moves(self, scales: Floats, biases: Floats) -> Floats:
         """Covariances of moves with these standard deviations. The scale's is in spreads, and turns on the centre."""
@@ -76,10 +90,11 @@ class Units:
             else:
                 ratios = guess.trusts == "ratios"
                 direction = unchanged / self.size if ratios else np.append(1, -self.centre) / self.spread
-                mean = ORDINARY_SPREAD * direction
+                mean = guess.spread * direction
             means.append(mean)
             covariances.append(guess.scale**2 * np.outer(direction, direction) + guess.bias**2 * self._each_bias())
-        log_weights = np.log([guess.weight for guess in guesses])
+        distrust = 3 * max(self.lead / PLAUSIBLE_LEAD - 1, 0)
+        log_weights = np.array([np.log(guess.weight) - distrust * (guess.trusts == "values") for guess in guesses])
         return Belief(log_weights, np.array(means), np.array(covariances), LEAST_SCALE * min(1, 1 / self.size))
 
     def _each_bias(self) -> Floats:

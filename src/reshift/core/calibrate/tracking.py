@@ -10,7 +10,7 @@ from itertools import product
 
 import numpy as np
 
-from reshift.core.arrays import Floats, Integers, rows_by_code
+from reshift.core.arrays import Floats, Integers, rows_by_code, softmax
 from reshift.core.calibrate.posterior import Belief, Labelled
 from reshift.core.calibrate.priors import Units
 from reshift.core.calibrate.recalibrating import SCALE_PER_BIAS, floor_for, logits_of, rescaling_at
@@ -38,6 +38,10 @@ class Tracked:
     corrections: list[Rescaling | None]
 
 
+def unchanged(classes: int) -> Rescaling:
+    return Rescaling(1.0, np.zeros(classes), None, label_counts=[0] * classes)
+
+
 def track_periods(
     values: Floats,
     labels: Integers,
@@ -52,11 +56,12 @@ def track_periods(
     usable = labels >= 0 if weights is None else (labels >= 0) & (weights > 0)
     arrivals = np.where(usable, periods + delays, len(members) + 1)
     corrections = list(_Tracker(values, labels, weights, logits, periods, members, arrivals).corrections())
-    unchanged = Rescaling(1.0, np.zeros(values.shape[1]), None)
     probs = np.empty(values.shape)
     for rows, correction in zip(members, corrections, strict=False):
-        as_given = correction is None and not logits
-        probs[rows] = values[rows] if as_given else (correction or unchanged).apply(values[rows], logits=logits)
+        if correction is None:
+            probs[rows] = softmax(values[rows]) if logits else values[rows]
+        else:
+            probs[rows] = correction.apply(values[rows], logits=logits)
     return Tracked(probs, corrections)
 
 
@@ -112,7 +117,7 @@ class _Tracker:
         _check_work(oldest, newest)
         # The states from which a later label will have to start again.
         still_needed = np.append(np.minimum.accumulate(oldest[::-1])[::-1][1:], count) - 1
-        rows_so_far = np.cumsum([len(rows) for rows in self.members])
+        rows_so_far = np.bincount(self.periods, None if self.weights is None else self.weights > 0).cumsum()
         states: dict[int, _State | None] = {}
         label_counts, measured_on, filtered = np.zeros(self.values.shape[1], int), 0, -1
         for now, rows in enumerate(arriving):

@@ -1,0 +1,154 @@
+"""Correcting a model from period to period, and what that would have gained."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from reshift.api.few_labels import PartlyLabelled
+from reshift.api.recalibrating import Recalibrator
+from reshift.core.arrays import Floats
+from reshift.core.calibrate.backtest import Backtest, Gain
+from reshift.core.calibrate.recalibrating import MAX_BELIEF_CLASSES
+from reshift.core.calibrate.tracking import MAX_PERIODS, track_periods, unchanged
+from reshift.core.errors import InputError, RowError, look_up, warn
+from reshift.core.names import listed
+from reshift.inputs.matching import NO_LABEL
+from reshift.inputs.periods import read_delays, read_periods
+from reshift.inputs.predictions import Predictions
+from reshift.inputs.rows import read_features
+
+LOSS_NAMES = {"brier": "Brier score", "log": "log loss"}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class History:
+    """What `track` did. Printed, it says whether correcting helped.
+
+    Attributes:
+        probs: the predictions, each period corrected with only the labels that were known by then.
+        correction: a fitted `Recalibrator` for the next period.
+        table: a dict of columns with an entry for each period, which any data frame takes.
+        gain: the share of the loss that was removed, over the corrected periods: its `estimate`, and the `low` and
+            `high` ends of its 95% interval. None if there is no backtest.
+        compared_gain: the same for the predictions of `compare`.
+        harmed: the periods whose loss rose.
+    """
+
+    probs: Any
+    correction: Recalibrator
+    table: dict[str, Any]
+    gain: Gain | None
+    compared_gain: Gain | None
+    harmed: list[Any]
+    _backtest: Backtest = field(repr=False)
+
+    def __repr__(self) -> str:
+        if self.gain is None:
+            return "There is no backtest: it needs labels that come after their period was corrected."
+        loss, periods = LOSS_NAMES[self._backtest.loss], self._backtest.judged_periods
+        verdict = "Correcting helped" if self.gain.low > 0 else "Correcting did not clearly help"
+        verdict = "Correcting did harm" if self.gain.high < 0 else verdict
+        lines = [f"{verdict}: {loss} {_in_words(self.gain)}."]
+        if self.compared_gain is not None:
+            lines.append(f"With the compared model, {loss} {_in_words(self.compared_gain)}.")
+        names = f": {listed(list(map(str, self.harmed)))}" if self.harmed else ""
+        lines.append(f"Periods harmed, {len(self.harmed):,} of {periods:,}{names}.")
+        return "\n".join(lines)
+
+
+def _in_words(gain: Gain) -> str:
+    if gain.estimate < 0:
+        return f"rose by {-gain.estimate:.1%} (95% interval {-gain.high:.1%} to {-gain.low:.1%})"
+    return f"fell by {gain.estimate:.1%} (95% interval {gain.low:.1%} to {gain.high:.1%})"
+
+
+def track(
+    probs: Any,
+    labels: Any,
+    *,
+    period: Any,
+    delay: Any = 1,
+    sample_weight: Any = None,
+    compare: Any = None,
+    loss: str = "brier",
+    classes: Sequence[Any] | None = None,
+    logits: bool = False,
+    as_frame: bool = False,
+) -> History:
+    """Correct each period with the labels that were known by then, and fit a correction for the next.
+
+    The history decides how fast old labels are forgotten. Periods before any label is known stay as they are, so old
+    validation rows can simply be the first period. In each period, the labelled rows must be chosen at random.
+
+    Args:
+        probs: the model's predictions for all periods, in any form that `adjust` takes.
+        labels: one for each row, or None, NaN or "" if it is not known.
+        period: each row's period: a number, a date, or a month's name. The rows may come in any order.
+        delay: after how many periods a label is known, as one number or one for each row. Only periods with rows
+            count. A row with 0 was labelled at once: it helps to correct its own period, and is not scored.
+        sample_weight: each row's weight. Only the ratios matter.
+        compare: another model's probabilities for the same rows, such as a refit's, to score beside these.
+        loss: "brier" or "log". It scores the backtest, and does not change the corrections.
+        classes: the class of each column, where the predictions do not name them.
+        logits: whether `probs` are logits. The result is probabilities.
+        as_frame: whether polars and pyarrow input comes back in its own kind, and not as an array.
+
+    Raises:
+        InputError: if the input is malformed, the order of the periods is unclear, or no row has a label.
+
+    >>> history = track([0.2] * 60, [1, 0] * 30, period=[1] * 20 + [2] * 20 + [3] * 20)
+    >>> history.probs[0], round(history.probs[-1], 1), history.harmed
+    (0.2, 0.4, [])
+    """
+    look_up(LOSS_NAMES, loss, "loss")
+    predictions = Predictions.of(probs, "probs", classes, logits=logits)
+    rows = PartlyLabelled.of(predictions, labels, sample_weight, "tracking", MAX_BELIEF_CLASSES)
+    names, periods = read_periods(predictions, period, MAX_PERIODS)
+    labelled = rows.labels != NO_LABEL
+    delays = read_delays(predictions, delay, labelled)
+    compared = None if compare is None else _compared(predictions, compare)
+    rows.warn_of_doubts(periods)
+
+    tracked = track_periods(predictions.values, rows.labels, periods, delays, rows.weights, logits=predictions.logits)
+    *past, upcoming = tracked.corrections
+    if upcoming is None:
+        warn("the delay is longer than the history, so no label is known yet and the correction changes nothing")
+    weights = np.ones(len(periods)) if rows.weights is None else rows.weights
+    backtest = Backtest(
+        classes=list(predictions.classes),
+        period_names=names,
+        loss=loss,
+        before=np.array(predictions.probs, float),
+        after=tracked.probs,
+        compared=compared,
+        labels=rows.labels,
+        weights=weights,
+        periods=periods,
+        scored=labelled & (delays > 0) & (weights > 0),
+        corrections=past,
+    )
+    if compared is not None and (lacking := np.isnan(compared[:, 0]) & backtest.judged).any():
+        with predictions.located():
+            raise RowError("compare", "the row is scored, but has no prediction to compare", int(lacking.argmax()))
+    return History(
+        probs=predictions.container.filled_with(tracked.probs.copy(), as_frame=as_frame),
+        correction=Recalibrator._of(rows.correction_by(upcoming or unchanged(len(predictions.classes)))),
+        table=backtest.table,
+        gain=backtest.gain(),
+        compared_gain=backtest.gain("compared"),
+        harmed=backtest.harmed,
+        _backtest=backtest,
+    )
+
+
+def _compared(predictions: Predictions, given: Any) -> Floats:
+    """For the checked rows of the predictions, with NaN where the other model has none."""
+    other = Predictions.of(read_features(predictions, given, "compare"), "compare")
+    other = other.aligned(predictions.classes.saved, len(predictions.classes), "compare")
+    if other.container.shape[0] != len(predictions.values):
+        raise InputError(f"compare has {other.container.shape[0]:,} rows, and probs has {len(predictions.values):,}")
+    probs = np.full(predictions.values.shape, np.nan)
+    probs[slice(None) if other.container.present is None else other.container.present] = other.values
+    return probs

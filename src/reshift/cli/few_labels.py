@@ -1,0 +1,42 @@
+"""What the commands that learn from a table's own labels share."""
+
+from argparse import ArgumentParser
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from reshift.api.recalibrating import Recalibrator
+from reshift.cli.options import Reading, add_reading_options
+from reshift.cli.reading import Batch, PredictionsFile, with_classes_of_labels
+from reshift.inputs.classes import Classes
+from reshift.inputs.predictions import Predictions
+from reshift.tables.user_files import open_table
+
+
+def add_few_labels_options(parser: ArgumentParser) -> None:
+    add_reading_options(parser, "the true classes of some random rows; blank for the others", label_required=True)
+
+
+@contextmanager
+def open_labelled(path: Path, reading: Reading) -> Iterator[PredictionsFile]:
+    with open_table(path, reading.layout) as file:
+        yield with_classes_of_labels(file, reading)
+
+
+def predictions_and_labels(source: PredictionsFile, rows: Batch) -> tuple[Predictions, Any]:
+    """As Python's functions take them. Beside one column, the classes go by their labels and not by its heading."""
+    assert rows.labels is not None
+    names = source.class_names
+    labels = pa.DictionaryArray.from_arrays(pa.array(rows.labels, mask=rows.labels < 0), names)
+    return replace(source.predictions(rows), classes=Classes.of(names, stated=True)), labels
+
+
+def save(fitted: Recalibrator, source: PredictionsFile, path: Path | None) -> None:
+    """Under the names that the table's columns give the classes, which hold whatever later labels are called."""
+    if path is not None:
+        renamed = Recalibrator._of(replace(fitted._current(), classes=list(source.classes)))
+        renamed.save(path, column=source.lone_column)

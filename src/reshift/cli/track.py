@@ -1,0 +1,174 @@
+"""reshift track"""
+
+import re
+from argparse import Namespace
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from reshift.api.tracking import LOSS_NAMES, History, track
+from reshift.cli.correcting import correct
+from reshift.cli.few_labels import add_few_labels_options, open_labelled, predictions_and_labels, save
+from reshift.cli.options import Once, Reading, add_command, add_output_options
+from reshift.cli.outputs import Outputs
+from reshift.cli.reading import Batch, PredictionsFile
+from reshift.cli.summary import MAX_LINES, printable
+from reshift.core.arrays import Floats
+from reshift.core.errors import InputError, RowError
+from reshift.core.names import NUMBER, NameIndex, listed, plain
+
+# The tally's other figures would score rows by labels that their correction saw.
+KEPT = ("rows", "rows_missing", "shares_before", "shares_after", "reading", "notes")
+
+
+def register(commands: Any) -> None:
+    parser = add_command(
+        commands,
+        "track",
+        "Correct each period with the labels that were known by then, and say what that gained.",
+        "reshift track history.csv --period week --label obs --delay 2 -o corrected.csv --save now.json",
+    )
+    parser.add_argument(
+        "--period", action=Once, required=True, metavar="COLUMN", help="numbers, dates or months; or year,month"
+    )
+    parser.add_argument(
+        "--delay",
+        default="1",
+        metavar="N|COLUMN",
+        help="after how many periods a label is known; rows with 0 are not scored (default: 1)",
+    )
+    parser.add_argument(
+        "--compare",
+        action=Once,
+        metavar="COLUMNS",
+        help="another model's probabilities, to score beside these: refit, or cat=a,dog=b",
+    )
+    parser.add_argument("--loss", choices=LOSS_NAMES, default="brier", help="to score by (default: brier)")
+    parser.add_argument(
+        "--save", type=Path, metavar="FILE", help="keep the next period's correction, for `reshift apply`"
+    )
+    add_few_labels_options(parser)
+    add_output_options(parser)
+    parser.set_defaults(action=run_tracking)
+
+
+def run_tracking(options: Namespace) -> None:
+    outputs, reading = Outputs.of(options, pipe_by_default=False), Reading.of(options, (options.period,))
+    with open_labelled(options.table, reading) as source:
+        compared = _compared_columns(source, options.compare) if options.compare else {}
+        delays = [] if re.fullmatch(NUMBER, options.delay.strip()) else [options.delay]
+        for name in delays:
+            source.file.head.require(name, "--delay")
+        rows = source.load([*compared.values(), *delays])
+        history = _tracked(source, rows, options, compared)
+        save(history.correction, source, outputs.save)
+        done = 0
+
+        def next_rows(batch: Batch) -> Floats:
+            nonlocal done
+            done += len(batch)
+            return history.probs[done - len(batch) : done]
+
+        lines = [_periods_as_read(history), *_compared_as_read(compared)]
+        tally = correct(source, replace(outputs, plot=None), next_rows, {"reading": lines}, loaded=rows)
+    summary = {key: tally[key] for key in KEPT} | _figures(history, options.loss)
+    outputs.report(summary, _lines(history, summary))
+
+
+def _tracked(source: PredictionsFile, rows: Batch, options: Namespace, compared: Mapping[str, str]) -> History:
+    table = rows.found.table
+    columns = {"period": options.period.split(","), "delay": [options.delay], "compare": list(compared.values())}
+    delay = rows.features.get(options.delay)
+    with rows.located():
+        try:
+            return track(
+                *predictions_and_labels(source, rows),
+                period=rows.groups[options.period],
+                delay=float(options.delay) if delay is None else delay,
+                sample_weight=rows.weights,
+                compare=np.column_stack([rows.features[name] for name in compared.values()]) if compared else None,
+                loss=options.loss,
+            )
+        except RowError as error:
+            if error.what not in columns:
+                raise
+            fault = error
+    places = [place for place in map(table.find, columns[fault.what]) if place is not None]
+    raise table.fault(fault.row, places, fault.problem)
+
+
+def _compared_columns(source: PredictionsFile, given: str) -> dict[str, str]:
+    """The other model's column for each class, or for the one column's class alone."""
+    head = source.file.head
+    classes = source.class_names[1:] if source.classes.one_column else source.class_names
+    pairs = [each.rpartition("=") for each in given.split(",")]
+    columns = [head.names[head.require(column.strip(), "--compare")] for _, _, column in pairs]
+    for column in columns:
+        # Text is refused here, where its cell can be named.
+        head.numbers(head.require(column, "--compare"), missing_allowed=True)
+    index = NameIndex(classes)
+    places = [
+        index.find_class(name) if name else _class_in(column, classes)
+        for (name, _, _), column in zip(pairs, columns, strict=True)
+    ]
+    if len(classes) == len(columns) == 1 and not pairs[0][0]:
+        places = [0]
+    if len(places) != len(classes) or set(places) != set(range(len(classes))):
+        raise InputError(
+            f"--compare needs a column for each of {listed(classes)}; name their classes, as in {classes[0]}=COLUMN"
+        )
+    return {name: columns[places.index(place)] for place, name in enumerate(classes)}
+
+
+def _class_in(column: str, classes: list[str]) -> int | None:
+    """The one class whose name is a word of the heading, as in refit_cat."""
+    words = [rf"(?<![^\W_]){re.escape(plain(name))}(?![^\W_])" for name in classes]
+    found = [place for place, word in enumerate(words) if re.search(word, plain(column))]
+    return found[0] if len(found) == 1 else None
+
+
+def _periods_as_read(history: History) -> str:
+    periods = history.table["period"]
+    return f"Periods: {len(periods):,}, from {periods[0]} to {periods[-1]}."
+
+
+def _compared_as_read(compared: Mapping[str, str]) -> list[str]:
+    return [f"Compared: {listed(list(compared.values()), 6)} for {listed(list(compared), 6)}."] if compared else []
+
+
+def _figures(history: History, loss: str) -> dict[str, Any]:
+    columns = {name: np.asarray(column).tolist() for name, column in history.table.items()}
+    periods = [
+        {
+            name: None if isinstance(cell, float) and not np.isfinite(cell) else cell
+            for name, cell in zip(columns, row, strict=True)
+        }
+        for row in zip(*columns.values(), strict=True)
+    ]
+    return {
+        "loss": loss,
+        "gain": history.gain and history.gain._asdict(),
+        "compared_gain": history.compared_gain and history.compared_gain._asdict(),
+        "harmed": history.harmed,
+        "periods": periods,
+    }
+
+
+def _lines(history: History, summary: Mapping[str, Any]) -> Iterator[str]:
+    yield f"{summary['rows']:,} rows, tracked"
+    yield from map(printable, summary["reading"])
+    yield from map(printable, repr(history).splitlines())
+    periods = summary["periods"][-MAX_LINES:]
+    forms = {"scored": ",", "loss_before": ".4f", "loss_after": ".4f", "loss_compared": ".4f", "gain": ".1%"}
+    forms = {key: form for key, form in forms.items() if key in history.table}
+    width = max(len("period"), *(len(printable(each["period"])) for each in periods))
+    yield f"{'period':<{width}}" + "".join(f"{key.removeprefix('loss_'):>10}" for key in forms)
+    for each in periods:
+        cells = ("" if each[key] is None else format(each[key], form) for key, form in forms.items())
+        yield (f"{printable(each['period']):<{width}}" + "".join(f"{cell:>10}" for cell in cells)).rstrip()
+    if len(periods) < len(summary["periods"]):
+        yield f"These are the last {len(periods)} periods; --json lists them all."
+    yield from summary["notes"]

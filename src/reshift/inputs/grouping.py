@@ -1,0 +1,40 @@
+"""Groups that no prior lists, so that the rows alone say which there are."""
+
+from typing import Any
+
+import numpy as np
+
+from reshift.core.arrays import Integers
+from reshift.core.correct.groups import Grouping
+from reshift.core.errors import InputError, RowError, warn
+from reshift.core.names import plain
+from reshift.inputs.groups import CROSSED_COLUMNS, UNNAMED, crossed, named_columns
+from reshift.inputs.matching import NO_LABEL
+from reshift.inputs.periods import in_time_order
+from reshift.inputs.predictions import Predictions
+from reshift.inputs.rows import read_categories
+
+
+def read_grouping(predictions: Predictions, by: Any, most: int) -> tuple[Grouping, Integers]:
+    """The groups in order, and each checked row's place among them. Several columns are crossed."""
+    named = named_columns(by)
+    if not named:
+        raise InputError("by has no column")
+    stand_ins = [UNNAMED] if len(named) == 1 else [f"{UNNAMED} {place + 1}" for place in range(len(named))]
+    name = CROSSED_COLUMNS.join(
+        other if own is None else str(own) for (own, _), other in zip(named, stand_ins, strict=True)
+    )
+    values, codes = crossed([read_categories(predictions, column, "by") for _, column in named])
+    if len(values) > most:
+        raise InputError(f"by has {len(values):,} groups; the limit is {most:,}")
+    spellings: dict[str, Any] = {}
+    for value in sorted((values[place] for place in np.unique(codes[codes != NO_LABEL])), key=str):
+        if plain(value) and (first := spellings.setdefault(plain(value), value)) != value:
+            warn(f"{name}: {first!r:.60} and {value!r:.60} are taken for one group")
+    groups = in_time_order(list(spellings.values()))
+    place_of = {plain(group): place for place, group in enumerate(groups)}
+    places = np.array([*(place_of.get(plain(value), NO_LABEL) for value in values), NO_LABEL])[codes]
+    if places.min() == NO_LABEL:
+        with predictions.located():
+            raise RowError("by", "the group is missing", int(places.argmin()))
+    return Grouping(name, groups), places
