@@ -23,5 +23,7 @@ def against_one_recalibration(options: Options) -> Iterator[Result]:
         tracking = partial(reshift.track, probs, labels, period=period, delay=delay)
         gain = tracking().gain
         assert gain is not None and gain.low > 0
-        times = seconds(tracking, partial(reshift.recalibrate, probs, labels), rounds=3)
-        yield Result(f"`track`, {ROWS:,}×{classes} in {PERIODS} periods, {delays}", "one `recalibrate`", *times)
+        ours, theirs = seconds(tracking, partial(reshift.recalibrate, probs, labels), rounds=3)
+        yield Result(
+            f"`track`, {ROWS:,}×{classes} in {PERIODS} periods, {delays}", "one `recalibrate`", ours, theirs, 1 / 10
+        )

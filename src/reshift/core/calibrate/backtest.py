@@ -14,7 +14,7 @@ from reshift.core.evaluate.bootstrap import LEVEL
 from reshift.core.evaluate.losses import HARM, reduction, row_losses
 
 # Keeps log loss finite where a model gave the label 0.
-LOG_FLOOR = 1e-15
+LEAST_PROBABILITY = 1e-15
 
 
 class Gain(NamedTuple):
@@ -55,7 +55,7 @@ class Backtest:
         models = {"before": self.before, "after": self.after, "compared": self.compared}
         labels = self.labels.clip(0)
         return {
-            name: np.where(self.scored, row_losses(self.loss, probs.T, labels, LOG_FLOOR), 0)
+            name: np.where(self.scored, row_losses(self.loss, probs.T, labels, LEAST_PROBABILITY), 0)
             for name, probs in models.items()
             if probs is not None
         }

@@ -23,20 +23,20 @@ TOLERANCE = 1e-9
 MANY_LABELS = 2_000
 
 
-class Quadratic(NamedTuple):
-    """Minus the log-likelihood near each of some points, which lie along the first axis."""
+class Misfit(NamedTuple):
+    """Minus the log-likelihood, as a quadratic near each of some points, which lie along the first axis."""
 
     point: Floats
     loss: Floats
     gradient: Floats
     hessian: Floats
 
-    def at(self, points: Floats) -> "Quadratic":
+    def at(self, points: Floats) -> "Misfit":
         """The same quadratic, written about other points."""
         move = points - self.point
         turn = _times(self.hessian, move)
         loss = self.loss + np.vecdot(self.gradient + turn / 2, move)
-        return Quadratic(points, loss, self.gradient + turn, self.hessian)
+        return Misfit(points, loss, self.gradient + turn, self.hessian)
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ class Labelled:
     def __len__(self) -> int:
         return len(self.labels)
 
-    def near(self, points: Floats) -> Quadratic:
+    def near(self, points: Floats) -> Misfit:
         count, size = points.shape
         loss, gradient, hessian = np.zeros(count), np.zeros((count, size)), np.zeros((count, size, size))
         for span in spans(len(self), count * size):
@@ -89,7 +89,7 @@ class Labelled:
             hessian[:, 0, 0] += np.vecdot(weighted, deviations).sum(1)
             hessian[:, 0, 1:] += weighted.sum(2)
         hessian[:, 1:, 0] = hessian[:, 0, 1:]
-        return Quadratic(points, loss, gradient, hessian)
+        return Misfit(points, loss, gradient, hessian)
 
 
 @dataclass(frozen=True)
@@ -135,10 +135,10 @@ class Belief:
         if not len(labelled):
             return self
         if len(labelled) >= MANY_LABELS:
-            return self.given_quadratic(self.merged()._modes(labelled))
-        return self.given_quadratic(self._modes(labelled))
+            return self.given_misfit(self.merged()._modes(labelled))
+        return self.given_misfit(self._modes(labelled))
 
-    def given_quadratic(self, likelihood: Quadratic) -> "Belief":
+    def given_misfit(self, likelihood: Misfit) -> "Belief":
         precisions = np.linalg.inv(self.covariances)
         curvature = precisions + likelihood.hessian
         modes = self._allowed(likelihood.point - self._newton_step(precisions, likelihood)[0])
@@ -146,7 +146,7 @@ class Belief:
         log_weights = self.log_weights - self._penalised(precisions, likelihood.at(modes)) - volume / 2
         return Belief(log_weights, modes, np.linalg.inv(curvature), self.least_scale)
 
-    def _modes(self, labelled: Labelled) -> Quadratic:
+    def _modes(self, labelled: Labelled) -> Misfit:
         """Newton's method with step halving. Each problem is strictly convex, so its mode exists."""
         precisions = np.linalg.inv(self.covariances)
         here = labelled.near(self._allowed(self.means))
@@ -165,7 +165,7 @@ class Belief:
             here = trial
         raise ConvergenceError(f"the recalibration did not converge (Newton's decrement {decrement.max():.2g})")
 
-    def _newton_step(self, precisions: Floats, here: Quadratic) -> tuple[Floats, Floats]:
+    def _newton_step(self, precisions: Floats, here: Misfit) -> tuple[Floats, Floats]:
         """What to subtract to reach the quadratic's best allowed point, and Newton's decrement."""
         gradient = here.gradient + _times(precisions, here.point - self.means)
         along_scale = np.broadcast_to(np.eye(1, gradient.shape[1]), gradient.shape)
@@ -175,7 +175,7 @@ class Belief:
         step = step - (excess / response[:, 0])[:, None] * response
         return step, np.vecdot(gradient, step)
 
-    def _penalised(self, precisions: Floats, here: Quadratic) -> Floats:
+    def _penalised(self, precisions: Floats, here: Misfit) -> Floats:
         offsets = here.point - self.means
         return here.loss + np.vecdot(offsets, _times(precisions, offsets)) / 2
 

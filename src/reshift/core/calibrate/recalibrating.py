@@ -7,7 +7,7 @@ import numpy as np
 
 from reshift.core.arrays import Floats, Integers, rows_by_code, softmax
 from reshift.core.calibrate.calibrators import zero_floor
-from reshift.core.calibrate.posterior import Belief, Labelled, Quadratic
+from reshift.core.calibrate.posterior import Belief, Labelled, Misfit
 from reshift.core.calibrate.priors import GUESSES, Guess, Units
 from reshift.core.correct.groups import Grouping
 from reshift.core.correct.rescaling import Rescaling
@@ -104,8 +104,8 @@ def group_beliefs(
 
     def belief_of(group: Labelled) -> Belief:
         own = group.near(point)
-        others = Quadratic(point, *(whole - part for whole, part in zip(everyone[1:], own[1:], strict=True)))
-        return prior.given_quadratic(others).merged().widened(moves).given(group)
+        others = Misfit(point, *(whole - part for whole, part in zip(everyone[1:], own[1:], strict=True)))
+        return prior.given_misfit(others).merged().widened(moves).given(group)
 
     # Worked out twice, since holding every group's belief would take too much memory.
     evidence = sum(belief_of(group).log_weights for group in groups if len(group))

@@ -1,0 +1,103 @@
+import json
+import re
+import shlex
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import reshift
+from reshift.cli.main import main
+from tests.support.worlds import World
+from tests.test_manual import blocks
+
+CLASSES = ["cat", "dog", "eel"]
+
+
+@pytest.fixture
+def rows(command):
+    """Four months in no order, with some labels and some predictions missing. They are in history.csv too."""
+    world, rng = World(0), np.random.default_rng(0)
+    drawn = [world.draw(60, [1 + 3 * month, 2, 1]) for month in range(4)]
+    rows = pd.DataFrame(np.vstack([each.probs for each in drawn]), columns=CLASSES)
+    rows[[f"refit_{name}" for name in CLASSES[::-1]]] = 0.1 + 0.7 * rows[CLASSES[::-1]].to_numpy()
+    rows["pet"] = np.array(CLASSES)[np.hstack([each.labels for each in drawn])]
+    rows["month"] = np.repeat(["Nov 2023", "Dec 2023", "Jan 2024", "Apr 2024"], 60)
+    rows["lag"], rows["w"] = rng.integers(3, size=240), rng.integers(1, 4, size=240)
+    rows.loc[rng.random(240) < 0.3, ["pet", "lag"]] = None
+    rows.loc[[5, 100], CLASSES] = np.nan
+    rows = rows.sample(frac=1, random_state=0, ignore_index=True)
+    rows.to_csv("history.csv", index=False)
+    return rows
+
+
+@pytest.mark.filterwarnings("ignore:probs")
+def test_track_agrees_with_python(command, rows):
+    refit = rows[[f"refit_{name}" for name in CLASSES]].set_axis(CLASSES, axis=1)
+    history = reshift.track(
+        rows[CLASSES], rows["pet"], period=rows["month"], delay=rows["lag"], sample_weight=rows["w"], compare=refit
+    )
+    line = "track history.csv --label pet --period month --delay lag --weight w --compare refit_eel,refit_cat,refit_dog"
+    summary = json.loads(command(f"{line} -o fixed.csv --save now.json --json"))
+    assert str(history) in command.said and "from Nov 2023 to Apr 2024" in command.said
+    pd.testing.assert_frame_equal(pd.read_csv("fixed.csv"), rows.assign(**history.probs))
+    pd.testing.assert_frame_equal(pd.DataFrame(summary["periods"]), pd.DataFrame(history.table))
+    assert summary["compared_gain"] == pytest.approx(history.compared_gain._asdict())
+    assert json.loads(command(f"{line} --json"))["gain"] == pytest.approx(history.gain._asdict())
+    command("apply now.json history.csv -o next.csv")
+    np.testing.assert_allclose(pd.read_csv("next.csv")[CLASSES], history.correction.transform(rows[CLASSES]))
+
+
+@pytest.mark.filterwarnings("ignore:probs")
+def test_count_and_recalibrate_agree_with_python_by_group(command, rows):
+    flags = "history.csv --label pet --by month --weight w --json"
+    arguments = {"labels": rows["pet"], "by": rows["month"], "sample_weight": rows["w"]}
+    found = reshift.count(rows[CLASSES], level=0.9, **arguments)
+    groups = json.loads(command(f"count {flags} --level 0.9"))["groups"]
+    for key in "shares", "low", "high":
+        np.testing.assert_allclose([list(group[key].values()) for group in groups.values()], getattr(found, key))
+    assert list(groups) == found.groups == ["Nov 2023", "Dec 2023", "Jan 2024", "Apr 2024"]
+
+    fitted = reshift.Recalibrator().fit(rows[CLASSES], **arguments)
+    groups = json.loads(command(f"recalibrate {flags} -o fixed.csv --save model.json"))["groups"]
+    assert [group["scale"] for group in groups.values()] == pytest.approx(fitted.group_scales_)
+    np.testing.assert_allclose(pd.read_csv("fixed.csv")[CLASSES], fitted.transform(rows[CLASSES], by=rows["month"]))
+    assert command("apply model.json history.csv") == Path("fixed.csv").read_text()
+
+
+def test_one_column_goes_by_its_labels(command):
+    Path("in.csv").write_text("year,month,score,refit,y\n2023,12,0.2,,yes\n2024,1,0.4,0.5,no\n2024,1,0.6,0.7,yes\n")
+    assert re.search(r"^yes +0.6667 +0.6667 +0.6667", command("count in.csv --column score --label y"), re.M)
+    summary = json.loads(command("track in.csv --column score --label y --period year,month --compare refit --json"))
+    assert [each["true_yes"] for each in summary["periods"]] == [1, 0.5]
+    assert [each["loss_compared"] for each in summary["periods"]] == [None, pytest.approx(0.34)]
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("--period season", "in.csv: period: cannot tell the order of 'wet', 'dry'"),
+        ("--period gaps", "in.csv.* 3.*'gaps'.*the period is missing"),
+        ("--period week --delay late", "in.csv.* 3.*'late'.*-1.* is not a whole number"),
+        ("--period week --delay lag", "'lag'.*--delay|--delay.*'lag'"),
+        ("--period week --compare season", "in.csv.*'season'"),
+        ("--period week --compare week", "in.csv.* 3.*'week'.*2 is not a probability"),
+        ("--period week --compare week,late", "--compare needs a column for each of '1'"),
+    ],
+)
+def test_faults_name_their_place(command, flags, message):
+    Path("in.csv").write_text("score,y,week,season,gaps,late\n0.2,1,1,wet,1,1\n0.4,0,2,dry,NA,-1\n")
+    assert re.search(message, command(f"track in.csv --column score --label y {flags} -o out.csv", fails=True))
+    assert not Path("out.csv").exists()
+
+
+def test_the_manual(command, capsys):
+    names = {}
+    for code in blocks("labels.md", "python"):
+        exec(code, names)
+    assert capsys.readouterr().out == "".join(blocks("labels.md", "text"))
+    for line in "".join(blocks("labels.md", "sh")).splitlines():
+        assert main(shlex.split(line)[1:]) == 0
+    assert pd.read_csv("corrected.csv")["yes"].tolist() == pytest.approx(names["history"].probs.tolist())
+    assert Path("again.csv").read_bytes() == Path("fixed.csv").read_bytes()
