@@ -29,7 +29,7 @@ from reshift.studies.thesis.reductions import LOSS_NAMES
 MEAN: dict[str, Any] = {"color": BLUE, "marker": "o", "markersize": 3.5}
 MEDIAN: dict[str, Any] = {"color": "black", "marker": "|", "markersize": 6, "ls": "none"}
 TIED: dict[str, Any] = {"color": RED, "linewidth": 2.2, "solid_capstyle": "butt"}
-MARKERS = "osD^v<>PX*h"
+MARKERS = "osD^vP*<X>h"
 # So many letters of a name fit beside a panel, and into one of two columns of a legend.
 LETTERS = 22
 

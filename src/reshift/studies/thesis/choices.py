@@ -1,7 +1,7 @@
 """Every claim under every combination of the defensible choices, and the choices on which its verdict hangs."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import product
 from typing import Any
 
@@ -27,6 +27,8 @@ THESIS_CHOICES = [
     "influential_dataset",
     "ppa",
 ]
+# As categories, these columns of text are quick to select from.
+NAMES = ["dataset", "model", "fold", "shifts", "adjuster"]
 # The choices that no config key changes.
 FIXED = {"corpus": "all", "weighting": "points", "influential_dataset": "kept", "ppa": "ppa"}
 
@@ -41,6 +43,7 @@ class ChoiceGrid:
     seed: int
     designed_errors: Sequence[float] = ERRORS
     ppa_variants: Sequence[str] = PPA_VARIANTS
+    _judged: dict[Hashable, dict[str, Any]] = field(default_factory=dict)
 
     def every_way(
         self, points_under: Callable[[str], pd.DataFrame], min_shift: float
@@ -49,7 +52,7 @@ class ChoiceGrid:
         judged, ratios = [], []
         for reading, (correlation, end) in COVARIATE_READINGS.items():
             # One reading at a time, since each is as large as the main table.
-            points = points_under(reading)
+            points = points_under(reading).astype(dict.fromkeys(NAMES, "category"))
             summed = {loss: reductions(points, loss) for loss in LOSS_NAMES}
             for measure in CHOICES["shift_measure"].values:
                 chosen = {"correlation": correlation, "covariate_end": end, "shift_measure": measure}
@@ -65,7 +68,8 @@ class ChoiceGrid:
                 loss: table if corpus == "all" else table[table["dataset"].isin(self.corpora[corpus])]
                 for loss, table in paired.items()
             }
-            totals = ClaimTotals(own, changed(self.analysis, non_prior=non_prior), self.errors, self.designed_errors)
+            analysis = changed(self.analysis, non_prior=non_prior)
+            totals = ClaimTotals(own, analysis, self.errors, self.designed_errors, self._judged)
             for weighting, influential, ppa in product(
                 CHOICES["weighting"].values, CHOICES["influential_dataset"].values, self.ppa_variants
             ):

@@ -1,6 +1,6 @@
 """Judging the thesis's claims on one table of points."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -23,7 +23,8 @@ SELECTIONS = {"all": "", "prior": " of prior shift alone", "non-prior": " of oth
 class ClaimTotals:
     """Each dataset's totals of what the claims average, from which any weighting of the datasets follows.
 
-    The points have the `errors`. The claims are about the `designed` ones.
+    The points have the `errors`. The claims are about the `designed` ones. Instances may share what is
+    `judged`, as most choices leave most parts' totals as they are.
     """
 
     def __init__(
@@ -32,12 +33,14 @@ class ClaimTotals:
         analysis: Analysis,
         errors: Sequence[float],
         designed: Sequence[float] = ERRORS,
+        judged: dict[Hashable, dict[str, Any]] | None = None,
     ) -> None:
         self._paired, self._analysis, self._errors = paired, analysis, errors
         self._parts, self._complete = parts_over(designed), set(designed) <= set(errors)
         self._averaged = designed if self._complete else errors
         self._datasets = sorted({name for table in paired.values() for name in table["dataset"].unique()})
         self._selected: dict[tuple[str, Selection], dict[str, Floats]] = {}
+        self._known = {} if judged is None else judged
         self._totals: dict[Mean, tuple[Floats, Floats]] = {}
 
     def judge(
@@ -51,11 +54,18 @@ class ClaimTotals:
             if reason := self._obstacle(part) or (premise == NOT_TESTED and f"{part.premise} is not tested"):
                 row = stated.claim.untested(reason) | {"left_out": "", "baseline": np.nan}
             else:
-                row = self._judged(part, resamples, seed, pooled, leave_out)
+                key = part.claim, resamples, seed, pooled, leave_out, self._content(part)
+                if key not in self._known:
+                    self._known[key] = self._judged(part, resamples, seed, pooled, leave_out)
+                row = dict(self._known[key])
                 if premise == FAILS or (premise == INCONCLUSIVE and row["verdict"] == HOLDS):
                     row["verdict"] = premise
             rows[part.claim.name] = row
         return list(rows.values())
+
+    def _content(self, part: Part) -> Hashable:
+        means = part.means if part.baseline is None else [*part.means, part.baseline]
+        return tuple(self._datasets), *(totals.tobytes() for mean in means for totals in self._totals_of(mean))
 
     def _judged(self, part: Part, resamples: int, seed: int, pooled: bool, leave_out: bool) -> dict[str, Any]:
         # Only these are resampled, or a choice that leaves the part's points alone could still move its interval.

@@ -46,7 +46,9 @@ def select(paired: pd.DataFrame, selection: Selection, analysis: Analysis) -> pd
             if kind != "prior" and (analysis.non_prior == "other" or "prior" not in kind.split("+"))
         ]
     chosen = paired[paired["shifts"].isin(kinds)]
-    ranked = (chosen if analysis.thirds == "per_figure" else paired)[["shift_size", "set"]].drop_duplicates("set")
-    order = ranked.sort_values(["shift_size", "set"])["set"]
-    thirds = pd.Series(np.arange(len(order)) * 3 // max(len(order), 1), index=order)
-    return chosen.assign(third=chosen["set"].map(thirds))
+    ranked = chosen if analysis.thirds == "per_figure" else paired
+    sets, first = np.unique(ranked["set"].to_numpy(), return_index=True)
+    order = ranked["shift_size"].to_numpy(float)[first].argsort(kind="stable")
+    thirds = np.zeros(sets.max(initial=0) + 1, int)
+    thirds[sets[order]] = np.arange(len(sets)) * 3 // max(len(sets), 1)
+    return chosen.assign(third=thirds[chosen["set"].to_numpy()])
