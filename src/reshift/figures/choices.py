@@ -2,7 +2,9 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from matplotlib.collections import PolyCollection
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
@@ -27,7 +29,7 @@ def effects_by_choice(judged: pd.DataFrame) -> Drawing:
     ]
     columns = 2 if is_cramped() else 7
     rows = -(-len(PARTS) // columns)
-    figure, panels = new_figure(WIDE, 0.5 + 3.1 * rows, rows, columns, sharey=True)
+    figure, panels = new_figure(WIDE, 0.5 + 3.1 * rows, rows, columns)
     for axes, part in zip(panels.flat, PARTS, strict=False):
         claim = part.claim
         _panel(axes, judged[judged["claim"] == claim.name], levels)
@@ -37,7 +39,11 @@ def effects_by_choice(judged: pd.DataFrame) -> Drawing:
     for axes in panels.flat[len(PARTS) :]:
         axes.set_axis_off()
     labels = ["as configured", *(label for *_, label in levels)]
-    panels[0, 0].set(yticks=range(len(labels)), yticklabels=labels, ylim=(len(labels) - 0.5, -0.7))
+    # Shared axes would give every panel its own hidden ticks, which take most of the time to draw.
+    for axes in panels.flat:
+        axes.set(yticks=[], ylim=(len(labels) - 0.5, -0.7))
+    for axes in panels[:, 0]:
+        axes.set_yticks(range(len(labels)), labels)
     figure.supxlabel("Effect, by the part's own test", fontsize="medium")
     handles = [
         *(
@@ -56,14 +62,16 @@ def _panel(axes: Any, own: pd.DataFrame, levels: list[tuple[str, str, str]]) -> 
         say_empty(axes, "not\ntested")
     main = own[own["reading"] == MAIN_READING].iloc[0]
     axes.plot([main["low"], main["estimate"], main["high"]], [0, 0, 0], markevery=[1], **CONFIGURED)
-    ticks = pd.concat([own[own[choice] == value].assign(row=row) for row, (choice, value, _) in enumerate(levels, 1)])
+    rows, places = np.nonzero([own[choice].to_numpy() == value for choice, value, _ in levels])
+    ticks = own[["estimate", "verdict"]].iloc[places].assign(row=rows + 1)
     for verdict, (colour, offset) in MARKS.items():
-        shown = ticks[ticks["verdict"] == verdict]
+        shown = ticks[ticks["verdict"] == verdict].drop_duplicates(["estimate", "row"])
         axes.plot(shown["estimate"], shown["row"] + offset, "|", color=colour, markersize=3.4, mew=0.7, alpha=0.8)
     choices = list(dict.fromkeys(choice for choice, *_ in levels))
-    for row, (choice, *_) in enumerate(levels, 1):
-        if choices.index(choice) % 2 == 0:
-            axes.axhspan(row - 0.5, row + 0.5, color="#F1F1F1", linewidth=0, zorder=0)
+    bands = [(row - 0.5, row + 0.5) for row, (choice, *_) in enumerate(levels, 1) if choices.index(choice) % 2 == 0]
+    corners = [[(0, low), (1, low), (1, high), (0, high)] for low, high in bands]
+    shading = PolyCollection(corners, color="#F1F1F1", linewidth=0, zorder=0, transform=axes.get_yaxis_transform())
+    axes.add_collection(shading, autolim=False)
     axes.xaxis.set_major_locator(MaxNLocator(2, steps=[1, 2, 5, 10], min_n_ticks=2))
     axes.tick_params(axis="x", labelsize="x-small")
     axes.tick_params(axis="y", length=0)

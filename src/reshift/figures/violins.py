@@ -65,6 +65,9 @@ def violin_grid(
         span = f": {extent['least_shift']:.3f} to {extent['most_shift']:.3f}" if len(band) else ""
         axes.set_title(f"{THIRDS[third]} third{span}", loc="left")
         _frame(axes, limits, len(errors))
+        # They lie within the axes, and measuring them for the layout would take a third of the time.
+        for artist in [*axes.texts, *axes.lines, *axes.collections]:
+            artist.set_in_layout(False)
 
     rows[-1].set_xticks(range(len(errors)), [f"{error:g}" for error in errors])
     rows[-1].set_xlabel("Error e in the given class shares")

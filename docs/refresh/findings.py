@@ -1,0 +1,67 @@
+"""The blocks of the page on findings."""
+
+from collections.abc import Callable
+
+import pandas as pd
+
+from docs.refresh.blocks import markdown
+from reshift.report import heiser2019, label_shift, leaderboard, sentences, tables
+from reshift.report.findings import Results
+
+
+def _kept(findings: Results) -> str:
+    counts = findings.table("thesis/counts").query("experiment == 'brier' and outcome == 'kept'").set_index("unit")
+    here, thesis = (
+        "{sets:,} sets of {folds:,} folds and {datasets:,} datasets".format(**counts[column].astype(int))
+        for column in ("count", "thesis")
+    )
+    return f"By Brier score we keep {here}; the thesis kept {thesis}. {sentences.too_poor(findings)}"
+
+
+def _moved(findings: Results) -> pd.DataFrame:
+    return pd.DataFrame([sentences.moved_by(findings, choice) for choice in ("shift_measure", "ppa")])
+
+
+def _authors_rows(findings: Results) -> str:
+    return (
+        f"{heiser2019.sizes(findings)} Their code differs from the thesis's description in five ways, each read in "
+        f"the code and counted in the rows:\n\n{markdown(pd.DataFrame(heiser2019.differences(findings)))}"
+    )
+
+
+def _leaderboard(findings: Results) -> pd.DataFrame:
+    return leaderboard.ranking(findings)[["Loss", "Method", "Mean", "Median", "Harmed", "Mean rank", "Tied with next"]]
+
+
+def _retinopathy(findings: Results) -> pd.DataFrame:
+    summary = findings.table("label_shift/summary").query("dataset == 'retinopathy'")
+    return pd.DataFrame(sentences.label_shift(summary.assign(failed=0)))
+
+
+def _robustness(findings: Results) -> pd.DataFrame:
+    """At the usual tolerance, and with the better estimator. The report has the others."""
+    wrong, estimated, labelled, ranking = (
+        findings.table(f"robustness/{name}_summary")
+        for name in ("wrong_estimates", "estimated_shares", "labelled_rows", "ranking")
+    )
+    return pd.DataFrame(
+        [
+            *sentences.wrong_estimates(wrong.query("tolerance == 0.04")),
+            *sentences.estimated_shares(estimated.query("estimator == 'EM + BCTS'")),
+            *sentences.labelled_rows(labelled),
+            *sentences.ranking(ranking.query("task == 'two classes'")),
+        ]
+    )
+
+
+BLOCKS: dict[str, Callable[[Results], pd.DataFrame | str]] = {
+    "kept": _kept,
+    "thesis_parts": tables.thesis_parts,
+    "moved": _moved,
+    "authors_rows": _authors_rows,
+    "leaderboard": _leaderboard,
+    "slides_claims": label_shift.statements,
+    "slides_parts": label_shift.by_dataset,
+    "retinopathy": _retinopathy,
+    "robustness": _robustness,
+}
