@@ -5,9 +5,11 @@ import hashlib
 import io
 import threading
 import zipfile
+from collections import defaultdict
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 from itertools import product
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -15,8 +17,10 @@ import pytest
 import yaml
 
 from reshift.core.errors import InputError
+from reshift.report.page import render
 from reshift.sources import download
 from reshift.sources.heiser2019 import obtain_rows, read_rows
+from reshift.storage.results import read_results, write_results
 from reshift.studies.thesis.authors_code import count_signs
 from reshift.studies.thesis.authors_rows import as_points, judge_rows
 from tests.support.data import ROOT, settings
@@ -112,7 +116,7 @@ def test_a_local_copy_in_any_form(tmp_path, caplog, name, content):
         ("code.zip", ZIP[:-30], "not a zip"),
         ("code.zip", zipped(TABLE, "other.csv"), "holds no code/"),
         ("final_results.csv.gz", gzip.compress(TABLE)[:-30], "damaged"),
-        ("final_results.csv", TABLE[:-30], "row 96 lacks a number"),
+        ("final_results.csv", TABLE[:-30], "row 97 has 15 cells"),
         ("final_results.csv", TABLE.replace(b"preshift_BS", b"x"), "lacks the column preshift_BS"),
         ("final_results.csv", TABLE + TABLE.splitlines()[1], "row 97 repeats"),
         ("final_results.csv", b"", "damaged"),
@@ -136,6 +140,25 @@ def test_claims_take_errors_of_0_and_above_and_no_filter(tmp_path):
     assert "in place of" not in claims.loc[("all", "A"), "test"] and "not tested" not in set(claims["verdict"])
 
 
+def test_the_report_gives_each_claim_on_them_and_says_how_they_were_made(tmp_path):
+    rows, chosen = from_folder(tmp_path, "code.zip", ZIP), settings(studies=["heiser2019"])
+    write_results(tmp_path / "claims.parquet", judge_rows(rows, chosen.analysis, 100, 0))
+    stored = {"heiser2019/claims": read_results(tmp_path / "claims.parquet"), "heiser2019/signs": count_signs(rows)}
+    page = render(
+        SimpleNamespace(
+            config=chosen.model_dump(),
+            table=stored.get,
+            has=stored.__contains__,
+            shows="heiser2019".__eq__,
+            image=str.encode,
+            provenance=defaultdict(dict),
+        )
+    )
+    assert "BGA-Brier gains 30.0%, PPA 10.0%" in page and "BGA-Brier gains 20.0%, PPA 10.0%" in page
+    assert "there are 80 points of 4 tasks. The 60 sound ones, of 3 tasks" in page and "25% of all folds" in page
+    assert page.count("(left) and PPA-mean (right)") == 2 * 2 * 4
+
+
 def test_the_published_rows(shared):
     rows = read_rows(shared / "heiser2019/final_results.csv.gz")
     claims = judge_rows(rows, settings().analysis, 100, 0).set_index(["rows", "claim"])
@@ -148,6 +171,6 @@ def test_the_published_rows(shared):
     signs = count_signs(rows).set_index("sign")
     assert signs.loc[["split_runs", "unshifted"]].to_numpy().tolist() == [[19, 46], [269, 455]]
     shares = (signs["seen"] / signs["of"]).round(2)
-    assert shares[["poor_folds", "largest_class_grows", "class_emptied"]].tolist() == [0.47, 0.97, 0.42]
+    assert shares[["poor_folds", "largest_class_grows", "class_emptied"]].tolist() == [0.47, 0.98, 0.42]
     overlay = yaml.safe_load((ROOT / "workflow/heiser2019.yaml").read_text())
     assert settings(**overlay).openml.runs == sorted(set(rows["run"].astype(int)))

@@ -12,9 +12,13 @@ from reshift.core.errors import InputError
 from reshift.settings import Heiser2019
 from reshift.sources.heiser2019_files import ARCHIVE, MEMBER, TABLE, local_copies
 from reshift.sources.pinned import download_pinned
+from reshift.tables.table import Table
+from reshift.tables.user_files import parse_table, read_table
 
 KEY = "heiser2019.folder"
 PUBLISHED_ROWS = 17_527
+# Ten times the published table.
+MOST_BYTES = 100_000_000
 # Our names for the author's columns.
 RATES = {
     "covariate": "under_sampled_covariate_amount",
@@ -55,7 +59,7 @@ def read_rows(path: Path) -> pd.DataFrame:
     """One row for each of the author's, from the zip or its table. Shares are arrays."""
     try:
         rows = _renamed(_table(path))
-    except (ValueError, EOFError, OSError, BadZipFile, zlib.error) as error:
+    except (InputError, ValueError, EOFError, OSError, BadZipFile, zlib.error) as error:
         raise InputError(
             f"{path} is damaged, or is not the author's table: {' '.join(str(error).split()):.200}. "
             f"Give the folder of a whole copy in the config key {KEY}"
@@ -65,30 +69,32 @@ def read_rows(path: Path) -> pd.DataFrame:
     return rows
 
 
-def _table(path: Path) -> pd.DataFrame:
+def _table(path: Path) -> Table:
     if path.suffix != ".zip":
-        return pd.read_csv(path, dtype=str)
+        return read_table(path)
     with ZipFile(path) as archive:
         if MEMBER not in archive.namelist():
             raise ValueError(f"it holds no {MEMBER}")
-        with archive.open(MEMBER) as stream:
-            return pd.read_csv(stream, dtype=str)
+        if archive.getinfo(MEMBER).file_size > MOST_BYTES:
+            raise ValueError(f"its table has over {MOST_BYTES:,} bytes")
+        return parse_table(archive.read(MEMBER), TABLE)
 
 
-def _renamed(table: pd.DataFrame) -> pd.DataFrame:
-    needed = ["name", *RATES.values(), *SHARES.values(), *NUMBERS.values()]
-    if missing := [name for name in needed if name not in table]:
-        raise ValueError(f"its first line, read with commas between the names, lacks the column {missing[0]}")
-    table = table[needed].dropna(how="all")
-    if table.empty:
-        raise ValueError("it has no rows")
-    numbers = pd.DataFrame(
-        {ours: pd.to_numeric(table[theirs], "coerce") for ours, theirs in (NUMBERS | RATES).items()}, dtype=float
-    )
-    names = table["name"].str.extract(r"(?P<task>\d+)_(?P<run>\d+)_(?P<fold>\d+)\s*$")
-    _require(table.notna().all(axis=1) & np.isfinite(numbers).all(axis=1), "lacks a number")
+def _renamed(table: Table) -> pd.DataFrame:
+    def column(name: str) -> int:
+        found = table.find(name)
+        if found is None:
+            raise ValueError(f"it lacks the column {name}")
+        return found
+
+    def text(name: str) -> pd.Series:
+        return table.text(column(name)).to_pandas().fillna("")
+
+    numbers = pd.DataFrame({ours: table.numbers(column(theirs)) for ours, theirs in (NUMBERS | RATES).items()})
+    names = text("name").str.extract(r"(?P<task>\d+)_(?P<run>\d+)_(?P<fold>\d+)\s*$")
+    _require(numbers["n"] <= numbers["old_n"], "has more instances after the shift than before")
     _require(names.notna().all(axis=1), "has a name that does not end in task_run_fold")
-    shares = pd.DataFrame({ours: table[theirs].map(_as_array) for ours, theirs in SHARES.items()})
+    shares = pd.DataFrame({ours: text(theirs).map(_as_array) for ours, theirs in SHARES.items()})
     _require(shares.map(len).nunique(axis=1) == 1, "has shares for different numbers of classes")
     rates = numbers[list(RATES)]
     shifts = ["+".join(rates.columns[applied]) for applied in rates.to_numpy() > 0]
@@ -98,9 +104,9 @@ def _renamed(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _as_array(printed: str) -> np.ndarray:
-    return np.array(printed.strip("[] ").split(), float)
+    return np.array(printed.strip().strip("[]").split(), float)
 
 
 def _require(sound: pd.Series, fault: str) -> None:
     if not sound.all():
-        raise ValueError(f"row {int(sound.idxmin()) + 1} {fault}")
+        raise ValueError(f"data row {int(sound.idxmin()) + 1} {fault}")
