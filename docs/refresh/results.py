@@ -7,12 +7,9 @@ import pandas as pd
 
 from docs.refresh import front_page
 from docs.refresh.blocks import markdown
-from reshift.report import label_shift, leaderboard, natural, sentences, tables
+from docs.refresh.findings import BLOCKS as FINDINGS
+from reshift.report import leaderboard, natural
 from reshift.report.findings import Results
-
-
-def _kept(findings: Results) -> pd.DataFrame:
-    return tables.counts(findings).query("Outcome == 'kept'").drop(columns="Outcome")
 
 
 def _by_error(findings: Results, shifts: str) -> pd.DataFrame:
@@ -22,27 +19,13 @@ def _by_error(findings: Results, shifts: str) -> pd.DataFrame:
     return cells.pivot(index="Method", columns="Error", values="cell").reset_index()
 
 
-def _robustness(findings: Results) -> pd.DataFrame:
-    tellers = sentences.wrong_estimates, sentences.estimated_shares, sentences.labelled_rows, sentences.ranking
-    return pd.DataFrame(
-        [line for tell in tellers for line in tell(findings.table(f"robustness/{tell.__name__}_summary"))]
-    )
-
-
 TABLES: dict[str, Callable[[Results], pd.DataFrame | str]] = {
     **natural.MANUAL_TABLES,
+    **FINDINGS,
     "main_findings": front_page.thesis,
     "slides_verdict": front_page.study_of_2020,
-    "thesis_parts": tables.thesis_parts,
-    "slides_parts": label_shift.by_dataset,
-    "slides_claims": label_shift.statements,
-    "kept": _kept,
-    "never_kept": lambda findings: pd.DataFrame({"": list(sentences.never_kept(findings.table("thesis/filtered")))}),
-    "readings": tables.readings,
-    "leaderboard": leaderboard.ranking,
     "all_shifts_by_error": partial(_by_error, shifts="all"),
     "prior_shift_by_error": partial(_by_error, shifts="prior"),
-    "robustness": _robustness,
 }
 
 
