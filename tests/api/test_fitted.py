@@ -1,0 +1,164 @@
+"""What all fitted corrections share, and how they combine."""
+
+import json
+import pickle
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+import sklearn
+from sklearn.base import clone
+from sklearn.linear_model import LogisticRegression
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+import reshift
+from reshift import Adjuster, Recalibrator
+
+rng = np.random.default_rng(0)
+FRAME = pd.DataFrame(rng.dirichlet([2, 2, 2], 60), columns=["a", "b", "c"])
+LABELS = FRAME.mul(rng.random((60, 3)) * [3, 1, 1]).idxmax(axis=1)
+SHARES = {"a": 0.5, "b": 0.3, "c": 0.2}
+STATES, AGES = pd.Series(np.resize(["n", "s"], 60), name="state"), pd.Series(np.resize([1, 2, 3], 60), name="age")
+BY_STATE = {"n": SHARES, "s": {"a": 0.3, "b": 0.3, "c": 0.4}}
+
+
+def twins(fitted, folder):
+    fitted.save(folder / "saved.json")
+    return fitted, reshift.load(folder / "saved.json"), pickle.loads(pickle.dumps(fitted))
+
+
+@pytest.mark.parametrize("logits", [False, True])
+def test_calibrating_and_adjusting_in_one_is_the_one_after_the_other(logits, tmp_path):
+    given = np.log(FRAME) + 7 if logits else FRAME
+    calibrator = Recalibrator(logits=logits).fit(given, LABELS)
+    second = Adjuster(BY_STATE, loss="log", tolerance=0.02).fit(calibrator.transform(given), by=STATES)
+    both = Adjuster(BY_STATE, loss="log", tolerance=0.02, calibrator=calibrator).fit(given, by=STATES)
+    expected = second.transform(calibrator.transform(given), by=STATES)
+    for each in twins(both, tmp_path):
+        for fitted in (each, clone(each).fit(given, by=STATES)):
+            pd.testing.assert_frame_equal(fitted.transform(given, by=STATES), expected)
+            assert fitted.guaranteed_gain_ == pytest.approx(second.guaranteed_gain_)
+        assert "1. rescaling from 60 labels" in repr(each) and "2 groups of 'state'" in repr(each)
+
+
+def test_a_bare_prior_follows_the_rows_columns_and_not_the_calibrators():
+    calibrator, turned = Recalibrator().fit(FRAME, LABELS), FRAME[["b", "c", "a"]]
+    adjusted = Adjuster([0.3, 0.2, 0.5], loss="log", calibrator=calibrator).fit_transform(turned)
+    expected = reshift.adjust(calibrator.transform(FRAME), SHARES, loss="log")
+    pd.testing.assert_frame_equal(adjusted, expected[["b", "c", "a"]])
+
+
+def test_estimated_shares_guarantee_nothing(tmp_path):
+    estimate = reshift.estimate_prior(FRAME, LABELS, FRAME, calibration="vs", diagnose=False)
+    fitted = Adjuster(estimate.prior, loss="log", calibrator=estimate.calibrator).fit(FRAME)
+    for each in twins(fitted, tmp_path):
+        assert each.guaranteed_gain_ is None and each.breakdown_tolerance_ is None
+        pd.testing.assert_frame_equal(each.calibrator.transform(FRAME), estimate.calibrator.transform(FRAME))
+
+
+@pytest.mark.parametrize(("calibrator", "message"), [(Recalibrator(), "not fitted"), ("bcts", "must be a fitted")])
+def test_a_calibrator_must_be_fitted(calibrator, message):
+    with pytest.raises(reshift.InputError, match=message):
+        Adjuster(SHARES, calibrator=calibrator).fit(FRAME)
+
+
+def test_load_opens_each_kind_and_a_class_only_its_own(tmp_path):
+    path = tmp_path / "saved.json"
+    for fitted, other in (
+        (Recalibrator().fit(FRAME, LABELS), Adjuster),
+        (Adjuster([1, 1, 1]).fit(FRAME), Recalibrator),
+    ):
+        assert type(twins(fitted, tmp_path)[1]) is type(fitted)
+        with pytest.raises(reshift.InputError, match=r"saved\.json.*reshift\.load"):
+            other.load(path)
+
+
+def test_a_file_tells_the_loss_of_its_multipliers_and_keeps_the_disagreement(tmp_path):
+    Adjuster(SHARES, method="ppa", source_prior=[1, 1, 1]).fit(FRAME).save(tmp_path / "ppa.json")
+    assert "brier" not in (tmp_path / "ppa.json").read_text()
+    fitted = Adjuster([{"a": 0.401, "b": 0.3, "c": 0.299}, BY_STATE], loss="log").fit(FRAME, by=[None, STATES])
+    assert twins(fitted, tmp_path)[1].disagreement_ == fitted.disagreement_ > 0
+
+
+@pytest.mark.parametrize("loss", ["brier", "log"])
+@pytest.mark.parametrize("overlapping", [False, True])
+def test_rows_of_unseen_groups(loss, overlapping, tmp_path):
+    weights, later = rng.random(60), STATES.mask(np.arange(60) < 5, "new")
+    prior, by, later_by = BY_STATE, STATES, later
+    if overlapping:
+        prior = [{age: {"a": (0.2, 0.6), "b": None, "c": None} for age in (1, 2, 3)}, BY_STATE]
+        by, later_by = [AGES, STATES], [AGES, later]
+    fitted = Adjuster(prior, loss=loss, unknown="overall")
+    adjusted = fitted.fit_transform(FRAME, by=by, sample_weight=weights)
+    overall = reshift.adjust(FRAME, np.average(adjusted, 0, weights), loss=loss, sample_weight=weights)
+    for each in twins(fitted, tmp_path):
+        for unknown, unseen in ((None, overall), ("keep", FRAME)):
+            found = each.transform(FRAME, by=later_by, unknown=unknown)
+            pd.testing.assert_frame_equal(found, pd.concat([unseen[:5], adjusted[5:]]), atol=1e-9)
+        with pytest.raises(reshift.InputError, match="no group 'new'"):
+            each.transform(FRAME, by=later_by, unknown="error")
+    with pytest.raises(reshift.InputError, match="choose from error, keep, overall"):
+        fitted.transform(FRAME, by=by, unknown="skip")
+
+
+def test_any_damage_to_a_file_is_named_or_harmless(tmp_path):
+    path = tmp_path / "saved.json"
+    Adjuster(BY_STATE, loss="log", calibrator=Recalibrator().fit(FRAME, LABELS)).fit(FRAME, by=STATES).save(path)
+    content, refused = json.loads(path.read_text()), 0
+
+    def places(node):
+        for key in node if isinstance(node, dict) else range(min(len(node), 2)) if isinstance(node, list) else ():
+            yield node, key
+            yield from places(node[key])
+
+    for node, key in list(places(content)):
+        sound = node[key]
+        for node[key] in ("x", None, [], {}, float("nan")):
+            path.write_text(json.dumps(content))
+            try:
+                loaded = reshift.load(path)
+            except reshift.InputError as error:
+                refused += "saved.json" in str(error)
+            else:
+                by = dict.fromkeys(loaded.groups_, STATES)
+                assert np.isfinite(loaded.transform(FRAME.to_numpy(), by=by, unknown="keep")).all() and repr(loaded)
+        node[key] = sound
+    assert refused > 300
+
+
+@pytest.mark.parametrize("given", [FRAME, FRAME.to_numpy(), pl.from_pandas(FRAME)], ids=["pandas", "numpy", "polars"])
+@pytest.mark.parametrize("library", [pd, pl])
+def test_both_serve_in_a_pipeline_that_gives_frames(given, library):
+    steps = Recalibrator(classes=list("abc")), Adjuster(SHARES, loss="log")
+    pipeline = clone(make_pipeline(*steps).set_output(transform=library.__name__)).fit(given, LABELS)
+    found = pipeline.transform(given)
+    assert isinstance(found, library.DataFrame) and list(found.columns) == list(pipeline.get_feature_names_out())
+    assert found.to_numpy().mean(0) == pytest.approx(list(SHARES.values()))
+
+
+@pytest.mark.parametrize("model", [KNeighborsClassifier(), make_pipeline(StandardScaler(), LogisticRegression())])
+def test_the_wrapper_keeps_weights_from_a_classifier_that_takes_none(model):
+    with pytest.warns(UserWarning, match="takes no sample_weight"):
+        reshift.AdjustedClassifier(model, SHARES, loss="brier").fit(FRAME, LABELS, sample_weight=np.arange(60.0))
+
+
+def test_the_wrapper_routes_weights_and_its_clone_keeps_its_requests():
+    weights = np.arange(60.0)
+    with sklearn.config_context(enable_metadata_routing=True):
+        model = make_pipeline(LogisticRegression().set_fit_request(sample_weight=True))
+        wrapper = clone(reshift.AdjustedClassifier(model, SHARES, loss="log").set_fit_request(sample_weight=True))
+        assert wrapper.get_metadata_routing().fit.requests["sample_weight"] is True
+        found = wrapper.fit(FRAME, LABELS, sample_weight=weights).estimator_[0].coef_
+    assert found == pytest.approx(LogisticRegression().fit(FRAME, LABELS, weights).coef_)
+
+
+def test_the_wrapper_calibrates_first():
+    model = LogisticRegression().fit(FRAME, LABELS)
+    probs = pd.DataFrame(model.predict_proba(FRAME), columns=model.classes_)
+    calibrator = Recalibrator().fit(probs[["c", "a", "b"]], LABELS)
+    wrapper = clone(reshift.AdjustedClassifier(model, SHARES, loss="log", calibrator=calibrator)).fit(FRAME)
+    expected = reshift.adjust(calibrator.transform(probs), SHARES, loss="log")
+    assert wrapper.predict_proba(FRAME) == pytest.approx(expected.to_numpy())

@@ -1,0 +1,71 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import reshift
+
+SCORES = np.linspace(0.1, 0.9, 40)
+ROWS = pd.DataFrame({"score": SCORES, "y": np.arange(40) % 4 > 1 - (SCORES > 0.5), "g": np.resize(["n", "s"], 40)})
+
+
+def fit_by_group(command, more=""):
+    ROWS.to_csv("in.csv", index=False)
+    Path("s.csv").write_text("g,share\nn,0.2\ns,0.55\n")
+    return json.loads(
+        command(f"adjust in.csv --column score --by g --prior s.csv --loss log --save m.json --json {more}")
+    )
+
+
+def test_a_calibrator_is_saved_in_the_one_file(command):
+    calibrator = reshift.Recalibrator().fit(SCORES, ROWS["y"])
+    calibrator.save("c.json", column="score")
+    summary = fit_by_group(command, "--calibrator c.json")
+    expected = reshift.Adjuster({"n": 0.2, "s": 0.55}, loss="log", calibrator=calibrator).fit(SCORES, by=ROWS["g"])
+    assert summary["calibrated"] and summary["guaranteed_gain"] == pytest.approx(expected.guaranteed_gain_)
+    command("apply m.json in.csv -o out.csv")
+    assert pd.read_csv("out.csv")["score"].tolist() == pytest.approx(expected.transform(SCORES, by=ROWS["g"]))
+    assert "over the calibrated predictions" in command.said
+
+
+@pytest.mark.parametrize("columns", ["no,yes", "yes,no", "yes", "no"])
+def test_a_calibrators_classes_are_found_in_any_layout(command, columns):
+    both = pd.DataFrame({"no": 1 - SCORES, "yes": SCORES})
+    calibrator = reshift.Recalibrator().fit(both, np.where(ROWS["y"], "yes", "no"))
+    calibrator.save("c.json")
+    both[columns.split(",")].to_csv("in.csv", index=False)
+    command("adjust in.csv --prior no=0.7,yes=0.3 --loss log --calibrator c.json -o out.csv")
+    expected = reshift.adjust(calibrator.transform(both), [0.7, 0.3], loss="log")
+    pd.testing.assert_frame_equal(pd.read_csv("out.csv"), expected[columns.split(",")])
+
+
+def test_apply_repeats_the_guarantee_of_the_fit(command):
+    fitted = fit_by_group(command)
+    ROWS[ROWS["g"] == "n"].to_csv("later.csv", index=False)
+    assert json.loads(command("apply m.json later.csv --json"))["guaranteed_gain"] == fitted["guaranteed_gain"]
+
+
+@pytest.mark.parametrize("unknown", ["keep", "overall"])
+@pytest.mark.parametrize("saved", [False, True])
+def test_rows_of_unseen_groups_are_counted(command, unknown, saved):
+    flag = f"--unknown {unknown}"
+    fit_by_group(command, flag if saved else "")
+    Path("later.csv").write_text("score,g\n0.5,n\n0.5,new\n0.4,newer\n")
+    summary = json.loads(command(f"apply m.json later.csv -o out.csv --json {'' if saved else flag}"))
+    expected = reshift.load("m.json").transform([0.5, 0.5, 0.4], by=["n", "new", "newer"], unknown=unknown)
+    assert pd.read_csv("out.csv")["score"].tolist() == pytest.approx(expected)
+    assert (summary["rows_in_unknown_groups"], summary["rows"], list(summary["groups"])) == (2, 3, ["n"])
+
+
+def test_a_tolerance_for_each_class_is_not_told_as_one(command):
+    Path("in.csv").write_text("a,b,c\n0.2,0.2,0.6\n")
+    command("adjust in.csv --prior a=0.5,b=0.3,c=0.2 --tolerance a=0.2,b=0.01,c=0.01 -o out.csv")
+    assert "(0.2 for a, 0.01 for b, 0.01 for c)" in command.said
+
+
+def test_a_floor_does_not_hide_an_infinite_loss(command):
+    Path("in.csv").write_text("score,y\n0.05,1\n0.9,0\n0.9,0\n")
+    command("adjust in.csv --column score --label y --prior 0.3 --method tolerant-bga-brier -o out.csv")
+    assert "true class is now ruled out: 1." in command.said and "'tolerant-bga-log'" in command.said
