@@ -171,7 +171,7 @@ class ClassShares(Constraints):
             raise UnreachableError(
                 f"the prior cannot be reached: it gives class {{}} a share of {wanted[worst]:.10g}, but only "
                 f"{possible[worst]:.10g} of the rows have any probability there, and log loss keeps a 0 at 0. "
-                "Use the loss 'brier', or raise the zeros to a small floor",
+                "Raise the zeros to a small floor; or use the loss 'brier', which may give zeros of its own",
                 sorted(order[: worst + 1].tolist()),
             )
 

@@ -141,7 +141,12 @@ def _gram_product(columns: Floats, weights: Floats, vector: Floats) -> Floats:
 
 
 def at_label(values: Floats, labels: Integers) -> Floats:
-    return values[..., labels, np.arange(len(labels))]
+    classes, rows = values.shape[-2:]
+    if not values.flags.c_contiguous:
+        return values[..., labels, np.arange(len(labels))]
+    # Several times faster than indexing.
+    places = labels.astype(np.intp) * rows + np.arange(len(labels))
+    return values.reshape(*values.shape[:-2], classes * rows).take(places, axis=-1)
 
 
 class Brier(Separable):
