@@ -28,7 +28,8 @@ def test_the_page_on_correcting(tmp_path, monkeypatch, capsys):
     assert pd.read_csv("fixed.csv")["Yes"].mean() == pytest.approx(0.034)
     assert Path("again.csv").read_bytes() == Path("fixed.csv").read_bytes()
     assert pd.read_csv("ranged.csv")["Yes"].tolist() == pytest.approx(names["ranged"]["Yes"].tolist())
-    assert pd.read_csv("raked.csv").groupby("band")["score"].mean().to_dict() == pytest.approx(dict(names["totals"][1]))
+    assert pd.read_csv("raked.csv")["score"].tolist() == pytest.approx(names["raked"].tolist())
+    assert pd.read_csv("both.csv")["score"].tolist() == pytest.approx(names["both"].tolist())
     assert set(pd.read_csv("decided.csv")["decision"]) == {"lend", "refuse"}
 
 
