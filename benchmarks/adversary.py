@@ -17,6 +17,8 @@ from benchmarks.inputs import group_means
 from reshift.core.arrays import Floats, Integers
 
 SLACK = 1e-6
+# Chances that a share is exact, a range or unknown.
+KINDS = np.array([[1, 0, 0], [0.7, 0, 0.3], [0.4, 0.4, 0.2]])
 SAFE = ("bga", "bga", "bga", "safe-bga-brier", "safe-bga-log")
 OTHERS = ("tolerant-bga-brier", "tolerant-bga-log", "uga", "multiplicative")
 
@@ -84,7 +86,7 @@ def _stated(rng: np.random.Generator, truth: Floats, weights: Floats, codes: Int
     shares = group_means(truth, own, weights + 1e-300).clip(0, 1)
     if rounded:
         shares = np.diff(shares.cumsum(1).round(3), prepend=0).clip(0)
-    kinds = rng.choice(3, shares.shape, p=rng.permutation([[1, 0, 0], [0.7, 0, 0.3], [0.4, 0.4, 0.2]])[0])
+    kinds = rng.choice(3, shares.shape, p=rng.choice(KINDS))
     below, above = (np.choose(kinds, [0, rng.choice([0, 0.02, 0.2], shares.shape), 1]) for _ in range(2))
     return Stated(codes, np.maximum(shares - below, 0), np.minimum(shares + above, 1))
 
@@ -109,7 +111,7 @@ def promise_case(rng: np.random.Generator) -> str:
     rounded = len(counts) > 1 and rng.random() < 0.3
     stated = [_stated(rng, truth, weights, codes, rounded) for codes in columns]
     by = [None if codes is None else [f"g{code}" for code in codes] for codes in columns] if any(counts) else None
-    tolerance = [0.0, 0.02, 0.1, rng.choice([0, 0.03, 0.1], classes)][rng.integers(4)] if "bga" in method else 0.0
+    tolerance: Any = [0.0, 0.02, 0.1, rng.choice([0, 0.03, 0.1], classes)][rng.integers(4)] if "bga" in method else 0.0
     calibrator = None
     if rng.random() < 0.2:
         calibrator = reshift.Recalibrator().fit(probs, (probs * rng.random(probs.shape)).argmax(1))
@@ -134,10 +136,10 @@ def promise_case(rng: np.random.Generator) -> str:
     gains = gains_by_label(loaded.loss_, probs if calibrator is None else calibrator.transform(probs), adjusted)
     assert np.ndim(tolerance) == 0 or np.array_equal(loaded.tolerance_, tolerance), "another tolerance was used"
     _check_figures(gains, weights, stated, loaded.tolerance_, loaded.guaranteed_gain_, loaded.breakdown_tolerance_)
-    for group, figures in loaded.group_guarantees_.items():
+    for group, (gain, breakdown) in loaded.group_guarantees_.items():
         members = columns[0] == int(group[1:])
         if weights[members].any():
-            _check_figures(gains, weights, stated, loaded.tolerance_, *figures, members)
+            _check_figures(gains, weights, stated, loaded.tolerance_, gain, breakdown, members)
     if not method.startswith("tolerant") and not loaded.disagreement_:
         assert loaded.guaranteed_gain_ >= -1e-8, "harm is not ruled out"
     return "verified: the promises, against the worst labels"

@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 import textwrap
+from collections import ChainMap
 from collections.abc import Iterator
 from typing import Any
 
@@ -46,7 +47,8 @@ def _entry(name: str, thing: Any) -> Iterator[str]:
     if is_made_by_users:
         yield _signature(f"reshift.{name}", thing)
     yield _described(thing)
-    for method, member in vars(thing).items() if inspect.isclass(thing) else ():
+    own_classes = [each for each in getattr(thing, "__mro__", ()) if each.__module__.startswith("reshift.")]
+    for method, member in ChainMap(*map(dict, map(vars, own_classes))).items():
         function = getattr(member, "__func__", member)
         if (
             not method.startswith("_")

@@ -36,7 +36,7 @@ def with_guarantee(summary: dict[str, Any], adjuster: Adjuster, *, scope: str | 
     shares = adjuster._projection.statement.shares
     # With two classes, one open share is as exact as the other.
     open_shares = max(int((box.lower != box.upper).sum(1).max()) for box in shares)
-    facts = {
+    facts: dict[str, Any] = {
         "ranges": open_shares > 1 or (open_shares == 1 and len(widths) > 2),
         "disagreement": adjuster.disagreement_,
         "calibrated": adjuster.calibrator is not None,
