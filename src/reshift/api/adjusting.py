@@ -6,7 +6,7 @@ from typing import Any, Protocol, Self, TypedDict, TypeVar, Unpack, overload
 import numpy as np
 
 from reshift.api.calibrator import Calibrator
-from reshift.api.combining import Start, calibrated, calibrator_of
+from reshift.api.combining import Outset, calibrated, calibrator_of
 from reshift.api.fitted import Fitted
 from reshift.api.fitting import DEFAULT_LOSS, Loss, Request
 from reshift.api.recalibrating import Recalibrator
@@ -179,7 +179,7 @@ class Adjuster(Fitted):
     def _fit(self, probs: Any, sample_weight: Any, by: Any) -> tuple[Predictions, Floats]:
         if self.calibrator is None:
             predictions = Predictions.of(probs, "probs", self.classes, logits=self.logits)
-            start = Start(predictions, (), predictions.probs, self.prior, by)
+            start = Outset(predictions, (), predictions.probs, self.prior, by)
         else:
             start = calibrated(self, probs, sample_weight, by)
         predictions = start.predictions

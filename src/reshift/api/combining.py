@@ -21,7 +21,7 @@ from reshift.inputs.predictions import Predictions
 from reshift.inputs.rows import read_weights
 
 
-class Start(NamedTuple):
+class Outset(NamedTuple):
     """Where an adjustment starts: the user's rows, the steps that they have taken, and what those gave."""
 
     predictions: Predictions
@@ -31,7 +31,7 @@ class Start(NamedTuple):
     by: Any
 
 
-def calibrated(adjuster: Any, probs: Any, sample_weight: Any, by: Any) -> Start:
+def calibrated(adjuster: Any, probs: Any, sample_weight: Any, by: Any) -> Outset:
     calibrator = adjuster.calibrator
     if not isinstance(calibrator, Recalibrator | Calibrator):
         raise InputError(f"calibrator must be a fitted Recalibrator, or a PriorEstimate's; got {calibrator!r:.60}")
@@ -52,7 +52,7 @@ def calibrated(adjuster: Any, probs: Any, sample_weight: Any, by: Any) -> Start:
         own = columns_for(by, [str(step.groupings[0].by)])
         prior = _prior_beside(predictions, prior, by, step.groupings[0], sample_weight)
     first = replace(first, steps=(step,), logits=predictions.logits, unknown=adjuster.unknown)
-    return Start(predictions, (step,), corrected_by(first, predictions, own), prior, by)
+    return Outset(predictions, (step,), corrected_by(first, predictions, own), prior, by)
 
 
 def _with_one_name(step: Rescaling, grouping: Grouping, by: Any) -> tuple[Rescaling, Any]:

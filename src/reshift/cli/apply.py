@@ -64,6 +64,8 @@ def apply(options: Namespace) -> None:
     advice, unseen = advice_of(correction), 0
     with open_table(options.table, reading.layout, once=True) as file:
         source, order = _source(file, reading, correction)
+        # In the usual order, the rows need no copying.
+        there, back = (slice(None), slice(None)) if order == sorted(order) else (np.argsort(order), order)
 
         def transform(batch: Batch) -> Floats:
             nonlocal unseen
@@ -71,7 +73,7 @@ def apply(options: Namespace) -> None:
             with batch.located():
                 by = {saved: batch.groups[column] for saved, column in columns.items()}
                 codes = codes_of(correction, predictions, by or None)
-                corrected = correction.apply(predictions.values[:, np.argsort(order)], codes)[:, order]
+                corrected = correction.apply(predictions.values[:, there], codes)[:, back]
             unseen += 0 if (rows := unseen_rows(codes)) is None else int(rows.sum())
             warn_of_certainty(batch.probs, corrected, source.classes, advice, counted=False)
             return corrected
