@@ -52,11 +52,17 @@ def test_apply_repeats_the_guarantee_of_the_fit(command):
 def test_rows_of_unseen_groups_are_counted(command, unknown, saved):
     flag = f"--unknown {unknown}"
     fit_by_group(command, flag if saved else "")
-    Path("later.csv").write_text("score,g\n0.5,n\n0.5,new\n0.4,newer\n")
+    Path("later.csv").write_text("score,g\n0.5,n\n0.5,new\n0.4,\n")
     summary = json.loads(command(f"apply m.json later.csv -o out.csv --json {'' if saved else flag}"))
-    expected = reshift.load("m.json").transform([0.5, 0.5, 0.4], by=["n", "new", "newer"], unknown=unknown)
+    expected = reshift.load("m.json").transform([0.5, 0.5, 0.4], by=["n", "new", None], unknown=unknown)
     assert pd.read_csv("out.csv")["score"].tolist() == pytest.approx(expected)
     assert (summary["rows_in_unknown_groups"], summary["rows"], list(summary["groups"])) == (2, 3, ["n"])
+
+
+def test_an_unseen_group_is_refused_with_the_way_forward(command):
+    fit_by_group(command)
+    Path("later.csv").write_text("score,g\n0.5,new\n")
+    assert "--unknown" in command("apply m.json later.csv", fails=True)
 
 
 def test_a_tolerance_for_each_class_is_not_told_as_one(command):

@@ -125,6 +125,8 @@ class Reading:
     log_probs: bool = False
     weight: str | None = None
     by: tuple[str, ...] = ()
+    # Whether a row may lack its group.
+    blank_groups: bool = False
 
     @staticmethod
     def of(options: argparse.Namespace, by: tuple[str, ...] = ()) -> "Reading":

@@ -199,7 +199,7 @@ class PredictionsFile:
         if len(table):
             with found.located():
                 found = replace(found, values=checked(found.values, "", logits=found.logits))
-        groups = {name: _groups(table, columns) for name, columns in self._by.items()}
+        groups = {name: _groups(table, columns, self.reading.blank_groups) for name, columns in self._by.items()}
         columns = {name: table.require(name, "--features") for name in features}
         other_numbers = [column for column in (*columns.values(), self._weight) if column is not None]
         if other_numbers and table.dialect and pc.any(pc.match_substring(table.text(found.columns[0]), ",")).as_py():
@@ -235,8 +235,8 @@ def _group_columns(table: Table, by: str) -> list[int]:
     return [table.require(name, "the groups") for name in names]
 
 
-def _groups(table: Table, columns: list[int]) -> pa.DictionaryArray:
-    parts = [table.encoded(column) for column in columns]
+def _groups(table: Table, columns: list[int], blank_allowed: bool) -> pa.DictionaryArray:
+    parts = [table.encoded(column, blank_allowed=blank_allowed) for column in columns]
     if len(parts) == 1:
         return parts[0]
     return pc.binary_join_element_wise(
