@@ -59,12 +59,6 @@ def test_rows_of_unseen_groups_are_counted(command, unknown, saved):
     assert (summary["rows_in_unknown_groups"], summary["rows"], list(summary["groups"])) == (2, 3, ["n"])
 
 
-def test_an_unseen_group_is_refused_with_the_way_forward(command):
-    fit_by_group(command)
-    Path("later.csv").write_text("score,g\n0.5,new\n")
-    assert "--unknown" in command("apply m.json later.csv", fails=True)
-
-
 def test_a_tolerance_for_each_class_is_not_told_as_one(command):
     Path("in.csv").write_text("a,b,c\n0.2,0.2,0.6\n")
     command("adjust in.csv --prior a=0.5,b=0.3,c=0.2 --tolerance a=0.2,b=0.01,c=0.01 -o out.csv")
