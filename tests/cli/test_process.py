@@ -52,7 +52,7 @@ def test_the_input_is_closed_before_it_is_replaced(command, monkeypatch):
 def test_a_stopped_command_leaves_no_draft():
     line = [sys.executable, "-m", "reshift", "apply", "m.json", "-", "-o", "out.csv"]
     with subprocess.Popen(line, stdin=subprocess.PIPE) as process:
-        process.stdin.write(b"a,b\n" + b"0.25,0.75\n" * 400_000)
+        process.stdin.write(b"a,b\n" + b"0.25,0.75\n" * 800_000)
         process.stdin.flush()
         while not list(Path().glob(".*.part")) and process.poll() is None:
             time.sleep(0.01)
@@ -71,4 +71,4 @@ for line in ("adjust in.csv --prior a=1,b=1 -o out.parquet", "apply m.json out.p
 print(*sys.modules)
 """
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
-    assert "pyarrow.parquet" in loaded and not {"pandas", "scipy", "tqdm"} & set(loaded)
+    assert "pyarrow.parquet" in loaded and not {"pandas", "scipy", "tqdm", "narwhals"} & set(loaded)

@@ -11,7 +11,7 @@ from reshift.core.checks import as_numbers
 from reshift.core.errors import InputError
 from reshift.inputs.matching import NO_LABEL
 
-PLAIN = np.ndarray | list | tuple | float | int | dict
+PLAIN = np.ndarray | list | tuple | float | int | dict | None
 
 
 def is_pandas(value: Any, *kinds: str) -> bool:

@@ -80,7 +80,7 @@ def _are_beyond_nanoseconds(stored: pq.ParquetFile, columns: list[str]) -> bool:
 def _batch_rows(metadata: pq.FileMetaData) -> int:
     groups = [metadata.row_group(group) for group in range(metadata.num_row_groups)]
     row_bytes = max((group.total_byte_size // max(group.num_rows, 1) for group in groups), default=0)
-    return max(min(rows_per_piece(metadata.num_columns), 1 << 15, 8 * PIECE_BYTES // max(row_bytes, 1)), 1)
+    return max(min(rows_per_piece(metadata.num_columns), 1 << 15, 4 * PIECE_BYTES // max(row_bytes, 1)), 1)
 
 
 def _codec(metadata: pq.FileMetaData) -> str:

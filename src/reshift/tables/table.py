@@ -20,7 +20,7 @@ from reshift.core.names import MISSING, NUMBER, NameIndex, listed
 QUOTED = "\0"
 THOUSANDS_POINT = r"^[1-9]\d{0,2}\.\d{3}$"
 # Tables are read in pieces of about this size, and no line may be longer than the last.
-PIECE_BYTES, PIECE_CELLS, MAX_LINE = 1 << 20, 1 << 18, 1 << 25
+PIECE_BYTES, PIECE_CELLS, MAX_LINE = 1 << 21, 1 << 18, 1 << 25
 RowNumber = Callable[[int], int | str]
 # Reads a table from its start, each time that it is called.
 Pieces = Callable[[], Iterator["Table"]]
