@@ -26,7 +26,7 @@ def fit(tmp_path):
 
 @pytest.mark.parametrize(
     "periods",
-    [["8", "9", "10"], ["2020-9", "2020-10", "2021-1"], ["2019Q4", "2020Q1", "2020Q2"], ["2020-01-31", "2020-02-01"]],
+    [["8", "9", "10"], ["2020-9", "2020-10", "2021-1"], ["2019Q4", "2020Q1", "2020Q2"], ["Dec 2020", "Apr 2021"]],
 )
 def test_periods_follow_time_and_not_the_alphabet(fit, periods):
     dataset = fit(periods)
@@ -43,7 +43,7 @@ def test_models_learn_at_the_largest_site_and_rows_without_one_are_left_out(fit,
 @pytest.mark.parametrize(
     ("keys", "reason"),
     [
-        ({}, r"row \d+.*in time is unclear"),
+        ({}, "column 'when': the dates .* can be read in two orders"),
         ({"site": "where"}, r"no column 'where' \(the key natural.tables.mine.site\)"),
         ({"site": "when", "drop": ["idd"]}, "did you mean 'id'"),
         ({"site": "when", "period": "when"}, "either period or site"),

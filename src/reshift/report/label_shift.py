@@ -18,7 +18,7 @@ def statements(findings: Results) -> pd.DataFrame:
 
 def by_dataset(findings: Results) -> pd.DataFrame:
     """A row for each headline cell and a column for each part, with its verdict and its effect."""
-    rows = []
+    rows: list[dict[str, str]] = []
     for (dataset, shift), claims in _claims(findings).groupby(["dataset", "shift"], sort=False):
         data = f"{dataset}, as coded" if shift.endswith("-as-coded") else dataset
         if any(row["Data"] == data for row in rows):

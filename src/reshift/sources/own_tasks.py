@@ -1,20 +1,17 @@
 """A user's table with a column of periods or sites, as a task of the natural study."""
 
 import logging
-import re
+import warnings
 from pathlib import Path
 
 import pandas as pd
 
 from reshift.core.errors import InputError
+from reshift.inputs.periods import order_periods
 from reshift.sources.datasets import categories, feature, named_columns
 from reshift.sources.natural_tasks import OwnTask
-from reshift.tables.table import Table
 from reshift.tables.user_files import read_table
 
-# 2020-03, 2020/3/15 12:00, 2020Q1 or 2020-W05. With the year elsewhere, the order of the parts is anyone's guess.
-YEAR_FIRST = re.compile(r"\d{4}([-/.:_ TQWHM]+\d+)*Z?", re.IGNORECASE)
-WHOLE_NUMBER = re.compile(r"-?\d+(\.0*)?")
 log = logging.getLogger(__name__)
 
 
@@ -28,27 +25,23 @@ def read_own_task(task: OwnTask) -> tuple[pd.DataFrame, pd.Series, pd.Series]:
     if label == split or not columns:
         raise InputError(f"{table.source} needs a column of labels, one of periods or sites, and one of features")
     features = pd.DataFrame({table.names[column]: feature(table, column, f"{key}.drop") for column in columns})
-    labels = categories(table, label)
-    environments = _periods(table, split) if task.kind == "time" else categories(table, split)
+    labels, environments = categories(table, label), categories(table, split)
     known = labels.notna() & environments.notna()
+    if not known.any():
+        raise InputError(f"{table.source}: no row has both its {task.label!r} and its {task.split!r}")
     if not known.all():
         log.warning("%s: %d rows lack their %r or %r, and are left out", task.file, sum(~known), task.label, task.split)
-    return features[known], labels[known].astype(str), environments[known]
+    environments = environments[known]
+    if task.kind == "time":
+        environments = _in_time_order(environments, f"{task.file}, column {task.split!r}")
+    return features[known], labels[known].astype(str), environments
 
 
-def _periods(table: Table, column: int) -> pd.Series:
-    """As categories in the order of time, which the order of the rows and of the alphabet need not be."""
-    cells = categories(table, column)
-    moments = {}
-    for row, name in cells.dropna().drop_duplicates().items():
-        if WHOLE_NUMBER.fullmatch(name):
-            moments[name] = (int(name.partition(".")[0]),)
-        elif YEAR_FIRST.fullmatch(name):
-            moments[name] = tuple(map(int, re.findall(r"\d+", name)))
-        else:
-            advice = "write periods as whole numbers, or with the year first, as in 2020-03 or 2020Q1"
-            raise table.fault(row, [column], f"the place of {name!r:.40} in time is unclear; {advice}")
-    # 2020-3 and 2020-03 are one period.
-    spelling = {moment: name for name, moment in sorted(moments.items())}
-    periods = cells.map({name: spelling[moment] for name, moment in moments.items()})
-    return pd.Series(pd.Categorical(periods, [spelling[moment] for moment in sorted(spelling)], ordered=True))
+def _in_time_order(cells: pd.Series, what: str) -> pd.Series:
+    """As ordered categories, since neither the rows nor the alphabet need follow time."""
+    codes, names = pd.factorize(cells)
+    with warnings.catch_warnings(record=True, action="always") as doubts:
+        periods, places = order_periods(names.tolist(), codes, what)
+    for doubt in doubts:
+        log.warning("%s", doubt.message)
+    return pd.Series(pd.Categorical.from_codes(places, periods, ordered=True), cells.index)

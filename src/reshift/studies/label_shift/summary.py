@@ -43,7 +43,7 @@ def _ties_with(table: Floats, best: Floats) -> Booleans:
     # The test leaves out the trials without a difference, and so those in which both failed.
     with np.errstate(invalid="ignore"):
         differences = np.nan_to_num(table - best[:, None])
-    tied, differs = np.isfinite(table).any(0), differences.any(0)
+    tied, differs = np.isfinite(table).sum(0) > 0, differences.any(0)
     if differs.any():
         tested = wilcoxon(differences[:, differs], alternative="greater", method="asymptotic")
         tied[differs] = tested.pvalue >= SIGNIFICANCE
