@@ -51,6 +51,24 @@ def test_a_bare_prior_follows_the_rows_columns_and_not_the_calibrators():
     pd.testing.assert_frame_equal(adjusted, expected[["b", "c", "a"]])
 
 
+@pytest.mark.parametrize(
+    ("own", "prior", "by", "given"),
+    [
+        (STATES, BY_STATE, STATES, STATES),
+        (STATES, BY_STATE, STATES, STATES.tolist()),
+        (STATES.tolist(), BY_STATE, STATES, STATES),
+        (STATES, SHARES, None, STATES),
+        (AGES, BY_STATE, STATES, pd.concat([AGES, STATES], axis=1)),
+    ],
+    ids=["one column", "unnamed later", "unnamed at first", "overall shares", "two columns"],
+)
+def test_a_calibrator_may_have_groups_of_its_own(own, prior, by, given, tmp_path):
+    calibrator = Recalibrator().fit(FRAME, LABELS, by=own)
+    expected = reshift.adjust(calibrator.transform(FRAME, by=own), prior, by=by, loss="log")
+    for each in twins(Adjuster(prior, loss="log", calibrator=calibrator).fit(FRAME, by=given), tmp_path):
+        pd.testing.assert_frame_equal(each.transform(FRAME, by=given), expected)
+
+
 def test_estimated_shares_guarantee_nothing(tmp_path):
     estimate = reshift.estimate_prior(FRAME, LABELS, FRAME, calibration="vs", diagnose=False)
     fitted = Adjuster(estimate.prior, loss="log", calibrator=estimate.calibrator).fit(FRAME)

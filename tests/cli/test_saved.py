@@ -9,6 +9,7 @@ import reshift
 
 SCORES = np.linspace(0.1, 0.9, 40)
 ROWS = pd.DataFrame({"score": SCORES, "y": np.arange(40) % 4 > 1 - (SCORES > 0.5), "g": np.resize(["n", "s"], 40)})
+ROWS["site"] = np.arange(40) % 3
 
 
 def fit_by_group(command, more=""):
@@ -41,6 +42,17 @@ def test_a_calibrators_classes_are_found_in_any_layout(command, columns):
     pd.testing.assert_frame_equal(pd.read_csv("out.csv"), expected[columns.split(",")])
 
 
+@pytest.mark.parametrize("column", ["g", "site"])
+def test_a_calibrator_by_groups(command, column):
+    calibrator = reshift.Recalibrator().fit(SCORES, ROWS["y"], by=ROWS[column])
+    calibrator.save("c.json", column="score")
+    fit_by_group(command, "--calibrator c.json")
+    command("apply m.json in.csv -o out.csv")
+    calibrated = calibrator.transform(SCORES, by=ROWS[column])
+    expected = reshift.adjust(calibrated, {"n": 0.2, "s": 0.55}, by=ROWS["g"], loss="log")
+    assert pd.read_csv("out.csv")["score"].tolist() == pytest.approx(expected)
+
+
 def test_apply_repeats_the_guarantee_of_the_fit(command):
     fitted = fit_by_group(command)
     ROWS[ROWS["g"] == "n"].to_csv("later.csv", index=False)
@@ -57,6 +69,12 @@ def test_rows_of_unseen_groups_are_counted(command, unknown, saved):
     expected = reshift.load("m.json").transform([0.5, 0.5, 0.4], by=["n", "new", None], unknown=unknown)
     assert pd.read_csv("out.csv")["score"].tolist() == pytest.approx(expected)
     assert (summary["rows_in_unknown_groups"], summary["rows"], list(summary["groups"])) == (2, 3, ["n"])
+
+
+def test_an_unseen_group_is_refused_with_the_way_forward(command):
+    fit_by_group(command)
+    Path("later.csv").write_text("score,g\n0.5,new\n")
+    assert "--unknown" in command("apply m.json later.csv", fails=True)
 
 
 def test_a_tolerance_for_each_class_is_not_told_as_one(command):

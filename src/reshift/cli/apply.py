@@ -35,9 +35,7 @@ def register(commands: Any) -> None:
         "Correct later rows with a saved correction. The table may be of any size.",
         "reshift apply model.json new.csv -o out.csv",
     )
-    parser.add_argument(
-        "model", type=Path, help="from --save of adjust, estimate or recalibrate, or from Python's save"
-    )
+    parser.add_argument("model", type=Path, help="from --save of any command, or from Python's save")
     parser.add_argument(
         "--by",
         action="append",

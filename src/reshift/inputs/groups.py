@@ -22,6 +22,7 @@ from reshift.inputs.sheets import Sheet
 
 # What a column of groups is called if it has no name.
 UNNAMED = "group"
+FITTED = "the adjuster"
 # Crossed columns make one grouping, such as "state,month", with groups such as "TX × 3".
 CROSSED_COLUMNS, CROSSED_VALUES = ",", " × "
 
@@ -73,7 +74,7 @@ def read_groups(
     groupings = {each.name: each for each in filter(None, _groupings(given, list(known)))}
     in_order = [groupings[name] for name in known] if set(groupings) == set(known) else groupings.values()
     return [
-        _places(predictions, grouping, index, None if unseen_allowed else "the adjuster")
+        _places(predictions, grouping, index, None if unseen_allowed else FITTED)
         for grouping, index in zip(in_order, known.values(), strict=True)
     ]
 
@@ -156,6 +157,8 @@ def _places(predictions: Predictions, grouping: GroupColumns, known: NameIndex, 
             problem = f"in {owner}, the group {value!r:.60} appears twice; name each column of its key in `by`"
         else:
             problem = f"{owner} has no group {value!r:.60}; {known.advice(value)}"
+            if owner == FITTED:
+                problem += ' (to let new groups through, use --unknown, or unknown="keep" or "overall")'
         error = GroupError(what, problem, row)
         error.by = grouping.name
         raise error
