@@ -14,11 +14,11 @@ LAYERS = {
     "storage": 1,
     "tables": 2,
     "inputs": 3,
-    "api": 4,
     "sources": 4,
     "studies": 4,
     "figures": 5,
     "report": 6,
+    "api": 7,
     "pipeline": 7,
     "cli": 8,
 }

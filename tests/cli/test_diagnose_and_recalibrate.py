@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 import reshift
-from reshift.cli.diagnose import in_time_order
 from reshift.cli.main import main
+from reshift.inputs.periods import in_time_order
 from tests.support.data import ROOT
 from tests.support.worlds import World
 

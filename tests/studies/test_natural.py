@@ -24,6 +24,7 @@ from reshift.studies.natural.tracking import Timeline, score_tracking
 
 SETTINGS = Natural(
     tasks=None,
+    tables={},
     learners=["logistic"],
     min_environment_rows=200,
     max_home_rows=2000,

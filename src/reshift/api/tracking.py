@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -13,13 +15,16 @@ from reshift.core.calibrate.backtest import Backtest, Gain
 from reshift.core.calibrate.recalibrating import MAX_BELIEF_CLASSES
 from reshift.core.calibrate.tracking import MAX_PERIODS, track_periods, unchanged
 from reshift.core.errors import InputError, RowError, look_up, warn
+from reshift.core.evaluate.losses import LOSS_NAMES
 from reshift.core.names import listed
 from reshift.inputs.matching import NO_LABEL
 from reshift.inputs.periods import read_delays, read_periods
 from reshift.inputs.predictions import Predictions
 from reshift.inputs.rows import read_features
+from reshift.storage.atomic import write_bytes
 
-LOSS_NAMES = {"brier": "Brier score", "log": "log loss"}
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -56,6 +61,25 @@ class History:
         names = f": {listed(list(map(str, self.harmed)))}" if self.harmed else ""
         lines.append(f"Periods harmed, {len(self.harmed):,} of {periods:,}{names}.")
         return "\n".join(lines)
+
+    def plot(self) -> "Figure":
+        """A matplotlib figure: whether it helped, the gain in each period, the correction, and reliability."""
+        require_plotting("plot()")
+        from reshift.figures.history import history_plot
+
+        return history_plot(self._backtest, repr(self).splitlines())
+
+    def report(self, path: str | Path) -> None:
+        """Write the same as one HTML page, with a table of the periods. It needs no network to be read."""
+        require_plotting("report()")
+        from reshift.report.history import history_page
+
+        write_bytes(Path(path), history_page(self._backtest, repr(self).splitlines()).encode())
+
+
+def require_plotting(what: str) -> None:
+    if find_spec("matplotlib") is None:
+        raise InputError(f"{what} needs the extra 'plot': pip install matplotlib")
 
 
 def _in_words(gain: Gain) -> str:

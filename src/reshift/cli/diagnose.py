@@ -1,9 +1,8 @@
 """reshift diagnose"""
 
 import json
-import re
 from argparse import Namespace
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -16,10 +15,10 @@ from reshift.cli.reading import Batch
 from reshift.cli.samples import open_samples
 from reshift.cli.summary import printable
 from reshift.core.errors import InputError
+from reshift.inputs.periods import in_time_order
 
 MAX_GROUPS = 1_000
 NAMED_FEATURES = 3
-MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 
 
 def register(commands: Any) -> None:
@@ -53,7 +52,7 @@ def run_diagnosis(options: Namespace) -> None:
             raise InputError(f"--by {options.by!r} gives over {MAX_GROUPS:,} groups; use longer periods")
         parts = target.by_group(options.by) if options.by else {}
         overall = _diagnosis(valid, target)
-        groups = {name: _as_dict(_diagnosis(valid, parts[name]), parts[name]) for name in in_time_order(parts)}
+        groups = {name: _as_dict(_diagnosis(valid, parts[name]), parts[name]) for name in in_time_order(list(parts))}
     valid_shares = _mean_prediction(valid)
     summary = _as_dict(overall, target) | {"valid_rows": len(valid), "valid_shares": valid_shares}
     if options.plot is not None:
@@ -89,18 +88,6 @@ def _mean_prediction(rows: Batch) -> dict[str, float]:
 
 def _as_dict(diagnosis: Diagnosis, rows: Batch) -> dict[str, Any]:
     return diagnosis.as_dict() | {"rows": len(rows), "shares": _mean_prediction(rows)}
-
-
-def in_time_order(groups: Iterable[str]) -> list[str]:
-    """Numbers, dates that start with the year, and names of months are sorted. Other groups keep their order."""
-    names = list(groups)
-    if all(re.fullmatch(r"-?\d+(\.\d+)?", name) for name in names):
-        return sorted(names, key=float)
-    if all(re.match(r"\d{4}\D", name) and not re.search(r"[^\W\d]{2}", name) for name in names):
-        return sorted(names, key=lambda name: [float(number) for number in re.findall(r"\d+", name)])
-    if all(name.isalpha() and name[:3].lower() in MONTHS for name in names):
-        return sorted(names, key=lambda name: MONTHS.index(name[:3].lower()))
-    return names
 
 
 def _size(size: float | None) -> str:

@@ -9,15 +9,16 @@ from typing import Any
 
 import numpy as np
 
-from reshift.api.tracking import LOSS_NAMES, History, track
+from reshift.api.tracking import History, require_plotting, track
 from reshift.cli.correcting import correct
 from reshift.cli.few_labels import add_few_labels_options, open_labelled, predictions_and_labels, save
 from reshift.cli.options import Once, Reading, add_command, add_output_options
-from reshift.cli.outputs import Outputs
+from reshift.cli.outputs import Outputs, check_destinations
 from reshift.cli.reading import Batch, PredictionsFile
 from reshift.cli.summary import MAX_LINES, printable
 from reshift.core.arrays import Floats
 from reshift.core.errors import InputError, RowError
+from reshift.core.evaluate.losses import LOSS_NAMES
 from reshift.core.names import NUMBER, NameIndex, listed, plain
 
 # The tally's other figures would score rows by labels that their correction saw.
@@ -50,6 +51,7 @@ def register(commands: Any) -> None:
     parser.add_argument(
         "--save", type=Path, metavar="FILE", help="keep the next period's correction, for `reshift apply`"
     )
+    parser.add_argument("--report", type=Path, metavar="FILE", help="write a review of the history, as one HTML page")
     add_few_labels_options(parser)
     add_output_options(parser)
     parser.set_defaults(action=run_tracking)
@@ -57,6 +59,8 @@ def register(commands: Any) -> None:
 
 def run_tracking(options: Namespace) -> None:
     outputs, reading = Outputs.of(options, pipe_by_default=False), Reading.of(options, (options.period,))
+    if options.report is not None:
+        _check_report(options)
     with open_labelled(options.table, reading) as source:
         compared = _compared_columns(source, options.compare) if options.compare else {}
         delays = [] if re.fullmatch(NUMBER, options.delay.strip()) else [options.delay]
@@ -65,6 +69,12 @@ def run_tracking(options: Namespace) -> None:
         rows = source.load([*compared.values(), *delays])
         history = _tracked(source, rows, options, compared)
         save(history.correction, source, outputs.save)
+        if options.report is not None:
+            history.report(options.report)
+        if outputs.plot is not None:
+            from reshift.figures.theme import write
+
+            write(history.plot(), outputs.plot)
         done = 0
 
         def next_rows(batch: Batch) -> Floats:
@@ -76,6 +86,14 @@ def run_tracking(options: Namespace) -> None:
         tally = correct(source, replace(outputs, plot=None), next_rows, {"reading": lines}, loaded=rows)
     summary = {key: tally[key] for key in KEPT} | _figures(history, options.loss)
     outputs.report(summary, _lines(history, summary))
+
+
+def _check_report(options: Namespace) -> None:
+    if options.report.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"{options.report}: the report must end in .html")
+    require_plotting("--report")
+    others = options.table, options.output, options.save, options.costs
+    check_destinations([options.report], filter(None, others))
 
 
 def _tracked(source: PredictionsFile, rows: Batch, options: Namespace, compared: Mapping[str, str]) -> History:

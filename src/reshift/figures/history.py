@@ -1,9 +1,12 @@
 """What tracking did: the gain in each period, the history of the correction, and reliability before and after."""
 
+import io
 import textwrap
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
+import matplotlib as mpl
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -34,6 +37,8 @@ MARKED_PERIODS = 60
 NOTHING_SCORED = "no period could be scored"
 
 
+# The look must not leak into the user's own figures.
+@mpl.rc_context()
 def history_plot(backtest: Backtest, answer: Sequence[str]) -> Figure:
     """Everything in one figure, under the answer in words."""
     figure, panels = new_figure(WIDE, 10.2, 5, height_ratios=[1.7, 1.3, 1, 0.8, 2.5])
@@ -43,7 +48,15 @@ def history_plot(backtest: Backtest, answer: Sequence[str]) -> Figure:
     lines = [textwrap.fill(line, 95, max_lines=2, placeholder=" …") for line in answer]
     figure.suptitle("\n".join(lines), x=0.01, ha="left", fontsize="medium", fontweight="bold")
     figure.align_ylabels(panels[:4])
+    # A notebook shows it by this, even if pyplot was never loaded.
+    vars(figure)["_repr_png_"] = partial(as_png, figure, 100)
     return figure
+
+
+def as_png(figure: Figure, dpi: int) -> bytes:
+    stream = io.BytesIO()
+    figure.savefig(stream, format="png", dpi=dpi)
+    return stream.getvalue()
 
 
 def gains_plot(backtest: Backtest) -> Figure:

@@ -4,17 +4,17 @@ It is built as a tree of elements, so users' text can only ever be text.
 """
 
 import base64
-import io
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from xml.etree.ElementTree import Element, tostring
 
+import matplotlib as mpl
 import numpy as np
 from matplotlib.figure import Figure
 
 from reshift.core.calibrate.backtest import Backtest
 from reshift.core.evaluate.losses import BAD_HARM, HARM, LOSS_NAMES
-from reshift.figures.history import correction_plot, gains_plot, reliability_plot
+from reshift.figures.history import as_png, correction_plot, gains_plot, reliability_plot
 from reshift.figures.theme import NARROW, Look, looking, percent_label
 
 STYLE = Path(__file__).with_name("templates") / "history.css"
@@ -131,10 +131,8 @@ def _table(backtest: Backtest, periods: Sequence[int]) -> Element:
 
 def _figure(draw: Callable[[Backtest], Figure], backtest: Backtest, caption: str) -> Element:
     def picture(look: Look) -> str:
-        stream = io.BytesIO()
-        with looking(look):
-            draw(backtest).savefig(stream, format="png", dpi=look.dpi)
-        return f"data:image/png;base64,{base64.b64encode(stream.getvalue()).decode()}"
+        with mpl.rc_context(), looking(look):
+            return f"data:image/png;base64,{base64.b64encode(as_png(draw(backtest), look.dpi)).decode()}"
 
     for_phones = _tag("source", media="(max-width: 40rem)", srcset=picture(Look(width=NARROW)))
     image = _tag("img", src=picture(Look()), alt=caption)

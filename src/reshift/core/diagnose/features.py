@@ -57,7 +57,7 @@ def feature_probes(feature: Feature) -> list[Probe]:
     counts = np.bincount(values[values >= 0], minlength=len(feature.categories))
     # Categories that tie at the cut are all rare: any choice among them could favour one sample.
     cut = np.sort(counts)[-MAX_CATEGORIES - 1] if len(counts) > MAX_CATEGORIES else 0
-    common = np.flatnonzero(counts > cut)
+    common = np.flatnonzero(counts > cut).tolist()
     probes = [Probe(values == code, "category", feature, feature.categories[code]) for code in common]
     if cut:
         probes.append(Probe((values >= 0) & ~np.isin(values, common), "rare categories", feature))

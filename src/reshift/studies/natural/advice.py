@@ -53,7 +53,7 @@ def main_advice(summaries: Summaries) -> list[Advice]:
 
 
 def _advice(knowledge: str, labelled: int, cell: pd.DataFrame, leads: pd.DataFrame) -> Advice:
-    nothing = DOING_NOTHING | {"tasks": cell["tasks"].max()}
+    nothing: Row = DOING_NOTHING | {"tasks": cell["tasks"].max()}
     ranked = sorted([nothing, *cell.to_dict("records")], key=lambda row: -round(row["estimate"], 9))
 
     def lead(method: Row, rival: Row) -> Row:
