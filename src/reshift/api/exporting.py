@@ -1,0 +1,116 @@
+"""From the names that a user gives for a database's table and columns to the query that corrects it."""
+
+from collections.abc import Mapping, Sequence
+from importlib.util import find_spec
+from typing import Any
+
+from reshift.core.correct.correction import Correction
+from reshift.core.errors import InputError, warn
+from reshift.core.names import listed
+from reshift.inputs.groups import CROSSED_COLUMNS, CROSSED_VALUES
+from reshift.inputs.matching import find_classes, positions_of
+from reshift.inputs.words import class_of_column
+
+Names = str | Sequence[str]
+Columns = Names | Mapping[Any, str]
+
+
+def sql_of(
+    correction: Correction,
+    dialect: str,
+    table: str,
+    schema: Names | None = None,
+    columns: Columns | None = None,
+    by: str | Sequence[Names] | None = None,
+) -> str:
+    if find_spec("sqlglot") is None:
+        raise InputError("SQL needs sqlglot: pip install 'reshift[sql]'")
+    from reshift.storage.sql.steps import Source, select
+
+    path = [*([] if schema is None else _names(schema, "schema")), *_names([table], "table")]
+    source = Source(path, _class_columns(correction, columns), _group_columns(correction, by), CROSSED_VALUES)
+    query = select(correction, str(dialect).lower(), source)
+    # BigQuery reads a quoted name with dots as a path, and allows none in a table's own name.
+    if "." in table and schema is None and dialect.lower() != "bigquery":
+        warn(f"the table {table!r} is one name, dots included; give its schema with --schema, or `schema`")
+    return query
+
+
+def _names(given: Any, what: str) -> list[str]:
+    names = [given] if isinstance(given, str) or not hasattr(given, "__iter__") else list(given)
+    if not all(isinstance(name, str) and name for name in names):
+        raise InputError(f"{what} takes names, as text that is not empty; got {given!r:.60}")
+    return names
+
+
+def _class_columns(correction: Correction, columns: Columns | None) -> list[str | None]:
+    count = correction.class_count
+    classes = correction.classes or list(range(count))
+    if columns is None:
+        columns = _saved_columns(correction)
+    names = _names(columns.values() if isinstance(columns, Mapping) else columns, "columns")
+    if len(set(names)) != len(names) or len(names) not in ((1, 2) if count == 2 else (count,)):
+        raise InputError(f"columns must name one column for each of the classes {listed(classes)}; got {listed(names)}")
+    if isinstance(columns, Mapping):
+        places = (
+            find_classes(list(columns), classes) if len(names) == 1 else positions_of(list(columns), classes, "columns")
+        )
+        if None in places:
+            raise InputError(f"columns: there is no class {listed(list(columns))}; the classes are {listed(classes)}")
+    elif len(names) == 1:
+        is_named = correction.classes is not None and names[0] != correction.column
+        places = [0 if is_named and class_of_column(names[0], classes) == 0 else 1]
+    else:
+        places = _places_by_name(names, classes)
+    by_place = dict(zip(places, names, strict=True))
+    return [by_place.get(place) for place in range(count)]
+
+
+def _saved_columns(correction: Correction) -> Columns:
+    if correction.column is not None:
+        return correction.column
+    if correction.classes is None or correction.one_column:
+        raise InputError("the correction does not know its columns' names; give them with --columns, or `columns`")
+    return {name: str(name) for name in correction.classes}
+
+
+def _places_by_name(names: list[str], classes: list[Any]) -> list[int | None]:
+    """Columns that are named after the classes may come in any order, and others come in the classes' order."""
+    found = find_classes(classes, names)
+    if set(found) == set(range(len(names))):
+        return [found.index(place) for place in range(len(names))]
+    if any(own not in (None, place) for place, own in enumerate(found)):
+        raise InputError(
+            f"columns: {listed(names)} are not in the order of the classes {listed(classes)}; "
+            "name each one's class, as in --columns cat=a,dog=b or columns={'cat': 'a', 'dog': 'b'}"
+        )
+    return list(range(len(names)))
+
+
+def _group_columns(correction: Correction, by: str | Sequence[Names] | None) -> dict[str, list[str]]:
+    fitted = {name: _crossed_columns(name, groups) for name, groups in correction.groups.items()}
+    if by is None:
+        return fitted
+    given = [_names(each, "by") for each in ([by] if isinstance(by, str) else by)]
+    if len(fitted) == 1:
+        given = [[name for names in given for name in names]]
+    if len(given) != len(fitted):
+        raise InputError(
+            f"by needs one entry for each grouping, and the correction has {listed(list(fitted)) or 'none'}"
+        )
+    columns = {}
+    for (name, saved), names in zip(fitted.items(), given, strict=True):
+        if len(saved) > 1 and len(names) == 1:
+            names = names[0].split(CROSSED_COLUMNS)
+        # One column may hold crossed groups' whole names.
+        if len(names) not in (1, len(saved)):
+            raise InputError(f"by: the grouping {name!r} has {len(saved)} columns, not {listed(names)}")
+        columns[name] = names
+    # The saved names mean themselves, in whatever order they are given.
+    return fitted if sorted(map(sorted, columns.values())) == sorted(map(sorted, fitted.values())) else columns
+
+
+def _crossed_columns(name: str, groups: list[Any]) -> list[str]:
+    """A single column's name may hold a comma too."""
+    parts = name.split(CROSSED_COLUMNS)
+    return parts if all(str(group).count(CROSSED_VALUES) >= len(parts) - 1 for group in groups) else [name]

@@ -1,0 +1,66 @@
+"""reshift export"""
+
+from argparse import Namespace
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from reshift.api.exporting import Columns, sql_of
+from reshift.cli.options import Once, add_command
+from reshift.cli.saved import add_unknown_option
+from reshift.core.errors import InputError
+from reshift.storage.corrections import read_correction
+
+
+def register(commands: Any) -> None:
+    parser = add_command(
+        commands,
+        "export",
+        "Print a saved correction as one SELECT, which adds adjusted_<column> for each probability column.",
+        "reshift export model.json --sql duckdb --table predictions",
+    )
+    parser.add_argument("model", type=Path, help="from --save, or from Python's save")
+    parser.add_argument(
+        "--sql",
+        required=True,
+        metavar="DIALECT",
+        help="bigquery, databricks, duckdb, postgres, snowflake, spark or sqlite",
+    )
+    parser.add_argument("--table", action=Once, required=True, metavar="NAME", help="the table or view, unquoted")
+    parser.add_argument(
+        "--schema",
+        action="append",
+        metavar="NAME",
+        help="the table's schema; repeat it for a catalog and then a schema",
+    )
+    columns = parser.add_mutually_exclusive_group()
+    columns.add_argument("--column", action=Once, help="the one probability column, if not the saved one")
+    columns.add_argument(
+        "--columns",
+        action=Once,
+        metavar="NAMES",
+        help="the probability columns, if not named as the classes are: a,b or cat=a,dog=b",
+    )
+    parser.add_argument(
+        "--by",
+        action="append",
+        metavar="COLUMN",
+        help="the column of groups, if its name is not the saved one; repeat it for overlapping groups",
+    )
+    add_unknown_option(parser, "as saved; an error is NULL here")
+    parser.set_defaults(action=export)
+
+
+def export(options: Namespace) -> None:
+    correction = read_correction(options.model)
+    correction = replace(correction, unknown=options.unknown or correction.unknown)
+    columns = options.column if options.columns is None else _columns(options.columns)
+    print(sql_of(correction, options.sql, options.table, options.schema, columns, options.by))
+
+
+def _columns(text: str) -> Columns:
+    pairs = [each.rpartition("=") for each in text.split(",")]
+    by_class = {name.strip(): column.strip() for name, _, column in pairs if name.strip()}
+    if len(by_class) not in (0, len(pairs)):
+        raise InputError("--columns must name a different class for every column, as in cat=a,dog=b, or for none")
+    return by_class or [column.strip() for _, _, column in pairs]
