@@ -5,6 +5,7 @@ import os
 import reprlib
 import sys
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import replace
 from importlib import import_module
@@ -13,6 +14,7 @@ from typing import Any, Self, get_args
 
 import numpy as np
 
+from reshift.api.exporting import Columns, Names, sql_of
 from reshift.core.arrays import Floats, Integers
 from reshift.core.checks import sum_slack
 from reshift.core.correct.certainty import ROUNDING, advice_of, warn_of_certainty
@@ -163,6 +165,31 @@ class Fitted(ABC):
         """
         correction = self._current()
         write_correction(Path(path), replace(correction, column=column, one_column=True) if column else correction)
+
+    def to_sql(
+        self,
+        dialect: str,
+        table: str,
+        *,
+        schema: Names | None = None,
+        columns: Columns | None = None,
+        by: str | Sequence[Names] | None = None,
+        unknown: Unknown | None = None,
+    ) -> str:
+        """One SELECT that returns a table with `adjusted_<column>` added for each probability column.
+
+        A row that `transform` would refuse gets NULL. It needs the extra `reshift[sql]`.
+
+        Args:
+            dialect: "bigquery", "databricks", "duckdb", "postgres", "snowflake", "spark" or "sqlite".
+            table: the name of a table or view. Like every name here, it is taken as it is and quoted.
+            schema: the table's schema, or a list such as [catalog, schema].
+            columns: the one probability column, a list of them, or a dict by class. The default is the saved
+                column, or else the classes' names.
+            by: the column of groups, or one for each grouping, if their names are not the fitted ones.
+            unknown: replaces the argument of that name.
+        """
+        return sql_of(self._current(unknown), dialect, table, schema, columns, by)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:

@@ -1,0 +1,117 @@
+"""From a fit to its query, through the public door."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+
+import reshift
+from reshift import Adjuster, InputError, Recalibrator
+from tests.support.sql import ENGINES, in_sqlite
+
+RANDOM = np.random.default_rng(0)
+PROBS = pd.DataFrame(RANDOM.dirichlet([2, 2, 2], 300), columns=["cat", "dog", "fox"])
+LABELS = [RANDOM.choice(PROBS.columns, p=row) for row in PROBS.to_numpy()]
+GROUPS = pd.DataFrame({"state": RANDOM.choice(["TX", "NY"], 300), "month": RANDOM.integers(1, 3, 300)})
+SHARES = [0.5, 0.3, 0.2]
+
+
+def added(fitted, table, engine="sqlite", **names):
+    given = pa.Table.from_pandas(table.assign(id=range(len(table))), preserve_index=False)
+    columns, rows = ENGINES[engine](fitted.to_sql(engine, "t", **names), "t", given)
+    return pd.DataFrame(rows, columns=columns).sort_values("id").iloc[:, given.num_columns :]
+
+
+def agrees(found, expected):
+    return np.allclose(np.asarray(found, float).ravel(), np.asarray(expected).ravel(), rtol=0, atol=1e-9)
+
+
+@pytest.mark.filterwarnings("ignore:the correction gives a probability of exactly 0")
+@pytest.mark.parametrize("engine", ENGINES)
+def test_each_kind_of_fit(engine):
+    estimate = reshift.estimate_prior(PROBS, LABELS, PROBS[:200], diagnose=False)
+    for fitted in (
+        Adjuster(SHARES, loss="log").fit(PROBS),
+        Adjuster([0.7, 0.3, 0], loss="log").fit(PROBS),
+        Adjuster(SHARES, method="ppa", source_prior=[1, 1, 1]).fit(PROBS),
+        Adjuster(estimate.prior, loss="log", calibrator=estimate.calibrator).fit(PROBS),
+        Recalibrator().fit(PROBS, LABELS),
+    ):
+        found = added(fitted, PROBS, engine)
+        assert list(found) == ["adjusted_cat", "adjusted_dog", "adjusted_fox"]
+        assert agrees(found, fitted.transform(PROBS))
+
+
+@pytest.mark.parametrize("unknown", ["error", "keep", "overall"])
+def test_a_new_segment_among_overlapping_groups(unknown):
+    prior = [{"TX": 0.4, "NY": 0.4}, {1: {1: (0.42, 0.5), 0: None}, 2: {1: (0.3, 0.5), 0: None}}]
+    fitted = Adjuster(prior, loss="brier").fit(PROBS["cat"], by=[GROUPS["state"], GROUPS["month"]])
+    later = GROUPS.assign(state=["CA", *GROUPS["state"][1:]])
+    expected = fitted.transform(PROBS["cat"], by=later, unknown="keep" if unknown == "error" else unknown)
+    renamed = PROBS.join(later.set_axis(["s", "m"], axis=1))
+    for table, by in [(PROBS.join(later), None), (PROBS.join(later), ["month", "state"]), (renamed, ["s", "m"])]:
+        found = added(fitted, table, columns="cat", by=by, unknown=unknown)["adjusted_cat"]
+        assert agrees(found[1:], expected[1:])
+        assert np.isnan(found[0]) if unknown == "error" else agrees(found[0], expected[0])
+
+
+def test_crossed_groups():
+    prior = {(state, month): 0.1 * month + len(state + "!" * (state == "TX")) / 10 for state, month in GROUPS.values}
+    fitted = Adjuster(prior, loss="log").fit(PROBS["cat"], by=GROUPS)
+    expected, renamed = fitted.transform(PROBS["cat"], by=GROUPS), GROUPS.set_axis(["s", "m"], axis=1)
+    for groups, by in [(GROUPS, None), (GROUPS, ["month", "state"]), (renamed, ["s", "m"]), (renamed, "s,m")]:
+        assert agrees(added(fitted, PROBS.join(groups), columns="cat", by=by), expected)
+
+
+def test_columns_go_by_name_and_else_by_position():
+    fitted = Adjuster(SHARES, loss="log").fit(PROBS)
+    for table, columns in [
+        (PROBS.add_prefix("p_"), ["p_fox", "p_cat", "p_dog"]),
+        (PROBS.set_axis(list("xyz"), axis=1), list("xyz")),
+        (PROBS.set_axis(list("xyz"), axis=1), {"fox": "z", "cat": "x", "dog": "y"}),
+    ]:
+        assert agrees(added(fitted, table, columns=columns), fitted.transform(PROBS))
+
+
+def test_one_column_may_be_either_class():
+    both = pd.DataFrame({"no": 1 - PROBS["cat"], "yes": PROBS["cat"]})
+    fitted = Adjuster([0.2, 0.8], loss="log").fit(both)
+    table, expected = both.assign(score=both["yes"], other=both["no"]), fitted.transform(both)
+    for columns, name in [("no", "no"), ("yes", "yes"), ("score", "yes"), ({"no": "other"}, "no")]:
+        assert agrees(added(fitted, table, columns=columns), expected[name])
+
+
+def test_a_schema_is_named_apart_from_the_table():
+    fitted, table = Adjuster(SHARES, loss="log").fit(PROBS), pa.Table.from_pandas(PROBS)
+    assert len(in_sqlite(fitted.to_sql("sqlite", "a.b", schema="main"), "a.b", table)[1]) == 300
+    with pytest.warns(UserWarning, match="--schema"):
+        assert len(in_sqlite(fitted.to_sql("SQLite", "a.b"), "a.b", table)[1]) == 300
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ({"dialect": "oracle"}, "choose from bigquery"),
+        ({"table": ""}, "table takes names"),
+        ({"columns": "cat"}, "one column for each"),
+        ({"columns": ["x", "x", "y"]}, "one column for each"),
+        ({"columns": ["dog", "x", "y"]}, "not in the order"),
+        ({"columns": {"cat": "x", "dog": "y", "owl": "z"}}, "'owl'"),
+        ({"by": "state"}, "has none"),
+        ({"unknown": "drop"}, "choose from error"),
+    ],
+)
+def test_bad_names(arguments, cause):
+    with pytest.raises(InputError, match=cause):
+        Adjuster(SHARES, loss="log").fit(PROBS).to_sql(**{"dialect": "duckdb", "table": "t"} | arguments)
+
+
+def test_what_is_missing_is_named(monkeypatch):
+    with pytest.raises(InputError, match="not fitted"):
+        Adjuster(SHARES).to_sql("duckdb", "t")
+    fitted = Adjuster(SHARES, loss="log").fit(PROBS.to_numpy())
+    with pytest.raises(InputError, match="--columns"):
+        fitted.to_sql("duckdb", "t")
+    monkeypatch.setattr("reshift.api.exporting.find_spec", lambda name: None)
+    with pytest.raises(InputError, match=r"reshift\[sql\]"):
+        fitted.to_sql("duckdb", "t")
