@@ -267,3 +267,14 @@ def test_a_list_may_grow(tmp_path):
     grown = [{"label": "a", "score": 0.75}, {"label": "b", "score": 0.25}]
     write_table(tmp_path / "out.jsonl", table, {0: [grown]})
     assert strict_json((tmp_path / "out.jsonl").read_text()) == [grown]
+
+
+@given(COLUMNS)
+def test_wide_parquet_comes_back_the_same_by_way_of_disk(corrected, columns):
+    content = parquet(with_predictions([*columns, [1, 2, 3]]), row_group_size=2)
+    at_once = pq.read_table(io.BytesIO(corrected(content, ".parquet")))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("reshift.tables.parquet.COLUMNS_AT_ONCE", 1)
+        patch.setattr("reshift.tables.parquet.LARGE_GROUP_BYTES", 0)
+        aside = pq.read_table(io.BytesIO(corrected(content, ".parquet")))
+    assert aside.schema == at_once.schema and aside.to_pylist() == at_once.to_pylist()

@@ -1,8 +1,9 @@
 """Parquet files, which come back with their types and their metadata."""
 
 import json
+import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any, BinaryIO
 
 import pyarrow as pa
@@ -23,7 +24,8 @@ from reshift.tables.table import (
 from reshift.tables.values import with_changes
 
 ROW_GROUP_ROWS, ROW_GROUP_BYTES = 1 << 18, 1 << 24
-SAMPLE_ROWS = 4096
+PROBE_ROWS, SAMPLE_ROWS = 256, 4096
+COLUMNS_AT_ONCE, LARGE_GROUP_BYTES, MAX_OPEN_FILES = 16, 1 << 25, 100
 CODECS = {"UNCOMPRESSED": "NONE", "LZ4_RAW": "LZ4"} | {name: name for name in ("GZIP", "BROTLI", "LZ4", "ZSTD")}
 # Spark and Hugging Face keep their own copy of the schema here, and trust it over the file's.
 COPIES_OF_SCHEMA = (b"org.apache.spark.sql.parquet.row.metadata", b"huggingface")
@@ -50,7 +52,7 @@ def parquet_pieces(file: BinaryIO, source: str) -> Iterator[Table]:
             stored = _opened(file, "us")
         storage = {"compression": _codec(stored.metadata), "use_deprecated_int96_timestamps": bool(old_times)}
         part, first = ParquetPart(stored.schema_arrow.names, storage), 1
-        for batch in stored.iter_batches(_batch_rows(stored.metadata), use_threads=False):
+        for batch in _batches(stored):
             yield Table(source, pa.Table.from_batches([batch]), row_number=counted_from(first), part=part)
             first += len(batch)
         if first == 1:
@@ -77,10 +79,41 @@ def _are_beyond_nanoseconds(stored: pq.ParquetFile, columns: list[str]) -> bool:
     return any(beyond(cells) for batch in stored.iter_batches(columns=outermost) for cells in batch.columns)
 
 
-def _batch_rows(metadata: pq.FileMetaData) -> int:
+def _batches(stored: pq.ParquetFile) -> Iterator[pa.RecordBatch]:
+    metadata = stored.metadata
     groups = [metadata.row_group(group) for group in range(metadata.num_row_groups)]
     row_bytes = max((group.total_byte_size // max(group.num_rows, 1) for group in groups), default=0)
-    return max(min(rows_per_piece(metadata.num_columns), 1 << 15, 4 * PIECE_BYTES // max(row_bytes, 1)), 1)
+    if metadata.num_rows > PROBE_ROWS:
+        # Long texts that repeat take little room in the file.
+        texts = [leaf.path for leaf in stored.schema if leaf.physical_type == "BYTE_ARRAY"]
+        row_bytes += (
+            next(stored.iter_batches(PROBE_ROWS, columns=texts[:COLUMNS_AT_ONCE], use_threads=False)).nbytes
+            // PROBE_ROWS
+        )
+    rows = max(min(rows_per_piece(metadata.num_columns), 1 << 15, 4 * PIECE_BYTES // max(row_bytes, 1)), 1)
+    if metadata.num_columns > 2 * COLUMNS_AT_ONCE and any(each.total_byte_size > LARGE_GROUP_BYTES for each in groups):
+        for group in range(len(groups)):
+            yield from _by_way_of_disk(stored, group, rows)
+    else:
+        yield from stored.iter_batches(rows, use_threads=False)
+
+
+def _by_way_of_disk(stored: pq.ParquetFile, group: int, rows: int) -> Iterator[pa.RecordBatch]:
+    """Each column that is being read holds megabytes of pages, so a few at a time are put aside in short batches."""
+    schema = stored.schema_arrow
+    step = max(COLUMNS_AT_ONCE, len(schema) // MAX_OPEN_FILES)
+    with ExitStack() as stack:
+        readers = []
+        for first in range(0, len(schema), step):
+            fields = [schema.field(place) for place in range(first, min(first + step, len(schema)))]
+            aside = stack.enter_context(tempfile.TemporaryFile())
+            with pa.ipc.new_stream(aside, pa.schema(fields)) as writer:
+                for batch in stored.iter_batches(rows, [group], [field.name for field in fields], use_threads=False):
+                    writer.write_batch(batch)
+            aside.seek(0)
+            readers.append(pa.ipc.open_stream(aside))
+        for parts in zip(*readers, strict=True):
+            yield pa.RecordBatch.from_arrays([column for part in parts for column in part.columns], schema=schema)
 
 
 def _codec(metadata: pq.FileMetaData) -> str:
