@@ -112,10 +112,19 @@ def test_a_move_in_the_seventh_digit_counts_where_both_samples_have_it():
     assert with_column(0, lambda rng, rows, side: rng.normal(1e7 + side, 1, rows)).verdict == "other shift"
 
 
-@pytest.mark.parametrize("form", ["{:,.0f}", "${:.2f}", "{:.1f}%"])
+@pytest.mark.parametrize("form", ["{:,.0f}", "${:.2f}", "{:.1f}%", "{:.1f}-"])
 def test_dressed_numbers_are_not_taken_for_categories(form):
     with pytest.raises(InputError, match="'x' holds numbers such as"):
         with_column(0, lambda rng, rows, _: list(map(form.format, rng.normal(40_000, 5000, rows))))
+
+
+def test_spellings_of_text():
+    def draw(*spellings):
+        return lambda rng, rows, side: rng.choice(spellings[side], rows)
+
+    assert with_column(0, draw(["caf\u00e9", "-1"], ["cafe\u0301", "\u22121"])).verdict == "no shift"
+    with pytest.warns(UserWarning, match="no value in common"):
+        with_column(0, draw(["2020-01-15", "2021-03-20"], ["15/01/2020", "20/03/2021"]))
 
 
 @pytest.mark.parametrize(("move", "word"), [(0.1, "slight"), (2, "large")])

@@ -168,8 +168,8 @@ STEADY = planted("bga-log", 0.1, 0.1, 0.4)
             '`adjust(loss="log")`',
             "BGA-Brier: 30.0%, 10.0 points ahead, but it gives exact zeros",
         ),
-        ([planted("ppa", -0.1, -0.2, -0.3)], "nothing: leave them as they are", "PPA: −20.0%, 20.0 points behind"),
-        ([planted("ppa", -0.1, 0.1, 0.03)], "nothing: leave them as they are", "PPA: 1.0%, a tie"),
+        ([planted("ppa", -0.1, -0.2, -0.3)], "leave them as they are", "PPA: −20.0%, 20.0 points behind"),
+        ([planted("ppa", -0.1, 0.1, 0.03)], "leave them as they are", "PPA: 1.0%, a tie"),
     ],
     ids=["a clear lead", "a user's method", "a tie goes to the careful", "no zeros", "all harm", "no clear gain"],
 )

@@ -7,13 +7,11 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from reshift.core.evaluate.quality import Reliability
+from reshift.core.evaluate.quality import Reliability, wilson_interval
 from reshift.figures.theme import BLUE, GREY, ORANGE, new_figure
 
 MAX_CLASSES = 30
 COLOURS = {"before": ORANGE, "after": BLUE}
-# The standard normal quantile of a 95% interval.
-Z = 1.96
 
 
 def shares_plot(summary: Mapping[str, Any], reliability: Mapping[str, Reliability]) -> Figure:
@@ -50,10 +48,7 @@ def draw_reliability(axes: Any, reliability: Mapping[str, Reliability], classes:
     axes.plot([0, 1], [0, 1], color=GREY, linestyle="--", linewidth=0.8)
     for (moment, colour), marker in zip(COLOURS.items(), "so", strict=True):
         predicted, observed, rows = reliability[moment].points()
-        # Wilson's interval, which stays inside [0, 1] in thin bins.
-        centre = (observed * rows + Z**2 / 2) / (rows + Z**2)
-        reach = Z * np.sqrt(np.maximum(rows * observed * (1 - observed), 0) + Z**2 / 4) / (rows + Z**2)
-        axes.vlines(predicted, centre - reach, centre + reach, color=colour, linewidth=0.8, alpha=0.6)
+        axes.vlines(predicted, *wilson_interval(observed, rows), color=colour, linewidth=0.8, alpha=0.6)
         axes.plot(predicted, observed, marker=marker, markersize=4, color=colour, clip_on=False)
     subject = f"{classes[1]:.30}" if len(classes) == 2 else "the likeliest class"
     axes.set(xlim=(0, 1), ylim=(0, 1), aspect="equal", title="Reliability by tenths, with 95% intervals")

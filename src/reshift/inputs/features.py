@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from typing import Any
+from unicodedata import normalize
 
 import narwhals.stable.v2 as nw
 import numpy as np
@@ -10,7 +11,7 @@ import pyarrow.compute as pc
 
 from reshift.core.arrays import Floats, Integers
 from reshift.core.diagnose.features import MAX_CATEGORIES, Feature
-from reshift.core.errors import InputError
+from reshift.core.errors import InputError, warn
 from reshift.core.names import MISSING, NUMBER, NameIndex, listed
 
 MAX_FEATURES = 5_000
@@ -19,7 +20,7 @@ MAX_SPARSE_CELLS = 200_000_000
 GAPS = [marker for marker in MISSING if marker != "none"]
 TRUTHS = dict.fromkeys(("true", "t", "yes", "y", "1"), 1.0) | dict.fromkeys(("false", "f", "no", "n", "0"), 0.0)
 # Such as 40,123 or $5 or 12%.
-DRESSED_NUMBER = r"^[-+(]?[$€£]?\s?-?\d+([,.'\pZ]\d{2,3})*([.,]\d+)?\pZ?[%$€£)]?$"
+DRESSED_NUMBER = r"^[-+(]?[$€£]?\s?-?\d+([,.'\pZ]\d{2,3})*([.,]\d+)?\pZ?[-%$€£)]?$"
 # A date, and its time without the zeros that some formats add.
 MOMENT = r"^(\d{4}-\d\d-\d\d)(?:[ T]00:00:00|[ T](\d\d:\d\d:\d\d))?(?:\.0+)?(?:Z|\+00:?00)?$"
 
@@ -157,15 +158,29 @@ def _from_text(name: str, valid: Column, target: Column) -> Feature:
     if numbers is None and not any(pa.types.is_dictionary(each.type) for each in sides):
         numbers = _as_numbers(name, distinct, any(_holds_numbers(each) for each in sides))
     if numbers is None:
+        _warn_if_disjoint(name, distinct, by_side)
         return Feature(name, by_side[0], by_side[1], distinct.to_pylist())
     with_gap = np.append(numbers, np.nan)
     return Feature(name, with_gap[by_side[0]], with_gap[by_side[1]])
 
 
+def _warn_if_disjoint(name: str, distinct: pa.Array, by_side: list[Integers]) -> None:
+    if len(distinct) > 2 * MAX_CATEGORIES:
+        return
+    before, after = (set(np.unique(codes).tolist()) - {-1} for codes in by_side)
+    if before and after and not before & after:
+        old, new = (distinct[min(codes)].as_py() for codes in (before, after))
+        warn(
+            f"the feature {name!r} has no value in common between the samples ({old!r:.40} against {new!r:.40}); "
+            "if they only spell it differently, that will look like a shift"
+        )
+
+
 def _encoded(text: pa.Array) -> tuple[pa.Array, Integers]:
     """The sorted values, each in one spelling, and each row's place among them: −1 for a gap."""
     encoded = text.dictionary_encode()
-    spelt = pc.utf8_trim_whitespace(encoded.dictionary)
+    spelt = pc.replace_substring(pc.utf8_trim_whitespace(encoded.dictionary), "−", "-")
+    spelt = pa.array([normalize("NFC", each) for each in spelt.to_pylist()], pa.string())
     spelt = pc.utf8_rtrim_whitespace(pc.replace_substring_regex(spelt, MOMENT, r"\1 \2"))
     # A gap turns whole numbers into 1.0 and 2.0 in many tools.
     spelt = pc.replace_substring_regex(spelt, r"^(-?\d+)\.0+$", r"\1")

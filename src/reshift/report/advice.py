@@ -22,7 +22,7 @@ CALLS = {
     names.NEWEST: "`recalibrate` on the newest labels",
     names.TRACK: "`track`",
     names.GATED_BY_FEATURES: "`diagnose`; `estimate` only on “prior shift”",
-    UNCHANGED: "nothing: leave them as they are",
+    UNCHANGED: "leave them as they are",
 }
 SHORT = ["What you know", "What to call", "Mean gain", "Median task", "Badly harmed", "Strongest rival"]
 
@@ -125,8 +125,8 @@ def notes(summaries: Summaries) -> Iterator[str]:
         )
     stale = [row for key in ("bga-log", "ppa") if (row := one(summaries, LAST_PERIOD, key))]
     if stale:
-        harms = series(f"{method_label(row['method'])} {_share(row['badly_harmed'])}" for row in stale)
-        yield f"Taking the last period's shares as exact badly harms some targets: {harms}."
+        harms = series(f"{method_label(row['method'])} badly harms {_share(row['badly_harmed'])}" for row in stale)
+        yield f"With the last period's shares taken as exact, {harms} of the targets."
     if blind := one(summaries, NOTHING, names.ESTIMATE):
         yield f"Estimating the shares from unlabelled rows {effect(blind)}.{_behind_a_diagnosis(summaries)}"
 

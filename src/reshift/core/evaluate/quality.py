@@ -1,10 +1,22 @@
 """How well labelled predictions rank, and how well their probabilities match what happened."""
 
+from statistics import NormalDist
+
 import numpy as np
 
 from reshift.core.arrays import Floats, Integers
+from reshift.core.evaluate.bootstrap import LEVEL
 
 BINS = 10
+# Of the normal distribution, for an interval at the usual level.
+QUANTILE = NormalDist().inv_cdf((1 + LEVEL) / 2)
+
+
+def wilson_interval(shares: Floats, rows: Floats | float) -> tuple[Floats, Floats]:
+    """Of shares among so many rows. It stays inside [0, 1]."""
+    pull = QUANTILE**2 / rows
+    reach = np.sqrt(pull * np.maximum(shares * (1 - shares), 0) + pull**2 / 4)
+    return (shares + pull / 2 - reach) / (1 + pull), (shares + pull / 2 + reach) / (1 + pull)
 
 
 def auc(probs: Floats, labels: Integers, weights: Floats) -> float | None:

@@ -6,7 +6,6 @@ The truth is the share among the target's own rows, so both rivals allow for the
 from __future__ import annotations
 
 from collections.abc import Callable
-from statistics import NormalDist
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -15,6 +14,7 @@ import pandas as pd
 from reshift.core.arrays import Floats, Integers, class_shares, one_hot
 from reshift.core.calibrate.counting import count_shares
 from reshift.core.evaluate.bootstrap import LEVEL
+from reshift.core.evaluate.quality import QUANTILE, wilson_interval
 from reshift.storage.natural import NaturalDataset
 from reshift.studies.natural.names import COUNT, PPI, WILSON
 from reshift.studies.natural.situation import TARGET
@@ -25,7 +25,6 @@ if TYPE_CHECKING:
 
 # With fewer labels the rivals' intervals are no test, and with more, every way does about as well.
 MIN_LABELS, MAX_LABELS = 30, 100
-QUANTILE = NormalDist().inv_cdf((1 + LEVEL) / 2)
 TYPES = dict.fromkeys([*TARGET, "method"], str) | {"labelled": int, "error": float, "width": float, "covered": float}
 
 
@@ -35,10 +34,8 @@ def _effective_labels(rows: int, labels: int) -> float:
 
 def wilson(probs: Floats, labels: Integers) -> Floats:
     """From n×k predictions and the labels of the first rows, 3×k: the shares, and the ends of their intervals."""
-    shares, count = class_shares(labels, probs.shape[1]), _effective_labels(len(probs), len(labels))
-    pull = QUANTILE**2 / count
-    reach = np.sqrt(pull * shares * (1 - shares) + pull**2 / 4)
-    return np.array([shares, *((shares + pull / 2 + side * reach) / (1 + pull) for side in (-1, 1))])
+    shares = class_shares(labels, probs.shape[1])
+    return np.array([shares, *wilson_interval(shares, _effective_labels(len(probs), len(labels)))])
 
 
 def prediction_powered(probs: Floats, labels: Integers) -> Floats:
