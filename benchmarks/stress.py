@@ -181,7 +181,7 @@ def totals_case(rng: np.random.Generator) -> str:
     assert rule.disagreement <= (0.0052 if spoilt else 0), "consistent totals were moved"
     for totals, table in zip(groupings, rule.tables, strict=True):
         means = group_means(adjusted, totals.codes, weights)
-        missed = np.abs(means - totals.box.nearest(means)).max() - max(tolerance, rule.disagreement)
+        missed = np.abs(means - totals.stated.nearest(means)).max() - max(tolerance, rule.disagreement)
         assert missed <= 1e-9, f"shares missed by {missed}"
         if not tolerance and not rule.disagreement:
             # Optimal in a box: no means in it are cheaper at the prices that the multipliers set.
