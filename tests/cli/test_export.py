@@ -1,0 +1,54 @@
+"""reshift export, and the recipe for production as the manual prints it."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+
+from reshift.storage.sql.dialects import DIALECTS
+from tests.support.data import ROOT
+from tests.support.sql import in_sqlite
+
+PAGE = (ROOT / "docs/production.md").read_text(encoding="utf-8")
+
+
+def test_the_recipe(command):
+    random = np.random.default_rng(0)
+    score = random.beta(2, 4, 400)
+    rows = pd.DataFrame({"score": score, "region": ["north", "south"] * 200})
+    rows.to_csv("recent.csv", index=False)
+    rows.assign(week=np.arange(400) // 50, y=1 * (random.random(400) < score**2)).to_csv("history.csv", index=False)
+    today = rows[:3].assign(region=["north", "south", "west"])
+    today.to_csv("today.csv", index=False)
+    Path("rates.csv").write_text("region,rate\nnorth,0.1\nsouth,0.2\n")
+    fit, apply, track, apply_tracked, export = re.findall(r"^reshift (.*)", PAGE, re.MULTILINE)
+
+    def in_sql(query):
+        return [row[-1] for row in in_sqlite(query, "predictions", pa.Table.from_pandas(today))[1]]
+
+    command(fit)
+    command(apply)
+    applied = pd.read_csv("corrected.csv")["score"].tolist()
+    assert in_sql(command(export)) == pytest.approx([*applied[:2], score[2]], abs=1e-9)
+    assert in_sql(command(export.replace("keep", "overall"))) == pytest.approx(applied, abs=1e-9)
+    assert in_sql(command(export.removesuffix("--unknown keep")))[2] is None
+    command(track)
+    command(apply_tracked)
+    tracked = pd.read_csv("corrected.csv")["score"]
+    assert (tracked < today["score"]).all()
+    assert in_sql(command(export.replace("model", "now"))) == pytest.approx(tracked.tolist(), abs=1e-9)
+
+
+def test_the_help_and_the_manual_name_every_dialect(command, capsys):
+    with pytest.raises(SystemExit):
+        command("export --help")
+    shown = capsys.readouterr().out
+    assert all(name in shown and f"`{name}`" in PAGE for name in DIALECTS)
+
+
+def test_columns_name_all_their_classes_or_none(command):
+    model = ROOT / "tests/released/v1/adjuster.json"
+    assert "or for none" in command("export --sql duckdb --table t --columns cat=a,b", str(model), fails=True)
