@@ -8,10 +8,10 @@ import numpy as np
 from reshift.api.adjusting import Adjuster
 from reshift.cli.reading import PredictionsFile
 from reshift.core.correct.showing import rounded_down
+from reshift.core.evaluate.losses import LOSS_NAMES
 from reshift.core.names import listed
 
 MAX_LINES = 20
-LOSS_NAMES = {"brier": "Brier score", "log": "log loss"}
 SCORE_NAMES = {
     "brier": "Brier score",
     "log_loss": "log loss",

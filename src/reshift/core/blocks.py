@@ -103,10 +103,6 @@ def each(action: Callable[[Item], Result], items: Sequence[Item]) -> list[Result
     return [parts[place % len(parts)][place // len(parts)] for place in range(len(items))]
 
 
-def for_each(action: Callable[[Item], object], items: Sequence[Item]) -> None:
-    each(action, items)
-
-
 def sample_stride(rows: int, classes: int, weights: Floats | None) -> int | None:
     """The stride of a subsample worth solving first. It is odd, so that it misses no alternating class."""
     stride = min(rows // max(SAMPLE_ROWS, 20 * classes), 32) | 1

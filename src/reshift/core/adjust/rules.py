@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from reshift.core.arrays import Floats, Integers
-from reshift.core.blocks import LONG_ROWS, columns_of, for_each, short_spans, spans
+from reshift.core.blocks import LONG_ROWS, columns_of, each, short_spans, spans
 from reshift.core.bregman.divergences import Divergence, Separable
 from reshift.core.caching import cached_property
 from reshift.core.errors import RowError
@@ -64,8 +64,6 @@ class Rule:
                     raise RowError("probs", problem, span.start + int(stranded.argmax()))
 
     def apply(self, probs: Floats, codes: Codes = ()) -> Floats:
-        if len(probs) == 1 and probs.size < LONG_ROWS and self.multipliers.ndim == 1:
-            return np.array([self.apply_row(probs[0].tolist())])
         self.check(probs, codes)
         adjusted = np.empty(probs.shape)
 
@@ -75,7 +73,7 @@ class Rule:
                 block = self.divergence.shifted(block, self.shifts(codes, span)[None])[0]
             adjusted[span] = block.T
 
-        for_each(fill, short_spans(*probs.shape))
+        each(fill, short_spans(*probs.shape))
         return adjusted
 
     def apply_row(self, row: list[float]) -> list[float]:

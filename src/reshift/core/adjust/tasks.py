@@ -11,7 +11,7 @@ from reshift.core.adjust.problem import Problem
 from reshift.core.adjust.stacks import Groups, Repeats, plan_stacks
 from reshift.core.adjust.totals import Totals
 from reshift.core.arrays import Booleans, Floats, Integers
-from reshift.core.blocks import for_each
+from reshift.core.blocks import each
 from reshift.core.bregman.divergences import Separable
 from reshift.core.caching import cached_property
 from reshift.core.optimise.box import Box
@@ -110,7 +110,7 @@ class Separate:
                 raise UnreachableError(where + error.template, error.classes) from None
 
         active = (~self.idle).nonzero()[0]
-        for_each(fill, [active[stack] for stack in plan_stacks(self.rows.sizes[active], self.tolerance.shape[1])])
+        each(fill, [active[stack] for stack in plan_stacks(self.rows.sizes[active], self.tolerance.shape[1])])
         return results
 
     def _constraints(self, members: Integers) -> ClassShares:

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from reshift.core.arrays import Floats, Integers, deal, diagonal, softmax
-from reshift.core.blocks import Rows, each, for_each, sample_stride, spans
+from reshift.core.blocks import Rows, each, sample_stride, spans
 from reshift.core.bregman.divergences import at_label
 from reshift.core.calibrate.scalings import Diagonal, Full, Parameters, Scaling
 from reshift.core.errors import ConvergenceError, InputError
@@ -187,7 +187,7 @@ def log_probs(probs: Floats, floor: float) -> Floats:
         with np.errstate(divide="ignore"):
             np.log(block, out=block)
 
-    for_each(fill, spans(*probs.shape))
+    each(fill, spans(*probs.shape))
     return logits
 
 

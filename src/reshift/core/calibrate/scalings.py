@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from reshift.core.arrays import Floats, Integers, softmax
-from reshift.core.blocks import for_each, spans
+from reshift.core.blocks import each, spans
 from reshift.core.bregman.divergences import at_label
 from reshift.core.optimise.box import Box
 
@@ -33,7 +33,7 @@ class Scaling:
         def fill(span: slice) -> None:
             probs[:, span] = softmax(self.scores(logits[:, span]), axis=0)
 
-        for_each(fill, spans(*logits.shape[::-1]))
+        each(fill, spans(*logits.shape[::-1]))
         return probs
 
     def separates(self, logits: Floats, labels: Integers) -> bool:

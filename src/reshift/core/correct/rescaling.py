@@ -6,7 +6,7 @@ import numpy as np
 
 from reshift.core.adjust.rules import Codes
 from reshift.core.arrays import Floats, softmax
-from reshift.core.blocks import for_each, spans
+from reshift.core.blocks import each, spans
 from reshift.core.calibrate.scalings import Scaling
 from reshift.core.correct.groups import Grouping, Unknown, unseen_rows
 from reshift.core.errors import InputError, RowError
@@ -57,7 +57,7 @@ class Rescaling:
         def fill(span: slice) -> None:
             rescaled[span] = softmax(self._scores(self._logits(values[span], logits), codes, span), axis=0).T
 
-        for_each(fill, spans(*values.shape))
+        each(fill, spans(*values.shape))
         if unknown == "keep" and (unseen := unseen_rows(codes)) is not None:
             rescaled[unseen] = softmax(values[unseen]) if logits else values[unseen]
         return rescaled
