@@ -25,7 +25,7 @@ from reshift.tables.table import PIECE_BYTES, Layout, Pieces
 
 FORMATS = "CSV, TSV, JSON Lines, Parquet, .npy, .xlsx or ARFF"
 ARFF_START = re.compile(rb"(\xef\xbb\xbf)?(\s|%[^\r\n]*+)*+@relation\s", re.IGNORECASE)
-JSON_START = re.compile(rb'(\xef\xbb\xbf)?\s*((\[\s*)*\{\s*"|\[+[\d\s.,eE+-]+\][\s,\]]*\[\s*-?\d)')
+JSON_START = re.compile(rb'(\xef\xbb\xbf)?((//|#).*\n)*+\s*((\[\s*)*\{\s*"|\[+[\d\s.,eE+-]+\][\s,\]]*\[\s*-?\d)')
 DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
     b"\x1f\x8b": gzip.open,
     b"BZh": bz2.open,
