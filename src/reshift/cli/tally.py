@@ -44,7 +44,7 @@ class Tally:
         # Each class lies in one run of memory, which makes the passes over a few classes several times as fast.
         before, after = class_major(batch.probs).T, np.asfortranarray(after)
         weights = np.ones(len(batch)) if batch.weights is None else batch.weights
-        terms = {
+        terms: dict[str, Any] = {
             "rows": np.ones(len(batch), bool),
             "weight": weights,
             "rows_with_new_zeros": ((after <= 0) & (before > 0)).any(1),
