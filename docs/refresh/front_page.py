@@ -26,8 +26,9 @@ test set, and a **gain** is how far the probabilities' squared error falls.
 
 {markdown(headlines.main_findings(findings))}
 
-“Inconclusive” means that the data allow both answers. The last column puts the same tests to the results that the
-author published a year later. {headlines.on_sound_rows(findings)}"""
+“Inconclusive” means that the data allow both answers. A **reading** is one way to settle what the thesis leaves open.
+The last column puts the same tests to the results that the author published a year later.
+{headlines.on_sound_rows(findings)}"""
 
 
 def study_of_2020(findings: Results) -> str:

@@ -44,7 +44,7 @@ def test_the_thesis_sentences_follow_the_data():
     assert [sentence.split(".")[0] for sentence, _ in sentences.drivers(wrong)] == [
         f"{part} does not hold" for part in ("F1", "F2", "G")
     ]
-    assert latex.typeset("claims", wrong).count(r"does not hold & rich end dropped \\") == 19
+    assert latex.typeset("claims", wrong).count(r"does not hold & the end dropped \\") == 19
     assert latex.typeset("claims", wrong).startswith(r"\begin{longtable}")
     assert sentences.moved_by(right, "covariate_end") == "With rich end dropped, no verdict moves."
     assert sentences.moved_by(wrong, "covariate_end").endswith("I-log from “does not hold” to “holds”.")
@@ -63,15 +63,11 @@ def test_effects_are_in_plain_units():
 
 
 def test_a_choice_is_named_only_where_it_reverses_a_verdict():
-    assert set(tables.thesis_parts(findings(True, True))["Verdict"]) == {"holds"}
-    assert set(tables.thesis_parts(findings(False, True))["Verdict"]) == {
-        "does not hold; the opposite with rich end dropped"
-    }
-    assert (
-        headlines.main_findings(findings(False, True))["Verdict"]
-        .str.contains("the opposite under another reading")
-        .all()
-    )
+    firm, hanging = findings(True, True), findings(False, True)
+    assert set(tables.thesis_parts(firm)["Can be reversed by"]) == {""}
+    assert set(tables.thesis_parts(hanging)["Can be reversed by"]) == {"the end dropped"}
+    assert set(headlines.main_findings(firm)["Verdict"]) == {"holds"}
+    assert set(headlines.main_findings(hanging)["Verdict"]) == {"does not hold, but holds under some other readings"}
     weakened = nearest_verdicts(judged_every_way(planted([True] * 2), planted([True, False])))
     assert set(weakened["reversed_by"]) == {""} and weakened["depends_on"].str.contains("covariate_end").all()
 

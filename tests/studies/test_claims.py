@@ -83,7 +83,7 @@ def test_ppa_mean_takes_the_place_of_ppa_in_every_claim_about_it_and_no_other():
     moved = judged(both)["estimate"] != judged(both, ppa="ppa-mean")["estimate"]
     assert {name.partition("-")[0] for name in moved.index[moved]} == {"C", "D", "E1", "F1", "F2", "H1", "H2"}
     main = nearest_verdicts(judged_every_way(both)).query(f"reading == '{MAIN_READING}'").set_index("claim")
-    assert main.loc["F2", ["verdict", "depends_on", "reversed_by"]].tolist() == ["holds", "ppa", "ppa: ppa-mean"]
+    assert main.loc["F2", ["verdict", "depends_on", "reversed_by"]].tolist() == ["holds", "ppa", "ppa"]
 
 
 def test_every_part_can_fail():

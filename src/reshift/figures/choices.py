@@ -34,6 +34,7 @@ def effects_by_choice(judged: pd.DataFrame) -> Drawing:
         claim = part.claim
         _panel(axes, judged[judged["claim"] == claim.name], levels)
         axes.axvline(claim.threshold, **THRESHOLD)
+        _two_ticks(axes)
         side = f"{'>' if claim.above else '<'} {claim.threshold:g}".replace("-", "−")
         axes.set_title(f"{claim.name} {side}", fontsize="small", fontweight="bold")
     for axes in panels.flat[len(PARTS) :]:
@@ -57,6 +58,14 @@ def effects_by_choice(judged: pd.DataFrame) -> Drawing:
     return Drawing(figure, judged[["claim", *THESIS_CHOICES, "left_out", "estimate", "low", "high", "verdict"]])
 
 
+def _two_ticks(axes: Any) -> None:
+    """More would run into each other."""
+    low, high = axes.get_xlim()
+    inside = [tick for tick in MaxNLocator(3, steps=[1, 2, 5, 10]).tick_values(low, high) if low <= tick <= high]
+    ends = [inside[0], inside[-1]]
+    axes.set_xticks(ends, [f"{tick:zg}".replace("-", "−") for tick in np.round(ends, 9)])
+
+
 def _panel(axes: Any, own: pd.DataFrame, levels: list[tuple[str, str, str]]) -> None:
     if own["estimate"].isna().all():
         say_empty(axes, "not\ntested")
@@ -72,6 +81,5 @@ def _panel(axes: Any, own: pd.DataFrame, levels: list[tuple[str, str, str]]) -> 
     corners = [[(0, low), (1, low), (1, high), (0, high)] for low, high in bands]
     shading = PolyCollection(corners, color="#F1F1F1", linewidth=0, zorder=0, transform=axes.get_yaxis_transform())
     axes.add_collection(shading, autolim=False)
-    axes.xaxis.set_major_locator(MaxNLocator(2, steps=[1, 2, 5, 10], min_n_ticks=2))
     axes.tick_params(axis="x", labelsize="x-small")
     axes.tick_params(axis="y", length=0)

@@ -42,6 +42,6 @@ def reading_name(reading: str) -> str:
 
 
 def reversal(claim: Mapping[str, Any]) -> str:
-    """The choices that alone turn the verdict into its opposite, or "" if there are none."""
-    readings = [reading for reading in claim.get("reversed_by", "").split(", ") if reading]
-    return series(map(reading_name, readings), "or") if readings else ""
+    """The choices that turn "holds" into "does not hold" or the reverse, in some combination; or "" if none does."""
+    choices = [CHOICES[choice].subject for choice in claim["reversed_by"].split(", ") if choice]
+    return series(choices, "or") if choices else ""

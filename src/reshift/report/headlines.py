@@ -6,11 +6,11 @@ from typing import Any
 import pandas as pd
 
 from reshift.report import heiser2019
-from reshift.report.effects import effect, reversal
+from reshift.report.effects import effect
 from reshift.report.findings import Results
 from reshift.report.formatting import percent, series
 from reshift.report.sentences import tally
-from reshift.studies.verdicts import FAILS, HOLDS, INCONCLUSIVE, NOT_TESTED
+from reshift.studies.verdicts import FAILS, HOLDS, INCONCLUSIVE, NOT_TESTED, VERDICTS
 
 # By the part that tests each.
 MAIN_FINDINGS = {
@@ -31,6 +31,16 @@ def _effect(claim: dict[str, Any]) -> str:
     return effect(claim, 0).replace("BGA-Brier", "BGA")
 
 
+def _qualified(claim: dict[str, Any]) -> str:
+    """The verdict, and what the other combinations of choices say against it."""
+    verdict: str = claim["verdict"]
+    for other, verb in ((FAILS, "fails"), (HOLDS, "holds")):
+        most = claim[other] > sum(claim[each] for each in VERDICTS) / 2
+        if other != verdict and (most or (claim[other] and verdict != INCONCLUSIVE)):
+            return f"{verdict}, but {verb} under {'most' if most else 'some'} other readings"
+    return verdict
+
+
 def datasets(findings: Results) -> int:
     return int(findings.table("thesis/counts").query("unit == 'datasets' and outcome == 'kept'")["count"].max())
 
@@ -38,12 +48,7 @@ def datasets(findings: Results) -> int:
 def main_findings(findings: Results) -> pd.DataFrame:
     parts, rows = _parts(findings), []
     for name, statement in MAIN_FINDINGS.items():
-        caveat = ", but the opposite under another reading" if reversal(parts[name]) else ""
-        row = {
-            "The thesis says": statement,
-            "We find": _effect(parts[name]),
-            "Verdict": parts[name]["verdict"] + caveat,
-        }
+        row = {"The thesis says": statement, "We find": _effect(parts[name]), "Verdict": _qualified(parts[name])}
         if findings.shows("heiser2019"):
             theirs = heiser2019.claims_on(findings, "all")[name]
             row["On the author's own results"] = f"{theirs['verdict']}: {_effect(theirs)}"

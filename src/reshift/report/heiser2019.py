@@ -17,7 +17,7 @@ def claims_on(findings: Results, subset: str) -> dict[str, dict[str, Any]]:
 def verdict(findings: Results, part: str) -> str:
     """On all the rows, and on the sound ones where that differs."""
     on_all, on_sound = (claims_on(findings, subset)[part]["verdict"] for subset in ("all", "sound"))
-    return on_all if on_all == on_sound else f"{on_all}; on the sound ones, {on_sound}"
+    return on_all if on_all == on_sound else f"{on_all} (sound rows: {on_sound})"
 
 
 def sizes(findings: Results) -> str:

@@ -1,7 +1,6 @@
 """The main tables as text, with their headings. The page, the LaTeX files and the manual all show these."""
 
 from collections.abc import Callable
-from typing import Any
 
 import pandas as pd
 
@@ -17,15 +16,12 @@ from reshift.studies.verdicts import CHOICES
 
 def thesis_parts(findings: Results) -> pd.DataFrame:
     rows = [
-        {"Part": row["claim"], "Claim": row["statement"], "Effect": effect(row), "Verdict": _verdict(row)}
+        {"Part": row["claim"], "Claim": row["statement"], "Effect": effect(row), "Verdict": row["verdict"]}
         | ({"On the author's rows": heiser2019.verdict(findings, row["claim"])} if findings.shows("heiser2019") else {})
+        | {"Can be reversed by": reversal(row)}
         for row in findings.thesis_verdicts.to_dict("records")
     ]
     return pd.DataFrame(rows)
-
-
-def _verdict(claim: dict[str, Any]) -> str:
-    return f"{claim['verdict']}; the opposite with {reversal(claim)}" if reversal(claim) else str(claim["verdict"])
 
 
 def claims(findings: Results) -> pd.DataFrame:
@@ -46,7 +42,7 @@ def claims(findings: Results) -> pd.DataFrame:
         )
         for row in findings.verdicts.to_dict("records")
     ]
-    return pd.DataFrame(rows, columns=["Part", "Claim", "Effect", "95% interval", "Verdict", "The opposite with"])
+    return pd.DataFrame(rows, columns=["Part", "Claim", "Effect", "95% interval", "Verdict", "Can be reversed by"])
 
 
 def part_name(claim: str) -> str:

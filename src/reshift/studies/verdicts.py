@@ -45,6 +45,8 @@ CHOICES = {
 def deciding_choices(judged: pd.DataFrame, choices: Sequence[str]) -> str:
     """The choices that change one claim's verdict while all others are held fixed. The most telling comes first."""
     tested = judged[judged["verdict"] != NOT_TESTED].assign(claim="")
+    if tested["verdict"].nunique() < 2:
+        return ""
     changes = {
         choice: (tested.groupby(["claim", *(set(choices) - {choice})])["verdict"].nunique() > 1).mean()
         for choice in choices

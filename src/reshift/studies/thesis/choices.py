@@ -96,17 +96,13 @@ def with_readings(judged: pd.DataFrame, configured: Mapping[str, str]) -> pd.Dat
 
 def nearest_verdicts(judged: pd.DataFrame) -> pd.DataFrame:
     """The named readings, each with what its part's verdict hangs on, and how often each verdict comes out."""
+    choices = _choices_in(judged)
     overall = [
-        {"claim": claim, "depends_on": deciding_choices(rows, _choices_in(judged)), "reversed_by": _reversing(rows)}
+        {"claim": claim, "depends_on": deciding_choices(rows, choices)}
+        # Those that turn "holds" into "does not hold", or the reverse.
+        | {"reversed_by": deciding_choices(rows[rows["verdict"].isin([HOLDS, FAILS])], choices)}
         | {verdict: int((rows["verdict"] == verdict).sum()) for verdict in VERDICTS}
         for claim, rows in judged.groupby("claim")
     ]
     named = judged[judged["reading"] != ""].merge(pd.DataFrame(overall), on="claim")
     return named.sort_values("reading", key=lambda names: names != MAIN_READING, kind="stable", ignore_index=True)
-
-
-def _reversing(rows: pd.DataFrame) -> str:
-    """The readings, one choice away from the configured one, that turn "holds" into "does not hold" or the reverse."""
-    verdicts = rows[rows["reading"] != ""].set_index("reading")["verdict"]
-    opposite = {HOLDS: FAILS, FAILS: HOLDS}.get(verdicts[MAIN_READING])
-    return ", ".join(verdicts.index[verdicts == opposite])
