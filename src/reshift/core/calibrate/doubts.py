@@ -5,13 +5,15 @@ from statistics import NormalDist
 
 import numpy as np
 
-from reshift.core.arrays import Booleans, Floats, Integers
+from reshift.core.arrays import Booleans, Floats, Integers, softmax
 from reshift.core.calibrate.posterior import Labelled, worth_of
 from reshift.core.calibrate.recalibrating import floor_for, logits_of
+from reshift.core.seeds import random_stream
 
 # How often each test doubts sound labels.
 LEVEL = 0.001
 LEAST_ROWS = 10
+SAMPLE_CELLS = 200_000
 
 
 def doubts(
@@ -26,21 +28,22 @@ def doubts(
     """Warnings about n×k predictions' labels. Each stratum, a group or a period, may be labelled at its own rate."""
     weights = np.ones(len(labels)) if weights is None else weights
     strata = np.zeros(len(labels), int) if strata is None else strata
-    columns = logits_of(values, floor_for(values, logits))
-    found = []
-    partly = _in_partly_labelled(labels >= 0, weights, strata)
+    floor, known, found = floor_for(values, logits), labels >= 0, []
+    partly = _in_partly_labelled(known, weights, strata)
     if partly.any():
-        shown = columns.compress(partly, axis=1)
-        probs = np.exp(shown, out=shown)
-        probs /= probs.sum(0)
-        sign = _all_alike(probs, labels[partly], names)
-        sign = sign or _unlike_the_rest(probs, labels[partly] >= 0, weights[partly], strata[partly], names)
+        # A sample of the unlabelled rows says as much as all of them.
+        rate = min(1.0, max(SAMPLE_CELLS / values.shape[1], (partly & known).sum()) / (partly & ~known).sum())
+        rows = np.flatnonzero(partly & (known | (random_stream(0, "doubts").random(len(known)) < rate)))
+        probs = softmax(logits_of(values[rows], floor), axis=0)
+        shares = np.average(probs, axis=1, weights=np.where(known[rows], rate, 1))
+        sign = _all_alike(shares, labels[partly & known], names)
+        sign = sign or _unlike_the_rest(probs, known[rows], weights[rows], strata[rows], names)
         if sign:
             found.append(
                 f"the labelled rows do not look chosen at random: {sign}. Labels that were chosen by their outcome "
                 "teach the wrong shares. If a blank label stands for a class, fill it in; or else label random rows"
             )
-    if _contradict(Labelled.among(columns, labels, weights)):
+    if _contradict(Labelled.among(logits_of(values[known], floor), labels[known], weights[known])):
         found.append(
             "the labels contradict the predictions, and a correction can only flatten them, not reverse them; "
             "check that the labels name the classes as the columns do"
@@ -54,13 +57,12 @@ def _in_partly_labelled(known: Booleans, weights: Floats, strata: Integers) -> B
     return counted & ((labelled > 0) & (unlabelled > 0))[strata]
 
 
-def _all_alike(probs: Floats, labels: Integers, names: Sequence[object]) -> str | None:
-    known = labels[labels >= 0]
+def _all_alike(shares: Floats, known: Integers, names: Sequence[object]) -> str | None:
     only = known[0]
     if len(known) < LEAST_ROWS or (known != only).any():
         return None
     # A run of a class that the model finds common is no surprise, even where it has grown commoner.
-    share = float(probs[only].mean())
+    share = float(shares[only])
     if share > 0.75 or share ** len(known) > LEVEL**2:
         return None
     return f"all {len(known):,} labels are {names[only]!r}, which the predictions give a share of {share:.2f}"

@@ -13,6 +13,7 @@ import numpy as np
 
 from reshift.core.arrays import Floats, Integers, diagonal, softmax
 from reshift.core.blocks import spans
+from reshift.core.caching import cached_property
 from reshift.core.errors import ConvergenceError
 
 MAX_STEPS = 200
@@ -111,6 +112,10 @@ class Belief:
     def mean(self) -> Floats:
         return self._allowed(self.weights @ self.means)
 
+    @cached_property
+    def _precisions(self) -> Floats:
+        return np.linalg.inv(self.covariances)
+
     def merged(self) -> "Belief":
         """One component, with the mixture's mean and covariance."""
         weights, offsets = self.weights, self.means - self.mean
@@ -139,45 +144,43 @@ class Belief:
         return self.given_misfit(self._modes(labelled))
 
     def given_misfit(self, likelihood: Misfit) -> "Belief":
-        precisions = np.linalg.inv(self.covariances)
-        curvature = precisions + likelihood.hessian
-        modes = self._allowed(likelihood.point - self._newton_step(precisions, likelihood)[0])
-        volume = np.linalg.slogdet(curvature)[1] - np.linalg.slogdet(precisions)[1]
-        log_weights = self.log_weights - self._penalised(precisions, likelihood.at(modes)) - volume / 2
+        curvature = self._precisions + likelihood.hessian
+        modes = self._allowed(likelihood.point - self._newton_step(likelihood)[0])
+        volume = np.linalg.slogdet(curvature)[1] - np.linalg.slogdet(self._precisions)[1]
+        log_weights = self.log_weights - self._penalised(likelihood.at(modes)) - volume / 2
         return Belief(log_weights, modes, np.linalg.inv(curvature), self.least_scale)
 
     def _modes(self, labelled: Labelled) -> Misfit:
         """Newton's method with step halving. Each problem is strictly convex, so its mode exists."""
-        precisions = np.linalg.inv(self.covariances)
         here = labelled.near(self._allowed(self.means))
         for _ in range(MAX_STEPS):
-            step, decrement = self._newton_step(precisions, here)
-            before = self._penalised(precisions, here)
+            step, decrement = self._newton_step(here)
+            before = self._penalised(here)
             lengths = 1.0 * ~(decrement <= TOLERANCE * np.maximum(before, 1))
             if not lengths.any():
                 return here
             for _ in range(MAX_HALVINGS):
                 trial = labelled.near(self._allowed(here.point - lengths[:, None] * step))
-                short = (lengths > 0) & ~(self._penalised(precisions, trial) <= before - lengths * decrement / 10)
+                short = (lengths > 0) & ~(self._penalised(trial) <= before - lengths * decrement / 10)
                 if not short.any():
                     break
                 lengths[short] /= 2
             here = trial
         raise ConvergenceError(f"the recalibration did not converge (Newton's decrement {decrement.max():.2g})")
 
-    def _newton_step(self, precisions: Floats, here: Misfit) -> tuple[Floats, Floats]:
+    def _newton_step(self, here: Misfit) -> tuple[Floats, Floats]:
         """What to subtract to reach the quadratic's best allowed point, and Newton's decrement."""
-        gradient = here.gradient + _times(precisions, here.point - self.means)
+        gradient = here.gradient + _times(self._precisions, here.point - self.means)
         along_scale = np.broadcast_to(np.eye(1, gradient.shape[1]), gradient.shape)
-        solved = np.linalg.solve(precisions + here.hessian, np.stack([gradient, along_scale], axis=2))
+        solved = np.linalg.solve(self._precisions + here.hessian, np.stack([gradient, along_scale], axis=2))
         step, response = solved[..., 0], solved[..., 1]
         excess = np.maximum(step[:, 0] - (here.point[:, 0] - self.least_scale), 0)
         step = step - (excess / response[:, 0])[:, None] * response
         return step, np.vecdot(gradient, step)
 
-    def _penalised(self, precisions: Floats, here: Misfit) -> Floats:
+    def _penalised(self, here: Misfit) -> Floats:
         offsets = here.point - self.means
-        return here.loss + np.vecdot(offsets, _times(precisions, offsets)) / 2
+        return here.loss + np.vecdot(offsets, _times(self._precisions, offsets)) / 2
 
     def _allowed(self, points: Floats) -> Floats:
         allowed = points.copy()

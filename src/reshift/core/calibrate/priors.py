@@ -21,7 +21,7 @@ ORDINARY_SPREAD = 1.0
 # Hardly a model is right to lead by more logits than this in its typical row. Labels cannot show that until one of
 # them is an error, so trust in the values falls by a factor of e for each third part of this that is added.
 PLAUSIBLE_LEAD = 15.0
-LEAD_ROWS = 20_000
+LEAD_CELLS = 200_000
 
 
 class Guess(NamedTuple):
@@ -73,7 +73,7 @@ class Units:
         spread = spread if spread > 1e-4 * size else size
         if np.count_nonzero(shares) < LEAST_ROWS:
             size, spread = max(size, ORDINARY_SPREAD), max(spread, ORDINARY_SPREAD)
-        some = np.sort(logits[:, np.flatnonzero(shares)[:: rows // LEAD_ROWS | 1]], axis=0)
+        some = np.sort(logits[:, np.flatnonzero(shares)[:: logits.size // LEAD_CELLS | 1]], axis=0)
         return cls(means - means.mean(), size, spread, float(np.median(some[-1] - some[-2])))
 
     def moves(self, scales: Floats, biases: Floats) -> Floats:
