@@ -101,3 +101,16 @@ def test_the_manual(command, capsys):
         assert main(shlex.split(line)[1:]) == 0
     assert pd.read_csv("corrected.csv")["yes"].tolist() == pytest.approx(names["history"].probs.tolist())
     assert Path("again.csv").read_bytes() == Path("fixed.csv").read_bytes()
+
+
+def test_the_shared_cases_of_recalibration(shared, capsys):
+    def run(name, flags):
+        assert main(["recalibrate", str(shared / "inputs" / name / "in.csv"), *flags.split(), "--json"]) == 0
+        printed, said = capsys.readouterr()
+        return json.loads(printed), said
+
+    summary, _ = run("recalibrate-big-logits", "--column margin --logits --label y")
+    assert [summary["auc"], summary["log_loss"]] == pytest.approx([0.8774, 0.3992], abs=2e-4)
+    summary, _ = run("recalibrate-flat-adaboost", "--label y")
+    assert summary["log_loss"] < 0.19 and summary["accuracy"] >= summary["accuracy_before"]
+    assert "do not look chosen at random" in run("recalibrate-only-positives", "--column score --label fraud")[1]
