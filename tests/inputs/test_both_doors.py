@@ -43,8 +43,8 @@ class Case:
     refusal: str = ""
 
 
-def costing(costs, decisions=None, refusal=""):
-    return Case(TWO, "good=0.55,bad=0.45", costs=costs, decisions=decisions, refusal=refusal)
+def costing(costs, decisions=None, refusal="", warning=""):
+    return Case(TWO, "good=0.55,bad=0.45", costs=costs, decisions=decisions, refusal=refusal, warning=warning)
 
 
 CASES = {
@@ -75,6 +75,15 @@ CASES = {
     "a rate per 100,000": Case(ONE, 'g,"rate per 100,000"\na,800\nb,0.4', [0.008, 4e-6]),
     "percentages above 1": Case(SICK, "g,pct_sick\na,30\nb,0.5", [0.3, 0.005]),
     "a unit in doubt": Case(SICK, "g,pct_sick\na,0.3\nb,0.5", refusal="percentages or fractions"),
+    "per mille": Case(ONE, "g,Rate (‰)\na,0.8\nb,40", [0.0008, 0.04]),
+    "a unit in words": Case(ONE, "g,rate per 100 thousand\na,800\nb,40", [0.008, 0.0004]),
+    "a unit after a stroke": Case(ONE, "g,rate/1k\na,0.8\nb,40", [0.0008, 0.04]),
+    "a unit that is not understood": Case({"je_1000": SCORES}, "g,je_1000\na,0.8\nb,0.4", refusal="--prior-unit"),
+    "a unit beside an unknown": Case(ONE, "g,rate (%)\na,0.8\nb,?", refusal="not in each of its cells"),
+    "a unit in a column": Case(ONE, "g,unit,rate\na,%,0.8\nb,%,0.4", refusal="percentages or fractions"),
+    "a unit under the heading": Case(ONE, "g,rate\nArea,%\na,0.8\nb,0.4", refusal="percentages or fractions"),
+    "percentages in other rows": Case(ONE, "g,rate\na,0.8\nb,0.4\nc,12.5\nd,3", [0.8, 0.4], warning="other rows"),
+    "a percent sign in a class": Case({"over_50%": SCORES}, "g,over_50%\na,0.3\nb,0.1", [0.3, 0.1]),
     "percent signs": Case(ONE, "g,rate\na,30%\nb,0.5%", [0.3, 0.005]),
     "a rate among other numbers": Case(ONE, "g,low,rate,high\na,0.2,0.3,0.4\nb,0,0.1,0.2", [0.3, 0.1]),
     "a heading that says nothing": Case(ONE, "g,stay\na,0.3\nb,0.1", refusal="--prior-columns"),
@@ -93,6 +102,8 @@ CASES = {
     "log-probabilities as logits": Case(
         {"logprob": np.log(SCORES)}, "0.3", 0.3, logits=True, warning="not as log-odds"
     ),
+    "a ratio of log-probabilities": Case({"logprob_ratio": np.log(SCORES)}, "0.3", 0.3, logits=True),
+    "log-probabilities as scikit-learn names them": Case({"log_proba": np.log(SCORES)}, "0.3", 0.3),
     "log-probabilities with no name": Case({"s": np.log(SCORES)}, "0.3", refusal="--log-probs"),
     "log-odds that never pass 0": Case({"s": np.log(SCORES) / 9}, "0.3", 0.3, logits=True, warning="--log-probs"),
     "a label that was not returned": Case({"a": [-np.inf, *np.log(SCORES[1:])], "b": -1}, "a=3,b=7", 0.7, logits=True),
@@ -118,6 +129,16 @@ CASES = {
         "truth,true good,true bad\ngood,0,2\nbad,1,0", refusal="headings disagree"
     ),
     "costs of the classes 0 and 1": Case(ONE, "0.45", costs="response,0,1\n0,0,2\n1,1,0", decisions=[0, 1, 1, 1, 1, 0]),
+    "costs by forecast": costing("forecast,good,bad\ngood,0,2\nbad,1,0", BAD),
+    "costs in rows named pred_": costing(",good,bad\npred_good,0,2\npred_bad,1,0", BAD),
+    "costs under an unknown word": costing("Wahrheit,good,bad\ngood,0,1\nbad,2,0", BAD, warning="rows are taken"),
+    "costs under no word": costing(",good,bad\ngood,0,1\nbad,2,0", BAD),
+    "costs beside the rows' numbers": costing(",truth,good,bad\n0,good,0,1\n1,bad,2,0", BAD),
+    "costs beside another number": costing("truth,good,bad,id\ngood,0,1,8\nbad,2,0,9", BAD, warning="'id' is taken"),
+    "costs in a long form of unknown words": costing("from,to,cost\ngood,bad,1\nbad,good,2", refusal="is no decision"),
+    "one cost a class": costing("class,cost\ngood,1\nbad,2", refusal="is no decision"),
+    "costs with no names for the rows": costing("good,bad\n0,1\n2,0", refusal="matches no column"),
+    "gains": costing("profit,good,bad\ngood,0,-1\nbad,-2,0", refusal="the least is chosen"),
     "costs in dollars": costing("truth,good,bad\ngood,$0,1\nbad,$2,0", refusal="'$0' is not a number"),
     "costs that leave out a class": costing("truth,good,bad\ngood,0,1", refusal="leaves out 'bad'"),
 }

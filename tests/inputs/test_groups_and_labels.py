@@ -1,5 +1,8 @@
 """Groups and labels that only Python can give."""
 
+from datetime import date
+from decimal import Decimal
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -64,9 +67,59 @@ def test_a_column_that_pandas_has_called_0():
 
 def test_a_series_holds_the_positive_share_unless_it_is_named_after_a_class():
     shares = pd.Series({"x": 0.2, "y": 0.2}, name="negative")
-    for classes, mean in ((None, 0.2), (["negative", "neutral"], 0.8)):
-        adjusted = reshift.adjust(ROWS["s"], shares, by=ROWS["state"], classes=classes, loss="log")
-        assert adjusted.mean() == pytest.approx(mean)
+    with pytest.warns(UserWarning, match="the one column's class"):
+        assert reshift.adjust(ROWS["s"], shares, by=ROWS["state"], loss="log").mean() == pytest.approx(0.2)
+    adjusted = reshift.adjust(ROWS["s"], shares, by=ROWS["state"], classes=["negative", "neutral"], loss="log")
+    assert adjusted.mean() == pytest.approx(0.8)
+    with pytest.raises(reshift.InputError, match="class 0, or have no name"):
+        reshift.adjust(ROWS["s"], shares.to_frame(0), by=ROWS["state"])
+
+
+@pytest.mark.parametrize("levels", [["Month", "State"], ["month", "fips"], [None, "state"]])
+def test_crossed_columns_go_by_any_name_that_they_share(levels, tmp_path):
+    rows = ROWS.assign(state=ROWS["state"].map({"x": 1, "y": 2}))
+    shares = CROSSED.rename({"x": 1, "y": 2}).swaplevel().rename_axis(levels)
+    adjuster = reshift.Adjuster(shares, loss="log")
+    adjusted = adjuster.fit_transform(rows["s"], by=rows[["state", "month"]])
+    assert adjusted.groupby([rows["state"], rows["month"]]).mean().tolist() == pytest.approx(CROSSED.tolist())
+    pd.testing.assert_series_equal(adjuster.transform(rows["s"], by=[rows["month"], rows["state"].values]), adjusted)
+    model, table = str(tmp_path / "m.json"), str(tmp_path / "in.csv")
+    adjuster.save(model, column="s")
+    rows.to_csv(table)
+    assert main(["apply", model, table, "--by", "month,state", "-o", table]) == 0
+    pd.testing.assert_series_equal(pd.read_csv(table)["s"], adjusted)
+
+
+def test_days_and_decimals_as_a_database_gives_them():
+    days = pd.to_datetime(ROWS["month"].map({1: "2024-01-01", 2: "2024-02-01"}))
+    shares = {date(2024, 1, 1): Decimal("0.2"), "2024-02-01": Decimal("0.4")}
+    assert reshift.adjust(ROWS["s"], shares, by=days, loss="log").groupby(days).mean().tolist() == pytest.approx(
+        [0.2, 0.4]
+    )
+
+
+@pytest.mark.parametrize("index", ["truth", "note", ["decision", "truth"]])
+def test_costs_under_any_index(index):
+    long = pd.DataFrame({"truth": ["no", "yes"], "decision": ["yes", "no"], "cost": [1, 2], "note": ["alarm", "miss"]})
+    assert reshift.decide([0.3, 0.4], long.set_index(index)) == ["no", "yes"]
+
+
+@pytest.mark.parametrize(
+    ("option", "text", "said"),
+    [
+        ("--prior", "Prevalence (%)\nstate,rate\nx,0.8\ny,0.4", "percentages or fractions"),
+        ("--prior-columns per_gop --prior", "state,per_gop\nx,0.8\ny,0.4", "--prior-columns gop=per_gop"),
+        ("--prior p.csv --costs", ",Actual,Actual\n,gop,dem\ngop,0,2\ndem,1,0", "true classes in the columns"),
+        ("--prior p.csv --costs", "Truth by column\n,gop,dem\ngop,0,2\ndem,1,0", "the rows are taken"),
+    ],
+)
+def test_what_only_a_file_or_an_option_can_say(option, text, said, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    ROWS.to_csv("in.csv")
+    (tmp_path / "p.csv").write_text("Read on 3/10/2024\nstate,rate\nx,0.8\ny,0.4")
+    (tmp_path / "t.csv").write_text(text)
+    main(f"adjust in.csv --column s --positive dem --negative gop --by state {option} t.csv".split())
+    assert said in capsys.readouterr().err
 
 
 def test_a_decision_may_be_called_action():

@@ -66,3 +66,27 @@ def test_a_label_that_is_absent_from_log_probabilities_has_none():
 def test_what_is_no_record_is_named(given, prior, message):
     with pytest.raises(reshift.InputError, match=message):
         reshift.adjust(given, prior)
+
+
+@pytest.mark.parametrize("logits", [False, True])
+def test_later_records_may_lack_a_label_altogether(logits, tmp_path):
+    scores = np.log if logits else np.array
+    adjuster = reshift.Adjuster(PRIOR, loss="log", logits=logits).fit(
+        pd.DataFrame(scores(FRAME), columns=FRAME.columns)
+    )
+    later = [{"labels": ["fault", "bill"], "scores": scores([0.6, 0.4]).tolist()}]
+    odds = (1.5 * (FRAME["bill"] / FRAME["fault"]))[0]
+    first = adjuster.transform(pd.DataFrame(scores(FRAME), columns=FRAME.columns)).iloc[0]
+    odds *= first["fault"] / first["bill"]
+    expected = [{"labels": ["fault", "bill"], "scores": [odds / (1 + odds), 1 / (1 + odds)]}]
+    assert rounded(adjuster.transform(later)) == rounded(expected)
+    path, model = tmp_path / "in.jsonl", str(tmp_path / "model.json")
+    adjuster.save(model)
+    path.write_text(json.dumps(later[0]))
+    assert main(["apply", model, str(path), "-o", str(path)]) == 0
+    assert rounded([json.loads(path.read_text())]) == rounded(expected)
+
+
+def test_records_of_the_top_label_alone():
+    with pytest.raises(reshift.InputError, match="top_k=None"):
+        reshift.adjust([[{"label": "a", "score": 0.999}], [{"label": "b", "score": 0.998}]], {"a": 0.5, "b": 0.5})

@@ -23,6 +23,7 @@ from reshift.core.correct.groups import unseen_rows
 from reshift.core.errors import InputError
 from reshift.core.names import listed, without_prefix
 from reshift.inputs.finding import NoColumnError
+from reshift.inputs.groups import CROSSED_COLUMNS, order_like
 from reshift.tables.user_files import TableFile, open_table
 
 FATES = {"keep": "are left unadjusted", "overall": "get the overall correction"}
@@ -96,7 +97,15 @@ def _group_columns(options: Namespace, saved: list[str]) -> dict[str, str]:
     if options.by and len(set(options.by)) != len(saved):
         raise InputError(f"{options.model} needs one --by for each of its groupings: {listed(saved)}")
     renamed = options.by and set(options.by) != set(saved)
-    return dict(zip(saved, dict.fromkeys(options.by) if renamed else saved, strict=True))
+    pairs = zip(saved, dict.fromkeys(options.by) if renamed else saved, strict=True)
+    return {name: _crossed_like(name, own) for name, own in pairs}
+
+
+def _crossed_like(saved: str, by: str) -> str:
+    wanted, names = saved.split(CROSSED_COLUMNS), by.split(CROSSED_COLUMNS)
+    if len(wanted) != len(names):
+        return by
+    return CROSSED_COLUMNS.join(names[place] for place in order_like(wanted, names))
 
 
 def _source(file: TableFile, reading: Reading, correction: Correction) -> tuple[PredictionsFile, list[int]]:

@@ -10,15 +10,12 @@ from reshift.cli.options import Reading
 from reshift.core.errors import InputError, warn
 from reshift.core.names import is_missing, listed
 from reshift.inputs.classes import Classes
-from reshift.inputs.columns import ClassColumns
+from reshift.inputs.columns import ClassColumns, RecordColumns
 from reshift.inputs.finding import Candidates, class_columns
 from reshift.inputs.matching import find_classes
-from reshift.inputs.scores import warn_of_top_score
+from reshift.inputs.scores import SAMPLE_ROWS, warn_of_top_score
 from reshift.inputs.words import DECISION, NEGATIVE, POSITIVE, hints_at_negative, words
 from reshift.tables.table import Table
-
-# What is judged of the other columns is judged by this many rows.
-SAMPLE_ROWS = 1000
 
 
 def choose_columns(head: Table, reading: Reading, classes: Sequence[str] | None) -> ClassColumns:
@@ -45,7 +42,10 @@ def choose_columns(head: Table, reading: Reading, classes: Sequence[str] | None)
         )
     if isinstance(classes, Candidates):
         return classes.found_in(head, _spoken_for(head, reading), **kind)
-    return class_columns(head, classes, _spoken_for(head, reading), **kind)
+    found = class_columns(head, classes, _spoken_for(head, reading), **kind)
+    if reading.classes_are_saved and isinstance(found, RecordColumns) and set(found.classes) < set(classes):
+        return RecordColumns.of(head, found.columns, list(classes), **kind)
+    return found
 
 
 def _own_name(table: Table, column: int) -> str:

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from reshift.core.errors import InputError
-from reshift.core.names import listed
 from reshift.inputs.finding import Candidates
 from reshift.inputs.groups import CROSSED_COLUMNS
 from reshift.inputs.share_tables import UNITS, ShareTable
@@ -107,15 +106,14 @@ def read_sheet(path: Path, layout: Layout) -> Sheet:
         table = file.whole()
     # Of the columns with no heading, only the first can mean anything.
     columns = {name: table.text(place).to_pylist() for place, name in enumerate(table.names) if name or not place}
-    return Sheet(table.source, columns, row_number=table.row_number)
+    title = table.dialect.preamble if table.dialect else ""
+    return Sheet(table.source, columns, title=title, row_number=table.row_number)
 
 
 def likely_classes(priors: Priors) -> list[str] | None:
     """What to look for among the predictions' columns."""
     first = next(iter(priors.values()))
     if isinstance(first, ShareTable):
-        if not first.likely_classes:
-            raise InputError(f"{first.sheet.source} has no column of shares; found {listed(list(first.sheet.columns))}")
         return first.likely_classes if first.columns else Candidates(first.likely_classes)
     return list(first) if isinstance(first, dict) else None
 
@@ -139,9 +137,3 @@ def parse_shares(text: str, flag: str) -> dict[str, str] | str:
             raise InputError(f"{flag}: the class {name!r} is named twice")
         pairs[name], position = pair[2] or pair[4], pair.end()
     return pairs
-
-
-def has_ranges(shares: Any) -> bool:
-    if isinstance(shares, dict):
-        return sum(each is None for each in shares.values()) > 1 or any(map(has_ranges, shares.values()))
-    return any(map(has_ranges, shares)) if isinstance(shares, list) else isinstance(shares, tuple)

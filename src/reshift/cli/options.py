@@ -123,6 +123,8 @@ class Reading:
     columns: tuple[tuple[str | None, str], ...] = ()
     logits: bool = False
     log_probs: bool = False
+    # Then records may lack one of them altogether.
+    classes_are_saved: bool = False
     weight: str | None = None
     by: tuple[str, ...] = ()
     # Whether a row may lack its group.

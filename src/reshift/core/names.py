@@ -26,8 +26,9 @@ def is_missing(cell: object) -> bool:
 
 
 def _as_number(name: object) -> str:
-    """What is left of a code such as 01001 once a spreadsheet has taken it for a number."""
-    return re.sub(r"(?<![\w.,])0+(?=\d)|(?<=\d)\.0+(?![\w.])", "", plain(name))
+    """What is left of a code such as 01001 once a spreadsheet has taken it for a number. Midnight is its day."""
+    day = re.sub(r"(?<=\d)[ t]00:00:00(\.0+)?(?![\d.+-])", "", plain(name))
+    return re.sub(r"(?<![\w.,])0+(?=\d)|(?<=\d)\.0+(?![\w.])", "", day)
 
 
 def without_prefix(name: object) -> str:

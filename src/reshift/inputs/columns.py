@@ -123,9 +123,7 @@ class RecordColumns(ClassColumns):
             return None
         unread = RecordColumns(table, choices[0], [], np.empty(0))
         with unread.located():
-            labels = labels_in(unread._records(table), "")
-        if len(labels) < 2:
-            raise InputError(f"{table.source}: the records need a score for every class (top_k=None)")
+            labels = labels_in(unread._records(table), table.source)
         return RecordColumns.of(table, choices[0], labels, logits=logits, log_probs=log_probs)
 
     @property

@@ -1,26 +1,30 @@
 """The one reader of costs. A table is read by its headings: which side holds the true classes is never assumed."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from reshift.core.arrays import Floats, Integers
 from reshift.core.checks import as_numbers
-from reshift.core.errors import InputError
-from reshift.core.names import listed
+from reshift.core.errors import InputError, warn
+from reshift.core.names import listed, plain, without_prefix
 from reshift.inputs.classes import Classes
 from reshift.inputs.frames import distinct, is_named
 from reshift.inputs.matching import find_classes
 from reshift.inputs.shares import parse_number
 from reshift.inputs.sheets import Sheet
-from reshift.inputs.words import DECISION, TRUTH, words
+from reshift.inputs.words import DECISION, TRUTH, meaning, names_a_share, names_no_class, words
 
-_ROLES = dict.fromkeys(TRUTH, "truth")
-_ROLES |= dict.fromkeys({*DECISION, "action", "response", "estimate", "decide", "guess", "output"}, "decision")
+_ROLES = dict.fromkeys({*TRUTH, "actuals", "ground", "gold"}, "truth")
+_ROLES |= dict.fromkeys({*DECISION, "predictions", "decisions", "decide", "action", "choice", "chosen"}, "decision")
+_ROLES |= dict.fromkeys({"response", "estimate", "guess", "output", "forecast", "classified", "assigned"}, "decision")
 _FILLERS = {"class", "classes", "label", "labels", "y", "value", "outcome", "is", "as"}
 _COSTS = {"cost", "costs", "loss", "penalty"}
+_GAINS = {"utility", "profit", "benefit", "gain", "payoff", "reward"}
+# A column under no heading, in a file and once pandas has read that.
+_NO_HEADING = ("", "Unnamed: 0")
 LAYOUT = "give it a row for each true class, under the heading 'truth', and a column for each decision"
 
 
@@ -68,7 +72,8 @@ def _role(heading: Any) -> str | None:
 
 def _role_of_all(names: Sequence[Any], classes: Classes) -> str | None:
     """Of names such as "Actual good" and "Actual bad"."""
-    if any(map(classes.knows, names)):
+    # A class is also known as "pred_good", but here that prefix tells a role.
+    if any(name in classes or (classes.knows(name) and without_prefix(name) == name) for name in names):
         return None
     roles = {frozenset(_ROLES[word] for word in words(name) if word in _ROLES) for name in map(_marker, names)}
     return next(iter(*roles)) if len(roles) == 1 and len(*roles) == 1 else None
@@ -88,6 +93,8 @@ def _without_marker(name: Any) -> str:
 
 def _of_pairs(sheet: Sheet, classes: Classes) -> Costs | None:
     """A table in long form: a true class, a decision and a cost in each row. A right decision may be left out."""
+    if _index_names_rows(sheet) and _COSTS.intersection(map(plain, sheet.columns)):
+        sheet = _with_index_as_columns(sheet)
     by_role = {_role(heading): heading for heading in sheet.columns if not classes.knows(heading)}
     if not {"truth", "decision"} <= set(by_role) or _index_names_rows(sheet):
         return None
@@ -110,12 +117,17 @@ def _of_pairs(sheet: Sheet, classes: Classes) -> Costs | None:
     return Costs(decisions, matrix[_order(truths, classes, sheet.source)], reading)
 
 
+def _with_index_as_columns(sheet: Sheet) -> Sheet:
+    rows = [row if len(sheet.index_names) > 1 else [row] for row in sheet.index or ()]
+    levels = {name: [row[level] for row in rows] for level, name in enumerate(sheet.index_names)}
+    return replace(sheet, columns=levels | sheet.columns, index=None)
+
+
 def _of_grid(sheet: Sheet, classes: Classes) -> Costs:
     key = _key(sheet, classes)
     headings = [heading for heading in sheet.columns if heading != key and sheet.holds_numbers(heading)]
-    if sheet.row_number is not None and "" in headings:
-        # pandas and R save the rows' numbers under no heading.
-        headings.remove("")
+    # pandas and R save the rows' numbers under no heading.
+    headings = [heading for heading in headings if heading not in _NO_HEADING]
     if not headings:
         raise InputError(f"{sheet.source} has no column of costs; {LAYOUT}")
     matrix = np.array([_numbers(sheet, heading) for heading in headings]).T
@@ -124,9 +136,14 @@ def _of_grid(sheet: Sheet, classes: Classes) -> Costs:
     names = sheet.index or [] if key is None else sheet.keys(key)
     if "" in names and key is not None:
         raise InputError(f"{sheet.place(names.index(''))}, column {key!r}: the cell is blank")
+    _doubt_decisions(sheet, [each for each in headings if each not in names and not classes.knows(each)], headings)
     rows = distinct(names, sheet.source)
     corner = sheet.index_names[0] if key is None else key
-    if _truth_is_in_rows(sheet, corner, rows, headings, classes):
+    corner = "" if corner is None or corner in _NO_HEADING else str(corner)
+    if plain(corner) in _GAINS:
+        raise InputError(f"{sheet.source} is headed {corner!r}, but the least is chosen; give costs, with no such word")
+    has_names = key is not None or _index_names_rows(sheet)
+    if _truth_is_in_rows(sheet, corner, rows, headings, classes, has_names=has_names):
         truths, decisions, reading = rows, headings, "true classes in the rows, and decisions in the columns"
     else:
         truths, decisions, reading = headings, rows, "true classes in the columns, and decisions in the rows"
@@ -134,6 +151,19 @@ def _of_grid(sheet: Sheet, classes: Classes) -> Costs:
         decisions = list(map(_without_marker, rows)) if _role_of_all(rows, classes) else rows
     truths = list(map(_without_marker, truths)) if _role_of_all(truths, classes) else truths
     return Costs(decisions, matrix[_order(truths, classes, sheet.source)], reading)
+
+
+def _doubt_decisions(sheet: Sheet, other_than_classes: list[Any], headings: list[Any]) -> None:
+    """Every column of numbers is a decision, but some headings say that theirs is something else."""
+    for heading in other_than_classes:
+        # A penalty may well be one decision among others.
+        if plain(heading) in _COSTS and (plain(heading) != "penalty" or len(headings) == 1):
+            raise InputError(
+                f"{sheet.source}: {heading!r} is no decision; in long form, head the columns 'truth', 'decision' "
+                f"and 'cost', or else {LAYOUT}"
+            )
+        if len(headings) > 2 and meaning(heading) is None and (names_no_class(heading) or names_a_share(heading)):
+            warn(f"{sheet.source}: the column {heading!r} is taken for a decision; if it is none, remove it")
 
 
 def _index_names_rows(sheet: Sheet) -> bool:
@@ -152,31 +182,48 @@ def _numbers_name_rows(sheet: Sheet, heading: Any, classes: Classes) -> bool:
 def _key(sheet: Sheet, classes: Classes) -> Any:
     """The heading of the column that names the rows. None if a frame's index does, or nothing."""
     if _index_names_rows(sheet):
-        return None
+        # An index of text may be no more than remarks.
+        is_text = all(isinstance(name, str) for name in sheet.index or ())
+        named = (each for each in sheet.columns if is_text and _role(each) == "truth" and not sheet.holds_numbers(each))
+        return next((each for each in named if _name_the_classes(sheet.keys(each), classes)), None)
     index, first = sheet.index, next(iter(sheet.columns), None)
     texts = [heading for heading in sheet.columns if not sheet.holds_numbers(heading)]
     for heading in (each for each in sheet.columns if _role(each) or each == "class"):
         if not classes.knows(heading) and (heading in texts or _numbers_name_rows(sheet, heading, classes)):
             return heading
     # A file's first column may hold the classes 0 and 1. A frame has its index for that.
-    corner = [] if sheet.row_number is None else [first]
+    corner = [first] if sheet.row_number is not None or first in _NO_HEADING else []
     for heading in (*texts, *corner):
         if _name_the_classes(sheet.keys(heading), classes):
             return heading
     return None if index is not None and _name_the_classes(index, classes) else next(iter([*texts, *corner]), None)
 
 
-def _truth_is_in_rows(sheet: Sheet, corner: Any, rows: list[Any], headings: list[Any], classes: Classes) -> bool:
-    first_word = next(iter(words(corner or "")), "")
-    of_rows = {_role(corner or "") or _ROLES.get(first_word), _role_of_all(rows, classes)}
-    of_columns = {_role(sheet.columns_name or ""), _role_of_all(headings, classes)}
+def _truth_is_in_rows(
+    sheet: Sheet, corner: str, rows: list[Any], headings: list[Any], classes: Classes, *, has_names: bool
+) -> bool:
+    first_word = next(iter(words(corner)), "")
+    roles_in_title = {_ROLES[word] for word in words(sheet.title) if word in _ROLES}
+    of_rows = {_role(corner) or _ROLES.get(first_word), _role_of_all(rows, classes)}
+    of_columns = {_role(sheet.title) if len(roles_in_title) == 1 else None, _role_of_all(headings, classes)}
     says_rows = "truth" in of_rows or "decision" in of_columns
     says_columns = "truth" in of_columns or "decision" in of_rows
     if says_rows and says_columns:
         raise InputError(f"{sheet.source}: its headings disagree on which side holds the true classes; {LAYOUT}")
     if says_rows or says_columns:
         return says_rows
-    return _name_the_classes(rows, classes) or not _name_the_classes(headings, classes)
+    if not (has_names and _name_the_classes(headings, classes)):
+        return True
+    if not _name_the_classes(rows, classes):
+        return False
+    # Both sides name the classes, so any word that was not understood may be the one that tells them apart.
+    words_of_rows, words_of_columns = ({word for name in side for word in words(name)} for side in (rows, headings))
+    if roles_in_title or words_of_rows != words_of_columns or set(words(corner)) - _FILLERS - _COSTS:
+        warn(
+            f"{sheet.source}: the rows are taken for the true classes; to say which they are, head their names "
+            "'truth' or 'decision'"
+        )
+    return True
 
 
 def _name_the_classes(names: Sequence[Any], classes: Classes) -> bool:

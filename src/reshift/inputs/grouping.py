@@ -8,7 +8,7 @@ from reshift.core.arrays import Integers
 from reshift.core.correct.groups import Grouping
 from reshift.core.errors import InputError, RowError, warn
 from reshift.core.names import plain
-from reshift.inputs.groups import CROSSED_COLUMNS, UNNAMED, crossed, named_columns
+from reshift.inputs.groups import crossed, name_of_crossing, named_columns
 from reshift.inputs.matching import NO_LABEL
 from reshift.inputs.periods import in_time_order
 from reshift.inputs.predictions import Predictions
@@ -20,10 +20,7 @@ def read_grouping(predictions: Predictions, by: Any, most: int) -> tuple[Groupin
     named = named_columns(by)
     if not named:
         raise InputError("by has no column")
-    stand_ins = [UNNAMED] if len(named) == 1 else [f"{UNNAMED} {place + 1}" for place in range(len(named))]
-    name = CROSSED_COLUMNS.join(
-        other if own is None else str(own) for (own, _), other in zip(named, stand_ins, strict=True)
-    )
+    name = name_of_crossing([own for own, _ in named])
     values, codes = crossed([read_categories(predictions, column, "by") for _, column in named])
     if len(values) > most:
         raise InputError(f"by has {len(values):,} groups; the limit is {most:,}")

@@ -25,6 +25,7 @@ UNNAMED = "group"
 FITTED = "the adjuster"
 # Crossed columns make one grouping, such as "state,month", with groups such as "TX × 3".
 CROSSED_COLUMNS, CROSSED_VALUES = ",", " × "
+TWO_LISTS = "overlapping groups take two lists, as in adjust(probs, [by_state, by_age], by=[state, age])"
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,12 @@ class GroupColumns:
     name: str
     columns: list[Any]
 
+    @property
+    def names(self) -> list[str]:
+        """One for each column. A name with a comma of its own cannot be told apart, and gives way to a stand-in."""
+        names = self.name.split(CROSSED_COLUMNS) if len(self.columns) > 1 else [self.name]
+        return names if len(names) == len(self.columns) else [UNNAMED] * len(self.columns)
+
 
 @dataclass(frozen=True)
 class Known:
@@ -42,11 +49,6 @@ class Known:
     totals: list[Totals]
     # For each grouping, how its shares were read.
     readings: list[str]
-
-    @property
-    def has_ranges(self) -> bool:
-        """One open share in a group is what the others leave."""
-        return any(((each.lower != each.upper).sum(1) > 1).any() for each in self.totals)
 
 
 def read_prior(predictions: Predictions, prior: Any, by: Any = None, weights: Floats | None = None) -> Known:
@@ -109,35 +111,44 @@ def named_columns(by: Any) -> list[tuple[Any, Any]]:
     return [(name_of(column), column) for column in (by if _is_list_of_columns(by) else [by])]
 
 
+def name_of_crossing(names: Sequence[Any]) -> str:
+    stand_ins = [UNNAMED] if len(names) == 1 else [f"{UNNAMED} {place + 1}" for place in range(len(names))]
+    return CROSSED_COLUMNS.join(other if own is None else str(own) for own, other in zip(names, stand_ins, strict=True))
+
+
+def order_like(wanted: Sequence[Any], names: Sequence[Any]) -> list[int]:
+    """For each crossed column, its place among as many others: by name, and those with no namesake in their order."""
+    index = NameIndex(names)
+    found = [index.matches(name) for name in wanted]
+    places = [own[0] if len(own) == 1 and found.count(own) == 1 else None for own in found]
+    rest = (place for place in range(len(names)) if place not in places)
+    return [next(rest) if place is None else place for place in places]
+
+
 def _groupings(by: Any, fitted: Sequence[str | None]) -> list[GroupColumns | None]:
     """As many as `fitted` has names, which are None before a fit. None stands for all the rows."""
     named = named_columns(by)
     if len(fitted) == 1 and len(named) > 1:
         named = [(None, by)]
     if len(named) != len(fitted):
-        raise InputError(
-            f"by has {len(named)} columns, but there are shares for {len(fitted)}; overlapping groups take two "
-            "lists, as in adjust(probs, [by_state, by_age], by=[state, age])"
-        )
+        raise InputError(f"by has {len(named)} columns, but there are shares for {len(fitted)}; {TWO_LISTS}")
     groupings: list[GroupColumns | None] = []
     for place, (name, column) in enumerate(named):
-        parts = dict(enumerate(named_columns(column)))
+        parts = named_columns(column)
         if len(parts) > 1:
             parts = _in_fitted_order(parts, fitted)
-            name = CROSSED_COLUMNS.join(
-                f"{UNNAMED} {n + 1}" if own is None else str(own) for n, (own, _) in parts.items()
-            )
+            name = name_of_crossing([own for own, _ in parts])
         if name is None or any(each and each.name == str(name) for each in groupings):
             name = UNNAMED if len(named) == 1 else f"{UNNAMED if name is None else name} {place + 1}"
-        groupings.append(None if column is None else GroupColumns(str(name), [each for _, each in parts.values()]))
+        groupings.append(None if column is None else GroupColumns(str(name), [each for _, each in parts]))
     return groupings
 
 
-def _in_fitted_order(parts: dict[int, tuple[Any, Any]], fitted: Sequence[str | None]) -> dict[int, tuple[Any, Any]]:
-    places = {str(name): place for place, (name, _) in parts.items()}
+def _in_fitted_order(parts: list[tuple[Any, Any]], fitted: Sequence[str | None]) -> list[tuple[Any, Any]]:
+    own = [str(name) for name, _ in parts]
     for names in (name.split(CROSSED_COLUMNS) for name in fitted if name):
-        if sorted(names) == sorted(places) and len(names) == len(parts):
-            return {places[name]: parts[places[name]] for name in names}
+        if len(names) == len(own) and (len(fitted) == 1 or sorted(names) == sorted(own)):
+            return [parts[place] for place in order_like(names, own)]
     return parts
 
 
@@ -206,10 +217,12 @@ def _table_of(prior: Any, grouping: GroupColumns, classes: Classes) -> ShareTabl
     )
     if sheet is None:
         raise InputError("with `by`, prior must be a frame indexed by group, or a dict of shares by group")
-    count = len(grouping.columns)
-    key = [sheet.find(name) for name in (grouping.name.split(CROSSED_COLUMNS) if count > 1 else [grouping.name])]
-    if None in key or is_series:
-        key = list(sheet.columns)[: count if sheet.index is None else 0]
+    key = list(map(sheet.find, grouping.names))
+    if None in key and sheet.index is None:
+        first = list(sheet.columns)[: len(key)]
+        key = [first[place] for place in order_like(grouping.names[: len(first)], first)]
+    elif None in key or is_series:
+        key = []
     return ShareTable(sheet, key, is_series=is_series)
 
 
@@ -223,14 +236,9 @@ def _keys(prior: Any, table: ShareTable | None, grouping: GroupColumns) -> list[
     if count == 1 or all(isinstance(key, str) and CROSSED_VALUES in key for key in keys):
         return keys
     if not all(isinstance(key, tuple) and len(key) == count for key in keys):
-        raise InputError(
-            f"by has {count} columns, but the shares are not indexed by as many; overlapping groups take two "
-            "lists, as in adjust(probs, [by_state, by_age], by=[state, age])"
-        )
-    # The levels of an index go by name, if they have the columns' names.
-    levels = list(map(str, getattr(getattr(prior, "index", None), "names", ())))
-    names = grouping.name.split(CROSSED_COLUMNS)
-    order = list(map(levels.index, names)) if sorted(levels) == sorted(set(names)) else range(count)
+        raise InputError(f"by has {count} columns, but the shares are not indexed by as many; {TWO_LISTS}")
+    levels = getattr(getattr(prior, "index", None), "names", ())
+    order = order_like(grouping.names, levels) if len(levels) == count else range(count)
     return [_crossed_name([key[level] for level in order]) for key in keys]
 
 

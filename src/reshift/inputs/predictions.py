@@ -15,7 +15,7 @@ from reshift.inputs.classes import Classes
 from reshift.inputs.frames import distinct, is_pandas, like, name_of, numbers_and_names
 from reshift.inputs.matching import positions_of
 from reshift.inputs.records import are_records, labels_in, numbers_of, rewritten
-from reshift.inputs.scores import as_values, checked, holds_log_probs, warn_of_misreadings
+from reshift.inputs.scores import LOG_OF_ZERO, as_values, checked, holds_log_probs, warn_of_misreadings
 from reshift.inputs.words import class_of_column, meaning
 
 
@@ -118,6 +118,8 @@ class Predictions:
         """These predictions with their columns in the order of other classes, which may have no names."""
         own, original = self.classes, self.container.original
         numbers = list(range(count if names is None else len(names)))
+        if names is not None and self.container.labels is not None and set(own) < set(names):
+            return self._with_labels(names)
         if len(own) != len(numbers):
             advice = "; pass one row as a 1×k table, [[…]]" if self.container.shape == (len(numbers),) else ""
             raise InputError(f"{what} has {len(own)} classes, not {len(numbers)}{advice}")
@@ -139,6 +141,14 @@ class Predictions:
         earlier = self.container.order or numbers
         container = replace(self.container, order=[earlier[place] for place in order])
         return replace(named, values=self.values[:, order], container=container)
+
+    def _with_labels(self, labels: list[Any]) -> "Predictions":
+        """Records need not list every label, so a few of them may lack one altogether."""
+        container = replace(self.container, shape=(self.container.shape[0], len(labels)), order=None, labels=labels)
+        absent = self.values.max(1) + LOG_OF_ZERO if self.logits else np.zeros(len(self.values))
+        columns = dict(zip(self.classes, self.values.T, strict=True))
+        values = np.column_stack([columns.get(label, absent) for label in labels])
+        return Predictions(values, Classes.of(labels, stated=True), container, self.logits)
 
     def by_class(self, values: Floats) -> Any:
         """One number a class, labelled if the predictions came as a pandas frame."""

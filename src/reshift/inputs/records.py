@@ -12,7 +12,7 @@ import numpy as np
 
 from reshift.core.arrays import Floats
 from reshift.core.checks import check_size
-from reshift.core.errors import RowError
+from reshift.core.errors import InputError, RowError
 from reshift.core.names import listed
 
 LABELS, SCORES, LABEL = "labels", "scores", "label"
@@ -26,7 +26,10 @@ def are_records(data: Any) -> bool:
 
 def labels_in(records: Sequence[Any], what: str) -> list[Any]:
     """Sorted, since no record's order says anything of the classes."""
-    labels = {label for row, record in enumerate(records) for label in _scores_of(record, what, row)}
+    scores = [_scores_of(record, what, row) for row, record in enumerate(records)]
+    if max(map(len, scores), default=0) < 2:
+        raise InputError(f"{what}: the records need a score for every class (top_k=None)")
+    labels = {label for own in scores for label in own}
     return sorted(labels, key=lambda label: (isinstance(label, str), label))
 
 

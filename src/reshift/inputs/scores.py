@@ -15,13 +15,16 @@ from reshift.inputs.words import words
 LOG_OF_ZERO = -800.0
 # The warnings are judged by this many rows.
 SAMPLE_ROWS = 1000
+_PROBABILITY = {"p", "prob", "probs", "proba", "probability"}
+# The difference of two log-probabilities is log-odds.
+_OF_ODDS = {"diff", "difference", "delta", "margin", "ratio", "odds"}
 
 
 def holds_log_probs(heading: object, numbers: Floats, *, logits: bool) -> bool:
     """Whether a lone column is named for log-probabilities, and is never above 0."""
     own = set(words(heading or ""))
-    is_named = own & {"logprob", "logprobs", "logp"} or ("log" in own and own & {"p", "prob", "probs", "probability"})
-    if not is_named or (numbers > ROUNDING).any():
+    is_named = own & {"logprob", "logprobs", "logp"} or ("log" in own and own & _PROBABILITY)
+    if not is_named or own & _OF_ODDS or (numbers > ROUNDING).any():
         return False
     if logits:
         warn(f"{heading!r} is read as log-probabilities, as its name says, and not as log-odds")

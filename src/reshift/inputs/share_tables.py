@@ -3,24 +3,26 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from numbers import Number
 from typing import Any
 
 import numpy as np
 
 from reshift.core.arrays import Floats
 from reshift.core.errors import InputError, warn
-from reshift.core.names import listed
+from reshift.core.names import listed, plain
 from reshift.inputs.classes import Classes
 from reshift.inputs.matching import find_classes
 from reshift.inputs.shares import ByName, Shares, order_of_shares, parse_number, refuse_thousands_points, shares_of_rows
 from reshift.inputs.sheets import Sheet
+from reshift.inputs.units import hints_at_unit, says_percent, whole_in, without_unit
 from reshift.inputs.words import names_a_share, names_a_size, names_no_class, positive_of_pair, words
 
 CHOOSE = "name the columns of shares with --prior-columns, or in Python pass only those"
+STATE_THE_UNIT = "state --prior-unit, or in Python pass that column alone, as fractions headed 'rate'"
 UNITS = ("fraction", "percent", "count")
-_UNIT_IN_BRACKETS = re.compile(r"[(\[]\s*(in )?(%|percent|per cent|pct)\s*[)\]]", re.IGNORECASE)
-_PER_SO_MANY = re.compile(r"(?<![a-z])per[ _]?(1[0,_ ]*0)(k?)(?![\w.])", re.IGNORECASE)
-_PERCENT = re.compile(r"%|(?<![a-z])(percent(age)?|pct|perc)(?![a-z])", re.IGNORECASE)
+# Signs of another unit are looked for in this many of a table's rows.
+SAMPLE_ROWS = 200
 
 
 @dataclass(frozen=True)
@@ -42,22 +44,27 @@ class ShareTable:
         return [heading for heading in self.sheet.columns if heading not in (*self.key, self.total, "")]
 
     @property
+    def numeric(self) -> list[Any]:
+        numeric = list(filter(self.sheet.holds_numbers, self.free))
+        if not numeric:
+            raise InputError(f"{self.sheet.source} has no column of shares; found {listed(list(self.sheet.columns))}")
+        return numeric
+
+    @property
     def likely_classes(self) -> list[Any]:
         """What to look for among a file's columns. A class that is left out here is found by the sums to 1."""
         if self.columns:
             return [name or heading for heading, name in self.columns.items()]
-        numeric = list(filter(self.sheet.holds_numbers, self.free))
-        return [heading for heading in numeric if not names_no_class(heading)] or numeric
+        return [heading for heading in self.numeric if not names_no_class(heading)] or self.numeric
 
     def read(self, rows: Sequence[int], groups: Sequence[Any], classes: Classes) -> Shares:
         """The shares in these rows, which are the groups'. No other row is examined."""
         cells = _Cells(self, rows, lambda place: f"{self.sheet.place(rows[place])}, group {groups[place]!r:.60}")
         free = [] if self.columns else self.free
-        # If no column holds a number in these rows, the first cell that should is the one to refuse.
         others = [each for each in free if classes.knows(each) or self.sheet.holds_numbers(each, rows)]
-        others = others or list(filter(self.sheet.holds_numbers, free))
         if not (others or self.columns):
-            raise InputError(f"{self.sheet.source} has no column of shares; found {listed(list(self.sheet.columns))}")
+            # No column holds a number in these rows, so the first cell that should is the one to refuse.
+            others = self.numeric
         chosen = list(self.columns) or (_for_one_column if classes.one_column else _for_columns)(others, classes)
         others = [heading for heading in others if heading not in chosen]
         headings = [None if place is None else chosen[place] for place in self._order(chosen, classes)]
@@ -71,20 +78,30 @@ class ShareTable:
     def _order(self, chosen: list[Any], classes: Classes) -> list[int | None]:
         names = [self.columns.get(heading) or heading for heading in chosen]
         only = names[0]
+        if classes.one_column and names == [0] and not all(classes.stated):
+            raise InputError(
+                f"{self.sheet.source}: its column 0 may hold the shares of class 0, or have no name; head it 'rate' "
+                "for the positive class's shares, or 'no' for the other's"
+            )
         if classes.one_column and chosen == [only] and isinstance(only, str) and not classes.knows(only):
-            names = [_without_unit(only)]
+            names = [without_unit(only)]
             if self.is_series or (self.columns and not classes.sides(names)):
+                self._doubt_positive(only, classes)
                 return [None, 0]
         try:
             return order_of_shares(names, classes, self.sheet.source)
         except InputError as error:
             raise InputError(f"{error}; or {CHOOSE}") from None
 
-
-def _without_unit(heading: str) -> str:
-    for unit in (_UNIT_IN_BRACKETS, _PER_SO_MANY, _PERCENT):
-        heading = unit.sub("", heading)
-    return heading.strip(" _()[]")
+    def _doubt_positive(self, heading: str, classes: Classes) -> None:
+        named = [set(words(name)) <= set(words(heading)) for name in classes]
+        if classes.stated[0] and named == [True, False]:
+            raise InputError(
+                f"{self.sheet.source}: {heading!r} seems to hold the shares of {classes[0]!r}; name its class, "
+                f"as in --prior-columns {classes[0]}={heading}, or in Python rename it"
+            )
+        if self.is_series and classes.sides([heading]) == [False]:
+            warn(f"{self.sheet.source}: {heading!r} is taken for the shares of the one column's class; see `classes`")
 
 
 def _for_columns(numeric: list[Any], classes: Classes) -> list[Any]:
@@ -154,21 +171,19 @@ class _Cells:
         table, source = self.table, self.table.sheet.source
         if table.total is not None:
             return self._totals(table.total), f"counts out of {table.total!r}"
-        if table.unit in ("fraction", "percent") or any(map(_speaks_for_itself, self._cells(heading))):
+        if table.unit in ("fraction", "percent"):
+            return None, ""
+        # What was stated of the unit beats what the heading suggests.
+        name, cells = "" if table.unit else str(heading), self._cells(heading)
+        if any(map(_speaks_for_itself, cells)):
+            if hints_at_unit(name) and any(map(_lacks_unit, cells)):
+                raise InputError(f"{source}: the unit of {heading!r} is not in each of its cells; {STATE_THE_UNIT}")
             return None, ""
         numbers = self._numbers(heading)
-        # What was stated of the unit beats what the heading suggests.
-        name = "" if table.unit else str(heading)
-        if per := _PER_SO_MANY.search(name):
-            size = int(re.sub(r"\D", "", per[1])) * (1000 if per[2] else 1)
-            return size, f"cases in {size:,}"
-        if _UNIT_IN_BRACKETS.search(name) or (_PERCENT.search(name) and (numbers > 1).any()):
+        if whole := whole_in(name):
+            return whole, "percentages" if whole == 100 else f"cases in {whole:,}"
+        if says_percent(name) and (numbers > 1).any():
             return 100, "percentages"
-        if _PERCENT.search(name):
-            raise InputError(
-                f"{source}: {heading!r} is never above 1, so it may hold percentages or fractions; state --prior-unit, "
-                "or head it 'rate (%)' or 'rate'"
-            )
         sizes = list(filter(names_a_size, others))
         if len(sizes) == 1 and not (numbers % 1).any() and not names_a_share(heading):
             warn(f"{source}: each group's share is taken as {heading!r} divided by {sizes[0]!r}")
@@ -181,7 +196,22 @@ class _Cells:
                 f"{self.where(row)}: {numbers[row]:g} is more than 1; for percentages or counts, pass --prior-unit "
                 "percent or --prior-total COLUMN, or in Python divide them"
             )
+        self._doubt_fractions(heading)
         return 1, "fractions"
+
+    def _doubt_fractions(self, heading: Any) -> None:
+        """Small percentages look like fractions, so the rest of the table must not suggest another unit."""
+        sheet = self.table.sheet
+        doubt = (
+            f"{sheet.source}: {heading!r} is never above 1 for these groups, so it may hold percentages or fractions"
+        )
+        remarks = [cells[:SAMPLE_ROWS] for cells in sheet.columns.values() if isinstance(cells, list)]
+        has_unit_cell = any(plain(cell) in ("%", "percent") for cells in remarks for cell in cells)
+        if hints_at_unit(str(heading)) or whole_in(sheet.title) or has_unit_cell:
+            raise InputError(f"{doubt}; {STATE_THE_UNIT}")
+        # One such number may be a slip, in a row that is of no concern.
+        if sum(map(_looks_like_percentage, sheet.columns[heading][:SAMPLE_ROWS])) > 1:
+            warn(f"{doubt}. It is read as fractions, though other rows are above 1; {STATE_THE_UNIT}")
 
     def _shares(self, columns: list[Any], classes: Classes) -> Shares:
         if all(isinstance(column, np.ndarray) for column in columns):
@@ -222,6 +252,13 @@ class _Cells:
 
 def _speaks_for_itself(cell: Any) -> bool:
     """A percentage with its sign, a range or an unknown."""
-    return (
-        bool(re.search(r"%|\?|\.\.", cell)) if isinstance(cell, str) else not isinstance(cell, int | float | np.generic)
-    )
+    return bool(re.search(r"%|\?|\.\.", cell)) if isinstance(cell, str) else not isinstance(cell, Number | np.generic)
+
+
+def _lacks_unit(cell: Any) -> bool:
+    return cell is not None and not re.search(r"[%?]", str(cell))
+
+
+def _looks_like_percentage(cell: Any) -> bool:
+    number = re.fullmatch(r"\d+(\.\d*)?", str(cell).strip().replace(",", "."))
+    return number is not None and 1 < float(number[0]) <= 100

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from numbers import Number
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,6 @@ NUMBER = r"[+-]?(?:\d+(?:[.,]\d+|\.)?|\.\d+)(?:[eE][+-]?\d+)?(?: ?%)?"
 SHARE = rf"{NUMBER}(?: ?\.\. ?{NUMBER})?|\?"
 _IS_NUMBER = re.compile(NUMBER).fullmatch
 _MAY_BE_THOUSANDS = re.compile(r"[1-9]\d{0,2}([.,])\d{3}").fullmatch
-_DECIMALS_OR_THOUSANDS = "may mark decimals or thousands; write it without one, or for shares pass --prior-unit count"
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ def in_class_order(given: Any, classes: Classes, what: str, orders: dict[Any, An
         classes.require_order(what)
     if classes.one_column and isinstance(given, float) and 0 <= given <= 1:
         return [1 - given, given]
-    is_one = isinstance(given, str | float | int | np.generic) or getattr(given, "ndim", None) == 0
+    is_one = isinstance(given, str | Number | np.generic) or getattr(given, "ndim", None) == 0
     return ByName([None, given]) if classes.one_column and is_one else given
 
 
@@ -158,7 +158,10 @@ def _ends(stated: Any, what: str) -> Sequence[float]:
 def refuse_thousands_points(cells: Any, what: str) -> None:
     for cell in cells:
         if isinstance(cell, str) and _MAY_BE_THOUSANDS(cell.strip()):
-            raise InputError(f"{what}: the point in {cell!r} {_DECIMALS_OR_THOUSANDS}")
+            raise InputError(
+                f"{what}: the {'comma' if ',' in cell else 'point'} in {cell!r} may mark decimals or thousands; "
+                "write it without one, or for shares pass --prior-unit count"
+            )
 
 
 def parse_number(cell: Any, where: str) -> float:
@@ -168,8 +171,8 @@ def parse_number(cell: Any, where: str) -> float:
     text = cell.strip()
     if not _IS_NUMBER(text):
         raise InputError(f"{where}: {text!r:.60} is not a number" if text else f"{where}: the cell is blank")
-    if "," in text and _MAY_BE_THOUSANDS(text.lstrip("+-")):
-        raise InputError(f"{where}: the comma in {text!r} {_DECIMALS_OR_THOUSANDS}")
+    if "," in text:
+        refuse_thousands_points([text.lstrip("+-")], where)
     return float(text.rstrip(" %").replace(",", ".")) / (100 if text.endswith("%") else 1)
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from numbers import Number
 from typing import Any
 
 from reshift.core.errors import InputError
@@ -18,10 +19,11 @@ class Sheet:
     source: str
     # By heading: an array of numbers, or a list of any values. A file's are all text.
     columns: dict[Any, Any]
-    # A pandas frame's index, with the names of its levels; and what it calls its columns.
+    # A pandas frame's index, with the names of its levels.
     index: list[Any] | None = None
     index_names: Sequence[Any] = ()
-    columns_name: Any = None
+    # What stands above the headings: a file's title, or the name that a frame gives its columns.
+    title: str = ""
     # The row that a spreadsheet would show, if it is a file.
     row_number: Callable[[int], int | str] | None = field(default=None, repr=False)
 
@@ -38,7 +40,7 @@ class Sheet:
                 else column.tolist()
                 for heading, (_, column) in zip(headings, given.items(), strict=True)
             }
-            return Sheet(what, columns, given.index.tolist(), list(given.index.names), given.columns.name)
+            return Sheet(what, columns, given.index.tolist(), list(given.index.names), str(given.columns.name or ""))
         frame = as_frame(given)
         if frame is None:
             return None
@@ -80,4 +82,4 @@ class Sheet:
 def _is_meant_as_number(cell: Any) -> bool:
     if isinstance(cell, str):
         return bool(_MEANT_AS_NUMBER(cell))
-    return isinstance(cell, int | float | tuple | list) and not is_missing(cell)
+    return isinstance(cell, Number | tuple | list) and not is_missing(cell)
