@@ -130,3 +130,29 @@ def test_a_total_whose_point_may_mark_thousands():
     shares = pd.DataFrame({"s": ["5", "6"], "total": ["12.000", "900"]}, index=["x", "y"])
     with pytest.warns(UserWarning, match="divided"), pytest.raises(reshift.InputError, match="decimals or thousands"):
         reshift.adjust(ROWS["s"], shares, by=ROWS["state"])
+
+
+def test_log_probabilities_are_not_saved_as_log_odds(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    np.log(ROWS[["s"]]).to_csv("in.csv", index=False)
+    assert (
+        main(
+            [
+                "adjust",
+                "in.csv",
+                "--column",
+                "s",
+                "--logits",
+                "--log-probs",
+                "--prior",
+                "0.3",
+                "--loss",
+                "log",
+                "--save",
+                "m.json",
+            ]
+        )
+        == 0
+    )
+    assert main(["apply", "m.json", "in.csv"]) == 1
+    assert "pass --log-probs" in capsys.readouterr().err

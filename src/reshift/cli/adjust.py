@@ -13,7 +13,7 @@ from reshift.cli.correcting import correct
 from reshift.cli.knowledge import add_prior_options, likely_classes, parse_shares, stated_priors
 from reshift.cli.options import Reading, add_command, add_output_options, add_reading_options
 from reshift.cli.outputs import Outputs
-from reshift.cli.reading import Batch, PredictionsFile, open_predictions
+from reshift.cli.reading import PredictionsFile, TableRows, open_predictions
 from reshift.cli.saved import add_unknown_option, class_names, order_in, reading_for
 from reshift.cli.summary import describe_adjustment, with_guarantee
 from reshift.core.adjust.adjusters import METHODS
@@ -101,7 +101,7 @@ def adjust(options: Namespace) -> None:
         if outputs.save is not None:
             adjuster.save(outputs.save, column=source.lone_column)
 
-        def transform(batch: Batch) -> Floats:
+        def transform(batch: TableRows) -> Floats:
             with batch.located():
                 return corrected_by(adjuster._correction, source.predictions(batch), batch.groups or None)
 

@@ -13,7 +13,7 @@ from reshift.api.loading import load
 from reshift.cli.correcting import correct
 from reshift.cli.options import Reading, add_command, add_output_options, add_reading_options
 from reshift.cli.outputs import Outputs
-from reshift.cli.reading import Batch, PredictionsFile
+from reshift.cli.reading import PredictionsFile, TableRows
 from reshift.cli.saved import add_unknown_option, class_names, order_in, reading_for
 from reshift.cli.summary import describe, describe_adjustment, with_guarantee
 from reshift.core.arrays import Floats
@@ -67,7 +67,7 @@ def apply(options: Namespace) -> None:
         # In the usual order, the rows need no copying.
         there, back = (slice(None), slice(None)) if order == sorted(order) else (np.argsort(order), order)
 
-        def transform(batch: Batch) -> Floats:
+        def transform(batch: TableRows) -> Floats:
             nonlocal unseen
             predictions = source.predictions(batch)
             with batch.located():

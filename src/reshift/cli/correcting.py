@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from reshift.cli.columns import complement_of, predicted_class_columns
 from reshift.cli.outputs import Outputs
-from reshift.cli.reading import Batch, PredictionsFile
+from reshift.cli.reading import PredictionsFile, TableRows
 from reshift.cli.summary import columns_as_read
 from reshift.cli.tally import Tally
 from reshift.core.arrays import Booleans, Floats
@@ -20,7 +20,7 @@ from reshift.tables.table import Table
 from reshift.tables.writing import Write, with_text_column, writing_table
 
 # From a batch to its n×k corrected probabilities.
-Transform = Callable[[Batch], Floats]
+Transform = Callable[[TableRows], Floats]
 
 
 def correct(
@@ -30,7 +30,7 @@ def correct(
     about: Mapping[str, Any],
     *,
     groups: Mapping[str, Sequence[Any]] | None = None,
-    loaded: Batch | None = None,
+    loaded: TableRows | None = None,
 ) -> dict[str, Any]:
     """Write the corrected table and the plot, and return the summary, with `about` added to it.
 

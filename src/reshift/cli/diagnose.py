@@ -11,7 +11,7 @@ import numpy as np
 from reshift.api.diagnosing import Diagnosis, diagnose
 from reshift.cli.options import Once, Reading, add_command, add_features_option, add_reading_options
 from reshift.cli.outputs import check_destinations, check_plot
-from reshift.cli.reading import Batch
+from reshift.cli.reading import TableRows
 from reshift.cli.samples import open_samples
 from reshift.cli.summary import printable
 from reshift.core.errors import InputError
@@ -68,7 +68,7 @@ def run_diagnosis(options: Namespace) -> None:
     print(f"All {len(target):,} rows, against {len(valid):,} validation rows", overall, sep="\n")
 
 
-def _diagnosis(valid: Batch, target: Batch) -> Diagnosis:
+def _diagnosis(valid: TableRows, target: TableRows) -> Diagnosis:
     try:
         return diagnose(
             valid.probs,
@@ -82,11 +82,11 @@ def _diagnosis(valid: Batch, target: Batch) -> Diagnosis:
         raise InputError(f"{valid.found.table.source} and {target.found.table.source}: {error}") from None
 
 
-def _mean_prediction(rows: Batch) -> dict[str, float]:
+def _mean_prediction(rows: TableRows) -> dict[str, float]:
     return dict(zip(rows.found.classes, rows.probs.mean(0).tolist(), strict=True))
 
 
-def _as_dict(diagnosis: Diagnosis, rows: Batch) -> dict[str, Any]:
+def _as_dict(diagnosis: Diagnosis, rows: TableRows) -> dict[str, Any]:
     return diagnosis.as_dict() | {"rows": len(rows), "shares": _mean_prediction(rows)}
 
 

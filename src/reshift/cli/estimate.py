@@ -17,7 +17,7 @@ from reshift.api.prior_estimate import INTERVALS, REJECTED, Baseline, PriorEstim
 from reshift.cli.correcting import correct
 from reshift.cli.options import Once, Reading, add_command, add_features_option, add_output_options, add_reading_options
 from reshift.cli.outputs import Outputs
-from reshift.cli.reading import Batch
+from reshift.cli.reading import TableRows
 from reshift.cli.samples import open_samples
 from reshift.cli.summary import class_lines, describe_adjustment, printable, with_guarantee
 from reshift.core.arrays import Floats
@@ -98,7 +98,7 @@ def estimate(options: Namespace) -> None:
         if outputs.save is not None:
             adjuster.save(outputs.save, column=source.lone_column)
 
-        def transform(batch: Batch) -> Floats:
+        def transform(batch: TableRows) -> Floats:
             with batch.located():
                 return corrected_by(adjuster._correction, source.predictions(batch), batch.groups or None)
 
@@ -114,7 +114,7 @@ def estimate(options: Namespace) -> None:
     )
 
 
-def _estimates(valid: Batch, parts: Mapping[Any, Batch], options: Namespace) -> dict[Any, PriorEstimate]:
+def _estimates(valid: TableRows, parts: Mapping[Any, TableRows], options: Namespace) -> dict[Any, PriorEstimate]:
     classes, logits = list(valid.found.classes), valid.found.logits
     try:
         with _each_warning_once():
@@ -183,7 +183,7 @@ def _findings(estimated: PriorEstimate, classes: list[str], level: float, method
     return findings
 
 
-def _pooled(findings: Mapping[Any, Any], parts: Mapping[Any, Batch]) -> dict[str, Any]:
+def _pooled(findings: Mapping[Any, Any], parts: Mapping[Any, TableRows]) -> dict[str, Any]:
     """The groups' shares taken together. Their errors go together too, so they give no interval."""
     sizes = [len(rows) if rows.weights is None else rows.weights.sum() for rows in parts.values()]
     priors = [each["prior"] for each in findings.values()]
@@ -191,7 +191,7 @@ def _pooled(findings: Mapping[Any, Any], parts: Mapping[Any, Batch]) -> dict[str
     return {"prior": dict(zip(priors[0], shares.tolist(), strict=True)), "interval": None, "diagnosis": None}
 
 
-def _fitted(estimates: Mapping[Any, PriorEstimate], target: Batch, classes: list[str]) -> Adjuster:
+def _fitted(estimates: Mapping[Any, PriorEstimate], target: TableRows, classes: list[str]) -> Adjuster:
     """Calibration and then PPA. All the groups share the calibrator and the old shares."""
     first = next(iter(estimates.values()))
     prior = {group: each.prior for group, each in estimates.items()} if target.groups else first.prior

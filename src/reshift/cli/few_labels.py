@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from reshift.api.recalibrating import Recalibrator
 from reshift.cli.options import Reading, add_reading_options
-from reshift.cli.reading import Batch, PredictionsFile, with_classes_of_labels
+from reshift.cli.reading import PredictionsFile, TableRows, with_classes_of_labels
 from reshift.inputs.classes import Classes
 from reshift.inputs.predictions import Predictions
 from reshift.tables.user_files import open_table
@@ -27,7 +27,7 @@ def open_labelled(path: Path, reading: Reading) -> Iterator[PredictionsFile]:
         yield with_classes_of_labels(file, reading)
 
 
-def predictions_and_labels(source: PredictionsFile, rows: Batch) -> tuple[Predictions, Any]:
+def predictions_and_labels(source: PredictionsFile, rows: TableRows) -> tuple[Predictions, Any]:
     """As Python's functions take them. Beside one column, the classes go by their labels and not by its heading."""
     assert rows.labels is not None
     names = source.class_names

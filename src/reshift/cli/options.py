@@ -148,7 +148,8 @@ class Reading:
             negative=options.negative,
             same_class=options.same_class,
             columns=tuple((name.strip() or None, column.strip()) for name, _, column in pairs),
-            logits=bool(options.logits),
+            # A correction that was saved for logits would read one later column of these as log-odds.
+            logits=bool(options.logits) and not options.log_probs,
             log_probs=options.log_probs,
             weight=options.weight,
             by=by,

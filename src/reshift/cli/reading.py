@@ -35,7 +35,7 @@ GROUPED_ROWS, GROUPED_BYTES = 100_000, 8_000_000
 
 
 @dataclass(frozen=True)
-class Batch:
+class TableRows:
     """Checked rows of a table, without those whose predictions are missing."""
 
     found: ClassColumns
@@ -60,10 +60,10 @@ class Batch:
     def probs(self) -> Floats:
         return softmax(self.values) if self.found.logits else self.values
 
-    def take(self, rows: Integers) -> "Batch":
+    def take(self, rows: Integers) -> "TableRows":
         earlier = self.found.table.row_number
         table = replace(self.found.table, row_number=lambda row: earlier(int(rows[row])))
-        return Batch(
+        return TableRows(
             replace(self.found, table=table, values=self.values[rows]),
             None if self.labels is None else self.labels[rows],
             None if self.weights is None else self.weights[rows],
@@ -72,7 +72,7 @@ class Batch:
             0,
         )
 
-    def by_group(self, by: str) -> dict[Any, "Batch"]:
+    def by_group(self, by: str) -> dict[Any, "TableRows"]:
         """The rows of each group, in the order in which the groups first appear."""
         names, codes = self.groups[by].dictionary.to_pylist(), self.groups[by].indices.to_numpy()
         return {name: self.take(rows) for name, rows in zip(names, rows_by_code(codes, len(names)), strict=True)}
@@ -141,7 +141,7 @@ class PredictionsFile:
             return list(classes)
         return ["1", "0"] if meaning(classes.alias or classes.heading) is False else ["0", "1"]
 
-    def predictions(self, batch: Batch) -> Predictions:
+    def predictions(self, batch: TableRows) -> Predictions:
         """These rows with all that is known of their classes, for any public function."""
         return Predictions(batch.values, self.classes, Container(batch.values, batch.values.shape), self.found.logits)
 
@@ -152,7 +152,7 @@ class PredictionsFile:
     def drop_labels(self) -> None:
         self._label, self._labels = None, LabelReader(self._classes, self.file.source)
 
-    def batches(self, features: Sequence[str] = ()) -> Iterator[tuple[Table, Booleans, Batch]]:
+    def batches(self, features: Sequence[str] = ()) -> Iterator[tuple[Table, Booleans, TableRows]]:
         """Each piece of the table, which of its rows have predictions, and those rows."""
         # An empty row stands for a missing prediction only if the table holds nothing else to line its rows up by.
         keep_empty = len(self.found.columns) == len(self.file.head.names)
@@ -171,7 +171,7 @@ class PredictionsFile:
             raise InputError(f"{self.file.source} has no row with a prediction")
         self._labels.finish()
 
-    def load(self, features: Sequence[str] = ()) -> Batch:
+    def load(self, features: Sequence[str] = ()) -> TableRows:
         """All the rows, and of the columns only those that are needed."""
         self.was_loaded = True
         parts, rows = [], 0
@@ -185,7 +185,7 @@ class PredictionsFile:
 
         numbering = joined_row_numbers(list(map(len, parts)), [part.found.table.row_number for part in parts])
         table = replace(parts[0].found.table, row_number=numbering)
-        return Batch(
+        return TableRows(
             replace(self.found, table=table, values=end_to_end([part.values for part in parts])),
             end_to_end([part.labels for part in parts]),
             end_to_end([part.weights for part in parts]),
@@ -194,7 +194,7 @@ class PredictionsFile:
             sum(part.missing for part in parts),
         )
 
-    def _batch(self, found: ClassColumns, missing: int, features: Sequence[str]) -> Batch:
+    def _batch(self, found: ClassColumns, missing: int, features: Sequence[str]) -> TableRows:
         table = found.table
         if len(table):
             with found.located():
@@ -207,7 +207,7 @@ class PredictionsFile:
                 table.refuse_thousands_points(column)
         cut = {name: replace(table, cells=table.cells.select([column])) for name, column in columns.items()}
         labels = None if self._label is None else found.labels(self._label, missing_allowed=True, reader=self._labels)
-        return Batch(found, labels, self._weights(table), groups, cut, missing)
+        return TableRows(found, labels, self._weights(table), groups, cut, missing)
 
     @staticmethod
     def _feature(pieces: list[Table]) -> Any:

@@ -9,7 +9,7 @@ from reshift.cli.correcting import correct
 from reshift.cli.few_labels import add_few_labels_options, open_labelled, predictions_and_labels, save
 from reshift.cli.options import Once, Reading, add_command, add_output_options
 from reshift.cli.outputs import Outputs
-from reshift.cli.reading import Batch
+from reshift.cli.reading import TableRows
 from reshift.cli.saved import add_unknown_option
 from reshift.cli.summary import describe
 from reshift.core.arrays import Floats
@@ -41,7 +41,7 @@ def recalibrate(options: Namespace) -> None:
             fitted.fit(*predictions_and_labels(source, rows), sample_weight=rows.weights, by=rows.groups or None)
         save(fitted, source, outputs.save)
 
-        def transform(batch: Batch) -> Floats:
+        def transform(batch: TableRows) -> Floats:
             return fitted.transform(predictions_and_labels(source, batch)[0], by=batch.groups or None)
 
         def by_class(values: Floats) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from reshift.cli.options import Reading
-from reshift.cli.reading import Batch, PredictionsFile, with_classes_of_labels
+from reshift.cli.reading import PredictionsFile, TableRows, with_classes_of_labels
 from reshift.core.errors import InputError, warn
 from reshift.inputs.matching import NO_LABEL, positions_of
 from reshift.tables.user_files import TableFile, open_table
@@ -18,7 +18,7 @@ from reshift.tables.user_files import TableFile, open_table
 @contextmanager
 def open_samples(
     validation: Path, target: Path, reading: Reading, features: Sequence[str] = ()
-) -> Iterator[tuple[Batch, PredictionsFile, Batch]]:
+) -> Iterator[tuple[TableRows, PredictionsFile, TableRows]]:
     """The labelled validation rows, the open target and its rows. Both have the target's order of classes.
 
     The target alone has the groups, and need not have labels. Either may lack the weights.
@@ -60,7 +60,7 @@ def _feature_names(source: PredictionsFile, patterns: Sequence[str]) -> list[str
     return list(dict.fromkeys(names))
 
 
-def _labelled_rows(valid: Batch, order: list[int]) -> Batch:
+def _labelled_rows(valid: TableRows, order: list[int]) -> TableRows:
     assert valid.labels is not None
     known = np.flatnonzero(valid.labels != NO_LABEL)
     if left_out := valid.missing + len(valid) - len(known):

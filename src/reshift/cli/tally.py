@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from reshift.cli.reading import Batch
+from reshift.cli.reading import TableRows
 from reshift.core.arrays import Booleans, Floats, Integers
 from reshift.core.blocks import class_major
 from reshift.core.errors import InputError
@@ -37,7 +37,7 @@ class Tally:
         self._sampled_share = 1.0
         self.reliability = {moment: Reliability() for moment in MOMENTS}
 
-    def add(self, batch: Batch, after: Floats) -> None:
+    def add(self, batch: TableRows, after: Floats) -> None:
         self._missing += batch.missing
         if not len(batch):
             return

@@ -14,7 +14,7 @@ from reshift.cli.correcting import correct
 from reshift.cli.few_labels import add_few_labels_options, open_labelled, predictions_and_labels, save
 from reshift.cli.options import Once, Reading, add_command, add_output_options
 from reshift.cli.outputs import Outputs, check_destinations
-from reshift.cli.reading import Batch, PredictionsFile
+from reshift.cli.reading import PredictionsFile, TableRows
 from reshift.cli.summary import MAX_LINES, printable
 from reshift.core.arrays import Floats
 from reshift.core.errors import InputError, RowError
@@ -77,7 +77,7 @@ def run_tracking(options: Namespace) -> None:
             write(history.plot(), outputs.plot)
         done = 0
 
-        def next_rows(batch: Batch) -> Floats:
+        def next_rows(batch: TableRows) -> Floats:
             nonlocal done
             done += len(batch)
             return history.probs[done - len(batch) : done]
@@ -96,7 +96,7 @@ def _check_report(options: Namespace) -> None:
     check_destinations([options.report], filter(None, others))
 
 
-def _tracked(source: PredictionsFile, rows: Batch, options: Namespace, compared: Mapping[str, str]) -> History:
+def _tracked(source: PredictionsFile, rows: TableRows, options: Namespace, compared: Mapping[str, str]) -> History:
     table = rows.found.table
     columns = {"period": options.period.split(","), "delay": [options.delay], "compare": list(compared.values())}
     delay = rows.features.get(options.delay)

@@ -10,7 +10,7 @@ from reshift.core.errors import InputError
 
 
 @dataclass(frozen=True)
-class Dialect:
+class SqlDialect:
     # As sqlglot calls it.
     key: str
     # How the table's own columns reach the result without the working ones: by leaving those out of a *,
@@ -67,12 +67,12 @@ def _checked(text: str) -> str:
 DIALECTS = {
     each.key: each
     for each in (
-        Dialect("bigquery", "except"),
-        Dialect("databricks", "packed", "STRUCT({}.*)", "{}.*", substitutes=True),
-        Dialect("duckdb", "except"),
-        Dialect("postgres", "packed", "{}", "({}).*", fence="OFFSET 0"),
-        Dialect("snowflake", "except"),
-        Dialect("spark", "packed", "STRUCT({}.*)", "{}.*", substitutes=True),
-        Dialect("sqlite", "joined", fence="LIMIT -1 OFFSET 0", greatest="MAX"),
+        SqlDialect("bigquery", "except"),
+        SqlDialect("databricks", "packed", "STRUCT({}.*)", "{}.*", substitutes=True),
+        SqlDialect("duckdb", "except"),
+        SqlDialect("postgres", "packed", "{}", "({}).*", fence="OFFSET 0"),
+        SqlDialect("snowflake", "except"),
+        SqlDialect("spark", "packed", "STRUCT({}.*)", "{}.*", substitutes=True),
+        SqlDialect("sqlite", "joined", fence="LIMIT -1 OFFSET 0", greatest="MAX"),
     )
 }

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from reshift.core.errors import InputError
-from reshift.storage.sql.dialects import Dialect
+from reshift.storage.sql.dialects import SqlDialect
 
 # The names of the query's own parts begin so, to keep clear of the user's.
 PREFIX = "_reshift_"
@@ -21,7 +21,7 @@ def number(value: float) -> str:
 
 
 class Query:
-    def __init__(self, dialect: Dialect, table: Sequence[str]) -> None:
+    def __init__(self, dialect: SqlDialect, table: Sequence[str]) -> None:
         self.dialect = dialect
         self._table = f"{'.'.join(map(dialect.name, table))} AS {TABLE}"
         self._parts: list[str] = []
