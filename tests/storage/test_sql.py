@@ -105,3 +105,13 @@ def test_sqlite_takes_views_text_cells_and_a_collation():
 def test_the_rest_is_refused_with_its_cause(each, cause):
     with pytest.raises(InputError, match=cause):
         each.sql("duckdb")
+
+
+@pytest.mark.parametrize("each", [wide(3, 500), CASES["log"], CASES["both steps, logits, keep"]])
+def test_sqlite_joins_by_an_index(each):
+    with closing(sqlite3.connect(":memory:")) as database:
+        database.execute(f"CREATE TABLE predictions ({', '.join(each.table.column_names)})")
+        joins = [row[3] for row in database.execute(f"EXPLAIN QUERY PLAN {each.sql('sqlite')}") if "JOIN" in row[3]]
+    # A few groups may be scanned.
+    large = joins if len(each.correction.groups.get("g", ())) > 100 else joins[-1:]
+    assert large and all("INDEX" in line for line in large)

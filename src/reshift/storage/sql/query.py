@@ -28,6 +28,12 @@ class Query:
         self._last = ""
         self._working: list[str] = []
         self._inputs: dict[str, str] = {}
+        # SQLite expects fewer rows from each stage than from the last, until it joins without an index, in quadratic
+        # time. So each stage is crossed with one row, which it takes for many since it cannot see the limit.
+        self._ballast: list[str] = []
+        if dialect.key == "sqlite":
+            self._parts.append(f"{PREFIX}one AS (SELECT 1 FROM {self._table} LIMIT (SELECT 1))")
+            self._ballast = [f"CROSS JOIN {PREFIX}one"]
 
     def column(self, name: str) -> str:
         """One of the table's, for `start`. Without the table's alias, SQLite would take a wrong name for text."""
@@ -46,7 +52,7 @@ class Query:
     def stage(self, label: str, formulas: Iterable[str], joins: Sequence[str] = ()) -> list[str]:
         """Add a column for each formula, and return their names."""
         named = self._named(label, formulas)
-        self._last = self._add([f"{self._last}.*", *_items(named)], "\n  ".join([self._last, *joins]))
+        self._last = self._add([f"{self._last}.*", *_items(named)], "\n  ".join([self._last, *self._ballast, *joins]))
         return list(named)
 
     def constants(self, columns: Mapping[str, str], rows: Sequence[Sequence[str]]) -> str:
