@@ -24,18 +24,13 @@ def _moved(findings: Results) -> pd.DataFrame:
 
 def _authors_rows(findings: Results) -> str:
     return (
-        f"{heiser2019.sizes(findings)} Their code differs from the thesis's description in five ways, each read in "
-        f"the code and counted in the rows:\n\n{markdown(pd.DataFrame(heiser2019.differences(findings)))}"
+        f"{heiser2019.sizes(findings)} The 2019 code differs from the thesis's description in five ways, each read in "
+        f"it and counted in the rows:\n\n{markdown(pd.DataFrame(heiser2019.differences(findings)))}"
     )
 
 
 def _leaderboard(findings: Results) -> pd.DataFrame:
     return leaderboard.ranking(findings)[["Loss", "Method", "Mean", "Median", "Harmed", "Mean rank", "Tied with next"]]
-
-
-def _retinopathy(findings: Results) -> pd.DataFrame:
-    summary = findings.table("label_shift/summary").query("dataset == 'retinopathy'")
-    return pd.DataFrame(sentences.label_shift(summary.assign(failed=0)))
 
 
 def _robustness(findings: Results) -> pd.DataFrame:
@@ -62,6 +57,5 @@ BLOCKS: dict[str, Callable[[Results], pd.DataFrame | str]] = {
     "leaderboard": _leaderboard,
     "slides_claims": label_shift.statements,
     "slides_parts": label_shift.by_dataset,
-    "retinopathy": _retinopathy,
     "robustness": _robustness,
 }

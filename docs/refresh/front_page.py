@@ -21,13 +21,13 @@ def thesis(findings: Results) -> str:
 Heiser's 2018 thesis corrects a classifier's probabilities after the data change, given only the new **class
 shares** (how common each class now is). Its method, **BGA**, moves the probabilities as little as it can until they
 average to those shares. **PPA**, the textbook correction, multiplies them by new share over old share. We repeat
-its experiment on {headlines.datasets(findings)} real datasets. A **case** is one model on one artificially changed
-test set, and a **gain** is how far the probabilities' squared error falls.
+its experiment on {headlines.datasets(findings)} real datasets, though not on its own OpenML runs. A **case** is one
+model on one artificially changed test set, and a **gain** is how far the probabilities' squared error falls.
 
 {markdown(headlines.main_findings(findings))}
 
 “Inconclusive” means that the data allow both answers. A **reading** is one way to settle what the thesis leaves open.
-The last column puts the same tests to the results that the author published a year later.
+The last column puts the same tests to the results that the author published a year later, with a variant of PPA.
 {headlines.on_sound_rows(findings)}"""
 
 

@@ -31,10 +31,11 @@ def findings(right, right_at_the_rich_end):
 def test_the_thesis_sentences_follow_the_data():
     right, wrong = findings(True, True), findings(False, True)
     main, lead, rest = brief.what_held(right)
-    assert "holds: given" in main and "BGA improves 67% of cases" in main and "19 hold, 0 do not" in rest
-    assert lead.count("holds (they cut the squared error by") == 2
+    assert main.startswith("The main claim holds") and "in 67% of cases" in main and "reverse" not in rest
+    assert "by 50% against 10% if more than the shares changed, and by 20% against 10% if only" in lead
     main, lead, rest = brief.what_held(wrong)
-    assert "does not hold: given" in main and lead.count("does not hold") == 2 and "19 do not hold" in rest
+    assert main.startswith("The main claim does not hold") and "by 10% against 30% if only" in lead
+    assert "19 do not hold" in rest and rest.endswith("other choices than ours can reverse 19.")
     assert "the true shares, BGA-Brier (mean 40%, median 50%, harms none) " in next(brief.advice(right))
     for tied, verb in ((True, "ties with"), (False, "leads")):
         (said,) = under_artificial_shifts(right.table("thesis/leaderboard").assign(tied_with_next=tied))

@@ -64,7 +64,7 @@ def test_the_tables_and_figures_hold_every_entrant():
         "times": times_for_a_set(pd.DataFrame({"adjuster": "my_f(a=1%)", "points": [10, 30], "seconds": [0.05, 0.01]})),
     }
     findings = SimpleNamespace(table=stored.get)
-    assert r"my\_f(a=1\%) & 1 &  & 1.0 & 20.0\% & 20.0\% & 0.0\% & 20.0\% & 20.0\% to 20.0\% & 0 & 1.50 \\" in typeset(
+    assert r"my\_f(a=1\%) & 1 & 20.0\% & 20.0\% & 0.0\% & 1.0 &  & 20.0\% & 20.0\% to 20.0\% & 0 & 1.50 \\" in typeset(
         "leaderboard", findings
     )
     assert r"my\_f(a=1\%) & PPA & 20.0\% & 20.0\% to 20.0\% & 9 & 0 & yes" in typeset("comparisons", findings)

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from reshift.report import heiser2019
-from reshift.report.effects import effect
+from reshift.report.effects import effect, reversal
 from reshift.report.findings import Results
 from reshift.report.formatting import percent, series
 from reshift.report.sentences import tally
@@ -20,7 +20,7 @@ MAIN_FINDINGS = {
     "C-brier": "If only the shares changed, and are known exactly, BGA beats PPA",
     "E2-brier": "If only the shares changed, and are given 8 points off, BGA often does harm",
 }
-SAID = {HOLDS: "holds", FAILS: "does not hold", INCONCLUSIVE: "is not settled", NOT_TESTED: "is not tested"}
+SAID = {HOLDS: "holds", FAILS: "does not hold", INCONCLUSIVE: "is inconclusive", NOT_TESTED: "is not tested"}
 
 
 def _parts(findings: Results) -> dict[str, dict[str, Any]]:
@@ -75,23 +75,26 @@ def answer(findings: Results) -> Iterator[str]:
     """In three sentences: the abstract's claim, BGA against PPA, and the rest."""
     parts = _parts(findings)
     main = parts["I-brier"]
-    evidence = f": given the new class shares, 4 percentage points off, {_effect(main)}"
-    if findings.shows("heiser2019"):
-        theirs = heiser2019.claims_on(findings, "all")["I-brier"]
-        evidence += f" ({percent(theirs['estimate'], 0)} in the author's own results)"
-    yield (
-        "The thesis's main claim, that its method BGA improves a classifier's probabilities after the data change, "
-        f"{SAID[main['verdict']]}{'' if main['verdict'] == NOT_TESTED else evidence}."
-    )
-    yield (
-        f"That BGA beats PPA, the textbook correction, by far if more than the shares changed {_lead(parts['F2'])}; "
-        f"that it beats PPA if only the shares changed {_lead(parts['C-brier'])}."
-    )
-    yield f"We test the whole thesis in parts: {tally(findings.thesis_verdicts)}"
-
-
-def _lead(claim: dict[str, Any]) -> str:
-    if claim["verdict"] == NOT_TESTED:
-        return SAID[NOT_TESTED]
-    bga, ppa = (percent(claim["baseline"] + lead, 0) for lead in (claim["estimate"], 0))
-    return f"{SAID[claim['verdict']]} (they cut the squared error by {bga} and {ppa})"
+    if main["verdict"] == NOT_TESTED:
+        yield "The main claim, that the thesis's method BGA helps in most cases, is not tested by this run."
+    else:
+        theirs = ""
+        if findings.shows("heiser2019"):
+            share = heiser2019.claims_on(findings, "all")["I-brier"]["estimate"]
+            theirs = f" ({percent(share, 0)} in the author's own results)"
+        yield (
+            f"The main claim {SAID[main['verdict']]}: after the data change, the thesis's method BGA improves a "
+            f"classifier's probabilities in {percent(main['estimate'], 0)} of cases{theirs}, "
+            "given new class shares that are 4 percentage points off."
+        )
+    situations = {"F2": "if more than the shares changed", "C-brier": "if only they did and are known exactly"}
+    leads = [
+        f"by {percent(claim['baseline'] + claim['estimate'], 0)} against {percent(claim['baseline'], 0)} {situation}"
+        for name, situation in situations.items()
+        if (claim := parts[name])["verdict"] != NOT_TESTED
+    ]
+    if leads:
+        yield f"Beside PPA, the textbook correction, BGA cuts the squared error {', and '.join(leads)}."
+    fragile = sum(bool(reversal(claim)) for claim in parts.values())
+    caveat = f"; other choices than ours can reverse {fragile}" if fragile else ""
+    yield f"We test the whole thesis in parts: {tally(findings.thesis_verdicts).removesuffix('.')}{caveat}."

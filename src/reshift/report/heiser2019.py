@@ -58,5 +58,6 @@ def differences(findings: Results) -> Iterator[str]:
     )
     yield (
         "PPA divides by the mean prediction on the shifted rows, as our PPA-mean does. Where the old shares would "
-        f"move the predictions the other way, {count('ppa_from_mean')} two-class points follow the mean."
+        f"move the predictions the other way, {count('ppa_from_mean')} two-class points follow the mean. "
+        f"It ties with BGA-log in {share('tied')} of all rows, which counts against part H1."
     )

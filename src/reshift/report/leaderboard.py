@@ -23,8 +23,8 @@ def ranking(findings: Results, shifts: str = ALL, errors: bool = False) -> pd.Da
         {"Loss": LOSS_NAMES[row["loss"]]}
         | ({"Error": row["error"]} if errors else {})
         | {"Method": label_of(row["adjuster"]), "Rank": str(row["rank"])}
-        | {"Tied with next": "yes" if row["tied_with_next"] else "", "Mean rank": number(row["mean_rank"], 1)}
         | {name.capitalize(): percent(row[name]) for name in ("mean", "median", "harmed")}
+        | {"Mean rank": number(row["mean_rank"], 1), "Tied with next": "yes" if row["tied_with_next"] else ""}
         | {"Lead over PPA": percent(row["lead_over_ppa"]), "95% interval": span(row, percent)}
         | ({"Lead over PPA": "", "95% interval": ""} if row["adjuster"] == "ppa" else {})
         | ({"Failed": whole(row["failed"])} if ranked["failed"].any() else {})

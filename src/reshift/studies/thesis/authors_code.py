@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from reshift.core.arrays import Booleans, Floats
+from reshift.core.evaluate.losses import HARM, reduction
 from reshift.studies.thesis.authors_rows import SOUND_BRIER, with_classes
 
 # The shares are printed with eight digits.
@@ -26,6 +27,7 @@ def count_signs(rows: pd.DataFrame) -> pd.DataFrame:
         "dropped_by_label": _dropped_by_label(two[two["shifts"] == "covariate"]),
         "unshifted": np.abs(_first(concept, "new_shares") - _first(concept, "old_shares")) < PRINTED,
         "ppa_from_mean": _ppa_from_mean(rows[rows["classes"] == 2]),
+        "tied": np.abs(reduction(rows["log_loss_ppa-mean"], rows["log_loss_bga-log"])) < -HARM,
     }
     counted = [(name, int(np.sum(seen)), len(seen)) for name, seen in signs.items()]
     return pd.DataFrame(counted, columns=["sign", "seen", "of"])
