@@ -26,6 +26,9 @@ RULED_OUT = "-1e300"
 # Below the first, EXP loses precision. Below the second it is 0.
 LEAST_EXPONENT, ZERO_EXPONENT = -708, -745.13
 
+# With groups, the column that says whether a row's were seen; and a step's numbers for the row.
+_Fitted = tuple[str | None, list[str]]
+
 
 @dataclass(frozen=True)
 class Source:
@@ -44,9 +47,16 @@ def select(correction: Correction, dialect: str, source: Source) -> str:
     _check(correction)
     query = Query(look_up(DIALECTS, dialect, "SQL dialect"), source.table)
     writer = _Writer(query, source, correction.unknown)
+    # The joins come first. Spark's planner studies every formula beneath a join, for minutes if classes are many.
+    fitted = [
+        writer.scales(step) if isinstance(step, Rescaling) else writer.multipliers(step) for step in correction.steps
+    ]
     rows, unit = writer.read(correction.logits)
-    for step in correction.steps:
-        rows = writer.rescale(step, rows) if isinstance(step, Rescaling) else writer.project(step, rows)
+    for step, (is_seen, numbers) in zip(correction.steps, fitted, strict=True):
+        new = (
+            writer.rescale(step, rows, numbers) if isinstance(step, Rescaling) else writer.project(step, rows, numbers)
+        )
+        rows = writer.unless_kept(new, rows, is_seen)
     results = [f"{each} * {unit}" if unit else each for each in rows.probs]
     return query.finish({f"adjusted_{name}": each for name, each in zip(source.columns, results, strict=True) if name})
 
@@ -179,7 +189,16 @@ class _Writer:
         formula = "CASE WHEN {1} = 1 AND {0} > 0 THEN {0} WHEN {0} > 1e-320 THEN {0} / {1} ELSE 0 * {1} END"
         return stage("p", [formula.format(each, unit) for each in given]), unit
 
-    def rescale(self, step: Rescaling, rows: _Rows) -> _Rows:
+    def scales(self, step: Rescaling) -> _Fitted:
+        """Its numbers are a group's scale and biases."""
+        if step.grouping is None:
+            return None, []
+        found = self._look_up(
+            step.grouping, np.column_stack([np.asarray(step.group_scales), np.asarray(step.group_biases)])
+        )
+        return self._joined([found], found.numbers, list(map(_operand, [float(step.scale), *step.bias])))
+
+    def rescale(self, step: Rescaling, rows: _Rows, by_group: list[str]) -> _Rows:
         if step.floor is None and not rows.are_logits and np.ndim(step.scale):
             raise InputError("the calibration was fitted on logits, and takes logits only")
         if step.floor:
@@ -196,27 +215,26 @@ class _Writer:
                 self.query, [f"{each} + {_operand(b)}" for each, b in zip(terms, step.bias, strict=True)], True
             )
         scales, biases = list(map(_operand, np.broadcast_to(step.scale, len(logits)))), list(map(_operand, step.bias))
-        is_seen = None
-        if step.grouping is not None:
-            found = self._look_up(step.grouping, np.column_stack([step.group_scales, step.group_biases]))
-            is_seen, (scale, *biases) = self._joined([found], found.numbers, [scales[0], *biases])
-            scales = [scale] * len(logits)
+        if by_group:
+            scales, biases = by_group[:1] * len(logits), by_group[1:]
         scores = [f"{scale} * {each} + {bias}" for scale, each, bias in zip(scales, logits, biases, strict=True)]
-        return self._unless_kept(_Rows(self.query, scores, True), rows, is_seen)
+        return _Rows(self.query, scores, True)
 
-    def project(self, step: Projection, rows: _Rows) -> _Rows:
+    def multipliers(self, step: Projection) -> _Fitted:
         tables = list(zip(step.groupings, step.rule.tables, strict=True))
         lookups = [self._look_up(grouping, table) for grouping, table in tables if grouping.by is not None]
         terms = [list(map(_operand, table[0])) for grouping, table in tables if grouping.by is None]
         multipliers = [" + ".join(each) for each in zip(*terms, *(found.numbers for found in lookups), strict=True)]
-        is_seen = None
-        if lookups:
-            overall = list(map(_operand, step.require_overall())) if self.unknown == "overall" else []
-            is_seen, multipliers = self._joined(lookups, multipliers, overall)
+        if not lookups:
+            return None, multipliers
+        overall = list(map(_operand, step.require_overall())) if self.unknown == "overall" else []
+        return self._joined(lookups, multipliers, overall)
+
+    def project(self, step: Projection, rows: _Rows, multipliers: list[str]) -> _Rows:
         if geometry_of(step) == "log":
             scores = [f"{each} + {own}" for each, own in zip(rows.log_probs(), multipliers, strict=True)]
-            return self._unless_kept(_Rows(self.query, scores, True), rows, is_seen)
-        return self._unless_kept(self._moved(rows.probs, multipliers), rows, is_seen)
+            return _Rows(self.query, scores, True)
+        return self._moved(rows.probs, multipliers)
 
     def _moved(self, probs: Sequence[str], multipliers: Sequence[str]) -> _Rows:
         """Brier score with two classes. NULL arises where both are closed, as they are in an unseen group."""
@@ -237,7 +255,7 @@ class _Writer:
         is_seen, *numbers = self.query.stage("fitted", [is_seen, *numbers], [found.join for found in lookups])
         return is_seen, numbers
 
-    def _unless_kept(self, new: _Rows, old: _Rows, is_seen: str | None) -> _Rows:
+    def unless_kept(self, new: _Rows, old: _Rows, is_seen: str | None) -> _Rows:
         if is_seen is None or self.unknown != "keep":
             return new
         choices = [f"CASE WHEN {is_seen} THEN {a} ELSE {b} END" for a, b in zip(new.probs, old.probs, strict=True)]
