@@ -45,10 +45,10 @@ def advise(summaries: Summaries) -> list[Advice]:
 
 
 def main_advice(summaries: Summaries) -> list[Advice]:
-    """For a short table: only the fewest and the most labels, and the first supply of them."""
+    """For a short table: only the fewest and the most labels, and the two supplies in which all come late."""
     advice = advise(summaries)
     minor = [each for each in advice if each.knowledge == LABELS][1:-1]
-    minor += [each for each in advice if each.knowledge in SUPPLIES][1:]
+    minor += [each for each in advice if each.knowledge in SUPPLIES][2:]
     return [each for each in advice if each not in minor]
 
 
