@@ -36,7 +36,7 @@ MONTHS = [
 _MONTH_OF = {name[:length]: place + 1 for place, name in enumerate(MONTHS) for length in (3, 4, len(name))}
 # The forms of a date: Y is a year of four digits, N a shorter number, and M a month's name. Each reading lists the
 # places of the parts, from the year down. A time of day may follow.
-_READINGS = {
+_READINGS: dict[str, Sequence[tuple[int, ...]]] = {
     "MY": [(1, 0)],
     "NY": [(1, 0)],
     "NMY": [(2, 1, 0)],

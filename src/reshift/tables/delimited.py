@@ -147,10 +147,15 @@ def _parse(
     def judge_odd_row(row: Any) -> str:
         if is_empty(row.text):
             return "skip"
+        # A published table may end in notes. Its rows are looked up by name, so none can be lost unseen.
+        if layout.heading is not None and row.actual_columns < width:
+            notes.add(_as_line(row.text))
+            return "skip"
         odd.append(row)
         return "error"
 
     odd: list[Any] = []
+    notes: set[str] = set()
     if layout.quotes is None:
         _refuse_merged_rows(records, first, source, separator, width)
     content = _marking_quotes(records, separator) if records.marked is None else records.marked
@@ -169,7 +174,7 @@ def _parse(
         )
     except pa.ArrowInvalid as error:
         if odd:
-            text = LINE_END.sub(" ", odd[0].text).replace(QUOTED, "")
+            text = _as_line(odd[0].text)
             number = next((each for each, line in enumerate(records.lines(), first) if line == text), first)
             flags = "--separator, --header-row" + " or --quotes" * ('"' in text)
             raise InputError(
@@ -185,8 +190,12 @@ def _parse(
     if count == len(cells) and not records.long_cells:
         return cells, range(first, first + count), first + count
     lines = records.lines()
-    kept = [not is_empty(line) or line.count(separator) == width - 1 for line in lines]
+    kept = [line not in notes and (not is_empty(line) or line.count(separator) == width - 1) for line in lines]
     return cells, first + np.flatnonzero(kept), first + len(lines)
+
+
+def _as_line(text: str) -> str:
+    return LINE_END.sub(" ", text).replace(QUOTED, "")
 
 
 def _refuse_merged_rows(records: _Records, first: int, source: str, separator: str, width: int) -> None:

@@ -39,7 +39,7 @@ class Layout:
     header_row: int | None = None
     # "standard" if quotes enclose cells, "text" if they are characters like any other.
     quotes: str | None = None
-    # A name that the header is known to hold.
+    # The heading of the column by which rows will be looked up, if they will.
     heading: str | None = None
 
 
