@@ -7,24 +7,12 @@ import numpy as np
 from reshift.core.arrays import Floats, Integers, rows_by_code
 from reshift.core.blocks import spans
 from reshift.core.calibrate.posterior import Belief, corrected
-from reshift.core.calibrate.priors import GUESSES, Guess
 from reshift.core.calibrate.recalibrating import floor_for, group_beliefs, logits_of
 from reshift.core.seeds import random_stream
 
 DRAWS = 2_000
 # How a draw moves the shares is worked out on about this many rows, or on five for each class.
 SAMPLE_ROWS = 150
-# An interval must hold after a large shift too, so here such a shift is as likely as a small one, and may be larger.
-CAUTIOUS = (
-    *(
-        guess._replace(weight=guess.weight * guess.bias / GUESSES[0].bias)
-        for guess in GUESSES
-        if guess.trusts == "values"
-    ),
-    *(guess for guess in GUESSES if guess.trusts != "values"),
-    Guess("values", 1, 0.7, 2.4),
-    Guess("values", 0.5, 0.7, 4.8),
-)
 
 
 @dataclass(frozen=True)
@@ -48,7 +36,7 @@ def count_shares(
     """From n×k predictions, and labels that are −1 where they are not known. Each group has some weight."""
     columns = logits_of(values, floor_for(values, logits))
     members = [np.arange(len(labels))] if codes is None else rows_by_code(codes, int(codes.max()) + 1)
-    beliefs = group_beliefs(columns, labels, weights, members, CAUTIOUS)
+    beliefs = group_beliefs(columns, labels, weights, members, cautious=True)
     weights = np.ones(len(labels)) if weights is None else weights
     found = [
         _count(belief, columns.take(rows, 1), labels[rows], weights[rows], level)

@@ -48,6 +48,17 @@ GUESSES = (
     Guess("ratios", 0.003, 3, 0.6, spread=4),
     Guess("order", 0.003, 1.5, 2.4),
 )
+# An interval must hold after a large shift too, so here such a shift is as likely as a small one, and may be larger.
+CAUTIOUS = (
+    *(
+        guess._replace(weight=guess.weight * guess.bias / GUESSES[0].bias)
+        for guess in GUESSES
+        if guess.trusts == "values"
+    ),
+    *(guess for guess in GUESSES if guess.trusts != "values"),
+    Guess("values", 1, 0.7, 2.4),
+    Guess("values", 0.5, 0.7, 4.8),
+)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import numpy as np
 from reshift.core.arrays import Floats, Integers, rows_by_code, softmax
 from reshift.core.calibrate.calibrators import zero_floor
 from reshift.core.calibrate.posterior import Belief, Labelled, Misfit
-from reshift.core.calibrate.priors import GUESSES, Guess, Units
+from reshift.core.calibrate.priors import CAUTIOUS, GUESSES, Units
 from reshift.core.correct.groups import Grouping
 from reshift.core.correct.rescaling import Rescaling
 
@@ -20,7 +20,6 @@ LARGEST_FLOOR = 0.005
 # How far a group's biases may lie from the common ones. Its scale, in spreads of the logits, moves less.
 GROUP_SIZES = np.array([0.05, 0.15, 0.3, 0.6, 1.2, 2.4])
 SCALE_PER_BIAS = 0.5
-SIZE_CHANCES = softmax(-np.log(GROUP_SIZES))
 # The chance that a group's distance is unlike the others'.
 ODD_GROUP = 0.1
 
@@ -86,20 +85,24 @@ def group_beliefs(
     labels: Integers,
     weights: Floats | None,
     members: Sequence[Integers],
-    guesses: Sequence[Guess] = GUESSES,
+    *,
+    cautious: bool = False,
 ) -> Iterator[Belief]:
     """Each group starts from what the other groups' labels say, and may lie some way off it.
 
-    How far groups lie apart is learnt from how well each distance predicts their labels.
+    How far groups lie apart is learnt from how well each distance predicts their labels. Small distances are
+    the likelier, unless it is `cautious`.
     """
     units = Units.of(logits, weights)
-    prior = units.prior(guesses)
+    prior = units.prior(CAUTIOUS if cautious else GUESSES)
+    size_chances = softmax(np.zeros(len(GROUP_SIZES)) if cautious else -np.log(GROUP_SIZES))
     groups = [Labelled.among(logits, labels, weights, rows) for rows in members]
     if len(groups) == 1:
         yield prior.given(groups[0])
         return
-    point = prior.given(Labelled.joined(groups)).mean[None]
-    everyone = Labelled.joined(groups).near(point)
+    pooled = Labelled.joined(groups)
+    point = prior.given(pooled).mean[None]
+    everyone = pooled.near(point)
     moves = units.moves(SCALE_PER_BIAS * GROUP_SIZES, GROUP_SIZES)
 
     def belief_of(group: Labelled) -> Belief:
@@ -109,8 +112,8 @@ def group_beliefs(
 
     # Worked out twice, since holding every group's belief would take too much memory.
     evidence = sum(belief_of(group).log_weights for group in groups if len(group))
-    evidence += np.log(SIZE_CHANCES)
+    evidence += np.log(size_chances)
     for group in groups:
         belief = belief_of(group)
-        chances = (1 - ODD_GROUP) * softmax(evidence - belief.log_weights) + ODD_GROUP * SIZE_CHANCES
+        chances = (1 - ODD_GROUP) * softmax(evidence - belief.log_weights) + ODD_GROUP * size_chances
         yield replace(belief, log_weights=belief.log_weights + np.log(chances))
