@@ -97,7 +97,7 @@ def test_every_part_is_inconclusive_when_datasets_disagree_or_there_is_only_one(
 
 def test_a_part_without_its_points_is_not_tested_and_says_why():
     points = planted([True] * 3)
-    assert set(judged(points.iloc[:0])["verdict"]) == {"not tested"}
+    assert set(judged(points.iloc[:0], ppa="ppa-mean")["verdict"]) == {"not tested"}
     assert "too few sets of prior shift alone" in judged(points[points["shifts"] != "prior"]).loc["C-log", "test"]
     other_grid = points[points["error"] <= 0.02].replace({"error": {0.01: 0.05, 0.02: 0.1}})
     claims = judged(other_grid, [0, 0.05, 0.1])

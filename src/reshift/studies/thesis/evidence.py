@@ -128,9 +128,9 @@ class ClaimTotals:
     def _columns(self, loss: str, selection: Selection) -> dict[str, Floats]:
         if (loss, selection) not in self._selected:
             points = select(self._paired[loss], selection, self._analysis)
-            columns = {
-                name: points[name].to_numpy(float) for name in ("error", "third", *JUDGED_ADJUSTERS) if name in points
-            }
+            # A table with no points has no column for an adjuster that need not run.
+            numbers = points.reindex(columns=["error", "third", *JUDGED_ADJUSTERS])
+            columns = {str(name): column.to_numpy(float) for name, column in numbers.items()}
             codes, names = pd.factorize(points["dataset"])
             columns["dataset"] = pd.Index(self._datasets).get_indexer(list(names))[codes]
             self._selected[loss, selection] = columns
