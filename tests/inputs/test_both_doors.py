@@ -84,6 +84,7 @@ CASES = {
     "a unit under the heading": Case(ONE, "g,rate\nArea,%\na,0.8\nb,0.4", refusal="percentages or fractions"),
     "percentages in other rows": Case(ONE, "g,rate\na,0.8\nb,0.4\nc,12.5\nd,3", [0.8, 0.4], warning="other rows"),
     "a percent sign in a class": Case({"over_50%": SCORES}, "g,over_50%\na,0.3\nb,0.1", [0.3, 0.1]),
+    "a percent sign in some cells": Case(ONE, "g,rate\na,0.8\nb,0.4%", [0.8, 0.004], warning="with no % sign"),
     "percent signs": Case(ONE, "g,rate\na,30%\nb,0.5%", [0.3, 0.005]),
     "a rate among other numbers": Case(ONE, "g,low,rate,high\na,0.2,0.3,0.4\nb,0,0.1,0.2", [0.3, 0.1]),
     "a heading that says nothing": Case(ONE, "g,stay\na,0.3\nb,0.1", refusal="--prior-columns"),
@@ -216,3 +217,9 @@ def test_python_and_the_command_agree(case, tmp_path, monkeypatch, capsys):
         assert means.tolist() == pytest.approx(case.means, abs=1e-8)
     else:
         assert last.mean() == pytest.approx(case.means)
+
+
+def test_a_cost_whose_point_may_mark_thousands(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    assert main(arguments_of(costing("truth;good;bad\ngood;0;100\nbad;1.500;0"))) == 0
+    assert "row 3, column 'good': '1.500' is read as 1.5" in capsys.readouterr().err

@@ -13,7 +13,7 @@ from reshift.core.names import listed, plain, without_prefix
 from reshift.inputs.classes import Classes
 from reshift.inputs.frames import distinct, is_named
 from reshift.inputs.matching import find_classes
-from reshift.inputs.shares import parse_number
+from reshift.inputs.shares import may_be_thousands, parse_number
 from reshift.inputs.sheets import Sheet
 from reshift.inputs.words import DECISION, TRUTH, meaning, names_a_share, names_no_class, words
 
@@ -242,5 +242,10 @@ def _order(truths: list[Any], classes: Classes, what: str) -> list[int]:
 
 
 def _numbers(sheet: Sheet, heading: Any) -> list[float]:
-    cells = enumerate(sheet.columns[heading])
-    return [parse_number(cell, f"{sheet.place(row)}, column {heading!r}") for row, cell in cells]
+    numbers = []
+    for row, cell in enumerate(sheet.columns[heading]):
+        place = f"{sheet.place(row)}, column {heading!r}"
+        numbers.append(parse_number(cell, place))
+        if isinstance(cell, str) and may_be_thousands(cell):
+            warn(f"{place}: {cell!r} is read as {numbers[-1]:g}; if its point marks thousands, leave the point out")
+    return numbers

@@ -178,6 +178,8 @@ class _Cells:
         if any(map(_speaks_for_itself, cells)):
             if hints_at_unit(name) and any(map(_lacks_unit, cells)):
                 raise InputError(f"{source}: the unit of {heading!r} is not in each of its cells; {STATE_THE_UNIT}")
+            if any("%" in str(cell) for cell in cells) and any(_lacks_unit(cell) and cell != "0" for cell in cells):
+                warn(f"{source}: the cells of {heading!r} with no % sign are read as fractions; {STATE_THE_UNIT}")
             return None, ""
         numbers = self._numbers(heading)
         if whole := whole_in(name):

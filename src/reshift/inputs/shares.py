@@ -18,7 +18,7 @@ from reshift.inputs.words import names_a_share
 NUMBER = r"[+-]?(?:\d+(?:[.,]\d+|\.)?|\.\d+)(?:[eE][+-]?\d+)?(?: ?%)?"
 SHARE = rf"{NUMBER}(?: ?\.\. ?{NUMBER})?|\?"
 _IS_NUMBER = re.compile(NUMBER).fullmatch
-_MAY_BE_THOUSANDS = re.compile(r"[1-9]\d{0,2}([.,])\d{3}").fullmatch
+may_be_thousands = re.compile(r"[1-9]\d{0,2}([.,])\d{3}").fullmatch
 
 
 @dataclass(frozen=True)
@@ -157,7 +157,7 @@ def _ends(stated: Any, what: str) -> Sequence[float]:
 
 def refuse_thousands_points(cells: Any, what: str) -> None:
     for cell in cells:
-        if isinstance(cell, str) and _MAY_BE_THOUSANDS(cell.strip()):
+        if isinstance(cell, str) and may_be_thousands(cell.strip()):
             raise InputError(
                 f"{what}: the {'comma' if ',' in cell else 'point'} in {cell!r} may mark decimals or thousands; "
                 "write it without one, or for shares pass --prior-unit count"
