@@ -10,7 +10,6 @@ from pathlib import Path
 from benchmarks import baseline, commands, groups, many_classes, races, tracking
 from benchmarks.growth import growth_rows
 from benchmarks.timing import Options, Result
-from reshift.figures.theme import BLUE, RED, WIDE, new_figure, plain_log_ticks, write
 
 RACES = {
     "scores": races.scores_stage,
@@ -48,41 +47,18 @@ def _duration(seconds: float) -> str:
     return f"{seconds:.3g} s" if seconds >= 1 else f"{1000 * seconds:.3g} ms"
 
 
+def _ratio(ratio: float) -> str:
+    return f"{_times(ratio)} {'faster' if ratio >= 1 else 'the time'}"
+
+
 def _row(result: Result) -> list[str]:
-    measured = f"{_times(result.ratio)} {'faster' if result.ratio >= 1 else 'the time'}"
-    target = verdict = ""
-    if result.target is not None:
-        target = f"within {1 / result.target:g}×" if result.target < 1 else f"{result.target:,}×"
-        verdict = "met" if result.ratio >= result.target else "**missed**"
-    return [result.work, result.against, _duration(result.ours), _duration(result.theirs), measured, target, verdict]
+    return [result.work, result.against, _duration(result.ours), _duration(result.theirs), _ratio(result.ratio)]
 
 
-def plot(results: list[Result], path: Path) -> None:
-    figure, axes = new_figure(WIDE, 0.9 + 0.36 * len(results))
-    places = range(len(results))
-    axes.hlines(places, 1, [each.ratio for each in results], color=BLUE, linewidth=1)
-    axes.plot([each.ratio for each in results], places, "o", color=BLUE, label="measured")
-    axes.plot(
-        [each.target or float("nan") for each in results],
-        places,
-        "|",
-        color=RED,
-        markersize=12,
-        markeredgewidth=1.8,
-        label="target",
-    )
-    axes.axvline(1, color="black", linewidth=0.7)
-    labels = [f"{each.work.replace('`', '')}\nagainst {each.against}" for each in results]
-    axes.set(
-        xscale="log",
-        yticks=places,
-        yticklabels=labels,
-        ylim=(len(results) - 0.5, -0.5),
-        xlabel="Their time over ours (further right is faster)",
-    )
-    plain_log_ticks(axes.xaxis)
-    axes.legend(loc="lower right")
-    write(figure, path)
+def _progress(result: Result) -> str:
+    is_missed = result.target is not None and result.ratio < result.target
+    miss = f" (misses its target, {_ratio(result.target)})" if is_missed else ""
+    return f"  {result.work}: {_ratio(result.ratio)}{miss}"
 
 
 def main() -> None:
@@ -93,7 +69,6 @@ def main() -> None:
         "--results", type=Path, help="a finished study to sample; by default `shifts` is brought up to date"
     )
     parser.add_argument("--baseline", type=Path, metavar="PYTHON", help="one that has reshift's first release")
-    parser.add_argument("--plot", type=Path, metavar="FILE")
     options = parser.parse_args()
     if options.results is None and {"scores", "safe"} & set(options.only):
         subprocess.run([sys.executable, "-m", "reshift", "run", "shifts"], check=True)
@@ -103,13 +78,11 @@ def main() -> None:
     for name in (name for name in RACES if name in options.only):
         print(f"measuring: {name}", file=sys.stderr)
         for result in RACES[name](Options(options.results or Path("results"), options.baseline)):
-            print(f"  {result.work}: {_row(result)[4]}", file=sys.stderr)
+            print(_progress(result), file=sys.stderr)
             results.append(result)
-    print_table([["work", "against", "ours", "theirs", "ratio", "target", ""], *map(_row, results)])
+    print_table([["work", "against", "ours", "theirs", "ratio"], *map(_row, results)])
     if "growth" in options.only:
         print_table(growth_rows())
-    if options.plot:
-        plot(results, options.plot)
 
 
 main()
