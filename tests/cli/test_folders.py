@@ -112,3 +112,21 @@ def test_a_folder_that_grows_is_refused():
         save("zip=007/day=2/a.parquet", {"a": [0.5], "b": [0.5]})
         with pytest.raises(InputError, match="in changed while it was being read"):
             list(file.pieces())
+
+
+def test_a_partition_may_start_with_an_underscore(command):
+    Path("in").rename("other")
+    for place in ("_day=1/part-0", "_day=1/_temporary/part-0", "_day=2/part-0"):
+        save(place, {"a": [0.2, 0.6], "b": [0.8, 0.4]})
+    Path("days.csv").write_text("_day,a,b\n1,0.3,0.7\n2,0.6,0.4\n")
+    command("adjust in --by _day --prior days.csv -o out")
+    assert list(map(str, layout("out"))) == ["_day=1", "_day=1/part-0", "_day=2", "_day=2/part-0"]
+    assert np.mean(pq.ParquetFile("out/_day=2/part-0").read()["a"]) == pytest.approx(0.6)
+
+
+def test_a_partition_that_was_set_aside_and_a_buckets_markers_are_skipped(command):
+    before = layout("in")
+    save("_zip=old/part-0", {"a": [0.2], "b": [0.8]})
+    Path("in/zip=007_$folder$").touch()
+    command(f"{FIT} -o out")
+    assert layout("out") == before

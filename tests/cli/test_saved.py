@@ -87,3 +87,34 @@ def test_a_floor_does_not_hide_an_infinite_loss(command):
     Path("in.csv").write_text("score,y\n0.05,1\n0.9,0\n0.9,0\n")
     command("adjust in.csv --column score --label y --prior 0.3 --method tolerant-bga-brier -o out.csv")
     assert "true class is now ruled out: 1." in command.said and "'tolerant-bga-log'" in command.said
+
+
+@pytest.mark.parametrize("by", ["g", "g,site"])
+def test_a_blank_group_is_refused_with_the_way_forward(command, by):
+    groups = ROWS[by.split(",")]
+    reshift.Recalibrator().fit(SCORES, ROWS["y"], by=groups).save("m.json", column="score")
+    Path("later.csv").write_text("score,g,site\n0.5,n,1\n0.5, ,1\n")
+    said = command("apply m.json later.csv", fails=True)
+    assert "row 3, column" in said and "'g'" in said and "the group is missing" in said and "--unknown" in said
+
+
+def test_a_calibrators_blank_group_passes_a_fit_as_in_python(command):
+    calibrator = reshift.Recalibrator().fit(SCORES, ROWS["y"], by=ROWS["site"])
+    calibrator.save("c.json", column="score")
+    rows = ROWS.assign(site=ROWS["site"].where(SCORES > 0.2))
+    rows.to_csv("in.csv", index=False)
+    command("adjust in.csv --prior 0.3 --loss log --calibrator c.json --unknown overall -o out.csv")
+    fitted = reshift.Adjuster(0.3, loss="log", calibrator=calibrator, unknown="overall")
+    assert pd.read_csv("out.csv")["score"].tolist() == pytest.approx(fitted.fit_transform(SCORES, by=rows["site"]))
+
+
+@pytest.mark.parametrize("zone", [None, "UTC", "Asia/Kolkata", "America/Lima"])
+@pytest.mark.parametrize("suffix", ["parquet", "jsonl"])
+def test_times_fitted_in_python_are_found_in_a_file(command, zone, suffix):
+    rows = pd.DataFrame({"score": [0.5, 0.5], "at": pd.date_range("2024-01-01", periods=2, freq="h", tz=zone)})
+    fitted = reshift.Adjuster(pd.Series([0.2, 0.7], rows["at"]), loss="log").fit(rows["score"], by=rows["at"])
+    fitted.save("m.json", column="score")
+    rows.to_parquet("in.parquet")
+    rows.assign(at=[each.isoformat() for each in rows["at"]]).to_json("in.jsonl", orient="records", lines=True)
+    command(f"apply m.json in.{suffix} -o out.csv")
+    assert pd.read_csv("out.csv")["score"].tolist() == pytest.approx([0.2, 0.7])

@@ -28,6 +28,7 @@ THREE += [[1e308] * 3, [NAN, 0.5, 0.5], [INF, -INF, 1], [0, 0, 0], [0.2, 0.3, 0.
 TWO = [[0.3, 0.7], [1, 0], [0, 1], [0.495, 0.5], [5e-324, 1], [2, 98], [None, None], [0.1, 0.1]]
 ONE = [[each] for each in (0.3, 0, 1, 5e-324, 1e-300, 1 - 1e-16, 1.00005, -1e-5, None, 1.5, NAN, 40)]
 LOGITS = [[1, -2, 0.5], [0, 2000, 3000], [-1e90, 1e90, 0], [5e-324, 0, -800], [0, -690, -20], [None, 1, 2], [INF, 0, 0]]
+LOGITS += [[-INF, -0.1, -3], [-INF] * 3, [-INF, None, 0], [-INF, NAN, 0]]
 
 
 @dataclass
@@ -116,6 +117,7 @@ def cases():
         "log, one column": case([projection("log", [0, 690])], ONE),
         "log, logits": case([projection("log", [0, 691, 900])], LOGITS, logits=True),
         "log, one logit": case([projection("log", [0, -1])], [[0.5], [-900], [900], [None]], logits=True),
+        "one logit, flattened": case([Rescaling(0.001, bias[:2], None)], [[-INF], [INF], [1]], logits=True),
         "brier": case([projection("brier", [-0.4, 0.5])], TWO),
         "brier, one column": case([projection("brier", [0.4, -0.5])], ONE),
         "brier, closed": case([projection("brier", [CLOSED, 0])], TWO),
@@ -134,6 +136,7 @@ def cases():
         "codes": by_groups([7, 0, "a", "St"], g=["007", " 7.00", "7.", "70", "00", "", " ", ".0", "0a", "St.", "a.0"]),
         "letter case": by_groups(["North", "Évora", " x "], g=["north", " NORTH ", "Évora", "ÉVORA", "x", "nort"]),
         "look-alikes": by_groups(["a", "A", "01", "1", "I", "İ", ""], g=["a", "A", " a", "01", "1", "001", "İ", ""]),
+        "midnights": by_groups(["2024-01-01 00:00:00", "2024-02-01"], g=["2024-01-01", "2024-02-01 00:00:00.000", "1"]),
         "truth": by_groups([False, True], g=[True, False, None]),
         "crossed": by_groups(["TX × 3", "Å × 03", "a × b × 1"], s=["tx ", "Å", "TX", None, "a × b"], m=[3, 3, 4, 3, 1]),
     }

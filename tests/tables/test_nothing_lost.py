@@ -8,6 +8,7 @@ import io
 import json
 from pathlib import Path
 
+import duckdb
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -278,3 +279,35 @@ def test_wide_parquet_comes_back_the_same_by_way_of_disk(corrected, columns):
         patch.setattr("reshift.tables.parquet.LARGE_GROUP_BYTES", 0)
         aside = pq.read_table(io.BytesIO(corrected(content, ".parquet")))
     assert aside.schema == at_once.schema and aside.to_pylist() == at_once.to_pylist()
+
+
+UUIDS = pa.array([bytes(16)] * 3, pa.uuid())
+RARE = {
+    "list of uuids": pa.ListArray.from_arrays([0, 1, 2, 3], UUIDS),
+    "record of json": pa.StructArray.from_arrays([pa.array(["{}"] * 3, pa.json_())], ["j"]),
+    "tensor": pa.FixedShapeTensorArray.from_numpy_ndarray(np.ones((3, 2, 1))),
+    "view": pa.array(["a", None, "c"], pa.string_view()),
+}
+
+
+@pytest.mark.parametrize("name", RARE)
+def test_a_rare_type_passes_a_fit_with_a_gap_and_an_empty_file(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    table = pa.table({"x": RARE[name], "a": [0.2, None, 0.6], "b": [0.8, None, 0.4]})
+    Path("in").mkdir()
+    pq.write_table(table, "in/full")
+    pq.write_table(table.slice(0, 0), "in/empty")
+    for output in ("out", "out.csv", "out.jsonl"):
+        assert main(["adjust", "in", "--prior", "a=0.5,b=0.5", "-o", output]) == 0
+    assert pq.read_table("out/full")["x"].equals(pq.read_table("in/full")["x"])
+
+
+@pytest.mark.parametrize(
+    ("value", "kind"),
+    [("INTERVAL 3 MONTH", "Interval"), ("TIMETZ '10:00:00+02'", "Time"), ("TIME '10:00:00'", None), ("uuid()", None)],
+)
+def test_a_type_that_cannot_be_written_back_is_named(corrected, tmp_path, capsys, value, kind):
+    duckdb.sql(f'SELECT {value} AS "x (y)", 0.5::DOUBLE AS a, 0.5::DOUBLE AS b').write_parquet(str(tmp_path / "in"))
+    corrected((tmp_path / "in").read_bytes(), ".parquet")
+    said = capsys.readouterr().err
+    assert f"'x (y)' ({kind})" in said if kind else "warning" not in said

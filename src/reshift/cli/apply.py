@@ -60,7 +60,6 @@ def apply(options: Namespace) -> None:
         correction = replace(correction, logits=options.logits)
     columns = _group_columns(options, list(fitted.groups_))
     reading = reading_for(correction, Reading.of(options, tuple(columns.values())))
-    reading = replace(reading, blank_groups=correction.unknown != "error")
     advice, unseen = advice_of(correction), 0
     with open_table(options.table, reading.layout, once=True) as file:
         source, order = _source(file, reading, correction)

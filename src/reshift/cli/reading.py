@@ -239,9 +239,9 @@ def _groups(table: Table, columns: list[int], blank_allowed: bool) -> pa.Diction
     parts = [table.encoded(column, blank_allowed=blank_allowed) for column in columns]
     if len(parts) == 1:
         return parts[0]
-    return pc.binary_join_element_wise(
-        *(part.dictionary_decode() for part in parts), CROSSED_VALUES
-    ).dictionary_encode()
+    # One blank part leaves the whole group blank.
+    texts = [pc.if_else(pc.equal(text, ""), None, text) for text in (part.dictionary_decode() for part in parts)]
+    return pc.binary_join_element_wise(*texts, CROSSED_VALUES).fill_null("").dictionary_encode()
 
 
 def _with_progress(pieces: Iterator[Table]) -> Iterator[Table]:

@@ -27,7 +27,7 @@ def class_names(correction: Correction) -> list[str]:
 
 def reading_for(correction: Correction, reading: Reading) -> Reading:
     """With the saved column, unless the user has named another."""
-    reading = replace(reading, logits=correction.logits, classes_are_saved=True)
+    reading = replace(reading, logits=correction.logits, classes_are_saved=True, blank_groups=True)
     if not correction.column or reading.columns or reading.column not in (None, correction.column):
         return reading
     positive = reading.positive or (class_names(correction)[1] if correction.classes else None)

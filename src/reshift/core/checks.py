@@ -12,6 +12,8 @@ MAX_CLASSES = 5_000
 MAX_CELLS = 1_000_000_000
 # How far past 0 or 1 a probability may be: what 1 - p - q leaves behind when p and q have four decimals.
 ROUNDING = 1.001e-4
+# A logit this far below its row's greatest is a probability of exactly 0, and unlike −∞ it can be calibrated.
+LOG_OF_ZERO = -800.0
 
 
 def sum_slack(classes: int) -> float:

@@ -13,6 +13,8 @@ PREFIX = re.compile(r"(confidence[._]|\.?pred[._]|prob(?:a|ability)?[._]|p_)(?=.
 # How tools write an empty cell. A class of that name comes first.
 MISSING = ["", "?", "na", "n/a", "#n/a", "<na>", "nan", "null", "none"]
 NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
+# The time after a date, and its zone, as in t10:00:00.000z or 10:00:00+0530.
+TIME = re.compile(r"(?<=\d)[ t](\d\d:\d\d:\d\d(?:\.\d+)?)(z|([+-]\d\d):?(\d\d)?)?")
 
 
 def plain(name: object) -> str:
@@ -25,9 +27,14 @@ def is_missing(cell: object) -> bool:
     return plain(cell) in MISSING
 
 
+def _as_python_writes(time: re.Match[str]) -> str:
+    clock, zone, hours, minutes = time.groups()
+    return f" {clock}{hours or '+00'}:{minutes or '00'}" if zone else f" {clock}"
+
+
 def _as_number(name: object) -> str:
     """What is left of a code such as 01001 once a spreadsheet has taken it for a number. Midnight is its day."""
-    day = re.sub(r"(?<=\d)[ t]00:00:00(\.0+)?(?![\d.+-])", "", plain(name))
+    day = re.sub(r"(?<=\d) 00:00:00(\.0+)?(?![\d.+-])", "", TIME.sub(_as_python_writes, plain(name)))
     return re.sub(r"(?<![\w.,])0+(?=\d)|(?<=\d)\.0+(?![\w.])", "", day)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from reshift.core.adjust.totals import Totals
 from reshift.core.arrays import Floats, Integers
-from reshift.core.errors import GroupError, InputError, RowError, warn
+from reshift.core.errors import GroupError, InputError, warn
 from reshift.core.names import NameIndex, listed
 from reshift.inputs.classes import Classes
 from reshift.inputs.frames import as_frame, is_named, is_pandas, name_of, native
@@ -23,6 +23,7 @@ from reshift.inputs.sheets import Sheet
 # What a column of groups is called if it has no name.
 UNNAMED = "group"
 FITTED = "the adjuster"
+LETTING_THROUGH = ' (to let new groups through, use --unknown, or unknown="keep" or "overall")'
 # Crossed columns make one grouping, such as "state,month", with groups such as "TX × 3".
 CROSSED_COLUMNS, CROSSED_VALUES = ",", " × "
 TWO_LISTS = "overlapping groups take two lists, as in adjust(probs, [by_state, by_age], by=[state, age])"
@@ -161,15 +162,14 @@ def _places(predictions: Predictions, grouping: GroupColumns, known: NameIndex, 
         return places
     row = int(places.argmin())
     with predictions.located():
-        if codes[row] == NO_LABEL:
-            raise RowError(what, "the group is missing", row)
-        value = values[codes[row]]
-        if known.group_matches(value):
+        advice = LETTING_THROUGH if owner == FITTED else ""
+        value = "" if codes[row] == NO_LABEL else values[codes[row]]
+        if not str(value).strip():
+            problem = f"the group is missing{advice}"
+        elif known.group_matches(value):
             problem = f"in {owner}, the group {value!r:.60} appears twice; name each column of its key in `by`"
         else:
-            problem = f"{owner} has no group {value!r:.60}; {known.advice(value)}"
-            if owner == FITTED:
-                problem += ' (to let new groups through, use --unknown, or unknown="keep" or "overall")'
+            problem = f"{owner} has no group {value!r:.60}; {known.advice(value)}{advice}"
         error = GroupError(what, problem, row)
         error.by = grouping.name
         raise error

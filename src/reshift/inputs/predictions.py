@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 
 from reshift.core.arrays import Floats, Integers, softmax
-from reshift.core.checks import check_matrix, scale_of
+from reshift.core.checks import LOG_OF_ZERO, check_matrix, scale_of
 from reshift.core.errors import InputError, RowError, naming_classes, warn
 from reshift.inputs.classes import Classes
 from reshift.inputs.frames import distinct, is_pandas, like, name_of, numbers_and_names
 from reshift.inputs.matching import positions_of
 from reshift.inputs.records import are_records, labels_in, numbers_of, rewritten
-from reshift.inputs.scores import LOG_OF_ZERO, as_values, checked, holds_log_probs, warn_of_misreadings
+from reshift.inputs.scores import as_values, checked, holds_log_probs, warn_of_misreadings
 from reshift.inputs.words import class_of_column, meaning
 
 

@@ -6,13 +6,11 @@ from contextlib import contextmanager
 import numpy as np
 
 from reshift.core.arrays import Floats, softmax
-from reshift.core.checks import ROUNDING, check_logits, check_probs, check_scores, sum_slack
+from reshift.core.checks import LOG_OF_ZERO, ROUNDING, check_logits, check_probs, check_scores, sum_slack
 from reshift.core.errors import RowError, warn
 from reshift.inputs.classes import Classes
 from reshift.inputs.words import words
 
-# A logit this far below its row's greatest is a probability of exactly 0, and unlike −∞ it can be calibrated.
-LOG_OF_ZERO = -800.0
 # The warnings are judged by this many rows.
 SAMPLE_ROWS = 1000
 _PROBABILITY = {"p", "prob", "probs", "proba", "probability"}

@@ -20,17 +20,20 @@ from reshift.tables.table import Changes, Table, Write, one_line
 LOGS = {"_delta_log": "Delta Lake", ".hoodie": "Hudi"}
 # Schedulers wait for this mark of a finished folder.
 FINISHED = "_SUCCESS"
+# Hadoop leaves such an empty file in a bucket for each folder.
+MARKER = "_$folder$"
 
 
 def files_in(folder: Path) -> list[Path]:
-    """All but those that start with _ or a dot, which by custom hold no rows."""
-    return [Path(name) for name in _dataset(folder).files]
-
-
-def _dataset(folder: Path, partitioning: ds.Partitioning | None = None) -> ds.FileSystemDataset:
+    """All but those under a name that starts with _ or a dot, which by custom hold no rows."""
     # With a schema given, no file is opened.
-    schema = pa.schema([]) if partitioning is None else partitioning.schema
-    return ds.dataset(folder.absolute(), schema, "parquet", partitioning=partitioning)
+    found = ds.dataset(folder.absolute(), pa.schema([]), "parquet", ignore_prefixes=["."]).files
+    files = [Path(name) for name in found if not name.endswith(MARKER)]
+    hidden = {file: [part for part in file.relative_to(folder.absolute()).parts if part[0] == "_"] for file in files}
+    # A partition such as _day=1 was set aside, unless all the files are in such partitions.
+    return [file for file in files if not hidden[file]] or [
+        file for file in files if all("=" in part for part in hidden[file])
+    ]
 
 
 class Folder:
@@ -39,16 +42,24 @@ class Folder:
         for log, kind in LOGS.items():
             if any((each / log).is_dir() for each in (path, *path.resolve().parents)):
                 raise InputError(f"{path} is a {kind} table, whose files may hold deleted rows; export it to Parquet")
-        places = [file.relative_to(path.absolute()) for file in files_in(path)]
+        files = files_in(path)
+        places = [file.relative_to(path.absolute()) for file in files]
         if not places:
             raise InputError(f"{path} is a folder with no Parquet files")
         keys = {part.partition("=")[0]: None for place in places for part in place.parent.parts if "=" in part}
         # As text, so that zip=01234 keeps its zero.
         partitioning = ds.partitioning(pa.schema([(unquote(key), pa.string()) for key in keys]), flavor="hive")
         try:
+            dataset = ds.dataset(
+                files,
+                partitioning.schema,
+                "parquet",
+                partitioning=partitioning,
+                partition_base_dir=path.absolute().as_posix(),
+            )
             self._partitions = {
                 Path(file.path).relative_to(path.absolute()): ds.get_partition_keys(file.partition_expression)
-                for file in _dataset(path, partitioning).get_fragments()
+                for file in dataset.get_fragments()
             }
         except pa.ArrowException as error:
             raise InputError(f"{path}: the names of its partitions cannot be read ({one_line(error)})") from None

@@ -1,6 +1,7 @@
 """Parquet files, which come back with their types and their metadata."""
 
 import json
+import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -10,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from reshift.core.errors import InputError
+from reshift.core.errors import InputError, warn
 from reshift.tables.table import (
     PIECE_BYTES,
     QUOTED,
@@ -18,6 +19,7 @@ from reshift.tables.table import (
     ParquetPart,
     Table,
     counted_from,
+    no_rows,
     one_line,
     rows_per_piece,
 )
@@ -31,6 +33,10 @@ CODECS = {"UNCOMPRESSED": "NONE", "LZ4_RAW": "LZ4"} | {name: name for name in ("
 COPIES_OF_SCHEMA = (b"org.apache.spark.sql.parquet.row.metadata", b"huggingface")
 # In microseconds, the furthest from 1970 that a time in nanoseconds can be.
 NANOSECOND_REACH = 2**63 // 1000
+# A line of a printed schema, which alone shows the type of a group such as a variant.
+RARE_TYPE = re.compile(
+    r"field_id=\S+ (.*) \((Interval|Variant|Enum|BSON|Geometry|Geography|Time(?=\(isAdjustedToUTC=true))\b"
+)
 
 
 @contextmanager
@@ -51,16 +57,20 @@ def parquet_pieces(file: BinaryIO, source: str) -> Iterator[Table]:
         if old_times and _are_beyond_nanoseconds(_opened(file, "us"), old_times):
             stored = _opened(file, "us")
         storage = {"compression": _codec(stored.metadata), "use_deprecated_int96_timestamps": bool(old_times)}
-        part, first = ParquetPart(stored.schema_arrow.names, storage), 1
+        part, first = ParquetPart(stored.schema_arrow.names, storage, _rare_types(stored.schema)), 1
         for batch in _batches(stored):
             yield Table(source, pa.Table.from_batches([batch]), row_number=counted_from(first), part=part)
             first += len(batch)
         if first == 1:
-            yield Table(source, stored.schema_arrow.empty_table(), part=part)
+            yield Table(source, no_rows(stored.schema_arrow), part=part)
 
 
 def _opened(file: BinaryIO, old_time_unit: str) -> pq.ParquetFile:
     return pq.ParquetFile(file, buffer_size=1 << 16, pre_buffer=False, coerce_int96_timestamp_unit=old_time_unit)
+
+
+def _rare_types(schema: pq.ParquetSchema) -> frozenset[tuple[str, str]]:
+    return frozenset(RARE_TYPE.findall(str(schema)))
 
 
 def _are_beyond_nanoseconds(stored: pq.ParquetFile, columns: list[str]) -> bool:
@@ -153,7 +163,11 @@ class ParquetWriter:
         if self._writer is None:
             schema = cells.schema.with_metadata(_metadata_without(cells.schema.metadata or {}, retyped))
             corrected = {piece.cells.field(column).name.lstrip(QUOTED) for column in changes}
-            self._writer = pq.ParquetWriter(self._stream, schema, **_storage(cells, corrected, piece.part))
+            written = _as_written(schema)
+            self._writer = pq.ParquetWriter(self._stream, schema, **_storage(cells, written, corrected, piece.part))
+            if piece.part is not None and (lost := piece.part.rare_types - _rare_types(written)):
+                fields = ", ".join(f"{name!r} ({kind})" for name, kind in sorted(lost))
+                warn(f"{piece.source}: pyarrow writes back the stored values, but not the Parquet type, of {fields}")
         if not cells.schema.equals(self._writer.schema):
             # Only in rare cases, as where a whole piece of scores in lists are whole numbers.
             try:
@@ -171,16 +185,22 @@ class ParquetWriter:
             self._held = []
 
 
-def _storage(cells: pa.Table, corrected: set[str], part: ParquetPart | None) -> dict[str, Any]:
+def _as_written(schema: pa.Schema) -> pq.ParquetSchema:
+    empty = pa.BufferOutputStream()
+    pq.ParquetWriter(empty, schema).close()
+    return pq.read_metadata(pa.BufferReader(empty.getvalue())).schema
+
+
+def _storage(
+    cells: pa.Table, written: pq.ParquetSchema, corrected: set[str], part: ParquetPart | None
+) -> dict[str, Any]:
     """Neither a dictionary nor a thorough codec shrinks numbers that never repeat, and both are slow on them."""
 
     def seldom_repeats(column: pa.ChunkedArray) -> bool:
         is_number = column.type in (pa.float64(), pa.float32(), pa.int64(), pa.int32())
         return is_number and pc.count_distinct(column[:SAMPLE_ROWS]).as_py() > 0.99 * SAMPLE_ROWS
 
-    empty = pa.BufferOutputStream()
-    pq.ParquetWriter(empty, cells.schema).close()
-    leaves = [leaf.path for leaf in pq.read_metadata(pa.BufferReader(empty.getvalue())).schema]
+    leaves = [leaf.path for leaf in written]
     varied = {name for name, column in zip(cells.column_names, cells.columns, strict=True) if seldom_repeats(column)}
     as_read = {} if part is None else dict(part.storage)
     codec = as_read.get("compression", "SNAPPY")

@@ -61,6 +61,8 @@ class ParquetPart:
     names: list[str]
     # Arguments that make the writer store values as this file did.
     storage: Mapping[str, object]
+    # The name and type of each field whose type Arrow may be unable to write.
+    rare_types: frozenset[tuple[str, str]]
     # The file's place in a folder. The piece then also has the columns of its partition and of the other files.
     path: Path | None = None
     partition: Sequence[str] = ()
@@ -80,6 +82,11 @@ def one_line(error: Exception) -> str:
 
 def unquoted(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     return pc.ascii_ltrim(cells, QUOTED)
+
+
+def no_rows(schema: pa.Schema) -> pa.Table:
+    """`schema.empty_table` fails on types such as a list of UUIDs."""
+    return pa.Table.from_arrays([pa.nulls(0, each.type) for each in schema], schema=schema)
 
 
 def is_text(cells: pa.ChunkedArray) -> bool:
@@ -135,12 +142,17 @@ class Table:
     def filter(self, kept: Booleans) -> "Table":
         rows, earlier = np.flatnonzero(kept), self.row_number
         lines = None if self.json_lines is None else self.json_lines.filter(kept)
-        cells = self.cells.filter(kept)
+        try:
+            cells = self.cells.filter(kept)
+        except pa.ArrowNotImplementedError:
+            # Arrow can slice any type, but cannot filter some, such as string views.
+            runs = np.flatnonzero(np.diff(kept, prepend=False, append=False)).reshape(-1, 2).tolist()
+            cells = pa.concat_tables([no_rows(self.cells.schema), *(self.cells[start:end] for start, end in runs)])
         return replace(self, cells=cells, json_lines=lines, row_number=lambda row: earlier(int(rows[row])))
 
     def without_cells(self) -> "Table":
         """Its names and row numbers, which still locate faults."""
-        return replace(self, cells=self.cells.schema.empty_table(), json_lines=None)
+        return replace(self, cells=no_rows(self.cells.schema), json_lines=None)
 
     def without_empty_rows(self) -> "Table":
         if self.dialect is None:

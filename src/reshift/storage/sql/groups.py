@@ -1,8 +1,8 @@
 """Looking up the numbers of each row's group, by a join on its spelling.
 
 As in Python, a value finds its group whatever its letter case and outer spaces, and 7, 7.0 and 007 are one code.
-Groups that this would confuse go by their exact text. The rules are written twice, for the table's values in
-`_row_keys` and for the groups' names in `_spelling`, and they use only functions that every dialect has.
+Midnight is its day. Groups that this would confuse go by their exact text. The rules are written twice, for the
+table's values in `_row_keys` and for the groups' names in `_spelling`, with only functions that every dialect has.
 """
 
 import re
@@ -17,7 +17,7 @@ from reshift.core.arrays import Floats
 from reshift.core.correct.groups import Grouping
 from reshift.storage.sql.query import PREFIX, Query, number
 
-DIGITS = "0123456789"
+DIGITS, MIDNIGHT = "0123456789", " 00:00:00"
 KEY = f"{PREFIX}key"
 
 
@@ -61,7 +61,7 @@ def look_up_groups(query: Query, grouping: Grouping, texts: Sequence[str], cross
 
 
 def _spelling(name: str) -> str:
-    code = re.sub(r"^([-0-9]+)\.0+$", r"\1", name.strip(" "))
+    code = re.sub(r"^([-0-9]+)\.0+$", r"\1", name.replace(MIDNIGHT, "").strip(" "))
     return f"0{code.lstrip('0')}" if re.fullmatch("[0-9]+", code) else code
 
 
@@ -82,7 +82,7 @@ def _row_keys(query: Query, texts: Sequence[str], crossing: str, exact: dict[str
     def with_one_zero(code: str) -> str:
         return f"CASE WHEN {trim('LTRIM', code, DIGITS)} = '' THEN '0' || {trim('LTRIM', code, '0')} ELSE {code} END"
 
-    codes = query.stage("code", [without_decimals(f"TRIM({each})") for each in texts])
+    codes = query.stage("code", [without_decimals(f"TRIM(REPLACE({each}, '{MIDNIGHT}', ''))") for each in texts])
     joined = f" || {text(crossing)} || ".join
     key = f"LOWER('~' || {joined(map(with_one_zero, codes))})"
     if exact:

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from reshift.core.arrays import Floats
-from reshift.core.checks import ROUNDING, sum_slack
+from reshift.core.checks import LOG_OF_ZERO, ROUNDING, sum_slack
 from reshift.core.correct.correction import Correction
 from reshift.core.correct.groups import Grouping, Unknown
 from reshift.core.correct.projection import Projection
@@ -23,6 +23,8 @@ MAX_CLASSES = 100
 MAX_GROUP_NUMBERS = 200_000
 # The score of a class that is ruled out. SQL has no portable infinity.
 RULED_OUT = "-1e300"
+# Only minus infinity is below it.
+LEAST_NUMBER = "-1.7976931348623157e308"
 # Below the first, EXP loses precision. Below the second it is 0.
 LEAST_EXPONENT, ZERO_EXPONENT = -708, -745.13
 
@@ -169,9 +171,17 @@ class _Writer:
         return _Rows(self.query, values, are_logits), unit
 
     def _logits(self) -> list[str]:
-        (valid,) = self.query.stage("valid", [" AND ".join(_within(each, -HUGE, HUGE) for each in self.given)])
-        flushed = [f"CASE WHEN ABS({each}) < {number(1 / HUGE)} THEN 0 ELSE {each} END" for each in self.given]
-        return self.query.stage("logit", [f"CASE WHEN {valid} THEN {each} END" for each in flushed])
+        given, top = self.given, "0"
+        if len(given) > 1:
+            (top,) = self.query.stage("top", [f"{self.query.dialect.greatest}({', '.join(given)})"])
+        checks = [f"({_within(each, -HUGE, HUGE)} OR {each} < {LEAST_NUMBER})" for each in given]
+        (valid,) = self.query.stage("valid", [" AND ".join([*checks, f"{top} >= {LEAST_NUMBER}"])])
+        finite = [
+            f"CASE WHEN {each} < {LEAST_NUMBER} THEN {top} + {_operand(LOG_OF_ZERO)} "
+            f"WHEN ABS({each}) < {number(1 / HUGE)} THEN 0 ELSE {each} END"
+            for each in given
+        ]
+        return self.query.stage("logit", [f"CASE WHEN {valid} THEN {each} END" for each in finite])
 
     def _probs(self) -> tuple[list[str], str | None]:
         stage, given, slack = self.query.stage, self.given, sum_slack(len(self.given))
