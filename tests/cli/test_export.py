@@ -52,3 +52,14 @@ def test_the_help_and_the_manual_name_every_dialect(command, capsys):
 def test_columns_name_all_their_classes_or_none(command):
     model = ROOT / "tests/released/v1/adjuster.json"
     assert "or for none" in command("export --sql duckdb --table t --columns cat=a,b", str(model), fails=True)
+
+
+def test_log_probabilities_are_not_taken_for_what_they_are_not(command):
+    Path("in.csv").write_text("logprob\n-1.6\n-0.1\n")
+    fit, export = "adjust in.csv --column logprob --prior 0.3 --save m.json", "export m.json --sql duckdb --table t"
+    command(f"{fit} --logits")
+    assert "log-odds" in command(export, fails=True)
+    assert "adjusted_odds" in command(f"{export} --column odds")
+    command(fit)
+    command(export)
+    assert "EXP" in command.said

@@ -9,6 +9,7 @@ from reshift.core.errors import InputError, warn
 from reshift.core.names import listed
 from reshift.inputs.groups import CROSSED_COLUMNS, CROSSED_VALUES
 from reshift.inputs.matching import find_classes, positions_of
+from reshift.inputs.scores import is_named_for_log_probs
 from reshift.inputs.words import class_of_column
 
 Names = str | Sequence[str]
@@ -29,11 +30,25 @@ def sql_of(
 
     path = [*([] if schema is None else _names(schema, "schema")), *_names([table], "table")]
     source = Source(path, _class_columns(correction, columns), _group_columns(correction, by), CROSSED_VALUES)
+    _check_unit(correction, source.columns)
     query = select(correction, str(dialect).lower(), source)
     # BigQuery reads a quoted name with dots as a path, and allows none in a table's own name.
     if "." in table and schema is None and dialect.lower() != "bigquery":
         warn(f"the table {table!r} is one name, dots included; give its schema with --schema, or `schema`")
     return query
+
+
+def _check_unit(correction: Correction, columns: Sequence[str | None]) -> None:
+    """Python reads a lone column as log-probabilities by its name and its numbers, which a query cannot see."""
+    name, *others = filter(None, columns)
+    if others or not is_named_for_log_probs(name):
+        return
+    if correction.logits:
+        raise InputError(
+            f"{name!r} is named for log-probabilities, but SQL would read it as log-odds; "
+            "make a view with the log-odds under another name, and give that as --column, or `columns`"
+        )
+    warn(f"the query reads {name!r} as probabilities; if it holds their logarithms, take its EXP in a view")
 
 
 def _names(given: Any, what: str) -> list[str]:

@@ -18,11 +18,15 @@ _PROBABILITY = {"p", "prob", "probs", "proba", "probability"}
 _OF_ODDS = {"diff", "difference", "delta", "margin", "ratio", "odds"}
 
 
-def holds_log_probs(heading: object, numbers: Floats, *, logits: bool) -> bool:
-    """Whether a lone column is named for log-probabilities, and is never above 0."""
+def is_named_for_log_probs(heading: object) -> bool:
     own = set(words(heading or ""))
     is_named = own & {"logprob", "logprobs", "logp"} or ("log" in own and own & _PROBABILITY)
-    if not is_named or own & _OF_ODDS or (numbers > ROUNDING).any():
+    return bool(is_named) and not own & _OF_ODDS
+
+
+def holds_log_probs(heading: object, numbers: Floats, *, logits: bool) -> bool:
+    """Whether a lone column is named for log-probabilities, and is never above 0."""
+    if not is_named_for_log_probs(heading) or (numbers > ROUNDING).any():
         return False
     if logits:
         warn(f"{heading!r} is read as log-probabilities, as its name says, and not as log-odds")
