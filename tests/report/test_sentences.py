@@ -10,7 +10,7 @@ from reshift.report.advice import under_artificial_shifts
 from reshift.studies.robustness.summary import SAFE_LEAD
 from reshift.studies.thesis.breakdown import drivers
 from reshift.studies.thesis.choices import MAIN_READING, nearest_verdicts
-from reshift.studies.thesis.leaderboard import leaderboard
+from reshift.studies.thesis.leaderboard import Standings
 from tests.support.data import settings
 from tests.support.planted import judged_every_way, planted
 
@@ -22,7 +22,7 @@ def findings(right, right_at_the_rich_end):
     stored = {
         "thesis/claims": claims,
         "thesis/drivers": drivers(points, settings().analysis, 100, 0),
-        "thesis/leaderboard": leaderboard(points, 100, 0),
+        "thesis/leaderboard": Standings(points, 100, 0).leaderboard(),
     }
     verdicts = claims[claims["reading"] == MAIN_READING]
     return SimpleNamespace(table=stored.get, thesis_verdicts=verdicts, verdicts=verdicts, shows="thesis".__eq__)

@@ -8,12 +8,17 @@ from reshift.figures.leaderboard import gain_by_error, ranking
 from reshift.report.latex import typeset
 from reshift.report.leaderboard import ties
 from reshift.studies.thesis.contest import Contest
-from reshift.studies.thesis.leaderboard import Standings, leaderboard, times_for_a_set
+from reshift.studies.thesis.leaderboard import Standings, times_for_a_set
 from tests.support.planted import planted
 
 
 def test_statistics_and_ranks():
-    board = leaderboard(planted([True] * 3), 100, 0).set_index(["loss", "shifts", "error", "adjuster"]).sort_index()
+    board = (
+        Standings(planted([True] * 3), 100, 0)
+        .leaderboard()
+        .set_index(["loss", "shifts", "error", "adjuster"])
+        .sort_index()
+    )
     assert len(board) == 2 * 4 * 7 * 3
     # Under prior shift BGA-Brier gains 0.2 at one error and −0.05 at five, and PPA 0.1 at all.
     row = board.loc["brier", "prior", "all", "bga-brier"]
@@ -80,7 +85,7 @@ def test_failing_where_it_is_hard_does_not_raise_a_rank():
     points = planted([True] * 3)
     picky = points[points["adjuster"] == "bga-brier"].assign(adjuster="picky")
     picky["brier"] = picky["brier"].where(picky["error"] == 0, np.nan)
-    board = leaderboard(pd.concat([points, picky], ignore_index=True), 100, 0)
+    board = Standings(pd.concat([points, picky], ignore_index=True), 100, 0).leaderboard()
     rows = board.query("loss == 'brier' and shifts == 'prior' and error == 'all'").set_index("adjuster")
     assert rows.loc["picky", "mean"] > rows.loc["ppa", "mean"] and rows.loc["picky", "rank"] > rows.loc["ppa", "rank"]
     assert rows.loc["picky", ["points", "failed"]].tolist() == [9, 45]

@@ -12,7 +12,7 @@ from reshift.studies.entries import Entry, entries_of
 from reshift.studies.label_shift.trials import run_trials
 from reshift.studies.robustness.estimated_shares import estimated_shares
 from reshift.studies.thesis.counts import filtered, shortfalls
-from reshift.studies.thesis.leaderboard import leaderboard
+from reshift.studies.thesis.leaderboard import Standings
 from reshift.studies.thesis.scores import score_sets
 from reshift.studies.thesis.sets import kept_by_either, make_sets
 from tests.support.data import ROOT, classifier_output, dataset, settings, stressing
@@ -83,7 +83,7 @@ def test_a_failure_is_recorded_for_its_point_alone(own, body, reason):
     assert set(failed["adjuster"]) == {"mine"} and 0 < len(failed) < len(points) / 4
     assert reason in failed["failure"].iloc[0] and (points["brier"].isna() == (points["failure"] != "")).all()
     assert any(line.startswith(f"mine failed at {len(failed)} of") for line in shortfalls(filtered(SETS), points))
-    board = leaderboard(points, 100, 0).query("loss == 'brier' and shifts == 'all' and error == 'all'")
+    board = Standings(points, 100, 0).leaderboard().query("loss == 'brier' and shifts == 'all' and error == 'all'")
     assert board.set_index("adjuster").loc["mine", "failed"] == failed["kept_brier"].sum()
 
 

@@ -103,10 +103,6 @@ class Standings:
         return pd.DataFrame(rows, columns=DATASET_COLUMNS)
 
 
-def leaderboard(points: pd.DataFrame, resamples: int, seed: int) -> pd.DataFrame:
-    return Standings(points, resamples, seed).leaderboard()
-
-
 def _levels(column: pd.Series) -> Iterator[tuple[str, Booleans]]:
     yield ALL, np.ones(len(column), bool)
     codes, levels = pd.factorize(column, sort=True)
