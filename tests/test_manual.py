@@ -33,6 +33,12 @@ def test_the_page_on_correcting(tmp_path, monkeypatch, capsys):
     assert set(pd.read_csv("decided.csv")["decision"]) == {"lend", "refuse"}
 
 
+def test_the_page_on_zero_shot_models(shared, monkeypatch, capsys):
+    monkeypatch.chdir(shared / "networks/agnews_gpt2")
+    exec(blocks("zero-shot.md", "python")[0], {})
+    assert [capsys.readouterr().out] == blocks("zero-shot.md", "text")
+
+
 def test_the_custom_divergence():
     *setup, call = blocks("extending.md", "python")[0].splitlines()
     names = {}

@@ -1,4 +1,4 @@
-"""The manual's own pictures: the README's, and graphs of the rules and of the layers in Graphviz's language."""
+"""The manual's own pictures: graphs of the rules and of the layers in Graphviz's language."""
 
 import re
 import subprocess
@@ -17,12 +17,14 @@ LAYERS = {
     "api": "the public classes",
     "sources": "data to folds",
     "studies": "folds to flat rows",
-    "storage": "every file format",
+    "inputs": "what the user meant",
+    "tables": "users' files, as cells",
+    "storage": "our versioned formats",
     "core": "arrays in, arrays out",
 }
 IMPORTS = (
-    "cli -> pipeline -> report -> figures -> studies -> storage -> core; "
-    "cli -> api -> storage; pipeline -> sources -> storage; cli -> figures;"
+    "cli -> pipeline -> report -> figures -> studies -> inputs -> tables -> storage -> core; "
+    "cli -> api -> report; pipeline -> sources -> inputs;"
 )
 
 
