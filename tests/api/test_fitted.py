@@ -180,3 +180,13 @@ def test_the_wrapper_calibrates_first():
     wrapper = clone(reshift.AdjustedClassifier(model, SHARES, loss="log", calibrator=calibrator)).fit(FRAME)
     expected = reshift.adjust(calibrator.transform(probs), SHARES, loss="log")
     assert wrapper.predict_proba(FRAME) == pytest.approx(expected.to_numpy())
+
+
+def test_the_wrappers_default_loss_is_brier_and_only_a_typed_one_accepts_zeros(recwarn):
+    model, shares = LogisticRegression(C=100).fit(FRAME, LABELS), {"a": 0.01, "b": 0.01, "c": 0.98}
+    reshift.AdjustedClassifier(model, shares, loss="brier").fit(FRAME)
+    assert not recwarn
+    default = clone(reshift.AdjustedClassifier(model, shares))
+    assert default.get_params()["loss"] == "brier"
+    with pytest.warns(UserWarning, match="exactly 0"):
+        default.fit(FRAME)

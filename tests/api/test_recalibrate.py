@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reshift.api.recalibrating import Recalibrator, recalibrate
+from reshift.api.tracking import track
 from reshift.core.arrays import softmax
 from reshift.core.errors import InputError
 from tests.support.worlds import World
@@ -213,3 +214,30 @@ def test_a_damaged_file_is_refused(saved, damage):
 def test_an_unfitted_recalibrator_says_so():
     with pytest.raises(InputError, match="not fitted yet"):
         Recalibrator().transform([0.2])
+
+
+def wild_tailed(classes):
+    """Sound scores, but one row in ten gives some class about 1e-200 for no reason, as naive Bayes can."""
+    rng = np.random.default_rng(0)
+    labels = rng.integers(classes, size=1500)
+    logits = 2 * (rng.normal(size=(1500, classes)) + 2 * np.eye(classes)[labels])
+    logits[np.arange(150) * 10, rng.integers(classes, size=150)] -= rng.uniform(400, 500, 150)
+    return logits, labels
+
+
+@pytest.mark.parametrize(("classes", "logits"), [(2, False), (4, False), (4, True)])
+@pytest.mark.parametrize("job", ["plain", "by", "track"])
+def test_a_wild_tail_does_not_flatten_the_other_rows(classes, logits, job, tmp_path):
+    scores, labels = wild_tailed(classes)
+    given, by = scores if logits else softmax(scores), np.arange(1500) % 3 if job == "by" else None
+    if job == "track":
+        fitted = track(given, labels, period=np.arange(1500) // 500, logits=logits).correction
+    else:
+        fitted = Recalibrator(logits=logits).fit(given, first(labels, 300), by=by)
+    fitted.save(tmp_path / "saved.json")
+    after = Recalibrator.load(tmp_path / "saved.json").transform(given, by=by)
+    assert after == pytest.approx(fitted.transform(given, by=by), rel=1e-12)
+    clipped = recalibrate(softmax(scores).clip(1e-15), labels)
+    assert log_loss(after, labels) < 1.03 * log_loss(clipped, labels)
+    if classes == 2 and by is None:
+        assert (np.diff(after[np.argsort(scores[:, 1] - scores[:, 0]), 1]) > 0).all()

@@ -41,7 +41,7 @@ def test_correcting_warns_unless_the_verdict_is_prior_shift(estimate, writing, f
     out, err = estimate(f"{writing} {features} --json", shares, move)
     assert json.loads(out)["diagnosis"]["verdict"] == verdict
     assert [verdict in line for line in err.splitlines() if "warning" in line] == [True] * (verdict != "prior shift")
-    assert not any(advice in out + err for advice in ("Leave the", "Do not trust", "Test the features"))
+    assert not any(advice in out + err for advice in ("Leave the", "Do not trust", "Test the features", "Correct for"))
 
 
 def test_without_a_correction_the_advice_stands(estimate):

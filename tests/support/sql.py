@@ -125,6 +125,7 @@ def cases():
         "floor added": case([Rescaling(0.7, bias, 1e-3)], THREE),
         "floor squeezed": case([Rescaling(0.01, bias, 1e-300, floor_slope=0.5), log], THREE),
         "floor high": case([Rescaling(np.array([1, 2, 0.5]), bias, 0.12, floor_slope=0.5)], THREE),
+        "floor with a power": case([Rescaling(0.1, bias, 5e-16, floor_slope=5e-16, floor_power=0.01)], THREE),
         "floor, logits": case([Rescaling(0.7, bias, 1e-3)], LOGITS, logits=True),
         "no floor, reversed": case([Rescaling(-0.3, bias, 0.0)], THREE),
         "no scale": case([Rescaling(0.0, bias, None)], THREE),

@@ -1,6 +1,6 @@
 """The calibration that `estimate_prior` fits."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from reshift.core.arrays import Floats
@@ -16,13 +16,13 @@ def logit_columns(values: Floats, floor: float | None) -> Floats:
     return values.T.copy() if floor is None else log_probs(values, floor)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Calibrator:
     """softmax(scale · logits + bias), where logits are the logarithms of probabilities unless given."""
 
     _scaling: Scaling
-    _classes: list[Any] | None = field(repr=False)
-    _floor: float | None = field(repr=False)
+    _classes: list[Any] | None
+    _floor: float | None
 
     @property
     def scale(self) -> Floats:
@@ -43,6 +43,9 @@ class Calibrator:
             calibrated = correction.apply(predictions.values)
         warn_of_certainty(predictions.probs, calibrated, predictions.classes, FOR_ROUNDED)
         return predictions.container.filled_with(calibrated)
+
+    def __repr__(self) -> str:
+        return f"Calibrator(scale={self.scale.round(3)}, bias={self.bias.round(3)})"
 
     def _current(self) -> Correction:
         step = Rescaling.of_calibration(self._scaling, self._floor)

@@ -3,7 +3,7 @@
 from copy import deepcopy
 from dataclasses import replace
 from numbers import Real
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 import sklearn
@@ -32,6 +32,8 @@ if not hasattr(sklearn.utils, "get_tags"):
     )
 
 FOLDS = 5
+# scikit-learn allows only a plain string as a default, so this one is told from a typed "brier" by its identity.
+UNSTATED_LOSS = cast(Loss, str(DEFAULT_LOSS))
 
 
 class AdjustedClassifier(ClassifierMixin, BaseEstimator):
@@ -41,7 +43,7 @@ class AdjustedClassifier(ClassifierMixin, BaseEstimator):
     shares and reweights them to the prior, which is right under prior shift.
     A fitted classifier is copied and never refitted, even by `clone`; give it rows that it was not trained on.
     An unfitted one is trained on X and y, and adjusted by its cross-validated predictions.
-    A `loss` of None is Brier score, with a warning where it gives exact zeros. A `calibrator` must be fitted already.
+    A `calibrator` must be fitted already.
 
     Attributes:
         estimator_: the fitted classifier.
@@ -58,7 +60,7 @@ class AdjustedClassifier(ClassifierMixin, BaseEstimator):
         prior: Any,
         *,
         method: str = "bga",
-        loss: Loss | None = None,
+        loss: Loss = UNSTATED_LOSS,
         source_prior: Any = None,
         tolerance: Any = 0.0,
         calibrator: Recalibrator | Calibrator | None = None,
@@ -93,7 +95,7 @@ class AdjustedClassifier(ClassifierMixin, BaseEstimator):
         self.adjuster_ = Adjuster(
             prior,
             method=self.method,
-            loss=DEFAULT_LOSS if self.loss is None else self.loss,
+            loss=DEFAULT_LOSS if self.loss is UNSTATED_LOSS else self.loss,
             source_prior=source_prior,
             tolerance=self.tolerance,
             classes=predictions.classes.saved,

@@ -32,8 +32,9 @@ from reshift.tables.user_files import PIPE
 
 # With more groups than this, a bootstrap for each would take too long.
 MAX_BOOTSTRAPS = 3
-# By verdict, what to know of a correction that was made all the same.
+# By verdict, what to know of a correction that has been made.
 CAUTIONS = {
+    PRIOR_SHIFT: "Check the result on a few labelled rows.",
     NO_SHIFT: "The correction may only add noise.",
     OTHER_SHIFT: "The correction may well do harm; with a few new labels, `reshift recalibrate` needs no assumption.",
     CANNOT_TELL: "Unchecked, the correction often does harm; --features or more rows can check it.",
@@ -142,11 +143,11 @@ def _each_warning_once() -> Iterator[None]:
 
 
 def _heed(diagnoses: Mapping[Any, dict[str, Any]], *, correcting: bool) -> None:
-    """Warn once for each verdict. Where a correction is made regardless, a caution takes the place of the advice."""
+    """Warn once for each verdict. Where a correction is made, a caution takes the place of the advice."""
     by_verdict = defaultdict(list)
     for group, diagnosis in diagnoses.items():
         verdict = diagnosis["verdict"]
-        if correcting and verdict != PRIOR_SHIFT:
+        if correcting:
             diagnosis["advice"] = CAUTIONS[verdict]
         if verdict == OTHER_SHIFT or (correcting and verdict != PRIOR_SHIFT):
             by_verdict[verdict].append(group)
@@ -212,7 +213,7 @@ def _assumptions(summary: Mapping[str, Any]) -> Iterator[str]:
     for verdict, diagnosis in by_verdict.items():
         count = sum(each["diagnosis"]["verdict"] == verdict for each in own)
         where = f" in {count:,} of {len(own):,} groups" if "groups" in summary else ""
-        is_warned_of = verdict == OTHER_SHIFT or diagnosis["advice"] == CAUTIONS.get(verdict)
+        is_warned_of = verdict == OTHER_SHIFT or (verdict != PRIOR_SHIFT and diagnosis["advice"] == CAUTIONS[verdict])
         more = "" if is_warned_of else f" {diagnosis['reason']} {diagnosis['advice']}"
         yield f"Diagnosis{where}: {verdict}.{more}"
 

@@ -37,5 +37,5 @@ def reading_for(correction: Correction, reading: Reading) -> Reading:
 def order_in(source: PredictionsFile, names: list[str]) -> list[int]:
     """Which of the saved classes each of the table's is."""
     if not source.classes.one_column:
-        return positions_of(source.classes, names, source.file.source)
+        return positions_of(source.classes, names, f"{source.file.source}, against the saved correction's columns")
     return [0, 1] if source.classes.require_sides(names, source.file.source)[1] else [1, 0]

@@ -72,8 +72,8 @@ def _with_advice(numbers: Floats, logits: bool) -> Iterator[None]:
             error.problem += "; for logits or log-probabilities pass --logits, or in Python logits=True"
         elif numbers.shape[1] > 1 and sample.max() <= 1 and (abs(sample.sum(1) - 1) > 0.05).mean() > 0.5:
             error.problem += (
-                "; if a row can have several labels, correct each label's column by itself (--column), "
-                "and if some classes were left out, export them all"
+                "; if a row can have several labels, correct each label's column by itself (--column); "
+                "if some classes were left out, export them all; for similarities pass --logits or logits=True"
             )
         raise
 

@@ -53,6 +53,7 @@ def _rescaling_content(step: Rescaling) -> Content:
         "kind": "rescaling",
         "floor": step.floor,
         "floor_slope": step.floor_slope,
+        **({} if step.floor_power == 1 else {"floor_power": step.floor_power}),
         "scale": _listed(step.scale),
         "bias": _listed(step.bias),
         "groupings": [_grouping_content(grouping) | by_group for grouping in step.groupings],
@@ -148,7 +149,9 @@ def _rescaling(step: Content) -> Rescaling:
         scales = _numbers(entry, "scales", (len(grouping.groups),))
         biases = _numbers(entry, "biases", (len(grouping.groups), count))
     slope = float(_fractions(step, "floor_slope", ()))
-    return Rescaling(scale if shape else float(scale), bias, floor, grouping, scales, biases, label_counts, slope)
+    power = float(_fractions(step, "floor_power", ())) if "floor_power" in step else 1.0
+    scale_as_fitted = scale if shape else float(scale)
+    return Rescaling(scale_as_fitted, bias, floor, grouping, scales, biases, label_counts, slope, power)
 
 
 def _projection(step: Content) -> Projection:

@@ -7,7 +7,7 @@ import numpy as np
 from reshift.core.arrays import Floats, Integers, rows_by_code
 from reshift.core.blocks import spans
 from reshift.core.calibrate.posterior import Belief, corrected
-from reshift.core.calibrate.recalibrating import floor_for, group_beliefs, logits_of
+from reshift.core.calibrate.recalibrating import floor_given, group_beliefs, logits_of
 from reshift.core.seeds import random_stream
 
 DRAWS = 2_000
@@ -34,7 +34,7 @@ def count_shares(
     logits: bool = False,
 ) -> Counted:
     """From n×k predictions, and labels that are −1 where they are not known. Each group has some weight."""
-    columns = logits_of(values, floor_for(values, logits))
+    columns = logits_of(values, floor_given(values, labels, weights, logits), logits)
     members = [np.arange(len(labels))] if codes is None else rows_by_code(codes, int(codes.max()) + 1)
     beliefs = group_beliefs(columns, labels, weights, members, cautious=True)
     weights = np.ones(len(labels)) if weights is None else weights

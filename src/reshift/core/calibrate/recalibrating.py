@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from reshift.core.arrays import Floats, Integers, rows_by_code, softmax
 from reshift.core.calibrate.calibrators import zero_floor
-from reshift.core.calibrate.posterior import Belief, Labelled, Misfit
+from reshift.core.calibrate.posterior import Belief, Labelled, Misfit, worth_of
 from reshift.core.calibrate.priors import CAUTIOUS, GUESSES, Units
 from reshift.core.correct.groups import Grouping
 from reshift.core.correct.rescaling import Rescaling
@@ -17,6 +18,11 @@ MAX_CLASSES = 2_000
 MAX_BELIEF_CLASSES = 100
 MAX_GROUPS = 5_000
 LARGEST_FLOOR = 0.005
+# Where the labels ask for it, probabilities below this are squeezed together, in their order.
+TAIL = 1e-15
+# How much likelier, as a logarithm, that must make the labels.
+TAIL_EVIDENCE = 2.0
+TAIL_CELLS = 20_000
 # How far a group's biases may lie from the common ones. Its scale, in spreads of the logits, moves less.
 GROUP_SIZES = np.array([0.05, 0.15, 0.3, 0.6, 1.2, 2.4])
 SCALE_PER_BIAS = 0.5
@@ -24,17 +30,56 @@ SCALE_PER_BIAS = 0.5
 ODD_GROUP = 0.1
 
 
-def floor_for(values: Floats, logits: bool = False) -> float | None:
+class Floor(NamedTuple):
+    """A probability p counts as at least `least` + `slope` · p^`power`."""
+
+    least: float
+    slope: float = 1.0
+    power: float = 1.0
+
+
+SQUEEZED_TAIL = Floor(TAIL / 2, TAIL / 2, 0.01)
+
+
+def floor_for(values: Floats, logits: bool = False) -> Floor | None:
     """A model that rounds to 0 means "less than I can say", so a 0 counts as half the least that it does say."""
-    return None if logits else min(zero_floor(values), LARGEST_FLOOR)
+    return None if logits else Floor(min(zero_floor(values), LARGEST_FLOOR))
 
 
-def logits_of(values: Floats, floor: float | None) -> Floats:
-    """Finite and class-major, from n×k probabilities, or from logits if there is no floor."""
+def floor_given(values: Floats, labels: Integers, weights: Floats | None, logits: bool) -> Floor | None:
+    """That floor, or a higher one if the labels show that the far tail of the scores means nothing.
+
+    Naive Bayes can give the true class 1e-300. One scale cannot mend such rows without flattening all the others.
+    Logits too large to be probabilities would tie, so two classes' logits, which keep their ranking, never get it.
+    """
+    floor, classes = floor_for(values, logits), values.shape[1]
+    if (logits and classes == 2) or (floor is not None and floor.least >= TAIL):
+        return floor
+    rows = np.flatnonzero(labels >= 0 if weights is None else (labels >= 0) & (weights > 0))
+    rows = rows[:: len(rows) // max(TAIL_CELLS // classes, 200) | 1]
+    whole = logits_of(values[rows], floor)
+    if not (whole[labels[rows], np.arange(len(rows))] < np.log(TAIL)).any():
+        return floor
+    worth = np.ones(len(rows)) if weights is None else worth_of(weights[rows])
+    cut = logits_of(values[rows], SQUEEZED_TAIL, logits)
+    gain = _evidence(Labelled(cut, labels[rows], worth)) - _evidence(Labelled(whole, labels[rows], worth))
+    return SQUEEZED_TAIL if gain > TAIL_EVIDENCE else floor
+
+
+def _evidence(labelled: Labelled) -> float:
+    """How likely the labels are, as a logarithm, under the guesses that take the logits in their own units."""
+    guesses = [guess for guess in GUESSES if guess.trusts != "values"]
+    guesses = guesses if len(labelled.logits) <= MAX_BELIEF_CLASSES else guesses[1:2]
+    return float(np.logaddexp.reduce(Units.of(labelled.logits).prior(guesses).given(labelled).log_weights))
+
+
+def logits_of(values: Floats, floor: Floor | None, are_logits: bool = False) -> Floats:
+    """Finite and class-major, from n×k predictions. Without a floor, those are logits already."""
     logits = np.array(values.T, float, order="C")
     if floor is not None:
-        logits += floor
-        return np.log(logits, out=logits)
+        probs = softmax(logits, axis=0) if are_logits else logits
+        np.maximum(probs, floor.least + floor.slope * probs**floor.power, out=probs)
+        return np.log(probs, out=probs)
     logits -= logits.max(0)
     if logits.min(initial=0) == -np.inf:
         least = logits.min(initial=np.log(2 * LARGEST_FLOOR), where=logits > -np.inf)
@@ -42,16 +87,17 @@ def logits_of(values: Floats, floor: float | None) -> Floats:
     return logits
 
 
-def rescaling_at(point: Floats, floor: float | None, label_counts: Integers) -> Rescaling:
-    return Rescaling(float(point[0]), point[1:], floor, label_counts=label_counts.tolist())
+def rescaling_at(point: Floats, floor: Floor | None, label_counts: Integers) -> Rescaling:
+    step = Rescaling(float(point[0]), point[1:], None, label_counts=label_counts.tolist())
+    return step if floor is None else replace(step, floor=floor.least, floor_slope=floor.slope, floor_power=floor.power)
 
 
 def recalibration(
     values: Floats, labels: Integers, weights: Floats | None = None, *, logits: bool = False
 ) -> Rescaling:
     """From n×k predictions, and labels that are −1 where they are not known. Classes may be missing from them."""
-    floor, classes = floor_for(values, logits), values.shape[1]
-    columns = logits_of(values, floor)
+    floor, classes = floor_given(values, labels, weights, logits), values.shape[1]
+    columns = logits_of(values, floor, logits)
     units, labelled = Units.of(columns, weights), Labelled.among(columns, labels, weights)
     batches = [GUESSES] if classes <= MAX_BELIEF_CLASSES else [[guess] for guess in GUESSES]
     log_weights, modes = [], []
@@ -74,7 +120,7 @@ def recalibration_by_group(
 ) -> Rescaling:
     """A row in none of the groups gets the fit to all the labels."""
     common = recalibration(values, labels, weights, logits=logits)
-    columns = logits_of(values, common.floor)
+    columns = logits_of(values, floor_given(values, labels, weights, logits), logits)
     members = rows_by_code(codes, len(grouping.groups))
     points = np.array([belief.mean for belief in group_beliefs(columns, labels, weights, members)])
     return replace(common, grouping=grouping, group_scales=points[:, 0], group_biases=points[:, 1:])

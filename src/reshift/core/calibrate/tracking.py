@@ -13,7 +13,7 @@ import numpy as np
 from reshift.core.arrays import Floats, Integers, rows_by_code, softmax
 from reshift.core.calibrate.posterior import Belief, Labelled
 from reshift.core.calibrate.priors import Units
-from reshift.core.calibrate.recalibrating import SCALE_PER_BIAS, floor_for, logits_of, rescaling_at
+from reshift.core.calibrate.recalibrating import SCALE_PER_BIAS, Floor, floor_given, logits_of, rescaling_at
 from reshift.core.correct.rescaling import Rescaling
 from reshift.core.errors import InputError
 
@@ -128,7 +128,7 @@ class _Tracker:
             label_counts += np.bincount(self.labels[rows], minlength=len(label_counts))
             start = min(int(oldest[now]), filtered + 1)
             if measured_on < ENOUGH_ROWS and rows_so_far[last] >= 2 * measured_on:
-                floor, filters = self._measured(np.concatenate(self.members[: last + 1]))
+                floor, filters = self._measured(np.concatenate(self.members[: last + 1]), now)
                 measured_on, start = rows_so_far[last], 0
             for period in range(start, last + 1):
                 states[period] = filters.after(states.get(period - 1), self._known(period, now, floor))
@@ -137,14 +137,16 @@ class _Tracker:
             yield rescaling_at((state.own if last == now else state.level).mean, floor, label_counts)
             states = {period: each for period, each in states.items() if period >= min(still_needed[now], last)}
 
-    def _measured(self, rows: Integers) -> tuple[float | None, _Filters]:
-        floor = floor_for(self.values[rows], self.logits)
-        return floor, _Filters(Units.of(logits_of(self.values[rows], floor), self._weights_of(rows)))
+    def _measured(self, rows: Integers, now: int) -> tuple[Floor | None, _Filters]:
+        values, weights = self.values[rows], self._weights_of(rows)
+        floor = floor_given(values, np.where(self.arrivals[rows] <= now, self.labels[rows], -1), weights, self.logits)
+        return floor, _Filters(Units.of(logits_of(values, floor, self.logits), weights))
 
-    def _known(self, period: int, now: int, floor: float | None) -> Labelled:
+    def _known(self, period: int, now: int, floor: Floor | None) -> Labelled:
         rows = self.members[period]
         rows = rows[self.arrivals[rows] <= now]
-        return Labelled.among(logits_of(self.values[rows], floor), self.labels[rows], self._weights_of(rows))
+        logits = logits_of(self.values[rows], floor, self.logits)
+        return Labelled.among(logits, self.labels[rows], self._weights_of(rows))
 
     def _weights_of(self, rows: Integers) -> Floats | None:
         return None if self.weights is None else self.weights[rows]

@@ -17,7 +17,7 @@ class Rescaling:
     # One number, one a class, or k×k. With groups, these two are for a row in none of them.
     scale: Floats | float
     bias: Floats
-    # z = log max(p, floor + floor_slope · p). Without a floor, z is the logits as they were given.
+    # z = log max(p, floor + floor_slope · p^floor_power). Without a floor, z is the logits as they were given.
     floor: float | None
     grouping: Grouping | None = None
     # G numbers and G×k, each in place of the common ones.
@@ -26,6 +26,7 @@ class Rescaling:
     # How many labelled rows of each class a recalibration saw. None for the calibration of an estimate.
     label_counts: list[int] | None = None
     floor_slope: float = 1.0
+    floor_power: float = 1.0
 
     @staticmethod
     def of_calibration(scaling: Scaling, floor: float | None) -> "Rescaling":
@@ -70,7 +71,7 @@ class Rescaling:
         if are_logits:
             columns = softmax(columns, axis=0)
         if self.floor:
-            np.maximum(columns, self.floor + self.floor_slope * columns, out=columns)
+            np.maximum(columns, self.floor + self.floor_slope * columns**self.floor_power, out=columns)
         with np.errstate(divide="ignore"):
             return np.log(columns, out=columns)
 

@@ -115,8 +115,11 @@ def _logarithms(probs: Sequence[str]) -> list[str]:
     return [f"LN(NULLIF({each}, 0))" for each in probs]
 
 
-def _floored_logarithm(prob: str, floor: float, slope: float) -> str:
+def _floored_logarithm(prob: str, floor: float, slope: float, power: float, greatest: str) -> str:
     least = f"{floor:.16e}"
+    if power != 1:
+        tail = f"{least} + {slope:.16e} * EXP({number(power)} * LN({prob}))"
+        return f"LN(CASE WHEN {prob} = 0 THEN {least} ELSE {greatest}({prob}, {tail}) END)"
     if slope == 1:
         return f"LN({prob} + {least})"
     # The first choice keeps the product from underflowing.
@@ -212,7 +215,11 @@ class _Writer:
         if step.floor is None and not rows.are_logits and np.ndim(step.scale):
             raise InputError("the calibration was fitted on logits, and takes logits only")
         if step.floor:
-            logits = [_floored_logarithm(each, step.floor, step.floor_slope) for each in rows.probs]
+            greatest = self.query.dialect.greatest
+            logits = [
+                _floored_logarithm(each, step.floor, step.floor_slope, step.floor_power, greatest)
+                for each in rows.probs
+            ]
         else:
             logits = rows.logits if step.floor is None else _logarithms(rows.probs)
         if np.ndim(step.scale) == 2:
