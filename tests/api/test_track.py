@@ -2,6 +2,7 @@ import pickle
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -169,3 +170,31 @@ def test_too_much_work_is_refused_at_once():
     period = np.arange(count) // 10
     with pytest.raises(reshift.InputError, match="out of order"):
         reshift.track(np.full(count, 0.5), np.arange(count) % 2, period=period, delay=np.arange(count) % 10 * 100)
+
+
+@pytest.mark.parametrize("form", ["two pandas columns", "two polars columns", "enum", "durations"])
+def test_periods_as_frames_hold_them(form):
+    scores, labels, period = drifting([0, 1, 2], 30)
+    columns = {"year": np.array([2023, 2024, 2024])[period], "week": np.array([52, 2, 10])[period]}
+    stages = ["validation", "pilot", "live"]
+    given = {
+        "two pandas columns": pd.DataFrame(columns),
+        "two polars columns": pl.DataFrame(columns),
+        "enum": pl.Series(np.array(stages)[period], dtype=pl.Enum(stages)),
+        "durations": pd.Series(pd.to_timedelta(5 * period, "D")),
+    }[form]
+    found, expected = (reshift.track(scores, labels, period=each) for each in (given, period))
+    np.testing.assert_array_equal(found.probs, expected.probs)
+
+
+def test_delays_that_depend_on_the_outcome_are_warned_of(recwarn):
+    scores, labels, period = drifting([0, 1, 2, 3], 100)
+    reshift.track(scores, labels, period=period, delay=np.random.default_rng(0).integers(2, size=400) + period)
+    assert not recwarn
+    with pytest.warns(UserWarning, match="labels of 1 come later"):
+        reshift.track(scores, labels, period=period, delay=1 + 2 * labels)
+
+
+def test_a_faultless_model_is_not_told_that_it_lacks_labels():
+    _, labels, period = drifting([0, 0], 30)
+    assert "no loss to remove" in str(reshift.track(labels, labels, period=period))

@@ -114,3 +114,22 @@ def test_the_shared_cases_of_recalibration(shared, capsys):
     summary, _ = run("recalibrate-flat-adaboost", "--label y")
     assert summary["log_loss"] < 0.19 and summary["accuracy"] >= summary["accuracy_before"]
     assert "do not look chosen at random" in run("recalibrate-only-positives", "--column score --label fraud")[1]
+
+
+def test_days_are_shown_without_their_midnight(rows, capsys):
+    rows.assign(month=pd.to_datetime(rows["month"], format="%b %Y")).to_parquet("history.parquet")
+    assert main(shlex.split("track history.parquet --columns cat,dog,eel --label pet --period month")) == 0
+    printed = capsys.readouterr().err
+    assert "from 2023-11-01 to 2024-04-01." in printed and "00:00" not in printed
+
+
+def test_no_backtest_prints_no_empty_table(rows, capsys):
+    assert main(shlex.split("track history.csv --columns cat,dog,eel --label pet --period month --delay 0")) == 0
+    printed = capsys.readouterr().err
+    assert "no backtest" in printed and "Dec 2023" not in printed
+
+
+def test_a_column_called_score_is_refused_with_the_flag_that_settles_it(command, capsys):
+    Path("scores.csv").write_text("week,score,y\n1,0.2,no\n1,0.7,yes\n2,0.4,no\n")
+    assert main(shlex.split("track scores.csv --period week --label y")) == 1
+    assert "--column score" in capsys.readouterr().err

@@ -62,3 +62,45 @@ def test_months_may_run_past_december():
     with pytest.warns(UserWarning, match="order of the rows"):
         ordered, _ = order_periods(["Nov", "Dec", "Jan"], np.array([0, 0, 1, 2, 2]), "period")
     assert ordered == ["Nov", "Dec", "Jan"]
+
+
+@pytest.mark.parametrize(
+    "names", [["2023.9", "2023.10", "2023.11"], [2023.9, 2023.11, 2024.1], ["2023.9", "2023.52", "2024.1"]], ids=str
+)
+def test_a_month_or_week_after_a_point_is_not_taken_for_a_fraction(names):
+    with pytest.raises(InputError, match="two orders"):
+        order_periods(names, np.arange(3), "period")
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "names",
+    [
+        [2023.09, 2023.1, 2023.11],
+        [2023.25, 2023.5, 2023.75],
+        [2023.3, 2023.4, 2024.1],
+        [1, 2, 5, 6, 9, 12],
+        [0, 1, 52],
+        list(range(1, 53)),
+        ["Jan", "Apr", "Jul", "Oct", "Dec"],
+    ],
+    ids=str,
+)
+def test_a_plain_order_raises_no_doubt(names):
+    assert order_periods(names[::-1], np.arange(len(names)), "period")[0] == names
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        [50, 51, 52, 1, 2],
+        ["11", "12", "1", "2"],
+        ["W51", "W53", "W02"],
+        ["Dec", "Feb", "Nov", "Jan"],
+        [*range(20, 53), *range(1, 18)],
+    ],
+    ids=lambda names: str(names[:4]),
+)
+def test_weeks_or_months_that_seem_to_pass_a_new_year_are_warned_of(names):
+    with pytest.warns(UserWarning, match="add the year"):
+        order_periods(names, np.arange(len(names)), "period")

@@ -103,3 +103,12 @@ def test_the_page_in_a_browser(tmp_path):
             widths = page.evaluate("[...document.images].map(image => image.naturalWidth)")
             assert widths == [720 if width < 640 else 1480] * 3
     assert not problems and {each for each in requests if not each.startswith("data:")} == {address}
+
+
+def test_the_page_and_plot_doubt_labels_that_were_chosen_by_outcome(tmp_path):
+    table = rows([0] * 3)
+    with pytest.warns(UserWarning, match="chosen at random"):
+        history = reshift.track(table["score"], table["y"].where(table["y"] == 1), period=table["week"])
+    history.report(tmp_path / "page.html")
+    assert "do not look chosen at random" in (tmp_path / "page.html").read_text(encoding="utf-8").split("<figure")[0]
+    assert "may mislead" in history.plot().get_suptitle()

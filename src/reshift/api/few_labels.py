@@ -43,7 +43,9 @@ class PartlyLabelled:
         classes = self.predictions.classes
         return Correction((step,), classes.saved, self.predictions.logits, classes.one_column)
 
-    def warn_of_doubts(self, strata: Integers | None) -> None:
+    def warn_of_doubts(self, strata: Integers | None) -> list[str]:
         read = self.predictions
-        for doubt in doubts(read.values, self.labels, self.weights, strata, read.classes, logits=read.logits):
+        found = doubts(read.values, self.labels, self.weights, strata, read.classes, logits=read.logits)
+        for doubt in found:
             warn(doubt)
+        return found

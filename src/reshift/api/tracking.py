@@ -12,6 +12,7 @@ from reshift.api.few_labels import PartlyLabelled
 from reshift.api.recalibrating import Recalibrator
 from reshift.core.arrays import Floats
 from reshift.core.calibrate.backtest import Backtest, Gain
+from reshift.core.calibrate.doubts import doubts_of_delays
 from reshift.core.calibrate.recalibrating import MAX_BELIEF_CLASSES
 from reshift.core.calibrate.tracking import MAX_PERIODS, track_periods, unchanged
 from reshift.core.errors import InputError, RowError, look_up, warn
@@ -50,6 +51,8 @@ class History:
     _backtest: Backtest = field(repr=False)
 
     def __repr__(self) -> str:
+        if self.gain is None and self._backtest.mean_loss("before") == 0:
+            return "Correcting could not help: the predictions had no loss to remove."
         if self.gain is None:
             return "There is no backtest: it needs labels that come after their period was corrected."
         loss, periods = LOSS_NAMES[self._backtest.loss], self._backtest.judged_periods
@@ -58,7 +61,8 @@ class History:
         lines = [f"{verdict}: {loss} {_in_words(self.gain)}."]
         if self.compared_gain is not None:
             lines.append(f"With the compared model, {loss} {_in_words(self.compared_gain)}.")
-        names = f": {listed(list(map(str, self.harmed)))}" if self.harmed else ""
+        harmed = [self._backtest.period_texts[place] for place in self._backtest.harmed]
+        names = f": {listed(harmed)}" if harmed else ""
         lines.append(f"Periods harmed, {len(self.harmed):,} of {periods:,}{names}.")
         return "\n".join(lines)
 
@@ -109,7 +113,8 @@ def track(
     Args:
         probs: the model's predictions for all periods, in any form that `adjust` takes.
         labels: one for each row, or None, NaN or "" if it is not known.
-        period: each row's period: a number, a date, or a month's name. The rows may come in any order.
+        period: each row's period: a number, a date, or a month's name; or a frame of two columns, such as year
+            and week. The rows may come in any order.
         delay: after how many periods a label is known, as one number or one for each row. Only periods with rows
             count. A row with 0 was labelled at once: it helps to correct its own period, and is not scored.
         sample_weight: each row's weight. Only the ratios matter.
@@ -133,13 +138,16 @@ def track(
     labelled = rows.labels != NO_LABEL
     delays = read_delays(predictions, delay, labelled)
     compared = None if compare is None else _compared(predictions, compare)
-    rows.warn_of_doubts(periods)
+    weights = np.ones(len(periods)) if rows.weights is None else rows.weights
+    doubts = rows.warn_of_doubts(periods)
+    for doubt in doubts_of_delays(rows.labels, weights, periods, delays, predictions.classes):
+        warn(doubt)
+        doubts.append(doubt)
 
     tracked = track_periods(predictions.values, rows.labels, periods, delays, rows.weights, logits=predictions.logits)
     *past, upcoming = tracked.corrections
     if upcoming is None:
         warn("the delay is longer than the history, so no label is known yet and the correction changes nothing")
-    weights = np.ones(len(periods)) if rows.weights is None else rows.weights
     backtest = Backtest(
         classes=list(predictions.classes),
         period_names=names,
@@ -152,6 +160,7 @@ def track(
         periods=periods,
         scored=labelled & (delays > 0) & (weights > 0),
         corrections=past,
+        doubts=doubts,
     )
     if compared is not None and (lacking := np.isnan(compared[:, 0]) & backtest.judged).any():
         with predictions.located():
@@ -162,7 +171,7 @@ def track(
         table=backtest.table,
         gain=backtest.gain(),
         compared_gain=backtest.gain("compared"),
-        harmed=backtest.harmed,
+        harmed=[names[place] for place in backtest.harmed],
         _backtest=backtest,
     )
 

@@ -149,7 +149,7 @@ def _class_in(column: str, classes: list[str]) -> int | None:
 
 
 def _periods_as_read(history: History) -> str:
-    periods = history.table["period"]
+    periods = history._backtest.period_texts
     return f"Periods: {len(periods):,}, from {periods[0]} to {periods[-1]}."
 
 
@@ -159,6 +159,7 @@ def _compared_as_read(compared: Mapping[str, str]) -> list[str]:
 
 def _figures(history: History, loss: str) -> dict[str, Any]:
     columns = {name: np.asarray(column).tolist() for name, column in history.table.items()}
+    columns["period"] = history._backtest.period_texts
     periods = [
         {
             name: None if isinstance(cell, float) and not np.isfinite(cell) else cell
@@ -170,7 +171,7 @@ def _figures(history: History, loss: str) -> dict[str, Any]:
         "loss": loss,
         "gain": history.gain and history.gain._asdict(),
         "compared_gain": history.compared_gain and history.compared_gain._asdict(),
-        "harmed": history.harmed,
+        "harmed": [columns["period"][place] for place in history._backtest.harmed],
         "periods": periods,
     }
 
@@ -179,6 +180,12 @@ def _lines(history: History, summary: Mapping[str, Any]) -> Iterator[str]:
     yield f"{summary['rows']:,} rows, tracked"
     yield from map(printable, summary["reading"])
     yield from map(printable, repr(history).splitlines())
+    if history.gain is not None:
+        yield from _period_lines(history, summary)
+    yield from summary["notes"]
+
+
+def _period_lines(history: History, summary: Mapping[str, Any]) -> Iterator[str]:
     periods = summary["periods"][-MAX_LINES:]
     forms = {"scored": ",", "loss_before": ".4f", "loss_after": ".4f", "loss_compared": ".4f", "gain": ".1%"}
     forms = {key: form for key, form in forms.items() if key in history.table}
@@ -189,4 +196,3 @@ def _lines(history: History, summary: Mapping[str, Any]) -> Iterator[str]:
         yield (f"{printable(each['period']):<{width}}" + "".join(f"{cell:>10}" for cell in cells)).rstrip()
     if len(periods) < len(summary["periods"]):
         yield f"These are the last {len(periods)} periods; --json lists them all."
-    yield from summary["notes"]

@@ -46,6 +46,8 @@ def history_plot(backtest: Backtest, answer: Sequence[str]) -> Figure:
     _draw_correction(panels[1:4], backtest)
     _draw_reliability(panels[4], backtest)
     lines = [textwrap.fill(line, 95, max_lines=2, placeholder=" …") for line in answer]
+    if backtest.doubts:
+        lines.append(textwrap.fill(f"This may mislead: {backtest.doubts[0]}.", 95, max_lines=2, placeholder=" …"))
     figure.suptitle("\n".join(lines), x=0.01, ha="left", fontsize="medium", fontweight="bold")
     figure.align_ylabels(panels[:4])
     # A notebook shows it by this, even if pyplot was never loaded.
@@ -149,7 +151,7 @@ def _draw_reliability(axes: Any, backtest: Backtest) -> None:
 
 
 def _over_periods(axes: Any, backtest: Backtest, *, named: bool = True) -> None:
-    names = [_short(name) for name in backtest.period_names]
+    names = [_short(name) for name in backtest.period_texts]
     room = (30 if is_cramped() else 80) // (max(map(len, names)) + 2)
     step = -(-len(names) // max(room, 2))
     axes.set_xticks(range(0, len(names), step), names[::step])

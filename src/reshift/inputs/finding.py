@@ -179,7 +179,10 @@ def _no_column(table: Table, families: list[Family], classes: Sequence[str]) -> 
     elif nested := [field.name for field in table.cells.schema if pa.types.is_nested(field.type)]:
         advice += f"; {nested[0]!r} holds lists or records with no 'label' and 'score', so give each class a column"
     elif predicted := [name for name in table.names if plain(name) in ("score", "prediction_score")]:
-        advice += f"; if {predicted[0]!r} is the score of the predicted label, export one for every class instead"
+        advice += (
+            f"; if {predicted[0]!r} is one class's probability in every row, pass --column {predicted[0]}; "
+            "if it is the score of the predicted label, export one for every class instead"
+        )
     elif advice.startswith("found"):
         advice += "; name the classes' columns with --columns"
     return NoColumnError(f"{table.source}: no probability column for the class {missing!r:.60}; {advice}", missing)

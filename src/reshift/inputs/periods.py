@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from itertools import pairwise
 from numbers import Real
 from typing import Any
@@ -13,6 +13,7 @@ import numpy as np
 from reshift.core.arrays import Booleans, Integers
 from reshift.core.errors import InputError, RowError, warn
 from reshift.core.names import NUMBER, is_missing, listed, plain
+from reshift.inputs.groups import crossed, named_columns
 from reshift.inputs.matching import NO_LABEL
 from reshift.inputs.predictions import Predictions
 from reshift.inputs.rows import read_categories
@@ -72,8 +73,7 @@ def order_periods(
         ranks = _ranks([place_of[name] for name in names])
     else:
         ranks = _ranks(_keys(names, what))
-        if all(plain(name) in _MONTH_OF for name in names):
-            ranks = _over_new_year(names, ranks, codes, what)
+        ranks = _over_new_year(names, ranks, codes, what)
     return [names[place] for place in np.unique(ranks, return_index=True)[1]], ranks[codes]
 
 
@@ -86,10 +86,11 @@ def _keys(names: Sequence[Any], what: str) -> Sequence[Any]:
     """Something to sort each name by."""
     if len(names) < 2:
         return [0] * len(names)
-    if all(isinstance(name, int | float | date) for name in names):
+    texts = [plain(name) for name in names]
+    _refuse_dotted_months(texts, what)
+    if all(isinstance(name, int | float | date | timedelta) for name in names):
         with suppress(TypeError):
             return _ranks(names).tolist()
-    texts = [plain(name) for name in names]
     if all(re.fullmatch(NUMBER, text) for text in texts):
         return _of_numbers(texts, what)
     with suppress(ValueError, TypeError):
@@ -102,6 +103,16 @@ def _keys(names: Sequence[Any], what: str) -> Sequence[Any]:
     else:
         problem = f"cannot tell the order of {listed(names, 4)}; use numbers, dates of one form, or names of months"
     raise UnknownOrderError(f"{what}: {problem}")
+
+
+def _refuse_dotted_months(texts: Sequence[str], what: str) -> None:
+    """As a number 2023.9 comes after 2023.11, and as a month or week before it."""
+    if not all(re.fullmatch(r"\d{4}\.([1-9]|[1-4]\d|5[0-3])", text) for text in texts):
+        return
+    as_dates = sorted(texts, key=lambda text: _parts(text)[1])
+    for earlier, later in pairwise(as_dates):
+        if float(earlier) > float(later):
+            raise UnknownOrderError(f"{what}: {earlier} and {later} can be read in two orders; write as in 2024-10")
 
 
 def _of_numbers(texts: Sequence[str], what: str) -> list[float]:
@@ -150,20 +161,38 @@ def _parts(text: str) -> tuple[tuple[str, tuple[str, ...]], tuple[int, ...]]:
 
 
 def _over_new_year(names: Sequence[Any], ranks: Integers, codes: Integers, what: str) -> Integers:
-    """Months are those of one calendar year, unless the rows run through them in order and past December."""
-    by_row = ranks[codes]
-    runs = by_row[np.flatnonzero(np.diff(by_row, prepend=-1))].tolist()
-    if len(runs) != ranks.max() + 1 or len(runs) < 3 or runs[0] == 0:
+    """Months and weeks are those of one calendar year, unless named months run in the rows' order past December."""
+    count = ranks.max(initial=0) + 1
+    if count < 3:
         return ranks
-    if not all(later == (earlier + 1) % len(runs) for earlier, later in pairwise(runs)):
+    if all(plain(name) in _MONTH_OF for name in names) and (start := _start_of_round(ranks[codes], count)):
+        first = names[codes[0]]
+        warn(f"{what}: the months are taken in the order of the rows, from {first!r} on; add the year to be sure")
+        return (ranks - start) % count
+    numbers = [_parts(plain(name))[1] for name in names]
+    if any(len(each) != 1 or not 1 <= each[0] <= 53 for each in numbers):
         return ranks
-    warn(f"{what}: the months are taken in the order of the rows, from {names[codes[0]]!r} on; add the year to be sure")
-    return (ranks - runs[0]) % len(runs)
+    places = np.unique(numbers)
+    year = 12 if places[-1] <= 12 else 52
+    ends_meet = places[0] + year - places[-1] <= 2
+    if ends_meet and (np.diff(places).max(initial=0) > year / 3 or _start_of_round(ranks[codes], count)):
+        first, last = names[ranks.argmin()], names[ranks.argmax()]
+        warn(f"{what}: {first!r} is taken to come first and {last!r} last; if a new year lies between, add the year")
+    return ranks
+
+
+def _start_of_round(by_row: Integers, count: int) -> int:
+    """The first row's rank, if the rows go once through all the ranks, from the last on to the first. Otherwise 0."""
+    runs = by_row[np.flatnonzero(np.diff(by_row, prepend=-1))]
+    return int(runs[0]) if len(runs) == count and (np.diff(runs) % count == 1).all() else 0
 
 
 def read_periods(predictions: Predictions, given: Any, most: int) -> tuple[list[Any], Integers]:
-    """The periods from the earliest, and each checked row's place among them."""
-    names, codes = read_categories(predictions, given, "period")
+    """The periods from the earliest, and each checked row's place among them. Several columns are joined."""
+    columns = [column for _, column in named_columns(given)]
+    if not columns:
+        raise InputError("period has no column")
+    names, codes = crossed([read_categories(predictions, column, "period") for column in columns])
     if len(names) > most:
         raise InputError(f"period has {len(names):,} values, and the limit is {most:,}; round them to days or weeks")
     missing = np.array([*map(is_missing, names), True])[codes]
@@ -172,8 +201,13 @@ def read_periods(predictions: Predictions, given: Any, most: int) -> tuple[list[
             raise RowError("period", "the period is missing", int(missing.argmax()))
     used, codes = np.unique(codes, return_inverse=True)
     names = [names[place] for place in used]
-    kind: Any = getattr(given, "dtype", None)
-    return order_periods(names, codes, "period", kind.categories.tolist() if getattr(kind, "ordered", False) else None)
+    return order_periods(names, codes, "period", _stated_order(columns[0]) if len(columns) == 1 else None)
+
+
+def _stated_order(column: Any) -> list[Any] | None:
+    """Of an ordered category in pandas, or an Enum in polars."""
+    kind: Any = getattr(column, "dtype", None)
+    return list(kind.categories) if getattr(kind, "ordered", False) or type(kind).__name__ == "Enum" else None
 
 
 def read_delays(predictions: Predictions, given: Any, labelled: Booleans) -> Integers:

@@ -12,8 +12,8 @@ import matplotlib as mpl
 import numpy as np
 from matplotlib.figure import Figure
 
-from reshift.core.calibrate.backtest import Backtest
-from reshift.core.evaluate.losses import BAD_HARM, HARM, LOSS_NAMES
+from reshift.core.calibrate.backtest import Backtest, Gain
+from reshift.core.evaluate.losses import BAD_HARM, LOSS_NAMES
 from reshift.figures.history import as_png, correction_plot, gains_plot, reliability_plot
 from reshift.figures.theme import NARROW, Look, looking, percent_label
 
@@ -41,11 +41,13 @@ def history_page(backtest: Backtest, answer: Sequence[str]) -> str:
 def _answer(backtest: Backtest, answer: Sequence[str]) -> Iterator[Element]:
     yield _tag("h1", "Did correcting help?")
     yield _tag("p", _tag("b", answer[0]), class_="note")
+    for doubt in backtest.doubts:
+        yield _tag("p", f"This may mislead: {doubt}.", class_="note")
     gain, table = backtest.gain(), backtest.table
     if gain is None:
         return
-    yield _tag("p", " ".join([*answer[1:], *_cautions(backtest, gain.low)]))
-    harmed = [place for place in np.argsort(table["gain"]) if table["gain"][place] < HARM]
+    yield _tag("p", " ".join([*answer[1:], *_cautions(backtest, gain)]))
+    harmed = sorted(backtest.harmed, key=lambda place: table["gain"][place])
     caption = (
         f"The fall in {LOSS_NAMES[backtest.loss]} in each period, as a share of the loss without correcting. "
         "A period has no bar if none of its rows could be scored, or if no label was known yet."
@@ -55,15 +57,16 @@ def _answer(backtest: Backtest, answer: Sequence[str]) -> Iterator[Element]:
         yield _tag("h2", "Where it harmed")
         badly = sum(table["gain"][place] < BAD_HARM for place in harmed)
         worst = f" These are the worst {LISTED_HARMS}." if len(harmed) > LISTED_HARMS else ""
-        yield _tag(
-            "p", f"The loss rose by over {-BAD_HARM:.0%} in {badly:,} of the {len(harmed):,} harmed periods.{worst}"
-        )
+        share = f"{badly:,} of the {len(harmed):,} harmed periods" if badly else "no period"
+        yield _tag("p", f"The loss rose by over {-BAD_HARM:.0%} in {share}.{worst}")
         yield _table(backtest, harmed[:LISTED_HARMS])
 
 
-def _cautions(backtest: Backtest, least_gain: float) -> Iterator[str]:
-    if least_gain <= 0:
+def _cautions(backtest: Backtest, gain: Gain) -> Iterator[str]:
+    if gain.estimate <= 0:
         yield "This history gives no reason to replace the model's own predictions."
+    elif gain.low <= 0:
+        yield "The gain could be chance, or belong to a few periods."
     if backtest.judged_periods < FEW_PERIODS:
         yield "So few periods say little about the next one."
 
@@ -122,7 +125,7 @@ def _table(backtest: Backtest, periods: Sequence[int]) -> Element:
         cells = (
             "–" if np.isnan(table[key][period]) else show(table[key][period]) for key, (_, show) in columns.items()
         )
-        return _tag("tr", _tag("th", str(table["period"][period]), scope="row"), *(_tag("td", cell) for cell in cells))
+        return _tag("tr", _tag("th", backtest.period_texts[period], scope="row"), *(_tag("td", cell) for cell in cells))
 
     heads = (_tag("th", head, scope="col") for head in ["Period", *(head for head, _ in columns.values())])
     cells = _tag("table", _tag("thead", _tag("tr", *heads)), _tag("tbody", *map(row, periods)))

@@ -1,5 +1,6 @@
 """What tracking did to the loss: in each period, and over the whole history."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -43,6 +44,15 @@ class Backtest:
     scored: Booleans
     # One for each period. None where no label was known yet.
     corrections: Sequence[Rescaling | None]
+    # Signs that the labels are not those of random rows.
+    doubts: Sequence[str] = ()
+
+    @cached_property
+    def period_texts(self) -> list[str]:
+        """For people to read: days come without their midnight."""
+        texts = list(map(str, self.period_names))
+        days = [re.fullmatch(r"(\d{4}-\d\d-\d\d)[ T]00:00:00(\.0+)?(Z|[+-][\d:]+)?", text) for text in texts]
+        return [day[1] for day in days if day] if all(days) else texts
 
     @cached_property
     def judged(self) -> Booleans:
@@ -89,8 +99,9 @@ class Backtest:
             return np.bincount(self.periods, weights * values) / np.bincount(self.periods, weights)
 
     @property
-    def harmed(self) -> list[Any]:
-        return [name for name, gain in zip(self.period_names, self.table["gain"], strict=True) if gain < HARM]
+    def harmed(self) -> list[int]:
+        """The places of the periods whose loss rose."""
+        return [place for place, gain in enumerate(self.table["gain"]) if gain < HARM]
 
     @property
     def judged_periods(self) -> int:

@@ -51,6 +51,41 @@ def doubts(
     return found
 
 
+def doubts_of_delays(
+    labels: Integers, weights: Floats, periods: Integers, delays: Integers, names: Sequence[object]
+) -> list[str]:
+    """The first labels of a period are a random few only if a label's delay does not depend on its class."""
+    known = (labels >= 0) & (weights > 0)
+    if np.ptp(delays[known]) == 0:
+        return []
+    labels, periods = labels[known], periods[known]
+    counts = np.bincount(periods).clip(1)
+
+    def centred(values: Floats) -> Floats:
+        return values - (np.bincount(periods, values) / counts)[periods]
+
+    lateness = centred(_mid_ranks(delays[known]))
+    scores = np.zeros(len(names))
+    for column in range(len(names)):
+        own = centred(labels == column)
+        terms = own * lateness
+        # Either variance alone is too small where a class or a delay is rare.
+        if_shuffled = np.bincount(periods, own**2) @ (np.bincount(periods, lateness**2) / (counts - 1).clip(1))
+        scores[column] = terms.sum() / np.sqrt(max(terms @ terms, if_shuffled, 1e-6))
+    column = int(np.abs(scores).argmax() if len(names) > 2 else 1)
+    if abs(scores[column]) < NormalDist().inv_cdf(1 - LEVEL / len(names) / 2):
+        return []
+    return [
+        f"labels of {names[column]!r} come {'later' if scores[column] > 0 else 'sooner'} than the others, so a "
+        "period's first labels teach the wrong shares; give all rows the delay by which every label has come"
+    ]
+
+
+def _mid_ranks(values: Floats) -> Floats:
+    _, places, ties = np.unique(values, return_inverse=True, return_counts=True)
+    return (ties.cumsum() - ties / 2)[places]
+
+
 def _in_partly_labelled(known: Booleans, weights: Floats, strata: Integers) -> Booleans:
     counted = weights > 0
     labelled, unlabelled = (np.bincount(strata, counted & side) for side in (known, ~known))
@@ -79,8 +114,7 @@ def _unlike_the_rest(
     rate = (np.bincount(strata, worth * known) / totals)[strata]
     scores = np.zeros(len(probs))
     for column, own in enumerate(probs):
-        _, places, ties = np.unique(own, return_inverse=True, return_counts=True)
-        ranks = (ties.cumsum() - ties / 2)[places]
+        ranks = _mid_ranks(own)
         terms = worth * (ranks - (np.bincount(strata, worth * ranks) / totals)[strata])
         scores[column] = terms[known].sum() / np.sqrt(max(terms**2 @ (rate * (1 - rate)), 1e-6))
     column = int(scores.argmax())

@@ -5,7 +5,7 @@ one such mixture into another (Laplace's approximation). Recalibrating, tracking
 Logits are class-major, k×n.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -78,17 +78,19 @@ class Labelled:
             probs = np.exp(scores)
             totals = probs.sum(1)
             probs /= totals[:, None]
-            weighted = probs * weights
             deviations = logits - (probs * logits).sum(1, keepdims=True)
-            expected_counts = weighted.sum(2)
+            expected_counts = probs @ weights
             loss += (np.log(totals) - scores[:, *own]) @ weights
             gradient[:, 0] -= deviations[:, *own] @ weights
             gradient[:, 1:] += expected_counts - np.bincount(labels, weights, len(logits))
-            hessian[:, 1:, 1:] -= weighted @ probs.mT
+            # A matrix times its own transpose takes half the work.
+            rooted = probs * np.sqrt(weights)
+            hessian[:, 1:, 1:] -= rooted @ rooted.mT
             diagonal(hessian)[:, 1:] += expected_counts
-            weighted *= deviations
-            hessian[:, 0, 0] += np.vecdot(weighted, deviations).sum(1)
-            hessian[:, 0, 1:] += weighted.sum(2)
+            probs *= deviations
+            hessian[:, 0, 1:] += probs @ weights
+            probs *= deviations
+            hessian[:, 0, 0] += (probs @ weights).sum(1)
         hessian[:, 1:, 0] = hessian[:, 0, 1:]
         return Misfit(points, loss, gradient, hessian)
 
@@ -144,15 +146,19 @@ class Belief:
         return self.given_misfit(self._modes(labelled))
 
     def given_misfit(self, likelihood: Misfit) -> "Belief":
+        log_weights, modes = self._weighed_modes(likelihood)
+        return Belief(log_weights, modes, np.linalg.inv(self._precisions + likelihood.hessian), self.least_scale)
+
+    def _weighed_modes(self, likelihood: Misfit) -> tuple[Floats, Floats]:
         curvature = self._precisions + likelihood.hessian
         modes = self._allowed(likelihood.point - self._newton_step(likelihood)[0])
         volume = np.linalg.slogdet(curvature)[1] - np.linalg.slogdet(self._precisions)[1]
         log_weights = self.log_weights - self._penalised(likelihood.at(modes)) - volume / 2
-        return Belief(log_weights, modes, np.linalg.inv(curvature), self.least_scale)
+        return log_weights, modes
 
-    def _modes(self, labelled: Labelled) -> Misfit:
+    def _modes(self, labelled: Labelled, start: Misfit | None = None) -> Misfit:
         """Newton's method with step halving. Each problem is strictly convex, so its mode exists."""
-        here = labelled.near(self._allowed(self.means))
+        here = start or labelled.near(self._allowed(self.means))
         for _ in range(MAX_STEPS):
             step, decrement = self._newton_step(here)
             before = self._penalised(here)
@@ -186,6 +192,18 @@ class Belief:
         allowed = points.copy()
         allowed[..., 0] = np.maximum(points[..., 0], self.least_scale)
         return allowed
+
+
+def modes_in_turn(priors: Iterable[Belief], labelled: Labelled) -> Iterator[tuple[Floats, Floats]]:
+    """Each posterior's log weights and modes, for lone components that are too large to hold together.
+
+    A search starts where the last one ended, if their priors have one mean.
+    """
+    means, found = np.empty(0), None
+    for prior in priors:
+        found = prior._modes(labelled, found if np.array_equal(prior.means, means) else None)
+        means = prior.means
+        yield prior._weighed_modes(found)
 
 
 def worth_of(weights: Floats) -> Floats:
