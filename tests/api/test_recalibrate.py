@@ -241,3 +241,12 @@ def test_a_wild_tail_does_not_flatten_the_other_rows(classes, logits, job, tmp_p
     assert log_loss(after, labels) < 1.03 * log_loss(clipped, labels)
     if classes == 2 and by is None:
         assert (np.diff(after[np.argsort(scores[:, 1] - scores[:, 0]), 1]) > 0).all()
+
+
+@pytest.mark.parametrize("sharpness", [0.05, 1, 50])
+def test_the_route_for_many_classes_gives_the_same_fit(monkeypatch, sharpness):
+    rows = World(0).draw(200, [3, 1, 1])
+    logits = sharpness * np.log(rows.probs)
+    together = recalibrate(logits, rows.labels, logits=True)
+    monkeypatch.setattr("reshift.core.calibrate.recalibrating.MAX_BELIEF_CLASSES", 2)
+    np.testing.assert_allclose(recalibrate(logits, rows.labels, logits=True), together, atol=1e-5)

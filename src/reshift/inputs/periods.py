@@ -176,7 +176,7 @@ def _over_new_year(names: Sequence[Any], ranks: Integers, codes: Integers, what:
     year = 12 if places[-1] <= 12 else 52
     ends_meet = places[0] + year - places[-1] <= 2
     if ends_meet and (np.diff(places).max(initial=0) > year / 3 or _start_of_round(ranks[codes], count)):
-        first, last = names[ranks.argmin()], names[ranks.argmax()]
+        first, last = names[int(ranks.argmin())], names[int(ranks.argmax())]
         warn(f"{what}: {first!r} is taken to come first and {last!r} last; if a new year lies between, add the year")
     return ranks
 

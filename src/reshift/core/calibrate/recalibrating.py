@@ -8,7 +8,7 @@ import numpy as np
 
 from reshift.core.arrays import Floats, Integers, rows_by_code, softmax
 from reshift.core.calibrate.calibrators import zero_floor
-from reshift.core.calibrate.posterior import Belief, Labelled, Misfit, worth_of
+from reshift.core.calibrate.posterior import Belief, Labelled, Misfit, modes_in_turn, worth_of
 from reshift.core.calibrate.priors import CAUTIOUS, GUESSES, Units
 from reshift.core.correct.groups import Grouping
 from reshift.core.correct.rescaling import Rescaling
@@ -99,13 +99,12 @@ def recalibration(
     floor, classes = floor_given(values, labels, weights, logits), values.shape[1]
     columns = logits_of(values, floor, logits)
     units, labelled = Units.of(columns, weights), Labelled.among(columns, labels, weights)
-    batches = [GUESSES] if classes <= MAX_BELIEF_CLASSES else [[guess] for guess in GUESSES]
-    log_weights, modes = [], []
-    for guesses in batches:
-        belief = units.prior(guesses).given(labelled)
-        log_weights.append(belief.log_weights)
-        modes.append(belief.means)
-    point = softmax(np.concatenate(log_weights)) @ np.concatenate(modes)
+    if classes <= MAX_BELIEF_CLASSES:
+        point = units.prior().given(labelled).mean
+    else:
+        priors = (units.prior([guess]) for guess in GUESSES)
+        log_weights, modes = zip(*modes_in_turn(priors, labelled), strict=True)
+        point = softmax(np.concatenate(log_weights)) @ np.concatenate(modes)
     return rescaling_at(point, floor, np.bincount(labelled.labels, minlength=classes))
 
 
