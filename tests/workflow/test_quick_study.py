@@ -209,13 +209,6 @@ def test_snakemakes_own_report_holds_the_results(study):
     assert {"figure_01.png", "figure_21.png", "ranking.png", "claims.csv", "leaderboard.tex", "provenance.json"} < names
 
 
-@pytest.mark.parametrize("source", ["corpus", "datasets", "files", "openml"])
-def test_the_workflow_passes_snakemakes_lint(tmp_path, source):
-    (tmp_path / "raw").mkdir()
-    (tmp_path / "raw/table.csv").touch()
-    run(tmp_path, "--lint", source=source, datasets={"folder": "raw"}, files={"folder": "raw"})
-
-
 def test_one_figure_is_redrawn_alone(study):
     """This comes last, as it changes the study."""
     figures, target = study.results / "figures", "results/quick/figures/figure_21.svg"

@@ -33,8 +33,8 @@ HELP = """usage: reshift run [TARGET ...] [--quick] [--check-openml] [--snakemak
 Run the studies, and write their results to the folder `results`.
 
 targets:
-  folds, shifts, scores, leaderboard, figures, label_shift, robustness, natural,
-  report (the default), or any result file, such as results/figures/figure_21.svg
+  folds, shifts, scores, leaderboard, figures, heiser2019, label_shift, robustness,
+  natural, report (the default), or any result file, such as results/figures/figure_21.svg
 
 options:
   --quick               try every step on a little data, under results/quick

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from fontTools import subset
+from matplotlib.figure import Figure
 
 from reshift.figures.theme import Drawing, Look, looking, write
 from reshift.settings import Style
@@ -16,13 +17,20 @@ def draw_files(paths: Sequence[Path], style: Style, draw: Callable[[str], Drawin
     with looking(Look(**dict(style))), _plain_fonts():
         for stem in dict.fromkeys(path.stem for path in paths):
             drawing = draw(stem)
+            _settle_layout(drawing.figure, style.dpi)
             for path in (path for path in paths if path.stem == stem):
                 if path.suffix == ".csv":
                     write_csv(path, drawing.numbers)
-                    continue
-                write(drawing.figure, path)
-                # The first drawing settled the layout. With "none" in place of None, each file is drawn twice.
-                drawing.figure.set_layout_engine(None)
+                else:
+                    write(drawing.figure, path)
+
+
+def _settle_layout(figure: Figure, dpi: int) -> None:
+    """Once, for all formats. While a figure has a layout engine, even "none", each of its files is drawn twice."""
+    if engine := figure.get_layout_engine():
+        figure.set_dpi(dpi)
+        engine.execute(figure)
+        figure.set_layout_engine(None)
 
 
 @contextmanager
