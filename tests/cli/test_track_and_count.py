@@ -129,7 +129,8 @@ def test_no_backtest_prints_no_empty_table(rows, capsys):
     assert "no backtest" in printed and "Dec 2023" not in printed
 
 
-def test_a_column_called_score_is_refused_with_the_flag_that_settles_it(command, capsys):
-    Path("scores.csv").write_text("week,score,y\n1,0.2,no\n1,0.7,yes\n2,0.4,no\n")
+@pytest.mark.parametrize("name", ["score", "risk"])
+def test_a_lone_column_is_refused_with_the_flag_that_settles_it(command, capsys, name):
+    Path("scores.csv").write_text(f"week,{name},y\n1,0.2,no\n1,0.7,yes\n2,0.4,no\n")
     assert main(shlex.split("track scores.csv --period week --label y")) == 1
-    assert "--column score" in capsys.readouterr().err
+    assert "pass --column" in capsys.readouterr().err

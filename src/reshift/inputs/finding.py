@@ -185,4 +185,6 @@ def _no_column(table: Table, families: list[Family], classes: Sequence[str]) -> 
         )
     elif advice.startswith("found"):
         advice += "; name the classes' columns with --columns"
+        if len(classes) <= 2:
+            advice += ", or pass --column if one column holds a class's probability"
     return NoColumnError(f"{table.source}: no probability column for the class {missing!r:.60}; {advice}", missing)
