@@ -50,6 +50,8 @@ def _of_adjuster(saved: Any, rule: Any) -> Correction:
     by_group = (saved.groupings[0].gains, saved.groupings[0].breakdowns) if len(groupings) == 1 else (None, None)
     certificate = Certificate(saved.gain, saved.breakdown, *by_group) if saved.scaling is None else None
     statement = Statement(saved.method, shares, saved.source_prior, saved.tolerance)
-    calibration = [] if saved.scaling is None else [Rescaling.of_calibration(saved.scaling, saved.floor)]
+    calibration: list[Rescaling | Projection] = (
+        [] if saved.scaling is None else [Rescaling.of_calibration(saved.scaling, saved.floor)]
+    )
     steps = (*calibration, Projection(rule, groupings, statement, certificate))
     return Correction(steps, saved.classes, saved.logits, saved.one_column, saved.column)

@@ -54,7 +54,7 @@ class Quadratic:
                 point, slope, signs = self._rest_the_obvious(point, slope, signs, kinked & searching[:, None], bounds)
             free = (signs != 0) & searching[:, None]
             moved, stopped = self._step(point, _wanted(slope, signs, free, bounds), free, kinked * signs)
-            blocked = stopped.any(-1)
+            blocked = np.asarray(stopped.any(-1))
             # Coordinates freed by rounding alone go straight back to zero, and would be freed for ever.
             in_vain = just_freed & (moved == point).all(-1)
             point, slope = moved, self.slope_at(moved)
