@@ -1,3 +1,5 @@
+import shutil
+import subprocess
 from types import SimpleNamespace
 
 import numpy as np
@@ -60,25 +62,50 @@ def test_among_equals_some_pair_is_told_apart_one_time_in_twenty():
     assert 0.02 < np.mean([any(each.told_apart(*pair) for pair in each.p_values) for each in contests]) < 0.09
 
 
-def test_the_tables_and_figures_hold_every_entrant():
-    standings = Standings(with_gains(**{"my_f(a=1%)": [0.2] * 9, "never": [np.nan] * 9}), 400, 0)
-    stored = {
+def tables_of(gains):
+    standings = Standings(with_gains(**gains), 400, 0)
+    return {
         "thesis/leaderboard": standings.leaderboard(),
         "thesis/comparisons": standings.comparisons(),
         "thesis/by_dataset": standings.by_dataset(),
         "times": times_for_a_set(pd.DataFrame({"adjuster": "my_f(a=1%)", "points": [10, 30], "seconds": [0.05, 0.01]})),
     }
+
+
+def test_the_tables_and_figures_hold_every_entrant():
+    stored = tables_of({"my_f(a=1%)": [0.2] * 9, "never": [np.nan] * 9})
     findings = SimpleNamespace(table=stored.get)
     assert r"my\_f(a=1\%) & 1 & 20.0\% & 20.0\% & 0.0\% & 1.0 &  & 20.0\% & 20.0\% to 20.0\% & 0 & 1.50 \\" in typeset(
         "leaderboard", findings
     )
     assert r"my\_f(a=1\%) & PPA & 20.0\% & 20.0\% to 20.0\% & 9 & 0 & yes" in typeset("comparisons", findings)
-    assert r"Brier score & d08 & 0.0\% & 0.0\% & 0.0\% & 20.0\% & --" in typeset("by_dataset", findings)
+    assert r"d08 & 0.0\% & 0.0\% & 0.0\% & 20.0\% & --" in typeset("by_dataset", findings)
     assert next(ties(findings)).endswith("told apart: BGA-Brier and BGA-log; BGA-log and PPA; PPA and never.")
     figure = ranking(stored["thesis/leaderboard"]).figure
-    assert [label.get_text() for label in figure.axes[0].get_yticklabels()][::4] == ["my_f(a=1%)", "never"]
+    assert [label.get_text() for label in figure.axes[0].get_yticklabels()][::4] == [
+        "my_f(a=1%)",
+        "never\n[100% failed]",
+    ]
     figure = gain_by_error(stored["thesis/leaderboard"]).figure
     assert len(figure.legends[0].get_texts()) == 5 and figure.get_figwidth() == 3.6
+
+
+SWEEP = {f"temper_scores(λ={step}, mode=*a&b)": [-step / 100] * 3 for step in range(16)}
+
+
+def test_each_line_of_a_sweep_has_its_own_look():
+    lines = gain_by_error(tables_of(SWEEP)["thesis/leaderboard"]).figure.legends[0].get_lines()
+    assert len({(line.get_color(), line.get_linestyle()) for line in lines}) == len(lines) == 19
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs LaTeX")
+def test_the_tables_of_a_sweep_compile_and_fit_the_page(tmp_path):
+    findings = SimpleNamespace(table=tables_of(SWEEP).get)
+    tables = "\n".join(typeset(name, findings) for name in ("leaderboard", "comparisons", "by_dataset"))
+    start = r"\documentclass{article}\usepackage{booktabs,longtable}\textwidth=6.5in\parindent=0pt\begin{document}"
+    (tmp_path / "paper.tex").write_text(start + tables + r"\end{document}", encoding="utf-8")
+    done = subprocess.run(["pdflatex", "-draftmode", "-halt-on-error", "paper"], cwd=tmp_path, capture_output=True)
+    assert done.returncode == 0 and b"Overfull" not in done.stdout
 
 
 def test_failing_where_it_is_hard_does_not_raise_a_rank():

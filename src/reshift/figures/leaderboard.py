@@ -1,7 +1,7 @@
 """The ranking of all entrants, and their gains against the error in the shares. Each fits one column of a journal."""
 
 import textwrap
-from itertools import cycle
+from itertools import cycle, product
 from typing import Any
 
 import pandas as pd
@@ -30,6 +30,8 @@ MEAN: dict[str, Any] = {"color": BLUE, "marker": "o", "markersize": 3.5}
 MEDIAN: dict[str, Any] = {"color": "black", "marker": "|", "markersize": 6, "ls": "none"}
 TIED: dict[str, Any] = {"color": RED, "linewidth": 2.2, "solid_capstyle": "butt"}
 MARKERS = "osD^vP*<X>h"
+DASHES = "--", ":", "-."
+SPARE_COLOURS = SKY, GREEN, "black", GREY, RED, BLUE, PURPLE, ORANGE
 # So many letters of a name fit beside a panel, and into one of two columns of a legend.
 LETTERS = 22
 
@@ -41,9 +43,16 @@ def _wrapped(key: str) -> str:
     return "\n".join(textwrap.wrap(label.replace("(", " (", 1), LETTERS, break_on_hyphens=False))
 
 
+def _labels(rows: pd.DataFrame) -> list[str]:
+    """A mean leaves out the cases at which its entrant failed, so the name says how many those are."""
+    shares = rows["failed"] / (rows["failed"] + rows["points"])
+    notes = ["" if not share else f"\n[{share:.0%} failed]" if share >= 0.01 else "\n[<1% failed]" for share in shares]
+    return [_wrapped(key) + note for key, note in zip(rows["adjuster"], notes, strict=True)]
+
+
 def ranking(leaderboard: pd.DataFrame) -> Drawing:
     rows = leaderboard[(leaderboard["shifts"] == ALL) & (leaderboard["error"] == ALL)]
-    labels = [_wrapped(key) for key in rows["adjuster"]] or [""]
+    labels = _labels(rows) or [""]
     pitch = 0.07 + 0.12 * max(label.count("\n") + 1 for label in labels)
     figure, panels = new_figure(NARROW, 1.6 + pitch * len(labels), len(LOSS_NAMES))
     for axes, (loss, name) in zip(panels, LOSS_NAMES.items(), strict=True):
@@ -56,7 +65,7 @@ def ranking(leaderboard: pd.DataFrame) -> Drawing:
         axes.hlines(own.index, own["mean_low"], own["mean_high"], color=BLUE, linewidth=1.2)
         axes.plot(own["mean"], own.index, ls="none", **MEAN)
         axes.plot(own["median"], own.index, **MEDIAN)
-        axes.set(yticks=own.index, yticklabels=map(_wrapped, own["adjuster"]), ylim=(len(own) - 0.5, -0.5))
+        axes.set(yticks=own.index, yticklabels=_labels(own), ylim=(len(own) - 0.5, -0.5))
         axes.tick_params(axis="y", length=0, pad=8)
         across = axes.get_yaxis_transform()
         for place in own.index[own["tied_with_next"]]:
@@ -78,7 +87,10 @@ def ranking(leaderboard: pd.DataFrame) -> Drawing:
 
 def gain_by_error(leaderboard: pd.DataFrame) -> Drawing:
     rows = leaderboard[(leaderboard["shifts"] == ALL) & (leaderboard["error"] != ALL)].astype({"error": float})
-    styles = _styles(sorted(set(rows["adjuster"])))
+    # The legend is in the order of the first ranking.
+    styles = _styles(
+        leaderboard[(leaderboard["shifts"] == ALL) & (leaderboard["error"] == ALL)].drop_duplicates("adjuster")
+    )
     lines = sum(style["label"].count("\n") + 1.3 for style in styles.values()) / 2
     figure, panels = new_figure(NARROW, 4.4 + 0.125 * lines, len(LOSS_NAMES), sharex=True)
     for axes, (loss, name) in zip(panels, LOSS_NAMES.items(), strict=True):
@@ -93,18 +105,25 @@ def gain_by_error(leaderboard: pd.DataFrame) -> Drawing:
     if styles:
         handles = [Line2D([], [], **style) for style in styles.values()]
         figure.legend(
-            handles=handles, loc="outside upper center", ncols=2, columnspacing=0.8, labelspacing=0.3, handletextpad=0.4
+            handles=handles,
+            loc="outside upper center",
+            ncols=2,
+            columnspacing=0.8,
+            labelspacing=0.3,
+            handletextpad=0.4,
+            handlelength=2.6,
         )
     return Drawing(figure, rows[["loss", "adjuster", "error", "mean", "mean_low", "mean_high"]])
 
 
-def _styles(keys: list[str]) -> dict[str, dict[str, Any]]:
-    """A method's settings share its colour, and their markers tell them apart."""
-    methods = dict.fromkeys(key.partition("(")[0] for key in keys)
-    spare = cycle([SKY, GREEN, "black", GREY, BLUE, PURPLE, ORANGE])
-    colours = {method: COLOURS.get(method) or next(spare) for method in methods}
+def _styles(ranked: pd.DataFrame) -> dict[str, dict[str, Any]]:
+    """Markers are too small to tell a sweep's lines apart, so each entrant has its own colour or dashes too."""
+    keys = sorted(ranked["adjuster"])
+    spare = cycle(product(DASHES, SPARE_COLOURS))
+    lines = {key: ("-", COLOURS[key]) if key in COLOURS else next(spare) for key in keys}
+    markers = dict(zip(keys, cycle(MARKERS)))
     return {
-        key: {"color": colours[key.partition("(")[0]], "ls": "-" if key in COLOURS else "--", "linewidth": 1}
-        | {"marker": marker, "markersize": 3.5, "label": _wrapped(key)}
-        for key, marker in zip(keys, cycle(MARKERS))
+        key: {"ls": lines[key][0], "color": lines[key][1], "linewidth": 1}
+        | {"marker": markers[key], "markersize": 3.5, "label": label}
+        for key, label in zip(ranked["adjuster"], _labels(ranked), strict=True)
     }

@@ -1,5 +1,6 @@
 """Split violins of the reduction in loss, by amount of shift and error in the estimate, as in figures 17 to 22."""
 
+import textwrap
 from collections.abc import Sequence
 from typing import Any
 
@@ -77,7 +78,7 @@ def violin_grid(
     figure.supylabel(f"Reduction in {loss}, {shifts}", fontsize="medium")
     halves = zip(sides, colours, ("left", "right"), strict=True)
     handles = [
-        *(Patch(color=colour, label=f"{label_of(side):.40} ({half})") for side, colour, half in halves),
+        *(Patch(color=colour, label=textwrap.fill(f"{label_of(side)} ({half})", 48)) for side, colour, half in halves),
         Line2D([], [], label="median", **MEDIAN),
         Line2D([], [], label="mean, also printed", **MEAN),
     ]
