@@ -7,6 +7,7 @@ from scipy.stats import norm
 from reshift.core.errors import InputError
 from reshift.figures.divergences import divergence_curve
 from reshift.figures.histograms import loss_histogram
+from reshift.figures.robustness import estimated_shares
 from reshift.figures.saving import draw_files
 from reshift.figures.violins import density, violin_grid
 from reshift.settings import Style
@@ -70,3 +71,15 @@ def test_the_keys_set_the_look(tmp_path):
     assert "font-size: 11px; font-family: 'DejaVu Serif'" in (tmp_path / "a.svg").read_text()
     with pytest.raises(InputError, match=r"figures\.font.*did you mean 'DejaVu Serif'"):
         draw(width=None, font="DejaVu Serf", font_size=9, dpi=100)
+
+
+def test_the_entrants_of_a_sweep_keep_their_names_and_their_legend_fits():
+    sweep = [f"temper_scores(power={power}, mode=linear)" for power in range(6)]
+    adjusters = ["bga-brier", "bga-brier(tolerance=0.02)", "bga-log(tolerance=0.02)", *sweep]
+    summary = pd.DataFrame({"adjuster": adjusters, "loss": "brier", "shifts": "prior", "estimator": "BBSE"})
+    figure = estimated_shares(summary.assign(estimate=0.1, low=0, high=0.2)).figure
+    (legend,) = figure.legends
+    names = [text.get_text() for text in legend.get_texts()]
+    assert names == ["BGA", "BGA-Brier(tolerance=0.02)", "BGA-log(tolerance=0.02)", *sweep]
+    assert len({(line.get_color(), line.get_marker()) for line in legend.get_lines()}) == len(names)
+    assert legend.get_window_extent().width <= figure.bbox.width

@@ -149,7 +149,7 @@ def test_redrawing_recomputes_nothing(study):
 
 def test_a_bad_key_stops_at_once(study):
     said = run(study.folder, "--config", "shifts={rates: [1.5]}", python=study.python, fails=True)
-    assert "config key shifts.rates" in said and "Traceback" not in said
+    assert "error: config key shifts.rates" in said and "Traceback" not in said and "common.smk" not in said
 
 
 def test_adding_a_dataset_changes_no_other_rows_at_any_core_count(study, tmp_path):

@@ -17,7 +17,7 @@ def checked(function, *arguments, **options):
     try:
         return function(*arguments, **options)
     except InputError as error:
-        raise WorkflowError(str(error)) from None
+        sys.exit(f"{NOTICE}error: {error}")
 
 
 SETTINGS = checked(load_settings, config, remote=workflow.remote_exec)
@@ -32,10 +32,7 @@ logger.info(f"Results folder: {OUT}", extra={"event": "results_folder", "folder"
 
 
 onstart:
-    try:
-        try_loading(SETTINGS, logger)
-    except InputError as error:
-        sys.exit(f"{NOTICE}error: {error}")
+    checked(try_loading, SETTINGS, logger)
     claim_folder(SETTINGS)
     if redirection := serve_jobs(shell.get_executable()):
         shell.prefix("set -euo pipefail; {redirection} ")

@@ -166,14 +166,17 @@ def by_labels(methods: pd.DataFrame, loss: str) -> Drawing:
         f"tolerant-bga-{loss}": (SKY, "X", "-"),
         "ppa": (ORANGE, "s", "-"),
     }
-    styles |= {key: (GREEN, "^v<>X*"[place % 6], "--") for place, key in enumerate(own_functions(rows["method"]))}
+    for place, key in enumerate(own_functions(rows["method"])):
+        styles[key] = (GREEN, "black", GREY)[place % 3], "^v<>*"[place % 5], "--"
     shown = rows[rows["method"].isin(list(styles))].sort_values(["method", "labelled"])
     layout = (5.0, 2, 1) if is_cramped() else (3.0, 1, 2)
     figure, (gain, harm) = new_figure(WIDE, *layout)
     for place, (method, (colour, marker, dashes)) in enumerate(styles.items()):
         line = select(shown, method=method)
         # Side by side, so that the intervals do not hide each other.
-        counts = line["labelled"].to_numpy(float) * 1.05 ** (place - (len(styles) - 1) / 2)
+        counts = line["labelled"].to_numpy(float) * min(1.05, 1.6 ** (1 / len(styles))) ** (
+            place - (len(styles) - 1) / 2
+        )
         style = {"color": colour, "marker": marker, "linestyle": dashes, "markersize": 3.6, "linewidth": 1}
         gain.plot(counts, line["estimate"].to_numpy(float), label=method_label(method), **style)
         gain.vlines(counts, line["low"], line["high"], color=colour, linewidth=0.7, alpha=0.6)

@@ -41,7 +41,8 @@ STYLES = {
     "BGA-Brier": (BLUE, "o"),
     "BGA-log": (PURPLE, "^"),
 }
-OWN_STYLES = (("black", "X"), (GREEN, "*"), (SKY, "<"), (GREY, ">"))
+# Four colours and five markers give twenty looks.
+OWN_STYLES = tuple(zip(("black", GREEN, SKY, GREY) * 5, "X*<>h" * 4, strict=True))
 Styles = dict[str, dict[str, Any]]
 
 
@@ -57,8 +58,9 @@ def _labelled(summary: pd.DataFrame, figure: Figure) -> tuple[pd.DataFrame, Styl
     rows = summary[~summary["adjuster"].isin(["", SAFE_LEAD])]
     labels = ["plain BCTS" if key == RECALIBRATION else label_of(key) for key in rows["adjuster"]]
     if "loss" in rows:
-        # Each panel is of one loss, and its BGA is the one that matches it.
-        labels = [label.replace("BGA-Brier", "BGA").replace("BGA-log", "BGA") for label in labels]
+        # Each panel is of one loss, and its BGA is the one that matches it. A user's entrant is the same in both.
+        general = [label.replace("BGA-Brier", "BGA").replace("BGA-log", "BGA") for label in labels]
+        labels = [short if short in STYLES else label for short, label in zip(general, labels, strict=True)]
     own = sorted(set(labels) - set(STYLES))
     marks = {label: STYLES[label] for label in STYLES if label in labels}
     marks |= {label: OWN_STYLES[place % len(OWN_STYLES)] for place, label in enumerate(own)}

@@ -93,9 +93,17 @@ def new_figure(width: float, height: float, rows: int = 1, columns: int = 1, **o
 
 
 def legend_above(figure: Figure, handles: list[Any], most: int = 5, **options: Any) -> None:
-    if handles:
-        columns = min(len(handles), 2 if is_cramped() else most)
-        figure.legend(handles=handles, loc="outside upper center", ncols=columns, columnspacing=1.2, **options)
+    """Long names get fewer columns, and the figure grows by the rows that this adds."""
+    heights = []
+    for columns in range(min(len(handles), 2 if is_cramped() else most), 0, -1):
+        legend = figure.legend(handles=handles, loc="outside upper center", ncols=columns, columnspacing=1.2, **options)
+        extent = legend.get_window_extent()
+        heights.append(extent.height / figure.dpi)
+        # With room to spare, since text is a little wider at some resolutions.
+        if extent.width <= 0.94 * figure.bbox.width or columns == 1:
+            figure.set_figheight(figure.get_figheight() + heights[-1] - heights[0])
+            return
+        legend.remove()
 
 
 def say_empty(axes: Any, message: str = "no sets") -> None:
