@@ -15,6 +15,7 @@ from tests.support.data import classifier_output, dataset, settings, stressing
 CHOSEN = stressing(
     settings(
         shifts={"covariate_end": "rich", "correlation": "absolute"},
+        filters={"shift_measure": "sum"},
         robustness={"sets_per_dataset": 4, "tolerances": [0.08]},
     )
 )
