@@ -9,6 +9,14 @@ SHARES = [0.5, 0.3, 0.2]
 REGIONS, AGES = ["n", "s", "s", "n"], [1, 1, 2, 2]
 
 
+def assert_same(answers, released):
+    for found, expected in zip(answers, released, strict=True):
+        if np.asarray(expected).dtype.kind == "f":
+            np.testing.assert_allclose(found, expected, atol=1e-6)
+        else:
+            assert np.asarray(found).tolist() == expected
+
+
 def squares(x):
     return (x**2).sum(axis=1)
 

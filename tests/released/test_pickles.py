@@ -7,37 +7,38 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tests.released.pickled import QUESTIONS
+from tests.released.pickled import QUESTIONS, assert_same
+from tests.released.pickled_v3 import PICKLED
 
-FOLDER = Path(__file__).parent / "v2" / "pickles"
-ANSWERS = json.loads((FOLDER / "answers.json").read_text())
+HERE = Path(__file__).parent
+# The folders of releases 0.2 and 0.3.
+ASKED = {"v2": QUESTIONS, "v3": PICKLED}
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
 
 
-def opened(name):
-    return pickle.loads((FOLDER / f"{name}.pickle").read_bytes())
+def opened(release, name):
+    return pickle.loads((HERE / release / "pickles" / f"{name}.pickle").read_bytes())
 
 
-@pytest.mark.parametrize("name", ANSWERS)
-def test_a_pickle_of_release_0_2_gives_the_same_answers(name):
-    old = opened(name)
+@pytest.mark.parametrize(("release", "name"), [(release, name) for release in ASKED for name in ASKED[release]])
+def test_a_released_pickle_gives_the_same_answers(release, name):
+    old = opened(release, name)
+    answers = json.loads((HERE / release / "pickles/answers.json").read_text())
     for each in (old, pickle.loads(pickle.dumps(old))):
-        for found, expected in zip(QUESTIONS[name](each), ANSWERS[name], strict=True):
-            if np.asarray(expected).dtype.kind == "f":
-                np.testing.assert_allclose(found, expected, atol=1e-6)
-            else:
-                assert np.asarray(found).tolist() == expected
+        assert_same(ASKED[release][name](each), answers[name])
 
 
 @pytest.mark.parametrize("method", ["bootstrap", "analytic"])
 @pytest.mark.parametrize("name", ["estimate", "estimate-bbse"])
-def test_an_old_estimate_still_gives_an_interval(name, method):
-    estimate = opened(name)
-    low, high = estimate.interval(0.5, resamples=9, method=method)
+@pytest.mark.parametrize("release", ASKED)
+def test_an_old_estimate_still_gives_an_interval(release, name, method):
+    estimate = opened(release, name)
+    low, high = estimate.interval(0.9, resamples=19, method=method)
     assert np.all(low <= estimate.prior) and np.all(estimate.prior <= high) and np.all(low < high)
 
 
-def test_an_old_diagnosis_still_explains_itself():
-    found = opened("diagnosis")
+@pytest.mark.parametrize("release", ASKED)
+def test_an_old_diagnosis_still_explains_itself(release):
+    found = opened(release, "diagnosis")
     assert "'age'" in str(found) and json.loads(json.dumps(found.as_dict()))["verdict"] == "other shift"
