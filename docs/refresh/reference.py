@@ -6,7 +6,7 @@ import re
 import subprocess
 import sys
 import textwrap
-from collections import ChainMap
+from collections import ChainMap, Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -14,24 +14,45 @@ import reshift
 
 SECTION = re.compile(r"^(Args|Attributes|Returns|Raises|Warns):\n((?:(?: {4}.*)?\n)+)", re.MULTILINE)
 EXAMPLE = re.compile(r"^>>> .*\n(?:.+\n)*", re.MULTILINE)
+# An argument in --help, with the deeper lines that continue it.
+ARGUMENT = re.compile(r"^  \S.*\n(?: {8,}\S.*\n)*", re.MULTILINE)
+EMPTY_HEADING = re.compile(r"^\w.*:\n\n", re.MULTILINE)
+OPTIONAL = re.compile(r"\[-(?:[^][]|\[\w+\])*\]")
+SHARED_BY = 3
 
 
 def reference() -> str:
     names = sorted({*reshift.__all__, "AdjustedClassifier"}, key=lambda name: (name[0].isupper(), name))
     commands = re.findall(r"^ {4}(\w+)\b", _help(), re.MULTILINE)
+    told: set[str] = set()
     parts = [
         "# Reference",
-        "`python3 run.py manual` builds this page from the docstrings and from `--help`.",
+        "This page is built from the docstrings and from `--help`. An argument or method that recurs stands once.",
         "- Python: "
         + ", ".join(f"[`{name}`](#{name.lower()})" for name in names)
         + "\n- Commands: "
         + ", ".join(f"[`{name}`](#reshift-{name})" for name in commands),
         "## Python",
-        *(part for name in names for part in _entry(name, getattr(reshift, name))),
+        *(part for name in names for part in _entry(name, getattr(reshift, name), told)),
         "## Commands",
-        *(f"### reshift {name}\n\n```text\n{_help(name)}```" for name in commands),
+        *_commands({name: _help(name) for name in commands}),
     ]
     return "\n\n".join(part for part in parts if part) + "\n"
+
+
+def _commands(helps: dict[str, str]) -> Iterator[str]:
+    uses = Counter(argument for text in helps.values() for argument in ARGUMENT.findall(text))
+    shared = [argument for argument, count in uses.items() if count >= SHARED_BY]
+    yield "Several commands share these arguments:"
+    yield f"```text\n{''.join(shared)}```"
+    for name, text in helps.items():
+        usage, _, rest = text.partition("\n\n")
+        own = EMPTY_HEADING.sub("", ARGUMENT.sub(lambda found: "" if found[0] in shared else found[0], rest))
+        yield f"### reshift {name}"
+        if borrowed := [argument.split()[0].rstrip(",") for argument in shared if argument in rest]:
+            usage = " ".join(OPTIONAL.sub("", usage).split()) + " [options]"
+            own += "\n" + textwrap.fill(f"shared: {' '.join(borrowed)}", 100, break_on_hyphens=False) + "\n"
+        yield f"```text\n{usage}\n\n{own}```"
 
 
 def _help(*command: str) -> str:
@@ -39,26 +60,35 @@ def _help(*command: str) -> str:
     return subprocess.check_output(line, text=True, env=os.environ | {"COLUMNS": "100", "NO_COLOR": "1"})
 
 
-def _entry(name: str, thing: Any) -> Iterator[str]:
+def _entry(name: str, thing: Any, told: set[str]) -> Iterator[str]:
     yield f"### {name}"
     is_made_by_users = not inspect.isclass(thing) or not (
         issubclass(thing, Exception) or "__dataclass_fields__" in vars(thing)
     )
     if is_made_by_users:
         yield _signature(f"reshift.{name}", thing)
-    yield _described(thing)
+    yield _described(thing, told)
+    methods = _methods(thing)
+    if repeated := [f"`{method}`" for method, function in methods.items() if function.__qualname__ in told]:
+        yield f"It also has {', '.join(repeated)}, as above."
+    for method, function in methods.items():
+        if function.__qualname__ not in told:
+            told.add(function.__qualname__)
+            yield _signature(f"{name}.{method}", function)
+            yield _described(function, told)
+
+
+def _methods(thing: Any) -> dict[str, Any]:
     own_classes = [each for each in getattr(thing, "__mro__", ()) if each.__module__.startswith("reshift.")]
-    for method, member in ChainMap(*map(dict, map(vars, own_classes))).items():
-        function = getattr(member, "__func__", member)
-        if (
-            not method.startswith("_")
-            and inspect.isfunction(function)
-            and function.__doc__
-            and "Divergence" not in name
-        ):
-            yield f"#### {name}.{method}"
-            yield _signature(method, function)
-            yield _described(function)
+    if any("Divergence" in each.__name__ for each in own_classes):
+        return {}
+    members = ChainMap(*map(dict, map(vars, own_classes)))
+    functions = {name: getattr(member, "__func__", member) for name, member in members.items()}
+    return {
+        name: function
+        for name, function in functions.items()
+        if not name.startswith("_") and inspect.isfunction(function) and function.__doc__
+    }
 
 
 def _signature(name: str, thing: Any) -> str:
@@ -72,11 +102,15 @@ def _signature(name: str, thing: Any) -> str:
     return f"```py\n{textwrap.fill(call, 100, subsequent_indent='    ', break_on_hyphens=False)}\n```"
 
 
-def _described(thing: Any) -> str:
+def _described(thing: Any, told: set[str]) -> str:
     def as_list(section: re.Match[str]) -> str:
         body = textwrap.dedent(section[2]).strip()
-        items = re.sub(r"^([\w, ]+):", r"- `\1`:", body, flags=re.MULTILINE) if re.match(r"[\w, ]+:", body) else body
-        return f"**{section[1].replace('Args', 'Arguments')}**\n\n{items}\n\n"
+        items = re.split(r"\n(?=\w+:)", body)
+        if section[1] == "Args":
+            items = [item for item in items if item not in told]
+            told.update(items)
+        listed = "\n".join(re.sub(r"^(\w+):", r"- `\1`:", item) for item in items)
+        return f"**{section[1].replace('Args', 'Arguments')}**\n\n{listed}\n\n" if items else ""
 
     text = SECTION.sub(as_list, inspect.cleandoc(thing.__doc__ or "") + "\n")
     return EXAMPLE.sub(lambda example: f"```pycon\n{example[0]}```\n", text).strip()
