@@ -1,5 +1,6 @@
 """What only a process of its own can show: closed streams, signals, and what is imported."""
 
+import os
 import signal
 import subprocess
 import sys
@@ -72,3 +73,13 @@ print(*sys.modules)
 """
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
     assert "pyarrow.parquet" in loaded and not {"pandas", "scipy", "tqdm", "narwhals"} & set(loaded)
+
+
+def test_names_that_the_terminal_cannot_show_are_escaped_in_a_summary_and_whole_in_sql():
+    def printed(line):
+        variables = os.environ | {"PYTHONIOENCODING": "ascii"}
+        return subprocess.check_output([sys.executable, "-m", "reshift", *line.split()], env=variables).decode()
+
+    Path("cities.csv").write_text("Köln,Graz,y\n" + "0.4,0.6,Köln\n0.3,0.7,Graz\n0.5,0.5,\n", encoding="utf-8")
+    assert "K\\xf6ln" in printed("count cities.csv --label y")
+    assert '"Zürich"' in printed("export m.json --sql sqlite --table Zürich")

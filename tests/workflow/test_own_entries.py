@@ -23,7 +23,6 @@ def example(tmp_path_factory):
     shutil.copytree(ROOT / "examples", folder / "examples")
     keys = yaml.safe_load((folder / "examples/my.yaml").read_text())
     keys["corpus"]["datasets"] = ["modeldata/hpc_data", "uci/abalone"]
-    # The figures and the report of users' functions are left to the tests that draw them anyway.
     return folder, keys, run(folder, "rank_adjusters", "judge_label_shift", "summarise_robustness", **keys)
 
 
@@ -37,7 +36,6 @@ def test_each_own_function_reaches_the_results(example):
     assert "mean_prediction" in set(pd.read_parquet(results / "label_shift/trials.parquet")["estimator"])
     held_out = pd.read_parquet(results / "robustness/estimated_shares.parquet")
     assert {"shrink", "match_mean"} < set(held_out["adjuster"]) and "match_mean asks for held-out rows" in said
-    assert {"draw_pair", "write_report"} < set(planned(folder, **keys))
 
 
 def test_editing_an_adjuster_reruns_only_that_adjuster(example):
@@ -60,6 +58,14 @@ def test_editing_an_adjuster_reruns_only_that_adjuster(example):
         assert "safe-bga-log(tolerance=0.02)" in set(pd.read_csv(results / f"{name}.csv")["adjuster"])
     assert {path.stem for path in results.glob("figures/*")} == {"ranking", "gain_by_error"}
     assert not (results / "thesis/readings").exists()
+
+
+def test_the_report_shows_the_own_functions(example):
+    folder, keys, _ = example
+    run(folder, **keys)
+    page = (folder / "results/example/report.html").read_text(encoding="utf-8")
+    assert all(name in page for name in ("shrink", "match_mean", "mean_prediction", "thin_first", "stump"))
+    assert (folder / "results/example/figures/shrink_vs_ppa_brier.png").exists()
 
 
 def test_a_slip_in_an_own_file_stops_before_any_job(tmp_path):

@@ -1,5 +1,7 @@
 """reshift export"""
 
+import io
+import sys
 from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
@@ -55,7 +57,11 @@ def export(options: Namespace) -> None:
     correction = read_correction(options.model)
     correction = replace(correction, unknown=options.unknown or correction.unknown)
     columns = options.column if options.columns is None else _columns(options.columns)
-    print(sql_of(correction, options.sql, options.table, options.schema, columns, options.by))
+    query = sql_of(correction, options.sql, options.table, options.schema, columns, options.by)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # An escaped name would be another column's.
+        sys.stdout.reconfigure(encoding="utf-8", errors="strict")
+    print(query)
 
 
 def _columns(text: str) -> Columns:

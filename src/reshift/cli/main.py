@@ -10,6 +10,7 @@ from importlib import import_module
 from typing import Any
 
 from reshift.cli.process import (
+    escape_unprintable_output,
     importing_for_good,
     replace_closed_standard_error,
     unwinding_when_stopped,
@@ -43,6 +44,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     is_own_process = arguments is None
     arguments = sys.argv[1:] if arguments is None else list(arguments)
     replace_closed_standard_error()
+    if is_own_process:
+        escape_unprintable_output()
     try:
         if arguments[:1] == ["run"]:
             # Everything after it is Snakemake's, and must not meet this parser.

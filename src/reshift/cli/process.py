@@ -1,6 +1,7 @@
 """The process that the command runs in: its streams, its signals, and what it spares itself at the start."""
 
 import gc
+import io
 import os
 import signal
 import sys
@@ -16,6 +17,12 @@ def replace_closed_standard_error() -> None:
     """Without it, `print` would send the summary to standard output, into the table."""
     if sys.stderr is None:
         sys.stderr = open(os.devnull, "w", encoding="utf-8")  # noqa: PTH123, SIM115
+
+
+def escape_unprintable_output() -> None:
+    """As on standard error, a name that the terminal's encoding lacks must not end the command."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
 
 
 @contextmanager
