@@ -1,6 +1,7 @@
 import doctest
 import json
 import pickle
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -182,3 +183,25 @@ def test_a_series_takes_the_share_of_the_class_that_it_is_named_after():
 def test_an_unused_source_prior_is_pointed_out():
     with pytest.warns(UserWarning, match="does not use source_prior"):
         reshift.adjust(PROBS, [0.6, 0.4], source_prior=[0.5, 0.5])
+
+
+def test_a_bare_pair_beside_one_column_is_not_silently_taken_for_two_shares():
+    scores = [0.4, 0.5, 0.6]
+    for prior, by in (((0.3, 0.7), None), ({"north": (0.3, 0.7)}, ["north"] * 3)):
+        with pytest.warns(UserWarning, match=r"two classes' shares.*\{1: \(0.3, 0.7\), 0: None\}"):
+            assert np.mean(reshift.adjust(scores, prior, by=by, loss="log")) == pytest.approx(0.7)
+    with pytest.raises(reshift.InputError, match=r"\{1: \(0.02, 0.05\), 0: None\}"):
+        reshift.adjust(scores, (0.02, 0.05), loss="log")
+    with warnings.catch_warnings(action="error"):
+        reshift.adjust(scores, [0.3, 0.7], loss="log", tolerance=(0.01, 0.02))
+        reshift.adjust(scores, (0.7, 0.3), method="ppa", source_prior=(0.4, 0.6))
+
+
+def test_a_default_tolerance_that_swallows_a_rare_class_is_named():
+    risks = np.linspace(0.01, 0.04, 20)
+    for correct in (reshift.adjust, lambda probs, *rest, **more: reshift.Adjuster(*rest, **more).fit(probs)):
+        with pytest.warns(UserWarning, match="default tolerance of 0.04"):
+            correct(risks, 0.005, method="tolerant-bga-log")
+        with warnings.catch_warnings(action="error"):
+            correct(risks, 0.005, method="tolerant-bga-log", tolerance=0.04)
+            correct(risks, 0.3, method="tolerant-bga-log")

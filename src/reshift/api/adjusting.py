@@ -83,6 +83,7 @@ def adjust(
         sample_weight: the weight of each row in the means.
         tolerance: how wrong the prior may be, as one number or one a class. If the true shares of
             these rows are that close to it, in every group, "bga" never raises the loss.
+            Methods named "safe-…" and "tolerant-…" take 0.04 in place of 0.
         by: each row's group. For overlapping groups, a list with one such column for each table of shares;
             None in that list stands for all the rows. Several columns for one table are crossed, as state × month.
         classes: the class of each column, where the predictions do not name them.

@@ -38,6 +38,8 @@ class Request:
     divergence: Divergence
     task: Task
     statement: Statement
+    # Whether the tolerance is the method's own, and not the user's.
+    has_default_tolerance: bool
 
     @staticmethod
     def of(
@@ -67,13 +69,15 @@ class Request:
             warn(f"the method {method!r} adjusts for {own_loss!r}, not the loss {divergence.name!r}; 'bga' takes any")
         accepts_zeros = own_loss == divergence.name and not isinstance(loss, Unstated)
         statement = Statement(method, [each.stated for each in totals], source, widths, accepts_zeros)
-        return Request(predictions, chosen, divergence, Task(probs, totals, source, weights, widths), statement)
+        task = Task(probs, totals, source, weights, widths)
+        return Request(predictions, chosen, divergence, task, statement, widths is not None and _is_default(tolerance))
 
     def adjust(self) -> Floats:
         with self.predictions.located():
             adjusted = self.method.adjust(self.task, self.divergence)
         advice = advice_for(self.statement, self.method.geometry(self.divergence))
         warn_of_certainty(self.task.probs, adjusted, self.predictions.classes, advice)
+        self._warn_if_idle(adjusted)
         return adjusted
 
     def fit(self, *, guaranteed: bool) -> tuple[Projection, Floats]:
@@ -83,14 +87,26 @@ class Request:
             rule = self.method.rule(task, self.divergence)
             certificate = certify(task, rule) if guaranteed else None
             adjusted = rule.apply(task.probs, task.codes)
+        self._warn_if_idle(adjusted)
         groupings = [Grouping(each.by, [None] if each.names is None else list(each.names)) for each in task.groupings]
         overall = None if all(each is None for each in task.codes) else overall_multipliers(task, rule, adjusted)
         return Projection(rule, groupings, self.statement, certificate, overall), adjusted
 
+    def _warn_if_idle(self, adjusted: Floats) -> None:
+        if self.has_default_tolerance and np.allclose(adjusted, self.task.probs, rtol=0, atol=1e-12):
+            warn(
+                f"nothing is changed: the predictions already lie within the default tolerance of "
+                f"{self.method.tolerance:g} that {self.statement.method!r} has. For a rare class, state a smaller one"
+            )
+
+
+def _is_default(tolerance: Any) -> bool:
+    """The number 0 is the argument's default, and leaves the method its own tolerance. Zeros by class do not."""
+    return tolerance is None or (isinstance(tolerance, int | float) and tolerance == 0)
+
 
 def _widths(predictions: Predictions, tolerance: Any, default: float) -> Floats | None:
-    """The number 0 is the argument's default, and leaves the method its own tolerance. Zeros by class do not."""
-    if tolerance is None or (isinstance(tolerance, int | float) and tolerance == 0):
+    if _is_default(tolerance):
         return np.full(len(predictions.classes), default) if default else None
     widths = read_per_class(tolerance, predictions.classes, "tolerance")
     if widths.max() > 1:

@@ -17,7 +17,7 @@ from reshift.inputs.matching import NO_LABEL
 from reshift.inputs.predictions import Predictions
 from reshift.inputs.rows import read_categories
 from reshift.inputs.share_tables import ShareTable
-from reshift.inputs.shares import ByName, Shares, in_class_order, read_shares, shares_of_rows
+from reshift.inputs.shares import ByName, Shares, doubt_bare_range, in_class_order, read_shares, shares_of_rows
 from reshift.inputs.sheets import Sheet
 
 # What a column of groups is called if it has no name.
@@ -178,6 +178,7 @@ def _places(predictions: Predictions, grouping: GroupColumns, known: NameIndex, 
 def _overall(classes: Classes, prior: Any) -> tuple[Totals, str]:
     if isinstance(prior, Mapping) and any(map(is_named, prior.values())):
         raise InputError("prior has shares for each group; pass each row's group as `by`")
+    doubt_bare_range(prior, classes, "prior")
     shares = read_shares(prior, classes, "prior")
     return Totals(shares.lower, shares.upper), shares.reading
 
@@ -249,6 +250,8 @@ def _of_mapping(prior: Any, rows: list[int], groups: list[Any], classes: Classes
     def ordered(place: int, stated: Any) -> Any:
         if isinstance(stated, list | np.ndarray) and classes.has_order:
             return stated
+        if isinstance(stated, tuple):
+            doubt_bare_range(stated, classes, where(place))
         return (
             ByName([None] * len(classes)) if stated is None else in_class_order(stated, classes, where(place), orders)
         )

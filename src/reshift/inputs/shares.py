@@ -3,14 +3,14 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from numbers import Number
+from numbers import Number, Real
 from typing import Any
 
 import numpy as np
 
 from reshift.core.arrays import Floats
 from reshift.core.checks import are_shares, as_numbers, check_per_class, check_shares
-from reshift.core.errors import InputError
+from reshift.core.errors import InputError, warn
 from reshift.inputs.classes import Classes
 from reshift.inputs.frames import is_named
 from reshift.inputs.words import names_a_share
@@ -37,6 +37,16 @@ class ByName(list[Any]):
 def read_shares(given: Any, classes: Classes, what: str) -> Shares:
     """The shares of one set of rows."""
     return shares_of_rows([in_class_order(given, classes, what)], classes, lambda _: what)
+
+
+def doubt_bare_range(given: Any, classes: Classes, what: str) -> None:
+    """Beside one column, a prior of (0.3, 0.7) is two shares, although it looks like a range."""
+    is_pair = isinstance(given, tuple) and len(given) == 2 and all(isinstance(each, Real) for each in given)
+    if classes.one_column and is_pair and 0 <= given[0] < given[1] <= 1:
+        as_range = f"for a range, name its class, as in {{{classes[1]!r}: {given}, {classes[0]!r}: None}}"
+        if not are_shares(np.array(given, float)):
+            raise InputError(f"{what} sums to {sum(given):g}, not 1; {as_range}")
+        warn(f"{what}: {given} is read as the two classes' shares. Pass a list to say so; {as_range}")
 
 
 def read_exact_shares(given: Any, classes: Classes, what: str) -> Floats:

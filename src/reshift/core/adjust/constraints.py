@@ -171,7 +171,8 @@ class ClassShares(Constraints):
             raise UnreachableError(
                 f"the prior cannot be reached: it gives class {{}} a share of {wanted[worst]:.10g}, but only "
                 f"{possible[worst]:.10g} of the rows have any probability there, and log loss keeps a 0 at 0. "
-                "Raise the zeros to a small floor; or use the loss 'brier', which may give zeros of its own",
+                "Raise the zeros to a small floor, such as 1e-5; or use the loss 'brier', which may give zeros of "
+                "its own",
                 sorted(order[: worst + 1].tolist()),
             )
 
