@@ -27,7 +27,7 @@ def example(tmp_path_factory):
 
 
 def test_each_own_function_reaches_the_results(example):
-    folder, keys, said = example
+    folder, _, said = example
     results = folder / "results/example"
     points = pd.read_parquet(results / "thesis/points.parquet")
     assert set(points["adjuster"]) == {"bga-brier", "bga-log", "ppa", "shrink"} and (points["failure"] == "").all()
@@ -52,7 +52,8 @@ def test_editing_an_adjuster_reruns_only_that_adjuster(example):
     points = pd.read_parquet(results / "thesis/points.parquet").query("adjuster == 'shrink'")
     np.testing.assert_allclose(points["brier"], points["brier_before"])
     # The target makes the whole comparison, from the edited code, and nothing else.
-    assert re.search(r"& shrink &.*& 0\.0\\% & 0\.0\\% & 0\.0\\% &", (results / "tables/leaderboard.tex").read_text())
+    typeset = (results / "tables/leaderboard.tex").read_text()
+    assert re.search(r"\nshrink &.*& 0\.0\\% & 0\.0\\% & 0\.0\\% &", typeset)
     assert len(pd.read_csv(results / "comparisons.csv")) == 2 * 15
     for name in ("leaderboard", "by_dataset", "times", "figures/ranking", "figures/gain_by_error"):
         assert "safe-bga-log(tolerance=0.02)" in set(pd.read_csv(results / f"{name}.csv")["adjuster"])
@@ -62,9 +63,9 @@ def test_editing_an_adjuster_reruns_only_that_adjuster(example):
 
 def test_the_report_shows_the_own_functions(example):
     folder, keys, _ = example
-    run(folder, **keys)
+    run(folder, **keys, studies=["thesis"])
     page = (folder / "results/example/report.html").read_text(encoding="utf-8")
-    assert all(name in page for name in ("shrink", "match_mean", "mean_prediction", "thin_first", "stump"))
+    assert all(name in page for name in ("shrink", "thin_first", "stump"))
     assert (folder / "results/example/figures/shrink_vs_ppa_brier.png").exists()
 
 

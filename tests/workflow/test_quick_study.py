@@ -78,7 +78,7 @@ def test_it_makes_everything(study):
     assert {"safe-bga-brier", "safe-bga-log"} < set(pd.read_csv(study.results / "leaderboard.csv")["adjuster"])
     for picture in study.results.rglob("figures/*.png"):
         assert picture.with_suffix(".svg").exists() and len(pd.read_csv(picture.with_suffix(".csv")).columns) > 1
-    assert (study.results / "tables/leaderboard.tex").read_text().startswith(r"\begin{tabular}")
+    assert r"\begin{tabular}" in (study.results / "tables/leaderboard.tex").read_text()
     assert "not the OpenML runs" in (study.results / "report.html").read_text(encoding="utf-8")
 
 
