@@ -5,7 +5,7 @@ from collections.abc import Callable
 import pandas as pd
 
 from docs.refresh.blocks import markdown
-from reshift.report import heiser2019, label_shift, leaderboard, sentences, tables
+from reshift.report import heiser2019, label_shift, sentences, tables
 from reshift.report.findings import Results
 
 
@@ -29,22 +29,15 @@ def _authors_rows(findings: Results) -> str:
     )
 
 
-def _leaderboard(findings: Results) -> pd.DataFrame:
-    return leaderboard.ranking(findings)[["Loss", "Method", "Mean", "Median", "Harmed", "Mean rank", "Tied with next"]]
-
-
 def _robustness(findings: Results) -> pd.DataFrame:
     """At the usual tolerance, and with the better estimator. The report has the others."""
-    wrong, estimated, labelled, ranking = (
-        findings.table(f"robustness/{name}_summary")
-        for name in ("wrong_estimates", "estimated_shares", "labelled_rows", "ranking")
+    wrong, estimated = (
+        findings.table(f"robustness/{name}_summary") for name in ("wrong_estimates", "estimated_shares")
     )
     return pd.DataFrame(
         [
             *sentences.wrong_estimates(wrong.query("tolerance == 0.04")),
             *sentences.estimated_shares(estimated.query("estimator == 'EM + BCTS'")),
-            *sentences.labelled_rows(labelled),
-            *sentences.ranking(ranking.query("task == 'two classes'")),
         ]
     )
 
@@ -54,7 +47,6 @@ BLOCKS: dict[str, Callable[[Results], pd.DataFrame | str]] = {
     "thesis_parts": tables.thesis_parts,
     "moved": _moved,
     "authors_rows": _authors_rows,
-    "leaderboard": _leaderboard,
     "slides_claims": label_shift.statements,
     "slides_parts": label_shift.by_dataset,
     "robustness": _robustness,

@@ -5,8 +5,9 @@ from types import SimpleNamespace
 import pandas as pd
 import pytest
 
-from reshift.report import brief, headlines, latex, sentences, tables
+from reshift.report import brief, headlines, label_shift, latex, sentences, tables
 from reshift.report.advice import under_artificial_shifts
+from reshift.report.effects import effect
 from reshift.studies.robustness.summary import SAFE_LEAD
 from reshift.studies.thesis.breakdown import drivers
 from reshift.studies.thesis.choices import MAIN_READING, nearest_verdicts
@@ -32,9 +33,9 @@ def test_the_thesis_sentences_follow_the_data():
     right, wrong = findings(True, True), findings(False, True)
     main, lead, rest = brief.what_held(right)
     assert main.startswith("The main claim holds") and "in 67% of cases" in main and "reverse" not in rest
-    assert "by 50% against 10% if more than the shares changed, and by 20% against 10% if only" in lead
+    assert "by 50.0% (PPA: 10.0%) if more than the shares changed, and by 20.0% (PPA: 10.0%) if only" in lead
     main, lead, rest = brief.what_held(wrong)
-    assert main.startswith("The main claim does not hold") and "by 10% against 30% if only" in lead
+    assert main.startswith("The main claim does not hold") and "by 10.0% (PPA: 30.0%) if only" in lead
     assert "19 do not hold" in rest and rest.endswith("other choices than ours can reverse 19.")
     assert "the true shares, BGA-Brier (mean 40%, median 50%, harms none) " in next(brief.advice(right))
     for tied, verb in ((True, "ties with"), (False, "leads")):
@@ -49,6 +50,26 @@ def test_the_thesis_sentences_follow_the_data():
     assert latex.typeset("claims", wrong).startswith(r"\begin{longtable}")
     assert sentences.moved_by(right, "covariate_end") == "With rich end dropped, no verdict moves."
     assert sentences.moved_by(wrong, "covariate_end").endswith("I-log from “does not hold” to “holds”.")
+
+
+def test_the_first_sentence_names_a_shift_under_which_the_main_claim_fails():
+    right = findings(True, True)
+    board = right.table("thesis/leaderboard")
+    for harmed, ending in ((0.4, "points off."), (0.7, "; but where only the shares changed, it harms 70% of cases.")):
+        tables = {"thesis/leaderboard": board.assign(harmed=(board["shifts"] == "prior") * harmed)}
+        assert next(headlines.answer(SimpleNamespace(**vars(right) | {"table": tables.get}))).endswith(ending)
+
+
+def test_a_lead_that_never_was_is_not_shown_as_lost():
+    claim = {"claim": "D-brier", "estimate": -0.01, "baseline": 0.13}
+    assert effect(claim | {"verdict": "does not hold"}).endswith("PPA 13.0%; but there was no lead to lose")
+    assert effect(claim | {"verdict": "holds"}).endswith("PPA 13.0%")
+
+
+def test_the_2020_study_is_tallied_without_the_rivals_that_we_added():
+    said = ["all methods: does not hold, -1; the authors' methods: holds, 2; BBSE and RLLS: inconclusive, 0"] * 2
+    found = SimpleNamespace(table=lambda name: pd.DataFrame({"by_rivals": said}))
+    assert "of 2 parts, 2 hold, 0 do not" in label_shift.against_the_authors_methods(found)
 
 
 def test_effects_are_in_plain_units():
@@ -68,7 +89,9 @@ def test_a_choice_is_named_only_where_it_reverses_a_verdict():
     assert set(tables.thesis_parts(firm)["Can be reversed by"]) == {""}
     assert set(tables.thesis_parts(hanging)["Can be reversed by"]) == {"the end dropped"}
     assert set(headlines.main_findings(firm)["Verdict"]) == {"holds"}
-    assert set(headlines.main_findings(hanging)["Verdict"]) == {"does not hold, but holds under some other readings"}
+    (verdict,) = set(headlines.main_findings(hanging)["Verdict"])
+    readings, support, refute = map(int, re.findall(r"\d+", verdict))
+    assert verdict.startswith("does not hold (of ") and support == refute == readings / 2
     weakened = nearest_verdicts(judged_every_way(planted([True] * 2), planted([True, False])))
     assert set(weakened["reversed_by"]) == {""} and weakened["depends_on"].str.contains("covariate_end").all()
 

@@ -185,7 +185,7 @@ def test_the_advice_shows_the_median_task_and_abstention():
     assert advice.short_table(summaries).loc[0, ["Mean gain", "Median task"]].tolist() == ["20.0%", "10.0%"]
     assert list(advice.notes(summaries))[-1] == (
         "Estimating the shares from unlabelled rows loses 10.0% (20.0% in the median task) and badly harms 67% of the "
-        "targets. `diagnose` stops it on 83%, and it badly harms 100% of the rest."
+        "targets. `diagnose` stops it on 83%, and it badly harms 100% of the rest, which come from 1 task."
     )
 
 

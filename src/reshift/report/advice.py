@@ -17,14 +17,14 @@ CALLS = {
     "bga-brier": "`adjust`",
     "bga-log": '`adjust(loss="log")`',
     "ppa": '`adjust(method="ppa", source_prior=…)`',
-    names.CALIBRATE_ONLY: "only calibrate, on old labels: `estimate_prior(…).calibrator`",
+    names.CALIBRATE_ONLY: "only calibrate, on old labels: `estimate_prior(…).calibrator.transform(new)`",
     names.RECALIBRATE: "`recalibrate`",
-    names.NEWEST: "`recalibrate` on the newest labels",
+    names.NEWEST: "`Recalibrator().fit(last, labels).transform(new)`",
     names.TRACK: "`track`",
     names.GATED_BY_FEATURES: "`diagnose`; `estimate` only on “prior shift”",
     UNCHANGED: "leave them as they are",
 }
-SHORT = ["What you know", "What to call", "Mean gain", "Median task", "Badly harmed", "Strongest rival"]
+SHORT = ["What you know", "What to call", "Mean gain", "Median task", "Harmed", "Badly harmed", "Strongest rival"]
 
 
 def _call(advice: Advice) -> str:
@@ -139,7 +139,12 @@ def _behind_a_diagnosis(summaries: Summaries) -> str:
     if passed < 1e-9:
         return " `diagnose` stops it on every target."
     misled = _share(min(gated["badly_harmed"] / passed, 1))
-    return f" `diagnose` stops it on {_share(gated['unchanged'])}, and it badly harms {misled} of the rest."
+    cell = select(summaries.tasks, shift=NATURAL, loss="brier", method=names.GATED_BY_FEATURES)
+    tasks = int((cell["estimate"].abs() > 1e-9).sum())
+    return (
+        f" `diagnose` stops it on {_share(gated['unchanged'])}, and it badly harms {misled} of the rest, "
+        f"which come from {tasks} task{'s' * (tasks != 1)}."
+    )
 
 
 def under_artificial_shifts(leaderboard: pd.DataFrame) -> Iterator[str]:

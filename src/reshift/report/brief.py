@@ -7,6 +7,7 @@ from reshift.report import headlines, natural
 from reshift.report.advice import sentences, under_artificial_shifts
 from reshift.report.findings import Results
 from reshift.report.sentences import tally
+from reshift.studies.verdicts import FAILS, HOLDS
 
 
 def advice(findings: Results) -> Iterator[str]:
@@ -25,7 +26,12 @@ def what_held(findings: Results) -> Iterator[str]:
         yield f"On its author's rows, the thesis is tested in parts: {tally(claims)}"
     if findings.shows("label_shift"):
         claims = findings.table("label_shift/claims")
-        yield f"The study of estimating the shares (Alexandari et al. 2020) is tested in parts: {tally(claims)}"
+        main = claims.loc[claims["claim"].str.startswith("L1-"), "verdict"]
+        yield (
+            "Alexandari et al. (2020) say that calibrated maximum likelihood estimates the shares best. That holds in "
+            f"{(main == HOLDS).sum()} of {len(main)} experiments, and fails in {(main == FAILS).sum()}. "
+            f"Their whole study is tested in parts: {tally(claims)}"
+        )
 
 
 def brief_text(findings: Results) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 from reshift.report.formatting import percent, series
 from reshift.studies.entrants import label_of
 from reshift.studies.thesis.claims import PARTS
-from reshift.studies.verdicts import CHOICES
+from reshift.studies.verdicts import CHOICES, FAILS
 
 BY_NAME = {part.claim.name: part for part in PARTS}
 SHARES_OF_CASES = {"harms": "harms", "improves": "improves", "wins": "beats PPA in"}
@@ -29,9 +29,10 @@ def effect(claim: Mapping[str, Any], digits: int = 1) -> str:
         return f"{method} gains {percent(estimate, digits)}"
     baseline = claim["baseline"]
     if mean.quantity == "lead":
-        return (
-            f"{method} gains {percent(baseline + estimate, digits)}, {label_of(mean.rival)} {percent(baseline, digits)}"
-        )
+        own, rivals = percent(baseline + estimate, digits), percent(baseline, digits)
+        lacks_premise = part.premise and claim["verdict"] == FAILS and estimate < 0
+        remark = "; but there was no lead to lose" if lacks_premise else ""
+        return f"{method} gains {own}, {label_of(mean.rival)} {rivals}{remark}"
     subject = method if len(part.means) == 2 else "The better one"
     return f"{subject} gains {percent(baseline * estimate, digits)}; with exact shares, {percent(baseline, digits)}"
 

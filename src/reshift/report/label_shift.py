@@ -4,6 +4,8 @@ import pandas as pd
 
 from reshift.report.findings import Results
 from reshift.report.formatting import number
+from reshift.report.sentences import tally
+from reshift.studies.verdicts import CHOICES
 
 
 def _claims(findings: Results) -> pd.DataFrame:
@@ -14,6 +16,13 @@ def _claims(findings: Results) -> pd.DataFrame:
 def statements(findings: Results) -> pd.DataFrame:
     parts = _claims(findings).drop_duplicates("part")
     return pd.DataFrame({"Part": parts["part"], "Claim": parts["statement"], "Test": parts["test"]})
+
+
+def against_the_authors_methods(findings: Results) -> str:
+    """The tally without the rivals that we added."""
+    rivals = CHOICES["rivals"].values["authors"]
+    verdicts = findings.table("label_shift/claims")["by_rivals"].str.extract(rf"{rivals}: (?P<verdict>[^,]+),")
+    return f"Against only the methods that the authors ran: {tally(verdicts)}"
 
 
 def by_dataset(findings: Results) -> pd.DataFrame:

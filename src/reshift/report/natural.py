@@ -113,6 +113,5 @@ MANUAL_TABLES = {
     "advice_notes": _block(advice.notes),
     "which_method": _block(advice.which_method),
     "natural_findings": _block(details),
-    "natural_tracking": _block(tracking_table),
     "natural_counting": _block(counting_table),
 }

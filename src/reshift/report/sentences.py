@@ -12,7 +12,7 @@ from reshift.studies.label_shift.names import cell_name, method_name
 from reshift.studies.robustness.summary import SAFE_LEAD
 from reshift.studies.thesis.reductions import LOSS_NAMES
 from reshift.studies.thesis.sets import KEPT, TOO_POOR
-from reshift.studies.verdicts import FAILS, HOLDS, INCONCLUSIVE, NOT_TESTED, VERDICTS
+from reshift.studies.verdicts import FAILS, INCONCLUSIVE, NOT_TESTED, VERDICTS
 
 
 def tally(claims: pd.DataFrame) -> str:
@@ -27,9 +27,9 @@ def tally(claims: pd.DataFrame) -> str:
 
 
 def by_rivals(claim: Mapping[str, Any]) -> str:
-    """For a claim of the 2020 study, if the choice of rivals turns its verdict into the opposite."""
+    """For a claim of the 2020 study, if the choice of rivals moves its verdict."""
     others = claim["by_rivals"].replace(", -", ", −")
-    return f"Verdict and effect against {others}." if f": {HOLDS}," in others and f": {FAILS}," in others else ""
+    return f"Verdict and effect against {others}." if claim["depends_on"] else ""
 
 
 def too_poor(findings: Results) -> str:
