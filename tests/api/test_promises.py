@@ -99,3 +99,10 @@ def test_a_recalibration_that_rounds_to_one_is_told():
 
 def test_zeros_that_the_input_had_are_no_news():
     assert told(lambda: reshift.adjust([0.0, 1.0, 0.5], 0.4, loss="log"))[1] == []
+
+
+def test_one_new_zero_among_many_rows_is_found():
+    scores = np.full(10_000, 0.5)
+    scores[1] = 0.01
+    with pytest.warns(UserWarning, match="exactly 0 in about 0.01% of the rows"):
+        reshift.adjust(scores, 0.4)

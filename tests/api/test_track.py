@@ -38,6 +38,26 @@ def test_no_row_moves_with_a_label_that_came_later(seed, now, rows):
     np.testing.assert_array_equal(first.probs[period <= now], second.probs[period <= now])
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_late_labels_do_not_decide_how_earlier_extreme_scores_are_read():
+    scores, labels, period = drifting([0, 0, 0])
+    extreme = np.arange(len(scores)) % 10 == 0
+    scores[extreme] = 1e-200
+    delay = np.where(extreme, 3, 1)
+    surprises = np.arange(len(scores)) % 50 == 0
+    right, wrong = (
+        reshift.track(scores, np.where(extreme, late, labels), period=period, delay=delay) for late in (0, surprises)
+    )
+    np.testing.assert_array_equal(right.probs, wrong.probs)
+
+
+def test_the_interval_counts_how_periods_differ():
+    """Thousands of rows show a gain, but it all comes from two periods."""
+    scores, labels, period = drifting([0, 0, 0, 0, 3, 3, 3], rows=2000)
+    gain = reshift.track(scores, labels, period=period).gain
+    assert gain.low < 0 and gain.estimate > 0.15
+
+
 @pytest.mark.parametrize("delay", [1, 2])
 def test_the_correction_is_what_the_next_period_would_get(delay, tmp_path):
     scores, labels, period = drifting([0, 0.5, 1, 1.5, 2])
