@@ -27,9 +27,10 @@ def what_held(findings: Results) -> Iterator[str]:
     if findings.shows("label_shift"):
         claims = findings.table("label_shift/claims")
         main = claims.loc[claims["claim"].str.startswith("L1-"), "verdict"]
+        failures = f", and fails in {(main == FAILS).sum()}" if (main == FAILS).any() else ""
         yield (
             "Alexandari et al. (2020) say that calibrated maximum likelihood estimates the shares best. That holds in "
-            f"{(main == HOLDS).sum()} of {len(main)} experiments, and fails in {(main == FAILS).sum()}. "
+            f"{(main == HOLDS).sum()} of {len(main)} experiment{'s' * (len(main) > 1)}{failures}. "
             f"Their whole study is tested in parts: {tally(claims)}"
         )
 
