@@ -14,6 +14,8 @@ from reshift.core.bregman.divergences import Separable
 from reshift.core.optimise.box import SUM_ROUNDING, Box
 
 MAX_SECANT_STEPS = 50
+# No row makes up so small a share, so it must not be charged a closed class's infinite price.
+NO_SHARE = 1e-100
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,7 @@ class Bound:
         spare[spare < 2 * SUM_ROUNDING] = 0
         left_to_place = spare - (room.cumsum(0) - room)
         change = lower + np.minimum(np.maximum(left_to_place, 0), room) - self.shares
-        by_group = (change * np.where(change == 0, 0, self.prices)).sum(0)
+        by_group = (change * np.where(np.abs(change) < NO_SHARE, 0, self.prices)).sum(0)
         return self.moved + by_group.reshape(len(self.moved), -1).sum(1)
 
     @np.errstate(all="ignore")
