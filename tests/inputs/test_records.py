@@ -57,6 +57,8 @@ def test_a_label_that_is_absent_from_log_probabilities_has_none():
     [
         (records(FRAME, as_entries), [1, 1, 1], "prior must go by name"),
         ([{"label": "a", "score": 0.9}], PRIOR, "row 0: .*top_k=None"),
+        (pd.DataFrame([{"text": "x", "labels": ["a", "b"], "scores": [0.6, 0.4]}]), PRIOR, "records as a list"),
+        (pd.Series([{"labels": ["a", "b"], "scores": [0.6, 0.4]}]), PRIOR, "records as a list"),
         ([{"labels": ["a", "b"], "scores": [1]}], PRIOR, "row 0: each of the labels"),
         ([{"labels": ["a", "b"], "scores": [np.nan, 0.5]}], PRIOR, "with one number"),
         ([{"labels": ["a", "a"], "scores": [0.5, 0.5]}], PRIOR, "must appear once"),

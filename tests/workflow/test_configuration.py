@@ -52,6 +52,16 @@ def test_a_bad_key_is_named(changes, message, tmp_path, monkeypatch):
         load_settings(config(**changes))
 
 
+def test_two_pairs_may_not_share_a_file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "my.py").write_text("def mine(probs, prior, source_prior, rule):\n    return probs\n")
+    scores = {"adjusters": [{"use": "my.py:mine", "with": {"rule": ["a<b", "a>b"]}}]}
+    less, more = ["mine(rule=a<b)", "ppa"], ["mine(rule=a>b)", "ppa"]
+    assert len(load_settings(config(scores=scores, figures={"pairs": [less]})).figures.pairs) == 1
+    with pytest.raises(InputError, match="two pairs would share a file"):
+        load_settings(config(scores=scores, figures={"pairs": [less, more]}))
+
+
 def test_nested_values_from_the_command_line_arrive_as_text():
     chosen = settings(filters={"min_rows": "50"}, shifts={"rates": ["0.5"]}, files={"fold": "null"})
     assert (chosen.filters.min_rows, chosen.shifts.rates, chosen.files.fold) == (50, [0.5], None)

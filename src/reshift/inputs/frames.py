@@ -61,7 +61,7 @@ def numbers_and_names(data: Any, what: str) -> tuple[Floats, list[Any] | None]:
         return as_numbers(data, what), None
     for name, kind in frame.schema.items():
         if not (kind.is_numeric() or kind.is_boolean()):
-            raise InputError(f"{what}: column {name!r} does not hold numbers")
+            raise _no_numbers(what, name, nested=any(each.is_nested() for each in frame.schema.values()))
     # These are the names that polars gives to the columns of an array.
     unnamed = frame.columns == [f"column_{place}" for place in range(len(frame.columns))]
     return as_numbers(frame.to_numpy(), what), None if unnamed else frame.columns
@@ -72,8 +72,14 @@ def _pandas_numbers(frame: Any, what: str) -> Floats:
         return frame.to_numpy()
     for name, column in frame.items():
         if column.dtype.kind not in "biuf" and not all(isinstance(cell, int | float) for cell in column.dropna()):
-            raise InputError(f"{what}: column {name!r} does not hold numbers")
+            nested = any(isinstance(cell, list | dict | np.ndarray) for cell in frame.iloc[0])
+            raise _no_numbers(what, name, nested=nested)
     return frame.to_numpy(float, na_value=np.nan)
+
+
+def _no_numbers(what: str, column: Any, *, nested: bool) -> InputError:
+    advice = "; pass records as a list, such as frame.to_dict('records') or column.to_list()" if nested else ""
+    return InputError(f"{what}: column {column!r} does not hold numbers{advice}")
 
 
 def like(original: Any, values: Floats, *, own_kind: bool = False) -> Any:

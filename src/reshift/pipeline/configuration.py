@@ -25,7 +25,7 @@ from reshift.storage.plugins import Plugin, key_of
 from reshift.studies.entries import Entry, entries_of
 from reshift.studies.label_shift.sampling import TARGET_SHARES
 from reshift.studies.thesis.columns import RESERVED, THESIS_ADJUSTERS
-from reshift.studies.thesis.comparisons import key_in_pair
+from reshift.studies.thesis.comparisons import key_in_pair, pair_comparisons
 from reshift.studies.thesis.shifts import SHIFTS
 
 # Each has its rules in workflow/rules/source_<name>.smk.
@@ -95,6 +95,8 @@ def _check_adjusters(settings: Settings) -> None:
         if entry.use in METHODS and entry.settings:
             _check_tolerance(entry)
     _require_known("figures.pairs", (key_in_pair(each) for pair in settings.figures.pairs for each in pair), keys)
+    # It refuses names that clash.
+    pair_comparisons(settings.figures.pairs)
 
 
 def _check_tolerance(entry: Entry) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from reshift.core.errors import InputError
 from reshift.storage.plugins import key_of
 
 Selection = Literal["all", "prior", "non-prior"]
@@ -46,8 +47,13 @@ def _in_file_name(key: str) -> str:
 
 def pair_comparisons(pairs: Iterable[Sequence[str]]) -> dict[str, Comparison]:
     """The further grids that the config asks for, by the name of their files."""
-    return {
-        f"{_in_file_name(left)}_vs_{_in_file_name(right)}_{loss}": Comparison(loss, "all", left, right)
-        for left, right in (map(key_in_pair, pair) for pair in pairs)
-        for loss in ("brier", "log_loss")
-    }
+    found: dict[str, Comparison] = {}
+    for left, right in (map(key_in_pair, pair) for pair in pairs):
+        for loss in ("brier", "log_loss"):
+            name = f"{_in_file_name(left)}_vs_{_in_file_name(right)}_{loss}"
+            comparison = Comparison(loss, "all", left, right)
+            if found.setdefault(name, comparison) != comparison:
+                raise InputError(
+                    f"config key figures.pairs: two pairs would share a file, {name}; rename a setting's value"
+                )
+    return found
