@@ -52,6 +52,7 @@ def test_a_failed_download_names_the_key_for_a_local_copy(fetch, server, tmp_pat
     with pytest.raises(InputError, match=f"b/scores.npy could not be downloaded: .*{cause}.*{KEY}"):
         fetch()
     assert not list((tmp_path / "b").iterdir())
+    assert server.requests.count("b/scores.npy") == (1 if fault == "not found" else 4)
 
 
 def test_a_missing_copy_is_told_before_any_job(tmp_path, monkeypatch):

@@ -43,7 +43,7 @@ def made_up_table():
         )
         row |= {"preshift_pi": "[0.7 0.3]", "postshift_pi": str(new), "estimated_pi": str(new)}
         row |= {f"postshift_{name}_expected_prediction": "[0.6 0.4]" for name in ("unadj", "PPS_adj")}
-        losses = {"unadj": 1, "add_adj": 9 if error < 0 else 0.4 if task == 3 else 0.8, "mul_adj": 0.85, "pps_adj": 0.9}
+        losses = {"unadj": 1, "add_adj": 1.9 if error < 0 else 0.4 if task == 3 else 0.8, "mul_adj": 0.85, "pps_adj": 0.9}
         rows.append(row | {f"postshift_{name}_{loss}": losses[name] for name in losses for loss in ("BS", "LL")})
     return pd.DataFrame(rows).to_csv().encode()
 
@@ -57,6 +57,12 @@ def zipped(table, member="code/make_comparative_plots/final_results.csv"):
 
 TABLE = made_up_table()
 ZIP = zipped(TABLE)
+
+
+def edited(column, value):
+    table = pd.read_csv(io.BytesIO(TABLE), dtype=str)
+    table.loc[2, column] = str(value)
+    return table.to_csv(index=False).encode()
 
 
 def obtained(downloads, **keys):
@@ -104,7 +110,7 @@ def test_a_missing_or_damaged_download_names_the_key_for_a_local_copy(served, co
 )
 def test_a_local_copy_in_any_form(tmp_path, caplog, name, content):
     points = as_points(from_folder(tmp_path, name, content), "all")
-    assert len(points) == 3 * 80 and "has 96 rows, where the published table has 17,527" in caplog.text
+    assert len(points) == 3 * 80 and "it has 96 rows, and the published file 17,527" in caplog.text
     sizes = points.groupby("shifts")["shift_size"].first().to_dict()
     assert sizes == pytest.approx({"prior": 0.04, "covariate": 0.09, "concept": 0.16, "covariate+prior+concept": 0.25})
 
@@ -120,13 +126,37 @@ def test_a_local_copy_in_any_form(tmp_path, caplog, name, content):
         ("final_results.csv", TABLE.replace(b"preshift_BS", b"x"), "lacks the column preshift_BS"),
         ("final_results.csv", TABLE + TABLE.splitlines()[1], "row 97 repeats"),
         ("final_results.csv", b"", "damaged"),
+        ("final_results.csv", TABLE.decode().encode("utf-16"), "not utf-8 text"),
+        ("final_results.csv", edited("postshift_add_adj_BS", -999), "row 3 has a negative loss"),
+        ("final_results.csv", edited("postshift_mul_adj_LL", -1), "row 3 has a negative loss"),
+        ("final_results.csv", edited("preshift_BS", 2.5), "row 3 has a Brier score over 2"),
+        ("final_results.csv", edited("postshift_unadj_BS", 0), "row 3 has no loss before"),
+        ("final_results.csv", edited("postshift_pi", "[70 30]"), "row 3 has a share outside"),
     ],
-    ids=range(8),
+    ids=range(14),
 )
 def test_a_bad_local_copy_names_the_cause_and_the_key(tmp_path, name, content, cause):
     with pytest.raises(InputError, match=cause) as error:
         from_folder(tmp_path, name, content)
-    assert "heiser2019.folder" in str(error.value)
+    assert "heiser2019.folder" in str(error.value) and "--" not in str(error.value)
+
+
+@pytest.mark.parametrize(
+    ("change", "warned"),
+    [
+        (lambda table: table.sample(frac=1, random_state=0), False),
+        (lambda table: table.round(2), True),
+        (lambda table: table.assign(postshift_pi=table["preshift_pi"]), True),
+    ],
+    ids=["shuffled", "rounded", "other shares"],
+)
+def test_a_copy_with_other_numbers_than_the_published_is_warned_of(shared, tmp_path, caplog, change, warned):
+    table = pd.read_csv(shared / "heiser2019/final_results.csv.gz")
+    # These would round to no loss, which is refused.
+    small = table[["postshift_unadj_BS", "postshift_unadj_LL"]].min(axis=1) < 0.01
+    copy = pd.concat([table[small], change(table[~small])])
+    from_folder(tmp_path, "final_results.csv", copy.to_csv(index=False, float_format="%.15g").encode())
+    assert ("does not hold the published numbers" in caplog.text) == warned
 
 
 def test_claims_take_errors_of_0_and_above_and_no_filter(tmp_path):

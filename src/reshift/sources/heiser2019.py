@@ -1,6 +1,5 @@
 """The result rows of Heiser, Allikivi and Kull (2019). They have no licence, so they are fetched and never shipped."""
 
-import logging
 import zlib
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
@@ -8,15 +7,18 @@ from zipfile import BadZipFile, ZipFile
 import numpy as np
 import pandas as pd
 
+from reshift.core.arrays import Floats
 from reshift.core.errors import InputError
 from reshift.settings import Heiser2019
+from reshift.sources.fingerprints import warn_unless_published
 from reshift.sources.heiser2019_files import ARCHIVE, MEMBER, TABLE, local_copies
-from reshift.sources.pinned import download_pinned
+from reshift.sources.pinned import download_pinned, without_advice
+from reshift.sources.published_files import Fingerprint
 from reshift.tables.table import Table
 from reshift.tables.user_files import parse_table, read_table
 
 KEY = "heiser2019.folder"
-PUBLISHED_ROWS = 17_527
+PUBLISHED = Fingerprint(17_527, "019c2a600b85668a7f9aa45277d9c3a99e67db11bbebf456e635ce34dadff81c")
 # Ten times the published table.
 MOST_BYTES = 100_000_000
 # Our names for the author's columns.
@@ -42,7 +44,8 @@ NUMBERS = {
     for loss, short in {"brier": "BS", "log_loss": "LL"}.items()
     for ours, theirs in {"before": "unadj", "bga-brier": "add_adj", "bga-log": "mul_adj", "ppa-mean": "pps_adj"}.items()
 }
-log = logging.getLogger(__name__)
+# What tells one row from another.
+IDENTITY = ["run", "fold", "shifts", "error"]
 
 
 def obtain_rows(settings: Heiser2019, downloads: Path) -> pd.DataFrame:
@@ -61,12 +64,17 @@ def read_rows(path: Path) -> pd.DataFrame:
         rows = _renamed(_table(path))
     except (InputError, ValueError, EOFError, OSError, BadZipFile, zlib.error) as error:
         raise InputError(
-            f"{path} is damaged, or is not the author's table: {' '.join(str(error).split()):.200}. "
+            f"{path} is damaged, or is not the author's table: {without_advice(error)}. "
             f"Give the folder of a whole copy in the config key {KEY}"
         ) from None
-    if len(rows) != PUBLISHED_ROWS:
-        log.warning("%s has %s rows, where the published table has %s", path, f"{len(rows):,}", f"{PUBLISHED_ROWS:,}")
+    warn_unless_published(path, len(rows), _all_numbers(rows), PUBLISHED)
     return rows
+
+
+def _all_numbers(rows: pd.DataFrame) -> Floats:
+    ordered = rows.sort_values(IDENTITY)
+    scalars = ordered[["task", "run", "fold", "rate", *NUMBERS]].to_numpy(float)
+    return np.concatenate([scalars.ravel(), *ordered[list(SHARES)].to_numpy().ravel()])
 
 
 def _table(path: Path) -> Table:
@@ -96,11 +104,20 @@ def _renamed(table: Table) -> pd.DataFrame:
     _require(names.notna().all(axis=1), "has a name that does not end in task_run_fold")
     shares = pd.DataFrame({ours: text(theirs).map(_as_array) for ours, theirs in SHARES.items()})
     _require(shares.map(len).nunique(axis=1) == 1, "has shares for different numbers of classes")
+    _require_possible(numbers, shares)
     rates = numbers[list(RATES)]
     shifts = ["+".join(rates.columns[applied]) for applied in rates.to_numpy() > 0]
     rows = pd.concat([names, numbers[list(NUMBERS)], shares], axis=1).assign(shifts=shifts, rate=rates.max(axis=1))
-    _require(~rows.duplicated(["run", "fold", "shifts", "error"]), "repeats an earlier one")
+    _require(~rows.duplicated(IDENTITY), "repeats an earlier one")
     return rows.reset_index(drop=True)
+
+
+def _require_possible(numbers: pd.DataFrame, shares: pd.DataFrame) -> None:
+    _require((numbers.filter(regex="brier|log_loss") >= 0).all(axis=1), "has a negative loss")
+    _require((numbers.filter(regex="^brier|unshifted_brier") <= 2).all(axis=1), "has a Brier score over 2")
+    _require((numbers.filter(like="_before") > 0).all(axis=1), "has no loss before adjusting, so no gain is defined")
+    inside = shares.map(lambda each: ((each >= 0) & (each <= 1)).all())
+    _require(inside.all(axis=1), "has a share outside 0 to 1")
 
 
 def _as_array(printed: str) -> np.ndarray:

@@ -18,6 +18,8 @@ def download_pinned(address: str, path: Path, sha256: str, key: str) -> None:
         return
 
     def keep(reply: Reply) -> None:
+        if reply.status in (404, 410):
+            raise InputError(f"there is no such file (HTTP {reply.status})")
         if reply.status != 200:
             raise reply.unexpected()
         if digest(reply.body) != sha256:
@@ -47,3 +49,8 @@ def no_download(address: str, cause: object, key: str) -> str:
         f"{address} could not be downloaded: {cause}. Either run the same command again, "
         f"or fetch the file another way and name its folder in the config key {key}"
     )
+
+
+def without_advice(error: Exception) -> str:
+    """A reader's cause alone: the options that it suggests after a semicolon do not apply to a published file."""
+    return f"{' '.join(str(error).split()).partition('; ')[0]:.300}"

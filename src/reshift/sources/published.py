@@ -12,14 +12,14 @@ import numpy as np
 from reshift.core.arrays import Floats
 from reshift.core.errors import InputError
 from reshift.sources.download import Downloader, PassingFault, Reply, ServiceError
-from reshift.sources.pinned import no_download
-from reshift.sources.published_files import PUBLISHED
+from reshift.sources.fingerprints import warn_unless_published
+from reshift.sources.pinned import no_download, without_advice
+from reshift.sources.published_files import PUBLISHED, RETINOPATHY
 from reshift.storage.atomic import write_bytes
 from reshift.storage.logits import Pools
 
 KEY = "label_shift.folder"
 GZIP_START = b"\x1f\x8b"
-DAMAGED = (gzip.BadGzipFile, EOFError, zlib.error)
 
 
 def read_published(
@@ -36,7 +36,7 @@ def read_published(
             for count, file in enumerate(missing, 1):
                 downloader.activity = f"Downloading {name}: file {count} of {len(missing)}"
                 source = address.replace("{record}", str(files.record)).replace("{name}", file)
-                keep = partial(_keep, source, folder / file)
+                keep = partial(_keep, source, folder / file, skip_name=files.labels is None)
                 try:
                     downloader.patiently(f"Downloading {source}", partial(downloader.once, source, keep))
                 except ServiceError as error:
@@ -46,7 +46,9 @@ def read_published(
     if files.labels is None:
         path = folder / files.names(models)[0]
         numbers = _numbers(path, skip_name=True)
-        return Pools(*_checked([numbers[:, 1:]], numbers[:, :1], path))
+        checked = _checked([numbers[:, 1:]], numbers[:, :1], path)
+        warn_unless_published(path, len(numbers), numbers, RETINOPATHY)
+        return Pools(*checked)
     pools = []
     for pool in ("valid", "test"):
         logits = [_numbers(folder / file) for file in files.logit_names(pool, models)]
@@ -54,32 +56,38 @@ def read_published(
     return Pools(*pools)
 
 
-def _keep(address: str, path: Path, reply: Reply) -> None:
+def _keep(address: str, path: Path, reply: Reply, *, skip_name: bool) -> None:
     # Not 403, which Zenodo also answers when it limits a client's rate.
     if reply.status in (404, 410):
         raise InputError(no_download(address, "there is no such file; check the key label_shift.address", KEY))
     if reply.status != 200 or not reply.start().startswith(GZIP_START):
         raise reply.unexpected()
-    content = reply.body.read_bytes()
     try:
-        gzip.decompress(content)
-    except DAMAGED as error:
+        _parsed(reply.body, skip_name)
+    except ValueError as error:
         raise PassingFault(f"the file is damaged ({error})") from None
-    write_bytes(path, content)
+    write_bytes(path, reply.body.read_bytes())
 
 
-def _numbers(path: Path, *, skip_name: bool = False) -> Floats:
+def _parsed(path: Path, skip_name: bool) -> Floats:
     try:
         with gzip.open(path, "rt", encoding="utf-8-sig") as lines, warnings.catch_warnings(action="error"):
             rows = (line.partition("\t")[2].replace(",", "\t") for line in lines) if skip_name else lines
             numbers = np.loadtxt(rows, ndmin=2)
-    except (ValueError, UserWarning, *DAMAGED) as error:
-        raise InputError(
-            f"{path} is not in the authors' format: {error}; name a sound copy's folder in {KEY}"
-        ) from None
+    except UserWarning:
+        raise ValueError("it holds no numbers") from None
+    except (ValueError, gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise ValueError(without_advice(error)) from None
     if not np.isfinite(numbers).all():
-        raise InputError(f"{path}: row {np.isfinite(numbers).all(1).argmin() + 1} holds a value that is not finite")
+        raise ValueError(f"row {np.isfinite(numbers).all(1).argmin() + 1} holds a value that is not finite")
     return numbers
+
+
+def _numbers(path: Path, *, skip_name: bool = False) -> Floats:
+    try:
+        return _parsed(path, skip_name)
+    except ValueError as error:
+        raise _unusable(path, f"it is not in the authors' format: {error}") from None
 
 
 def _checked(logits: list[Floats], labels: Floats, path: Path) -> list[Floats]:
@@ -87,7 +95,11 @@ def _checked(logits: list[Floats], labels: Floats, path: Path) -> list[Floats]:
     classes = logits[0].shape[1]
     columns = labels.argmax(1) if labels.shape[1] > 1 else labels[:, 0]
     if {each.shape for each in logits} != {(len(labels), classes)} or not np.isin(columns, range(classes)).all():
-        raise InputError(f"{path}: its labels do not fit the rows and classes of the logits")
+        raise _unusable(path, "its labels do not fit the rows and classes of the logits")
     if np.mean(logits[0].argmax(1) == columns) < 1.5 / classes:
-        raise InputError(f"{path}: the logits predict these labels no better than chance; are they another dataset's?")
+        raise _unusable(path, "the logits predict these labels no better than chance, as another dataset's would")
     return [np.array(logits), columns.astype(int)]
+
+
+def _unusable(path: Path, cause: str) -> InputError:
+    return InputError(f"{path}: {cause}; name a sound copy's folder in {KEY}")

@@ -8,6 +8,13 @@ DIGITS = "digits"
 
 
 @dataclass(frozen=True)
+class Fingerprint:
+    rows: int
+    # Of the table's numbers, not of its file.
+    sha256: str
+
+
+@dataclass(frozen=True)
 class Published:
     record: int
     # By pool ("valid" or "test") and the model's seed.
@@ -45,6 +52,7 @@ PUBLISHED = {
     ),
     "retinopathy": Published(3459399, lambda pool, seed: "kaggle_dr.txt.gz", None),
 }
+RETINOPATHY = Fingerprint(3_514, "b31e43c5c0d2cbfa3735e20db732a04bdb6f95484d45e3aae4e63904f68c155a")
 
 # By dataset, the folder of each network in Luciana Ferrer's expected_cost, with the SHA-256 of each of its files.
 NETWORKS = {
