@@ -7,6 +7,7 @@ from scipy.stats import norm
 from reshift.core.errors import InputError
 from reshift.figures.divergences import divergence_curve
 from reshift.figures.histograms import loss_histogram
+from reshift.figures.label_shift import trial_boxes
 from reshift.figures.robustness import estimated_shares
 from reshift.figures.saving import draw_files
 from reshift.figures.violins import density, violin_grid
@@ -83,3 +84,12 @@ def test_the_entrants_of_a_sweep_keep_their_names_and_their_legend_fits():
     assert names == ["BGA", "BGA-Brier(tolerance=0.02)", "BGA-log(tolerance=0.02)", *sweep]
     assert len({(line.get_color(), line.get_marker()) for line in legend.get_lines()}) == len(names)
     assert legend.get_window_extent().width <= figure.bbox.width
+
+
+@pytest.mark.parametrize(("least", "most"), [(0.31, 0.38), (0.4, 3), (0.2, 8), (0.02, 9), (1e-4, 10)])
+def test_a_log_axis_of_any_span_can_be_read(least, most):
+    cell = {"dataset": "d", "shift": "dirichlet", "parameter": 0.1, "n": 100, "estimator": "em", "calibration": "none"}
+    trials = pd.DataFrame(cell | {"trial": range(50), "mse": np.geomspace(least, most, 50)})
+    axis = trial_boxes(trials, pd.DataFrame([cell | {"headline": True}]), "mse").figure.axes[0].yaxis
+    low, high = axis.get_view_interval()
+    assert 3 <= sum(low <= tick <= high for tick in axis.get_majorticklocs()) <= 10

@@ -43,7 +43,12 @@ def made_up_table():
         )
         row |= {"preshift_pi": "[0.7 0.3]", "postshift_pi": str(new), "estimated_pi": str(new)}
         row |= {f"postshift_{name}_expected_prediction": "[0.6 0.4]" for name in ("unadj", "PPS_adj")}
-        losses = {"unadj": 1, "add_adj": 1.9 if error < 0 else 0.4 if task == 3 else 0.8, "mul_adj": 0.85, "pps_adj": 0.9}
+        losses = {
+            "unadj": 1,
+            "add_adj": 1.9 if error < 0 else 0.4 if task == 3 else 0.8,
+            "mul_adj": 0.85,
+            "pps_adj": 0.9,
+        }
         rows.append(row | {f"postshift_{name}_{loss}": losses[name] for name in losses for loss in ("BS", "LL")})
     return pd.DataFrame(rows).to_csv().encode()
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 import matplotlib as mpl
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
 from reshift.core.errors import InputError
 from reshift.core.names import NameIndex
@@ -121,6 +121,13 @@ def percent_ticks(axis: Any, most: int | Literal["auto"] = "auto") -> None:
 
 
 def plain_log_ticks(axis: Any) -> None:
+    """Call it after drawing: a short axis needs more ticks than its powers of ten."""
+    low, high = axis.get_view_interval()
+    if high < 10 * low:
+        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], min_n_ticks=3))
+        axis.set_minor_locator(NullLocator())
+    elif high < 1000 * low:
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     axis.set_major_formatter("{x:g}")
     axis.set_minor_formatter("")
 
