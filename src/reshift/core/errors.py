@@ -52,6 +52,10 @@ class GroupError(RowError):
     by = ""
 
 
+def one_line(cause: object, longest: int = 200) -> str:
+    return " ".join(str(cause).split())[:longest]
+
+
 def warn(message: str) -> None:
     """A UserWarning that points at the caller's own line, however deep in the package it arises."""
     frame, level = sys._getframe(), 1

@@ -15,7 +15,7 @@ from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_aft
 from urllib3.exceptions import InvalidHeader
 from urllib3.util import Retry
 
-from reshift.core.errors import InputError
+from reshift.core.errors import InputError, one_line
 
 Result = TypeVar("Result")
 
@@ -24,6 +24,8 @@ MAX_BYTES = 2_000_000_000
 FIRST_WAIT, LONGEST_WAIT = 1.0, 60.0
 LONGEST_RETRY_AFTER = 900
 BETWEEN_REPORTS = 5
+# In characters.
+LONGEST_CAUSE = 400
 DRAFT_SUFFIX = ".download"
 log = logging.getLogger(__name__)
 
@@ -32,7 +34,7 @@ class ServiceError(OSError):
     """A fault of the network or the server that outlasted every try. It must never be taken for an absence of data."""
 
     def __init__(self, what: str, cause: object) -> None:
-        self.cause = _one_line(cause)
+        self.cause = one_line(cause, LONGEST_CAUSE)
         super().__init__(
             f"{what} failed: {self.cause}. Check the address and the connection, "
             "then run the same command again; finished downloads are kept"
@@ -59,6 +61,11 @@ class Reply:
     @property
     def size(self) -> int:
         return self.body.stat().st_size
+
+    @property
+    def is_missing(self) -> bool:
+        # Not 403, which Zenodo also answers when it limits a client's rate.
+        return self.status in (404, 410)
 
     def start(self) -> bytes:
         with self.body.open("rb") as stream:
@@ -99,7 +106,7 @@ class Downloader:
         def announce(state: RetryCallState) -> None:
             assert state.outcome is not None
             line = (
-                f"{what}: {_one_line(state.outcome.exception())}; "
+                f"{what}: {one_line(state.outcome.exception(), LONGEST_CAUSE)}; "
                 f"try {state.attempt_number + 1} of {self._tries} follows in {state.upcoming_sleep:.0f} s"
             )
             # A long silence always gets its explanation.
@@ -194,10 +201,6 @@ def readable_size(size: float) -> str:
     if size < 1e6:
         return f"{size / 1e3:.0f} kB"
     return f"{size / 1e6:.1f} MB" if size < 1e9 else f"{size / 1e9:,.1f} GB"
-
-
-def _one_line(cause: object) -> str:
-    return f"{' '.join(str(cause).split()):.400}"
 
 
 def _root_cause(error: BaseException) -> BaseException:

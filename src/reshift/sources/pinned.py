@@ -4,7 +4,7 @@ from contextlib import closing
 from functools import partial
 from pathlib import Path
 
-from reshift.core.errors import InputError
+from reshift.core.errors import InputError, one_line
 from reshift.sources.download import Downloader, PassingFault, Reply, ServiceError
 from reshift.storage.downloads import digest
 
@@ -18,7 +18,7 @@ def download_pinned(address: str, path: Path, sha256: str, key: str) -> None:
         return
 
     def keep(reply: Reply) -> None:
-        if reply.status in (404, 410):
+        if reply.is_missing:
             raise InputError(f"there is no such file (HTTP {reply.status})")
         if reply.status != 200:
             raise reply.unexpected()
@@ -53,4 +53,4 @@ def no_download(address: str, cause: object, key: str) -> str:
 
 def without_advice(error: Exception) -> str:
     """A reader's cause alone: the options that it suggests after a semicolon do not apply to a published file."""
-    return f"{' '.join(str(error).split()).partition('; ')[0]:.300}"
+    return one_line(error, 300).partition("; ")[0]

@@ -57,8 +57,7 @@ def read_published(
 
 
 def _keep(address: str, path: Path, reply: Reply, *, skip_name: bool) -> None:
-    # Not 403, which Zenodo also answers when it limits a client's rate.
-    if reply.status in (404, 410):
+    if reply.is_missing:
         raise InputError(no_download(address, "there is no such file; check the key label_shift.address", KEY))
     if reply.status != 200 or not reply.start().startswith(GZIP_START):
         raise reply.unexpected()

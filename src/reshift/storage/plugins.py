@@ -12,7 +12,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from reshift.core.errors import InputError
+from reshift.core.errors import InputError, one_line
 from reshift.core.names import NameIndex
 
 
@@ -60,7 +60,7 @@ def key_of(entry: str) -> str:
 
 
 def describe_failure(error: BaseException) -> str:
-    return f"{type(error).__name__}: {' '.join(str(error).split()):.200}"
+    return f"{type(error).__name__}: {one_line(error)}"
 
 
 @cache

@@ -17,7 +17,7 @@ import arff
 import pyarrow as pa
 
 from reshift.core.checks import MAX_CELLS
-from reshift.core.errors import InputError
+from reshift.core.errors import InputError, one_line
 from reshift.tables.table import Table
 
 CELLS_PER_BATCH = 1 << 19
@@ -97,7 +97,7 @@ class ArffFile:
             raise self._invalid(_reason(error)) from None
 
     def _invalid(self, reason: str) -> ArffError:
-        return ArffError(f"{self.source} is not valid ARFF: {' '.join(reason.split()):.200}")
+        return ArffError(f"{self.source} is not valid ARFF: {one_line(reason)}")
 
     def _lines(self) -> Iterator[str]:
         """Every line, without its comment, so that line numbers hold."""

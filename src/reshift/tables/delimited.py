@@ -13,9 +13,9 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from reshift.core.arrays import Integers
-from reshift.core.errors import InputError
+from reshift.core.errors import InputError, one_line
 from reshift.tables.header import find_start
-from reshift.tables.table import MAX_LINE, PIECE_BYTES, QUOTED, Dialect, Layout, Table, one_line
+from reshift.tables.table import MAX_LINE, PIECE_BYTES, QUOTED, Dialect, Layout, Table
 
 # A quote that is still open after this many characters is taken for text.
 MAX_CELL = 1 << 22

@@ -16,9 +16,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reshift.core.arrays import Floats
-from reshift.core.errors import InputError
+from reshift.core.errors import InputError, one_line
 from reshift.storage.formulas import FORMULA_START, GUARD, NEGATIVE_NUMBER
-from reshift.tables.table import PIECE_BYTES, QUOTED, Changes, Dialect, Table, one_line, unquoted
+from reshift.tables.table import PIECE_BYTES, QUOTED, Changes, Dialect, Table, unquoted
 from reshift.tables.values import as_text, changed_column
 
 # Stands for the decimal mark until the file shows its own. Text files hold no NUL.

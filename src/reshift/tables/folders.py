@@ -11,10 +11,10 @@ import pyarrow as pa
 import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 
-from reshift.core.errors import InputError
+from reshift.core.errors import InputError, one_line
 from reshift.storage.atomic import new_folder, replacing
 from reshift.tables.parquet import ParquetWriter, explaining_damage, parquet_pieces
-from reshift.tables.table import Changes, Table, Write, one_line
+from reshift.tables.table import Changes, Table, Write
 
 # Such a table keeps its deleted rows in files that only its log tells from the others.
 LOGS = {"_delta_log": "Delta Lake", ".hoodie": "Hudi"}

@@ -11,8 +11,8 @@ from typing import Any, BinaryIO
 
 import pyarrow as pa
 
-from reshift.core.errors import InputError
-from reshift.tables.table import MAX_LINE, PIECE_BYTES, Table, counted_from, one_line, rows_per_piece
+from reshift.core.errors import InputError, one_line
+from reshift.tables.table import MAX_LINE, PIECE_BYTES, Table, counted_from, rows_per_piece
 from reshift.tables.values import value_as_text
 
 MAX_KEYS = 10_000

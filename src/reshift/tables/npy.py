@@ -9,8 +9,8 @@ import numpy as np
 import pyarrow as pa
 
 from reshift.core.checks import check_size
-from reshift.core.errors import InputError
-from reshift.tables.table import Changes, Table, Write, counted_from, one_line, rows_per_piece
+from reshift.core.errors import InputError, one_line
+from reshift.tables.table import Changes, Table, Write, counted_from, rows_per_piece
 
 
 def npy_pieces(file: BinaryIO, source: str) -> Iterator[Table]:

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from reshift.core.errors import InputError, warn
+from reshift.core.errors import InputError, one_line, warn
 from reshift.tables.table import (
     PIECE_BYTES,
     QUOTED,
@@ -20,7 +20,6 @@ from reshift.tables.table import (
     Table,
     counted_from,
     no_rows,
-    one_line,
     rows_per_piece,
 )
 from reshift.tables.values import with_changes

@@ -76,10 +76,6 @@ def rows_per_piece(width: int) -> int:
     return max(PIECE_CELLS // max(width, 1), 256)
 
 
-def one_line(error: Exception) -> str:
-    return f"{' '.join(str(error).split()):.200}"
-
-
 def unquoted(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     return pc.ascii_ltrim(cells, QUOTED)
 

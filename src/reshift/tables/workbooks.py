@@ -10,9 +10,9 @@ from dataclasses import replace
 from importlib.util import find_spec
 from typing import Any, BinaryIO
 
-from reshift.core.errors import InputError, warn
+from reshift.core.errors import InputError, one_line, warn
 from reshift.tables.delimited import delimited_pieces
-from reshift.tables.table import Dialect, Layout, Table, one_line
+from reshift.tables.table import Dialect, Layout, Table
 
 # The rows are Excel's own limit. The cells are those of the rectangle from A1 that holds every value.
 MAX_ROWS, MAX_CELLS, MAX_UNPACKED_BYTES = 1 << 20, 30_000_000, 2_000_000_000
