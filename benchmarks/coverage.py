@@ -15,8 +15,8 @@ from threadpoolctl import threadpool_limits
 import reshift
 from reshift.core.arrays import Floats, class_shares
 from reshift.core.seeds import random_stream
-from reshift.sources.published import read_published
-from reshift.storage.logits import Pools
+from reshift.studies.label_shift.data.published import read_published
+from reshift.studies.label_shift.data.stored import Pools
 
 # Rows in each sample, the healthy share, the estimator and the calibration.
 CASES = (

@@ -8,8 +8,8 @@ import numpy as np
 
 from reshift.core.arrays import Floats, Integers, class_shares, one_hot, softmax
 from reshift.core.seeds import random_stream
-from reshift.settings import Network
-from reshift.sources.digits import train_networks
+from reshift.studies.label_shift.data.digits import train_networks
+from reshift.studies.label_shift.settings import Network
 
 SEED = 0
 CLIP = 1e-5

@@ -21,9 +21,9 @@ from reshift.cli.run import BUNDLE
 from reshift.core.adjust import cvxpy_solver
 from reshift.core.bregman.generators import DIVERGENCES
 from reshift.core.seeds import random_stream
-from reshift.settings import Settings
-from reshift.storage.folds import read_dataset
-from reshift.storage.results import gather_results
+from reshift.pipeline.folds.stored import read_dataset
+from reshift.pipeline.settings import Settings
+from reshift.pipeline.stored.results import gather_results
 from reshift.studies.thesis.scores import score_sets
 from reshift.studies.thesis.sets import kept_by_either, rebuild
 

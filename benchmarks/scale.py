@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 
-from reshift.storage.folds import Dataset, read_dataset
+from reshift.pipeline.folds.stored import Dataset, read_dataset
 
 # The default number from OpenML.
 FOLDS = 1500

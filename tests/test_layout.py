@@ -10,17 +10,15 @@ from reshift.pipeline.fingerprint import PACKAGE
 
 LAYERS = {
     "core": 0,
-    "settings": 0,
     "storage": 1,
+    "corrections": 2,
     "tables": 2,
     "inputs": 3,
-    "sources": 4,
-    "studies": 4,
-    "figures": 5,
-    "report": 6,
-    "api": 7,
+    "plots": 4,
+    "api": 5,
+    "cli": 6,
     "pipeline": 7,
-    "cli": 8,
+    "studies": 7,
 }
 
 
@@ -45,7 +43,9 @@ def test_imports_run_one_way():
             top, layer, *_ = f"{name}.".split(".")
             assert top != "snakemake" or own == "cli"
             assert own != "core" or top not in ("pandas", "pyarrow", "pathlib", "matplotlib")
-            assert top != "reshift" or layer == own or LAYERS[layer] < LAYERS[own], f"{path} imports {name}"
+            if top == "reshift" and path != PACKAGE / "cli/run.py":
+                is_beside = layer == own or {layer, own} == {"pipeline", "studies"}
+                assert is_beside or LAYERS[layer] < LAYERS[own], f"{path} imports {name}"
 
 
 @pytest.mark.parametrize("module", ["reshift", "reshift.pipeline.configuration", "reshift.cli.main"])

@@ -16,7 +16,7 @@ from docs.refresh.reference import reference
 from docs.refresh.results import result_blocks
 from reshift.pipeline.configuration import check_config
 from reshift.pipeline.provenance import provenance
-from reshift.report.findings import Results
+from reshift.pipeline.report.findings import Results
 from reshift.storage.atomic import write_bytes
 
 DOCS = Path(__file__).parents[1]

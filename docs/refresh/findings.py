@@ -5,8 +5,11 @@ from collections.abc import Callable
 import pandas as pd
 
 from docs.refresh.blocks import markdown
-from reshift.report import heiser2019, label_shift, sentences, tables
-from reshift.report.findings import Results
+from reshift.pipeline.report.findings import Results
+from reshift.studies.label_shift import report as label_shift
+from reshift.studies.thesis.heiser2019 import report as heiser2019
+from reshift.studies.thesis.report import sentences, tables
+from reshift.studies.thesis.robustness import report as robustness
 
 
 def _kept(findings: Results) -> str:
@@ -36,8 +39,8 @@ def _robustness(findings: Results) -> pd.DataFrame:
     )
     return pd.DataFrame(
         [
-            *sentences.wrong_estimates(wrong.query("tolerance == 0.04")),
-            *sentences.estimated_shares(estimated.query("estimator == 'EM + BCTS'")),
+            *robustness.wrong_estimates(wrong.query("tolerance == 0.04")),
+            *robustness.estimated_shares(estimated.query("estimator == 'EM + BCTS'")),
         ]
     )
 

@@ -5,11 +5,12 @@ from functools import partial
 import pandas as pd
 
 from docs.refresh.blocks import markdown
-from reshift.report import headlines, label_shift
-from reshift.report.findings import Results
-from reshift.report.formatting import number, span
-from reshift.report.sentences import tally
-from reshift.studies.verdicts import FAILS, HOLDS
+from reshift.pipeline.report.findings import Results
+from reshift.pipeline.report.formatting import number, span
+from reshift.pipeline.report.tally import tally
+from reshift.pipeline.verdicts import FAILS, HOLDS
+from reshift.studies.label_shift import report as label_shift
+from reshift.studies.thesis.report import headlines
 
 DATA = {
     "digits": "Handwritten digits, our networks",

@@ -8,8 +8,9 @@ import pandas as pd
 from docs.refresh import front_page
 from docs.refresh.blocks import markdown
 from docs.refresh.findings import BLOCKS as FINDINGS
-from reshift.report import leaderboard, natural
-from reshift.report.findings import Results
+from reshift.pipeline.report.findings import Results
+from reshift.studies.natural import report as natural
+from reshift.studies.thesis.report import leaderboard
 
 
 def _by_error(findings: Results, shifts: str) -> pd.DataFrame:

@@ -34,11 +34,11 @@ MOVED = {
         "SeparableDivergence": "core.bregman.generators:SeparableDivergence",
     },
     "core.inference": {"Estimation": "core.estimate.inference:Estimation"},
-    "core.recalibration": {"Recalibration": "storage.former_pickles:Fields"},
+    "core.recalibration": {"Recalibration": "corrections.former_pickles:Fields"},
     "core.rules": {"Rule": "core.adjust.rules:Rule"},
     "core.scalings": {"Scaling": "core.calibrate.scalings:Scaling"},
-    "storage.adjusters": dict.fromkeys(["Grouping", "SavedAdjuster"], "storage.former_pickles:Fields"),
-    "storage.recalibrators": {"SavedRecalibrator": "storage.former_pickles:Fields"},
+    "storage.adjusters": dict.fromkeys(["Grouping", "SavedAdjuster"], "corrections.former_pickles:Fields"),
+    "storage.recalibrators": {"SavedRecalibrator": "corrections.former_pickles:Fields"},
 }
 
 

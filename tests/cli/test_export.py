@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from reshift.storage.sql.dialects import DIALECTS
+from reshift.corrections.sql.dialects import DIALECTS
 from tests.support.data import ROOT
 from tests.support.sql import in_sqlite
 

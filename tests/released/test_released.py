@@ -13,11 +13,11 @@ import yaml
 
 import reshift
 from reshift.cli.main import main
-from reshift.storage.folds import read_dataset
-from reshift.storage.logits import read_pools
-from reshift.storage.manifest import read_manifest
-from reshift.storage.results import read_results
+from reshift.pipeline.folds.openml.manifest import read_manifest
+from reshift.pipeline.folds.stored import read_dataset
+from reshift.pipeline.stored.results import read_results
 from reshift.storage.versions import read_json
+from reshift.studies.label_shift.data.stored import read_pools
 from tests.support.data import ROOT, settings
 
 V1, V2 = Path(__file__).parent / "v1", Path(__file__).parent / "v2"

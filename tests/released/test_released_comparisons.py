@@ -4,7 +4,7 @@ import re
 
 import yaml
 
-from reshift.studies.entries import entries_of
+from reshift.pipeline.methods.entries import entries_of
 from reshift.studies.thesis.leaderboard import Standings
 from tests.support.data import ROOT, settings
 from tests.support.planted import planted

@@ -8,7 +8,7 @@ import pytest
 
 import reshift
 from reshift.cli.main import main
-from reshift.storage.natural import read_natural
+from reshift.studies.natural.data.stored import read_natural
 
 FILES = Path(__file__).parent / "v2"
 

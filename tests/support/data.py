@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from scipy.special import softmax
 
 from reshift.pipeline.configuration import check_config
-from reshift.settings import Stressing
-from reshift.storage.folds import Dataset, Fold
+from reshift.pipeline.folds.stored import Dataset, Fold
+from reshift.studies.thesis.robustness.settings import Stressing
 
 ROOT = Path(__file__).parents[2]
 DEFAULTS = yaml.safe_load((ROOT / "config.yaml").read_text(encoding="utf-8"))

@@ -4,9 +4,9 @@ import re
 
 import pandas as pd
 
-from reshift.sources.openml.folds import stored_dataset
-from reshift.sources.openml.steps import list_tasks, select_runs
-from reshift.storage.manifest import read_manifest
+from reshift.pipeline.folds.openml.folds import stored_dataset
+from reshift.pipeline.folds.openml.manifest import read_manifest
+from reshift.pipeline.folds.openml.steps import list_tasks, select_runs
 from tests.support.data import settings
 
 

@@ -15,9 +15,9 @@ from reshift.core.correct.groups import ALL_ROWS, Grouping
 from reshift.core.correct.projection import Projection, Statement
 from reshift.core.correct.rescaling import Rescaling
 from reshift.core.errors import InputError
+from reshift.corrections.documents import GEOMETRIES
 from reshift.inputs.groups import read_groups
 from reshift.inputs.predictions import Predictions
-from reshift.storage.corrections import GEOMETRIES
 
 ODD = "it's \"a\" `b`.c \\' -- {0} %s; \\"
 CLOSED, NAN, INF = -np.inf, np.nan, np.inf

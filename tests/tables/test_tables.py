@@ -11,8 +11,8 @@ from reshift.core.errors import InputError
 from reshift.inputs.classes import Classes
 from reshift.inputs.finding import labelled_columns
 from reshift.inputs.shares import read_shares
+from reshift.pipeline.stored.results import read_results, write_csv, write_results
 from reshift.storage.atomic import replacing
-from reshift.storage.results import read_results, write_csv, write_results
 from reshift.tables.user_files import parse_table, read_table
 from reshift.tables.writing import write_table
 

@@ -1,9 +1,11 @@
 rule check_openml:
     """Try each of OpenML's routes once, and say which work."""
     localrule: True
+    params:
+        job="check_openml",
     log:
         OUT / "logs/check_openml.log",
     conda:
         ENVIRONMENT
     script:
-        "../../scripts/check_openml.py"
+        "../../scripts/openml_runs.py"

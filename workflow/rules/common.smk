@@ -9,7 +9,7 @@ from reshift.pipeline.own_code import own_code, try_loading
 from reshift.pipeline.ownership import claim_folder, is_foreign, output_folder
 from reshift.pipeline.terminal import NOTICE
 from reshift.pipeline.units import as_inputs, in_batches, stamps
-from reshift.studies.entries import entries_of, own_entries
+from reshift.pipeline.methods.entries import entries_of, own_entries
 
 
 def checked(function, *arguments, **options):
@@ -49,9 +49,9 @@ wildcard_constraints:
     batch=r"\d+",
 
 
-def code_of(script):
-    """As a parameter, it reruns a rule when the code that its script can reach changes."""
-    return FINGERPRINTS[script]
+def job_of(function):
+    """As the parameter `job`, it names a script's function, and reruns the rule when code that it can reach changes."""
+    return f"{function} {FINGERPRINTS[function]}"
 
 
 def keys(section, *names):

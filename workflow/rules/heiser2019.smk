@@ -1,4 +1,4 @@
-from reshift.sources.heiser2019_files import local_copies
+from reshift.studies.thesis.heiser2019.files import local_copies
 
 HEISER2019 = OUT / "heiser2019"
 
@@ -11,7 +11,7 @@ rule read_heiser2019:
         heiser2019=config["heiser2019"],
         stamp=stamps(local_copies(SETTINGS.heiser2019.folder)),
         downloads=str(OUT / "downloads/heiser2019"),
-        code=code_of("read_heiser2019"),
+        job=job_of("read_heiser2019"),
     log:
         OUT / "logs/heiser2019/rows.log",
     resources:
@@ -20,7 +20,7 @@ rule read_heiser2019:
     conda:
         ENVIRONMENT
     script:
-        "../../scripts/read_heiser2019.py"
+        "../../scripts/heiser2019.py"
 
 
 rule judge_heiser2019:
@@ -35,7 +35,7 @@ rule judge_heiser2019:
         analysis=config["analysis"],
         resamples=config["claims"]["resamples"],
         seed=config["seed"],
-        code=code_of("judge_heiser2019"),
+        job=job_of("judge_heiser2019"),
     log:
         OUT / "logs/heiser2019/claims.log",
     resources:
@@ -44,7 +44,7 @@ rule judge_heiser2019:
     conda:
         ENVIRONMENT
     script:
-        "../../scripts/judge_heiser2019.py"
+        "../../scripts/heiser2019.py"
 
 
 rule draw_heiser2019:
@@ -58,7 +58,7 @@ rule draw_heiser2019:
     params:
         style=STYLE,
         analysis=config["analysis"],
-        code=code_of("draw_heiser2019"),
+        job=job_of("draw_heiser2019"),
     log:
         OUT / "logs/heiser2019/figures_{subset}.log",
     resources:
@@ -67,7 +67,7 @@ rule draw_heiser2019:
     conda:
         ENVIRONMENT
     script:
-        "../../scripts/draw_heiser2019.py"
+        "../../scripts/heiser2019.py"
 
 
 HEISER2019_SHOWN = [*rules.judge_heiser2019.output, *expand(rules.draw_heiser2019.output, subset=["all", "sound"])]

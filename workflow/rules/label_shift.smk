@@ -1,4 +1,4 @@
-from reshift.pipeline.logits import design_of, given_files, headlines, models_of, origin_of
+from reshift.studies.label_shift.data.origins import design_of, given_files, headlines, models_of, origin_of
 
 STUDY = SETTINGS.label_shift
 LABEL_SHIFT = OUT / "label_shift"
@@ -17,7 +17,7 @@ rule make_logits:
         origin=lambda wildcards: origin_of(SETTINGS, wildcards.item),
         stamp=lambda wildcards: stamps(given_files(STUDY, wildcards.item)),
         models=STUDY.models,
-        code=code_of("make_logits"),
+        job=job_of("make_logits"),
     log:
         OUT / "logs/logits/{item}.log",
     resources:
@@ -26,7 +26,7 @@ rule make_logits:
     conda:
         ENVIRONMENT
     script:
-        "../../scripts/make_logits.py"
+        "../../scripts/label_shift.py"
 
 
 rule run_trials:
@@ -40,7 +40,7 @@ rule run_trials:
         sizes=lambda wildcards: design_of(STUDY, wildcards.item).sizes,
         shifts=lambda wildcards: design_of(STUDY, wildcards.item).shifts,
         own_estimators=own_code(STUDY.estimators),
-        code=code_of("run_trials"),
+        job=job_of("score_trials"),
     log:
         OUT / "logs/trials/{item}.{model}.log",
     resources:
@@ -49,7 +49,7 @@ rule run_trials:
     conda:
         ENVIRONMENT
     script:
-        "../../scripts/run_trials.py"
+        "../../scripts/label_shift.py"
 
 
 rule judge_label_shift:
@@ -68,7 +68,7 @@ rule judge_label_shift:
         headlines=headlines(STUDY),
         resamples=config["claims"]["resamples"],
         seed=config["seed"],
-        code=code_of("judge_label_shift"),
+        job=job_of("judge_label_shift"),
     log:
         OUT / "logs/label_shift_claims.log",
     resources:
@@ -77,7 +77,7 @@ rule judge_label_shift:
     conda:
         ENVIRONMENT
     script:
-        "../../scripts/judge_label_shift.py"
+        "../../scripts/label_shift.py"
 
 
 rule draw_label_shift:
@@ -89,7 +89,7 @@ rule draw_label_shift:
         figures=figure_files(LABEL_SHIFT / "figures", ["{item}_{kind,error|accuracy|ranks}"]),
     params:
         style=STYLE,
-        code=code_of("draw_label_shift"),
+        job=job_of("draw_label_shift"),
     log:
         OUT / "logs/label_shift_figures/{item}_{kind}.log",
     resources:
@@ -98,4 +98,4 @@ rule draw_label_shift:
     conda:
         ENVIRONMENT
     script:
-        "../../scripts/draw_label_shift.py"
+        "../../scripts/label_shift.py"

@@ -15,7 +15,7 @@ rule rank_adjusters:
     params:
         resamples=config["claims"]["resamples"],
         seed=config["seed"],
-        code=code_of("rank_adjusters"),
+        job=job_of("rank_adjusters"),
     log:
         OUT / "logs/leaderboard.log",
     resources:
@@ -24,7 +24,7 @@ rule rank_adjusters:
     conda:
         ENVIRONMENT
     script:
-        "../../scripts/rank_adjusters.py"
+        "../../scripts/leaderboard.py"
 
 
 rule draw_leaderboard:
@@ -35,7 +35,7 @@ rule draw_leaderboard:
         figures=figure_files(FIGURES, ["ranking", "gain_by_error"]),
     params:
         style=STYLE,
-        code=code_of("draw_leaderboard"),
+        job=job_of("draw_leaderboard"),
     log:
         OUT / "logs/figures/leaderboard.log",
     resources:
@@ -44,4 +44,4 @@ rule draw_leaderboard:
     conda:
         ENVIRONMENT
     script:
-        "../../scripts/draw_leaderboard.py"
+        "../../scripts/leaderboard.py"

@@ -1,4 +1,4 @@
-from reshift.sources.natural_tasks import natural_tasks, own_tasks
+from reshift.studies.natural.data.tasks import natural_tasks, own_tasks
 
 NATURAL = OUT / "natural"
 OWN_TASKS = checked(own_tasks, SETTINGS.natural.tables)
@@ -25,7 +25,7 @@ rule score_natural_task:
         natural=NATURAL_PROTOCOL,
         seed=config["seed"],
         own_learners=own_code(SETTINGS.natural.learners),
-        code=code_of("score_natural_task"),
+        job=job_of("score_natural_task"),
     log:
         OUT / "logs/natural/{item}.log",
     resources:
@@ -34,7 +34,7 @@ rule score_natural_task:
     conda:
         ENVIRONMENT
     script:
-        "../../scripts/score_natural_task.py"
+        "../../scripts/natural.py"
 
 
 rule score_own_natural:
@@ -48,7 +48,7 @@ rule score_own_natural:
         natural=NATURAL_PROTOCOL,
         seed=config["seed"],
         own_code=own_hash,
-        code=code_of("score_own_natural"),
+        job=job_of("score_own_natural"),
     log:
         OUT / "logs/own_natural/{adjuster}.log",
     resources:
@@ -57,7 +57,7 @@ rule score_own_natural:
     conda:
         ENVIRONMENT
     script:
-        "../../scripts/score_own_natural.py"
+        "../../scripts/natural.py"
 
 
 rule summarise_natural:
@@ -72,7 +72,7 @@ rule summarise_natural:
     params:
         resamples=config["claims"]["resamples"],
         seed=config["seed"],
-        code=code_of("summarise_natural"),
+        job=job_of("summarise_natural"),
     log:
         OUT / "logs/natural_summary.log",
     resources:
@@ -81,7 +81,7 @@ rule summarise_natural:
     conda:
         ENVIRONMENT
     script:
-        "../../scripts/summarise_natural.py"
+        "../../scripts/natural.py"
 
 
 rule draw_natural:
@@ -92,7 +92,7 @@ rule draw_natural:
         figures=figure_files(NATURAL / "figures", NATURAL_FIGURES),
     params:
         style=STYLE,
-        code=code_of("draw_natural"),
+        job=job_of("draw_natural"),
     log:
         OUT / "logs/natural_figures.log",
     resources:
@@ -101,7 +101,7 @@ rule draw_natural:
     conda:
         ENVIRONMENT
     script:
-        "../../scripts/draw_natural.py"
+        "../../scripts/natural.py"
 
 
 use rule draw_natural as draw_natural_figure with:

@@ -34,7 +34,7 @@ rule record_provenance:
         settings=provenance(SETTINGS),
         files=lambda wildcards: [str(path) for path in checked(own_files, SETTINGS)],
         stamp=lambda wildcards: stamps(own_files(SETTINGS)),
-        code=code_of("record_provenance"),
+        job=job_of("record_provenance"),
     log:
         OUT / "logs/provenance.log",
     resources:
@@ -43,7 +43,7 @@ rule record_provenance:
     conda:
         ENVIRONMENT
     script:
-        "../../scripts/record_provenance.py"
+        "../../scripts/report.py"
 
 
 rule write_report:
@@ -59,7 +59,7 @@ rule write_report:
         latex=[shown(OUT / f"tables/{name}.tex") for name in LATEX],
     params:
         provenance=provenance(SETTINGS),
-        code=code_of("write_report"),
+        job=job_of("write_report"),
     log:
         OUT / "logs/report.log",
     resources:
@@ -68,4 +68,4 @@ rule write_report:
     conda:
         ENVIRONMENT
     script:
-        "../../scripts/write_report.py"
+        "../../scripts/report.py"

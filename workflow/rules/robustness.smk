@@ -19,7 +19,7 @@ rule test_robustness:
         share_limits=config["scores"]["share_limits"],
         robustness=config["robustness"],
         own_shifts=SHIFT_CODE,
-        code=code_of("test_robustness"),
+        job=job_of("score_robustness"),
     log:
         OUT / "logs/robustness/{item}.log",
     resources:
@@ -28,7 +28,7 @@ rule test_robustness:
     conda:
         ENVIRONMENT
     script:
-        "../../scripts/test_robustness.py"
+        "../../scripts/robustness.py"
 
 
 rule test_own_adjuster:
@@ -48,7 +48,7 @@ rule test_own_adjuster:
         robustness=config["robustness"],
         own_shifts=SHIFT_CODE,
         own_code=own_hash,
-        code=code_of("test_own_adjuster"),
+        job=job_of("score_own_robustness"),
     log:
         OUT / "logs/own_robustness/{adjuster}/{item}.log",
     resources:
@@ -57,7 +57,7 @@ rule test_own_adjuster:
     conda:
         ENVIRONMENT
     script:
-        "../../scripts/test_own_adjuster.py"
+        "../../scripts/robustness.py"
 
 
 rule summarise_robustness:
@@ -71,7 +71,7 @@ rule summarise_robustness:
     params:
         resamples=config["claims"]["resamples"],
         seed=config["seed"],
-        code=code_of("summarise_robustness"),
+        job=job_of("summarise_robustness"),
     log:
         OUT / "logs/robustness_summary.log",
     resources:
@@ -80,7 +80,7 @@ rule summarise_robustness:
     conda:
         ENVIRONMENT
     script:
-        "../../scripts/summarise_robustness.py"
+        "../../scripts/robustness.py"
 
 
 rule draw_robustness:
@@ -91,7 +91,7 @@ rule draw_robustness:
         figures=figure_files(ROBUSTNESS / "figures", ROBUSTNESS_FIGURES),
     params:
         style=STYLE,
-        code=code_of("draw_robustness"),
+        job=job_of("draw_robustness"),
     log:
         OUT / "logs/robustness_figures.log",
     resources:
@@ -100,7 +100,7 @@ rule draw_robustness:
     conda:
         ENVIRONMENT
     script:
-        "../../scripts/draw_robustness.py"
+        "../../scripts/robustness.py"
 
 
 use rule draw_robustness as draw_robustness_figure with:

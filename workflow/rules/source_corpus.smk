@@ -14,7 +14,7 @@ rule make_folds:
         cross_validation=CROSS_VALIDATION,
         seed=config["seed"],
         own_learners=own_code(SETTINGS.corpus.learners),
-        code=code_of("fold_corpus"),
+        job=job_of("fold_corpus"),
     log:
         OUT / "logs/folds/{item}.log",
     resources:
@@ -23,7 +23,7 @@ rule make_folds:
     conda:
         ENVIRONMENT
     script:
-        "../../scripts/fold_corpus.py"
+        "../../scripts/folds.py"
 
 
 rule make_own_folds:
@@ -42,7 +42,7 @@ rule make_own_folds:
         cross_validation=CROSS_VALIDATION,
         seed=config["seed"],
         own_learners=own_code(SETTINGS.corpus.learners),
-        code=code_of("fold_dataset"),
+        job=job_of("fold_dataset"),
     log:
         OUT / "logs/folds/{item}.log",
     resources:
@@ -51,7 +51,7 @@ rule make_own_folds:
     conda:
         ENVIRONMENT
     script:
-        "../../scripts/fold_dataset.py"
+        "../../scripts/folds.py"
 
 
 ruleorder: make_own_folds > make_folds

@@ -17,7 +17,7 @@ rule make_folds:
         cross_validation=CROSS_VALIDATION,
         seed=config["seed"],
         own_learners=own_code(SETTINGS.corpus.learners),
-        code=code_of("fold_dataset"),
+        job=job_of("fold_dataset"),
     log:
         OUT / "logs/folds/{item}.log",
     resources:
@@ -26,4 +26,4 @@ rule make_folds:
     conda:
         ENVIRONMENT
     script:
-        "../../scripts/fold_dataset.py"
+        "../../scripts/folds.py"

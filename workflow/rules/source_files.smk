@@ -14,7 +14,7 @@ rule make_folds:
         path=lambda wildcards: str(TABLES[wildcards.item]),
         stamp=lambda wildcards: stamps([TABLES[wildcards.item]]),
         files=config["files"],
-        code=code_of("fold_predictions"),
+        job=job_of("fold_predictions"),
     log:
         OUT / "logs/folds/{item}.log",
     resources:
@@ -23,4 +23,4 @@ rule make_folds:
     conda:
         ENVIRONMENT
     script:
-        "../../scripts/fold_predictions.py"
+        "../../scripts/folds.py"

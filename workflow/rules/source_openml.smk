@@ -17,6 +17,7 @@ rule list_tasks:
         tasks=OUT / "tasks.parquet",
     params:
         limits=LIMITS,
+        job="fetch_tasks",
     log:
         OUT / "logs/list_tasks.log",
     resources:
@@ -25,7 +26,7 @@ rule list_tasks:
     conda:
         ENVIRONMENT
     script:
-        "../../scripts/list_tasks.py"
+        "../../scripts/openml_runs.py"
 
 
 checkpoint select_runs:
@@ -42,6 +43,7 @@ checkpoint select_runs:
         stamp=stamps(GIVEN_MANIFEST),
         store=str(DOWNLOADS),
         seed=config["seed"],
+        job="fetch_runs",
     log:
         OUT / "logs/select_runs.log",
     resources:
@@ -50,7 +52,7 @@ checkpoint select_runs:
     conda:
         ENVIRONMENT
     script:
-        "../../scripts/select_runs.py"
+        "../../scripts/openml_runs.py"
 
 
 rule make_folds:
@@ -63,7 +65,7 @@ rule make_folds:
     params:
         entry=lambda wildcards: units()[wildcards.item],
         store=str(DOWNLOADS),
-        code=code_of("fold_openml"),
+        job=job_of("fold_openml"),
     log:
         OUT / "logs/folds/{item}.log",
     resources:
@@ -72,4 +74,4 @@ rule make_folds:
     conda:
         ENVIRONMENT
     script:
-        "../../scripts/fold_openml.py"
+        "../../scripts/openml_runs.py"

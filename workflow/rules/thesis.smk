@@ -15,7 +15,7 @@ rule shift_dataset:
         shifts=config["shifts"],
         filters=config["filters"],
         own_shifts=SHIFT_CODE,
-        code=code_of("shift_dataset"),
+        job=job_of("shift_dataset"),
     log:
         OUT / "logs/shifts/{item}.log",
     resources:
@@ -24,7 +24,7 @@ rule shift_dataset:
     conda:
         ENVIRONMENT
     script:
-        "../../scripts/shift_dataset.py"
+        "../../scripts/thesis.py"
 
 
 rule score_dataset:
@@ -41,7 +41,7 @@ rule score_dataset:
         predictions=config["predictions"],
         shifts=config["shifts"],
         scores=GRID,
-        code=code_of("score_dataset"),
+        job=job_of("score_dataset"),
     log:
         OUT / "logs/scores/{item}.log",
     resources:
@@ -50,7 +50,7 @@ rule score_dataset:
     conda:
         ENVIRONMENT
     script:
-        "../../scripts/score_dataset.py"
+        "../../scripts/thesis.py"
 
 
 rule score_own_adjuster:
@@ -67,7 +67,7 @@ rule score_own_adjuster:
         shifts=config["shifts"],
         scores=GRID,
         own_code=own_hash,
-        code=code_of("score_own_adjuster"),
+        job=job_of("score_own_adjuster"),
     log:
         OUT / "logs/own_scores/{adjuster}/batch_{batch}.log",
     resources:
@@ -76,7 +76,7 @@ rule score_own_adjuster:
     conda:
         ENVIRONMENT
     script:
-        "../../scripts/score_own_adjuster.py"
+        "../../scripts/leaderboard.py"
 
 
 rule gather_points:
@@ -93,7 +93,7 @@ rule gather_points:
         outcomes=OUT / "thesis/filtered.parquet",
         losses=OUT / "thesis/unadjusted.parquet",
     params:
-        code=code_of("gather_points"),
+        job=job_of("gather_points"),
     log:
         OUT / "logs/points.log",
     resources:
@@ -102,7 +102,7 @@ rule gather_points:
     conda:
         ENVIRONMENT
     script:
-        "../../scripts/gather_points.py"
+        "../../scripts/thesis.py"
 
 
 rule compute_tables:
@@ -112,7 +112,7 @@ rule compute_tables:
         table_3=shown(OUT / "thesis/table_3.csv"),
         errata=shown(OUT / "thesis/errata.csv"),
     params:
-        code=code_of("compute_tables"),
+        job=job_of("compute_tables"),
     log:
         OUT / "logs/toy_tables.log",
     resources:
@@ -121,7 +121,7 @@ rule compute_tables:
     conda:
         ENVIRONMENT
     script:
-        "../../scripts/compute_tables.py"
+        "../../scripts/thesis.py"
 
 
 rule score_readings:
@@ -139,7 +139,7 @@ rule score_readings:
         filters=config["filters"],
         scores=GRID,
         own_shifts=SHIFT_CODE,
-        code=code_of("score_readings"),
+        job=job_of("score_each_reading"),
     log:
         OUT / "logs/readings/{item}.log",
     resources:
@@ -148,7 +148,7 @@ rule score_readings:
     conda:
         ENVIRONMENT
     script:
-        "../../scripts/score_readings.py"
+        "../../scripts/thesis.py"
 
 
 rule judge_thesis:
@@ -169,7 +169,7 @@ rule judge_thesis:
         corpora=lambda wildcards: corpora_of(SETTINGS),
         resamples=config["claims"]["resamples"],
         seed=config["seed"],
-        code=code_of("judge_thesis"),
+        job=job_of("judge_thesis"),
     log:
         OUT / "logs/thesis_claims.log",
     resources:
@@ -178,4 +178,4 @@ rule judge_thesis:
     conda:
         ENVIRONMENT
     script:
-        "../../scripts/judge_thesis.py"
+        "../../scripts/thesis.py"

@@ -13,7 +13,7 @@ rule draw_theory:
     params:
         style=STYLE,
         seed=config["seed"],
-        code=code_of("draw_theory"),
+        job=job_of("draw_theory"),
     log:
         OUT / "logs/theory_figures.log",
     resources:
@@ -22,7 +22,7 @@ rule draw_theory:
     conda:
         ENVIRONMENT
     script:
-        "../../scripts/draw_theory.py"
+        "../../scripts/thesis_figures.py"
 
 
 use rule draw_theory as draw_theory_figure with:
@@ -50,7 +50,7 @@ rule draw_thesis:
         analysis=config["analysis"],
         errors=config["scores"]["errors"],
         shift_measure=config["filters"]["shift_measure"],
-        code=code_of("draw_thesis"),
+        job=job_of("draw_thesis"),
     log:
         OUT / "logs/thesis_figures.log",
     resources:
@@ -59,7 +59,7 @@ rule draw_thesis:
     conda:
         ENVIRONMENT
     script:
-        "../../scripts/draw_thesis.py"
+        "../../scripts/thesis_figures.py"
 
 
 use rule draw_thesis as draw_thesis_figure with:
@@ -88,7 +88,7 @@ rule draw_pair:
         analysis=config["analysis"],
         errors=config["scores"]["errors"],
         shift_measure=config["filters"]["shift_measure"],
-        code=code_of("draw_pair"),
+        job=job_of("draw_pair"),
     log:
         OUT / "logs/figures/{pair}.log",
     resources:
@@ -97,7 +97,7 @@ rule draw_pair:
     conda:
         ENVIRONMENT
     script:
-        "../../scripts/draw_pair.py"
+        "../../scripts/thesis_figures.py"
 
 
 rule draw_for_phones:
@@ -112,7 +112,7 @@ rule draw_for_phones:
         analysis=config["analysis"],
         errors=config["scores"]["errors"],
         shift_measure=config["filters"]["shift_measure"],
-        code=code_of("draw_for_phones"),
+        job=job_of("draw_for_phones"),
     log:
         OUT / "logs/figures/narrow.log",
     resources:
@@ -121,7 +121,7 @@ rule draw_for_phones:
     conda:
         ENVIRONMENT
     script:
-        "../../scripts/draw_for_phones.py"
+        "../../scripts/thesis_figures.py"
 
 
 rule draw_answer:
@@ -133,7 +133,7 @@ rule draw_answer:
     params:
         style=STYLE,
         analysis=config["analysis"],
-        code=code_of("draw_answer"),
+        job=job_of("draw_answer"),
     log:
         OUT / "logs/figures/answer.log",
     resources:
@@ -142,7 +142,7 @@ rule draw_answer:
     conda:
         ENVIRONMENT
     script:
-        "../../scripts/draw_answer.py"
+        "../../scripts/thesis_figures.py"
 
 
 rule draw_choices:
@@ -153,7 +153,7 @@ rule draw_choices:
         figures=figure_files(FIGURES, ["choices"]),
     params:
         style=STYLE,
-        code=code_of("draw_choices"),
+        job=job_of("draw_choices"),
     log:
         OUT / "logs/figures/choices.log",
     resources:
@@ -162,4 +162,4 @@ rule draw_choices:
     conda:
         ENVIRONMENT
     script:
-        "../../scripts/draw_choices.py"
+        "../../scripts/thesis_figures.py"

@@ -26,7 +26,7 @@ def sql_of(
 ) -> str:
     if find_spec("sqlglot") is None:
         raise InputError("SQL needs sqlglot: pip install 'reshift[sql]'")
-    from reshift.storage.sql.steps import Source, select
+    from reshift.corrections.sql.steps import Source, select
 
     path = [*([] if schema is None else _names(schema, "schema")), *_names([table], "table")]
     source = Source(path, _class_columns(correction, columns), _group_columns(correction, by), CROSSED_VALUES)

@@ -23,12 +23,12 @@ from reshift.core.correct.groups import Unknown
 from reshift.core.correct.showing import lines_of
 from reshift.core.errors import InputError, look_up, warn
 from reshift.core.names import listed
+from reshift.corrections.documents import read_correction, write_correction
+from reshift.corrections.former_pickles import FORMER_FIELDS, pickled_correction
 from reshift.inputs.frames import is_pandas, numbers_and_names
 from reshift.inputs.groups import CROSSED_COLUMNS, named_columns, read_groups
 from reshift.inputs.predictions import Predictions
 from reshift.inputs.words import meaning
-from reshift.storage.corrections import read_correction, write_correction
-from reshift.storage.former_pickles import FORMER_FIELDS, pickled_correction
 
 # A prior may have thousands of groups.
 _SHORT = reprlib.Repr()

@@ -6,7 +6,7 @@ from pathlib import Path
 from reshift.api.adjusting import Adjuster
 from reshift.api.recalibrating import Recalibrator
 from reshift.core.correct.projection import Projection
-from reshift.storage.corrections import read_correction
+from reshift.corrections.documents import read_correction
 
 
 def load(path: str | os.PathLike[str]) -> Adjuster | Recalibrator:

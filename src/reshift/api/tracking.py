@@ -69,14 +69,14 @@ class History:
     def plot(self) -> "Figure":
         """A matplotlib figure: whether it helped, the gain in each period, the correction, and reliability."""
         require_plotting("plot()")
-        from reshift.figures.history import history_plot
+        from reshift.plots.history import history_plot
 
         return history_plot(self._backtest, repr(self).splitlines())
 
     def report(self, path: str | Path) -> None:
         """Write the same as one HTML page, with a table of the periods. It needs no network to be read."""
         require_plotting("report()")
-        from reshift.report.history import history_page
+        from reshift.plots.review import history_page
 
         write_bytes(Path(path), history_page(self._backtest, repr(self).splitlines()).encode())
 

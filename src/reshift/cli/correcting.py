@@ -57,8 +57,8 @@ def correct(
         summary = tally.summary() | dict(about)
         # Before the table is put in place, so that a failure here spares an input that it would replace.
         if outputs.plot is not None:
-            from reshift.figures.shares import shares_plot
-            from reshift.figures.theme import write as write_figure
+            from reshift.plots.shares import shares_plot
+            from reshift.plots.theme import write as write_figure
 
             write_figure(shares_plot(summary, tally.reliability), outputs.plot)
         if broken_pipe is not None:

@@ -56,8 +56,8 @@ def run_diagnosis(options: Namespace) -> None:
     valid_shares = _mean_prediction(valid)
     summary = _as_dict(overall, target) | {"valid_rows": len(valid), "valid_shares": valid_shares}
     if options.plot is not None:
-        from reshift.figures.monitoring import monitoring_plot
-        from reshift.figures.theme import write
+        from reshift.plots.monitoring import monitoring_plot
+        from reshift.plots.theme import write
 
         write(monitoring_plot(groups or {"all rows": summary}, valid_shares, options.by or ""), options.plot)
     if options.json:

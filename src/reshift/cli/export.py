@@ -11,7 +11,7 @@ from reshift.api.exporting import Columns, sql_of
 from reshift.cli.options import Once, add_command
 from reshift.cli.saved import add_unknown_option
 from reshift.core.errors import InputError
-from reshift.storage.corrections import read_correction
+from reshift.corrections.documents import read_correction
 
 
 def register(commands: Any) -> None:

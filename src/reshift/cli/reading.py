@@ -26,8 +26,8 @@ from reshift.inputs.groups import CROSSED_COLUMNS, CROSSED_VALUES
 from reshift.inputs.labels import LabelReader
 from reshift.inputs.predictions import Container, Predictions
 from reshift.inputs.scores import checked, warn_of_misreadings
+from reshift.inputs.swapped import swapped_truth
 from reshift.inputs.words import meaning
-from reshift.sources.splitting import swapped_truth
 from reshift.tables.table import Table, joined, joined_row_numbers, unquoted
 from reshift.tables.user_files import TableFile, open_table
 

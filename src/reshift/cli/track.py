@@ -72,7 +72,7 @@ def run_tracking(options: Namespace) -> None:
         if options.report is not None:
             history.report(options.report)
         if outputs.plot is not None:
-            from reshift.figures.theme import write
+            from reshift.plots.theme import write
 
             write(history.plot(), outputs.plot)
         done = 0

@@ -13,16 +13,17 @@ from reshift.core.calibrate.calibrators import CALIBRATIONS
 from reshift.core.errors import InputError
 from reshift.core.estimate.estimators import ESTIMATORS
 from reshift.core.names import NameIndex
-from reshift.pipeline.logits import OWN_DESIGN, given_files, key_of_files
+from reshift.pipeline.folds.corpus_tasks import corpus_tasks
+from reshift.pipeline.folds.learners import LEARNERS
+from reshift.pipeline.folds.openml.manifest import read_manifest
+from reshift.pipeline.methods.entries import Entry, entries_of
+from reshift.pipeline.methods.plugins import Plugin, key_of
 from reshift.pipeline.own_code import open_lists
 from reshift.pipeline.ownership import check_folder, output_folder
-from reshift.settings import EXPANDED, Settings
-from reshift.sources.corpus_tasks import corpus_tasks
-from reshift.sources.learners import LEARNERS
-from reshift.sources.published_files import DIGITS, NETWORKS, PUBLISHED
-from reshift.storage.manifest import read_manifest
-from reshift.storage.plugins import Plugin, key_of
-from reshift.studies.entries import Entry, entries_of
+from reshift.pipeline.schema import EXPANDED
+from reshift.pipeline.settings import Settings
+from reshift.studies.label_shift.data.origins import OWN_DESIGN, given_files, key_of_files
+from reshift.studies.label_shift.data.published_files import DIGITS, NETWORKS, PUBLISHED
 from reshift.studies.label_shift.sampling import TARGET_SHARES
 from reshift.studies.thesis.columns import RESERVED, THESIS_ADJUSTERS
 from reshift.studies.thesis.comparisons import key_in_pair, pair_comparisons

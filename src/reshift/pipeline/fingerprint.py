@@ -16,7 +16,7 @@ from reshift.storage.atomic import write_bytes
 
 PACKAGE = Path(__file__).parents[1]
 # These only hand a script its parameters, which Snakemake compares itself.
-UNHASHED = {PACKAGE / "settings.py", PACKAGE / "pipeline" / "scripting.py"}
+UNHASHED = {"settings.py", "schema.py", "scripting.py"}
 # Stands for the statements that run when a module is imported.
 ON_IMPORT = ""
 # With these, a user's code can call a function without naming it.
@@ -93,25 +93,25 @@ def _data_files(call: ast.Call, module: Path) -> list[bytes]:
     return []
 
 
-def parts_behind(script: Path) -> set[tuple[Path, str]]:
+def parts_behind(script: Path, job: str) -> set[tuple[Path, str]]:
     found: set[tuple[Path, str]] = set()
-    waiting = [(script, ON_IMPORT)]
+    waiting = [(script, job)]
     while waiting:
         part = waiting.pop()
-        if part not in found and part[0] not in UNHASHED:
+        if part not in found and part[0].name not in UNHASHED:
             found.add(part)
             waiting += _read_part(*part)[1]
     return found
 
 
 @cache
-def fingerprint(script: Path) -> str:
-    contents = sorted(_read_part(*part)[0] for part in parts_behind(script))
+def fingerprint(script: Path, job: str) -> str:
+    contents = sorted(_read_part(*part)[0] for part in parts_behind(script, job))
     return hashlib.sha256(b"\0".join(contents)).hexdigest()[:16]
 
 
 def fingerprints(scripts: Path, kept: Path) -> dict[str, str]:
-    """Of every script in a folder, by its stem. That takes seconds, so they are kept until a file changes."""
+    """Of each function of a folder's scripts, by name. That takes seconds, so they are kept until a file changes."""
     everything = hashlib.sha256(sys.version.encode())
     for folder in (PACKAGE, scripts):
         for path in sorted(folder.rglob("*.*")):
@@ -119,7 +119,7 @@ def fingerprints(scripts: Path, kept: Path) -> dict[str, str]:
                 everything.update(bytes(path.relative_to(folder)) + b"\0" + path.read_bytes())
     with suppress(OSError, ValueError, KeyError):
         return json.loads(kept.read_bytes())[everything.hexdigest()]
-    found = {script.stem: fingerprint(script) for script in scripts.glob("*.py")}
+    found = {job: fingerprint(script, job) for script in scripts.glob("*.py") for job in _module(script).parts if job}
     for cached in (_module, _read_part, fingerprint):
         cached.cache_clear()
     with suppress(OSError):

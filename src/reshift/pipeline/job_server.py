@@ -30,9 +30,9 @@ from typing import Any
 IMPORTED_LATE = {
     "reshift.pipeline.scripting": ["snakemake.iocontainers", "snakemake.logging"],
     "reshift.studies.label_shift.trials": ["scipy.optimize"],
-    "reshift.studies.robustness.estimated_shares": ["scipy.optimize"],
-    "reshift.sources.learners": ["sklearn.ensemble", "sklearn.neural_network", "sklearn.discriminant_analysis"],
-    "reshift.figures.saving": ["matplotlib.backends.backend_pdf", "matplotlib.backends.backend_svg"],
+    "reshift.studies.thesis.robustness.estimated_shares": ["scipy.optimize"],
+    "reshift.pipeline.folds.learners": ["sklearn.ensemble", "sklearn.neural_network", "sklearn.discriminant_analysis"],
+    "reshift.pipeline.report.saving": ["matplotlib.backends.backend_pdf", "matplotlib.backends.backend_svg"],
 }
 # The libraries read these when they are imported. Snakemake sets them to a job's threads.
 THREADS = dict.fromkeys((f"{name}_NUM_THREADS" for name in ("OMP", "GOTO", "OPENBLAS", "MKL", "NUMEXPR")), "1")

@@ -4,10 +4,10 @@ import logging
 from collections.abc import Iterable
 
 from reshift.pipeline.fingerprint import function_fingerprint
+from reshift.pipeline.methods.entries import entries_of, own_entries
+from reshift.pipeline.methods.plugins import Plugin
+from reshift.pipeline.settings import Settings
 from reshift.pipeline.terminal import NOTICE
-from reshift.settings import Settings
-from reshift.storage.plugins import Plugin
-from reshift.studies.entries import entries_of, own_entries
 
 
 def plugins_among(entries: Iterable[str]) -> dict[str, Plugin]:
@@ -32,7 +32,7 @@ def open_lists(settings: Settings) -> dict[str, list[str]]:
 
 def try_loading(settings: Settings, log: logging.Logger) -> None:
     """Before the first job, so that a slip in a user's file does not show only after the models are fitted."""
-    from reshift.studies.entrants import entrant
+    from reshift.pipeline.methods.entrants import entrant
 
     for entries in open_lists(settings).values():
         for plugin in plugins_among(entries).values():

@@ -4,7 +4,7 @@ import hashlib
 from pathlib import Path
 
 from reshift.core.errors import InputError
-from reshift.settings import Settings
+from reshift.pipeline.settings import Settings
 from reshift.storage.atomic import write_bytes
 
 MARKER = "source.txt"

@@ -4,11 +4,11 @@ from pathlib import Path
 from typing import Any, get_args
 
 from reshift.pipeline.fingerprint import own_modules
-from reshift.pipeline.logits import design_of, given_files
 from reshift.pipeline.own_code import open_lists, plugins_among
 from reshift.pipeline.ownership import output_folder
+from reshift.pipeline.settings import Settings, Study
 from reshift.pipeline.units import own_units, table_units
-from reshift.settings import Settings, Study
+from reshift.studies.label_shift.data.origins import design_of, given_files
 
 
 def provenance(settings: Settings) -> dict[str, Any]:

@@ -1,11 +1,10 @@
-"""Calling a script's `main` with its rule's values, and telling of failures."""
+"""Calling one of a script's functions with its rule's values, and telling of failures."""
 
 import gc
 import inspect
 import logging
 import sys
 import time
-from collections.abc import Callable
 from typing import Any
 
 from pydantic import TypeAdapter
@@ -14,11 +13,14 @@ from reshift.core.errors import ConvergenceError, InputError
 from reshift.pipeline.terminal import NOTICE
 
 
-def run_script(main: Callable[..., None], snakemake: Any) -> None:
-    """Each argument of `main` gets the input, output, parameter or wildcard of its name, in the type that it declares.
+def run_script(script: dict[str, Any]) -> None:
+    """Call the function that the rule's parameter `job` names, from among a script's globals.
 
+    Each argument gets the input, output, parameter or wildcard of its name, in the type that it declares.
     `inputs` gets all input files. `config` gets the whole config, for the keys on which no result depends.
     """
+    snakemake = script["snakemake"]
+    main = script[snakemake.params.job.split()[0]]
     # The libraries are loaded by now, and searching their objects for garbage would slow every short job.
     gc.freeze()
     log = _start_log(snakemake.log[0])

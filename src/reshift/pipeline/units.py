@@ -9,10 +9,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from reshift.core.errors import InputError
+from reshift.pipeline.folds.corpus_tasks import corpus_tasks
+from reshift.pipeline.folds.openml.manifest import read_manifest
+from reshift.pipeline.folds.settings import Corpus
 from reshift.pipeline.ownership import output_folder
-from reshift.settings import EXPANDED, Corpus, Settings
-from reshift.sources.corpus_tasks import corpus_tasks
-from reshift.storage.manifest import read_manifest
+from reshift.pipeline.schema import EXPANDED
+from reshift.pipeline.settings import Settings
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", ".arff", ".jsonl", ".xlsx")
 COMPRESSED = (".gz", ".bz2", ".zst")

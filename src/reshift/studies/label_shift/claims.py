@@ -10,8 +10,8 @@ from reshift.core.arrays import Floats
 from reshift.core.calibrate.calibrators import CALIBRATIONS
 from reshift.core.estimate.estimators import ESTIMATORS
 from reshift.core.evaluate.bootstrap import ratio, resampled_counts, resampled_medians
+from reshift.pipeline.verdicts import CHOICES, Claim, deciding_choices
 from reshift.studies.label_shift.summary import CELL, by_trial
-from reshift.studies.verdicts import CHOICES, Claim, deciding_choices
 
 # An estimator and a calibration.
 Method = tuple[str, str]

@@ -4,7 +4,7 @@ from functools import partial
 
 from reshift.core.checks import check_shares
 from reshift.core.estimate.estimators import ESTIMATORS, Estimate, Estimator, Sample, Validation
-from reshift.storage.plugins import Plugin
+from reshift.pipeline.methods.plugins import Plugin
 from reshift.studies.label_shift.authors_fits import plain_em
 
 

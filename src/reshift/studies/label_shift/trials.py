@@ -13,12 +13,12 @@ from reshift.core.calibrate.calibrators import CALIBRATIONS, Scaling
 from reshift.core.errors import InputError
 from reshift.core.estimate.estimators import Sample, Validation
 from reshift.core.estimate.inference import calibrate
-from reshift.settings import Trials
-from reshift.storage.logits import Pools
-from reshift.storage.plugins import key_of
+from reshift.pipeline.methods.plugins import key_of
 from reshift.studies.label_shift.authors_fits import fit_calibration
+from reshift.studies.label_shift.data.stored import Pools
 from reshift.studies.label_shift.estimators import estimator_for
 from reshift.studies.label_shift.sampling import TARGET_SHARES, draw_test
+from reshift.studies.label_shift.settings import Trials
 
 
 def run_trials(

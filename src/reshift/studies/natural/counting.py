@@ -15,13 +15,13 @@ from reshift.core.arrays import Floats, Integers, class_shares, one_hot
 from reshift.core.calibrate.counting import count_shares
 from reshift.core.evaluate.bootstrap import LEVEL
 from reshift.core.evaluate.quality import QUANTILE, wilson_interval
-from reshift.storage.natural import NaturalDataset
+from reshift.studies.natural.data.stored import NaturalDataset
 from reshift.studies.natural.names import COUNT, PPI, WILSON
 from reshift.studies.natural.situation import TARGET
 from reshift.studies.natural.targets import targets_of
 
 if TYPE_CHECKING:
-    from reshift.settings import Natural
+    from reshift.studies.natural.settings import Natural
 
 # With fewer labels the rivals' intervals are no test, and with more, every way does about as well.
 MIN_LABELS, MAX_LABELS = 30, 100

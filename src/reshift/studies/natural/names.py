@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from reshift.core.adjust.adjusters import METHODS
-from reshift.studies.entrants import label_of
+from reshift.pipeline.methods.entrants import label_of
 
 # Kinds of target.
 NATURAL, CONTROL = "natural", "control"

@@ -10,8 +10,8 @@ import pandas as pd
 
 from reshift.core.diagnose.diagnosis import CANNOT_TELL, PRIOR_SHIFT, diagnose
 from reshift.core.diagnose.features import Feature
-from reshift.storage.natural import NaturalDataset
-from reshift.studies.entrants import BuiltIn, Entrant
+from reshift.pipeline.methods.entrants import BuiltIn, Entrant
+from reshift.studies.natural.data.stored import NaturalDataset
 from reshift.studies.natural.names import (
     BUILT_IN,
     CALIBRATE_ONLY,
@@ -31,7 +31,7 @@ from reshift.studies.natural.targets import Split, Target, targets_of
 from reshift.studies.natural.tracking import score_tracking
 
 if TYPE_CHECKING:
-    from reshift.settings import Natural
+    from reshift.studies.natural.settings import Natural
 
 
 def score_entrants(dataset: NaturalDataset, entrants: Sequence[Entrant], settings: Natural, seed: int) -> pd.DataFrame:

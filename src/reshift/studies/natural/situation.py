@@ -13,7 +13,7 @@ from reshift.core.arrays import Floats, Integers
 from reshift.core.bregman.divergences import at_label
 from reshift.core.errors import ConvergenceError, InputError
 from reshift.core.evaluate.losses import LOSS_NAMES, mean_loss, reduction
-from reshift.studies.entrants import Entrant, HeldOut
+from reshift.pipeline.methods.entrants import Entrant, HeldOut
 from reshift.studies.natural.names import NOTHING
 from reshift.studies.natural.targets import Target
 

@@ -18,11 +18,11 @@ from reshift.core.estimate.estimators import ESTIMATORS, Sample, Validation
 from reshift.core.estimate.inference import calibrate
 from reshift.core.evaluate.losses import LOG_FLOOR
 from reshift.core.seeds import random_stream
-from reshift.storage.natural import SPARE, VALIDATION, NaturalDataset
+from reshift.studies.natural.data.stored import SPARE, VALIDATION, NaturalDataset
 from reshift.studies.natural.names import CONTROL, NATURAL
 
 if TYPE_CHECKING:
-    from reshift.settings import Natural
+    from reshift.studies.natural.settings import Natural
 
 # Stands for a share of 0, since adjusters are promised positive shares.
 SMALLEST_SHARE = 1e-9

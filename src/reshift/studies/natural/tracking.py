@@ -9,7 +9,7 @@ import numpy as np
 from reshift.core.adjust.adjusters import METHODS, Batch
 from reshift.core.arrays import Integers
 from reshift.core.calibrate.tracking import track_periods
-from reshift.studies.entrants import BuiltIn
+from reshift.pipeline.methods.entrants import BuiltIn
 from reshift.studies.natural.names import ALL_SO_FAR, NEWEST, SUPPLIES, TRACK, Supply
 from reshift.studies.natural.situation import Row, Situation
 from reshift.studies.natural.targets import Split, Target

@@ -11,7 +11,7 @@ from reshift.studies.thesis.claims import ERRORS, HIGH_ERROR, MOST_SHIFTED
 from reshift.studies.thesis.reductions import MATCHING, reductions, select
 
 if TYPE_CHECKING:
-    from reshift.settings import Analysis
+    from reshift.studies.thesis.settings import Analysis
 
 FACTORS = ("shifts", "learner", "classes", "dataset")
 EFFECT_COLUMNS = ["loss", "factor", "level", "sets", "datasets", "bga", "ppa", "estimate", "low", "high"]

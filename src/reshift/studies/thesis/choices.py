@@ -7,14 +7,14 @@ from typing import Any
 
 import pandas as pd
 
-from reshift.settings import Analysis
+from reshift.pipeline.verdicts import CHOICES, FAILS, HOLDS, VERDICTS, deciding_choices
 from reshift.studies.thesis.claims import ERRORS
 from reshift.studies.thesis.columns import PPA_VARIANTS
 from reshift.studies.thesis.counts import set_ratios
 from reshift.studies.thesis.evidence import ClaimTotals
 from reshift.studies.thesis.readings import COVARIATE_READINGS, changed, under_measure
 from reshift.studies.thesis.reductions import LOSS_NAMES, reductions
-from reshift.studies.verdicts import CHOICES, FAILS, HOLDS, VERDICTS, deciding_choices
+from reshift.studies.thesis.settings import Analysis
 
 MAIN_READING = "as configured"
 THESIS_CHOICES = [

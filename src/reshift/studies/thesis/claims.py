@@ -8,9 +8,9 @@ import numpy as np
 
 from reshift.core.arrays import Floats
 from reshift.core.evaluate.bootstrap import ratio
+from reshift.pipeline.verdicts import Claim
 from reshift.studies.thesis.comparisons import Selection
 from reshift.studies.thesis.reductions import LOSS_NAMES, MATCHING
-from reshift.studies.verdicts import Claim
 
 ERRORS = (0, 0.01, 0.02, 0.04, 0.06, 0.08)
 MODERATE_ERROR, HIGH_ERROR = 0.04, 0.08

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from reshift.core.errors import InputError
-from reshift.storage.plugins import key_of
+from reshift.pipeline.methods.plugins import key_of
 
 Selection = Literal["all", "prior", "non-prior"]
 

@@ -10,12 +10,12 @@ import pandas as pd
 from reshift.core.arrays import Floats
 from reshift.core.evaluate.bootstrap import resampled_counts, resampled_means
 from reshift.core.evaluate.losses import HARM
-from reshift.settings import Analysis
+from reshift.pipeline.verdicts import FAILS, HOLDS, INCONCLUSIVE, NOT_TESTED
 from reshift.studies.thesis.claims import ERRORS, Mean, Part, parts_over
 from reshift.studies.thesis.columns import JUDGED_ADJUSTERS
 from reshift.studies.thesis.comparisons import Selection
 from reshift.studies.thesis.reductions import select
-from reshift.studies.verdicts import FAILS, HOLDS, INCONCLUSIVE, NOT_TESTED
+from reshift.studies.thesis.settings import Analysis
 
 SELECTIONS = {"all": "", "prior": " of prior shift alone", "non-prior": " of other shifts"}
 

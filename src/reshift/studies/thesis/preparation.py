@@ -12,8 +12,8 @@ from reshift.core.arrays import Booleans, Floats, Integers, class_shares
 from reshift.core.bregman.generators import BRIER, LOG
 
 if TYPE_CHECKING:
-    from reshift.settings import Preparation, Shifts
-    from reshift.storage.folds import Dataset, Fold
+    from reshift.pipeline.folds.stored import Dataset, Fold
+    from reshift.studies.thesis.settings import Preparation, Shifts
 
 # The two experiments, by the name of their columns.
 LOSSES = {"brier": BRIER, "log_loss": LOG}

@@ -5,12 +5,13 @@ from typing import TypeVar
 
 import pandas as pd
 
-from reshift.settings import Experiment, Section
-from reshift.storage.folds import Dataset
-from reshift.storage.results import stacked
+from reshift.pipeline.folds.stored import Dataset
+from reshift.pipeline.schema import Section
+from reshift.pipeline.stored.results import stacked
 from reshift.studies.thesis.columns import IDENTITY, JUDGED_ADJUSTERS
 from reshift.studies.thesis.scores import score_sets
 from reshift.studies.thesis.sets import ROUNDING, kept_by_either, make_sets
+from reshift.studies.thesis.settings import Experiment
 
 AnySection = TypeVar("AnySection", bound=Section)
 # By name: the values of `correlation` and `covariate_end`.

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from reshift.core.evaluate.losses import reduction
-from reshift.settings import Analysis
 from reshift.studies.thesis.columns import IDENTITY, THESIS_ADJUSTERS
 from reshift.studies.thesis.comparisons import Selection
+from reshift.studies.thesis.settings import Analysis
 
 MATCHING = {"brier": "bga-brier", "log_loss": "bga-log"}
 LOSS_NAMES = {"brier": "Brier score", "log_loss": "log loss"}

@@ -12,13 +12,13 @@ from reshift.core.adjust.adjusters import METHODS, Batch
 from reshift.core.arrays import Booleans, Floats, Integers
 from reshift.core.bregman.generators import BRIER
 from reshift.core.evaluate.losses import mean_loss
-from reshift.settings import Grid, Scoring
-from reshift.storage.folds import Dataset
-from reshift.studies.entrants import Adjusted, Entrant, entrant
-from reshift.studies.entries import Entry
+from reshift.pipeline.folds.stored import Dataset
+from reshift.pipeline.methods.entrants import Adjusted, Entrant, entrant
+from reshift.pipeline.methods.entries import Entry
 from reshift.studies.thesis.columns import IDENTITY, THESIS_ADJUSTERS
 from reshift.studies.thesis.preparation import LOSSES
 from reshift.studies.thesis.sets import DESCRIPTION, KEPT, ShiftedSet, kept_by_either, rebuild
+from reshift.studies.thesis.settings import Grid, Scoring
 
 # The most adjusted probabilities that are held at once, unless one set has more.
 CELLS_AT_ONCE = 1 << 22

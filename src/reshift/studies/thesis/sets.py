@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 
 from reshift.core.arrays import Floats, Integers, class_shares
-from reshift.settings import Filters, Rebuilding, Shifting
-from reshift.storage.folds import Dataset
+from reshift.pipeline.folds.stored import Dataset
 from reshift.studies.thesis.columns import IDENTITY
 from reshift.studies.thesis.preparation import LOSSES, DiscardedError, PreparedFold, prepare, real_features
+from reshift.studies.thesis.settings import Filters, Rebuilding, Shifting
 from reshift.studies.thesis.shifts import DROPPED, Shifter
 
 KEPT, TOO_POOR = "kept", "loss too high"

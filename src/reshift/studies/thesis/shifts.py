@@ -11,11 +11,11 @@ import numpy as np
 
 from reshift.core.arrays import Floats, Integers
 from reshift.core.seeds import random_stream
-from reshift.storage.plugins import Plugin, describe_failure, key_of
+from reshift.pipeline.methods.plugins import Plugin, describe_failure, key_of
 from reshift.studies.thesis.preparation import DiscardedError, PreparedFold
 
 if TYPE_CHECKING:
-    from reshift.settings import Shifts
+    from reshift.studies.thesis.settings import Shifts
 
 DROPPED = -1
 

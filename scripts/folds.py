@@ -1,0 +1,34 @@
+"""Make folds from the corpus, or from a user's tables."""
+
+from pathlib import Path
+
+from reshift.pipeline.folds.corpus import load_task
+from reshift.pipeline.folds.corpus_tasks import CorpusTask
+from reshift.pipeline.folds.cross_validation import cross_validate
+from reshift.pipeline.folds.datasets import read_raw
+from reshift.pipeline.folds.files import read_predictions
+from reshift.pipeline.folds.settings import CrossValidation, Datasets, Files
+from reshift.pipeline.folds.stored import write_dataset
+from reshift.pipeline.scripting import run_script
+
+
+def fold_corpus(folds: Path, task: CorpusTask, cross_validation: CrossValidation, seed: int) -> None:
+    """Cross-validate the learners on one task of the corpus."""
+    write_dataset(folds, cross_validate(load_task(task), cross_validation, seed))
+
+
+def fold_dataset(
+    path: Path, folds: Path, datasets: Datasets, cross_validation: CrossValidation, seed: int, name: str | None = None
+) -> None:
+    """Cross-validate the learners on one of the user's raw tables."""
+    raw = read_raw(path, datasets)
+    write_dataset(folds, cross_validate(raw._replace(name=name or raw.name), cross_validation, seed))
+
+
+def fold_predictions(path: Path, folds: Path, files: Files) -> None:
+    """Cut one of the user's tables of predictions into folds."""
+    relative = path.relative_to(Path(str(files.folder)).expanduser())
+    write_dataset(folds, read_predictions(relative, files))
+
+
+run_script(globals())

@@ -1,0 +1,63 @@
+"""The study of natural shifts."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from reshift.pipeline.methods.entrants import entrant
+from reshift.pipeline.methods.entries import Entry
+from reshift.pipeline.report.saving import draw_files
+from reshift.pipeline.report.settings import Style
+from reshift.pipeline.scripting import run_script
+from reshift.pipeline.stored.results import gather_results, read_results, write_results
+from reshift.studies.natural.counting import score_counting
+from reshift.studies.natural.data.stored import read_natural, write_natural
+from reshift.studies.natural.data.tasks import NaturalTask, OwnTask
+from reshift.studies.natural.data.training import fit_task
+from reshift.studies.natural.figures import natural_figure
+from reshift.studies.natural.scores import score_built_in, score_entrants
+from reshift.studies.natural.settings import Natural
+from reshift.studies.natural.summary import Summaries, summarise
+
+
+def score_natural_task(
+    predictions: Path, scores: Path, counted: Path, task: NaturalTask | OwnTask, natural: Natural, seed: int
+) -> None:
+    """Fit one task of the natural study, and score the library's methods on it."""
+    dataset = fit_task(task, natural, seed)
+    write_natural(predictions, dataset)
+    write_results(scores, score_built_in(dataset, natural, seed))
+    write_results(counted, score_counting(dataset, natural, seed))
+
+
+def score_own_natural(predictions: list[Path], scores: Path, entries: list[Entry], natural: Natural, seed: int) -> None:
+    """Score one adjuster of the user's own on every task of the natural study."""
+    own = [entrant(entry) for entry in entries]
+    tables = [score_entrants(read_natural(path), own, natural, seed) for path in predictions]
+    write_results(scores, pd.concat(tables, ignore_index=True))
+
+
+def summarise_natural(
+    parts: list[Path],
+    counted: list[Path],
+    own_parts: list[Path],
+    scores: Path,
+    summaries: list[Path],
+    resamples: int,
+    seed: int,
+) -> None:
+    """Gather and summarise the natural study."""
+    rows = gather_results(parts + own_parts)
+    write_results(scores, rows)
+    tables = summarise(rows, gather_results(counted), resamples, seed)._asdict()
+    for path in summaries:
+        write_results(path, tables[path.stem])
+
+
+def draw_natural(summaries: list[Path], figures: list[Path], style: Style) -> None:
+    """Draw some of the natural study's figures."""
+    tables = Summaries(**{path.stem: read_results(path) for path in summaries})
+    draw_files(figures, style, lambda stem: natural_figure(stem, tables))
+
+
+run_script(globals())

@@ -1,0 +1,34 @@
+"""Record what a run was made from, and write its report."""
+
+from pathlib import Path
+from typing import Any
+
+from reshift.pipeline.origins import record
+from reshift.pipeline.report.brief import brief_text
+from reshift.pipeline.report.findings import Results
+from reshift.pipeline.report.latex import typeset
+from reshift.pipeline.report.page import render
+from reshift.pipeline.scripting import run_script
+from reshift.pipeline.stored.results import write_csv
+from reshift.storage.atomic import write_bytes
+from reshift.storage.versions import write_json
+
+
+def record_provenance(recorded: Path, commit: dict[str, Any], settings: dict[str, Any], files: list[Path]) -> None:
+    """Record the commit, the seed, the versions and the checksums of the user's own files."""
+    write_json(recorded, "provenance", record(commit, settings, files))
+
+
+def write_report(
+    inputs: list[Path], page: Path, claims: Path, brief: Path, latex: list[Path], provenance: dict[str, Any]
+) -> None:
+    """Write the report, the table of verdicts and the LaTeX tables."""
+    findings = Results(provenance, page.parent, inputs)
+    write_csv(claims, findings.verdicts)
+    for path in latex:
+        write_bytes(path, typeset(path.stem, findings).encode())
+    write_bytes(page, render(findings).encode())
+    write_bytes(brief, brief_text(findings).encode())
+
+
+run_script(globals())

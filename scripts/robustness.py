@@ -1,0 +1,86 @@
+"""The robustness experiments."""
+
+from pathlib import Path
+
+from reshift.pipeline.folds.stored import read_dataset
+from reshift.pipeline.methods.entries import Entry
+from reshift.pipeline.report.saving import draw_files
+from reshift.pipeline.report.settings import Style
+from reshift.pipeline.scripting import run_script
+from reshift.pipeline.stored.results import gather_results, read_results, write_results
+from reshift.studies.thesis.robustness.estimated_shares import estimated_shares
+from reshift.studies.thesis.robustness.figures import robustness_figure
+from reshift.studies.thesis.robustness.labelled_rows import labelled_rows
+from reshift.studies.thesis.robustness.ranking import ranking
+from reshift.studies.thesis.robustness.settings import Robustness, Stressing
+from reshift.studies.thesis.robustness.summary import SUMMARIES
+from reshift.studies.thesis.robustness.wrong_estimates import wrong_estimates
+from reshift.studies.thesis.settings import Filters, Preparation, Shifts
+
+
+def score_robustness(
+    folds: Path,
+    sets: Path,
+    tables: list[Path],
+    seed: int,
+    predictions: Preparation,
+    shifts: Shifts,
+    filters: Filters,
+    share_limits: tuple[float, float],
+    robustness: Robustness,
+) -> None:
+    """Run the robustness experiments on one dataset."""
+    settings = Stressing(
+        seed=seed,
+        predictions=predictions,
+        shifts=shifts,
+        filters=filters,
+        share_limits=share_limits,
+        robustness=robustness,
+    )
+    dataset, its_sets = read_dataset(folds), read_results(sets)
+    for experiment, table in zip((wrong_estimates, estimated_shares, labelled_rows, ranking), tables, strict=True):
+        write_results(table, experiment(dataset, its_sets, settings))
+
+
+def score_own_robustness(
+    folds: Path,
+    sets: Path,
+    table: Path,
+    entries: list[Entry],
+    seed: int,
+    predictions: Preparation,
+    shifts: Shifts,
+    filters: Filters,
+    share_limits: tuple[float, float],
+    robustness: Robustness,
+) -> None:
+    """Run one adjuster of the user's own on estimated shares."""
+    settings = Stressing(
+        seed=seed,
+        predictions=predictions,
+        shifts=shifts,
+        filters=filters,
+        share_limits=share_limits,
+        robustness=robustness,
+    )
+    write_results(table, estimated_shares(read_dataset(folds), read_results(sets), settings, entries))
+
+
+def summarise_robustness(
+    parts: list[Path], own_parts: list[Path], tables: list[Path], summaries: list[Path], resamples: int, seed: int
+) -> None:
+    """Gather and summarise the robustness experiments."""
+    for table, summary in zip(tables, summaries, strict=True):
+        rows = gather_results(path for path in parts + own_parts if path.name.endswith(f".{table.name}"))
+        write_results(table, rows)
+        write_results(summary, SUMMARIES[table.stem](rows, resamples, seed))
+
+
+def draw_robustness(summaries: list[Path], figures: list[Path], style: Style) -> None:
+    """Draw some of the robustness study's figures."""
+    tables = {path.stem.removesuffix("_summary"): read_results(path) for path in summaries}
+    draw_files(figures, style, lambda stem: robustness_figure(stem, tables))
+
+
+run_script(globals())

@@ -1,0 +1,125 @@
+"""The thesis's experiment, from folds to verdicts."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from reshift.pipeline.folds.stored import read_dataset
+from reshift.pipeline.scripting import run_script
+from reshift.pipeline.stored.results import gather_results, read_results, write_csv, write_results
+from reshift.pipeline.terminal import tell
+from reshift.studies.thesis import breakdown, toy
+from reshift.studies.thesis.choices import ChoiceGrid, nearest_verdicts, with_readings
+from reshift.studies.thesis.counts import count, filtered, shortfalls, unadjusted_losses
+from reshift.studies.thesis.readings import score_readings, under_measure
+from reshift.studies.thesis.scores import score_sets
+from reshift.studies.thesis.sets import make_sets
+from reshift.studies.thesis.settings import Analysis, Experiment, Filters, Grid, Preparation, Scoring, Shifting, Shifts
+
+
+def shift_dataset(
+    folds: Path, sets: Path, seed: int, predictions: Preparation, shifts: Shifts, filters: Filters
+) -> None:
+    """Shift and filter one dataset's folds."""
+    settings = Shifting(seed=seed, predictions=predictions, shifts=shifts, filters=filters)
+    write_results(sets, make_sets(read_dataset(folds), settings))
+
+
+def score_dataset(
+    folds: Path,
+    sets: Path,
+    points: Path,
+    discarded: Path,
+    times: Path,
+    adjusters: list[str],
+    predictions: Preparation,
+    shifts: Shifts,
+    scores: Grid,
+) -> None:
+    """Score the library's adjusters on one dataset's kept sets."""
+    settings = Scoring(predictions=predictions, shifts=shifts, scores=scores)
+    scored = score_sets(read_dataset(folds), read_results(sets), settings, adjusters)
+    write_results(points, scored.points)
+    write_results(discarded, scored.discarded)
+    write_csv(times, scored.times)
+
+
+def gather_points(
+    sets: list[Path],
+    scored: list[Path],
+    own_scored: list[Path],
+    discarded: list[Path],
+    points: Path,
+    counts: Path,
+    counts_csv: Path,
+    outcomes: Path,
+    losses: Path,
+) -> None:
+    """Gather all datasets' points, and count what was discarded."""
+    all_points, all_sets = gather_results(scored + own_scored), gather_results(sets, without=["labels"])
+    counted, by_shift = count(all_sets, all_points, gather_results(discarded)), filtered(all_sets)
+    write_results(points, all_points)
+    write_results(counts, counted)
+    write_csv(counts_csv, counted)
+    write_results(outcomes, by_shift)
+    write_results(losses, unadjusted_losses(all_sets))
+    for line in shortfalls(by_shift, all_points):
+        tell(line)
+
+
+def compute_tables(table_2: Path, table_3: Path, errata: Path) -> None:
+    """Compute the thesis's Tables 2 and 3."""
+    write_csv(table_2, toy.table_3().drop(columns="BGA"))
+    write_csv(table_3, toy.table_3())
+    write_csv(errata, toy.errata())
+
+
+def score_each_reading(
+    folds: Path,
+    sets: Path,
+    scored: Path,
+    points: Path,
+    seed: int,
+    predictions: Preparation,
+    shifts: Shifts,
+    filters: Filters,
+    scores: Grid,
+) -> None:
+    """Score one dataset under each reading of covariate shift."""
+    settings = Experiment(seed=seed, predictions=predictions, shifts=shifts, filters=filters, scores=scores)
+    write_results(points, score_readings(read_dataset(folds), read_results(sets), read_results(scored), settings))
+
+
+def judge_thesis(
+    readings: list[Path],
+    claims: Path,
+    choices: Path,
+    ratios: Path,
+    effects: Path,
+    drivers: Path,
+    configured: dict[str, str],
+    analysis: Analysis,
+    errors: list[float],
+    min_shift: float,
+    corpora: dict[str, list[str]],
+    resamples: int,
+    seed: int,
+) -> None:
+    """Judge the thesis's claims under every combination of choices."""
+
+    def points_under(reading: str) -> pd.DataFrame:
+        return gather_results(readings, only=("reading", reading))
+
+    judged, counts = ChoiceGrid(analysis, errors, corpora, resamples, seed).every_way(points_under, min_shift)
+    judged = with_readings(judged, configured | {"non_prior": analysis.non_prior})
+    write_results(choices, judged)
+    write_results(claims, nearest_verdicts(judged))
+    write_results(ratios, counts)
+
+    summed = points_under(f"{configured['correlation']} {configured['covariate_end']}")
+    points = under_measure(summed, configured["shift_measure"], min_shift)
+    write_results(effects, breakdown.effects(points, resamples, seed))
+    write_results(drivers, breakdown.drivers(points, analysis, resamples, seed))
+
+
+run_script(globals())

@@ -1,0 +1,92 @@
+"""Looking up the numbers of each row's group, by a join on its spelling.
+
+As in Python, a value finds its group whatever its letter case and outer spaces, and 7, 7.0 and 007 are one code.
+Midnight is its day. Groups that this would confuse go by their exact text. The rules are written twice, for the
+table's values in `_row_keys` and for the groups' names in `_spelling`, with only functions that every dialect has.
+"""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from reshift.core.arrays import Floats
+from reshift.core.correct.groups import Grouping
+from reshift.corrections.sql.query import PREFIX, Query, number
+
+DIGITS, MIDNIGHT = "0123456789", " 00:00:00"
+KEY = f"{PREFIX}key"
+
+
+@dataclass(frozen=True)
+class Lookup:
+    """Its formulas hold in a stage that makes the join."""
+
+    join: str
+    is_seen: str
+    # NULL in an unseen group, and in place of minus infinity.
+    numbers: list[str]
+
+
+def look_up_groups(query: Query, grouping: Grouping, texts: Sequence[str], crossing: str, table: Floats) -> Lookup:
+    """`texts` hold each row's group: one column, or several that `crossing` joins. `table` has a row a group."""
+    dialect = query.dialect
+    # SQLite keeps true and false as 1 and 0.
+    names = [str(int(each) if isinstance(each, bool) and dialect.key == "sqlite" else each) for each in grouping.groups]
+    spellings = [crossing.join(map(_spelling, name.split(crossing) if texts[1:] else [name])) for name in names]
+    counts = Counter(map(_folded, spellings))
+    # The marks = and ~ keep exact keys and spellings apart.
+    exact = {
+        name: f"={place}"
+        for place, (name, spelling) in enumerate(zip(names, spellings, strict=True))
+        if counts[_folded(spelling)] > 1 or not spelling or (texts[1:] and name.count(crossing) >= len(texts))
+    }
+    keys = [exact.get(name, f"~{spelling}") for name, spelling in zip(names, spellings, strict=True)]
+    row_key = _row_keys(query, texts, crossing, exact)
+    numbers = {f"{PREFIX}number{place}": dialect.cast(f"column{place + 2}", "double") for place in range(len(table.T))}
+    rows = [
+        [dialect.text(key), *("NULL" if each == -np.inf else number(each) for each in row)]
+        for key, row in zip(keys, table.tolist(), strict=True)
+    ]
+    # The database lowers both sides, since each has its own idea of letters beyond ASCII.
+    fitted = query.constants({KEY: "LOWER(column1)"} | numbers, rows)
+    return Lookup(
+        f"LEFT JOIN {fitted} ON {fitted}.{KEY} = {row_key}",
+        f"{fitted}.{KEY} IS NOT NULL",
+        [f"{fitted}.{name}" for name in numbers],
+    )
+
+
+def _spelling(name: str) -> str:
+    code = re.sub(r"^([-0-9]+)\.0+$", r"\1", name.replace(MIDNIGHT, "").strip(" "))
+    return f"0{code.lstrip('0')}" if re.fullmatch("[0-9]+", code) else code
+
+
+def _folded(spelling: str) -> str:
+    """Coarser than any database's LOWER, so that no row can join two groups."""
+    letters = unicodedata.normalize("NFKD", spelling.upper().casefold())
+    return "".join(each for each in letters if not unicodedata.combining(each))
+
+
+def _row_keys(query: Query, texts: Sequence[str], crossing: str, exact: dict[str, str]) -> str:
+    trim, text = query.dialect.trim, query.dialect.text
+
+    def without_decimals(value: str) -> str:
+        cut = trim("RTRIM", value, "0")
+        is_whole = f"{value} LIKE '_%.0%' AND {trim('LTRIM', cut, '-' + DIGITS)} = '.'"
+        return f"CASE WHEN {is_whole} THEN {trim('RTRIM', cut, '.')} ELSE NULLIF({value}, '') END"
+
+    def with_one_zero(code: str) -> str:
+        return f"CASE WHEN {trim('LTRIM', code, DIGITS)} = '' THEN '0' || {trim('LTRIM', code, '0')} ELSE {code} END"
+
+    codes = query.stage("code", [without_decimals(f"TRIM(REPLACE({each}, '{MIDNIGHT}', ''))") for each in texts])
+    joined = f" || {text(crossing)} || ".join
+    key = f"LOWER('~' || {joined(map(with_one_zero, codes))})"
+    if exact:
+        written = joined(f"TRIM({each})" for each in texts) if texts[1:] else texts[0]
+        choices = " ".join(f"WHEN {text(name)} THEN {text(own)}" for name, own in exact.items())
+        key = f"CASE {written} {choices} ELSE {key} END"
+    return query.stage("group", [key])[0]

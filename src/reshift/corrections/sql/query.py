@@ -1,0 +1,88 @@
+"""A query in stages. Each stage names its results for the next, so no formula is written twice."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from reshift.core.errors import InputError
+from reshift.corrections.sql.dialects import SqlDialect
+
+# The names of the query's own parts begin so, to keep clear of the user's.
+PREFIX = "_reshift_"
+TABLE, ROW = f"{PREFIX}table", f"{PREFIX}row"
+# The product of two numbers within this factor of 1 neither overflows nor underflows. PostgreSQL raises on both.
+HUGE = 1e100
+
+
+def number(value: float) -> str:
+    """In full precision, and with an exponent, without which it would be read as a decimal."""
+    if abs(value) > HUGE:
+        raise InputError(f"the correction holds the number {value:g}, and SQL takes none beyond {HUGE:g}")
+    digits = repr(float(value)) if abs(value) >= 1 / HUGE else "0"
+    return digits if "e" in digits else f"{digits}e0"
+
+
+class Query:
+    def __init__(self, dialect: SqlDialect, table: Sequence[str]) -> None:
+        self.dialect = dialect
+        self._table = f"{'.'.join(map(dialect.name, table))} AS {TABLE}"
+        self._parts: list[str] = []
+        self._last = ""
+        self._working: list[str] = []
+        self._inputs: dict[str, str] = {}
+        # SQLite expects fewer rows from each stage than from the last, until it joins without an index, in quadratic
+        # time. So each stage is crossed with one row, which it takes for many since it cannot see the limit.
+        self._ballast: list[str] = []
+        if dialect.key == "sqlite":
+            self._parts.append(f"{PREFIX}one AS (SELECT 1 FROM {self._table} LIMIT (SELECT 1))")
+            self._ballast = [f"CROSS JOIN {PREFIX}one"]
+
+    def column(self, name: str) -> str:
+        """One of the table's, for `start`. Without the table's alias, SQLite would take a wrong name for text."""
+        if "." in name and self.dialect.key == "bigquery":
+            raise InputError(f"{name!r} cannot be the name of a column in bigquery, which reads a dot as a path")
+        return f"{TABLE}.{self.dialect.name(name)}"
+
+    def start(self, formulas: Sequence[str]) -> list[str]:
+        """The only stage that reads the table."""
+        self._inputs = self._named("input", formulas)
+        items, carry = _items(self._inputs), self.dialect.carry
+        own = {"except": ["*"], "packed": [f"{self.dialect.packing.format(TABLE)} AS {ROW}"], "joined": []}[carry]
+        self._last = self._add(own + items, self._table, "SELECT DISTINCT" if carry == "joined" else "SELECT")
+        return list(self._inputs)
+
+    def stage(self, label: str, formulas: Iterable[str], joins: Sequence[str] = ()) -> list[str]:
+        """Add a column for each formula, and return their names."""
+        named = self._named(label, formulas)
+        self._last = self._add([f"{self._last}.*", *_items(named)], "\n  ".join([self._last, *self._ballast, *joins]))
+        return list(named)
+
+    def constants(self, columns: Mapping[str, str], rows: Sequence[Sequence[str]]) -> str:
+        """Add a table of constants, and return its name. `columns` gives formulas on column1, column2, …."""
+        return self._add(_items(columns), self.dialect.values(rows))
+
+    def finish(self, results: Mapping[str, str]) -> str:
+        """The table, with a column for each result."""
+        source = self._last
+        if self.dialect.carry == "except":
+            own = self.dialect.all_except(self._working)
+        elif self.dialect.carry == "packed":
+            own = self.dialect.unpacking.format(ROW)
+        else:
+            same = "\n  AND ".join(f"{self._last}.{name} IS {formula}" for name, formula in self._inputs.items())
+            own, source = f"{TABLE}.*", f"{self._table}\nLEFT JOIN {self._last} ON {same}"
+        items = [own, *(f"{formula} AS {self.dialect.name(name)}" for name, formula in results.items())]
+        return "WITH " + ",\n".join(self._parts) + "\nSELECT " + ",\n  ".join(items) + f"\nFROM {source}"
+
+    def _named(self, label: str, formulas: Iterable[str]) -> dict[str, str]:
+        named = {f"{PREFIX}{label}{place}": each for place, each in enumerate(formulas, len(self._working))}
+        self._working += named
+        return named
+
+    def _add(self, items: Sequence[str], source: str, verb: str = "SELECT") -> str:
+        name = f"{PREFIX}{len(self._parts) + 1}"
+        lines = [f"{verb} " + ",\n    ".join(items), f"FROM {source}", self.dialect.fence]
+        self._parts.append(f"{name} AS (\n  " + "\n  ".join(filter(None, lines)) + "\n)")
+        return name
+
+
+def _items(formulas: Mapping[str, str]) -> list[str]:
+    return [f"{formula} AS {name}" for name, formula in formulas.items()]

@@ -1,0 +1,56 @@
+"""Published files whose SHA-256 is known, whether they are downloaded or the user has a copy."""
+
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+
+from reshift.core.errors import InputError, one_line
+from reshift.pipeline.fetching.download import Downloader, PassingFault, Reply, ServiceError
+from reshift.pipeline.stored.downloads import digest
+
+# A few seconds in all: whoever is offline should soon hear of the local copy.
+TRIES, TIMEOUT = 4, 60
+
+
+def download_pinned(address: str, path: Path, sha256: str, key: str) -> None:
+    """Unless a sound copy is at `path` already. `key` is the config key that names a local copy instead."""
+    if path.is_file() and digest(path) == sha256:
+        return
+
+    def keep(reply: Reply) -> None:
+        if reply.is_missing:
+            raise InputError(f"there is no such file (HTTP {reply.status})")
+        if reply.status != 200:
+            raise reply.unexpected()
+        if digest(reply.body) != sha256:
+            raise PassingFault(f"the file is damaged: its {reply.size:,} bytes do not have the published checksum")
+        reply.body.replace(path)
+
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        with closing(Downloader(path.parent, TIMEOUT, TRIES)) as downloader:
+            downloader.patiently(f"Downloading {address}", partial(downloader.once, address, keep))
+    except ServiceError as error:
+        raise InputError(no_download(address, error.cause, key)) from None
+    except InputError as error:
+        raise InputError(no_download(address, error, key)) from None
+
+
+def check_pinned(path: Path, sha256: str, key: str) -> None:
+    """The user's own copy, which `key` led to."""
+    if not path.is_file():
+        raise InputError(f"config key {key}: there is no file {path}")
+    if digest(path) != sha256:
+        raise InputError(f"config key {key}: {path} is damaged, or is another file: its SHA-256 is not {sha256}")
+
+
+def no_download(address: str, cause: object, key: str) -> str:
+    return (
+        f"{address} could not be downloaded: {cause}. Either run the same command again, "
+        f"or fetch the file another way and name its folder in the config key {key}"
+    )
+
+
+def without_advice(error: Exception) -> str:
+    """A reader's cause alone: the options that it suggests after a semicolon do not apply to a published file."""
+    return one_line(error, 300).partition("; ")[0]

@@ -1,0 +1,46 @@
+"""A rough price of a selection, from the sizes in the task list."""
+
+import math
+from collections.abc import Sequence
+
+from reshift.pipeline.fetching.download import MAX_BYTES, readable_size
+from reshift.pipeline.folds.openml.replies import ListedTask
+
+BYTES_PER_CELL = 8
+# Guesses, for what the list does not tell.
+FEATURES, SPARSE_DENSITY, FOLDS_PER_RUN = 20, 0.02, 10
+# Many runs turn out to be unusable, above all those with predictions of only 0 and 1.
+DOWNLOADS_PER_USABLE_RUN = 2
+# Beside a confidence for each class: repeat, fold, row, prediction and truth.
+OTHER_PREDICTION_COLUMNS = 5
+LARGE_BYTES, LARGE_ROWS = 2e9, 100_000
+
+
+def dataset_bytes(task: ListedTask) -> float:
+    cells = task.rows * (task.features or FEATURES) * (SPARSE_DENSITY if task.sparse else 1)
+    return min(cells * BYTES_PER_CELL, MAX_BYTES)
+
+
+def selection_bytes(tasks: Sequence[ListedTask], folds: int) -> float:
+    """Of one task for each dataset, when the folds are shared evenly among them."""
+    runs = math.ceil(folds / len(tasks) / FOLDS_PER_RUN) * DOWNLOADS_PER_USABLE_RUN
+    prediction_cells = sum(task.rows * (max(task.classes, 2) + OTHER_PREDICTION_COLUMNS) for task in tasks)
+    return sum(map(dataset_bytes, tasks)) + runs * prediction_cells * BYTES_PER_CELL
+
+
+def describe_cost(tasks: Sequence[ListedTask], folds: int, downloaded: int) -> str:
+    size = selection_bytes(tasks, folds)
+    gigabytes = f"{size / 1e9:.2f} GB" if 1e7 <= size < 1e9 else readable_size(size)
+    text = (
+        f"OpenML: {folds:,} folds mean about {len(tasks):,} dataset{'s' * (len(tasks) > 1)}, "
+        f"{sum(task.rows for task in tasks):,} rows and roughly {gigabytes} to download"
+    )
+    if downloaded:
+        text += f" ({downloaded:,} of the datasets are here already)"
+    small = [task for task in tasks if task.rows <= LARGE_ROWS]
+    if size > LARGE_BYTES and 0 < len(small) < len(tasks):
+        text += (
+            f". With openml.max_rows={LARGE_ROWS}, {len(small):,} of them would take "
+            f"{readable_size(selection_bytes(small, folds))}"
+        )
+    return text

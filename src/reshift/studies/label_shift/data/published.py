@@ -1,0 +1,104 @@
+"""Reading the authors' predictions: gzipped rows of numbers with no header."""
+
+import gzip
+import warnings
+import zlib
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from reshift.core.arrays import Floats
+from reshift.core.errors import InputError
+from reshift.pipeline.fetching.download import Downloader, PassingFault, Reply, ServiceError
+from reshift.pipeline.fetching.fingerprints import warn_unless_published
+from reshift.pipeline.fetching.pinned import no_download, without_advice
+from reshift.storage.atomic import write_bytes
+from reshift.studies.label_shift.data.published_files import PUBLISHED, RETINOPATHY
+from reshift.studies.label_shift.data.stored import Pools
+
+KEY = "label_shift.folder"
+GZIP_START = b"\x1f\x8b"
+
+
+def read_published(
+    name: str, folder: Path, models: int, address: str | None, *, timeout: float = 120, tries: int = 3
+) -> Pools:
+    """With an address, missing files are downloaded into the folder first."""
+    files = PUBLISHED[name]
+    missing = [file for file in files.names(models) if not (folder / file).exists()]
+    if missing:
+        if address is None:
+            raise InputError(f"{folder / missing[0]} is missing; check the key {KEY}")
+        folder.mkdir(parents=True, exist_ok=True)
+        with closing(Downloader(folder, timeout, tries)) as downloader:
+            for count, file in enumerate(missing, 1):
+                downloader.activity = f"Downloading {name}: file {count} of {len(missing)}"
+                source = address.replace("{record}", str(files.record)).replace("{name}", file)
+                keep = partial(_keep, source, folder / file, skip_name=files.labels is None)
+                try:
+                    downloader.patiently(f"Downloading {source}", partial(downloader.once, source, keep))
+                except ServiceError as error:
+                    error.args = (no_download(source, error.cause, KEY),)
+                    raise
+
+    if files.labels is None:
+        path = folder / files.names(models)[0]
+        numbers = _numbers(path, skip_name=True)
+        checked = _checked([numbers[:, 1:]], numbers[:, :1], path)
+        warn_unless_published(path, len(numbers), numbers, RETINOPATHY)
+        return Pools(*checked)
+    pools = []
+    for pool in ("valid", "test"):
+        logits = [_numbers(folder / file) for file in files.logit_names(pool, models)]
+        pools += _checked(logits, _numbers(folder / files.labels(pool)), folder / files.labels(pool))
+    return Pools(*pools)
+
+
+def _keep(address: str, path: Path, reply: Reply, *, skip_name: bool) -> None:
+    if reply.is_missing:
+        raise InputError(no_download(address, "there is no such file; check the key label_shift.address", KEY))
+    if reply.status != 200 or not reply.start().startswith(GZIP_START):
+        raise reply.unexpected()
+    try:
+        _parsed(reply.body, skip_name)
+    except ValueError as error:
+        raise PassingFault(f"the file is damaged ({error})") from None
+    write_bytes(path, reply.body.read_bytes())
+
+
+def _parsed(path: Path, skip_name: bool) -> Floats:
+    try:
+        with gzip.open(path, "rt", encoding="utf-8-sig") as lines, warnings.catch_warnings(action="error"):
+            rows = (line.partition("\t")[2].replace(",", "\t") for line in lines) if skip_name else lines
+            numbers = np.loadtxt(rows, ndmin=2)
+    except UserWarning:
+        raise ValueError("it holds no numbers") from None
+    except (ValueError, gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise ValueError(without_advice(error)) from None
+    if not np.isfinite(numbers).all():
+        raise ValueError(f"row {np.isfinite(numbers).all(1).argmin() + 1} holds a value that is not finite")
+    return numbers
+
+
+def _numbers(path: Path, *, skip_name: bool = False) -> Floats:
+    try:
+        return _parsed(path, skip_name)
+    except ValueError as error:
+        raise _unusable(path, f"it is not in the authors' format: {error}") from None
+
+
+def _checked(logits: list[Floats], labels: Floats, path: Path) -> list[Floats]:
+    """Labels are whole numbers in one column, or one-hot."""
+    classes = logits[0].shape[1]
+    columns = labels.argmax(1) if labels.shape[1] > 1 else labels[:, 0]
+    if {each.shape for each in logits} != {(len(labels), classes)} or not np.isin(columns, range(classes)).all():
+        raise _unusable(path, "its labels do not fit the rows and classes of the logits")
+    if np.mean(logits[0].argmax(1) == columns) < 1.5 / classes:
+        raise _unusable(path, "the logits predict these labels no better than chance, as another dataset's would")
+    return [np.array(logits), columns.astype(int)]
+
+
+def _unusable(path: Path, cause: str) -> InputError:
+    return InputError(f"{path}: {cause}; name a sound copy's folder in {KEY}")

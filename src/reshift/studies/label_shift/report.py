@@ -1,0 +1,74 @@
+"""The 2020 study's verdicts on every dataset, side by side."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from reshift.pipeline.report.findings import Results
+from reshift.pipeline.report.formatting import number, percent
+from reshift.pipeline.report.tally import tally
+from reshift.pipeline.verdicts import CHOICES
+from reshift.studies.label_shift.names import cell_name, method_name
+
+TEMPLATE = Path(__file__).with_name("label_shift.html")
+
+
+def _claims(findings: Results) -> pd.DataFrame:
+    claims = findings.table("label_shift/claims")
+    return claims.assign(part=claims["claim"].str.partition("-")[0])
+
+
+def statements(findings: Results) -> pd.DataFrame:
+    parts = _claims(findings).drop_duplicates("part")
+    return pd.DataFrame({"Part": parts["part"], "Claim": parts["statement"], "Test": parts["test"]})
+
+
+def against_the_authors_methods(findings: Results) -> str:
+    """The tally without the rivals that we added."""
+    rivals = CHOICES["rivals"].values["authors"]
+    verdicts = findings.table("label_shift/claims")["by_rivals"].str.extract(rf"{rivals}: (?P<verdict>[^,]+),")
+    return f"Against only the methods that the authors ran: {tally(verdicts)}"
+
+
+def by_dataset(findings: Results) -> pd.DataFrame:
+    """A row for each headline cell and a column for each part, with its verdict and its effect."""
+    rows: list[dict[str, str]] = []
+    for (dataset, shift), claims in _claims(findings).groupby(["dataset", "shift"], sort=False):
+        data = f"{dataset}, as coded" if shift.endswith("-as-coded") else dataset
+        if any(row["Data"] == data for row in rows):
+            data = f"{dataset}, {shift}"
+        cells = {claim.part: f"{claim.verdict} ({number(claim.estimate, 2)})" for claim in claims.itertuples()}
+        rows.append({"Data": data} | cells)
+    return pd.DataFrame(rows)
+
+
+def by_rivals(claim: Mapping[str, Any]) -> str:
+    """For a claim of the 2020 study, if the choice of rivals moves its verdict."""
+    others = claim["by_rivals"].replace(", -", ", −")
+    return f"Verdict and effect against {others}." if claim["depends_on"] else ""
+
+
+def sentences(summary: pd.DataFrame) -> Iterator[str]:
+    """For one dataset."""
+    winners = {}
+    for (shift, parameter, size), cell in summary[summary["headline"]].groupby(["shift", "parameter", "n"], sort=False):
+        best = cell.loc[cell["mse"].idxmin()]
+        winners[shift] = f"{method_name(best['estimator'])} (calibration: {method_name(best['calibration'])})"
+        healthy = f" The test samples are in fact {percent(best['first_class_share'], 0)} healthy." * shift.startswith(
+            "healthy"
+        )
+        yield (
+            f"At {cell_name(shift, parameter, size)}, the least median error is "
+            f"{number(best['mse'])}, by {winners[shift]}.{healthy}"
+        )
+    for shift, winner in winners.items():
+        if (coded := winners.get(f"{shift}-as-coded")) is not None:
+            outcome = "The winner is the same either way." if coded == winner else "The winner changes between the two."
+            yield f"The authors' code draws this shift differently from how they describe it. {outcome}"
+    if failed := int(summary["failed"].sum()):
+        yield (
+            f"In {failed:,} of {summary['trials'].sum():,} cases a method could not be "
+            "used; those rank last, and trials.parquet gives each reason."
+        )

@@ -1,0 +1,60 @@
+"""The list of tasks whose class shares move by themselves."""
+
+import csv
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from reshift.core.errors import InputError
+from reshift.core.names import NameIndex
+from reshift.studies.natural.settings import NaturalTable
+
+
+@dataclass(frozen=True)
+class NaturalTask:
+    name: str
+    package: str
+    item: str
+    label: str
+    # The column that names a row's period or site.
+    split: str
+    # "time" or "site".
+    kind: str
+    # Identifiers, and columns that leak the label.
+    drop: str
+    note: str
+
+
+@dataclass(frozen=True)
+class OwnTask:
+    """A user's table, as the key natural.tables describes it."""
+
+    name: str
+    file: str
+    label: str
+    split: str
+    kind: str
+    drop: list[str]
+
+
+def own_tasks(tables: Mapping[str, NaturalTable]) -> dict[str, OwnTask]:
+    tasks, shipped = {}, natural_tasks()
+    for name, table in tables.items():
+        if name in shipped:
+            raise InputError(f"config key natural.tables: the name {name!r} is taken; choose another")
+        file = Path(table.file).expanduser()
+        if not file.is_file():
+            raise InputError(f"config key natural.tables.{name}.file: there is no file {file}")
+        split, kind = (table.period, "time") if table.period else (table.site, "site")
+        tasks[name] = OwnTask(name, str(file), table.label, str(split), kind, table.drop)
+    return tasks
+
+
+def natural_tasks(names: Sequence[str] | None = None) -> dict[str, NaturalTask]:
+    """The tasks of these names, or all."""
+    with Path(__file__).with_name("natural.csv").open(encoding="utf-8", newline="") as stream:
+        tasks = {row["name"]: NaturalTask(**row) for row in csv.DictReader(stream)}
+    for name in names or ():
+        if name not in tasks:
+            raise InputError(f"config key natural.tasks: unknown task {name!r}; {NameIndex(tasks).advice(name)}")
+    return tasks if names is None else {name: tasks[name] for name in names}

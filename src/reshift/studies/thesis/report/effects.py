@@ -1,0 +1,48 @@
+"""The effect behind each of the thesis's verdicts, in plain units."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+from reshift.pipeline.methods.entrants import label_of
+from reshift.pipeline.report.formatting import percent, series
+from reshift.pipeline.verdicts import CHOICES, FAILS
+from reshift.studies.thesis.claims import PARTS
+
+BY_NAME = {part.claim.name: part for part in PARTS}
+SHARES_OF_CASES = {"harms": "harms", "improves": "improves", "wins": "beats PPA in"}
+
+
+def effect(claim: Mapping[str, Any], digits: int = 1) -> str:
+    """For a row of a table of claims. A gain is the reduction in loss, and a case is a point."""
+    part, estimate = BY_NAME[claim["claim"]], claim["estimate"]
+    mean = part.means[0]
+    method = label_of(mean.adjuster)
+    if not math.isfinite(estimate):
+        return "–"
+    if mean.quantity in SHARES_OF_CASES:
+        return f"{method} {SHARES_OF_CASES[mean.quantity]} {percent(estimate, 0)} of cases"
+    if part.baseline is None and mean.quantity == "lead":
+        side = "leads by at least" if estimate > 0 else "trails by up to"
+        return f"{method} {side} {100 * abs(estimate):.{digits}f} percentage points"
+    if part.baseline is None:
+        return f"{method} gains {percent(estimate, digits)}"
+    baseline = claim["baseline"]
+    if mean.quantity == "lead":
+        own, rivals = percent(baseline + estimate, digits), percent(baseline, digits)
+        lacks_premise = part.premise and claim["verdict"] == FAILS and estimate < 0
+        remark = "; but there was no lead to lose" if lacks_premise else ""
+        return f"{method} gains {own}, {label_of(mean.rival)} {rivals}{remark}"
+    subject = method if len(part.means) == 2 else "The better one"
+    return f"{subject} gains {percent(baseline * estimate, digits)}; with exact shares, {percent(baseline, digits)}"
+
+
+def reading_name(reading: str) -> str:
+    choice, _, value = reading.partition(": ")
+    return CHOICES[choice].values[value] if value else reading
+
+
+def reversal(claim: Mapping[str, Any]) -> str:
+    """The choices that turn "holds" into "does not hold" or the reverse, in some combination; or "" if none does."""
+    choices = [CHOICES[choice].subject for choice in claim["reversed_by"].split(", ") if choice]
+    return series(choices, "or") if choices else ""

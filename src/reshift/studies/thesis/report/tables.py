@@ -1,0 +1,95 @@
+"""The main tables as text, with their headings. The page, the LaTeX files and the manual all show these."""
+
+from collections.abc import Callable
+
+import pandas as pd
+
+from reshift.pipeline.report.findings import Results
+from reshift.pipeline.report.formatting import number, span, whole
+from reshift.pipeline.verdicts import CHOICES
+from reshift.studies.thesis.counts import THESIS, with_ratios
+from reshift.studies.thesis.heiser2019 import report as heiser2019
+from reshift.studies.thesis.reductions import LOSS_NAMES
+from reshift.studies.thesis.report.effects import effect, reversal
+from reshift.studies.thesis.sets import KEPT
+
+
+def thesis_parts(findings: Results) -> pd.DataFrame:
+    rows = [
+        {"Part": row["claim"], "Claim": row["statement"], "Effect": effect(row), "Verdict": row["verdict"]}
+        | ({"On the author's rows": heiser2019.verdict(findings, row["claim"])} if findings.shows("heiser2019") else {})
+        | {"Can be reversed by": reversal(row)}
+        for row in findings.thesis_verdicts.to_dict("records")
+    ]
+    return pd.DataFrame(rows)
+
+
+def claims(findings: Results) -> pd.DataFrame:
+    """Of both studies, with the numbers of each test."""
+    reversals = (
+        {row["claim"]: reversal(row) for row in findings.thesis_verdicts.to_dict("records")}
+        if findings.shows("thesis")
+        else {}
+    )
+    rows = [
+        (
+            part_name(row["claim"]),
+            row["statement"],
+            number(row["estimate"]),
+            span(row),
+            row["verdict"],
+            reversals.get(row["claim"], ""),
+        )
+        for row in findings.verdicts.to_dict("records")
+    ]
+    return pd.DataFrame(rows, columns=["Part", "Claim", "Effect", "95% interval", "Verdict", "Can be reversed by"])
+
+
+def part_name(claim: str) -> str:
+    """A claim of the slides carries its dataset and its shift."""
+    return claim.replace("-", ", ", 2) if claim.startswith("L") else claim
+
+
+def counts(findings: Results) -> pd.DataFrame:
+    rows = [
+        (LOSS_NAMES[row.experiment], row.unit, row.outcome, whole(row.count), whole(row.thesis))
+        for row in findings.table("thesis/counts").astype({"thesis": float}).itertuples()
+    ]
+    return pd.DataFrame(rows, columns=["Loss", "Unit", "Outcome", "Here", "Thesis"])
+
+
+def readings(findings: Results) -> pd.DataFrame:
+    """Points a set and sets a fold: the thesis's, then ours under each reading."""
+    keys = ["correlation", "covariate_end", "shift_measure"]
+    named = {"the thesis's own counts": {loss: with_ratios(THESIS[loss]) for loss in LOSS_NAMES}}
+    for values, rows in findings.table("thesis/ratios").groupby(keys, sort=False):
+        name = ", ".join(CHOICES[key].values[value] for key, value in zip(keys, values, strict=True))
+        named[name] = rows.set_index("loss").to_dict("index")
+
+    def both(ratios: dict[str, dict[str, float]], column: str, style: Callable[[float], str]) -> str:
+        return " / ".join(style(ratios[loss][column]) for loss in LOSS_NAMES)
+
+    return pd.DataFrame(
+        {
+            "Reading (Brier score / log loss)": name,
+            "Points": both(ratios, "points", whole),
+            "Points a set": both(ratios, "points_per_set", lambda value: number(value, 2)),
+            "Sets a fold": both(ratios, "sets_per_fold", lambda value: number(value, 1)),
+        }
+        for name, ratios in named.items()
+    )
+
+
+def filtered(findings: Results, loss: str) -> pd.DataFrame:
+    """For each kind of shift and rate: the sets kept, and what removed the others."""
+    outcomes = findings.table("thesis/filtered")
+    own = outcomes[outcomes["experiment"] == loss]
+    table = own.pivot_table("sets", ["shifts", "rate"], "outcome", "sum", fill_value=0, sort=False)
+    table = table.reindex(columns=[KEPT, *sorted(set(own["outcome"]) - {KEPT})], fill_value=0).map(whole)
+    table = table.rename(columns=str.capitalize).reset_index().rename(columns={"shifts": "Shift", "rate": "Rate"})
+    return table.astype({"Rate": str})
+
+
+def table_3(findings: Results) -> pd.DataFrame:
+    table = findings.table("thesis/table_3").set_index("row")
+    return table.map(number, digits=4).rename_axis("").reset_index()

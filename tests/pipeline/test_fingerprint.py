@@ -1,0 +1,122 @@
+"""Which changes of the code change a script's hash."""
+
+import shutil
+
+import pytest
+
+from reshift.pipeline import fingerprint
+from tests.support.data import ROOT
+
+
+@pytest.fixture
+def changes(tmp_path, monkeypatch):
+    """Whether an edit, made in a copy of the package, changes a script's hash."""
+    package = shutil.copytree(fingerprint.PACKAGE, tmp_path / "reshift", ignore=shutil.ignore_patterns("*.pyc"))
+    monkeypatch.setattr(fingerprint, "PACKAGE", package)
+
+    def hashed(script):
+        for cached in (fingerprint._module, fingerprint._read_part, fingerprint.fingerprint):
+            cached.cache_clear()
+        (home,) = (path for path in ROOT.glob("scripts/*.py") if f"def {script}(" in path.read_text(encoding="utf-8"))
+        return fingerprint.fingerprint(home, script)
+
+    def compare(script, file, old, new):
+        before, text = hashed(script), (package / file).read_text(encoding="utf-8")
+        assert old in text
+        (package / file).write_text(text.replace(old, new, 1) if old else text + new, encoding="utf-8")
+        return hashed(script) != before
+
+    yield compare
+    fingerprint.fingerprint.cache_clear()
+
+
+@pytest.mark.parametrize(
+    ("script", "file", "old", "new"),
+    [
+        ("fold_corpus", "core/errors.py", "", "# A comment.\n"),
+        ("fold_corpus", "core/errors.py", "", "class NewError(Exception):\n    pass\n"),
+        ("fold_corpus", "pipeline/folds/corpus.csv", "", "ISLR,OJ,Purchase,\n"),
+        ("fold_corpus", "pipeline/folds/learners.py", "From a key of LEARNERS", "Another docstring"),
+        ("shift_dataset", "core/adjust/adjusters.py", "", "STEPS = 1\n"),
+        ("score_dataset", "plots/theme.py", "#0072B2", "#000000"),
+    ],
+)
+def test_what_cannot_change_a_result_keeps_the_hash(changes, script, file, old, new):
+    assert not changes(script, file, old, new)
+
+
+@pytest.mark.parametrize(
+    ("script", "file", "old", "new"),
+    [
+        ("fold_corpus", "pipeline/folds/learners.py", "n_neighbors=15", "n_neighbors=5"),
+        ("fold_corpus", "core/seeds.py", "[:16]", "[:8]"),
+        (
+            "fold_corpus",
+            "pipeline/folds/cross_validation.py",
+            "import StratifiedKFold",
+            "import KFold as StratifiedKFold",
+        ),
+        ("score_dataset", "core/adjust/adjusters.py", "", "METHODS.clear()\n"),
+        ("score_dataset", "core/adjust/cvxpy_solver.py", "0.99", "0.9"),
+        ("shift_dataset", "studies/thesis/shifts.py", "round(rate * len(remaining))", "int(rate * len(remaining))"),
+        ("draw_thesis", "plots/theme.py", "#0072B2", "#000000"),
+        ("write_report", "studies/thesis/report/thesis.html", "", "<p>More.</p>"),
+    ],
+)
+def test_what_can_change_a_result_changes_the_hash(changes, script, file, old, new):
+    assert changes(script, file, old, new)
+
+
+def test_kept_hashes_are_used_until_a_file_changes(tmp_path, monkeypatch):
+    for folder in ("reshift", "scripts"):
+        (tmp_path / folder).mkdir()
+    monkeypatch.setattr(fingerprint, "PACKAGE", tmp_path / "reshift")
+    (tmp_path / "scripts/job.py").write_text("from reshift.part import SIZE\ndef job(): print(SIZE)")
+
+    def hashed(code):
+        (tmp_path / "reshift/part.py").write_text(code)
+        return fingerprint.fingerprints(tmp_path / "scripts", tmp_path / "kept/hashes.json")["job"]
+
+    first, second = hashed("SIZE = 1"), hashed("SIZE = 2")
+    (tmp_path / "kept/hashes.json").write_text("damaged")
+    assert first != second == hashed("SIZE = 2")
+    monkeypatch.delattr(fingerprint, "parts_behind")
+    assert hashed("SIZE = 2") == second
+
+
+MINE = '''import helper
+SCALE = 2
+def half(x):
+    return x / SCALE
+def shrink(x):
+    """Words."""
+    return helper.clip(half(x))  # a comment
+def other(x):
+    return x + 1
+@register
+def registered(x):
+    return x + 3
+'''
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "counts"),
+    [
+        ("my.py", "a comment", "another", False),
+        ("my.py", "Words", "Others", False),
+        ("my.py", "x + 1", "x + 2", False),
+        ("helper.py", "# why", "# because", False),
+        ("my.py", "SCALE = 2", "SCALE = 3", True),
+        ("my.py", "x / SCALE", "x * SCALE", True),
+        ("my.py", "x + 3", "x + 4", True),
+        ("my.py", "def other(x):", "def other(x)", True),
+        ("helper.py", "abs", "round", True),
+    ],
+)
+def test_a_users_function_changes_with_what_it_can_reach(tmp_path, file, old, new, counts):
+    (tmp_path / "my.py").write_text(MINE)
+    (tmp_path / "helper.py").write_text("import my\nclip = abs  # why")
+    before = fingerprint.function_fingerprint(tmp_path / "my.py", "shrink")
+    assert [path.name for path in fingerprint.own_modules(tmp_path / "my.py")] == ["helper.py", "my.py"]
+    (tmp_path / file).write_text((tmp_path / file).read_text().replace(old, new))
+    assert (fingerprint.function_fingerprint(tmp_path / "my.py", "shrink") != before) == counts

@@ -1,0 +1,119 @@
+import re
+from functools import cache
+from types import SimpleNamespace
+
+import pandas as pd
+import pytest
+
+from reshift.pipeline.report import brief, latex
+from reshift.studies.label_shift import report as label_shift
+from reshift.studies.natural.advice_text import under_artificial_shifts
+from reshift.studies.thesis.breakdown import drivers
+from reshift.studies.thesis.choices import MAIN_READING, nearest_verdicts
+from reshift.studies.thesis.leaderboard import Standings
+from reshift.studies.thesis.report import headlines, sentences, tables
+from reshift.studies.thesis.report.effects import effect
+from reshift.studies.thesis.robustness import report as robustness
+from reshift.studies.thesis.robustness.summary import SAFE_LEAD
+from tests.support.data import settings
+from tests.support.planted import judged_every_way, planted
+
+
+@cache
+def findings(right, right_at_the_rich_end):
+    points = planted([right] * 3)
+    claims = nearest_verdicts(judged_every_way(points, planted([right_at_the_rich_end] * 3)))
+    stored = {
+        "thesis/claims": claims,
+        "thesis/drivers": drivers(points, settings().analysis, 100, 0),
+        "thesis/leaderboard": Standings(points, 100, 0).leaderboard(),
+    }
+    verdicts = claims[claims["reading"] == MAIN_READING]
+    return SimpleNamespace(table=stored.get, thesis_verdicts=verdicts, verdicts=verdicts, shows="thesis".__eq__)
+
+
+def test_the_thesis_sentences_follow_the_data():
+    right, wrong = findings(True, True), findings(False, True)
+    main, lead, rest = brief.what_held(right)
+    assert main.startswith("The main claim holds") and "in 67% of cases" in main and "reverse" not in rest
+    assert "by 50.0% (PPA: 10.0%) if more than the shares changed, and by 20.0% (PPA: 10.0%) if only" in lead
+    main, lead, rest = brief.what_held(wrong)
+    assert main.startswith("The main claim does not hold") and "by 10.0% (PPA: 30.0%) if only" in lead
+    assert "19 do not hold" in rest and rest.endswith("other choices than ours can reverse 19.")
+    assert "the true shares, BGA-Brier (mean 40%, median 50%, harms none) " in next(brief.advice(right))
+    for tied, verb in ((True, "ties with"), (False, "leads")):
+        (said,) = under_artificial_shifts(right.table("thesis/leaderboard").assign(tied_with_next=tied))
+        assert said.count(f") {verb} PPA") == 2
+    assert "the true shares, PPA (mean 30%, " in next(brief.advice(wrong))
+    assert list(sentences.drivers(right)) == []
+    assert [sentence.split(".")[0] for sentence, _ in sentences.drivers(wrong)] == [
+        f"{part} does not hold" for part in ("F1", "F2", "G")
+    ]
+    assert latex.typeset("claims", wrong).count(r"does not hold & the end dropped \\") == 19
+    assert latex.typeset("claims", wrong).startswith(r"\begin{longtable}")
+    assert sentences.moved_by(right, "covariate_end") == "With rich end dropped, no verdict moves."
+    assert sentences.moved_by(wrong, "covariate_end").endswith("I-log from “does not hold” to “holds”.")
+
+
+def test_the_first_sentence_names_a_shift_under_which_the_main_claim_fails():
+    right = findings(True, True)
+    board = right.table("thesis/leaderboard")
+    for harmed, ending in ((0.4, "points off."), (0.7, "; but where only the shares changed, it harms 70% of cases.")):
+        tables = {"thesis/leaderboard": board.assign(harmed=(board["shifts"] == "prior") * harmed)}
+        assert next(headlines.answer(SimpleNamespace(**vars(right) | {"table": tables.get}))).endswith(ending)
+
+
+def test_a_lead_that_never_was_is_not_shown_as_lost():
+    claim = {"claim": "D-brier", "estimate": -0.01, "baseline": 0.13}
+    assert effect(claim | {"verdict": "does not hold"}).endswith("PPA 13.0%; but there was no lead to lose")
+    assert effect(claim | {"verdict": "holds"}).endswith("PPA 13.0%")
+
+
+def test_the_2020_study_is_tallied_without_the_rivals_that_we_added():
+    said = ["all methods: does not hold, -1; the authors' methods: holds, 2; BBSE and RLLS: inconclusive, 0"] * 2
+    found = SimpleNamespace(table=lambda name: pd.DataFrame({"by_rivals": said}))
+    assert "of 2 parts, 2 hold, 0 do not" in label_shift.against_the_authors_methods(found)
+
+
+def test_effects_are_in_plain_units():
+    effects = tables.thesis_parts(findings(True, True)).set_index("Part")["Effect"]
+    assert effects[["D-log", "E1-brier", "E2-log", "F1", "G", "H1"]].tolist() == [
+        "BGA-log gains −5.0%, PPA 10.0%",
+        "PPA gains 10.0%; with exact shares, 10.0%",
+        "BGA-log harms 100% of cases",
+        "BGA-Brier leads by at least 40.0 percentage points",
+        "BGA-Brier gains 50.0%",
+        "BGA-log beats PPA in 83% of cases",
+    ]
+
+
+def test_a_choice_is_named_only_where_it_reverses_a_verdict():
+    firm, hanging = findings(True, True), findings(False, True)
+    assert set(tables.thesis_parts(firm)["Can be reversed by"]) == {""}
+    assert set(tables.thesis_parts(hanging)["Can be reversed by"]) == {"the end dropped"}
+    assert set(headlines.main_findings(firm)["Verdict"]) == {"holds"}
+    (verdict,) = set(headlines.main_findings(hanging)["Verdict"])
+    readings, support, refute = map(int, re.findall(r"\d+", verdict))
+    assert verdict.startswith("does not hold (of ") and support == refute == readings / 2
+    weakened = nearest_verdicts(judged_every_way(planted([True] * 2), planted([True, False])))
+    assert set(weakened["reversed_by"]) == {""} and weakened["depends_on"].str.contains("covariate_end").all()
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "ahead", "behind"),
+    [(0.1, 0.2, "10", "none"), (-0.2, -0.1, "none", "10"), (-0.1, 0.1, "none", "none")],
+)
+def test_a_lead_is_called_sure_only_by_its_interval(low, high, ahead, behind):
+    summary = pd.DataFrame([{"loss": "brier", "adjuster": SAFE_LEAD, "labelled": 10, "low": low, "high": high}])
+    assert re.findall(r": (\w+)\.", next(robustness.labelled_rows(summary))) == [ahead, behind]
+
+
+def test_rates_without_a_set_are_named():
+    outcomes = pd.DataFrame(
+        {"shifts": "prior", "rate": [0.1, 0.3, 0.5, 0.5], "outcome": [*["too little shift"] * 3, "kept"], "sets": 4}
+    )
+    assert list(sentences.never_kept(outcomes)) == ["No set of prior shift alone survives at the rates 0.1 and 0.3."]
+
+
+def test_users_text_stays_text_in_latex():
+    assert latex.escaped(r"my_f \input{x} 5% −1") == r"my\_f \textbackslash{}input\{x\} 5\% $-$1"
