@@ -8,41 +8,28 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reshift.core.arrays import Floats, Integers, softmax
-from reshift.core.blocks import each, spans
+from reshift.core.arrays import Floats, Integers
+from reshift.core.blocks import spans
 from reshift.core.bregman.divergences import at_label
+from reshift.core.correct.rescaling import Rescaling
 from reshift.core.optimise.box import Box
 
 
-@dataclass(frozen=True)
-class Scaling:
-    """A fitted map. `scale` has one entry a class, or is k×k."""
-
-    scale: Floats
-    bias: Floats
-    penalty: tuple[float, float] | None = None
-
-    def scores(self, logits: Floats) -> Floats:
-        scores = self.scale @ logits if self.scale.ndim == 2 else self.scale[:, None] * logits
-        scores += self.bias[:, None]
-        return scores
-
-    def apply(self, logits: Floats) -> Floats:
-        probs = np.empty(logits.shape)
-
-        def fill(span: slice) -> None:
-            probs[:, span] = softmax(self.scores(logits[:, span]), axis=0)
-
-        each(fill, spans(*logits.shape[::-1]))
-        return probs
+class Scaling(Rescaling):
+    def apply(self, logits: Floats) -> Floats:  # type: ignore[override]
+        return self.calibrated(logits)
 
     def separates(self, logits: Floats, labels: Integers) -> bool:
-        """Whether every label wins outright. Then a steeper map always fits better, and no best one exists."""
-        for span in spans(*logits.shape[::-1]):
-            scores = self.scores(logits[:, span])
-            if ((scores >= at_label(scores, labels[span])).sum(0) > 1).any():
-                return False
-        return True
+        return separates(self, logits, labels)
+
+
+def separates(scaling: Rescaling, logits: Floats, labels: Integers) -> bool:
+    """Whether every label wins outright. Then a steeper map always fits better, and no best one exists."""
+    for span in spans(*logits.shape[::-1]):
+        scores = scaling.scores(logits[:, span])
+        if ((scores >= at_label(scores, labels[span])).sum(0) > 1).any():
+            return False
+    return True
 
 
 @dataclass(frozen=True)
@@ -143,7 +130,7 @@ class Full(Parameters):
 
     def scaling(self, point: Floats) -> Scaling:
         table = point.reshape(self.classes, -1)
-        return Scaling(table[:, :-1] / self.size, table[:, -1], self.penalty)
+        return Scaling(table[:, :-1] / self.size, table[:, -1], penalty=self.penalty)
 
     def point(self, scaling: Scaling) -> Floats:
         return np.column_stack([scaling.scale * self.size, scaling.bias]).ravel()

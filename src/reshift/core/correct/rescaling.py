@@ -1,4 +1,4 @@
-"""The step that calibration and recalibration fit: softmax(scale · z + bias), where z is a row's logits."""
+"""What calibration and recalibration fit: softmax(scale · z + bias), where z is a row's logits, perhaps bent."""
 
 from dataclasses import dataclass, replace
 
@@ -7,7 +7,7 @@ import numpy as np
 from reshift.core.adjust.rules import Codes
 from reshift.core.arrays import Floats, softmax
 from reshift.core.blocks import each, spans
-from reshift.core.calibrate.scalings import Scaling
+from reshift.core.correct.bend import Bend, normalised, reordered
 from reshift.core.correct.groups import Grouping, Unknown, unseen_rows
 from reshift.core.errors import InputError, RowError
 
@@ -18,7 +18,7 @@ class Rescaling:
     scale: Floats | float
     bias: Floats
     # z = log max(p, floor + floor_slope · p^floor_power). Without a floor, z is the logits as they were given.
-    floor: float | None
+    floor: float | None = None
     grouping: Grouping | None = None
     # G numbers and G×k, each in place of the common ones.
     group_scales: Floats | None = None
@@ -27,18 +27,23 @@ class Rescaling:
     label_counts: list[int] | None = None
     floor_slope: float = 1.0
     floor_power: float = 1.0
+    # It comes after the floor and before the scale, and is the same in every group.
+    bend: Bend | None = None
+    # The strengths that a matrix calibration chose, for its refits. They are not saved.
+    penalty: tuple[float, float] | None = None
 
     @staticmethod
-    def of_calibration(scaling: Scaling, floor: float | None) -> "Rescaling":
+    def of_calibration(scaling: "Rescaling", floor: float | None) -> "Rescaling":
         """A calibration squeezes small probabilities above its floor, and leaves the others as they are."""
         return Rescaling(scaling.scale, scaling.bias, floor, floor_slope=0.5)
 
     def reordered(self, order: list[int]) -> "Rescaling":
         """For rows whose columns are these classes."""
-        scale = np.asarray(self.scale)[np.ix_(*[order] * np.ndim(self.scale))] if np.ndim(self.scale) else self.scale
+        scale = reordered(np.asarray(self.scale), order) if np.ndim(self.scale) else self.scale
         biases = None if self.group_biases is None else self.group_biases[:, order]
         counts = self.label_counts and [self.label_counts[place] for place in order]
-        return replace(self, scale=scale, bias=self.bias[order], group_biases=biases, label_counts=counts)
+        bend = self.bend and self.bend.reordered(order)
+        return replace(self, scale=scale, bias=self.bias[order], group_biases=biases, label_counts=counts, bend=bend)
 
     @property
     def class_count(self) -> int:
@@ -63,6 +68,22 @@ class Rescaling:
             rescaled[unseen] = softmax(values[unseen]) if logits else values[unseen]
         return rescaled
 
+    def scores(self, logits: Floats) -> Floats:
+        """scale · z + bias, for finite, class-major z (k×n)."""
+        scores = self.scale @ logits if np.ndim(self.scale) == 2 else np.reshape(self.scale, (-1, 1)) * logits
+        scores += self.bias[:, None]
+        return scores
+
+    def calibrated(self, logits: Floats) -> Floats:
+        """k×n probabilities, for class-major z."""
+        probs = np.empty(logits.shape)
+
+        def fill(span: slice) -> None:
+            probs[:, span] = softmax(self.scores(logits[:, span]), axis=0)
+
+        each(fill, spans(*logits.shape[::-1]))
+        return probs
+
     def _logits(self, values: Floats, are_logits: bool) -> Floats:
         """k×m, in memory of their own."""
         columns = np.array(values.T, float, order="C")
@@ -77,6 +98,8 @@ class Rescaling:
 
     def _scores(self, logits: Floats, codes: Codes, span: slice) -> Floats:
         ruled_out = logits == -np.inf if logits.min() == -np.inf else None
+        if self.bend is not None:
+            logits = self.bend.apply(logits if self.floor is not None else normalised(logits))
         if ruled_out is not None:
             logits[ruled_out] = 0
         if self.group_scales is not None and self.group_biases is not None:
@@ -84,10 +107,8 @@ class Rescaling:
             assert groups is not None
             scales, biases = np.append(self.group_scales, self.scale), np.vstack([self.group_biases, self.bias])
             scores = scales[groups[span]] * logits + biases[groups[span]].T
-        elif np.ndim(self.scale) < 2:
-            scores = np.reshape(self.scale, (-1, 1)) * logits + self.bias[:, None]
-        elif ruled_out is None:
-            scores = self.scale @ logits + self.bias[:, None]
+        elif np.ndim(self.scale) < 2 or ruled_out is None:
+            scores = self.scores(logits)
         else:
             raise RowError("probs", "a matrix calibration needs finite logits", span.start + ruled_out.any(0).argmax())
         if ruled_out is not None:
