@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import reshift
 from tests.released.pickled import QUESTIONS, assert_same
 from tests.released.pickled_v3 import PICKLED
 
@@ -42,3 +43,22 @@ def test_an_old_estimate_still_gives_an_interval(release, name, method):
 def test_an_old_diagnosis_still_explains_itself(release):
     found = opened(release, "diagnosis")
     assert "'age'" in str(found) and json.loads(json.dumps(found.as_dict()))["verdict"] == "other shift"
+
+
+def test_the_adjusters_of_the_first_release(tmp_path):
+    named, closed, unfitted = pickle.loads((HERE / "v1/adjuster.pickle").read_bytes())
+    assert (named.classes_, named.guaranteed_gain_) == (["cat", "dog"], pytest.approx(0.115))
+    named.save(tmp_path / "model.json")
+    for adjuster in (named, reshift.Adjuster.load(tmp_path / "model.json")):
+        np.testing.assert_allclose(adjuster.transform([[0.5, 0.5]]), [[0.25, 0.75]])
+    assert closed.transform([[0.1, 0.9]] * 2) == [[1, 0]] * 2
+    np.testing.assert_allclose(unfitted.fit_transform([[0.2, 0.8]]), [[0.5, 0.5]])
+    wrapped = pickle.loads((HERE / "v1/classifier.pickle").read_bytes())
+    np.testing.assert_allclose(wrapped.predict_proba([[0]]), [[0.4, 0.6]])
+
+
+def test_an_estimate_of_the_first_release():
+    estimate = pickle.loads((HERE / "v1/estimate.pickle").read_bytes())
+    assert estimate.prior == pytest.approx([0.19500299, 0.80499701])
+    assert estimate.calibrator.transform([0.4]) == pytest.approx([0.33045415])
+    assert estimate.interval(0.5, resamples=9)[0] == pytest.approx([0.16499456, 0.55974957])
