@@ -8,7 +8,7 @@ import numpy as np
 from reshift.api.calibrator import Calibrator
 from reshift.api.combining import Outset, calibrated, calibrator_of
 from reshift.api.fitted import Fitted
-from reshift.api.fitting import DEFAULT_LOSS, Loss, Request
+from reshift.api.fitting import Loss, Request
 from reshift.api.recalibrating import Recalibrator
 from reshift.core.arrays import Floats
 from reshift.core.correct.certainty import ROUNDING, advice_of, warn_of_certainty
@@ -30,7 +30,7 @@ _FrameOrSeries = TypeVar("_FrameOrSeries", bound=_Pandas)
 
 class _Options(TypedDict, total=False):
     method: str
-    loss: Loss
+    loss: Loss | None
     source_prior: Any
     sample_weight: Any
     tolerance: Any
@@ -53,7 +53,7 @@ def adjust(
     prior: Any,
     *,
     method: str = "bga",
-    loss: Loss = DEFAULT_LOSS,
+    loss: Loss | None = None,
     source_prior: Any = None,
     sample_weight: Any = None,
     tolerance: Any = 0.0,
@@ -76,9 +76,8 @@ def adjust(
             group; for overlapping groups, a list of those.
         method: "bga", "uga", "ppa", "ppa-mean", "additive" or "multiplicative"; or a name from the studies that
             fixes the loss too, such as "bga-log" or "safe-bga-brier".
-        loss: the loss that "bga" and "uga" lower: "brier", "log", "itakura-saito" or a divergence object.
-            "brier" can turn small probabilities into exactly 0; "log" keeps their ranking.
-            Such zeros get a warning, unless you state "brier" yourself.
+        loss: the loss that "bga" and "uga" lower: "log" (the default), "brier", "itakura-saito" or a divergence
+            object. "log" keeps the ranking of two classes; "brier" can turn small probabilities into exactly 0.
         source_prior: the old class shares. "ppa" needs them, and no other method uses them.
         sample_weight: the weight of each row in the means.
         tolerance: how wrong the prior may be, as one number or one a class. If the true shares of
@@ -97,12 +96,12 @@ def adjust(
         InputError: a ValueError that names the row, class or group at fault.
         ConvergenceError: if the class shares could not be met to 1e-9.
 
-    >>> [round(each, 6) for each in adjust([0.1, 0.3, 0.8], 0.5)]
+    >>> [round(each, 6) for each in adjust([0.1, 0.3, 0.8], 0.5, loss="brier")]
     [0.2, 0.4, 0.9]
-    >>> [round(each, 6) for each in adjust([0.1, 0.3, 0.8], {1: (0.5, 0.6), 0: None})]
-    [0.2, 0.4, 0.9]
-    >>> [round(each, 6) for each in adjust([0.1, 0.3, 0.8], {"north": 0.3, "south": 0.5}, by=["north"] * 2 + ["south"])]
-    [0.2, 0.4, 0.5]
+    >>> [round(each, 3) for each in adjust([0.1, 0.5], {1: (0.7, 0.8), 0: None})]
+    [0.5, 0.9]
+    >>> [round(each, 3) for each in adjust([0.1, 0.5, 0.8], {"north": 0.7, "south": 0.5}, by=["north"] * 2 + ["south"])]
+    [0.5, 0.9, 0.5]
     """
     predictions = Predictions.of(probs, "probs", classes, logits=logits)
     request = Request.of(
@@ -150,7 +149,7 @@ class Adjuster(Fitted):
         prior: Any,
         *,
         method: str = "bga",
-        loss: Loss = DEFAULT_LOSS,
+        loss: Loss | None = None,
         source_prior: Any = None,
         tolerance: Any = 0.0,
         classes: Sequence[Any] | None = None,
@@ -262,7 +261,7 @@ class Adjuster(Fitted):
         return {
             "prior": priors if len(priors) > 1 else priors[0],
             "method": stated.method,
-            "loss": DEFAULT_LOSS if loss == DEFAULT_LOSS and not stated.accepts_zeros else loss,
+            "loss": loss,
             "source_prior": by_name(stated.source_prior),
             "tolerance": 0.0 if stated.tolerance is None else by_name(stated.tolerance),
             "logits": correction.logits,

@@ -3,7 +3,7 @@
 from copy import deepcopy
 from dataclasses import replace
 from numbers import Real
-from typing import Any, Self, cast
+from typing import Any, Self
 
 import numpy as np
 import sklearn
@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
 from reshift.api.adjusting import Adjuster
 from reshift.api.calibrator import Calibrator
-from reshift.api.fitting import DEFAULT_LOSS, Loss
+from reshift.api.fitting import Loss
 from reshift.api.recalibrating import Recalibrator
 from reshift.core.arrays import Floats, class_shares
 from reshift.core.errors import InputError, warn
@@ -32,8 +32,6 @@ if not hasattr(sklearn.utils, "get_tags"):
     )
 
 FOLDS = 5
-# scikit-learn allows only a plain string as a default, so this one is told from a typed "brier" by its identity.
-UNSTATED_LOSS = cast(Loss, str(DEFAULT_LOSS))
 
 
 class AdjustedClassifier(ClassifierMixin, BaseEstimator):
@@ -60,7 +58,7 @@ class AdjustedClassifier(ClassifierMixin, BaseEstimator):
         prior: Any,
         *,
         method: str = "bga",
-        loss: Loss = UNSTATED_LOSS,
+        loss: Loss | None = None,
         source_prior: Any = None,
         tolerance: Any = 0.0,
         calibrator: Recalibrator | Calibrator | None = None,
@@ -95,7 +93,7 @@ class AdjustedClassifier(ClassifierMixin, BaseEstimator):
         self.adjuster_ = Adjuster(
             prior,
             method=self.method,
-            loss=DEFAULT_LOSS if self.loss is UNSTATED_LOSS else self.loss,
+            loss=self.loss,
             source_prior=source_prior,
             tolerance=self.tolerance,
             classes=predictions.classes.saved,

@@ -1,7 +1,7 @@
 """From users' arguments to a checked task, and from there to a projection with its guarantee."""
 
 from dataclasses import dataclass
-from typing import Any, Literal, cast
+from typing import Any, Literal
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from reshift.core.adjust.adjusters import METHODS, Method, Task, overall_multipl
 from reshift.core.adjust.certificate import certify
 from reshift.core.arrays import Floats
 from reshift.core.bregman.divergences import Divergence
-from reshift.core.bregman.generators import divergence_for
+from reshift.core.bregman.generators import LOG, divergence_for
 from reshift.core.correct.certainty import advice_for, warn_of_certainty
 from reshift.core.correct.groups import Grouping
 from reshift.core.correct.projection import Projection, Statement
@@ -23,10 +23,7 @@ Loss = Literal["brier", "log", "itakura-saito"] | Divergence
 
 
 class Unstated(str):
-    """A default that can be told from the same word typed by the user."""
-
-
-DEFAULT_LOSS = cast(Loss, Unstated("brier"))
+    """Released pickles name it."""
 
 
 @dataclass(frozen=True)
@@ -48,13 +45,13 @@ class Request:
         *,
         prior: Any,
         method: str,
-        loss: Loss,
+        loss: Loss | None,
         source_prior: Any,
         tolerance: Any,
         sample_weight: Any,
         by: Any,
     ) -> "Request":
-        chosen, divergence = look_up(METHODS, method, "method"), divergence_for(loss)
+        chosen, divergence = look_up(METHODS, method, "method"), divergence_for(LOG if loss is None else loss)
         divergence.check_classes(len(predictions.classes))
         weights = read_weights(predictions, sample_weight)
         totals = read_prior(predictions, prior, by, weights).totals
@@ -65,10 +62,11 @@ class Request:
         if source is not None and not chosen.takes_source_prior:
             warn(f"the method {method!r} does not use source_prior; 'ppa' does")
         own_loss = chosen.geometry(divergence).name
-        if chosen.takes_tolerance and own_loss != divergence.name and not isinstance(loss, Unstated):
-            warn(f"the method {method!r} adjusts for {own_loss!r}, not the loss {divergence.name!r}; 'bga' takes any")
-        accepts_zeros = own_loss == divergence.name and not isinstance(loss, Unstated)
-        statement = Statement(method, [each.stated for each in totals], source, widths, accepts_zeros)
+        if chosen.takes_tolerance and own_loss != divergence.name and loss is not None:
+            raise InputError(
+                f"the method {method!r} adjusts for {own_loss!r}, not {divergence.name!r}; 'bga' takes any loss"
+            )
+        statement = Statement(method, [each.stated for each in totals], source, widths, True)
         task = Task(probs, totals, source, weights, widths)
         return Request(predictions, chosen, divergence, task, statement, widths is not None and _is_default(tolerance))
 

@@ -7,7 +7,6 @@ from typing import Any
 
 from reshift.api.adjusting import Adjuster
 from reshift.api.fitted import corrected_by
-from reshift.api.fitting import DEFAULT_LOSS
 from reshift.api.recalibrating import Recalibrator
 from reshift.cli.correcting import correct
 from reshift.cli.knowledge import add_prior_options, likely_classes, parse_shares, stated_priors
@@ -32,14 +31,14 @@ def register(commands: Any) -> None:
         commands,
         "adjust",
         "Correct predictions for known class shares.",
-        "reshift adjust preds.csv --prior cat=0.3,dog=0.7 --loss log -o out.csv",
+        "reshift adjust preds.csv --prior cat=0.3,dog=0.7 -o out.csv",
     )
     add_prior_options(parser)
     parser.add_argument(
         "--loss",
         type=str.lower,
         choices=DIVERGENCES,
-        help="the loss to lower; log keeps the ranking, where brier can give exact zeros (default: brier)",
+        help="the loss to lower; log keeps the ranking, where brier can give exact zeros (default: log)",
     )
     parser.add_argument(
         "--method",
@@ -89,7 +88,7 @@ def adjust(options: Namespace) -> None:
         adjuster = Adjuster(
             known,
             method=options.method,
-            loss=options.loss or DEFAULT_LOSS,
+            loss=options.loss,
             source_prior=source_prior,
             tolerance=tolerance,
             logits=reading.logits,

@@ -23,10 +23,14 @@ class Rule:
     group_counts: tuple[int, ...] = (1,)
     # How far overlapping totals had to move to agree.
     disagreement: float = 0.0
+    # Under log loss, what an input's 0 is raised to: a number for each group of the first grouping.
+    floors: Floats | None = None
 
     @staticmethod
-    def of_tables(divergence: Separable, tables: Sequence[Floats], disagreement: float = 0.0) -> "Rule":
-        return Rule(divergence, np.concatenate(tables), tuple(map(len, tables)), disagreement)
+    def of_tables(
+        divergence: Separable, tables: Sequence[Floats], disagreement: float = 0.0, floors: Floats | None = None
+    ) -> "Rule":
+        return Rule(divergence, np.concatenate(tables), tuple(map(len, tables)), disagreement, floors)
 
     @cached_property
     def tables(self) -> list[Floats]:
@@ -43,6 +47,8 @@ class Rule:
 
     def shifts(self, codes: Codes, rows: slice) -> Floats:
         """The multipliers of these rows: k×m, or k×1 without groups."""
+        if self.floors is not None and 0 in row:
+            return self.apply(np.array([row]))[0].tolist()
         if self.multipliers.ndim == 1:
             return self.multipliers[:, None]
         first, *others = (
@@ -64,6 +70,8 @@ class Rule:
                     raise RowError("probs", problem, span.start + int(stranded.argmax()))
 
     def apply(self, probs: Floats, codes: Codes = ()) -> Floats:
+        if self.floors is not None:
+            probs = raised(probs, self.floors, codes[0] if codes else None)
         self.check(probs, codes)
         adjusted = np.empty(probs.shape)
 
@@ -78,11 +86,20 @@ class Rule:
 
     def apply_row(self, row: list[float]) -> list[float]:
         """The shortest way for one row, without groups."""
+        if self.floors is not None and 0 in row:
+            return self.apply(np.array([row]))[0].tolist()
         if not self._takes_any_row:
             self.check(np.array([row]))
         total = sum(row)
         row = [entry / total for entry in row]
         return self.divergence.one_row(row, self.multipliers.tolist()) if self._moves else row
+
+
+def raised(probs: Floats, floors: Floats, groups: Integers | None) -> Floats:
+    """Each 0 becomes the floor of its row's group. The rows then sum to a little more than 1."""
+    if probs.min(initial=1) > 0:
+        return probs
+    return np.where(probs > 0, probs, floors[0] if groups is None else floors[groups, None])
 
 
 def check_positive(probs: Floats, divergence: Divergence) -> None:

@@ -35,6 +35,8 @@ class Totals:
     # For messages: the names of the groups, and of the grouping.
     names: Sequence[object] | None = None
     by: str | None = None
+    # Shaped as `lower`: the shares that were stated as the range (0, 0), and not as the number 0.
+    never: Booleans | None = None
 
     @cached_property
     def stated(self) -> Box:

@@ -62,7 +62,8 @@ class Projection:
         if unknown == "overall":
             tables[0][UNSEEN] = self.overall
         codes = [np.where(unseen, UNSEEN, 0 if each is None else each) for each in codes]
-        adjusted = Rule.of_tables(self.rule.divergence, tables).apply(probs, codes)
+        floors = None if self.rule.floors is None else np.append(self.rule.floors, self.rule.floors.max())
+        adjusted = Rule.of_tables(self.rule.divergence, tables, floors=floors).apply(probs, codes)
         if unknown == "keep":
             adjusted[unseen] = probs[unseen]
         return adjusted
