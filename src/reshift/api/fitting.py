@@ -63,9 +63,7 @@ class Request:
             warn(f"the method {method!r} does not use source_prior; 'ppa' does")
         own_loss = chosen.geometry(divergence).name
         if chosen.takes_tolerance and own_loss != divergence.name and loss is not None:
-            raise InputError(
-                f"the method {method!r} adjusts for {own_loss!r}, not {divergence.name!r}; 'bga' takes any loss"
-            )
+            raise InputError(f"the method {method!r} adjusts for {own_loss!r}, not {divergence.name!r}; use 'bga'")
         statement = Statement(method, [each.stated for each in totals], source, widths, True)
         task = Task(probs, totals, source, weights, widths)
         return Request(predictions, chosen, divergence, task, statement, widths is not None and _is_default(tolerance))

@@ -12,7 +12,7 @@ from reshift.api.diagnosing import Diagnosis, diagnose_checked
 from reshift.core.arrays import Floats, Integers
 from reshift.core.caching import cached_property
 from reshift.core.calibrate.calibrators import CALIBRATIONS, zero_floor
-from reshift.core.calibrate.scalings import Scaling
+from reshift.core.correct.rescaling import Rescaling
 from reshift.core.diagnose.diagnosis import OTHER_SHIFT
 from reshift.core.errors import InputError, look_up, naming_classes, warn
 from reshift.core.estimate.estimators import ESTIMATORS, Estimate
@@ -182,7 +182,7 @@ class Baseline:
         self._columns = logit_columns(self._valid.values, self._floor)
 
     @cached_property
-    def _scaling(self) -> Scaling:
+    def _scaling(self) -> Rescaling:
         return calibrate(self._family, self._columns, self._labels, self._weights)
 
     def estimate(self, probs: Any, weight: Any, features: Any, *, diagnose: bool = True) -> PriorEstimate:

@@ -47,8 +47,6 @@ class Rule:
 
     def shifts(self, codes: Codes, rows: slice) -> Floats:
         """The multipliers of these rows: k×m, or k×1 without groups."""
-        if self.floors is not None and 0 in row:
-            return self.apply(np.array([row]))[0].tolist()
         if self.multipliers.ndim == 1:
             return self.multipliers[:, None]
         first, *others = (

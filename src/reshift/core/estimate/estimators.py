@@ -77,6 +77,17 @@ class Estimate(NamedTuple):
         shares = self.weights * self.source
         return shares / shares.sum()
 
+    def floored(self, rows: int) -> "Estimate":
+        """With each share at least half a row's, since no sample shows that a class is impossible."""
+        shares, classes = self.prior, len(self.source)
+        # With many classes and few rows, the floors take a tenth of the whole at most.
+        least = min(0.5 / rows, 0.1 / classes)
+        if shares.min() >= least:
+            return self
+        above = np.maximum(shares - least, 0)
+        raised = least + above * (1 - classes * least) / above.sum()
+        return Estimate(raised / self.source * (self.weights @ self.source), self.source)
+
 
 class ShareLikelihood(Likelihood):
     """Of class shares q, given calibrated predictions f for the old shares: mean log Σ q·f/source.

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from reshift.core.arrays import Floats, Integers
-from reshift.core.calibrate.calibrators import CALIBRATIONS, Family, Scaling
+from reshift.core.calibrate.calibrators import CALIBRATIONS, Family
+from reshift.core.calibrate.scalings import separates
+from reshift.core.correct.rescaling import Rescaling
 from reshift.core.errors import InputError
 from reshift.core.estimate.estimators import Estimate, Estimator, Matching, Sample, Validation
 from reshift.core.estimate.influence import FittedCalibration, likelihood_variances, matching_variances, score_interval
@@ -18,15 +20,15 @@ SLOW_BOOTSTRAP = 300_000
 FEW_CLASS_ROWS = 100
 
 
-def calibrate(family: Family, logits: Floats, labels: Integers, weights: Floats | None = None) -> Scaling:
+def calibrate(family: Family, logits: Floats, labels: Integers, weights: Floats | None = None) -> Rescaling:
     if weights is not None and not weights.all():
         logits, labels, weights = logits[:, weights > 0], labels[weights > 0], weights[weights > 0]
     scaling = family.fit(logits, labels, weights)
     if family.scale == "fixed":
         return scaling
     # Matrix scaling penalises all but its diagonal, so only the diagonal can run away.
-    separated = scaling.separates(logits, labels) and (
-        family.scale != "matrix" or CALIBRATIONS["nbvs"].fit(logits, labels, weights).separates(logits, labels)
+    separated = separates(scaling, logits, labels) and (
+        family.scale != "matrix" or separates(CALIBRATIONS["nbvs"].fit(logits, labels, weights), logits, labels)
     )
     if separated:
         raise InputError(
@@ -42,7 +44,7 @@ class Estimation:
 
     estimator: Estimator
     family: Family
-    scaling: Scaling
+    scaling: Rescaling
     valid_logits: Floats
     valid_labels: Integers
     target_logits: Floats
@@ -96,7 +98,7 @@ class Estimation:
                 yield np.full(len(self.valid_logits), np.nan)
 
     def _samples(
-        self, scaling: Scaling, valid_weights: Floats | None, target_weights: Floats | None
+        self, scaling: Rescaling, valid_weights: Floats | None, target_weights: Floats | None
     ) -> tuple[Validation, Sample]:
-        valid = Validation(scaling.apply(self.valid_logits), valid_weights, labels=self.valid_labels)
-        return valid, Sample(scaling.apply(self.target_logits), target_weights)
+        valid = Validation(scaling.calibrated(self.valid_logits), valid_weights, labels=self.valid_labels)
+        return valid, Sample(scaling.calibrated(self.target_logits), target_weights)

@@ -13,7 +13,8 @@ import numpy as np
 from reshift.core.arrays import Floats, diagonal, one_hot
 from reshift.core.blocks import each, spans
 from reshift.core.calibrate.calibrators import LabelLikelihood
-from reshift.core.calibrate.scalings import Parameters, Scaling
+from reshift.core.calibrate.scalings import Parameters
+from reshift.core.correct.rescaling import Rescaling
 from reshift.core.estimate.estimators import Estimate, Sample, ShareLikelihood, Validation
 
 # Relative to its diagonal, this is added to a Hessian that may be singular.
@@ -23,7 +24,7 @@ RIDGE = 1e-10
 @dataclass(frozen=True)
 class FittedCalibration:
     parameters: Parameters
-    scaling: Scaling
+    scaling: Rescaling
     valid_logits: Floats
     target_logits: Floats
 

@@ -45,7 +45,7 @@ def decompose(
         held = fold_of == fold
         kept_weights = None if weights is None else weights[~held]
         scaling = family.fit(logits[:, ~held], labels[~held], kept_weights, smoothing=1 / (1 + (~held).sum()))
-        calibrated[:, held] = scaling.apply(logits[:, held])
+        calibrated[:, held] = scaling.calibrated(logits[:, held])
 
     total, adjusted, remainder, by_bga = (
         float(mean_loss(divergence, columns, labels, weights))
