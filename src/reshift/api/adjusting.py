@@ -8,10 +8,10 @@ import numpy as np
 from reshift.api.calibrator import Calibrator
 from reshift.api.combining import Outset, calibrated, calibrator_of
 from reshift.api.fitted import Fitted
-from reshift.api.fitting import Loss, Request
+from reshift.api.fitting import Loss, fit_projection, read_task
 from reshift.api.recalibrating import Recalibrator
+from reshift.core.adjust.adjusters import METHODS
 from reshift.core.arrays import Floats
-from reshift.core.correct.certainty import ROUNDING, advice_of, warn_of_certainty
 from reshift.core.correct.correction import Correction
 from reshift.core.correct.groups import Grouping, Unknown
 from reshift.core.correct.projection import Projection
@@ -56,7 +56,7 @@ def adjust(
     loss: Loss | None = None,
     source_prior: Any = None,
     sample_weight: Any = None,
-    tolerance: Any = 0.0,
+    tolerance: Any = None,
     by: Any = None,
     classes: Sequence[Any] | None = None,
     logits: bool = False,
@@ -70,10 +70,12 @@ def adjust(
     Args:
         probs: n×k probabilities or percentages, or n probabilities of the positive class: a list, an array, or
             a frame or column of pandas, polars or pyarrow. A row that is all missing stays missing.
+            Under log loss a 0 is raised to a small floor, if the guaranteed gain can pay for it.
         prior: the new class shares, as fractions, percentages or counts: k numbers, a dict or Series by class
             name, or with one column of `probs` the positive class's share. In a dict, a share may be a range
             `(low, high)`, or None if it is unknown. With `by`, a frame indexed by group or a dict of shares by
-            group; for overlapping groups, a list of those.
+            group; for overlapping groups, a list of those. A share of 0 in only some groups means up to half a
+            row, and the range `(0, 0)` means never.
         method: "bga", "uga", "ppa", "ppa-mean", "additive" or "multiplicative"; or a name from the studies that
             fixes the loss too, such as "bga-log" or "safe-bga-brier".
         loss: the loss that "bga" and "uga" lower: "log" (the default), "brier", "itakura-saito" or a divergence
@@ -82,11 +84,11 @@ def adjust(
         sample_weight: the weight of each row in the means.
         tolerance: how wrong the prior may be, as one number or one a class. If the true shares of
             these rows are that close to it, in every group, "bga" never raises the loss.
-            Methods named "safe-…" and "tolerant-…" take 0.04 in place of 0.
+            Methods named "safe-…" and "tolerant-…" take 0.04 by default, or half the share of a rarer class.
         by: each row's group. For overlapping groups, a list with one such column for each table of shares;
             None in that list stands for all the rows. Several columns for one table are crossed, as state × month.
         classes: the class of each column, where the predictions do not name them.
-        logits: whether `probs` are logits. The result is probabilities.
+        logits: whether `probs` are logits. The result is probabilities. A logit of -inf stays a true 0.
         as_frame: whether polars and pyarrow input comes back in its own kind, and not as an array.
 
     Returns:
@@ -104,9 +106,8 @@ def adjust(
     [0.5, 0.9, 0.5]
     """
     predictions = Predictions.of(probs, "probs", classes, logits=logits)
-    request = Request.of(
+    task, divergence = read_task(
         predictions,
-        predictions.probs,
         prior=prior,
         method=method,
         loss=loss,
@@ -115,7 +116,9 @@ def adjust(
         sample_weight=sample_weight,
         by=by,
     )
-    return predictions.container.filled_with(request.adjust(), as_frame=as_frame)
+    with predictions.located():
+        adjusted = METHODS[method].adjust(task, divergence)
+    return predictions.container.filled_with(adjusted, as_frame=as_frame)
 
 
 class Adjuster(Fitted):
@@ -151,7 +154,7 @@ class Adjuster(Fitted):
         method: str = "bga",
         loss: Loss | None = None,
         source_prior: Any = None,
-        tolerance: Any = 0.0,
+        tolerance: Any = None,
         classes: Sequence[Any] | None = None,
         logits: bool = False,
         calibrator: Recalibrator | Calibrator | None = None,
@@ -183,9 +186,9 @@ class Adjuster(Fitted):
         else:
             start = calibrated(self, probs, sample_weight, by)
         predictions = start.predictions
-        projection, adjusted = Request.of(
+        task, divergence = read_task(
             predictions,
-            start.probs,
+            start.probs if start.steps else None,
             prior=start.prior,
             method=self.method,
             loss=self.loss,
@@ -193,7 +196,10 @@ class Adjuster(Fitted):
             tolerance=self.tolerance,
             sample_weight=sample_weight,
             by=start.by,
-        ).fit(guaranteed=not isinstance(self.calibrator, Calibrator))
+        )
+        guaranteed = not isinstance(self.calibrator, Calibrator)
+        with predictions.located():
+            projection, adjusted = fit_projection(task, self.method, divergence, guaranteed=guaranteed)
         classes = predictions.classes
         correction = Correction((*start.steps, projection), classes.saved, predictions.logits, classes.one_column)
         self._fitted_as(correction, predictions, adjusted)
@@ -211,7 +217,6 @@ class Adjuster(Fitted):
             figures = np.column_stack([certificate.group_gains, np.asarray(certificate.group_breakdowns)]).tolist()
             self.group_guarantees_ = dict(zip(projection.groupings[0].groups, map(tuple, figures), strict=True))
         self._row_rule = rule if len(correction.steps) == 1 and rule.multipliers.ndim == 1 else None
-        self._advice = advice_of(correction)
         return super()._take(correction)
 
     def transform(self, probs: Any, *, by: Any = None, unknown: Unknown | None = None, as_frame: bool = False) -> Any:
@@ -245,8 +250,6 @@ class Adjuster(Fitted):
             adjusted = rule.apply_row(row)
         except RowError:
             return None
-        if self._advice is not None and min(adjusted) <= ROUNDING:
-            warn_of_certainty(np.array([row]), np.array([adjusted]), range(len(row)), self._advice, counted=False)
         return [adjusted[1] if is_score else adjusted]
 
     @classmethod
@@ -263,7 +266,7 @@ class Adjuster(Fitted):
             "method": stated.method,
             "loss": loss,
             "source_prior": by_name(stated.source_prior),
-            "tolerance": 0.0 if stated.tolerance is None else by_name(stated.tolerance),
+            "tolerance": by_name(stated.tolerance),
             "logits": correction.logits,
             "calibrator": calibrator_of(correction),
             "unknown": correction.unknown,
@@ -280,9 +283,13 @@ def _prior_of(grouping: Grouping, bounds: Box, classes: list[Any] | None) -> Any
     """The shares as a user would state them."""
 
     def shares(lower: list[float], upper: list[float]) -> Any:
-        if classes is None and lower == upper:
+        if classes is None and lower == upper and (grouping.by is None or all(upper)):
             return np.array(lower)
-        stated = [low if low == high else (low, high) for low, high in zip(lower, upper, strict=True)]
+        # In a group, only the range (0, 0) means never.
+        stated = [
+            low if low == high and (high or grouping.by is None) else (low, high)
+            for low, high in zip(lower, upper, strict=True)
+        ]
         return dict(zip(classes or range(len(stated)), stated, strict=True))
 
     rows = list(map(shares, bounds.lower.tolist(), bounds.upper.tolist()))

@@ -60,7 +60,7 @@ class AdjustedClassifier(ClassifierMixin, BaseEstimator):
         method: str = "bga",
         loss: Loss | None = None,
         source_prior: Any = None,
-        tolerance: Any = 0.0,
+        tolerance: Any = None,
         calibrator: Recalibrator | Calibrator | None = None,
     ) -> None:
         self.estimator = estimator

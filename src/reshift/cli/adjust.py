@@ -49,7 +49,7 @@ def register(commands: Any) -> None:
         help=f"one of {', '.join(METHODS)} (default: bga)",
     )
     parser.add_argument("--source-prior", metavar="SHARES", help="the shares in training, which ppa needs")
-    parser.add_argument("--tolerance", default="0", help="how wrong the prior may be: one number, or one a class")
+    parser.add_argument("--tolerance", help="how wrong the prior may be: one number, or one a class")
     parser.add_argument(
         "--calibrator", type=Path, metavar="FILE", help="a saved recalibration, to apply before adjusting"
     )
@@ -67,11 +67,10 @@ def adjust(options: Namespace) -> None:
     method = METHODS[options.method]
     if (options.source_prior is None) == method.takes_source_prior:
         raise InputError("--method ppa and --source-prior go together: no other method uses the old shares")
-    own_loss = method.fixed.name if method.takes_tolerance and method.fixed else options.loss
-    if options.loss not in (None, own_loss):
-        raise InputError(f"--method {options.method} adjusts for {own_loss}, which contradicts --loss {options.loss}")
     source_prior = None if options.source_prior is None else parse_shares(options.source_prior, "--source-prior")
-    tolerance = (parse_shares if "=" in options.tolerance else parse_fraction)(options.tolerance, "--tolerance")
+    tolerance = options.tolerance
+    if tolerance is not None:
+        tolerance = (parse_shares if "=" in tolerance else parse_fraction)(tolerance, "--tolerance")
     first = None if options.calibrator is None else Recalibrator.load(options.calibrator)._current()
     reading = Reading.of(options, tuple(dict.fromkeys([*options.by, *(first.groups if first else ())])))
     if first is not None:

@@ -33,7 +33,7 @@ def test_a_group_with_no_weight_gets_no_multipliers(method, overlapping):
     probs, weights = np.array([[0.5, 0.5], [0.2, 0.8], [0.4, 0.6]]), np.array([1, 0, 1.0])
     lower, upper = np.array([[0.3, 0.7], [0, 0], [0.5, 0.5]]), np.array([[0.3, 0.7], [1, 1], [0.5, 0.5]])
     groupings = [Totals(lower, upper, np.arange(3))]
-    if overlapping and METHODS[method].takes_overlaps:
+    if overlapping and METHODS[method].projects:
         groupings.append(Totals(np.array([0.4, 0.6]), np.array([0.4, 0.6])))
     task = Task(probs, groupings, np.array([0.5, 0.5]), weights)
     rule = METHODS[method].rule(task, LOG)

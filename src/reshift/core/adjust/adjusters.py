@@ -2,14 +2,16 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from reshift.core.adjust import cvxpy_solver
 from reshift.core.adjust.agreement import fit_agreeing
 from reshift.core.adjust.constraints import UnreachableError
+from reshift.core.adjust.floor import floored
 from reshift.core.adjust.problem import Problem
-from reshift.core.adjust.rules import Rule, check_positive
+from reshift.core.adjust.rules import Rule, check_positive, raised
 from reshift.core.adjust.safe import safe_multipliers
 from reshift.core.adjust.solver import project
 from reshift.core.adjust.tasks import Batch, Separate, Task
@@ -21,7 +23,14 @@ from reshift.core.bregman.generators import BRIER, LOG, Mahalanobis
 from reshift.core.errors import ClassError, ConvergenceError, InputError, RowError
 from reshift.core.optimise.box import Box
 
-__all__ = ["METHODS", "SAFE_TOLERANCE", "Batch", "Method", "Rule", "Task", "overall_multipliers"]
+__all__ = ["METHODS", "SAFE_TOLERANCE", "Batch", "Method", "Rule", "Task", "default_tolerance", "overall_multipliers"]
+
+SAFE_TOLERANCE = 0.04
+
+
+def default_tolerance(shares: Floats) -> Floats:
+    """Half the share of a rare class, which can then be corrected both up and down."""
+    return np.minimum(shares / 2, SAFE_TOLERANCE)
 
 
 def _project(problem: Problem, divergence: Separable) -> Floats:
@@ -80,8 +89,9 @@ class Method:
     bounded: bool = True
     takes_tolerance: bool = False
     takes_source_prior: bool = False
-    takes_overlaps: bool = True
-    # The tolerance where none is given.
+    # Whether it solves for the shares. PPA is a formula, and takes neither ranges nor overlapping groups.
+    projects: bool = True
+    # Where none is given: the tolerance in the studies, and the most that `default_tolerance` gives.
     tolerance: float = 0.0
 
     def geometry(self, loss: Divergence) -> Divergence:
@@ -101,13 +111,13 @@ class Method:
                 "takes no tolerance; call adjust() on all the rows at once"
             )
         if task.tolerance is None and self.tolerance:
-            task = replace(task, tolerance=np.full(task.probs.shape[1], self.tolerance))
+            task = replace(task, tolerance=default_tolerance(task.overall_shares()))
         _check_task(task, divergence)
         counts, classes = tuple(len(totals) for totals in task.groupings), task.probs.shape[1]
         if not task.overlaps:
             table = task.separate().solve(self.fit, divergence, classes)
             rule = Rule(divergence, table[0] if task.codes[0] is None else table, counts)
-        elif self.takes_overlaps:
+        elif self.projects:
             problem, table = task.overlapping(), np.zeros((sum(counts), classes))
             multipliers, disagreement = fit_agreeing(self.fit, problem, divergence)
             table[problem.members] = multipliers.reshape(-1, classes)
@@ -119,6 +129,8 @@ class Method:
         return rule
 
     def adjust(self, task: Task, loss: Divergence) -> Floats:
+        if task.raises_zeros and task.probs.min() <= 0:
+            return floored(partial(self.rule, loss=loss), task)[0].apply(task.probs, task.codes)
         if isinstance(self.geometry(loss), Separable) or task.tolerance is not None:
             return self.rule(task, loss).apply(task.probs, task.codes)
         for totals in task.groupings:
@@ -130,7 +142,10 @@ class Method:
         return cvxpy_solver.solve_groupings(probs, loss, task.groupings, task.weights, bounded=self.bounded)
 
     def adjust_batches(self, batches: Sequence[Batch]) -> list[Floats]:
-        """For each batch, its b×k×n adjusted rows. A method with no loss of its own takes Brier score."""
+        """For each batch, its b×k×n adjusted rows, under the studies' settings and not the library's defaults.
+
+        A method with no loss of its own takes Brier score, the tolerance is fixed, and there is no floor.
+        """
         divergence = self.geometry(BRIER)
         assert isinstance(divergence, Separable)
         adjusted: dict[int, Floats] = {}
@@ -185,7 +200,8 @@ def _refuse_clipped(task: Task, rule: Rule) -> None:
 def overall_multipliers(task: Task, rule: Rule, adjusted: Floats) -> Floats | None:
     """Those that take all the rows at once to the shares that they have after `rule`. None if there are none."""
     shares = (adjusted.sum(0) if task.weights is None else task.weights @ adjusted).clip(0)
-    whole = Task(task.probs, shares / shares.sum(), weights=task.weights).separate()
+    probs = task.probs if rule.floors is None else raised(task.probs, rule.floors.max(keepdims=True), None)
+    whole = Task(probs, shares / shares.sum(), weights=task.weights).separate()
     fit = _project if rule.divergence.bounded else _project_unbounded
     try:
         return whole.solve(fit, rule.divergence, len(shares))[0]
@@ -193,14 +209,12 @@ def overall_multipliers(task: Task, rule: Rule, adjusted: Floats) -> Floats | No
         return None
 
 
-SAFE_TOLERANCE = 0.04
-
 # The one table of adjusters: `method=` in the library, and `scores.adjusters` in the studies.
 METHODS: dict[str, Method] = {
     "bga": Method("BGA", _project, takes_tolerance=True),
     "uga": Method("UGA", _project_unbounded, bounded=False),
-    "ppa": Method("PPA", _reweight, LOG, takes_source_prior=True, takes_overlaps=False),
-    "ppa-mean": Method("PPA-mean", _reweight_from_mean, LOG, takes_overlaps=False),
+    "ppa": Method("PPA", _reweight, LOG, takes_source_prior=True, projects=False),
+    "ppa-mean": Method("PPA-mean", _reweight_from_mean, LOG, projects=False),
     "additive": Method("additive", _project_unbounded, Additive()),
     "multiplicative": Method("multiplicative", _project, LOG),
     "bga-brier": Method("BGA-Brier", _project, BRIER, takes_tolerance=True),

@@ -170,9 +170,8 @@ class ClassShares(Constraints):
         if wanted[worst] - possible[worst] > SHORTFALL:
             raise UnreachableError(
                 f"the prior cannot be reached: it gives class {{}} a share of {wanted[worst]:.10g}, but only "
-                f"{possible[worst]:.10g} of the rows have any probability there, and log loss keeps a 0 at 0. "
-                "Raise the zeros to a small floor, such as 1e-5; or use the loss 'brier', which may give zeros of "
-                "its own",
+                f"{possible[worst]:.10g} of the rows have any probability there, and these zeros stay under log "
+                "loss. Raise them to a small floor, such as 1e-5; or use the loss 'brier'",
                 sorted(order[: worst + 1].tolist()),
             )
 

@@ -27,6 +27,8 @@ class Task:
     source_prior: Floats | None = None
     weights: Floats | None = None
     tolerance: Floats | None = None
+    # Whether zeros get the floor that the guarantee can afford.
+    raises_zeros: bool = False
 
     @cached_property
     def groupings(self) -> Sequence[Totals]:
@@ -39,6 +41,10 @@ class Task:
     @property
     def overlaps(self) -> bool:
         return len(self.groupings) > 1
+
+    def overall_shares(self) -> Floats:
+        """The most that each class can have of all the rows."""
+        return np.min([totals.masses(self.weights) @ totals.box.upper for totals in self.groupings], axis=0)
 
     def widths(self, totals: Totals) -> Floats:
         """The tolerance of a grouping, G×k."""
@@ -63,14 +69,14 @@ class Task:
 
 @dataclass(frozen=True)
 class Batch:
-    """One set of rows, to be adjusted to each of b priors. The rows and priors are positive and sum to 1."""
+    """A study's set of rows, to be adjusted to each of b priors. The rows and priors are positive and sum to 1."""
 
     # k×n
     columns: Floats
     # b×k
     priors: Floats
     source_prior: Floats
-    # In place of the method's own.
+    # In place of the studies' fixed one.
     tolerance: Floats | float | None = None
 
 

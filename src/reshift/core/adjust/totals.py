@@ -1,7 +1,7 @@
 """What a user knows of the new class shares: a range for each class, in each group of rows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -37,6 +37,8 @@ class Totals:
     by: str | None = None
     # Shaped as `lower`: the shares that were stated as the range (0, 0), and not as the number 0.
     never: Booleans | None = None
+    # What to aim at, if that is not what was stated.
+    aim: Box | None = None
 
     @cached_property
     def stated(self) -> Box:
@@ -46,6 +48,8 @@ class Totals:
     @cached_property
     def box(self) -> Box:
         """What to aim at: where one share alone is not exact, it is what the others leave."""
+        if self.aim is not None:
+            return self.aim
         if self.stated.is_point:
             return self.stated
         lower, upper = self.stated.lower, self.stated.upper
@@ -103,3 +107,37 @@ class Totals:
                 group = int(at_fault.any(1).argmax())
                 problem = problem.format("{}", least=lower[group].sum(), most=upper[group].sum())
                 raise ClassError(f"{self.where(group)}prior: {problem}", at_fault[group].nonzero()[0].tolist())
+
+
+def with_half_rows(groupings: Sequence[Totals], weights: Floats | None, *, as_ranges: bool) -> list[Totals]:
+    """A share of 0 in only some groups becomes the range from 0 to half a row, or else just half a row.
+
+    A small group with no case so far does not show that the class is impossible there.
+    """
+    if all(totals.codes is None or totals.box.lower.all() for totals in groupings):
+        return list(groupings)
+    zeros = []
+    for totals in groupings:
+        totals.check()
+        nothing_left = totals.box.lower.sum(1, keepdims=True) >= 1 - SUM_ROUNDING
+        zeros.append((totals.box.upper == 0) | (nothing_left & (totals.box.lower == 0)))
+    in_all = [own[totals.masses(weights) > 0].all(0) for totals, own in zip(groupings, zeros, strict=True)]
+    possible = ~np.any(in_all, axis=0)
+    return [_opened(totals, own & possible, weights, as_ranges) for totals, own in zip(groupings, zeros, strict=True)]
+
+
+def _opened(totals: Totals, zeros: Booleans, weights: Floats | None, as_ranges: bool) -> Totals:
+    if totals.never is not None:
+        zeros = zeros & ~totals.never
+    if totals.codes is None or not zeros.any():
+        return totals
+    weights = np.ones(len(totals.codes)) if weights is None else weights
+    lightest = np.full(len(totals), np.inf)
+    np.minimum.at(lightest, totals.codes, np.where(weights > 0, weights, np.inf))
+    rows = np.bincount(totals.codes, weights, len(totals)) / lightest
+    # Many such classes in a small group take half of it at most.
+    half_rows = zeros * (0.5 / np.maximum(rows, zeros.sum(1)).clip(1))[:, None]
+    left = 1 - half_rows.sum(1, keepdims=True)
+    if as_ranges:
+        return replace(totals, lower=totals.lower * left, upper=np.maximum(totals.upper, half_rows))
+    return replace(totals, aim=Box(totals.box.lower * left + half_rows, totals.box.upper * left + half_rows))
