@@ -5,7 +5,8 @@ from scipy.optimize import minimize
 
 from reshift.core.arrays import Floats, Integers, class_shares
 from reshift.core.bregman.divergences import at_label
-from reshift.core.calibrate.calibrators import Family, Scaling
+from reshift.core.calibrate.calibrators import Family
+from reshift.core.correct.rescaling import Rescaling
 from reshift.core.estimate.estimators import Estimate, Sample, Validation
 
 FIT_TOLERANCE = 1e-7
@@ -14,7 +15,7 @@ BLOCK_CELLS = 40_000
 EM_STEPS, EM_TOLERANCE = 100, 1e-6
 
 
-def fit_calibration(family: Family, logits: Floats, labels: Integers) -> Scaling:
+def fit_calibration(family: Family, logits: Floats, labels: Integers) -> Rescaling:
     """L-BFGS-B from the identity. The path matters, so a shared scale is a temperature, as in their code."""
     if family.scale in ("fixed", "matrix"):
         return family.fit(logits, labels)
@@ -25,9 +26,9 @@ def fit_calibration(family: Family, logits: Floats, labels: Integers) -> Scaling
     own_logits = np.bincount(labels, at_label(logits, labels), classes) / len(labels)
     blocks = [block.copy() for block in np.array_split(logits, -(-logits.size // BLOCK_CELLS), axis=1)]
 
-    def scaling(point: Floats) -> Scaling:
+    def scaling(point: Floats) -> Rescaling:
         scale = np.full(classes, 1 / max(point[0], 1e-12)) if shared else point[:scales]
-        return Scaling(scale, point[scales:] if family.bias else np.zeros(classes))
+        return Rescaling(scale, point[scales:] if family.bias else np.zeros(classes))
 
     def loss_and_gradient(point: Floats) -> tuple[float, Floats]:
         current = scaling(point)
@@ -42,7 +43,7 @@ def fit_calibration(family: Family, logits: Floats, labels: Integers) -> Scaling
     return scaling(minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", bounds=bounds, tol=FIT_TOLERANCE).x)
 
 
-def _expectations(scaling: Scaling, blocks: list[Floats]) -> tuple[float, Floats, Floats]:
+def _expectations(scaling: Rescaling, blocks: list[Floats]) -> tuple[float, Floats, Floats]:
     """Means over the rows: of log Σ exp(score), of each probability, and of each probability times its logit."""
     normaliser, probs, products = 0.0, np.zeros(len(scaling.bias)), np.zeros(len(scaling.bias))
     for logits in blocks:

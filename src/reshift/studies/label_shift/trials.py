@@ -9,7 +9,8 @@ import pandas as pd
 from numpy.random import RandomState
 
 from reshift.core.arrays import Floats, Integers, class_shares
-from reshift.core.calibrate.calibrators import CALIBRATIONS, Scaling
+from reshift.core.calibrate.calibrators import CALIBRATIONS
+from reshift.core.correct.rescaling import Rescaling
 from reshift.core.errors import InputError
 from reshift.core.estimate.estimators import Sample, Validation
 from reshift.core.estimate.inference import calibrate
@@ -83,7 +84,7 @@ class _Calibrated:
     def __init__(self, logits: Floats, labels: Integers, study: Trials) -> None:
         self._estimators = {key_of(entry): estimator_for(entry, study.fits) for entry in study.estimators}
         self._calibrations = study.calibrations
-        self._fitted: dict[str, tuple[Scaling, Validation]] = {}
+        self._fitted: dict[str, tuple[Rescaling, Validation]] = {}
         self._failures: dict[str, str] = {}
         fit = fit_calibration if study.fits == "authors" else calibrate
         for name in study.calibrations:
@@ -91,7 +92,7 @@ class _Calibrated:
                 if not class_shares(labels, len(logits)).all():
                     raise InputError("a class is missing from the validation sample")
                 scaling = fit(CALIBRATIONS[name], logits, labels)
-                self._fitted[name] = scaling, Validation(scaling.apply(logits), labels=labels)
+                self._fitted[name] = scaling, Validation(scaling.calibrated(logits), labels=labels)
             except InputError as error:
                 self._failures[name] = str(error)
 
@@ -117,7 +118,7 @@ class _Calibrated:
             yield from ((name, _Outcome(failure=self._failures[calibration])) for name in self._estimators)
             return
         scaling, valid = self._fitted[calibration]
-        columns = scaling.apply(logits)
+        columns = scaling.calibrated(logits)
         target, true_weights = Sample(columns, counts), class_shares(labels, len(logits), counts) / valid.label_shares
         for name, estimator in self._estimators.items():
             try:

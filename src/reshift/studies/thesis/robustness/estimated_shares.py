@@ -79,8 +79,8 @@ def _estimate(route: str, shifted: ShiftedSet, held_out: HeldOut) -> Floats:
     estimator, calibration = ROUTES[route]
     valid_logits = np.log(held_out.valid_probs.T)
     scaling = calibrate(CALIBRATIONS[calibration], valid_logits, held_out.valid_labels)
-    valid = Validation(scaling.apply(valid_logits), labels=held_out.valid_labels)
-    return ESTIMATORS[estimator](valid, Sample(scaling.apply(np.log(shifted.columns)))).prior
+    valid = Validation(scaling.calibrated(valid_logits), labels=held_out.valid_labels)
+    return ESTIMATORS[estimator](valid, Sample(scaling.calibrated(np.log(shifted.columns)))).prior
 
 
 def _reductions(

@@ -39,7 +39,7 @@ def labelled_rows(dataset: Dataset, sets: pd.DataFrame, settings: Stressing) -> 
             for loss in losses:
                 adjusted = {key: adjusted_by(key, batch)[0] for key in ("ppa", MATCHING[loss])}
                 adjusted[SAFE[loss]] = adjusted_by(SAFE[loss], replace(batch, tolerance=tolerance))[0]
-                adjusted[RECALIBRATION] = np.maximum(scaling.apply(np.log(scored)), 1e-300)
+                adjusted[RECALIBRATION] = np.maximum(scaling.calibrated(np.log(scored)), 1e-300)
                 point = identity | {"loss": loss, "labelled": count, "failure": ""}
                 rows += [
                     point | {"adjuster": adjuster, "reduction": gain(loss, scored, columns, labels)}
