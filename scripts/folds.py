@@ -1,6 +1,7 @@
 """Make folds from the corpus, or from a user's tables."""
 
 from pathlib import Path
+from typing import Any
 
 from reshift.pipeline.folds.corpus import load_task
 from reshift.pipeline.folds.corpus_tasks import CorpusTask
@@ -12,9 +13,13 @@ from reshift.pipeline.folds.stored import write_dataset
 from reshift.pipeline.scripting import run_script
 
 
-def fold_corpus(folds: Path, task: CorpusTask, cross_validation: CrossValidation, seed: int) -> None:
+def fold_corpus(
+    folds: Path, task: CorpusTask, downloads: Path, cross_validation: CrossValidation, seed: int, config: dict[str, Any]
+) -> None:
     """Cross-validate the learners on one task of the corpus."""
-    write_dataset(folds, cross_validate(load_task(task), cross_validation, seed))
+    # A table is pinned by its checksum, so no result depends on its folder.
+    raw = load_task(task, config["corpus"]["tables_folder"], downloads)
+    write_dataset(folds, cross_validate(raw, cross_validation, seed))
 
 
 def fold_dataset(

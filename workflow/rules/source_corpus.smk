@@ -11,6 +11,7 @@ rule make_folds:
         folds=FOLDS,
     params:
         task=lambda wildcards: TASKS[wildcards.item],
+        downloads=str(OUT / "downloads/benchmark"),
         cross_validation=CROSS_VALIDATION,
         seed=config["seed"],
         own_learners=own_code(SETTINGS.corpus.learners),

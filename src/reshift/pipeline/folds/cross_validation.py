@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from sklearn.impute import SimpleImputer
 from sklearn.model_selection import StratifiedKFold
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, StandardScaler
 
 from reshift.core.arrays import Floats, Integers
 from reshift.core.errors import InputError
@@ -19,6 +20,9 @@ from reshift.pipeline.folds.stored import Dataset, Fold
 from reshift.pipeline.methods.plugins import Plugin, key_of
 
 MAX_CATEGORIES = 20
+# Boosting grows a tree for each class, and reads every indicator for each. Past this many indicators times classes,
+# it is given the categories themselves, which is several times quicker.
+MAX_BOOSTED_INDICATORS = 1000
 log = logging.getLogger(__name__)
 
 
@@ -41,7 +45,11 @@ def cross_validate(raw: RawDataset, settings: CrossValidation, seed: int) -> Dat
     numeric = frame.select_dtypes("number")
     features = numeric.to_numpy(float, na_value=np.nan)
     features = np.where(np.isfinite(features), features, np.nan)
-    inputs = np.hstack([features, _indicators(frame.drop(columns=numeric.columns))])
+    categories = frame.drop(columns=numeric.columns).to_numpy(object).astype(str)
+    indicators = _indicators(categories)
+    inputs, codes = np.hstack([features, indicators]), None
+    if indicators.shape[1] * len(classes) > MAX_BOOSTED_INDICATORS:
+        codes = OrdinalEncoder(max_categories=MAX_CATEGORIES).fit_transform(categories)
 
     splitter = StratifiedKFold(settings.folds, shuffle=True, random_state=small_seed(seed, "split", name))
     folds, failures = [], {}
@@ -52,7 +60,13 @@ def cross_validate(raw: RawDataset, settings: CrossValidation, seed: int) -> Dat
             learner = key_of(entry)
             try:
                 own_seed = small_seed(seed, "learner", name, learner, number)
-                probs = fit_and_predict(entry, own_seed, seen, labels[train], unseen)
+                if entry == "boosting" and codes is not None:
+                    coded = np.hstack([codes[train], seen[:, : features.shape[1]]])
+                    coded_unseen = np.hstack([codes[test], unseen[:, : features.shape[1]]])
+                    options = {"categorical_features": np.arange(codes.shape[1])}
+                    probs = fit_and_predict(entry, own_seed, coded, labels[train], coded_unseen, **options)
+                else:
+                    probs = fit_and_predict(entry, own_seed, seen, labels[train], unseen)
                 folds.append(Fold(learner, str(number), test, probs))
             except InputError as error:
                 if Plugin.named_by(entry) is None:
@@ -77,8 +91,8 @@ def _usable_rows(labels: pd.Series, settings: CrossValidation, rng: np.random.Ge
     return sampled
 
 
-def _indicators(categorical: pd.DataFrame) -> Floats:
-    if categorical.empty:
-        return np.empty((len(categorical), 0))
+def _indicators(categories: NDArray[np.str_]) -> Floats:
+    if not categories.size:
+        return np.empty((len(categories), 0))
     encoder = OneHotEncoder(drop="if_binary", max_categories=MAX_CATEGORIES, sparse_output=False)
-    return encoder.fit_transform(categorical.to_numpy(object).astype(str))
+    return encoder.fit_transform(categories)

@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Callable
-from contextlib import nullcontext
 from importlib import import_module
 from typing import Any
 
@@ -50,15 +49,19 @@ def make_learner(entry: str, seed: int) -> Any:
     return model
 
 
-def fit_and_predict(entry: str, seed: int, seen: Floats, labels: Integers, unseen: Floats) -> Floats:
-    """Checked probabilities for the unseen rows. The labels hold every class."""
+def fit_and_predict(entry: str, seed: int, seen: Floats, labels: Integers, unseen: Floats, **options: Any) -> Floats:
+    """Checked probabilities for the unseen rows. The labels hold every class. `options` are the learner's own."""
+    from sklearn import config_context
     from sklearn.exceptions import ConvergenceWarning
 
     model, classes = make_learner(entry, seed), labels.max() + 1
     if entry == "logistic" and seen.shape[1] * classes > MAX_NEWTON_PARAMETERS:
-        model.set_params(solver="lbfgs", max_iter=1000)
+        options |= {"solver": "lbfgs", "max_iter": 1000}
+    if options:
+        model.set_params(**options)
     plugin = Plugin.named_by(entry)
-    with warnings.catch_warnings(), plugin.blamed() if plugin else nullcontext():
+    # Our own learners' options are sound, and a forest would check them again for each tree.
+    with warnings.catch_warnings(), plugin.blamed() if plugin else config_context(skip_parameter_validation=True):
         if entry == "network":
             # It is meant to stop after its few epochs.
             warnings.simplefilter("ignore", ConvergenceWarning)

@@ -60,6 +60,7 @@ class Analysis(Section):
 
 class Claims(Section):
     resamples: Annotated[int, Field(ge=100, le=100_000)]
+    verdicts: bool
 
 
 class Rebuilding(Section):
