@@ -9,6 +9,7 @@ import pytest
 import sqlglot
 
 from reshift import InputError
+from reshift.core.correct.bend import Bend, Term
 from reshift.core.correct.correction import Correction
 from reshift.core.correct.rescaling import Rescaling
 from reshift.corrections.sql.dialects import DIALECTS
@@ -57,7 +58,8 @@ def test_bigquery_gets_no_column_that_it_would_read_as_a_path():
 def wide(classes, groups):
     random = np.random.default_rng(0)
     table = dict(enumerate(random.normal(size=(groups, classes)).tolist()))
-    steps = (Rescaling(0.9, random.normal(size=classes), 1e-6), projection("log", ("g", table)))
+    bend = Bend(np.ones(classes), tuple(Term(power, random.normal(size=classes)) for power in (1, 0.5)))
+    steps = (Rescaling(0.9, random.normal(size=classes), 1e-6, bend=bend), projection("log", ("g", table)))
     correction = Correction(steps, [f"c{place}" for place in range(classes)], unknown="keep")
     return Case(correction, random.dirichlet(np.ones(classes), 2).tolist(), {"g": [0, groups - 1, groups]})
 

@@ -10,6 +10,8 @@ import pyarrow as pa
 
 from reshift.api.exporting import sql_of
 from reshift.core.adjust.rules import Rule
+from reshift.core.checks import sum_slack
+from reshift.core.correct.bend import Bend, Term
 from reshift.core.correct.correction import Correction
 from reshift.core.correct.groups import ALL_ROWS, Grouping
 from reshift.core.correct.projection import Projection, Statement
@@ -25,6 +27,12 @@ CLOSED, NAN, INF = -np.inf, np.nan, np.inf
 THREE = [[0.2, 0.3, 0.5], [1, 0, 0], [0, 0, 1], [0, 0.5, 0.5], [5e-324, 1e-305, 1], [0.33, 0.33, 0.33], [20, 30, 50]]
 THREE += [[-1e-5, 0.4, 0.6], [5e-324, 1e-305, 100], [None] * 3, [0.5, None, 0.5], [0.5] * 3, [-0.2, 0.6, 0.6]]
 THREE += [[1e308] * 3, [NAN, 0.5, 0.5], [INF, -INF, 1], [0, 0, 0], [0.2, 0.3, 0.5]]
+# Sums just within and just past what rounding may explain, on both sides of 1 and of 100.
+EDGES = [
+    [unit * 0.2, unit * 0.3, unit * (0.5 + part * sum_slack(3))]
+    for unit in (1, 100)
+    for part in (-1.01, -0.99, 0.99, 1.01)
+]
 TWO = [[0.3, 0.7], [1, 0], [0, 1], [0.495, 0.5], [5e-324, 1], [2, 98], [None, None], [0.1, 0.1]]
 ONE = [[each] for each in (0.3, 0, 1, 5e-324, 1e-300, 1 - 1e-16, 1.00005, -1e-5, None, 1.5, NAN, 40)]
 LOGITS = [[1, -2, 0.5], [0, 2000, 3000], [-1e90, 1e90, 0], [5e-324, 0, -800], [0, -690, -20], [None, 1, 2], [INF, 0, 0]]
@@ -87,12 +95,13 @@ class Case:
         np.testing.assert_allclose(np.array(results, float), expected, rtol=1e-9, atol=1e-12)
 
 
-def projection(geometry, *tables, overall=None):
+def projection(geometry, *tables, overall=None, floors=None):
     """A table is a list of multipliers for all rows, or a column's name with a dict of them by group."""
     groupings = [ALL_ROWS if isinstance(each, list) else Grouping(each[0], list(each[1])) for each in tables]
     numbers = [np.array([each] if isinstance(each, list) else list(each[1].values()), float) for each in tables]
     divergence = GEOMETRIES[geometry]
     rule = Rule(divergence, numbers[0][0]) if groupings == [ALL_ROWS] else Rule.of_tables(divergence, numbers)
+    rule = replace(rule, floors=floors and np.array(floors))
     return Projection(rule, groupings, Statement("bga", []), None, overall and np.array(overall, float))
 
 
@@ -109,7 +118,16 @@ def by_groups(fitted, **values):
 def cases():
     bias, log = np.array([0.3, -1, 0]), projection("log", [0.5, -1, 2])
     matrix = np.array([[1, -0.2, 0], [0.3, 0.9, 0.1], [0, 0, 1e-3]])
+    bend = Bend(np.array([0.5, 1, 2]), (Term(1.0, matrix), Term(0.25, np.array([1, -2, 0.5]))))
     found = {
+        "sums at the edge": case([log], EDGES),
+        "zeros raised": case([projection("log", [CLOSED, 690, 1], floors=[1e-300])], THREE),
+        "zeros raised, one column": case([projection("log", [0, 1], floors=[0.01])], ONE),
+        "zeros not raised in logits": case([projection("log", [0, 1, 2], floors=[0.01])], LOGITS, logits=True),
+        "bend": case([Rescaling(0.7, bias, 1e-3, bend=bend), log], THREE),
+        "bend, zeros": case([Rescaling(0.7, bias, 0.0, bend=bend)], THREE),
+        "bend, no floor": case([Rescaling(0.7, bias, None, bend=bend)], THREE),
+        "bend, logits": case([Rescaling(0.001, bias, None, bend=bend)], LOGITS, logits=True),
         "log": case([log], THREE),
         "log, extreme": case([projection("log", [740, 700, -5])], THREE),
         "log, far apart": case([projection("log", [1e5, -1e5, 1e-320])], THREE),
@@ -149,6 +167,9 @@ def cases():
     values = {"site": ["x", "y", "z", "x", None], "state": ["n", "s", "s", "new", None], "age": [1, 2, 1, 2, 3]}
     for unknown in ("error", "keep", "overall"):
         found[f"overlap, {unknown}"] = case([raked], THREE, values, unknown=unknown)
+        floored = projection("log", ("state", states), ("age", ages), overall=[0.3, 1, 0], floors=[0.01, 0])
+        found[f"zeros raised by group, {unknown}"] = case([floored], THREE, values, unknown=unknown)
+        found[f"bend by group, {unknown}"] = case([replace(per_site, bend=bend)], THREE, values, unknown=unknown)
         found[f"brier by group, {unknown}"] = case([brier], TWO, values, unknown=unknown)
         found[f"both steps, {unknown}"] = case([per_site, raked], THREE, values, unknown=unknown)
         steps = [replace(per_site, floor=None), raked]

@@ -17,14 +17,13 @@ import numpy as np
 from reshift.api.exporting import Columns, Names, sql_of
 from reshift.core.arrays import Floats, Integers
 from reshift.core.checks import sum_slack
-from reshift.core.correct.certainty import ROUNDING, advice_of, warn_of_certainty
 from reshift.core.correct.correction import Correction
 from reshift.core.correct.groups import Unknown
 from reshift.core.correct.showing import lines_of
 from reshift.core.errors import InputError, look_up, warn
 from reshift.core.names import listed
-from reshift.corrections.documents import read_correction, write_correction
-from reshift.corrections.former_pickles import FORMER_FIELDS, pickled_correction
+from reshift.corrections.documents import document_of, from_pickle, read_correction, write_correction
+from reshift.corrections.former.pickles import former_arguments, former_document
 from reshift.inputs.frames import is_pandas, numbers_and_names
 from reshift.inputs.groups import CROSSED_COLUMNS, named_columns, read_groups
 from reshift.inputs.predictions import Predictions
@@ -88,6 +87,15 @@ def _as_frame(library: str, filled: Any, class_names: list[str]) -> Any:
     return narwhals.from_numpy(values, headings, backend=import_module(library)).to_native()
 
 
+def _without_records(state: dict[str, Any]) -> dict[str, Any]:
+    """Leave out the private records of the core, which `_take` makes anew."""
+    return {
+        name: value
+        for name, value in state.items()
+        if not (name.startswith("_") and type(value).__module__.startswith("reshift.core."))
+    }
+
+
 class Fitted(ABC):
     """A subclass keeps each argument of `__init__` as an attribute, and ends its `fit` with `_take`."""
 
@@ -113,8 +121,6 @@ class Fitted(ABC):
         return self
 
     def _fitted_as(self, correction: Correction, predictions: Predictions, corrected: Floats) -> Self:
-        """Take a new fit, and warn if it has made its own rows certain."""
-        warn_of_certainty(predictions.probs, corrected, predictions.classes, advice_of(correction))
         return self._take(replace(correction, unknown=checked_unknown(self.unknown)))
 
     def _current(self, unknown: Unknown | None = None) -> Correction:
@@ -137,8 +143,6 @@ class Fitted(ABC):
         if predictions.classes.one_column and not correction.one_column:
             self._warn_of_other_readings(predictions)
         corrected = corrected_by(correction, predictions, by)
-        if corrected.min() <= ROUNDING:
-            warn_of_certainty(predictions.probs, corrected, predictions.classes, advice_of(correction), counted=False)
         return self._returned(predictions, corrected, as_frame)
 
     def _warn_of_other_readings(self, scores: Predictions) -> None:
@@ -238,12 +242,18 @@ class Fitted(ABC):
 
         return Tags(estimator_type=None, target_tags=TargetTags(required=False), transformer_tags=TransformerTags())
 
+    def __getstate__(self) -> dict[str, Any]:
+        """The fit is pickled as its saved document, so that no internal class is named."""
+        document = document_of(self._correction) if self.__sklearn_is_fitted__() else None
+        return _without_records(vars(self)) | {"_document": document}
+
     def __setstate__(self, state: dict[str, Any]) -> None:
-        """A pickle of an earlier release lacks the newer arguments, and holds its fit in another form."""
-        defaults = {name: each.default for name, each in inspect.signature(type(self)).parameters.items()}
-        vars(self).update(defaults | {name: value for name, value in state.items() if name not in FORMER_FIELDS})
-        if (correction := pickled_correction(state)) is not None:
-            self._take(correction)
+        if "_document" not in state:
+            defaults = {name: each.default for name, each in inspect.signature(type(self)).parameters.items()}
+            state = defaults | _without_records(former_arguments(state)) | {"_document": former_document(state)}
+        vars(self).update(state)
+        if (document := vars(self).pop("_document")) is not None:
+            self._take(from_pickle(document))
 
     def __repr__(self) -> str:
         arguments = ", ".join(

@@ -12,7 +12,7 @@ from reshift.storage.atomic import write_bytes
 VERSIONS = {
     "adjuster": 2,
     "answer": 1,
-    "correction": 1,
+    "correction": 2,
     "folds": 1,
     "logits": 1,
     "manifest": 1,

@@ -22,6 +22,8 @@ class Correction:
     one_column: bool = False
     column: str | None = None
     unknown: Unknown = "error"
+    # For each class, the column of the table that it was fitted on. Beside one column, the other class has None.
+    columns: list[str | None] | None = None
 
     @property
     def class_count(self) -> int:

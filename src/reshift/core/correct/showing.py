@@ -32,9 +32,14 @@ def _facts(step: Step) -> Iterator[str]:
         source = "" if step.label_counts is None else f" from {sum(step.label_counts):,} labels"
         yield f"rescaling{source}{where}: scale {_numbers(step.scale)}"
         yield f"bias {_numbers(step.bias)}"
+        if step.bend is not None:
+            matrix = " with a matrix" if any(term.weights.ndim == 2 for term in step.bend.terms) else ""
+            yield f"the logits first take a curve{matrix}"
         return
     multipliers = "" if groups else f": multipliers {_numbers(step.rule.multipliers)}"
     yield f"projection by {step.statement.method} for the loss {step.rule.divergence.name}{where}{multipliers}"
+    if step.rule.floors is not None:
+        yield f"an input's 0 is raised to {_numbers(step.rule.floors)}"
     if step.certificate is None or not step.certificate.gain >= -1e-12:
         yield "no gain is guaranteed"
     else:

@@ -1,7 +1,7 @@
 """What differs between databases. Users' text enters a query only through `name` and `text`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from sqlglot import exp, func
@@ -16,6 +16,11 @@ class SqlDialect:
     # How the table's own columns reach the result without the working ones: by leaving those out of a *,
     # packed into one value, or by joining the results back to the table.
     carry: Literal["except", "packed", "joined"]
+    # A cell as a number, and a text as milliseconds since 1970. Each is NULL, and no error, for anything else.
+    as_number: str
+    as_instant: str
+    # A floating-point constant, from digits with an exponent.
+    constant: str = "{}"
     packing: str = ""
     unpacking: str = ""
     # Stops the planner from pasting a stage's formulas into each of their uses, which multiplies the work.
@@ -23,6 +28,7 @@ class SqlDialect:
     greatest: str = "GREATEST"
     # Whether the engine replaces ${name} before it parses a query, even between quotes.
     substitutes: bool = False
+    most_bytes: int = 1_000_000_000
 
     def name(self, name: str) -> str:
         if not name or (self.substitutes and "${" in name):
@@ -33,13 +39,14 @@ class SqlDialect:
         quoted = exp.Literal.string(_checked(text)).sql(self.key)
         return quoted.replace("${", r"$\{") if self.substitutes else quoted
 
+    def number(self, value: float) -> str:
+        """In full precision, and with an exponent, without which it would be read as a decimal."""
+        digits = repr(float(value))
+        constant = self.constant.format(digits if "e" in digits else f"{digits}e0")
+        return f"({constant})" if constant.startswith("-") else constant
+
     def cast(self, value: str, kind: Literal["double", "text"]) -> str:
         return f"CAST({value} AS {exp.DataType.build(kind).sql(self.key)})"
-
-    def read_number(self, column: str) -> str:
-        number = self.cast(column, "double")
-        # SQLite casts any text to 0, such as the empty cells of an imported CSV file.
-        return f"CASE WHEN {number} = {column} THEN {number} END" if self.key == "sqlite" else number
 
     def trim(self, side: Literal["LTRIM", "RTRIM"], value: str, characters: str) -> str:
         return func(side, exp.var(value), exp.Literal.string(characters)).sql(self.key)
@@ -64,15 +71,53 @@ def _checked(text: str) -> str:
     return text
 
 
-DIALECTS = {
-    each.key: each
-    for each in (
-        SqlDialect("bigquery", "except"),
-        SqlDialect("databricks", "packed", "STRUCT({}.*)", "{}.*", substitutes=True),
-        SqlDialect("duckdb", "except"),
-        SqlDialect("postgres", "packed", "{}", "({}).*", fence="OFFSET 0"),
-        SqlDialect("snowflake", "except"),
-        SqlDialect("spark", "packed", "STRUCT({}.*)", "{}.*", substitutes=True),
-        SqlDialect("sqlite", "joined", fence="LIMIT -1 OFFSET 0", greatest="MAX"),
-    )
-}
+_BIGQUERY = SqlDialect(
+    "bigquery",
+    "except",
+    as_number="SAFE_CAST({} AS FLOAT64)",
+    as_instant="UNIX_MILLIS(SAFE_CAST({} AS TIMESTAMP))",
+    most_bytes=1_024_000,
+)
+_DUCKDB = SqlDialect(
+    "duckdb", "except", as_number="TRY_CAST({} AS DOUBLE)", as_instant="EPOCH_MS(TRY_CAST({} AS TIMESTAMPTZ))"
+)
+# It has no cast that cannot fail, so a pattern comes first.
+_POSTGRES = SqlDialect(
+    "postgres",
+    "packed",
+    as_number="CASE WHEN CAST({0} AS TEXT) ~* '^ *[-+]?(([0-9]+[.]?[0-9]*|[.][0-9]+)(e[-+]?[0-9]+)?|inf|infinity) *$' "
+    "THEN CAST({0} AS DOUBLE PRECISION) END",
+    as_instant="CASE WHEN {0} ~* '^[0-9]+-[0-9]+-[0-9]+[ t][0-9:.]+(z|[-+][0-9:]+)$' "
+    "THEN CAST(FLOOR(EXTRACT(EPOCH FROM CAST({0} AS TIMESTAMPTZ)) * 1000) AS BIGINT) END",
+    packing="{}",
+    unpacking="({}).*",
+    fence="OFFSET 0",
+)
+# Its casts that cannot fail take only text, in which a number loses digits. It may read a bare constant as a decimal.
+_SNOWFLAKE = SqlDialect(
+    "snowflake",
+    "except",
+    as_number="CASE WHEN TRY_CAST(CAST({0} AS VARCHAR) AS DOUBLE) IS NOT NULL THEN CAST({0} AS DOUBLE) END",
+    as_instant="DATE_PART(EPOCH_MILLISECOND, TRY_CAST({} AS TIMESTAMP_TZ))",
+    constant="'{}'::DOUBLE",
+)
+_SPARK = SqlDialect(
+    "spark",
+    "packed",
+    as_number="TRY_CAST({} AS DOUBLE)",
+    as_instant="UNIX_MILLIS(TRY_CAST({} AS TIMESTAMP))",
+    packing="STRUCT({}.*)",
+    unpacking="{}.*",
+    substitutes=True,
+)
+_DATABRICKS = replace(_SPARK, key="databricks", most_bytes=16 * 2**20)
+# It casts any text to 0, such as the empty cells of an imported CSV file.
+_SQLITE = SqlDialect(
+    "sqlite",
+    "joined",
+    as_number="CASE WHEN CAST({0} AS REAL) = {0} THEN CAST({0} AS REAL) END",
+    as_instant="CAST(ROUND((JULIANDAY({}) - JULIANDAY('1970-01-01')) * 86400000) AS INTEGER)",
+    fence="LIMIT -1 OFFSET 0",
+    greatest="MAX",
+)
+DIALECTS = {each.key: each for each in (_BIGQUERY, _DATABRICKS, _DUCKDB, _POSTGRES, _SNOWFLAKE, _SPARK, _SQLITE)}

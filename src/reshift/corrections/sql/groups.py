@@ -1,8 +1,8 @@
 """Looking up the numbers of each row's group, by a join on its spelling.
 
 As in Python, a value finds its group whatever its letter case and outer spaces, and 7, 7.0 and 007 are one code.
-Midnight is its day. Groups that this would confuse go by their exact text. The rules are written twice, for the
-table's values in `_row_keys` and for the groups' names in `_spelling`, with only functions that every dialect has.
+Midnight is its day. Groups that this would confuse go by their exact text. The rules are written twice: for the
+table's values in `_plain_text` and `_row_keys`, and for the groups' names in `_plain_name` and `_spelling`.
 """
 
 import re
@@ -10,15 +10,20 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-
-import numpy as np
+from datetime import UTC, datetime, timedelta
+from typing import Literal
 
 from reshift.core.arrays import Floats
 from reshift.core.correct.groups import Grouping
-from reshift.corrections.sql.query import PREFIX, Query, number
+from reshift.corrections.sql.dialects import SqlDialect
+from reshift.corrections.sql.query import PREFIX, Query
 
 DIGITS, MIDNIGHT = "0123456789", " 00:00:00"
 KEY = f"{PREFIX}key"
+TRUTHS = {"true": "1", "false": "0", "t": "1", "f": "0"}
+
+# What a column's fitted groups all are. Each database prints the first three in its own way.
+Kind = Literal["truth", "instant", "clock", "other"]
 
 
 @dataclass(frozen=True)
@@ -34,23 +39,26 @@ class Lookup:
 def look_up_groups(query: Query, grouping: Grouping, texts: Sequence[str], crossing: str, table: Floats) -> Lookup:
     """`texts` hold each row's group: one column, or several that `crossing` joins. `table` has a row a group."""
     dialect = query.dialect
-    # SQLite keeps true and false as 1 and 0.
-    names = [str(int(each) if isinstance(each, bool) and dialect.key == "sqlite" else each) for each in grouping.groups]
-    spellings = [crossing.join(map(_spelling, name.split(crossing) if texts[1:] else [name])) for name in names]
+    names = list(map(str, grouping.groups))
+    # A name with more parts than there are columns goes by its exact text.
+    parts = {name: name.split(crossing) if texts[1:] else [name] for name in names}
+    parts = {name: own for name, own in parts.items() if len(own) == len(texts)}
+    kinds = [_kind_of({own[place] for own in parts.values()}) for place in range(len(texts))]
+    spellings = [
+        crossing.join(_spelling(_plain_name(*each)) for each in zip(kinds, parts.get(name, ()), strict=False))
+        for name in names
+    ]
     counts = Counter(map(_folded, spellings))
     # The marks = and ~ keep exact keys and spellings apart.
     exact = {
         name: f"={place}"
         for place, (name, spelling) in enumerate(zip(names, spellings, strict=True))
-        if counts[_folded(spelling)] > 1 or not spelling or (texts[1:] and name.count(crossing) >= len(texts))
+        if counts[_folded(spelling)] > 1 or not spelling
     }
     keys = [exact.get(name, f"~{spelling}") for name, spelling in zip(names, spellings, strict=True)]
-    row_key = _row_keys(query, texts, crossing, exact)
+    row_key = _row_keys(query, texts, kinds, crossing, exact)
     numbers = {f"{PREFIX}number{place}": dialect.cast(f"column{place + 2}", "double") for place in range(len(table.T))}
-    rows = [
-        [dialect.text(key), *("NULL" if each == -np.inf else number(each) for each in row)]
-        for key, row in zip(keys, table.tolist(), strict=True)
-    ]
+    rows = [[dialect.text(key), *query.numbers(row)] for key, row in zip(keys, table, strict=True)]
     # The database lowers both sides, since each has its own idea of letters beyond ASCII.
     fitted = query.constants({KEY: "LOWER(column1)"} | numbers, rows)
     return Lookup(
@@ -58,6 +66,41 @@ def look_up_groups(query: Query, grouping: Grouping, texts: Sequence[str], cross
         f"{fitted}.{KEY} IS NOT NULL",
         [f"{fitted}.{name}" for name in numbers],
     )
+
+
+def _kind_of(names: set[str]) -> Kind:
+    words = {name.strip(" ").lower() for name in names}
+    if words <= {"true", "false"} or words <= {"1", "0"} or words == {"t", "f"}:
+        return "truth"
+    if not all(re.match(r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d", name) for name in names):
+        return "other"
+    try:
+        zoned = {datetime.fromisoformat(name).tzinfo is not None for name in names}
+    except ValueError:
+        return "other"
+    return "instant" if zoned == {True} else "clock" if zoned == {False} else "other"
+
+
+def _plain_name(kind: Kind, name: str) -> str:
+    if kind == "truth":
+        return TRUTHS.get(name.strip(" ").lower(), name)
+    if kind == "instant":
+        return str((datetime.fromisoformat(name) - datetime.fromtimestamp(0, UTC)) // timedelta(milliseconds=1))
+    if kind == "clock":
+        return (name.rstrip("0").rstrip(".") if "." in name else name).replace("T", " ")
+    return name
+
+
+def _plain_text(dialect: SqlDialect, kind: Kind, text: str) -> str:
+    if kind == "truth":
+        choices = " ".join(f"WHEN '{word}' THEN '{digit}'" for word, digit in TRUTHS.items())
+        return f"CASE LOWER(TRIM({text})) {choices} ELSE {text} END"
+    if kind == "instant":
+        return dialect.cast(dialect.as_instant.format(text), "text")
+    if kind == "clock":
+        cut = dialect.trim("RTRIM", dialect.trim("RTRIM", text, "0"), ".")
+        return f"REPLACE(CASE WHEN {text} LIKE '%.%' THEN {cut} ELSE {text} END, 'T', ' ')"
+    return text
 
 
 def _spelling(name: str) -> str:
@@ -71,7 +114,7 @@ def _folded(spelling: str) -> str:
     return "".join(each for each in letters if not unicodedata.combining(each))
 
 
-def _row_keys(query: Query, texts: Sequence[str], crossing: str, exact: dict[str, str]) -> str:
+def _row_keys(query: Query, texts: Sequence[str], kinds: Sequence[Kind], crossing: str, exact: dict[str, str]) -> str:
     trim, text = query.dialect.trim, query.dialect.text
 
     def without_decimals(value: str) -> str:
@@ -82,7 +125,8 @@ def _row_keys(query: Query, texts: Sequence[str], crossing: str, exact: dict[str
     def with_one_zero(code: str) -> str:
         return f"CASE WHEN {trim('LTRIM', code, DIGITS)} = '' THEN '0' || {trim('LTRIM', code, '0')} ELSE {code} END"
 
-    codes = query.stage("code", [without_decimals(f"TRIM(REPLACE({each}, '{MIDNIGHT}', ''))") for each in texts])
+    plain = query.stage("text", [_plain_text(query.dialect, *each) for each in zip(kinds, texts, strict=True)])
+    codes = query.stage("code", [without_decimals(f"TRIM(REPLACE({each}, '{MIDNIGHT}', ''))") for each in plain])
     joined = f" || {text(crossing)} || ".join
     key = f"LOWER('~' || {joined(map(with_one_zero, codes))})"
     if exact:

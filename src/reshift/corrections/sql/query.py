@@ -2,6 +2,9 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
+import numpy as np
+
+from reshift.core.arrays import Floats
 from reshift.core.errors import InputError
 from reshift.corrections.sql.dialects import SqlDialect
 
@@ -12,18 +15,12 @@ TABLE, ROW = f"{PREFIX}table", f"{PREFIX}row"
 HUGE = 1e100
 
 
-def number(value: float) -> str:
-    """In full precision, and with an exponent, without which it would be read as a decimal."""
-    if abs(value) > HUGE:
-        raise InputError(f"the correction holds the number {value:g}, and SQL takes none beyond {HUGE:g}")
-    digits = repr(float(value)) if abs(value) >= 1 / HUGE else "0"
-    return digits if "e" in digits else f"{digits}e0"
-
-
 class Query:
-    def __init__(self, dialect: SqlDialect, table: Sequence[str]) -> None:
+    def __init__(self, dialect: SqlDialect, table: Sequence[str], added: Sequence[str]) -> None:
+        """`added` names the columns that the result has beyond the table's."""
         self.dialect = dialect
         self._table = f"{'.'.join(map(dialect.name, table))} AS {TABLE}"
+        self._added = list(map(dialect.name, added))
         self._parts: list[str] = []
         self._last = ""
         self._working: list[str] = []
@@ -35,6 +32,15 @@ class Query:
             self._parts.append(f"{PREFIX}one AS (SELECT 1 FROM {self._table} LIMIT (SELECT 1))")
             self._ballast = [f"CROSS JOIN {PREFIX}one"]
 
+    def numbers(self, values: Floats) -> list[str]:
+        """Those of the correction. NULL stands for minus infinity, and BigQuery takes it only with a type."""
+        if (largest := np.abs(values[values > -np.inf]).max(initial=0)) > HUGE:
+            raise InputError(f"the correction holds a number of size {largest:g}, and SQL takes none beyond {HUGE:g}")
+        return [
+            self.dialect.cast("NULL", "double") if each == -np.inf else self.dialect.number(each)
+            for each in np.where(np.abs(values) < 1 / HUGE, 0, values).tolist()
+        ]
+
     def column(self, name: str) -> str:
         """One of the table's, for `start`. Without the table's alias, SQLite would take a wrong name for text."""
         if "." in name and self.dialect.key == "bigquery":
@@ -45,8 +51,12 @@ class Query:
         """The only stage that reads the table."""
         self._inputs = self._named("input", formulas)
         items, carry = _items(self._inputs), self.dialect.carry
-        own = {"except": ["*"], "packed": [f"{self.dialect.packing.format(TABLE)} AS {ROW}"], "joined": []}[carry]
-        self._last = self._add(own + items, self._table, "SELECT DISTINCT" if carry == "joined" else "SELECT")
+        own = {"except": [f"{TABLE}.*"], "packed": [f"{self.dialect.packing.format(TABLE)} AS {ROW}"], "joined": []}
+        # If the table has an added column already, its name is ambiguous here. So the query fails, and the old
+        # column is never taken for the new one.
+        new = ", ".join(f"0 AS {name}" for name in self._added)
+        source = f"{self._table}\n  CROSS JOIN (SELECT {new}) AS {PREFIX}new\n  WHERE {' + '.join(self._added)} = 0"
+        self._last = self._add(own[carry] + items, source, "SELECT DISTINCT" if carry == "joined" else "SELECT")
         return list(self._inputs)
 
     def stage(self, label: str, formulas: Iterable[str], joins: Sequence[str] = ()) -> list[str]:
@@ -59,8 +69,8 @@ class Query:
         """Add a table of constants, and return its name. `columns` gives formulas on column1, column2, …."""
         return self._add(_items(columns), self.dialect.values(rows))
 
-    def finish(self, results: Mapping[str, str]) -> str:
-        """The table, with a column for each result."""
+    def finish(self, results: Sequence[str]) -> str:
+        """The table, with a result in each added column."""
         source = self._last
         if self.dialect.carry == "except":
             own = self.dialect.all_except(self._working)
@@ -69,8 +79,14 @@ class Query:
         else:
             same = "\n  AND ".join(f"{self._last}.{name} IS {formula}" for name, formula in self._inputs.items())
             own, source = f"{TABLE}.*", f"{self._table}\nLEFT JOIN {self._last} ON {same}"
-        items = [own, *(f"{formula} AS {self.dialect.name(name)}" for name, formula in results.items())]
-        return "WITH " + ",\n".join(self._parts) + "\nSELECT " + ",\n  ".join(items) + f"\nFROM {source}"
+        items = [own, *_items(dict(zip(self._added, results, strict=True)))]
+        text = "WITH " + ",\n".join(self._parts) + "\nSELECT " + ",\n  ".join(items) + f"\nFROM {source}"
+        if (size := len(text.encode())) > self.dialect.most_bytes:
+            raise InputError(
+                f"the query would have {size:,} bytes, and {self.dialect.key} takes {self.dialect.most_bytes:,} at "
+                "most; fit fewer groups at a time, or correct the table with `reshift apply`"
+            )
+        return text
 
     def _named(self, label: str, formulas: Iterable[str]) -> dict[str, str]:
         named = {f"{PREFIX}{label}{place}": each for place, each in enumerate(formulas, len(self._working))}

@@ -2,12 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from reshift.core.arrays import Floats
-from reshift.core.checks import LOG_OF_ZERO, ROUNDING, sum_slack
+from reshift.core.correct.bend import Bend
 from reshift.core.correct.correction import Correction
 from reshift.core.correct.groups import Grouping, Unknown
 from reshift.core.correct.projection import Projection
@@ -16,17 +15,12 @@ from reshift.core.errors import InputError, look_up
 from reshift.corrections.documents import geometry_of
 from reshift.corrections.sql.dialects import DIALECTS
 from reshift.corrections.sql.groups import Lookup, look_up_groups
-from reshift.corrections.sql.query import HUGE, Query, number
+from reshift.corrections.sql.query import Query
+from reshift.corrections.sql.rows import RULED_OUT, Rows, clipped, exponential, logarithms, read_logits, read_probs
 
-# The stages hold up to 12 columns a class, and PostgreSQL allows 1,664.
+# The stages hold up to 14 columns a class, and PostgreSQL allows 1,664.
 MAX_CLASSES = 100
 MAX_GROUP_NUMBERS = 200_000
-# The score of a class that is ruled out. SQL has no portable infinity.
-RULED_OUT = "-1e300"
-# Only minus infinity is below it.
-LEAST_NUMBER = "-1.7976931348623157e308"
-# Below the first, EXP loses precision. Below the second it is 0.
-LEAST_EXPONENT, ZERO_EXPONENT = -708, -745.13
 
 # With groups, the column that says whether a row's were seen; and a step's numbers for the row.
 _Fitted = tuple[str | None, list[str]]
@@ -47,7 +41,8 @@ class Source:
 
 def select(correction: Correction, dialect: str, source: Source) -> str:
     _check(correction)
-    query = Query(look_up(DIALECTS, dialect, "SQL dialect"), source.table)
+    added = [f"adjusted_{name}" for name in source.columns if name]
+    query = Query(look_up(DIALECTS, dialect, "SQL dialect"), source.table, added)
     writer = _Writer(query, source, correction.unknown)
     # The joins come first. Spark's planner studies every formula beneath a join, for minutes if classes are many.
     fitted = [
@@ -55,12 +50,12 @@ def select(correction: Correction, dialect: str, source: Source) -> str:
     ]
     rows, unit = writer.read(correction.logits)
     for step, (is_seen, numbers) in zip(correction.steps, fitted, strict=True):
-        new = (
-            writer.rescale(step, rows, numbers) if isinstance(step, Rescaling) else writer.project(step, rows, numbers)
-        )
-        rows = writer.unless_kept(new, rows, is_seen)
-    results = [f"{each} * {unit}" if unit else each for each in rows.probs]
-    return query.finish({f"adjusted_{name}": each for name, each in zip(source.columns, results, strict=True) if name})
+        new = _rescaled(rows, step, numbers) if isinstance(step, Rescaling) else _projected(rows, step, numbers)
+        if is_seen is not None and correction.unknown == "keep":
+            new = Rows(query, query.stage("p", _either(is_seen, new.probs, rows.probs)), False)
+        rows = new
+    results = [each for name, each in zip(source.columns, rows.probs, strict=True) if name]
+    return query.finish([f"{each} * {unit}" if unit else each for each in results])
 
 
 def _check(correction: Correction) -> None:
@@ -88,192 +83,136 @@ def _why_not(step: Projection) -> str | None:
     return f"the loss {step.rule.divergence.name!r} needs an equation solved for each row"
 
 
-@dataclass
-class _Rows:
-    """The columns that hold the predictions so far: probabilities, or logits in which NULL is minus infinity."""
-
-    query: Query
-    values: list[str]
-    are_logits: bool
-
-    @property
-    def logits(self) -> list[str]:
-        return self.values if self.are_logits else _logarithms(self.values)
-
-    def log_probs(self) -> list[str]:
-        """Up to a constant. No multiplier revives a class whose probability Python would have rounded to 0."""
-        if not self.are_logits:
-            return self.logits
-        return [f"CASE WHEN {gap} > {ZERO_EXPONENT} THEN {gap} END" for gap in _gaps(self.query, self.values)]
-
-    @cached_property
-    def probs(self) -> list[str]:
-        return _softmax(self.query, self.values) if self.are_logits else self.values
-
-
-def _logarithms(probs: Sequence[str]) -> list[str]:
-    return [f"LN(NULLIF({each}, 0))" for each in probs]
-
-
-def _floored_logarithm(prob: str, floor: float, slope: float, power: float, greatest: str) -> str:
-    least = f"{floor:.16e}"
-    if power != 1:
-        tail = f"{least} + {slope:.16e} * EXP({number(power)} * LN({prob}))"
-        return f"LN(CASE WHEN {prob} = 0 THEN {least} ELSE {greatest}({prob}, {tail}) END)"
-    if slope == 1:
-        return f"LN({prob} + {least})"
-    # The first choice keeps the product from underflowing.
-    squeezed = f"WHEN {prob} < {floor / (1 - slope):.16e} THEN {least} + {number(slope)} * {prob}"
-    return f"LN(CASE WHEN {prob} < 1e-315 THEN {least} {squeezed} ELSE {prob} END)"
-
-
-def _gaps(query: Query, logits: Sequence[str]) -> list[str]:
-    """Each logit less its row's largest. They are NULL only if every class is ruled out."""
-    scores = query.stage("score", [f"COALESCE({each}, {RULED_OUT})" for each in logits])
-    (top,) = query.stage("top", [f"NULLIF({query.dialect.greatest}({', '.join(scores)}), {RULED_OUT})"])
-    return [f"{each} - {top}" for each in scores]
-
-
-def _softmax(query: Query, logits: Sequence[str]) -> list[str]:
-    gaps = _gaps(query, logits)
-    powers = query.stage("power", [f"CASE WHEN {gap} < {LEAST_EXPONENT} THEN 0 ELSE EXP({gap}) END" for gap in gaps])
-    (total,) = query.stage("total", [" + ".join(powers)])
-    return [f"({each} / {total})" for each in powers]
-
-
-def _operand(value: float) -> str:
-    return "NULL" if value == -np.inf else f"({number(value)})" if value < 0 else number(value)
-
-
-def _within(value: str, low: float, high: float) -> str:
-    """Never true of NULL, NaN or infinity."""
-    return f"{value} BETWEEN {number(low)} AND {number(high)}"
-
-
-def _clipped(value: str) -> str:
-    """To 0 … 1. In some dialects GREATEST would turn NULL into a number."""
-    return f"CASE WHEN {value} < 0 THEN 0 WHEN {value} > 1 THEN 1 ELSE {value} END"
+def _either(condition: str, chosen: Sequence[str], others: Sequence[str]) -> list[str]:
+    return [f"CASE WHEN {condition} THEN {a} ELSE {b} END" for a, b in zip(chosen, others, strict=True)]
 
 
 class _Writer:
+    """Reads the table: each row's predictions, and the numbers that each step has for its groups."""
+
     def __init__(self, query: Query, source: Source, unknown: Unknown) -> None:
         self.query, self.source, self.unknown = query, source, unknown
-        given = [query.dialect.read_number(query.column(name)) for name in source.columns if name]
+        given = [query.dialect.as_number.format(query.column(name)) for name in source.columns if name]
         names = list(dict.fromkeys(name for columns in source.groups.values() for name in columns))
         # Adding nothing sheds a column's collation in SQLite, which could merge groups.
         inputs = query.start(given + [f"{query.dialect.cast(query.column(name), 'text')} || ''" for name in names])
         self.given, self.texts = inputs[: len(given)], dict(zip(names, inputs[len(given) :], strict=True))
 
-    def read(self, are_logits: bool) -> tuple[_Rows, str | None]:
+    def read(self, are_logits: bool) -> tuple[Rows, str | None]:
         """The checked rows, and a column that is 100 where they were percentages."""
-        values, unit = (self._logits(), None) if are_logits else self._probs()
+        values, unit = (read_logits(self.query, self.given), None) if are_logits else read_probs(self.query, self.given)
         if len(values) == 1:
             values = [f"(0 * {values[0]})" if are_logits else f"(1 - {values[0]})", values[0]]
             if self.source.columns[1] is None:
                 values.reverse()
-        return _Rows(self.query, values, are_logits), unit
-
-    def _logits(self) -> list[str]:
-        given, top = self.given, "0"
-        if len(given) > 1:
-            (top,) = self.query.stage("top", [f"{self.query.dialect.greatest}({', '.join(given)})"])
-        checks = [f"({_within(each, -HUGE, HUGE)} OR {each} < {LEAST_NUMBER})" for each in given]
-        (valid,) = self.query.stage("valid", [" AND ".join([*checks, f"{top} >= {LEAST_NUMBER}"])])
-        finite = [
-            f"CASE WHEN {each} < {LEAST_NUMBER} THEN {top} + {_operand(LOG_OF_ZERO)} "
-            f"WHEN ABS({each}) < {number(1 / HUGE)} THEN 0 ELSE {each} END"
-            for each in given
-        ]
-        return self.query.stage("logit", [f"CASE WHEN {valid} THEN {each} END" for each in finite])
-
-    def _probs(self) -> tuple[list[str], str | None]:
-        stage, given, slack = self.query.stage, self.given, sum_slack(len(self.given))
-        if len(given) == 1:
-            valid = _within(given[0], -ROUNDING, 1 + ROUNDING)
-            return stage("p", [f"CASE WHEN {valid} THEN {_clipped(given[0])} END"]), None
-        # The bounds also keep the sum from overflowing.
-        terms = [
-            f"CASE WHEN {_within(each, 0, 200)} THEN {each} WHEN {_within(each, -ROUNDING, 0)} THEN 0 END"
-            for each in given
-        ]
-        (total,) = stage("total", [" + ".join(terms)])
-        choices = [f"WHEN {_within(total, each * (1 - slack), each * (1 + slack))} THEN {each}" for each in (1, 100)]
-        (unit,) = stage("unit", [f"CASE {' '.join(choices)} END"])
-        formula = "CASE WHEN {1} = 1 AND {0} > 0 THEN {0} WHEN {0} > 1e-320 THEN {0} / {1} ELSE 0 * {1} END"
-        return stage("p", [formula.format(each, unit) for each in given]), unit
+        return Rows(self.query, values, are_logits), unit
 
     def scales(self, step: Rescaling) -> _Fitted:
         """Its numbers are a group's scale and biases."""
         if step.grouping is None:
             return None, []
-        found = self._look_up(
-            step.grouping, np.column_stack([np.asarray(step.group_scales), np.asarray(step.group_biases)])
-        )
-        return self._joined([found], found.numbers, list(map(_operand, [float(step.scale), *step.bias])))
-
-    def rescale(self, step: Rescaling, rows: _Rows, by_group: list[str]) -> _Rows:
-        if step.floor is None and not rows.are_logits and np.ndim(step.scale):
-            raise InputError("the calibration was fitted on logits, and takes logits only")
-        if step.floor:
-            greatest = self.query.dialect.greatest
-            logits = [
-                _floored_logarithm(each, step.floor, step.floor_slope, step.floor_power, greatest)
-                for each in rows.probs
-            ]
-        else:
-            logits = rows.logits if step.floor is None else _logarithms(rows.probs)
-        if np.ndim(step.scale) == 2:
-            logits = self.query.stage("logit", logits)
-            terms = [
-                " + ".join(f"{_operand(weight)} * {each}" for weight, each in zip(row, logits, strict=True))
-                for row in np.asarray(step.scale)
-            ]
-            return _Rows(
-                self.query, [f"{each} + {_operand(b)}" for each, b in zip(terms, step.bias, strict=True)], True
-            )
-        scales, biases = list(map(_operand, np.broadcast_to(step.scale, len(logits)))), list(map(_operand, step.bias))
-        if by_group:
-            scales, biases = by_group[:1] * len(logits), by_group[1:]
-        scores = [f"{scale} * {each} + {bias}" for scale, each, bias in zip(scales, logits, biases, strict=True)]
-        return _Rows(self.query, scores, True)
+        table = np.column_stack([np.asarray(step.group_scales), np.asarray(step.group_biases)])
+        found = self._look_up(step.grouping, table)
+        return self._joined([found], found.numbers, self.query.numbers(np.append(step.scale, step.bias)))
 
     def multipliers(self, step: Projection) -> _Fitted:
-        tables = list(zip(step.groupings, step.rule.tables, strict=True))
-        lookups = [self._look_up(grouping, table) for grouping, table in tables if grouping.by is not None]
-        terms = [list(map(_operand, table[0])) for grouping, table in tables if grouping.by is None]
-        multipliers = [" + ".join(each) for each in zip(*terms, *(found.numbers for found in lookups), strict=True)]
+        """Its numbers are a row's multipliers, and then the logarithm of its floor, if there are floors."""
+        tables, log_floors = list(step.rule.tables), np.empty((len(step.rule.tables[0]), 0))
+        if step.rule.floors is not None:
+            with np.errstate(divide="ignore"):
+                log_floors = np.log(step.rule.floors)[:, None]
+        tables[0] = np.hstack([tables[0], log_floors])
+        lookups, terms = [], []
+        for grouping, table in zip(step.groupings, tables, strict=True):
+            if grouping.by is None:
+                terms.append(self.query.numbers(table[0]))
+            else:
+                lookups.append(self._look_up(grouping, table))
+                terms.append(lookups[-1].numbers)
+        count = step.class_count
+        numbers = [" + ".join(each[place] for each in terms) for place in range(count)] + terms[0][count:]
         if not lookups:
-            return None, multipliers
-        overall = list(map(_operand, step.require_overall())) if self.unknown == "overall" else []
-        return self._joined(lookups, multipliers, overall)
-
-    def project(self, step: Projection, rows: _Rows, multipliers: list[str]) -> _Rows:
-        if geometry_of(step) == "log":
-            scores = [f"{each} + {own}" for each, own in zip(rows.log_probs(), multipliers, strict=True)]
-            return _Rows(self.query, scores, True)
-        return self._moved(rows.probs, multipliers)
-
-    def _moved(self, probs: Sequence[str], multipliers: Sequence[str]) -> _Rows:
-        """Brier score with two classes. NULL arises where both are closed, as they are in an unseen group."""
-        first, second = (f"COALESCE({each}, {RULED_OUT})" for each in multipliers)
-        shift = f"CASE WHEN {first} > {RULED_OUT} OR {second} > {RULED_OUT} THEN ({second} - {first}) / 4 END"
-        (moved,) = self.query.stage("moved", [f"{probs[1]} / ({probs[0]} + {probs[1]}) + {shift}"])
-        return _Rows(self.query, self.query.stage("p", [f"1 - {_clipped(moved)}", _clipped(moved)]), False)
+            return None, numbers
+        overall = np.append(step.require_overall(), log_floors.max(0)) if self.unknown == "overall" else np.empty(0)
+        return self._joined(lookups, numbers, self.query.numbers(overall))
 
     def _look_up(self, grouping: Grouping, table: Floats) -> Lookup:
         texts = [self.texts[name] for name in self.source.groups[str(grouping.by)]]
         return look_up_groups(self.query, grouping, texts, self.source.crossing, table)
 
-    def _joined(self, lookups: list[Lookup], numbers: list[str], overall: list[str]) -> tuple[str, list[str]]:
-        """Columns for whether all of a row's groups were seen, and for its numbers."""
+    def _joined(self, lookups: list[Lookup], numbers: list[str], overall: list[str]) -> _Fitted:
         is_seen = " AND ".join(found.is_seen for found in lookups)
         if self.unknown == "overall":
-            numbers = [f"CASE WHEN {is_seen} THEN {a} ELSE {b} END" for a, b in zip(numbers, overall, strict=True)]
+            numbers = _either(is_seen, numbers, overall)
         is_seen, *numbers = self.query.stage("fitted", [is_seen, *numbers], [found.join for found in lookups])
         return is_seen, numbers
 
-    def unless_kept(self, new: _Rows, old: _Rows, is_seen: str | None) -> _Rows:
-        if is_seen is None or self.unknown != "keep":
-            return new
-        choices = [f"CASE WHEN {is_seen} THEN {a} ELSE {b} END" for a, b in zip(new.probs, old.probs, strict=True)]
-        return _Rows(self.query, self.query.stage("p", choices), False)
+
+def _rescaled(rows: Rows, step: Rescaling, by_group: list[str]) -> Rows:
+    query = rows.query
+    if step.floor is None and not rows.are_logits and np.ndim(step.scale):
+        raise InputError("the calibration was fitted on logits, and takes logits only")
+    if step.floor is None:
+        logits = rows.logits if step.bend is None else rows.normalised_logits()
+    elif step.floor == 0:
+        logits = logarithms(rows.probs)
+    else:
+        logits = [f"LN({_floored(query, each, step.floor, step.floor_slope, step.floor_power)})" for each in rows.probs]
+    if step.bend is not None:
+        logits = _bent(query, step.bend, query.stage("logit", logits))
+    if by_group:
+        scaled, biases = [f"{by_group[0]} * {each}" for each in logits], by_group[1:]
+    else:
+        scaled, biases = _weighted(query, step.scale, logits), query.numbers(step.bias)
+    return Rows(query, [f"{each} + {bias}" for each, bias in zip(scaled, biases, strict=True)], True)
+
+
+def _floored(query: Query, prob: str, floor: float, slope: float, power: float) -> str:
+    number = query.dialect.number
+    least = number(floor)
+    if power != 1:
+        tail = f"{least} + {number(slope)} * EXP({number(power)} * LN({prob}))"
+        return f"CASE WHEN {prob} = 0 THEN {least} ELSE {query.dialect.greatest}({prob}, {tail}) END"
+    if slope == 1:
+        return f"{prob} + {least}"
+    # The first choice keeps the product from underflowing.
+    squeezed = f"WHEN {prob} < {number(floor / (1 - slope))} THEN {least} + {number(slope)} * {prob}"
+    return f"CASE WHEN {prob} < {number(1e-315)} THEN {least} {squeezed} ELSE {prob} END"
+
+
+def _weighted(query: Query, weights: Floats | float, values: Sequence[str]) -> list[str]:
+    """The values times one number, a number for each, or a matrix."""
+    if np.ndim(weights) < 2:
+        factors = query.numbers(np.broadcast_to(weights, len(values)))
+        return [f"{factor} * {each}" for factor, each in zip(factors, values, strict=True)]
+    columns = query.stage("factor", values)
+    return [" + ".join(_weighted(query, row, columns)) for row in np.asarray(weights)]
+
+
+def _bent(query: Query, bend: Bend, log_probs: Sequence[str]) -> list[str]:
+    terms = [_weighted(query, bend.slopes, log_probs)]
+    for term in bend.terms:
+        exponents = _weighted(query, term.power, log_probs)
+        terms.append(_weighted(query, term.weights, [f"(COALESCE({exponential(each)}, 0) - 1)" for each in exponents]))
+    return [f"({' + '.join(each)})" for each in zip(*terms, strict=True)]
+
+
+def _projected(rows: Rows, step: Projection, numbers: list[str]) -> Rows:
+    multipliers, log_floor = numbers[: step.class_count], numbers[step.class_count :]
+    if geometry_of(step) == "brier":
+        return _moved(rows, multipliers)
+    if log_floor and not rows.are_logits:
+        log_probs = [f"CASE WHEN {each} = 0 THEN {log_floor[0]} ELSE LN({each}) END" for each in rows.probs]
+    else:
+        log_probs = rows.log_probs()
+    return Rows(rows.query, [f"{each} + {own}" for each, own in zip(log_probs, multipliers, strict=True)], True)
+
+
+def _moved(rows: Rows, multipliers: Sequence[str]) -> Rows:
+    """Brier score with two classes. NULL arises where both are closed, as they are in an unseen group."""
+    query, probs = rows.query, rows.probs
+    closed = query.dialect.number(RULED_OUT)
+    first, second = (f"COALESCE({each}, {closed})" for each in multipliers)
+    shift = f"CASE WHEN {first} > {closed} OR {second} > {closed} THEN ({second} - {first}) / 4 END"
+    (moved,) = query.stage("moved", [f"{probs[1]} / ({probs[0]} + {probs[1]}) + {shift}"])
+    return Rows(query, query.stage("p", [f"1 - {clipped(moved)}", clipped(moved)]), False)

@@ -1,7 +1,8 @@
-"""What earlier releases stored, restated as today's corrections.
+"""The corrections that earlier releases saved, restated in today's format.
 
 Version 1 of reshift-adjuster holds exact shares for one grouping or none, with an entry for each group. Version 2
-adds ranges, overlapping groups, logits and a calibration. reshift-recalibrator has one version.
+adds ranges, overlapping groups, logits and a calibration. reshift-recalibrator has one version. Both are restated as
+version 1 of reshift-correction, which lacks the names of its columns, bends, and floors for zeros.
 """
 
 from collections.abc import Mapping, Sequence
@@ -17,11 +18,18 @@ Content = Mapping[str, Any]
 SQUEEZED, ADDED = 0.5, 1.0
 
 
+def from_version_1(content: Content) -> Content:
+    added = {"rescaling": {"floor_power": 1.0, "bend": None}, "projection": {"floors": None}}
+    return {**content, "columns": None, "steps": [added.get(step["kind"], {}) | step for step in content["steps"]]}
+
+
 def from_recalibrator(content: Content) -> Content:
     if not 0 < content["floor"] < 1:
         raise InputError("'floor' must lie between 0 and 1")
-    step = _rescaling(content, content["floor"], ADDED, list(content["label_counts"]))
-    return _correction([step], content["classes"], content["logits"], content["column"] is not None, content["column"])
+    step = rescaling_of(content, content["floor"], ADDED, list(content["label_counts"]))
+    return correction_of(
+        [step], content["classes"], content["logits"], content["column"] is not None, content["column"]
+    )
 
 
 def from_adjuster(content: Content) -> Content:
@@ -41,21 +49,21 @@ def from_adjuster(content: Content) -> Content:
         ],
         "overall": None,
         "fit": {key: first[key] for key in ("method", "source_prior", "tolerance")}
-        | {"shares": list(map(_shares, by_grouping)), "accepts_zeros": False, "disagreement": 0.0}
+        | {"shares": list(map(_shares, by_grouping)), "disagreement": 0.0}
         | {"guarantee": None if estimated else _guarantee(content, by_grouping)},
     }
-    calibration = [_rescaling(content["calibration"], content.get("floor"), SQUEEZED, None)] if estimated else []
+    calibration = [rescaling_of(content["calibration"], content.get("floor"), SQUEEZED, None)] if estimated else []
     one_column = bool(content.get("one_column", content["column"] is not None))
     logits = bool(content.get("logits"))
-    return _correction([*calibration, projection], first["classes"], logits, one_column, content["column"])
+    return correction_of([*calibration, projection], first["classes"], logits, one_column, content["column"])
 
 
-def _correction(steps: list[Content], classes: Any, logits: bool, one_column: bool, column: str | None) -> Content:
+def correction_of(steps: list[Content], classes: Any, logits: bool, one_column: bool, column: str | None) -> Content:
     reading = {"logits": logits, "one_column": one_column, "column": column}
-    return {"steps": steps, "classes": classes, "unknown": "error"} | reading
+    return {"version": 1, "steps": steps, "classes": classes, "unknown": "error"} | reading
 
 
-def _rescaling(fitted: Content, floor: float | None, slope: float, label_counts: list[int] | None) -> Content:
+def rescaling_of(fitted: Content, floor: float | None, slope: float, label_counts: list[int] | None) -> Content:
     numbers = {"scale": fitted["scale"], "bias": fitted["bias"], "floor": floor, "floor_slope": slope}
     return {"kind": "rescaling", "groupings": [], "fit": {"label_counts": label_counts}} | numbers
 
