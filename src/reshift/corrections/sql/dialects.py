@@ -110,7 +110,7 @@ _SPARK = SqlDialect(
     unpacking="{}.*",
     substitutes=True,
 )
-_DATABRICKS = replace(_SPARK, key="databricks", most_bytes=16 * 2**20)
+_DATABRICKS = replace(_SPARK, key="databricks")
 # It casts any text to 0, such as the empty cells of an imported CSV file.
 _SQLITE = SqlDialect(
     "sqlite",
