@@ -59,7 +59,7 @@ class Predictor:
         """After BCTS on the validation rows. It raises where `reshift estimate` would."""
         logits = np.log(self.columns)
         scaling = calibrate(CALIBRATIONS["bcts"], logits[:, self.valid_rows], self.valid_labels)
-        return _floored(scaling.apply(logits), 1e-100)
+        return _floored(scaling.calibrated(logits), 1e-100)
 
     @cached_property
     def validation(self) -> Validation:
@@ -76,7 +76,9 @@ class Predictor:
         known, scored = (np.log(self.columns.take(rows, 1)) for rows in labelled)
         # Half a row of each class, as the counted shares get. Without it, ten rows seldom have a finite fit.
         smoothing = len(known) / (2 * len(labelled.known) + len(known))
-        return CALIBRATIONS["bcts"].fit(known, self.dataset.labels[labelled.known], smoothing=smoothing).apply(scored)
+        return (
+            CALIBRATIONS["bcts"].fit(known, self.dataset.labels[labelled.known], smoothing=smoothing).calibrated(scored)
+        )
 
 
 @dataclass(frozen=True)
