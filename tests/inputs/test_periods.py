@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import reshift
 from reshift.core.errors import InputError
 from reshift.inputs.periods import in_time_order, order_periods
 
@@ -28,6 +29,12 @@ from reshift.inputs.periods import in_time_order, order_periods
         ["12/31/2023", "1/7/2024", "2/4/2024"],
         ["31 Dec 2023", "7 Jan 2024", "4 Feb 2024"],
         ["week 2", "Week 9", "week 10"],
+        ["week -3", "week -1", "week 0"],
+        ["1/15/2024 11:00 AM", "1/15/2024 12:00 PM", "1/15/2024 1:00 PM"],
+        ["FY23 Q4", "FY24 Q1", "FY24 Q2"],
+        ["4Q99", "1Q00", "2Q00"],
+        ["Q4 2022/23", "Q1 2023/24", "Q2 2023/24"],
+        ["2009 4th Quarter", "2010 1st Quarter", "2010 2nd Quarter"],
     ],
     ids=str,
 )
@@ -49,19 +56,13 @@ def test_two_spellings_are_one_period():
         (["Jan 15", "Feb 12"], "two orders"),
         (["spring", "autumn"], "cannot tell the order"),
         (["validation", "2024-01"], "cannot tell the order"),
-        (["2024.1", "2024.10"], "one number"),
+        (["2024.1", "2024.10"], "two orders"),
     ],
 )
 def test_an_unsure_order_is_refused(names, message):
     with pytest.raises(InputError, match=message):
         order_periods(names, np.arange(2), "period")
     assert in_time_order(names) == names
-
-
-def test_months_may_run_past_december():
-    with pytest.warns(UserWarning, match="order of the rows"):
-        ordered, _ = order_periods(["Nov", "Dec", "Jan"], np.array([0, 0, 1, 2, 2]), "period")
-    assert ordered == ["Nov", "Dec", "Jan"]
 
 
 @pytest.mark.parametrize(
@@ -90,17 +91,80 @@ def test_a_plain_order_raises_no_doubt(names):
     assert order_periods(names[::-1], np.arange(len(names)), "period")[0] == names
 
 
+def ordered(names, rows):
+    return order_periods(names, np.asarray(rows), "period")[0]
+
+
+def in_blocks(names):
+    return np.repeat(np.arange(len(names)), 5)
+
+
+# Each is in order of time, and its names would sort otherwise.
+PLAINLY_MISLEADING = [
+    [50, 51, 52, 1, 2],
+    ["11", "12", "1", "2"],
+    ["W51", "W53", "W02"],
+    ["Dec", "Jan"],
+    ["Q4", "Q1"],
+    ["Dec 30", "Dec 31", "Jan 1"],
+    ["2024 × 51", "2024 × 52", "2024 × 1", "2025 × 2"],
+    ["2021-22 × Nov", "2021-22 × Dec", "2021-22 × Jan", "2022-23 × Apr"],
+    ["12.2021", "01.2022"],
+    [112021, 122021, 12022],
+    ["30122021", "31122021", "01012022"],
+    [202112, 20221, 20222],
+    ["30.01", "31.01", "01.02"],
+]
+MISLEADING = [
+    [*range(20, 53), *range(1, 18)],
+    ["Q3", "Q4", "Q1", "Q2"],
+    ["Apr", "Jul", "Oct", "Jan"],
+    [29, 30, 31, 1, 2],
+    ["301221", "311221", "010122"],
+    ["t-3", "t-2", "t-1"],
+    [f"2022 × {month}" for month in (7, 10, 1, 4)],
+]
+
+
+@pytest.mark.parametrize("names", PLAINLY_MISLEADING + MISLEADING, ids=lambda names: str(names[:4]))
+def test_rows_that_contradict_the_names_are_refused_or_followed(names):
+    rows = in_blocks(names)
+    given = {"probs": [0.4] * len(rows), "labels": np.arange(len(rows)) % 2, "period": [names[row] for row in rows]}
+    with pytest.raises(InputError, match="periods_in_order=True"):
+        reshift.track(**given)
+
+
+@pytest.mark.parametrize("names", PLAINLY_MISLEADING, ids=lambda names: str(names[:4]))
+def test_shuffled_rows_do_not_settle_a_plain_doubt(names):
+    with pytest.raises(InputError, match="write them as dates"):
+        ordered(names, np.random.default_rng(0).permutation(in_blocks(names)))
+
+
+def test_each_customers_rows_may_contradict_the_names():
+    with pytest.raises(InputError, match="but the rows do not"):
+        ordered(["Apr", "Jul", "Oct", "Jan"], np.tile(np.arange(4), 9))
+
+
 @pytest.mark.parametrize(
     "names",
-    [
-        [50, 51, 52, 1, 2],
-        ["11", "12", "1", "2"],
-        ["W51", "W53", "W02"],
-        ["Dec", "Feb", "Nov", "Jan"],
-        [*range(20, 53), *range(1, 18)],
-    ],
-    ids=lambda names: str(names[:4]),
+    [list(range(1, 13)), ["Q1", "Q2", "Q3", "Q4"], ["Jan", "Feb", "Mar"], ["2022 × 12", "2023 × 1", "2023 × 2"]],
+    ids=str,
 )
-def test_weeks_or_months_that_seem_to_pass_a_new_year_are_warned_of(names):
-    with pytest.warns(UserWarning, match="add the year"):
-        order_periods(names, np.arange(len(names)), "period")
+def test_ordinary_rows_may_come_in_any_usual_order(names):
+    rows = in_blocks(names)
+    by_alphabet = np.array(sorted(rows, key=lambda row: str(names[row])))
+    for each in (rows, rows[::-1], np.tile(rows, 2), by_alphabet, np.random.default_rng(0).permutation(rows)):
+        assert ordered(names, each) == names
+
+
+@pytest.mark.parametrize(
+    "names", [[0, 1, 2, 3], [2020, 2021, 2022, 2023], ["2022-11", "2022-12", "2023-01", "2023-02"]]
+)
+def test_sure_names_beat_the_rows(names):
+    assert ordered(names, np.repeat([1, 2, 3, 0], 5)) == names
+
+
+@pytest.mark.parametrize("delay", [np.timedelta64(7, "D"), np.timedelta64(7, "ns"), pd.to_timedelta([1, 2], "D")])
+def test_a_delay_in_days_is_refused(delay):
+    with pytest.raises(InputError, match="number of periods"):
+        reshift.track([0.2, 0.7], [0, 1], period=[1, 2], delay=delay)

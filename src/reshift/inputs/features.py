@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from reshift.core.arrays import Floats, Integers
 from reshift.core.diagnose.features import MAX_CATEGORIES, Feature
-from reshift.core.errors import InputError, warn
+from reshift.core.errors import InputError
 from reshift.core.names import MISSING, NUMBER, NameIndex, listed
 
 MAX_FEATURES = 5_000
@@ -158,21 +158,21 @@ def _from_text(name: str, valid: Column, target: Column) -> Feature:
     if numbers is None and not any(pa.types.is_dictionary(each.type) for each in sides):
         numbers = _as_numbers(name, distinct, any(_holds_numbers(each) for each in sides))
     if numbers is None:
-        _warn_if_disjoint(name, distinct, by_side)
+        _refuse_disjoint(name, distinct, by_side)
         return Feature(name, by_side[0], by_side[1], distinct.to_pylist())
     with_gap = np.append(numbers, np.nan)
     return Feature(name, with_gap[by_side[0]], with_gap[by_side[1]])
 
 
-def _warn_if_disjoint(name: str, distinct: pa.Array, by_side: list[Integers]) -> None:
+def _refuse_disjoint(name: str, distinct: pa.Array, by_side: list[Integers]) -> None:
     if len(distinct) > 2 * MAX_CATEGORIES:
         return
     before, after = (set(np.unique(codes).tolist()) - {-1} for codes in by_side)
     if before and after and not before & after:
         old, new = (distinct[min(codes)].as_py() for codes in (before, after))
-        warn(
+        raise InputError(
             f"the feature {name!r} has no value in common between the samples ({old!r:.40} against {new!r:.40}); "
-            "if they only spell it differently, that will look like a shift"
+            "spell its values alike, or if they are truly new, leave it out"
         )
 
 
