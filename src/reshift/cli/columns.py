@@ -2,27 +2,29 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
-import pyarrow as pa
 
-from reshift.cli.options import Reading
-from reshift.core.errors import InputError, warn
+from reshift.cli.options import Reading, class_and_column
+from reshift.core.errors import InputError
 from reshift.core.names import is_missing, listed
 from reshift.inputs.classes import Classes
 from reshift.inputs.columns import ClassColumns, RecordColumns
 from reshift.inputs.finding import Candidates, class_columns
-from reshift.inputs.matching import find_classes
-from reshift.inputs.scores import SAMPLE_ROWS, warn_of_top_score
+from reshift.inputs.matching import find_classes, positions_of
+from reshift.inputs.scores import SAMPLE_ROWS, TOP_SCORE_ADVICE
 from reshift.inputs.words import DECISION, NEGATIVE, POSITIVE, hints_at_negative, words
 from reshift.tables.table import Table
 
 
 def choose_columns(head: Table, reading: Reading, classes: Sequence[str] | None) -> ClassColumns:
     kind = {"logits": reading.logits, "log_probs": reading.log_probs}
-    is_only_column = len(head.names) == 1 and not pa.types.is_nested(head.cells.schema.types[0])
-    if reading.column or (is_only_column and not reading.columns):
+    is_nested = [bool(each.num_fields) for each in head.cells.schema.types]
+    if reading.column or (is_nested == [False] and not reading.columns):
         column = head.require(reading.column, "--column") if reading.column else 0
+        if is_nested[column] and (records := RecordColumns.found_in(head, [column], **kind)):
+            return _with_saved_classes(records, reading, classes)
         positive = reading.positive or _own_name(head, column)
         found = ClassColumns.of(head, [column], [reading.negative or f"not {positive}", positive], **kind)
         if not (reading.same_class or reading.logits):
@@ -31,21 +33,39 @@ def choose_columns(head: Table, reading: Reading, classes: Sequence[str] | None)
     if reading.positive or reading.negative:
         raise InputError(f"--{'positive' if reading.positive else 'negative'} needs --column")
     if reading.columns:
-        columns = [head.require(column, "--columns") for _, column in reading.columns]
-        if len(set(columns)) < max(len(columns), 2):
-            raise InputError("--columns needs two different columns or more; for one, use --column")
-        names = _classes_of_columns(reading.columns, classes)
-        return ClassColumns.of(head, columns, names, **kind)
+        return _stated_columns(head, reading, classes, kind)
     if classes is None:
         raise InputError(
             "one share needs --column, to say which column it is for; or name every class, as in cat=0.3,dog=0.7"
         )
     if isinstance(classes, Candidates):
         return classes.found_in(head, _spoken_for(head, reading), **kind)
-    found = class_columns(head, classes, _spoken_for(head, reading), **kind)
-    if reading.classes_are_saved and isinstance(found, RecordColumns) and set(found.classes) < set(classes):
-        return RecordColumns.of(head, found.columns, list(classes), **kind)
-    return found
+    return _with_saved_classes(class_columns(head, classes, _spoken_for(head, reading), **kind), reading, classes)
+
+
+def _with_saved_classes(found: ClassColumns, reading: Reading, classes: Sequence[str] | None) -> ClassColumns:
+    """Later records may lack a label altogether."""
+    are_labelled = isinstance(found, RecordColumns) and not found.form.is_vector
+    if not (are_labelled and reading.classes_are_saved and set(found.classes) < set(classes or ())):
+        return found
+    assert isinstance(found, RecordColumns) and classes is not None
+    keys = dict(zip(found.classes, found.keys, strict=True))
+    return replace(found, classes=list(classes), keys=[keys.get(name, name) for name in classes]).read()
+
+
+def _stated_columns(
+    head: Table, reading: Reading, classes: Sequence[str] | None, kind: dict[str, bool]
+) -> ClassColumns:
+    """--columns names columns of the table, or else the places of a vector or the labels of records."""
+    stated = [class_and_column(each, lambda _, column: head.find(column) is not None) for each in reading.columns]
+    if head.find(stated[0][1]) is None and (records := RecordColumns.found_in(head, range(len(head.names)), **kind)):
+        order = positions_of([column for _, column in stated], records.classes, "--columns")
+        names = _classes_of_columns(stated, classes)
+        return replace(records, classes=[names[place] for place in np.argsort(order)])
+    columns = [head.require(column, "--columns") for _, column in stated]
+    if len(set(columns)) < max(len(columns), 2):
+        raise InputError("--columns needs two different columns or more; for one, use --column")
+    return ClassColumns.of(head, columns, _classes_of_columns(stated, classes), **kind)
 
 
 def _own_name(table: Table, column: int) -> str:
@@ -66,10 +86,7 @@ def _classes_of_columns(stated: Sequence[tuple[str | None, str]], classes: Seque
         named = dict(zip(places, classes, strict=True))
         return [named.get(place, name) for place, name in enumerate(names)]
     example = ",".join(f"{name}={column}" for name, column in zip(classes[:3], names, strict=False))
-    if len(classes) != len(names) or any(place not in (None, own) for own, place in enumerate(places)):
-        raise InputError(f"--columns: cannot tell which of {listed(classes)} each is; write it like {example}")
-    warn(f"--columns are taken in the order of the classes; to be sure, write it like {example}")
-    return list(classes)
+    raise InputError(f"--columns: cannot tell which of {listed(classes)} each is; write it like {example}")
 
 
 def _sample(found: ClassColumns) -> ClassColumns:
@@ -85,17 +102,18 @@ def _refuse_top_score(found: ClassColumns, reading: Reading) -> None:
     """The score of the predicted label is never below one over the number of classes."""
     table, least = found.table, np.nanmin(found.values[:, 1], initial=1)
     own = table.names[found.columns[0]]
-    for column, name in _other_columns(found, reading):
-        count = _count_of_classes(table, column) if {*DECISION, "label", "class"} & set(words(name)) else 0
-        if 2 <= count <= 20 and least >= 1 / count:
+    others = list(_other_columns(found, reading))
+    # Hugging Face calls the predicted class `label`, which is easily taken for the truth.
+    if (own, reading.label) == ("score", "label") and least >= 0.5:
+        others.append((table.require("label", "--label"), "label"))
+    for column, name in others:
+        may_be_predicted = {*DECISION, "label", "class"} & set(words(name)) if table.has_header else len(table) >= 10
+        count = _count_of_classes(table, column) if may_be_predicted else 0
+        if 2 <= count <= 20 and least >= 1 / count and (table.has_header or count <= len(table) / 2):
             raise InputError(
                 f"{table.source}: {own!r} is never below {1 / count:.2g}, so it looks like the score of the label "
-                f"predicted in {name!r}, which is another class from row to row. Export every class's probability "
-                "(PyCaret: raw_score=True; Hugging Face: top_k=None), or pass --same-class if it is one class's"
+                f"predicted in {name!r}, which is another class from row to row; {TOP_SCORE_ADVICE}"
             )
-    # Hugging Face calls the predicted class `label`, which is easily taken for the truth.
-    if least >= 0.5 and (own, reading.label) == ("score", "label"):
-        warn_of_top_score(own)
 
 
 def _count_of_classes(table: Table, column: int) -> int:
@@ -124,7 +142,7 @@ def complement_of(found: ClassColumns, reading: Reading) -> str | None:
 
 def classes_of(found: ClassColumns, reading: Reading) -> Classes:
     if not found.one_column:
-        return Classes.of(list(map(str, found.classes)), stated=any(name for name, _ in reading.columns))
+        return Classes.of(found.classes, stated=bool(reading.columns))
     heading = _own_name(found.table, found.columns[0])
     stated = reading.negative is not None, found.classes[1] != heading
     alias = None

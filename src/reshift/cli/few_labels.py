@@ -7,8 +7,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import pyarrow as pa
-
 from reshift.api.recalibrating import Recalibrator
 from reshift.cli.options import Reading, add_reading_options
 from reshift.cli.reading import PredictionsFile, TableRows, with_classes_of_labels
@@ -19,6 +17,11 @@ from reshift.tables.user_files import open_table
 
 def add_few_labels_options(parser: ArgumentParser) -> None:
     add_reading_options(parser, "the true classes of some random rows; blank for the others", label_required=True)
+    parser.add_argument(
+        "--trust-labels",
+        action="store_true",
+        help="vouch that the labels are right, and of rows chosen at random or by their predictions alone",
+    )
 
 
 @contextmanager
@@ -29,10 +32,8 @@ def open_labelled(path: Path, reading: Reading) -> Iterator[PredictionsFile]:
 
 def predictions_and_labels(source: PredictionsFile, rows: TableRows) -> tuple[Predictions, Any]:
     """As Python's functions take them. Beside one column, the classes go by their labels and not by its heading."""
-    assert rows.labels is not None
     names = source.class_names
-    labels = pa.DictionaryArray.from_arrays(pa.array(rows.labels, mask=rows.labels < 0), names)
-    return replace(source.predictions(rows), classes=Classes.of(names, stated=True)), labels
+    return replace(rows.predictions, classes=Classes.of(names, stated=True)), rows.named_labels(names)
 
 
 def save(fitted: Recalibrator, source: PredictionsFile, path: Path | None) -> None:

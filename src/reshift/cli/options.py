@@ -2,6 +2,7 @@
 
 import argparse
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -35,13 +36,15 @@ def add_reading_options(parser: argparse.ArgumentParser, label_help: str, *, lab
     )
     columns = parser.add_argument_group("which columns")
     columns.add_argument("--label", action=Once, metavar="COLUMN", required=label_required, help=label_help)
-    columns.add_argument("--column", action=Once, help="the one probability column, for two classes")
+    columns.add_argument(
+        "--column", action=Once, help="the one probability column, for two classes; or the one of vectors or records"
+    )
     columns.add_argument("--positive", metavar="CLASS", help="the class that --column is the probability of")
     columns.add_argument("--negative", metavar="CLASS", help="the other class, where that could be mistaken")
     columns.add_argument(
         "--same-class",
         action="store_true",
-        help="--column is for one class in every row, although it looks like the score of the predicted label",
+        help="each column is for one class in every row, although it looks like the predicted label's score, or sorted",
     )
     columns.add_argument(
         "--columns",
@@ -109,6 +112,13 @@ def add_output_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def class_and_column(text: str, fits: Callable[[str | None, str], bool]) -> tuple[str | None, str]:
+    """The two parts of cat=a, of which the first may be left out. Either may hold a = of its own."""
+    cuts = [place for place, character in enumerate(text) if character == "="]
+    readings = [(None, text.strip()), *((text[:cut].strip() or None, text[cut + 1 :].strip()) for cut in cuts)]
+    return next((each for each in readings if fits(*each)), readings[-1])
+
+
 @dataclass(frozen=True)
 class Reading:
     """How to find the predictions in a table, and which other columns go with them."""
@@ -119,8 +129,8 @@ class Reading:
     positive: str | None = None
     negative: str | None = None
     same_class: bool = False
-    # Each column, with its class if that was stated.
-    columns: tuple[tuple[str | None, str], ...] = ()
+    # Each column as it was typed, maybe after its class.
+    columns: tuple[str, ...] = ()
     logits: bool = False
     log_probs: bool = False
     # Then records may lack one of them altogether.
@@ -139,7 +149,6 @@ class Reading:
             raise InputError(f"--separator must be one ASCII character, or tab or space; got {separator!r}")
         if (options.header_row or 0) < 0:
             raise InputError("--header-row counts from 1, and is 0 for a table with no header")
-        pairs = [each.rpartition("=") for each in options.columns.split(",")] if options.columns else []
         return Reading(
             layout=Layout(options.encoding, separator, options.header_row, options.quotes),
             label=options.label,
@@ -147,7 +156,7 @@ class Reading:
             positive=options.positive,
             negative=options.negative,
             same_class=options.same_class,
-            columns=tuple((name.strip() or None, column.strip()) for name, _, column in pairs),
+            columns=tuple(options.columns.split(",")) if options.columns else (),
             # A correction that was saved for logits would read one later column of these as log-odds.
             logits=bool(options.logits) and not options.log_probs,
             log_probs=options.log_probs,

@@ -16,16 +16,17 @@ from reshift.cli.columns import choose_columns, classes_of
 from reshift.cli.options import Reading
 from reshift.core.arrays import Booleans, Floats, Integers, rows_by_code, softmax
 from reshift.core.caching import cached_property
-from reshift.core.checks import check_size
+from reshift.core.checks import check_each_weight, check_size
 from reshift.core.errors import ConvergenceError, GroupError, InputError, RowError, warn
 from reshift.core.names import is_missing, plain
 from reshift.inputs.classes import Classes
-from reshift.inputs.columns import ClassColumns
+from reshift.inputs.columns import ClassColumns, RecordColumns
 from reshift.inputs.finding import classes_in_labels
-from reshift.inputs.groups import CROSSED_COLUMNS, CROSSED_VALUES
+from reshift.inputs.groups import CROSSED_COLUMNS, crossed
 from reshift.inputs.labels import LabelReader
+from reshift.inputs.matching import NO_LABEL
 from reshift.inputs.predictions import Container, Predictions
-from reshift.inputs.scores import checked, warn_of_misreadings
+from reshift.inputs.scores import refuse_misreadings
 from reshift.inputs.swapped import swapped_truth
 from reshift.inputs.words import meaning
 from reshift.tables.table import Table, joined, joined_row_numbers, unquoted
@@ -59,6 +60,17 @@ class TableRows:
     @property
     def probs(self) -> Floats:
         return softmax(self.values) if self.found.logits else self.values
+
+    @property
+    def predictions(self) -> Predictions:
+        """For any public function, with the classes as the columns name them."""
+        return _unchecked(self.found, Classes.of(self.found.classes, stated=True))
+
+    def named_labels(self, names: Sequence[str] | None = None) -> pa.DictionaryArray:
+        """For any public function."""
+        assert self.labels is not None
+        codes = pa.array(self.labels, mask=self.labels == NO_LABEL)
+        return pa.DictionaryArray.from_arrays(codes, names or self.found.classes)
 
     def take(self, rows: Integers) -> "TableRows":
         earlier = self.found.table.row_number
@@ -100,8 +112,10 @@ class PredictionsFile:
         head = file.head
         self.found = choose_columns(head, reading, classes)
         self._classes = classes_of(self.found, reading)
-        judged = replace(self._classes, heading=None) if reading.same_class else self._classes
-        warn_of_misreadings(self.found.values[~np.isnan(self.found.values[:, 0])], judged, logits=reading.logits)
+        first = _checked(self.found, self._classes)
+        if len(first.values) and (reading.logits or not reading.same_class):
+            later = reading.classes_are_saved
+            refuse_misreadings(first.values, self._classes, head.source, logits=reading.logits, later=later)
         self._label = None if reading.label is None else head.require(reading.label, "--label")
         self._weight = None if reading.weight is None else head.require(reading.weight, "--weight")
         self._by = {name: _group_columns(head, name) for name in reading.by}
@@ -143,7 +157,7 @@ class PredictionsFile:
 
     def predictions(self, batch: TableRows) -> Predictions:
         """These rows with all that is known of their classes, for any public function."""
-        return Predictions(batch.values, self.classes, Container(batch.values, batch.values.shape), self.found.logits)
+        return _unchecked(batch.found, self.classes)
 
     def _first_labels(self) -> list[str]:
         labels = [] if self._label is None else self.file.head.categories(self._label, blank_allowed=True)[0]
@@ -163,8 +177,8 @@ class PredictionsFile:
                 piece = piece.without_empty_rows()
                 found = self.found.in_piece(piece)
             present = ~np.isnan(found.values[:, 0])
-            if not present.all():
-                found = replace(found, table=piece.filter(present), values=found.values[present])
+            values = _checked(found, self._classes).values
+            found = replace(found, table=piece if present.all() else piece.filter(present), values=values)
             predicted += len(found.values)
             yield piece, present, self._batch(found, len(piece) - len(found.values), features)
         if not predicted:
@@ -196,9 +210,6 @@ class PredictionsFile:
 
     def _batch(self, found: ClassColumns, missing: int, features: Sequence[str]) -> TableRows:
         table = found.table
-        if len(table):
-            with found.located():
-                found = replace(found, values=checked(found.values, "", logits=found.logits))
         groups = {name: _groups(table, columns, self.reading.blank_groups) for name, columns in self._by.items()}
         columns = {name: table.require(name, "--features") for name in features}
         other_numbers = [column for column in (*columns.values(), self._weight) if column is not None]
@@ -224,9 +235,25 @@ class PredictionsFile:
         if self._weight is None:
             return None
         weights = table.numbers(self._weight)
-        if (weights < 0).any():
-            raise table.fault(int(weights.argmin()), [self._weight], f"the weight {weights.min():g} is negative")
+        try:
+            check_each_weight(weights, "")
+        except RowError as error:
+            raise table.fault(error.row, [self._weight], error.problem) from None
         return weights
+
+
+def _unchecked(found: ClassColumns, classes: Classes) -> Predictions:
+    names = [None] * found.one_column + [found.table.names[column] for column in found.columns]
+    headings = names if found.table.has_header and not isinstance(found, RecordColumns) else None
+    return Predictions(
+        found.values, classes, Container(found.values, found.values.shape, headings=headings), found.logits
+    )
+
+
+def _checked(found: ClassColumns, classes: Classes) -> Predictions:
+    """Without the rows that are missing."""
+    with found.located():
+        return _unchecked(found, classes).checked("") if len(found.values) else _unchecked(found, classes)
 
 
 def _group_columns(table: Table, by: str) -> list[int]:
@@ -236,12 +263,12 @@ def _group_columns(table: Table, by: str) -> list[int]:
 
 
 def _groups(table: Table, columns: list[int], blank_allowed: bool) -> pa.DictionaryArray:
-    parts = [table.encoded(column, blank_allowed=blank_allowed) for column in columns]
-    if len(parts) == 1:
-        return parts[0]
+    if len(columns) == 1:
+        return table.encoded(columns[0], blank_allowed=blank_allowed)
+    parts = [table.categories(column, blank_allowed=blank_allowed) for column in columns]
     # One blank part leaves the whole group blank.
-    texts = [pc.if_else(pc.equal(text, ""), None, text) for text in (part.dictionary_decode() for part in parts)]
-    return pc.binary_join_element_wise(*texts, CROSSED_VALUES).fill_null("").dictionary_encode()
+    names, codes = crossed([(own, np.where(np.array(own, object)[at] == "", NO_LABEL, at)) for own, at in parts])
+    return pa.array([*names, ""]).take(np.where(codes == NO_LABEL, len(names), codes)).dictionary_encode()
 
 
 def _with_progress(pieces: Iterator[Table]) -> Iterator[Table]:

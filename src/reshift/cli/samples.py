@@ -12,7 +12,7 @@ from reshift.cli.options import Reading
 from reshift.cli.reading import PredictionsFile, TableRows, with_classes_of_labels
 from reshift.core.errors import InputError, warn
 from reshift.inputs.matching import NO_LABEL, positions_of
-from reshift.tables.user_files import TableFile, open_table
+from reshift.tables.user_files import open_table
 
 
 @contextmanager
@@ -21,17 +21,20 @@ def open_samples(
 ) -> Iterator[tuple[TableRows, PredictionsFile, TableRows]]:
     """The labelled validation rows, the open target and its rows. Both have the target's order of classes.
 
-    The target alone has the groups, and need not have labels. Either may lack the weights.
+    The target alone has the groups, and need not have labels. The validation rows need no weights.
     """
     with open_table(validation, reading.layout) as known, open_table(target, reading.layout) as unknown:
-        if reading.weight and known.head.find(reading.weight) is None:
+        if reading.weight:
             unknown.head.require(reading.weight, "--weight")
-        labelled = with_classes_of_labels(known, _as_far_as_found(replace(reading, by=()), known, reading.label))
+        weight = reading.weight if reading.weight and known.head.find(reading.weight) is not None else None
+        if weight != reading.weight:
+            warn(f"{known.source} has no column {reading.weight!r}, so its rows count alike")
+        labelled = with_classes_of_labels(known, replace(reading, by=(), weight=weight))
         names = _feature_names(labelled, features)
         valid = labelled.load(names)
         classes = labelled.classes.labels or labelled.classes
         label = reading.label if unknown.head.find(str(reading.label)) is not None else None
-        source = PredictionsFile(unknown, _as_far_as_found(reading, unknown, label), classes)
+        source = PredictionsFile(unknown, replace(reading, label=label), classes)
         try:
             rows = source.load(names)
         except InputError as error:
@@ -40,13 +43,6 @@ def open_samples(
             rows = source.load(names)
             warn(f"no loss is reported: {error}")
         yield _labelled_rows(valid, positions_of(source.classes, labelled.classes, unknown.source)), source, rows
-
-
-def _as_far_as_found(reading: Reading, file: TableFile, label: str | None) -> Reading:
-    if reading.weight and file.head.find(reading.weight) is None:
-        warn(f"{file.source} has no column {reading.weight!r}, so its rows count alike")
-        return replace(reading, label=label, weight=None)
-    return replace(reading, label=label)
 
 
 def _feature_names(source: PredictionsFile, patterns: Sequence[str]) -> list[str]:

@@ -1,5 +1,6 @@
 """Checks of numeric input. They run once, at the public door, and never modify their argument."""
 
+import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from reshift.core.arrays import Booleans, Floats
 from reshift.core.errors import InputError, RowError
+from reshift.core.names import is_missing, plain
 
 MAX_CLASSES = 5_000
 MAX_CELLS = 1_000_000_000
@@ -28,12 +30,46 @@ def check_size(rows: int, classes: int, what: str) -> None:
         raise InputError(f"{what} has {rows:,} × {classes:,} values; the limit is {MAX_CELLS:,}")
 
 
+def is_tensor(values: Any) -> bool:
+    """PyTorch is never imported for its own sake."""
+    return "torch" in sys.modules and isinstance(values, sys.modules["torch"].Tensor)
+
+
+def without_tensors(values: Any) -> Any:
+    """A tensor as an array, and a list of them as a list of arrays. NumPy has no bfloat16, and no gradients."""
+    if isinstance(values, list | tuple) and values and is_tensor(values[0]):
+        return [without_tensors(each)[()] if is_tensor(each) else each for each in values]
+    if not is_tensor(values):
+        return values
+    is_narrow = values.is_floating_point() and values.element_size() < 4
+    return (values.float() if is_narrow else values).numpy(force=True)
+
+
+def number_of(cell: Any) -> float:
+    """A number, also in quotes; 1 and 0 for a verdict of True or False; NaN for a gap."""
+    try:
+        return float(cell.item() if is_tensor(cell) and not cell.ndim else cell)
+    except ValueError:
+        if plain(cell) in ("true", "false"):
+            return float(plain(cell) == "true")
+        if is_missing(cell):
+            return np.nan
+        raise ValueError(f"{cell!r:.60} is not a number") from None
+
+
 def as_numbers(values: Any, what: str) -> Floats:
     """A float array. float32 stays as it is, since a converted copy would triple the memory."""
+    if type(values) is np.ndarray and values.dtype == float:
+        return values
     try:
-        array = np.asarray(np.ma.filled(values.astype(float), np.nan) if np.ma.isMA(values) else values)
+        array = np.asarray(
+            np.ma.filled(values.astype(float), np.nan) if np.ma.isMA(values) else without_tensors(values)
+        )
         if array.dtype.kind in "cmM":
             raise TypeError(f"found {array.dtype}")
+        if array.dtype.kind in "OU":
+            cells = [np.nan if cell is None else number_of(cell) for cell in array.ravel().tolist()]
+            return np.reshape(cells, array.shape)
         return array if array.dtype == np.float32 else array.astype(float, copy=False)
     except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"{what} must be real numbers, in rows of one length ({error})") from None
@@ -41,6 +77,11 @@ def as_numbers(values: Any, what: str) -> Floats:
 
 def check_matrix(values: Any, what: str) -> Floats:
     matrix = as_numbers(values, what)
+    if matrix.ndim > 2:
+        raise InputError(
+            f"{what} has the shape {matrix.shape}, and needs a row for each prediction and a column for each class: "
+            "np.moveaxis(probs, class_axis, -1).reshape(-1, class_count). Correct a multi-label model label by label"
+        )
     if matrix.ndim != 2 or matrix.shape[0] < 1 or matrix.shape[1] < 2:
         raise InputError(
             f"{what} must have one row or more and a column for each of two or more classes; "
@@ -133,11 +174,15 @@ def check_weights(values: Any, rows: int, what: str = "sample_weight") -> Floats
     weights = as_numbers(values, what).astype(float, copy=False)
     if weights.shape != (rows,):
         raise InputError(f"{what} needs one number for each of {rows} rows; its shape is {weights.shape}")
-    usable = (weights >= 0) & (weights < np.inf)
-    if not usable.all():
-        row = int(np.argmin(usable))
-        raise RowError(what, f"{weights[row]:.6g} is not a finite weight of 0 or more", row)
+    check_each_weight(weights, what)
     if not weights.any():
         raise InputError(f"{what} is 0 in every row; some weight must be above zero")
     # Scaled first, so that huge weights cannot overflow their sum.
     return weights / weights.max()
+
+
+def check_each_weight(weights: Floats, what: str) -> None:
+    usable = (weights >= 0) & (weights < np.inf)
+    if not usable.all():
+        row = int(np.argmin(usable))
+        raise RowError(what, f"{weights[row]:.6g} is not a finite weight of 0 or more", row)

@@ -13,14 +13,19 @@ PREFIX = re.compile(r"(confidence[._]|\.?pred[._]|prob(?:a|ability)?[._]|p_)(?=.
 # How tools write an empty cell. A class of that name comes first.
 MISSING = ["", "?", "na", "n/a", "#n/a", "<na>", "nan", "null", "none"]
 NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
+_WHOLE = re.compile(r"^(-?\d+)[.,]0+$|^(0)[eE]-\d+$")
 # The time after a date, and its zone, as in t10:00:00.000z or 10:00:00+0530.
 TIME = re.compile(r"(?<=\d)[ t](\d\d:\d\d:\d\d(?:\.\d+)?)(z|([+-]\d\d):?(\d\d)?)?")
 
 
 def plain(name: object) -> str:
     """The form in which two spellings of a name agree: no outer spaces, one case, and 1.0 as 1."""
-    text = unicodedata.normalize("NFKC", str(name)).strip().casefold()
-    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", text)
+    return tidy(name).casefold()
+
+
+def tidy(name: object) -> str:
+    """As `plain`, with its case kept. A decimal type prints its zero as 0E-9."""
+    return _WHOLE.sub(r"\1\2", unicodedata.normalize("NFKC", str(name)).strip())
 
 
 def is_missing(cell: object) -> bool:

@@ -7,12 +7,10 @@ from typing import Any
 import numpy as np
 
 from reshift.core.caching import cached_property
-from reshift.core.errors import InputError, warn
+from reshift.core.errors import InputError
 from reshift.core.names import NameIndex, listed, plain
 from reshift.inputs.matching import find_classes, positions_of
 from reshift.inputs.words import class_of_column, hints_at_negative, meaning
-
-NAME_THE_CLASS = "name the column's class with --positive, or in Python with classes=[other, own]"
 
 
 @dataclass(frozen=True)
@@ -32,12 +30,16 @@ class Classes(Sequence[Any]):
     labels: tuple[Any, ...] = ()
     # Records name their classes in no order, so nothing may be matched to them by position.
     has_order: bool = True
-    # Frames other than pandas's were once read as arrays, which stays right where no name matches.
-    may_go_by_position: bool = False
 
     @staticmethod
     def of(names: Sequence[Any], *, stated: bool = False, **more: Any) -> "Classes":
         return Classes(tuple(names), (stated,) * len(names), **more)
+
+    @staticmethod
+    def fitted(names: Sequence[Any] | None, count: int, one_column: bool = False, heading: Any = None) -> "Classes":
+        """Those that a correction has kept."""
+        own = tuple(range(count) if names is None else names)
+        return Classes(own, (names is not None,) * count, names is None, one_column, heading)
 
     def __len__(self) -> int:
         return len(self.names)
@@ -76,19 +78,11 @@ class Classes(Sequence[Any]):
                     "pass a DataFrame or `classes`"
                 )
             keys = [int(key) if isinstance(key, bool | np.bool_) else key for key in keys]
-        elif set(keys) == set(range(len(self))) and self.goes_by_position(keys, what):
-            return np.argsort(keys).tolist()
         return np.argsort(positions_of(keys, self.names, what)).tolist()
 
     def require_order(self, what: str) -> None:
         if not self.has_order:
             raise InputError(f"{what} must go by name, or give `classes` their order; the records have {listed(self)}")
-
-    def goes_by_position(self, others: Sequence[Any], what: str) -> bool:
-        if not self.may_go_by_position or {*find_classes(others, self), *find_classes(self, others)} != {None}:
-            return False
-        warn(f"{what}: the columns {listed(self)} match none of {listed(others)}, so they go by position")
-        return True
 
     def sides(self, names: Sequence[Any]) -> list[bool] | None:
         """For each of one or two names, whether it is the one column's class. None if that is unclear."""
@@ -114,13 +108,8 @@ class Classes(Sequence[Any]):
     def _sides_by_meaning(self, names: Sequence[Any]) -> list[bool] | None:
         """A column with a name such as `score` means "yes"."""
         meanings, own = [meaning(name) for name in names], meaning(self.alias or self.heading)
-        if None in meanings or len(set(meanings)) < len(names):
+        if None in meanings or len(set(meanings)) < len(names) or (own is None and hints_at_negative(self.heading)):
             return None
-        if own is None and hints_at_negative(self.heading):
-            warn(
-                f"the column {self.heading!r} is taken for the positive class's probability, though its name "
-                f"suggests the other; {NAME_THE_CLASS}"
-            )
         return [each == (own is not False) for each in meanings]
 
     def require_sides(self, names: Sequence[Any], what: str) -> list[bool]:
@@ -130,7 +119,9 @@ class Classes(Sequence[Any]):
         if all(self.stated):
             raise InputError(f"{what}: {listed(names)} do not fit the classes {listed(self)}")
         own = "the one column's class" if self.positive is None else f"the class of {self.positive!r}"
-        remedy = (
-            NAME_THE_CLASS if self.positive is not None else "the columns have no names, so pass classes=[other, own]"
-        )
+        remedy = "name the column's class with --positive, or in Python with classes=[other, own]"
+        if self.stated[1]:
+            remedy = "name the other class with --negative"
+        elif self.positive is None:
+            remedy = "the columns have no names, so pass classes=[other, own]"
         raise InputError(f"{what}: cannot tell {own} from the other one by {listed(names)}; {remedy}")

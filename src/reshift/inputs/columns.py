@@ -1,21 +1,19 @@
 """The columns of a file that hold predictions, as numbers and back."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
-import pyarrow as pa
 
 from reshift.core.arrays import Floats, Integers
-from reshift.core.checks import check_size, scale_of
-from reshift.core.errors import InputError, RowError, naming_classes
-from reshift.core.names import listed
+from reshift.core.checks import check_size
+from reshift.core.errors import RowError, naming_classes
 from reshift.inputs.classes import Classes
 from reshift.inputs.labels import LabelReader
-from reshift.inputs.records import LABEL, LABELS, SCORE_KEYS, SCORES, labels_in, numbers_of, rewritten
-from reshift.inputs.scores import as_values, holds_log_probs
+from reshift.inputs.records import Form, Records, form_of
+from reshift.inputs.scores import Unit, is_named_for_log_probs
 from reshift.tables.table import Table
 
 
@@ -28,45 +26,43 @@ class ClassColumns:
     classes: list[str]
     # n×k, with NaN for a missing number, and not yet checked to be probabilities.
     values: Floats
-    # 100 if the table holds percentages. `values` are fractions either way.
-    scale: float = 1.0
-    logits: bool = False
-    # The table holds log-probabilities. `values` are what `logits` says either way.
-    log_probs: bool = False
+    unit: Unit = field(default_factory=Unit)
 
     @classmethod
     def of(
         cls, table: Table, columns: list[int], classes: list[str], *, logits: bool = False, log_probs: bool = False
     ) -> Self:
-        check_size(len(table), len(classes), table.source)
-        found = cls(table, columns, classes, np.empty(0), logits=logits, log_probs=log_probs)
-        if found.one_column and not log_probs:
-            numbers = table.numbers(columns[0], missing_allowed=True, logs=True)
-            found = replace(found, log_probs=holds_log_probs(table.names[columns[0]], numbers, logits=logits))
-        found = found.in_piece(table)
-        scale = 1.0 if logits else scale_of(found.values)
-        return found if scale == 1 else replace(found, values=found.values / scale, scale=scale)
+        return cls(table, columns, classes, np.empty(0), Unit(logits, log_probs)).read()
+
+    def read(self) -> Self:
+        """With the values of its table, which settle their unit."""
+        check_size(len(self.table), len(self.classes), self.table.source)
+        heading = self.table.names[self.columns[0]] if self.one_column else None
+        with self.located():
+            numbers = self._numbers(self.unit.logs or is_named_for_log_probs(heading))
+            unit = Unit.of(numbers, heading, logits=self.unit.logits, log_probs=self.unit.log_probs)
+            return replace(self, unit=unit, values=unit.values_of(numbers, ""))
 
     @property
     def one_column(self) -> bool:
         return len(self.columns) == 1
 
     @property
-    def unit(self) -> str:
-        if self.log_probs:
-            return "log-probabilities"
-        return "logits" if self.logits else "percentages" if self.scale == 100 else "probabilities"
+    def logits(self) -> bool:
+        return self.unit.logits
+
+    @property
+    def log_probs(self) -> bool:
+        return self.unit.log_probs
 
     def in_piece(self, table: Table) -> Self:
         """The same columns, in another piece of the same file."""
         found = replace(self, table=table)
         with found.located():
-            numbers = found._numbers()
-            numbers = numbers if self.scale == 1 else numbers / self.scale
-            return replace(found, values=as_values(numbers, "", logits=self.logits, log_probs=self.log_probs))
+            return replace(found, values=self.unit.values_of(found._numbers(self.unit.logs), ""))
 
-    def _numbers(self) -> Floats:
-        table, logs = self.table, self.logits or self.log_probs
+    def _numbers(self, logs: bool) -> Floats:
+        table = self.table
         numbers = np.array([table.numbers(column, missing_allowed=True, logs=logs) for column in self.columns]).T
         gaps = np.isnan(numbers)
         partly = gaps.any(1) & ~gaps.all(1)
@@ -91,7 +87,7 @@ class ClassColumns:
         return self.columns if self.one_column else [self.columns[place]]
 
     def replaced_by(self, piece: Table, probs: Floats) -> dict[int, Any]:
-        return dict(zip(self.columns, self.scale * probs.T[-len(self.columns) :], strict=True))
+        return dict(zip(self.columns, self.unit.scale * probs.T[-len(self.columns) :], strict=True))
 
     @contextmanager
     def located(self, rows: Integers | None = None) -> Iterator[None]:
@@ -107,24 +103,24 @@ class ClassColumns:
 
 @dataclass(frozen=True)
 class RecordColumns(ClassColumns):
-    """Predictions as records: a column of labels beside one of scores, or one column that lists both."""
+    """Predictions that are nested in one column, or a column of labels beside one of scores."""
+
+    form: Form = field(kw_only=True)
+    # What the records call each class.
+    keys: list[Any] = field(kw_only=True)
 
     @staticmethod
-    def found_in(table: Table, *, logits: bool, log_probs: bool) -> "RecordColumns | None":
-        kinds = [each.value_type if _is_list(each) else None for each in table.cells.schema.types]
-        lists = [column for column, kind in enumerate(kinds) if kind is not None]
-        choices = [[column] for column in lists if _is_entry(kinds[column])]
-        pair = [column for name in (LABELS, SCORES) for column in lists if table.names[column] == name]
-        choices += [pair] if len(pair) == 2 else []
-        if len(choices) > 1:
-            named = listed([table.names[each[-1]] for each in choices])
-            raise InputError(f"{table.source}: the columns {named} each hold labels with scores; keep one")
-        if not choices:
+    def found_in(table: Table, among: Iterable[int], *, logits: bool, log_probs: bool) -> "RecordColumns | None":
+        nested = [column for column in among if table.cells.schema.types[column].num_fields]
+        rows = _rows(table, nested)
+        form = form_of(rows, table.source, logs=logits or log_probs)
+        if form is None:
             return None
-        unread = RecordColumns(table, choices[0], [], np.empty(0))
+        columns = [column for column in nested if table.names[column] in (form.path[:1] or form.keys)]
+        unread = RecordColumns(table, columns, [], np.empty(0), Unit(logits, log_probs), form=form, keys=[])
         with unread.located():
-            labels = labels_in(unread._records(table), table.source)
-        return RecordColumns.of(table, choices[0], labels, logits=logits, log_probs=log_probs)
+            keys = Records.of(rows, form, "").labels(table.source)
+        return replace(unread, classes=list(map(str, keys)), keys=keys).read()
 
     @property
     def one_column(self) -> bool:
@@ -133,27 +129,14 @@ class RecordColumns(ClassColumns):
     def _columns_of(self, place: int) -> list[int]:
         return self.columns
 
-    def _records(self, piece: Table) -> list[Any]:
-        if len(self.columns) == 1:
-            return list(piece.cells.column(self.columns[0]).to_pylist())
-        return list(piece.cells.select(self.columns).rename_columns([LABELS, SCORES]).to_pylist())
-
-    def _numbers(self) -> Floats:
-        return numbers_of(self._records(self.table), self.classes, "", logs=self.logits or self.log_probs)
+    def _numbers(self, logs: bool) -> Floats:
+        return Records.of(_rows(self.table, self.columns), self.form, "").numbers(self.keys, "", logs=logs)
 
     def replaced_by(self, piece: Table, probs: Floats) -> dict[int, Any]:
-        records = rewritten(self._records(piece), self.classes, self.scale * probs)
-        if len(self.columns) == 1:
-            return {self.columns[0]: records}
-        return {
-            column: [each[key] for each in records] for column, key in zip(self.columns, (LABELS, SCORES), strict=True)
-        }
+        rows = Records.of(_rows(piece, self.columns), self.form, "").rewritten(self.keys, self.unit.scale * probs)
+        return {column: [row[piece.names[column]] for row in rows] for column in self.columns}
 
 
-def _is_list(kind: pa.DataType) -> bool:
-    return bool(pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind))
-
-
-def _is_entry(kind: pa.DataType) -> bool:
-    keys = {field.name for field in kind} if pa.types.is_struct(kind) else set()
-    return LABEL in keys and not keys.isdisjoint(SCORE_KEYS)
+def _rows(table: Table, columns: list[int]) -> list[dict[str, Any]]:
+    """As Python's functions get the nested columns of a frame."""
+    return table.cells.select(columns).rename_columns([table.names[column] for column in columns]).to_pylist()

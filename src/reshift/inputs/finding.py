@@ -43,7 +43,7 @@ def class_columns(
             fitting = [each for each in families if _could_be_predictions(table, each, classes, logits or log_probs)]
             families = fitting or families[:1]
     if not families:
-        if records := RecordColumns.found_in(table, logits=logits, log_probs=log_probs):
+        if records := RecordColumns.found_in(table, free, logits=logits, log_probs=log_probs):
             return records
         raise _no_column(table, usual, classes)
     if len(families) > 1:
@@ -177,7 +177,7 @@ def _no_column(table: Table, families: list[Family], classes: Sequence[str]) -> 
     elif table.find("distribution") is not None and table.find("inst#") is not None:
         advice = "Weka leaves the columns of its distribution unnamed; name them, and remove the * from the numbers"
     elif nested := [field.name for field in table.cells.schema if pa.types.is_nested(field.type)]:
-        advice += f"; {nested[0]!r} holds lists or records with no 'label' and 'score', so give each class a column"
+        advice += f"; the lists or records of {listed(nested)} hold no score for every class"
     elif predicted := [name for name in table.names if plain(name) in ("score", "prediction_score")]:
         advice += (
             f"; if {predicted[0]!r} is one class's probability in every row, pass --column {predicted[0]}; "

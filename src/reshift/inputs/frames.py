@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from reshift.core.arrays import Floats, Integers
-from reshift.core.checks import as_numbers
+from reshift.core.checks import as_numbers, is_tensor, without_tensors
 from reshift.core.errors import InputError
 from reshift.inputs.matching import NO_LABEL
 
@@ -15,7 +15,7 @@ PLAIN = np.ndarray | list | tuple | float | int | dict | None
 
 
 def is_pandas(value: Any, *kinds: str) -> bool:
-    pandas = sys.modules.get("pandas")
+    pandas = None if type(value) is np.ndarray else sys.modules.get("pandas")
     return pandas is not None and isinstance(value, tuple(getattr(pandas, kind) for kind in kinds))
 
 
@@ -53,33 +53,30 @@ def name_of(column: Any) -> Any:
 def numbers_and_names(data: Any, what: str) -> tuple[Floats, list[Any] | None]:
     """The values of a frame, column, array or list, with NaN for gaps; and a frame's column names."""
     if is_pandas(data, "Series"):
-        return as_numbers(_pandas_numbers(data.to_frame(), what)[:, 0], what), None
+        return _numbers_of_column(data, what), None
     if is_pandas(data, "DataFrame"):
-        return as_numbers(_pandas_numbers(data, what), what), distinct(data.columns, f"{what} columns")
+        names = distinct(data.columns, f"{what} columns")
+        if (values := data.to_numpy()).dtype.kind in "biuf":
+            return as_numbers(values, what), names
+        columns = {name: _numbers_of_column(column, f"{what}: column {name!r}") for name, column in data.items()}
+        return np.array(list(columns.values())).T, names
     frame = as_frame(data)
     if frame is None:
         return as_numbers(data, what), None
-    for name, kind in frame.schema.items():
-        if not (kind.is_numeric() or kind.is_boolean()):
-            raise _no_numbers(what, name, nested=any(each.is_nested() for each in frame.schema.values()))
+    names = frame.columns
+    if all(kind.is_numeric() for kind in frame.schema.values()):
+        values = as_numbers(frame.to_numpy(), what)
+    else:
+        values = np.array([as_numbers(frame[name].to_list(), f"{what}: column {name!r}") for name in names]).T
     # These are the names that polars gives to the columns of an array.
-    unnamed = frame.columns == [f"column_{place}" for place in range(len(frame.columns))]
-    return as_numbers(frame.to_numpy(), what), None if unnamed else frame.columns
+    return values, None if names == [f"column_{place}" for place in range(len(names))] else names
 
 
-def _pandas_numbers(frame: Any, what: str) -> Floats:
-    if all(isinstance(each, np.dtype) and each.kind == "f" for each in frame.dtypes):
-        return frame.to_numpy()
-    for name, column in frame.items():
-        if column.dtype.kind not in "biuf" and not all(isinstance(cell, int | float) for cell in column.dropna()):
-            nested = any(isinstance(cell, list | dict | np.ndarray) for cell in frame.iloc[0])
-            raise _no_numbers(what, name, nested=nested)
-    return frame.to_numpy(float, na_value=np.nan)
-
-
-def _no_numbers(what: str, column: Any, *, nested: bool) -> InputError:
-    advice = "; pass records as a list, such as frame.to_dict('records') or column.to_list()" if nested else ""
-    return InputError(f"{what}: column {column!r} does not hold numbers{advice}")
+def _numbers_of_column(column: Any, what: str) -> Floats:
+    """pandas's own types have a gap of their own."""
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind != "O":
+        return as_numbers(column.to_numpy(), what)
+    return as_numbers(column.to_numpy(float if column.dtype.kind in "biuf" else object, na_value=np.nan), what)
 
 
 def like(original: Any, values: Floats, *, own_kind: bool = False) -> Any:
@@ -88,6 +85,8 @@ def like(original: Any, values: Floats, *, own_kind: bool = False) -> Any:
         return values
     if isinstance(original, list | tuple):
         return values.tolist()
+    if is_tensor(original):
+        return _tensor_like(original, values)
     if is_pandas(original, "DataFrame"):
         return type(original)(values, index=original.index, columns=original.columns, copy=False)
     if is_pandas(original, "Series"):
@@ -102,6 +101,12 @@ def like(original: Any, values: Floats, *, own_kind: bool = False) -> Any:
     if isinstance(given, narwhals.Series):
         return narwhals.new_series(given.name, values, backend=given.implementation).to_native()
     return values
+
+
+def _tensor_like(original: Any, values: Floats) -> Any:
+    torch = sys.modules["torch"]
+    kind = torch.float64 if original.dtype == torch.float64 else torch.float32
+    return torch.tensor(np.ascontiguousarray(values), dtype=kind, device=original.device)
 
 
 def rows_of(data: Any, rows: Integers, count: int, what: str) -> Any:
@@ -120,6 +125,7 @@ def rows_of(data: Any, rows: Integers, count: int, what: str) -> Any:
 
 def categories(values: Any, rows: int, what: str) -> tuple[list[Any], Integers]:
     """The distinct values of a column, and each row's place among them: NO_LABEL for None and NaN."""
+    values = without_tensors(values)
     if isinstance(values, np.ndarray) or not hasattr(values, "__len__") or as_frame(values) is not None:
         values = np.asarray(values)
         values = values[:, 0] if values.ndim == 2 and values.shape[1] == 1 else values

@@ -7,7 +7,7 @@ import numpy as np
 from reshift.core.arrays import Integers
 from reshift.core.correct.groups import Grouping
 from reshift.core.errors import InputError, RowError, warn
-from reshift.core.names import plain
+from reshift.core.names import plain, tidy
 from reshift.inputs.groups import crossed, name_of_crossing, named_columns
 from reshift.inputs.matching import NO_LABEL
 from reshift.inputs.periods import in_time_order
@@ -26,11 +26,15 @@ def read_grouping(predictions: Predictions, by: Any, most: int) -> tuple[Groupin
         raise InputError(f"by has {len(values):,} groups; the limit is {most:,}")
     spellings: dict[str, Any] = {}
     for value in sorted((values[place] for place in np.unique(codes[codes != NO_LABEL])), key=str):
-        if plain(value) and (first := spellings.setdefault(plain(value), value)) != value:
-            warn(f"{name}: {first!r:.60} and {value!r:.60} are taken for one group")
+        if tidy(value):
+            spellings.setdefault(tidy(value), value)
+    cases: dict[str, Any] = {}
+    for value in spellings.values():
+        if (first := cases.setdefault(plain(value), value)) != value:
+            warn(f"{name}: {first!r:.60} and {value!r:.60} differ only in case, and are two groups")
     groups = in_time_order(list(spellings.values()))
-    place_of = {plain(group): place for place, group in enumerate(groups)}
-    places = np.array([*(place_of.get(plain(value), NO_LABEL) for value in values), NO_LABEL])[codes]
+    place_of = {tidy(group): place for place, group in enumerate(groups)}
+    places = np.array([*(place_of.get(tidy(value), NO_LABEL) for value in values), NO_LABEL])[codes]
     if places.min() == NO_LABEL:
         with predictions.located():
             raise RowError("by", "the group is missing", int(places.argmin()))

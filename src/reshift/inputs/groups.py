@@ -17,7 +17,7 @@ from reshift.inputs.matching import NO_LABEL
 from reshift.inputs.predictions import Predictions
 from reshift.inputs.rows import read_categories
 from reshift.inputs.share_tables import ShareTable
-from reshift.inputs.shares import ByName, Shares, doubt_bare_range, in_class_order, read_shares, shares_of_rows
+from reshift.inputs.shares import ByName, Shares, in_class_order, read_shares, refuse_bare_range, shares_of_rows
 from reshift.inputs.sheets import Sheet
 
 # What a column of groups is called if it has no name.
@@ -178,9 +178,9 @@ def _places(predictions: Predictions, grouping: GroupColumns, known: NameIndex, 
 def _overall(classes: Classes, prior: Any) -> tuple[Totals, str]:
     if isinstance(prior, Mapping) and any(map(is_named, prior.values())):
         raise InputError("prior has shares for each group; pass each row's group as `by`")
-    doubt_bare_range(prior, classes, "prior")
+    refuse_bare_range(prior, classes, "prior")
     shares = read_shares(prior, classes, "prior")
-    return Totals(shares.lower, shares.upper), shares.reading
+    return Totals(shares.lower, shares.upper, never=shares.never), shares.reading
 
 
 def _by_group(
@@ -198,11 +198,13 @@ def _by_group(
     groups = [keys[row] for row in rows]
     shares = _of_mapping(prior, rows, groups, classes) if table is None else table.read(rows, groups, classes)
     if has_weight.all():
-        return Totals(shares.lower, shares.upper, places, groups, grouping.name), shares.reading
+        return Totals(shares.lower, shares.upper, places, groups, grouping.name, shares.never), shares.reading
     lower, upper = np.zeros((len(keys), len(classes))), np.ones((len(keys), len(classes)))
     lower[rows], upper[rows] = shares.lower, shares.upper
     groups, codes = [keys[row] for row in np.flatnonzero(has_rows)], (has_rows.cumsum() - 1)[places]
-    return Totals(lower[has_rows], upper[has_rows], codes, groups, grouping.name), shares.reading
+    never = np.zeros(lower.shape, bool)
+    never[rows] = False if shares.never is None else shares.never
+    return Totals(lower[has_rows], upper[has_rows], codes, groups, grouping.name, never[has_rows]), shares.reading
 
 
 def _table_of(prior: Any, grouping: GroupColumns, classes: Classes) -> ShareTable | None:
@@ -251,7 +253,7 @@ def _of_mapping(prior: Any, rows: list[int], groups: list[Any], classes: Classes
         if isinstance(stated, list | np.ndarray) and classes.has_order:
             return stated
         if isinstance(stated, tuple):
-            doubt_bare_range(stated, classes, where(place))
+            refuse_bare_range(stated, classes, where(place))
         return (
             ByName([None] * len(classes)) if stated is None else in_class_order(stated, classes, where(place), orders)
         )

@@ -7,7 +7,7 @@ import numpy as np
 
 from reshift.core.arrays import Integers
 from reshift.core.errors import InputError, RowError, warn
-from reshift.core.names import NameIndex, is_missing, plain
+from reshift.core.names import NameIndex, is_missing, listed, plain
 from reshift.inputs.classes import Classes
 from reshift.inputs.matching import NO_LABEL, find_classes
 from reshift.inputs.predictions import Predictions
@@ -72,9 +72,6 @@ class LabelReader:
         places = find_classes(known, classes) if known else []
         if known and set(places) == {None}:
             places = self._unnamed(known, classes)
-        numbers = range(len(classes))
-        if None in places and set(known) <= set(numbers) and classes.goes_by_position(numbers, self._what):
-            places = list(map(int, known))
         place_of = {label: _NO_CLASS if place is None else place for label, place in zip(known, places, strict=True)}
         return [place_of.get(label, NO_LABEL) for label in labels]
 
@@ -93,7 +90,7 @@ class LabelReader:
             return [None] * len(labels)
         classes.require_order(self._what)
         if isinstance(labels[0], bool):
-            warn(f"{self._what}: True is taken for the second column, {classes[1]!r}; label the rows by name")
+            raise InputError(f"{self._what}: True may mean any of {listed(classes)}; label the rows by those names")
         return [int(label) if label in range(len(classes)) else None for label in labels]
 
 

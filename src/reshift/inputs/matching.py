@@ -56,7 +56,12 @@ def positions_of(names: Sequence[Any], among: Sequence[Any], what: str) -> list[
     positions: list[int] = []
     for name, position in zip(names, found, strict=True):
         if position is None:
-            raise InputError(f"{what}: the class {name!r} matches no column; {NameIndex(among).advice(name)}")
+            advice = NameIndex(among).advice(name)
+            if list(among) == [str(place) for place in range(len(among))]:
+                advice += "; name their classes, as in --columns cat=0,dog=1"
+            elif set(found) == {None}:
+                advice += "; call the classes by the columns' names, or rename the columns"
+            raise InputError(f"{what}: the class {name!r} matches no column; {advice}")
         positions.append(position)
     if len(set(positions)) < len(positions):
         twice = next(position for position in positions if positions.count(position) > 1)

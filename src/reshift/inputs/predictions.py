@@ -9,14 +9,15 @@ from typing import Any
 import numpy as np
 
 from reshift.core.arrays import Floats, Integers, softmax
-from reshift.core.checks import LOG_OF_ZERO, check_matrix, scale_of
+from reshift.core.checks import LOG_OF_ZERO, check_matrix, sum_slack
 from reshift.core.errors import InputError, RowError, naming_classes, warn
 from reshift.inputs.classes import Classes
 from reshift.inputs.frames import distinct, is_pandas, like, name_of, numbers_and_names
 from reshift.inputs.matching import positions_of
-from reshift.inputs.records import are_records, labels_in, numbers_of, rewritten
-from reshift.inputs.scores import as_values, checked, holds_log_probs, warn_of_misreadings
-from reshift.inputs.words import class_of_column, meaning
+from reshift.inputs.nested import nested_like, nested_rows
+from reshift.inputs.records import EVERY_CLASS, Records, form_of
+from reshift.inputs.scores import Unit, checked, refuse_misreadings
+from reshift.inputs.words import class_of_column, hints_at_negative, meaning
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,9 @@ class Container:
     present: Integers | None = None
     # If it holds records, the label of each column.
     labels: list[Any] | None = None
+    records: Records | None = None
+    # The name of each class's column, before any reordering. Beside one column, the first class has none.
+    headings: Sequence[Any] | None = None
 
     def filled_with(self, values: Floats, *, as_frame: bool = False) -> Any:
         """New n×k values, laid out as the original was."""
@@ -45,8 +49,8 @@ class Container:
         if self.present is not None:
             values, given = np.full(self.shape, np.nan), values
             values[self.present] = given
-        if self.labels is not None:
-            return rewritten(self.original, self.labels, values)
+        if self.records is not None and self.labels is not None:
+            return nested_like(self.original, self.records.rewritten(self.labels, values))
         return like(self.original, values, own_kind=as_frame)
 
 
@@ -59,38 +63,51 @@ class Predictions:
     logits: bool = False
 
     @staticmethod
-    def of(data: Any, what: str, classes: Sequence[Any] | None = None, *, logits: bool = False) -> "Predictions":
-        """Predictions that are checked already, as the command's are, pass every door as they are."""
+    def of(
+        data: Any, what: str, classes: Sequence[Any] | None = None, *, logits: bool = False, trusted: bool = False
+    ) -> "Predictions":
+        """Predictions that are checked already, as the command's are, pass every door as they are.
+
+        `trusted` rows come straight from a model, so they cannot be something else.
+        """
         if isinstance(data, Predictions):
             return data
-        labels = labels_in(data, what) if are_records(data) else None
-        if labels is None:
-            numbers, found = _numbers_and_classes(data, what)
-        else:
-            numbers = check_matrix(numbers_of(data, labels, what, logs=logits), what)
-            found = Classes.of(labels, has_order=False)
-        log_probs = found.heading is not None and holds_log_probs(found.heading, numbers, logits=logits)
-        values = as_values(numbers.reshape(len(numbers), -1), what, logits=logits, log_probs=log_probs)
-        scale = 1.0 if logits else scale_of(check_matrix(values, what))
-        container = Container(data, numbers.shape, scale, labels=labels)
-        read = Predictions(values if scale == 1 else values / scale, found, container, logits)._checked(what)
-        warn_of_misreadings(read.values, found, logits=logits)
-        return read if classes is None else read.aligned(distinct(classes, "classes"), len(found), what)
+        read = _read(data, what, logits)
+        if not trusted:
+            refuse_misreadings(read.values, read.classes, what, logits=logits)
+        return read if classes is None else read.aligned(distinct(classes, "classes"), len(read.classes), what)
 
-    def _checked(self, what: str) -> "Predictions":
+    @staticmethod
+    def later(data: Any, what: str, fitted: Classes, *, logits: bool) -> "Predictions":
+        """Rows for a correction that was fitted on these classes."""
+        if isinstance(data, Predictions):
+            return data.matched_to(fitted, what)
+        read = _read(data, what, logits)
+        if read.classes.heading is None or read.classes.heading != fitted.heading or logits:
+            refuse_misreadings(read.values, read.classes, what, logits=logits, later=True)
+        is_pair = read.container.shape == (2,) and len(read.values) == len(fitted) == 2 and not fitted.one_column
+        if is_pair and not logits and abs(read.values[:, 1].sum() - 1) <= sum_slack(2):
+            raise InputError(f"{what}: a flat pair may be one row or two; pass one as [[p, q]], and two as [[p], [q]]")
+        return read.matched_to(fitted, what)
+
+    def checked(self, what: str) -> "Predictions":
+        """With its values checked, and without the rows that are missing."""
         try:
-            with self.located():
-                values = checked(self.values, what, logits=self.logits)
+            values = checked(self.values, what, logits=self.logits)
         except RowError:
             missing = np.isnan(self.values).all(1)
             if not missing.any():
-                raise
-            if missing.all():
-                raise InputError(f"{what}: every row is missing") from None
-            found = self.only(~missing)._checked(what)
-            warn(f"{what}: {missing.sum():,} of {missing.size:,} rows are missing; they stay so, and count for nothing")
-            return found
+                with self.located():
+                    raise
+            present = self.only(~missing)
+            return present.checked(what) if len(present.values) else present
         return self if values is self.values else replace(self, values=values)
+
+    @property
+    def headings(self) -> tuple[Any, ...] | None:
+        """The name of each class's column, if the columns have names."""
+        own, order = self.container.headings, self.container.order
+        return None if own is None else tuple(own if order is None else (own[place] for place in order))
 
     @property
     def probs(self) -> Floats:
@@ -114,11 +131,24 @@ class Predictions:
         present = np.arange(len(self.values)) if self.container.present is None else self.container.present
         return replace(self, values=self.values[rows], container=replace(self.container, present=present[rows]))
 
+    def matched_to(self, other: Classes, what: str) -> "Predictions":
+        """These predictions with their columns in the order of other predictions' classes."""
+        own = self.classes
+        if other.numbered and len(own) == len(other) == 2 and (own.one_column or other.one_column):
+            return self._in_order([1, 0]) if _is_reversed(own, other, what) else self
+        return self.aligned(other.saved, len(other), what)
+
+    def _in_order(self, order: list[int]) -> "Predictions":
+        earlier = self.container.order or range(len(order))
+        container = replace(self.container, order=[earlier[place] for place in order])
+        classes = self.classes if self.classes.numbered else Classes.of([self.classes[place] for place in order])
+        return Predictions(self.values[:, order], classes, container, self.logits)
+
     def aligned(self, names: list[Any] | None, count: int, what: str) -> "Predictions":
         """These predictions with their columns in the order of other classes, which may have no names."""
         own, original = self.classes, self.container.original
         numbers = list(range(count if names is None else len(names)))
-        if names is not None and self.container.labels is not None and set(own) < set(names):
+        if names is not None and self.container.labels is not None and not own.numbered and set(own) < set(names):
             return self._with_labels(names)
         if len(own) != len(numbers):
             advice = "; pass one row as a 1×k table, [[…]]" if self.container.shape == (len(numbers),) else ""
@@ -129,18 +159,13 @@ class Predictions:
             names = numbers
         if names is None or (names == own.saved and own.has_order):
             return self
-        named = replace(self, classes=Classes.of(names, stated=True, one_column=own.one_column, heading=own.heading))
-        # pandas numbers the columns of a frame that was made from an array.
-        is_unnamed = own.numbered or (own.saved == numbers and sorted(names, key=str) != numbers)
+        classes = Classes.of(names, stated=True, one_column=own.one_column, heading=own.heading)
         if own.numbered and own.heading is not None and class_of_column(own.heading, names) == 0:
-            order = [1, 0]
-        elif is_unnamed or own.goes_by_position(names, what):
-            return named
-        else:
-            order = positions_of(names, own, f"{what} columns")
-        earlier = self.container.order or numbers
-        container = replace(self.container, order=[earlier[place] for place in order])
-        return replace(named, values=self.values[:, order], container=container)
+            return replace(self._in_order([1, 0]), classes=classes)
+        # pandas numbers the columns of a frame that was made from an array.
+        if own.numbered or (own.saved == numbers and sorted(names, key=str) != numbers):
+            return replace(self, classes=classes)
+        return replace(self._in_order(positions_of(names, own, f"{what} columns")), classes=classes)
 
     def _with_labels(self, labels: list[Any]) -> "Predictions":
         """Records need not list every label, so a few of them may lack one altogether."""
@@ -162,13 +187,49 @@ class Predictions:
         return values
 
 
-def _numbers_and_classes(data: Any, what: str) -> tuple[Floats, Classes]:
+def _read(data: Any, what: str, logits: bool) -> Predictions:
+    rows = nested_rows(data)
+    numbers, classes, container = _plain(data, what) if rows is None else _nested(data, rows, what, logits)
+    unit = Unit.of(numbers, classes.heading, logits=logits)
+    container = container if unit.scale == 1 else replace(container, scale=unit.scale)
+    read = Predictions(unit.values_of(numbers, what), classes, container, logits).checked(what)
+    if not len(read.values):
+        raise InputError(f"{what}: every row is missing")
+    if missing := len(numbers) - len(read.values):
+        warn(f"{what}: {missing:,} of {len(numbers):,} rows are missing; they stay so, and count for nothing")
+    return read
+
+
+def _plain(data: Any, what: str) -> tuple[Floats, Classes, Container]:
     numbers, headings = numbers_and_names(data, what)
     if numbers.size > 0 and numbers.ndim > 0 and numbers.shape[1:] in ((), (1,)):
         # pandas heads a frame that was made from a vector with 0, which names no class.
         heading = name_of(data) if headings is None else headings[0] or None
-        return numbers, Classes.of((0, 1), numbered=True, one_column=True, heading=heading)
+        container = Container(data, numbers.shape, headings=None if heading is None else (None, heading))
+        return numbers.reshape(-1, 1), Classes.fitted(None, 2, True, heading), container
     count = check_matrix(numbers, what).shape[1]
-    if headings is None:
-        return numbers, Classes.of(range(count), numbered=True)
-    return numbers, Classes.of(headings, may_go_by_position=not is_pandas(data, "DataFrame"))
+    classes = Classes.fitted(None, count) if headings is None else Classes.of(headings)
+    return numbers, classes, Container(data, numbers.shape, headings=headings)
+
+
+def _nested(data: Any, rows: Sequence[Any], what: str, logits: bool) -> tuple[Floats, Classes, Container]:
+    form = form_of(rows, what, logs=logits)
+    if form is None:
+        raise InputError(f"{what}: {EVERY_CLASS}")
+    records = Records.of(rows, form, what)
+    labels = records.labels(what)
+    numbers = records.numbers(labels, what, logs=logits)
+    classes = Classes.of(labels, numbered=form.is_vector, has_order=labels == list(range(len(labels))))
+    return numbers, classes, Container(data, numbers.shape, labels=labels, records=records)
+
+
+def _is_reversed(own: Classes, other: Classes, what: str) -> bool:
+    """Whether two classes come in the other order than two that have no names. One side is a lone column."""
+    if not own.numbered:
+        return other.require_sides(own.names, what)[0]
+    if own.heading == other.heading or (other.one_column and other.heading is None):
+        return False
+    if any(meaning(name) is None and hints_at_negative(name) for name in (own.heading, other.heading)):
+        names = [name for name in (own.heading, other.heading) if name is not None]
+        raise InputError(f"{what}: cannot tell the class of {' and '.join(map(repr, names))}; fit with `classes`")
+    return (meaning(own.heading) is False) != (meaning(other.heading) is False)

@@ -1,93 +1,222 @@
-"""Records of labels and scores, as zero-shot and text pipelines give them, as a table of numbers and back.
+"""Predictions that are nested in each row, as a table of numbers and back. They are found by their structure.
 
-A record is {"labels": [...], "scores": [...]}, or a list of {"label": ..., "score": ...}. Each has its own order.
+A row's scores are a vector, a mapping from label to score, a list of labels beside a list of scores, or a list of
+entries with a label and a score each. Any of these may stand under keys.
 """
 
-import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from reshift.core.arrays import Floats
-from reshift.core.checks import check_size
+from reshift.core.checks import check_size, number_of, sum_slack
 from reshift.core.errors import InputError, RowError
 from reshift.core.names import listed
 
-LABELS, SCORES, LABEL = "labels", "scores", "label"
-SCORE_KEYS = ("score", "prob", "probability", "confidence")
+LIST = list | tuple | np.ndarray
+# These keys say what they hold, where the structure leaves a choice.
+LABEL_KEYS, SCORE_KEYS = ("label", "labels"), ("score", "scores")
+SAMPLE_ROWS = 20
+EVERY_CLASS = "the records need a score for every class (in Hugging Face, top_k=None)"
 
 
-def are_records(data: Any) -> bool:
-    first = next((row for row in data if row is not None), None) if isinstance(data, list | tuple) else None
-    return isinstance(first[0] if isinstance(first, list | tuple) and first else first, Mapping)
+@dataclass(frozen=True)
+class Form:
+    """Where each row holds its scores."""
+
+    # The keys that lead to them.
+    path: tuple[Any, ...]
+    # Where labels stand beside the scores, the key of each.
+    keys: tuple[Any, ...] = ()
+    # The scores have no labels, so their places are the classes.
+    is_vector: bool = False
+
+    def __str__(self) -> str:
+        return ".".join(map(str, (*self.path, *self.keys[1:])))
+
+    def scores(self, record: Any) -> dict[Any, float]:
+        """By label, and empty if the row has none."""
+        part = record
+        for key in self.path:
+            part = part.get(key) if isinstance(part, Mapping) else None
+        if not isinstance(part, LIST | Mapping):
+            if isinstance(part, str | Real) and not np.isnan(number_of(part)):
+                raise TypeError
+            return {}
+        labels, scores = self._labels_and_scores(part)
+        if not len(set(labels)) == len(labels) == len(scores) or None in labels:
+            raise ValueError(f"each of the labels {listed(list(labels))} must appear once, with one number")
+        return dict(zip(labels, map(number_of, scores), strict=True))
+
+    def _labels_and_scores(self, part: Any) -> list[Any]:
+        if self.is_vector:
+            return [range(len(part)), part]
+        if not self.keys:
+            labels = [label for label, score in part.items() if score is not None]
+            return [labels, [part[label] for label in labels]]
+        if not isinstance(part, Mapping):
+            return [[entry[key] for entry in part] for key in self.keys]
+        labels, scores = (list(part[key]) if isinstance(part[key], LIST) else [] for key in self.keys)
+        if labels == [1, 0] and self.keys[0] not in LABEL_KEYS:
+            raise ValueError(
+                f"{self.keys[0]!r} may list the classes of {self.keys[1]!r}, or mark the true one; "
+                f"rename it 'labels', or pass {self.keys[1]!r} alone (--column)"
+            )
+        return [labels, scores]
+
+    def rewritten(self, part: Any, old: dict[Any, float], new: dict[Any, float], depth: int = 0) -> Any:
+        """A copy with new scores. Labels that were sorted by score are sorted again, as their readers expect."""
+        if depth < len(self.path):
+            return {**part, self.path[depth]: self.rewritten(part[self.path[depth]], old, new, depth + 1)}
+        labels = [*old, *(label for label, score in new.items() if label not in old and score > 0)]
+        if self.is_vector:
+            return _list_like(part, [new[label] for label in labels])
+        if not self.keys:
+            return {**part, **{label: new[label] for label in labels}}
+        if list(old.values()) == sorted(old.values(), reverse=True):
+            labels.sort(key=lambda label: -new[label])
+        if isinstance(part, Mapping):
+            return {**part, **self._reordered(part, list(old), labels), self.keys[1]: [new[each] for each in labels]}
+        if not isinstance(part[0], Mapping):
+            return [(label, new[label]) for label in labels]
+        entries = dict(zip(old, part, strict=True))
+        return [{**entries.get(label, {self.keys[0]: label}), self.keys[1]: new[label]} for label in labels]
+
+    def _reordered(self, part: Mapping[Any, Any], old: list[Any], labels: list[Any]) -> dict[Any, Any]:
+        """Under a key, a list as long as the labels goes with them, as their ids do."""
+        lists = {key: each for key, each in part.items() if self.path and isinstance(each, LIST)}
+        by_label = {key: dict(zip(old, each, strict=True)) for key, each in lists.items() if len(each) == len(old)}
+        return {key: list(map(own.get, labels)) for key, own in by_label.items()} | {self.keys[0]: labels}
 
 
-def labels_in(records: Sequence[Any], what: str) -> list[Any]:
-    """Sorted, since no record's order says anything of the classes."""
-    scores = [_scores_of(record, what, row) for row, record in enumerate(records)]
-    if max(map(len, scores), default=0) < 2:
-        raise InputError(f"{what}: the records need a score for every class (top_k=None)")
-    labels = {label for own in scores for label in own}
-    return sorted(labels, key=lambda label: (isinstance(label, str), label))
+@dataclass(frozen=True)
+class Records:
+    rows: Sequence[Any]
+    form: Form
+    # Each row's, by label.
+    scores: list[dict[Any, float]]
+
+    @staticmethod
+    def of(rows: Sequence[Any], form: Form, what: str) -> "Records":
+        scores: list[dict[Any, float]] = []
+        try:
+            scores.extend(map(form.scores, rows))
+        except ValueError as error:
+            raise RowError(what, str(error), len(scores)) from None
+        except (TypeError, LookupError, AttributeError):
+            raise RowError(what, "the scores are not laid out as in the first rows", len(scores)) from None
+        return Records(rows, form, scores)
+
+    def labels(self, what: str) -> list[Any]:
+        """Sorted, since no record's order says anything of the classes."""
+        if max(map(len, self.scores)) < 2:
+            raise InputError(f"{what}: {EVERY_CLASS}")
+        return sorted(set().union(*self.scores), key=lambda label: (isinstance(label, str), label))
+
+    def numbers(self, labels: Sequence[Any], what: str, *, logs: bool) -> Floats:
+        """A column for each label. One that a record lacks has a probability of 0, and an empty record is missing."""
+        check_size(len(self.rows), len(labels), what)
+        numbers = np.full((len(self.rows), len(labels)), np.nan)
+        absent, known = -np.inf if logs else 0.0, set(labels)
+        for row, scores in enumerate(self.scores):
+            if self.form.is_vector and len(scores) not in (0, len(labels)):
+                raise RowError(what, f"the vector has {len(scores)} numbers, not {len(labels)}", row)
+            if new := scores.keys() - known:
+                raise RowError(what, f"the label {listed(list(new))} is not among those of the first rows", row)
+            if scores:
+                numbers[row] = [scores.get(label, absent) for label in labels]
+        return numbers
+
+    def rewritten(self, labels: Sequence[Any], numbers: Floats) -> list[Any]:
+        return [
+            record if np.isnan(new[0]) else self.form.rewritten(record, old, dict(zip(labels, new, strict=True)))
+            for record, old, new in zip(self.rows, self.scores, numbers.tolist(), strict=True)
+        ]
 
 
-def numbers_of(records: Sequence[Any], labels: Sequence[Any], what: str, *, logs: bool) -> Floats:
-    """A column for each label. One that a record lacks has a probability of 0, and an empty record is missing."""
-    check_size(len(records), len(labels), what)
-    numbers = np.full((len(records), len(labels)), np.nan)
-    absent, known = -np.inf if logs else 0.0, set(labels)
-    for row, record in enumerate(records):
-        scores = _scores_of(record, what, row)
-        if new := scores.keys() - known:
-            raise RowError(what, f"the label {listed(list(new))} is not among those of the first rows", row)
-        if scores:
-            numbers[row] = [scores.get(label, absent) for label in labels]
-    return numbers
+def form_of(rows: Sequence[Any], what: str, *, logs: bool) -> Form | None:
+    """Of all that the first rows nest, what is most like predictions."""
+    first, forms = next(((row, found) for row, each in enumerate(rows) if (found := list(_forms(each)))), (0, []))
+    if len(forms) < 2:
+        return forms[0] if forms else None
+    merits = [_merit(form, rows[first : first + SAMPLE_ROWS], logs) for form in forms]
+    best = [form for form, merit in zip(forms, merits, strict=True) if merit == max(merits)]
+    if len(best) > 1:
+        names = [f"{form} by {form.keys[0]}" if form.keys else str(form) for form in best]
+        raise InputError(f"{what}: {listed(names)} could each be the predictions; keep one, or name its --column")
+    return best[0]
 
 
-def rewritten(records: Sequence[Any], labels: Sequence[Any], numbers: Floats) -> list[Any]:
-    """Copies with new scores. A record that was sorted by score is sorted again, as its readers expect."""
-    return [
-        record if np.isnan(row[0]) else _rewritten(record, dict(zip(labels, row, strict=True)))
-        for record, row in zip(records, numbers.tolist(), strict=True)
-    ]
+def _forms(part: Any, path: tuple[Any, ...] = ()) -> Iterator[Form]:
+    if isinstance(part, Mapping):
+        if len(part) > 1 and _are_numbers([each for each in part.values() if each is not None]):
+            yield Form(path)
+        yield from _pairs({key: each for key, each in part.items() if isinstance(each, LIST)}, path)
+        for key, inner in part.items():
+            yield from _forms(inner, (*path, key))
+    elif isinstance(part, LIST) and len(part):
+        if all(isinstance(entry, Mapping) for entry in part):
+            yield from _pairs({key: [entry.get(key) for entry in part] for key in part[0]}, path)
+        elif all(map(is_pair, part)):
+            yield Form(path, (0, 1))
+        elif len(part) > 1 and _are_numbers(part):
+            yield Form(path, is_vector=True)
 
 
-def _rewritten(record: Any, new: dict[Any, float]) -> Any:
-    old = _scores_of(record, "", 0)
-    labels = [*old, *(label for label, score in new.items() if label not in old and score > 0)]
-    if list(old.values()) == sorted(old.values(), reverse=True):
-        labels.sort(key=lambda label: -new[label])
-    if isinstance(record, Mapping):
-        return {**record, LABELS: labels, SCORES: [new[label] for label in labels]}
-    entries, key = dict(zip(old, record, strict=True)), _score_key(record[0])
-    return [{**entries.get(label, {LABEL: label}), key: new[label]} for label in labels]
+def is_pair(entry: Any) -> bool:
+    """A label and its score, which is also how Arrow gives a map."""
+    return isinstance(entry, tuple) and len(entry) == 2 and isinstance(entry[0], str | int)
 
 
-def _is_number(score: Any) -> bool:
-    return isinstance(score, Real) and not math.isnan(score)
+def _pairs(lists: Mapping[Any, Any], path: tuple[Any, ...]) -> Iterator[Form]:
+    """Each list of labels with each list of numbers that is as long."""
+    numeric = [key for key, each in lists.items() if _are_numbers(each)]
+    for key, labels in lists.items():
+        are_labels = all(isinstance(each, str | Real) for each in labels) and len(set(labels)) == len(labels)
+        if key in LABEL_KEYS or (are_labels and not (key in numeric and _has_fraction(labels))):
+            for other in numeric:
+                if other != key and (len(lists[other]) == len(labels) or (key in LABEL_KEYS and other in SCORE_KEYS)):
+                    yield Form(path, (key, other))
 
 
-def _score_key(entry: Any) -> str | None:
-    is_entry = isinstance(entry, Mapping) and LABEL in entry
-    return next((key for key in SCORE_KEYS if key in entry), None) if is_entry else None
+def _merit(form: Form, rows: Sequence[Any], logs: bool) -> tuple[bool, ...]:
+    """The reasons to take this form, the strongest first."""
+    sample = []
+    for record in rows:
+        try:
+            sample.append(form.scores(record))
+        except (ValueError, TypeError, LookupError, AttributeError):
+            break
+    sample = [each for each in sample if each]
+    label_key, score_key = form.keys or (None, None)
+
+    def sum_to(whole: int) -> bool:
+        return not logs and all(abs(sum(each.values()) / whole - 1) <= sum_slack(len(each)) for each in sample)
+
+    return (
+        label_key in LABEL_KEYS and score_key in SCORE_KEYS,
+        sum_to(1),
+        sum_to(100),
+        any(_has_fraction(each.values()) for each in sample),
+        label_key in LABEL_KEYS,
+        bool(form.keys),
+        bool(form.keys) and not all(_are_numbers(list(each)) for each in sample),
+    )
 
 
-def _scores_of(record: Any, what: str, row: int) -> dict[Any, float]:
-    labels: Any
-    scores: Any
-    if isinstance(record, Mapping) and LABELS in record and SCORES in record:
-        labels, scores = ([] if record[key] is None else record[key] for key in (LABELS, SCORES))
-    elif record is None or (isinstance(record, list | tuple) and all(map(_score_key, record))):
-        labels, scores = [each[LABEL] for each in record or ()], [each[_score_key(each)] for each in record or ()]
-    else:
-        problem = "a record needs 'labels' and 'scores', or a 'label' and a 'score' for every class (top_k=None)"
-        raise RowError(what, problem, row)
-    are_lists = all(isinstance(each, list | tuple | np.ndarray) for each in (labels, scores))
-    if not (are_lists and all(isinstance(label, str | Real) for label in labels)):
-        raise RowError(what, "the labels and the scores must be lists, of names and of numbers", row)
-    if not (len(set(labels)) == len(labels) == len(scores) and all(map(_is_number, scores))):
-        raise RowError(what, f"each of the labels {listed(list(labels))} must appear once, with one number", row)
-    return dict(zip(labels, scores, strict=True))
+def _are_numbers(cells: Any) -> bool:
+    try:
+        return bool(list(map(number_of, cells)))
+    except (ValueError, TypeError):
+        return False
+
+
+def _has_fraction(cells: Any) -> bool:
+    return any(number_of(each) % 1 > 0 for each in cells)
+
+
+def _list_like(old: Any, numbers: list[float]) -> Any:
+    return np.array(numbers) if isinstance(old, np.ndarray) else numbers

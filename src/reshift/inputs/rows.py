@@ -6,7 +6,7 @@ import numpy as np
 
 from reshift.core.arrays import Floats, Integers
 from reshift.core.checks import check_weights
-from reshift.core.errors import warn
+from reshift.core.errors import InputError
 from reshift.inputs.frames import categories, is_pandas, numbers_and_names, rows_of
 from reshift.inputs.matching import NO_LABEL
 from reshift.inputs.predictions import Predictions
@@ -56,11 +56,9 @@ def _rows_by_index(predictions: Predictions, given: Any, what: str) -> Integers 
         return None
     # An index of 0, 1, 2, … may say nothing of the rows, as in a frame made from predict_proba.
     is_counter = [np.array_equal(each.index, np.arange(len(each))) for each in (given, original)]
-    if len(given) < len(original) and is_counter[0]:
-        warn(f"{what}: the index runs from 0 to {len(given) - 1}, so these are taken for the rows with that index")
-    elif len(given) == len(original) and any(is_counter):
-        warn(
-            f"{what} were reordered to follow the predictions' index, since the two hold the same index in "
-            f"different orders. If they are in the same order already, pass {what}.to_numpy()"
+    if is_counter[0] or (is_counter[1] and len(given) == len(original)):
+        raise InputError(
+            f"{what}: the index is not the predictions', and one of the two only counts the rows. To go by the index, "
+            f"pass {what}.reindex(probs.index); to go by position, pass one for every row, as {what}.to_numpy()"
         )
     return original.index.get_indexer(given.index)

@@ -2,17 +2,28 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 
 import numpy as np
 
 from reshift.core.arrays import Floats, softmax
-from reshift.core.checks import LOG_OF_ZERO, ROUNDING, check_logits, check_probs, check_scores, sum_slack
-from reshift.core.errors import RowError, warn
+from reshift.core.checks import LOG_OF_ZERO, ROUNDING, check_logits, check_probs, check_scores, scale_of, sum_slack
+from reshift.core.errors import InputError, RowError
 from reshift.inputs.classes import Classes
 from reshift.inputs.words import words
 
-# The warnings are judged by this many rows.
+# A misreading is looked for in this many rows, and then confirmed by the others.
 SAMPLE_ROWS = 1000
+# Later rows come in batches of any size and choice, so it takes this many to doubt them.
+LATER_ROWS = 200
+TOP_SCORE_ADVICE = (
+    "export every class's probability (PyCaret: raw_score=True; Hugging Face: top_k=None). "
+    "If it is one class's, pass --same-class"
+)
+_ONE_MARGIN = (
+    "each row sums to 1, so one column may be 1 minus the other's log-odds; "
+    "pass that other alone, with --column and --logits, or in Python with logits=True"
+)
 _PROBABILITY = {"p", "prob", "probs", "proba", "probability"}
 # The difference of two log-probabilities is log-odds.
 _OF_ODDS = {"diff", "difference", "delta", "margin", "ratio", "odds"}
@@ -24,32 +35,51 @@ def is_named_for_log_probs(heading: object) -> bool:
     return bool(is_named) and not own & _OF_ODDS
 
 
-def holds_log_probs(heading: object, numbers: Floats, *, logits: bool) -> bool:
-    """Whether a lone column is named for log-probabilities, and is never above 0."""
-    if not is_named_for_log_probs(heading) or (numbers > ROUNDING).any():
-        return False
-    if logits:
-        warn(f"{heading!r} is read as log-probabilities, as its name says, and not as log-odds")
-    return True
+@dataclass(frozen=True)
+class Unit:
+    """What the numbers are. Their first rows settle it for all."""
 
+    logits: bool = False
+    # Then the values are still what `logits` says.
+    log_probs: bool = False
+    # 100 for percentages.
+    scale: float = 1.0
 
-def as_values(numbers: Floats, what: str, *, logits: bool, log_probs: bool = False) -> Floats:
-    """n×1 or n×k numbers as n×k logits, if `logits`, and else as probabilities. A missing row is NaN."""
-    if log_probs and (above := numbers > ROUNDING).any():
-        row = int(above.any(1).argmax())
-        raise RowError(what, f"{numbers[row].max():.6g} is above 0, so it is no log-probability", row)
-    if log_probs and numbers.shape[1] == 1:
-        own = np.minimum(numbers[:, 0], 0)
-        with np.errstate(divide="ignore"):
-            numbers = np.column_stack([np.log(-np.expm1(own)), own])
-    if (logits or log_probs) and (never := numbers == -np.inf).any():
-        # A row in which no label was returned is missing.
-        greatest = np.where(never.all(1), np.nan, numbers.max(1))[:, None] if numbers.shape[1] > 1 else 0
-        numbers = np.where(never, greatest + LOG_OF_ZERO, numbers)
-    if numbers.shape[1] == 1:
-        with _with_advice(numbers, logits):
-            return check_scores(numbers[:, 0], what, logits=logits)
-    return softmax(numbers) if log_probs and not logits else numbers
+    @staticmethod
+    def of(numbers: Floats, heading: object, *, logits: bool, log_probs: bool = False) -> "Unit":
+        """A lone column holds log-probabilities if its `heading` says so, and it is never above 0."""
+        if heading is not None and is_named_for_log_probs(heading) and not (numbers > ROUNDING).any():
+            log_probs = True
+        return Unit(logits, log_probs, 1.0 if logits or log_probs or numbers.shape[1] == 1 else scale_of(numbers))
+
+    @property
+    def logs(self) -> bool:
+        return self.logits or self.log_probs
+
+    def __str__(self) -> str:
+        if self.log_probs:
+            return "log-probabilities"
+        return "logits" if self.logits else "percentages" if self.scale == 100 else "probabilities"
+
+    def values_of(self, numbers: Floats, what: str) -> Floats:
+        """n×1 or n×k numbers as n×k logits, if `logits`, and else as probabilities. A missing row is NaN."""
+        if self.log_probs and (above := numbers > ROUNDING).any():
+            row = int(above.any(1).argmax())
+            raise RowError(what, f"{numbers[row].max():.6g} is above 0, so it is no log-probability", row)
+        if self.log_probs and numbers.shape[1] == 1:
+            own = np.minimum(numbers[:, 0], 0)
+            with np.errstate(divide="ignore"):
+                numbers = np.column_stack([np.log(-np.expm1(own)), own])
+        if self.logs and (never := numbers == -np.inf).any():
+            # A row in which no label was returned is missing.
+            greatest = np.where(never.all(1), np.nan, numbers.max(1))[:, None] if numbers.shape[1] > 1 else 0
+            numbers = np.where(never, greatest + LOG_OF_ZERO, numbers)
+        if numbers.shape[1] == 1:
+            with _with_advice(numbers, self.logits):
+                return check_scores(numbers[:, 0], what, logits=self.logits)
+        if self.log_probs and not self.logits:
+            return softmax(numbers)
+        return numbers if self.scale == 1 else numbers / self.scale
 
 
 def checked(values: Floats, what: str, *, logits: bool) -> Floats:
@@ -68,6 +98,8 @@ def _with_advice(numbers: Floats, logits: bool) -> Iterator[None]:
             raise
         if not (sample > 0).any() and numbers.shape[1] == 1:
             error.problem += "; for log-probabilities pass --log-probs, or in Python their np.exp"
+        elif _are_margins(sample):
+            error.problem += f"; {_ONE_MARGIN}"
         elif (sample < 0).any(1).mean() > 0.25:
             error.problem += "; for logits or log-probabilities pass --logits, or in Python logits=True"
         elif numbers.shape[1] > 1 and sample.max() <= 1 and (abs(sample.sum(1) - 1) > 0.05).mean() > 0.5:
@@ -78,58 +110,75 @@ def _with_advice(numbers: Floats, logits: bool) -> Iterator[None]:
         raise
 
 
-def warn_of_misreadings(values: Floats, classes: Classes, *, logits: bool) -> None:
-    """The warnings name no argument or file, so that Python and the command give the same."""
+def refuse_misreadings(values: Floats, classes: Classes, what: str, *, logits: bool, later: bool = False) -> None:
+    """Refuse checked values that look like something else. `later` rows go to a correction that is fitted already."""
+    is_few = later and len(values) < LATER_ROWS
+    if logits and not classes.one_column:
+        problem = _doubt_of_logits(values) if len(values) > 2 or not later else None
+    elif is_few:
+        problem = None
+    elif logits:
+        problem = _doubt_of_log_odds(values)
+    elif classes.one_column:
+        problem = _doubt_of_score(classes.heading, values[:, 1])
+    else:
+        problem = _doubt_of_order(values, classes)
+    if problem:
+        raise InputError(f"{what}: {problem}")
+
+
+def _doubt_of_logits(values: Floats) -> str | None:
     sample = values[:SAMPLE_ROWS]
-    if logits and _look_like_probabilities(sample, classes.one_column):
-        warn("the predictions are read as logits, but look like probabilities")
-    elif logits and classes.one_column and _look_like_log_probs(sample):
-        warn(
-            "the predictions are read as log-odds, but crowd up to 0 and never pass it, as log-probabilities do; "
-            "for those pass --log-probs, or in Python their np.exp"
-        )
-    elif not logits and classes.heading is not None and _may_be_top_score(classes.heading, values[:, 1]):
-        warn_of_top_score(classes.heading)
-    elif not (logits or classes.one_column) and _may_be_sorted(values, classes):
-        warn(
-            "every row is sorted downward, as a zero-shot pipeline sorts its scores, so a column may be another "
-            "class from row to row; pass the records whole, with their labels"
-        )
+    sums, slack = sample.sum(1), sum_slack(sample.shape[1])
+    if sample.min() >= 0 and any((abs(sums / whole - 1) <= slack).all() for whole in (1, 100)):
+        return "the logits look like probabilities; leave out --logits or logits=True, or pass their logarithms"
+    return _ONE_MARGIN if _are_margins(sample) else None
 
 
-def warn_of_top_score(heading: object) -> None:
-    warn(
-        f"{heading!r} is never below 0.5, so it may be the score of each row's predicted label, as PyCaret and "
-        "Hugging Face give it. If it is one class's probability, name it after that class, or pass --same-class"
+def _are_margins(sample: Floats) -> bool:
+    """Two true logits do not sum to 1 in row after row."""
+    is_pair = sample.shape[1] == 2 and len(sample) > 2 and sample.min() < -0.05
+    return bool(is_pair and (abs(sample.sum(1) - 1) <= sum_slack(2)).all())
+
+
+def _doubt_of_log_odds(values: Floats) -> str | None:
+    if values[:SAMPLE_ROWS, 0].any():
+        return None
+    scores, otherwise = values[:, 1], "if they are log-odds, pass their probabilities, 1 / (1 + exp(-x))"
+    if len(scores) >= 5 and scores.min() >= 0 and 0 < scores.max() <= 1:
+        return f"the log-odds look like probabilities; leave out --logits or logits=True; {otherwise}"
+    # The log-odds of a rare class are below 0 too, but thin out toward it.
+    if scores.max() <= 0 and len(np.unique(scores[scores > -0.1])) >= max(5, len(scores) / 20):
+        return (
+            "the log-odds crowd up to 0 and never pass it, as log-probabilities do; for those pass --log-probs, "
+            f"or in Python their np.exp; {otherwise}"
+        )
+    return None
+
+
+def _doubt_of_score(heading: object, scores: Floats) -> str | None:
+    if heading is None or scores.min() < 0.5:
+        return None
+    # The vaguer the name, the more rows it takes.
+    if len(scores) < {"prediction score": 3, "confidence": 3, "score": 20}.get(" ".join(words(heading)), np.inf):
+        return None
+    return (
+        f"{heading!r} is never below 0.5, so it may be the score of each row's predicted label; {TOP_SCORE_ADVICE}, "
+        "or in Python name it after that class"
     )
 
 
-def _look_like_probabilities(sample: Floats, one_column: bool) -> bool:
-    if not len(sample) or sample.min() < 0:
-        return False
-    if one_column:
-        return len(sample) >= 5 and sample.max() <= 1
-    return any((abs(sample.sum(1) / whole - 1) <= sum_slack(sample.shape[1])).all() for whole in (1, 100))
-
-
-def _look_like_log_probs(sample: Floats) -> bool:
-    """The log-odds of a rare class are below 0 too, but thin out toward it."""
-    are_log_odds, near_zero = not sample[:, 0].any(), (sample[:, 1] > -0.1).sum()
-    return are_log_odds and not (sample[:, 1] > 0).any() and near_zero >= max(2, len(sample) / 20)
-
-
-def _may_be_top_score(heading: object, scores: Floats) -> bool:
-    # The vaguer the name, the more rows it takes.
-    enough = {"prediction score": 3, "confidence": 3, "score": 20}.get(" ".join(words(heading)))
-    return enough is not None and len(scores) >= enough and not (scores < 0.5).any()
-
-
-def _may_be_sorted(values: Floats, classes: Classes) -> bool:
+def _doubt_of_order(values: Floats, classes: Classes) -> str | None:
     """A common class may always come first too, but then by a wide margin. Named columns are not doubted."""
     if len(values) < 3 or (values[:8, 1:] > values[:8, :-1]).any() or not str(classes[-1])[-1:].isdigit():
-        return False
+        return None
     sample = values[:SAMPLE_ROWS]
     margins = sample[:, 0] - sample[:, 1]
     close = len(np.unique(margins[margins < 0.11]))
-    is_close_often = close >= max(2 if len(classes) > 2 else 5, len(sample) / 100)
-    return is_close_often and not (values[:, 1:] > values[:, :-1]).any()
+    if close < max(2 if len(classes) > 2 else 5, len(sample) / 100) or (values[:, 1:] > values[:, :-1]).any():
+        return None
+    return (
+        "every row is sorted downward, as a zero-shot pipeline sorts its scores, so a column may be another class "
+        "from row to row; pass the records whole, with their labels. If each column is one class, pass --same-class, "
+        "or in Python a frame with its columns in another order"
+    )

@@ -19,7 +19,7 @@ from reshift.inputs.units import hints_at_unit, says_percent, whole_in, without_
 from reshift.inputs.words import names_a_share, names_a_size, names_no_class, positive_of_pair, words
 
 CHOOSE = "name the columns of shares with --prior-columns, or in Python pass only those"
-STATE_THE_UNIT = "state --prior-unit, or in Python pass that column alone, as fractions headed 'rate'"
+STATE_THE_UNIT = "state --prior-unit, or in Python pass these groups' shares alone, as fractions headed 'rate'"
 UNITS = ("fraction", "percent", "count")
 # Signs of another unit are looked for in this many of a table's rows.
 SAMPLE_ROWS = 200
@@ -101,7 +101,10 @@ class ShareTable:
                 f"as in --prior-columns {classes[0]}={heading}, or in Python rename it"
             )
         if self.is_series and classes.sides([heading]) == [False]:
-            warn(f"{self.sheet.source}: {heading!r} is taken for the shares of the one column's class; see `classes`")
+            raise InputError(
+                f"{self.sheet.source}: {heading!r} may hold the shares of the one column's class, or of the other; "
+                "rename it 'rate', or state classes=[other, own]"
+            )
 
 
 def _for_columns(numeric: list[Any], classes: Classes) -> list[Any]:
@@ -144,8 +147,8 @@ class _Cells:
             raise InputError(f"{source}: {doubtful[0]!r} may count a class that the predictions lack; {CHOOSE}")
         is_clear = positive_of_pair(headings) is not None and not names_a_size(headings[0])
         if classes.one_column and not (is_clear or self.table.columns or classes.knows(headings[0])):
-            warn(
-                f"{source}: {headings[0]!r} is taken for the count of the other class; if it is, pass --negative "
+            raise InputError(
+                f"{source}: {headings[0]!r} may be the count of the other class; if it is, pass --negative "
                 f"{headings[0]!r} (in Python, `classes`), and if it counts all the rows, head it 'total'"
             )
         return shares
@@ -176,10 +179,9 @@ class _Cells:
         # What was stated of the unit beats what the heading suggests.
         name, cells = "" if table.unit else str(heading), self._cells(heading)
         if any(map(_speaks_for_itself, cells)):
-            if hints_at_unit(name) and any(map(_lacks_unit, cells)):
+            has_unit = hints_at_unit(name) or any("%" in str(cell) for cell in cells)
+            if has_unit and not table.unit and any(map(_lacks_unit, cells)):
                 raise InputError(f"{source}: the unit of {heading!r} is not in each of its cells; {STATE_THE_UNIT}")
-            if any("%" in str(cell) for cell in cells) and any(_lacks_unit(cell) and cell != "0" for cell in cells):
-                warn(f"{source}: the cells of {heading!r} with no % sign are read as fractions; {STATE_THE_UNIT}")
             return None, ""
         numbers = self._numbers(heading)
         if whole := whole_in(name):
@@ -204,16 +206,15 @@ class _Cells:
     def _doubt_fractions(self, heading: Any) -> None:
         """Small percentages look like fractions, so the rest of the table must not suggest another unit."""
         sheet = self.table.sheet
-        doubt = (
-            f"{sheet.source}: {heading!r} is never above 1 for these groups, so it may hold percentages or fractions"
-        )
         remarks = [cells[:SAMPLE_ROWS] for cells in sheet.columns.values() if isinstance(cells, list)]
         has_unit_cell = any(plain(cell) in ("%", "percent") for cells in remarks for cell in cells)
-        if hints_at_unit(str(heading)) or whole_in(sheet.title) or has_unit_cell:
-            raise InputError(f"{doubt}; {STATE_THE_UNIT}")
-        # One such number may be a slip, in a row that is of no concern.
-        if sum(map(_looks_like_percentage, sheet.columns[heading][:SAMPLE_ROWS])) > 1:
-            warn(f"{doubt}. It is read as fractions, though other rows are above 1; {STATE_THE_UNIT}")
+        own = sheet.columns[heading]
+        is_above = any(map(_looks_like_percentage, own)) if isinstance(own, list) else ((own > 1) & (own <= 100)).any()
+        if hints_at_unit(str(heading)) or whole_in(sheet.title) or has_unit_cell or is_above:
+            raise InputError(
+                f"{sheet.source}: {heading!r} is never above 1 for these groups, but the rest of the table leaves "
+                f"it open whether it holds percentages or fractions; {STATE_THE_UNIT}"
+            )
 
     def _shares(self, columns: list[Any], classes: Classes) -> Shares:
         if all(isinstance(column, np.ndarray) for column in columns):
@@ -258,7 +259,7 @@ def _speaks_for_itself(cell: Any) -> bool:
 
 
 def _lacks_unit(cell: Any) -> bool:
-    return cell is not None and not re.search(r"[%?]", str(cell))
+    return cell not in (None, "0", 0) and not re.search(r"[%?]", str(cell))
 
 
 def _looks_like_percentage(cell: Any) -> bool:

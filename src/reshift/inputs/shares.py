@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from reshift.core.arrays import Floats
+from reshift.core.arrays import Booleans, Floats
 from reshift.core.checks import are_shares, as_numbers, check_per_class, check_shares
-from reshift.core.errors import InputError, warn
+from reshift.core.errors import InputError
 from reshift.inputs.classes import Classes
 from reshift.inputs.frames import is_named
 from reshift.inputs.words import names_a_share
@@ -28,6 +28,8 @@ class Shares:
     lower: Floats
     upper: Floats
     reading: str
+    # The shares that were stated as the range (0, 0), if any were.
+    never: Booleans | None = None
 
 
 class ByName(list[Any]):
@@ -39,14 +41,12 @@ def read_shares(given: Any, classes: Classes, what: str) -> Shares:
     return shares_of_rows([in_class_order(given, classes, what)], classes, lambda _: what)
 
 
-def doubt_bare_range(given: Any, classes: Classes, what: str) -> None:
-    """Beside one column, a prior of (0.3, 0.7) is two shares, although it looks like a range."""
+def refuse_bare_range(given: Any, classes: Classes, what: str) -> None:
+    """Beside one column, a prior of (0.3, 0.7) may be two shares or a range."""
     is_pair = isinstance(given, tuple) and len(given) == 2 and all(isinstance(each, Real) for each in given)
     if classes.one_column and is_pair and 0 <= given[0] < given[1] <= 1:
         as_range = f"for a range, name its class, as in {{{classes[1]!r}: {given}, {classes[0]!r}: None}}"
-        if not are_shares(np.array(given, float)):
-            raise InputError(f"{what} sums to {sum(given):g}, not 1; {as_range}")
-        warn(f"{what}: {given} is read as the two classes' shares. Pass a list to say so; {as_range}")
+        raise InputError(f"{what}: {given} may be a range or two shares; pass the shares as a list, or {as_range}")
 
 
 def read_exact_shares(given: Any, classes: Classes, what: str) -> Floats:
@@ -111,7 +111,11 @@ def shares_of_rows(rows: Any, classes: Classes, where: Callable[[int], str]) -> 
         exact = np.maximum(table, 0) / totals[:, None]
         return Shares(exact, exact, "as " + " and ".join(sorted(set(units))))
     lower, upper, own_units = zip(*(_row(row, classes, where(place)) for place, row in enumerate(rows)), strict=True)
-    return Shares(np.array(lower), np.array(upper), "as " + " and ".join(sorted(set(own_units))))
+    never = np.array(
+        [[_is_never(cell) for cell in row] if isinstance(row, ByName) else [False] * len(classes) for row in rows]
+    )
+    reading = "as " + " and ".join(sorted(set(own_units)))
+    return Shares(np.array(lower), np.array(upper), reading, never if never.any() else None)
 
 
 def _unit(total: float) -> str:
@@ -144,6 +148,10 @@ def _is_open(stated: Any) -> bool:
     if isinstance(stated, str):
         return ".." in stated or stated.strip() == "?"
     return stated is None or np.ndim(stated) > 0
+
+
+def _is_never(stated: Any) -> bool:
+    return _is_open(stated) and _ends(stated, "")[1] == 0
 
 
 def _ends(stated: Any, what: str) -> Sequence[float]:
