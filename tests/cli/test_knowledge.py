@@ -159,3 +159,9 @@ def test_an_estimate_takes_gaps_logits_and_weights(command):
         pd.concat([extra, frame]).to_csv(name, index=False)
     assert json.loads(command(f"{line} --logits --weight w"))["prior"]["s"] == pytest.approx(plain, abs=1e-6)
     assert "valid.csv: rows left out for a missing label or prediction: 2" in command.said
+
+
+def test_a_table_that_lacks_its_weights(command):
+    line = write_samples({"may": 0.2})
+    pd.read_csv("valid.csv").assign(w=1).to_csv("valid.csv", index=False)
+    assert "new.csv: there is no column 'w'" in command(f"{line} --weight w", fails=True)

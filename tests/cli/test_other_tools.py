@@ -26,6 +26,20 @@ MOVED = SCORES - 0.1
 BRIER = 2 * np.mean((MOVED - TRUTH) ** 2)
 
 
+@pytest.fixture
+def command(command):
+    """Brier score moves every score alike, so that the results are plain to see."""
+
+    def call(line, *more, **options):
+        out = command(
+            line.replace("adjust ", "adjust " if "--loss" in line else "adjust --loss brier "), *more, **options
+        )
+        call.said = command.said
+        return out
+
+    return call
+
+
 def save(name="in.csv", **columns):
     pd.DataFrame(columns).to_csv(name, index=False)
 
@@ -48,8 +62,25 @@ def test_two_families_that_sum_to_one_need_columns(command):
     for flags in ("--prior 0=1,1=1 --columns a1,a0", "--prior no=1,yes=1 --columns yes=a1,no=a0"):
         assert table(command(f"adjust in.csv {flags}"))["a1"].tolist() == pytest.approx(MOVED)
         assert "warning" not in command.said
-    assert table(command("adjust in.csv --prior x=3,y=1 --columns a1,a0"))["a1"].mean() == pytest.approx(0.75)
-    assert "in the order of the classes" in command.said
+    assert "write it like x=a1,y=a0" in command("adjust in.csv --prior x=3,y=1 --columns a1,a0", fails=True)
+
+
+def test_a_column_or_a_class_with_an_equals_sign(command):
+    save(**{"P:Class=0": 1 - SCORES, "P:Class=1": SCORES})
+    for flags in ("0=1,1=1 --columns P:Class=1,P:Class=0", ">=5=1,<5=1 --columns >=5=P:Class=1,<5=P:Class=0"):
+        assert table(command(f"adjust in.csv --prior {flags}"))["P:Class=1"].tolist() == pytest.approx(MOVED)
+
+
+def test_the_score_of_the_predicted_label_with_no_header(command):
+    Path("in.csv").write_text("0,0.75\n1,0.6\n0,0.9\n" * 4)
+    assert "predicted in '0'" in command("adjust in.csv --column 1 --prior 0.2", fails=True)
+
+
+def test_labels_of_only_the_other_class(command):
+    save(s=SCORES, y=["ok", "ok", "", "ok", "ok"])
+    line = "adjust in.csv --column s --prior 0.5 --label y --positive fraud"
+    assert "--negative" in command(line, fails=True)
+    command(f"{line} --negative ok")
 
 
 @pytest.mark.parametrize(("own", "other"), [("p0", "p1"), ("X0", "q"), ("churn_0_PREDICTION", "churn_1_PREDICTION")])
@@ -61,10 +92,10 @@ def test_the_column_of_class_0_is_not_taken_for_positive(command, own, other):
     assert summary["brier_before"] == pytest.approx(2 * np.mean((SCORES - TRUTH) ** 2))
 
 
-def test_a_name_that_only_hints_at_class_0_gets_a_warning(command):
+def test_a_name_that_only_hints_at_class_0_is_refused(command):
     save(fold0_score=SCORES, y=TRUTH)
     line = "adjust in.csv --column fold0_score --prior 0=0.7,1=0.3"
-    assert table(command(line))["fold0_score"].mean() == pytest.approx(0.3) and "--positive" in command.said
+    assert "--positive" in command(line, fails=True)
     assert table(command(f"{line} --positive 0"))["fold0_score"].mean() == pytest.approx(0.7)
 
 
@@ -85,7 +116,6 @@ def test_the_score_of_the_predicted_label_is_refused(command, label, score):
         ("g,rate,n\nn,30%,55\n", ""),
         ("g,sick,well\nn,0.3,0.7\n", ""),
         ("g,sick,not sick\nn,3,7\n", ""),
-        ("g,sick,well\nn,3,7\n", "--negative 'well'"),
     ],
 )
 def test_a_second_number_beside_a_share(command, shares, said):
@@ -198,7 +228,7 @@ def test_a_header_that_could_be_a_row(command):
     assert command(f"{line} --header-row 1") == "0.0,1.0\n0.25,0.75\n"
     assert command(f"{line} --header-row 0") == "0,1\n0.5,0.5\n"
     Path("in.csv").write_text("0,1\n0.5,0.5\n")
-    assert command(line) == "0,1\n0.25,0.75\n" and "--header-row 0" in command.said
+    assert command(line) == "0,1\n0.25,0.75\n"
     Path("in.csv").write_text("a:b\n0.5:0.5\n")
     assert command("adjust in.csv --prior a=1,b=3 --separator :") == "a:b\n0.25:0.75\n"
 

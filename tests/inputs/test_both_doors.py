@@ -15,6 +15,7 @@ from reshift.cli.main import main
 
 SCORES = np.array([0.2, 0.5, 0.7, 0.4, 0.6, 0.3])
 OTHER_COLUMNS = {"g": list("aaabbb"), "m": [1, 1, 2, 2, 2, 2], "zip": [1001] * 3 + [1003] * 3}
+MARGINS = np.log(SCORES / (1 - SCORES))
 ONE, SICK = {"score": SCORES}, {"sick": SCORES}
 TWO = {"good": 1 - SCORES, "bad": SCORES}
 THREE = {"none": (1 - SCORES) / 2, "repair": (1 - SCORES) / 2, "total_loss": SCORES}
@@ -43,8 +44,8 @@ class Case:
     refusal: str = ""
 
 
-def costing(costs, decisions=None, refusal="", warning=""):
-    return Case(TWO, "good=0.55,bad=0.45", costs=costs, decisions=decisions, refusal=refusal, warning=warning)
+def costing(costs, decisions=None, refusal=""):
+    return Case(TWO, "good=0.55,bad=0.45", costs=costs, decisions=decisions, refusal=refusal)
 
 
 CASES = {
@@ -56,12 +57,12 @@ CASES = {
     "one share above 1": Case(ONE, "30", refusal="30 is more than 1"),
     "the other class alone": Case(ONE, "no=0.7", 0.3),
     "a column of class 0": Case({"p0": SCORES}, "0=0.3,1=0.7", 0.3),
-    "a name that hints at class 0": Case({"fold0_score": SCORES}, "0=0.7,1=0.3", 0.3, warning="suggests the other"),
+    "a name that hints at class 0": Case({"fold0_score": SCORES}, "0=0.7,1=0.3", refusal="cannot tell the class of"),
     "classes that say nothing": Case(ONE, "cat=0.3,dog=0.7", refusal="cannot tell the class of 'score'"),
     "stated classes beat words": Case(ONE, "no=0.3,yes=0.7", 0.3, classes=("yes", "no")),
     "one of the stated classes": Case(ONE, "cat=0.7", 0.3, classes=("cat", "dog")),
     "Y and N": Case({"Y": SCORES}, "g,Y,N\na,30,70\nb,10,90", [0.3, 0.1]),
-    "counts under Y and N": Case({"Y": SCORES}, "g,Y,N\na,3,7\nb,1,9", [0.3, 0.1], warning="count of the other class"),
+    "counts under Y and N": Case({"Y": SCORES}, "g,Y,N\na,3,7\nb,1,9", refusal="count of the other class"),
     "a stated class beats a size": Case(ONE, "g,AML,ALL\na,3,7\nb,1,9", [0.3, 0.1], classes=("ALL", "AML")),
     "a count and its total": Case(SICK, "g,total,sick\na,10,3\nb,20,2", [0.3, 0.1], warning="divided by 'total'"),
     "a count above its total": Case(SICK, "g,total,sick\na,10,30\nb,20,2", refusal="'sick' is 30 out of 10"),
@@ -82,13 +83,13 @@ CASES = {
     "a unit beside an unknown": Case(ONE, "g,rate (%)\na,0.8\nb,?", refusal="not in each of its cells"),
     "a unit in a column": Case(ONE, "g,unit,rate\na,%,0.8\nb,%,0.4", refusal="percentages or fractions"),
     "a unit under the heading": Case(ONE, "g,rate\nArea,%\na,0.8\nb,0.4", refusal="percentages or fractions"),
-    "percentages in other rows": Case(ONE, "g,rate\na,0.8\nb,0.4\nc,12.5\nd,3", [0.8, 0.4], warning="other rows"),
+    "percentages in other rows": Case(ONE, "g,rate\na,0.8\nb,0.4\nc,12.5\nd,3", refusal="percentages or fractions"),
     "a percent sign in a class": Case({"over_50%": SCORES}, "g,over_50%\na,0.3\nb,0.1", [0.3, 0.1]),
-    "a percent sign in some cells": Case(ONE, "g,rate\na,0.8\nb,0.4%", [0.8, 0.004], warning="with no % sign"),
+    "a percent sign in some cells": Case(ONE, "g,rate\na,0.8\nb,0.4%", refusal="not in each of its cells"),
     "percent signs": Case(ONE, "g,rate\na,30%\nb,0.5%", [0.3, 0.005]),
     "a rate among other numbers": Case(ONE, "g,low,rate,high\na,0.2,0.3,0.4\nb,0,0.1,0.2", [0.3, 0.1]),
     "a heading that says nothing": Case(ONE, "g,stay\na,0.3\nb,0.1", refusal="--prior-columns"),
-    "rows of absent groups": Case(ONE, "g,rate\nx,#DIV/0!\na,0.3\nb,0.1\nx,7\n,\nz,NA", [0.3, 0.1]),
+    "rows of absent groups": Case(ONE, "g,rate\nx,#DIV/0!\na,0.3\nb,0.1\nx,-7\n,\nz,NA", [0.3, 0.1]),
     "a bad cell in the first row": Case(ONE, "g,rate\na,#DIV/0!\nb,0.1\nc,0.2", refusal="'#DIV/0!' is not a number"),
     "notes under the table": Case(ONE, "g,n,rate\na,9,0.3\nb,9,0.1\n\nSource: ONS\nRevised, May", [0.3, 0.1]),
     "a bad cell after a note": Case(ONE, "g,rate\na,0.3\nSouth\nb,x", refusal="group 'b', 'rate': 'x' is not"),
@@ -102,20 +103,41 @@ CASES = {
         ONE, "g,rate\na,0.3\nb,", [0.3, 1.3 / 3], weights=[1, 1, 1, 0, 0, 0], warning="no row has any weight"
     ),
     "log-probabilities by name": Case({"logprob_yes": np.log(SCORES)}, "0.3", 0.3),
-    "log-probabilities as logits": Case(
-        {"logprob": np.log(SCORES)}, "0.3", 0.3, logits=True, warning="not as log-odds"
-    ),
+    "log-probabilities as logits": Case({"logprob": np.log(SCORES)}, "0.3", 0.3, logits=True),
     "a ratio of log-probabilities": Case({"logprob_ratio": np.log(SCORES)}, "0.3", 0.3, logits=True),
     "log-probabilities as scikit-learn names them": Case({"log_proba": np.log(SCORES)}, "0.3", 0.3),
     "log-probabilities with no name": Case({"s": np.log(SCORES)}, "0.3", refusal="--log-probs"),
-    "log-odds that never pass 0": Case({"s": np.log(SCORES) / 9}, "0.3", 0.3, logits=True, warning="--log-probs"),
+    "log-odds that never pass 0": Case({"s": np.log(SCORES) / 20}, "0.3", logits=True, refusal="--log-probs"),
     "a label that was not returned": Case({"a": [-np.inf, *np.log(SCORES[1:])], "b": -1}, "a=3,b=7", 0.7, logits=True),
     "logits that are not declared": Case({"a": np.log(SCORES), "b": -1}, "a=3,b=7", refusal="--logits"),
-    "probabilities as logits": Case(THREE, "none=1,repair=1,total_loss=2", 0.5, logits=True, warning="look like prob"),
-    "one probability as a logit": Case(ONE, "0.3", 0.3, logits=True, warning="look like probabilities"),
+    "probabilities as logits": Case(THREE, "none=1,repair=1,total_loss=2", logits=True, refusal="look like prob"),
+    "one probability as a logit": Case(ONE, "0.3", logits=True, refusal="look like probabilities"),
     "several labels a row": Case({"a": SCORES, "b": 0.9}, "a=3,b=7", refusal="several labels"),
-    "sorted rows": Case(SORTED, "s1=2,s2=1,s3=1", 0.25, warning="sorted downward"),
-    "the predicted label's score": Case({"confidence": SCORES / 2 + 0.5}, "0.3", 0.3, warning="predicted label"),
+    "sorted rows": Case(SORTED, "s1=2,s2=1,s3=1", refusal="sorted downward"),
+    "the predicted label's score": Case({"confidence": SCORES / 2 + 0.5}, "0.3", refusal="predicted label"),
+    "one minus a margin": Case({"a": 1 - MARGINS, "b": MARGINS}, "a=3,b=7", refusal="that other alone"),
+    "one minus a margin, as logits": Case({"a": 1 - MARGINS, "b": MARGINS}, "a=3,b=7", logits=True, refusal="alone"),
+    "the margin alone": Case({"b": MARGINS}, "0.3", 0.3, logits=True),
+    "a column named for no": Case({"churn_no": SCORES}, "yes=0.3,no=0.7", refusal="--positive"),
+    "and its class stated": Case({"churn_no": SCORES}, "yes=0.3,no=0.7", 0.7, classes=("yes", "no")),
+    "counts beside all the rows": Case({"positive": SCORES}, "g,screened,positive\na,9,4\nb,9,3", refusal="'total'"),
+    "counts beside a stated class": Case(SICK, "g,well,sick\na,7,3\nb,9,1", [0.3, 0.1], classes=("well", "sick")),
+    "one percentage in another row": Case(ONE, "g,rate\na,0.8\nb,0.4\nc,1.5", refusal="percentages or fractions"),
+    "a decimal zero": Case(ONE, "0E-9=0.7,1.000000000=0.3", 0.3),
+    "long form": Case(TWO, "g,kind,n\na,good,7\na,bad,3\nb,bad,1\nb,good,9", [0.3, 0.1]),
+    "long form, the number first": Case(TWO, "share,kind,g\n0.7,good,a\n0.3,bad,a\n0.1,bad,b\n0.9,good,b", [0.3, 0.1]),
+    "long form with a pair left out": Case(
+        THREE, "g,kind,n\na,none,5\na,repair,2\na,total_loss,3\nb,none,9\nb,total_loss,1", [0.3, 0.1]
+    ),
+    "long form with subtotals": Case(TWO, "g,kind,n\na,good,7\na,bad,3\na,,10\nb,bad,1\nb,good,9\nb,,10", [0.3, 0.1]),
+    "long form beside one column": Case(SICK, "g,kind,n\na,well,7\na,sick,3\nb,sick,1\nb,well,9", [0.3, 0.1]),
+    "long form of 0 and 1": Case(ONE, "g,y,n\na,0,7\na,1,3\nb,1,1\nb,0,9", [0.3, 0.1]),
+    "long form with a third class": Case(TWO, "g,kind,n\na,good,7\na,bad,3\na,ugly,1\nb,good,9", refusal="'ugly'"),
+    "long form with two numbers": Case(TWO, "g,kind,n,w\na,good,7,1\na,bad,3,1\nb,bad,1,1", refusal="--prior-columns"),
+    "a group in two years": Case(ONE, "g,year,rate\na,2023,0.3\na,2024,0.2\nb,2024,0.1", refusal="appears twice"),
+    "long form for all the rows": Case(TWO, "kind,n\nbad,6\ngood,14", 0.3, by=""),
+    "a table of groups with no groups": Case(TWO, "g,good,bad\na,7,3\nb,9,1", by="", refusal="needs --by"),
+    "verdicts": Case({"judge": [False, True, True, False, True, False]}, "0.5", 0.5),
     "labels by meaning": Case(ONE, labels=["yes", "no", "yes", "", "no", "no"]),
     "labels beside class 0's column": Case({"p0": SCORES}, labels=[1, 0, 0, 1, 0, 1]),
     "a class called none": Case(SICK, labels=["none", "sick", "sick", "none", "sick", "none"]),
@@ -132,12 +154,16 @@ CASES = {
         "truth,true good,true bad\ngood,0,2\nbad,1,0", refusal="headings disagree"
     ),
     "costs of the classes 0 and 1": Case(ONE, "0.45", costs="response,0,1\n0,0,2\n1,1,0", decisions=[0, 1, 1, 1, 1, 0]),
-    "costs by forecast": costing("forecast,good,bad\ngood,0,2\nbad,1,0", BAD),
+    "costs by forecast": costing("forecast,good,bad\ngood,0,2\nbad,1,0", refusal="both its rows and its columns"),
     "costs in rows named pred_": costing(",good,bad\npred_good,0,2\npred_bad,1,0", BAD),
-    "costs under an unknown word": costing("Wahrheit,good,bad\ngood,0,1\nbad,2,0", BAD, warning="rows are taken"),
+    "costs under an unknown word": costing(
+        "Wahrheit,good,bad\ngood,0,1\nbad,2,0", refusal="both its rows and its columns"
+    ),
     "costs under no word": costing(",good,bad\ngood,0,1\nbad,2,0", BAD),
     "costs beside the rows' numbers": costing(",truth,good,bad\n0,good,0,1\n1,bad,2,0", BAD),
-    "costs beside another number": costing("truth,good,bad,id\ngood,0,1,8\nbad,2,0,9", BAD, warning="'id' is taken"),
+    "costs beside another number": costing(
+        "truth,good,bad,id\ngood,0,1,8\nbad,2,0,9", refusal="looks like no decision"
+    ),
     "costs in a long form of unknown words": costing("from,to,cost\ngood,bad,1\nbad,good,2", refusal="is no decision"),
     "one cost a class": costing("class,cost\ngood,1\nbad,2", refusal="is no decision"),
     "costs with no names for the rows": costing("good,bad\n0,1\n2,0", refusal="matches no column"),
@@ -159,9 +185,11 @@ def through_python(case):
     if case.labels:
         return pd.DataFrame(reshift.recalibrate(probs, rows["y"], **options))
     if "\n" in case.prior:
-        prior, options["by"] = pd.read_csv(io.StringIO(case.prior)), rows[case.by.split(",")]
+        prior, options["by"] = pd.read_csv(io.StringIO(case.prior)), rows[case.by.split(",")] if case.by else None
     else:
-        prior = {name: float(share) for name, share in re.findall(r"(\w+)=([\d.]+)", case.prior)} or float(case.prior)
+        prior = {name: float(share) for name, share in re.findall(r"([^,=]+)=([\d.]+)", case.prior)} or float(
+            case.prior
+        )
     adjusted = reshift.adjust(probs, prior, loss="log", sample_weight=case.weights, **options)
     if case.costs:
         return pd.DataFrame(adjusted).assign(decision=reshift.decide(adjusted, pd.read_csv(io.StringIO(case.costs))))
@@ -174,7 +202,7 @@ def arguments_of(case):
         line = ["recalibrate", "--label", "y"]
     elif "\n" in case.prior:
         Path("prior").write_text(case.prior)
-        line = ["adjust", "--loss", "log", "--prior", "prior", "--by", case.by]
+        line = ["adjust", "--loss", "log", "--prior", "prior", *(["--by", case.by] if case.by else [])]
     else:
         line = ["adjust", "--loss", "log", "--prior", case.prior]
     Path("costs").write_text(case.costs)
@@ -212,14 +240,8 @@ def test_python_and_the_command_agree(case, tmp_path, monkeypatch, capsys):
     elif case.labels:
         # The labels of each case go with the scores, so a reading in reverse would turn the ranking round.
         assert last.argsort().tolist() == SCORES.argsort().tolist()
-    elif "\n" in case.prior:
+    elif "\n" in case.prior and case.by:
         means = last.groupby([written[by] for by in case.by.split(",")]).mean()
         assert means.tolist() == pytest.approx(case.means, abs=1e-8)
     else:
         assert last.mean() == pytest.approx(case.means)
-
-
-def test_a_cost_whose_point_may_mark_thousands(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    assert main(arguments_of(costing("truth;good;bad\ngood;0;100\nbad;1.500;0"))) == 0
-    assert "row 3, column 'good': '1.500' is read as 1.5" in capsys.readouterr().err

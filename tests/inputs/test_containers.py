@@ -1,6 +1,7 @@
 """Predictions and labels in the shapes that users have them."""
 
 import warnings
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,7 @@ import reshift
 from tests.support.data import classifier_output
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
+adjust = partial(reshift.adjust, loss="brier")
 SCORES = np.array([0.9, 0.8, 0.6, 0.4, 0.3, 0.6])
 TRUTH = np.array([1, 0, 1, 0, 0, 1])
 BOTH = np.column_stack([1 - SCORES, SCORES])
@@ -24,26 +26,26 @@ BRIER = 2 * np.mean((SCORES - TRUTH) ** 2)
 @pytest.mark.parametrize("make", [pl.DataFrame, pa.table])
 def test_any_frame_is_matched_by_name(make):
     frame = make({"b": SCORES, "a": 1 - SCORES})
-    adjusted = reshift.adjust(frame, {"a": 0.6, "b": 0.4})
+    adjusted = adjust(frame, {"a": 0.6, "b": 0.4})
     assert isinstance(adjusted, np.ndarray) and adjusted[:, 0] == pytest.approx(SCORES - 0.2)
-    adjuster = reshift.Adjuster([0.6, 0.4]).fit(pd.DataFrame(BOTH, columns=["a", "b"]))
+    adjuster = reshift.Adjuster([0.6, 0.4], loss="brier").fit(pd.DataFrame(BOTH, columns=["a", "b"]))
     own = adjuster.transform(frame, as_frame=True)
     assert type(own) is type(frame) and np.asarray(own["b"]) == pytest.approx(SCORES - 0.2)
     assert reshift.decompose(frame, pl.Series(np.array(["a", "b"])[TRUTH]), folds=2).total == pytest.approx(BRIER)
-    with pytest.warns(UserWarning, match="go by position"):
-        assert adjuster.transform(make({"x": 1 - SCORES, "y": SCORES}))[:, 1] == pytest.approx(SCORES - 0.2)
-    with pytest.warns(UserWarning, match="go by position"):
-        assert reshift.decompose(make({"m1": 1 - SCORES, "m2": SCORES}), TRUTH).total == pytest.approx(BRIER)
+    with pytest.raises(reshift.InputError, match="rename the columns"):
+        adjuster.transform(make({"x": 1 - SCORES, "y": SCORES}))
+    with pytest.raises(reshift.InputError, match="rename the columns"):
+        adjust(make({"p_fraud": SCORES, "p_ok": 1 - SCORES}), {0: 0.7, 1: 0.3})
 
 
 def test_one_column_in_any_shape():
-    with pytest.warns(UserWarning, match="score of each row's predicted label"):
-        reshift.adjust(pd.Series(BOTH.max(1), name="prediction_score"), 0.5)
-    assert reshift.adjust(SCORES[:, None], 0.5) == pytest.approx(SCORES[:, None] - 0.1)
-    assert reshift.adjust(pd.DataFrame({"s": SCORES}), 0.5)["s"].tolist() == pytest.approx(SCORES - 0.1)
-    assert reshift.adjust(pl.Series("s", SCORES), 0.5, as_frame=True).to_list() == pytest.approx(SCORES - 0.1)
-    assert reshift.adjust(pd.Series(SCORES, name="p0"), {0: 0.5, 1: 0.5}).mean() == pytest.approx(0.5)
-    assert reshift.adjust(pd.Series(SCORES, name="X0"), {0: 0.7, 1: 0.3}, loss="log").mean() == pytest.approx(0.7)
+    with pytest.raises(reshift.InputError, match="score of each row's predicted label"):
+        adjust(pd.Series(BOTH.max(1), name="prediction_score"), 0.5)
+    assert adjust(SCORES[:, None], 0.5) == pytest.approx(SCORES[:, None] - 0.1)
+    assert adjust(pd.DataFrame({"s": SCORES}), 0.5)["s"].tolist() == pytest.approx(SCORES - 0.1)
+    assert adjust(pl.Series("s", SCORES), 0.5, as_frame=True).to_list() == pytest.approx(SCORES - 0.1)
+    assert adjust(pd.Series(SCORES, name="p0"), {0: 0.5, 1: 0.5}).mean() == pytest.approx(0.5)
+    assert adjust(pd.Series(SCORES, name="X0"), {0: 0.7, 1: 0.3}, loss="log").mean() == pytest.approx(0.7)
     with pytest.raises(ValueError, match="negative class"):
         reshift.estimate_prior(pd.Series(1 - SCORES, name="p0"), TRUTH, pd.Series(1 - SCORES, name="p0"))
     assert reshift.decompose(pd.Series(1 - SCORES, name="p0"), TRUTH).total == pytest.approx(BRIER)
@@ -52,22 +54,22 @@ def test_one_column_in_any_shape():
 
 def test_counts_percentages_rounding_and_logits():
     for prior in ([20, 20], [50.0, 50.0], pd.Series(TRUTH).value_counts()):
-        assert reshift.adjust(BOTH, prior)[:, 1] == pytest.approx(SCORES - 0.1)
-    assert reshift.adjust(100 * BOTH, [1, 1])[:, 1] == pytest.approx(100 * SCORES - 10)
-    assert reshift.adjust([1 + 1e-7, -1e-7], 0.5) == [1, 0]
-    assert reshift.adjust(np.log(BOTH) + 7, [1, 1], logits=True)[:, 1] == pytest.approx(SCORES - 0.1)
+        assert adjust(BOTH, prior)[:, 1] == pytest.approx(SCORES - 0.1)
+    assert adjust(100 * BOTH, [1, 1])[:, 1] == pytest.approx(100 * SCORES - 10)
+    assert adjust([1 + 1e-7, -1e-7], 0.5) == [1, 0]
+    assert adjust(np.log(BOTH) + 7, [1, 1], logits=True)[:, 1] == pytest.approx(SCORES - 0.1)
     assert reshift.decompose(np.log(BOTH), TRUTH, logits=True).total == pytest.approx(BRIER)
-    with pytest.warns(UserWarning, match="look like probabilities"):
-        reshift.adjust(BOTH, [1, 1], logits=True)
+    with pytest.raises(reshift.InputError, match="look like probabilities"):
+        adjust(BOTH, [1, 1], logits=True)
 
 
 def test_missing_rows_and_labels_pass_through_with_a_count():
     gappy = np.vstack([[np.nan] * 2, BOTH])
     with pytest.warns(UserWarning, match="1 of 7 rows are missing"):
-        adjusted = reshift.adjust(gappy, [1, 1], sample_weight=[np.nan] + [1] * 6)
+        adjusted = adjust(gappy, [1, 1], sample_weight=[np.nan] + [1] * 6)
     np.testing.assert_allclose(adjusted[:, 1], [np.nan, *(SCORES - 0.1)])
     with pytest.raises(ValueError, match="row 7"):
-        reshift.adjust(np.vstack([gappy, [0.1, 0.1]]), [1, 1])
+        adjust(np.vstack([gappy, [0.1, 0.1]]), [1, 1])
     for labels in (
         [None, *TRUTH],
         np.append(np.nan, TRUTH),
@@ -86,14 +88,15 @@ def test_true_is_yes_wherever_its_column_stands():
     with pytest.raises(ValueError, match="True and False"):
         reshift.decompose(frame, TRUTH)
     assert reshift.decompose(frame.set_axis(["Y", "N"], axis=1), TRUTH == 1).total == pytest.approx(BRIER)
-    with pytest.warns(UserWarning, match="True is taken for the second column, 'ok'"):
+    with pytest.raises(reshift.InputError, match="True may mean any of 'fraud', 'ok'"):
         reshift.decompose(frame.set_axis(["fraud", "ok"], axis=1), TRUTH == 1)
 
 
-def test_an_index_that_may_mean_nothing_is_not_followed_in_silence():
+def test_an_index_that_may_mean_nothing_is_refused():
     shuffled = pd.Series(TRUTH).iloc[::-1]
-    with pytest.warns(UserWarning, match="labels were reordered"):
-        assert reshift.decompose(pd.DataFrame(BOTH), shuffled).total == pytest.approx(BRIER)
+    with pytest.raises(reshift.InputError, match="only counts the rows"):
+        reshift.decompose(pd.DataFrame(BOTH), shuffled)
+    assert reshift.decompose(pd.DataFrame(BOTH), shuffled.reindex(range(6))).total == pytest.approx(BRIER)
     named = pd.DataFrame(BOTH, index=list("abcdef"))
     assert reshift.decompose(named, shuffled.set_axis(list("fedcba"))).total == pytest.approx(BRIER)
 
@@ -113,27 +116,17 @@ def test_one_row_gets_what_it_gets_among_others(loss):
     reshift.Adjuster(0.5).fit(SCORES).transform([0.63, 0.37])
 
 
-def test_the_default_loss_warns_where_it_ruins_the_ranking():
+def test_a_decomposition_gives_the_gain_of_adjusting():
     probs, labels = classifier_output(np.random.default_rng(0), [0.97, 0.03], 4000, 1)
-    for call in (
-        lambda **loss: reshift.adjust(probs, [97, 3], **loss),
-        lambda **loss: reshift.Adjuster([97, 3], **loss).fit(probs),
-    ):
-        with pytest.warns(UserWarning, match='exactly 0 in about .*loss="log"') as caught:
-            call()
-        assert caught[0].filename == __file__
-        call(loss="log")
-        call(loss="brier")
     parts = reshift.decompose(probs, labels)
-    adjusted = reshift.adjust(probs, np.bincount(labels), loss="brier")
-    assert parts.bga == pytest.approx(parts.total - reshift.decompose(adjusted, labels).total)
+    assert parts.bga == pytest.approx(parts.total - reshift.decompose(adjust(probs, np.bincount(labels)), labels).total)
     assert parts.bga > parts.adjustment + 0.02
 
 
-def test_a_method_with_its_own_loss_does_not_overrule_in_silence():
+def test_a_method_with_its_own_loss_refuses_another():
     assert reshift.adjust(BOTH, [1, 1], method="bga-log") == pytest.approx(reshift.adjust(BOTH, [1, 1], loss="log"))
-    with pytest.warns(UserWarning, match="adjusts for 'log'"):
-        reshift.adjust(BOTH, [1, 1], method="bga-log", loss="brier")
+    with pytest.raises(reshift.InputError, match="brier"):
+        adjust(BOTH, [1, 1], method="bga-log")
 
 
 def test_a_weight_counts_as_a_repeated_row():

@@ -53,7 +53,7 @@ def test_labels_for_a_part_of_the_index():
     labels = pd.Series({6: True, 1: False, 3: False})
     expected = reshift.recalibrate(ROWS["s"], labels.reindex(ROWS.index))
     pd.testing.assert_series_equal(reshift.recalibrate(ROWS["s"], labels), expected)
-    with pytest.warns(UserWarning, match="index runs from 0 to 2"):
+    with pytest.raises(reshift.InputError, match="only counts the rows"):
         reshift.recalibrate(ROWS["s"], labels.sort_index().reset_index(drop=True))
 
 
@@ -67,8 +67,9 @@ def test_a_column_that_pandas_has_called_0():
 
 def test_a_series_holds_the_positive_share_unless_it_is_named_after_a_class():
     shares = pd.Series({"x": 0.2, "y": 0.2}, name="negative")
-    with pytest.warns(UserWarning, match="the one column's class"):
-        assert reshift.adjust(ROWS["s"], shares, by=ROWS["state"], loss="log").mean() == pytest.approx(0.2)
+    with pytest.raises(reshift.InputError, match="or of the other"):
+        reshift.adjust(ROWS["s"], shares, by=ROWS["state"])
+    assert reshift.adjust(ROWS["s"], shares.rename("rate"), by=ROWS["state"]).mean() == pytest.approx(0.2)
     adjusted = reshift.adjust(ROWS["s"], shares, by=ROWS["state"], classes=["negative", "neutral"], loss="log")
     assert adjusted.mean() == pytest.approx(0.8)
     with pytest.raises(reshift.InputError, match="class 0, or have no name"):
@@ -110,7 +111,7 @@ def test_costs_under_any_index(index):
         ("--prior", "Prevalence (%)\nstate,rate\nx,0.8\ny,0.4", "percentages or fractions"),
         ("--prior-columns per_gop --prior", "state,per_gop\nx,0.8\ny,0.4", "--prior-columns gop=per_gop"),
         ("--prior p.csv --costs", ",Actual,Actual\n,gop,dem\ngop,0,2\ndem,1,0", "true classes in the columns"),
-        ("--prior p.csv --costs", "Truth by column\n,gop,dem\ngop,0,2\ndem,1,0", "the rows are taken"),
+        ("--prior p.csv --costs", "Truth by column\n,gop,dem\ngop,0,2\ndem,1,0", "both its rows and its columns"),
     ],
 )
 def test_what_only_a_file_or_an_option_can_say(option, text, said, tmp_path, monkeypatch, capsys):
@@ -156,3 +157,24 @@ def test_log_probabilities_are_not_saved_as_log_odds(tmp_path, monkeypatch, caps
     )
     assert main(["apply", "m.json", "in.csv"]) == 1
     assert "pass --log-probs" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("by", [["state"], ["state", "month"]])
+@pytest.mark.parametrize("shape", [pd.Series.copy, pd.Series.to_frame, pd.Series.reset_index])
+def test_shares_as_groupby_gives_them(by, shape):
+    people = pd.concat([ROWS.assign(y=1), ROWS.assign(y=0), ROWS[:4].assign(y=0)])
+    adjusted = reshift.adjust(ROWS["s"], shape(people.groupby([*by, "y"]).size()), by=ROWS[by])
+    assert adjusted.groupby(ROWS["state"]).mean().tolist() == pytest.approx([1 / 3, 1 / 2])
+    assert reshift.adjust(ROWS["s"], shape(people.groupby("y").size())).mean() == pytest.approx(0.4)
+
+
+def test_ids_that_differ_only_in_case_are_two_groups():
+    with pytest.warns(UserWarning, match="are two groups"):
+        found = reshift.count([0.4] * 8, [0, 0, 0, 1, 1, 1, 1, 0], by=["aB3"] * 4 + ["Ab3"] * 3 + ["Ab3 "])
+    assert dict(zip(found.groups, found.shares[:, 1], strict=True)) == pytest.approx({"aB3": 0.25, "Ab3": 0.75})
+
+
+def test_a_pair_that_may_be_a_range():
+    with pytest.raises(reshift.InputError, match="a range or two shares"):
+        reshift.adjust(ROWS["s"], (0.3, 0.7))
+    assert reshift.adjust(ROWS["s"], [0.3, 0.7]).mean() == pytest.approx(0.7)

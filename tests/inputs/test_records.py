@@ -39,7 +39,7 @@ def test_each_score_goes_with_the_label_beside_it(form, frame, tmp_path, capsys)
     assert reshift.decide(given) == frame.idxmax(axis=1).tolist() and given == records(frame, form)
     path, model = tmp_path / "in.jsonl", str(tmp_path / "model.json")
     path.write_text("".join(f"{json.dumps(record)}\n" for record in given))
-    for line in (["adjust", "--prior", "bill=1,misc=1,fault=1", "--save", model], ["apply", model]):
+    for line in (["adjust", "--prior", "bill=1,misc=1,fault=1", "--loss", "brier", "--save", model], ["apply", model]):
         assert main([*line, str(path)]) == 0
         assert rounded(list(map(json.loads, capsys.readouterr().out.splitlines()))) == expected
 
@@ -56,11 +56,15 @@ def test_a_label_that_is_absent_from_log_probabilities_has_none():
     ("given", "prior", "message"),
     [
         (records(FRAME, as_entries), [1, 1, 1], "prior must go by name"),
-        ([{"label": "a", "score": 0.9}], PRIOR, "row 0: .*top_k=None"),
-        (pd.DataFrame([{"text": "x", "labels": ["a", "b"], "scores": [0.6, 0.4]}]), PRIOR, "records as a list"),
-        (pd.Series([{"labels": ["a", "b"], "scores": [0.6, 0.4]}]), PRIOR, "records as a list"),
+        ([{"label": "a", "score": 0.9}], PRIOR, "top_k=None"),
+        (pd.Series([[0.6, 0.4], [1.0]]), [1, 1], "row 1: the vector has 1 numbers, not 2"),
+        ([{"a": 0.5, "b": 0.5}, {"a": "x", "b": 0.5}], PRIOR, "row 1: 'x' is not a number"),
+        ([{"a": 0.5, "b": 0.5}, [0.5, 0.5]], PRIOR, "row 1: the scores are not laid out"),
+        ([{"old": [0.6, 0.4], "new": [0.3, 0.7]}], [1, 1], "'old', 'new' could each be the predictions"),
+        ([{"y": y, "p": [0.3, 0.7]} for y in ([0, 1], [1, 0])], [1, 1], "row 1: 'y' may list the classes"),
+        (np.full((2, 3, 2), 0.5), [1, 1], "reshape"),
         ([{"labels": ["a", "b"], "scores": [1]}], PRIOR, "row 0: each of the labels"),
-        ([{"labels": ["a", "b"], "scores": [np.nan, 0.5]}], PRIOR, "with one number"),
+        ([{"labels": ["a", "b"], "scores": [np.nan, 0.5]}], PRIOR, "nan is not a probability"),
         ([{"labels": ["a", "a"], "scores": [0.5, 0.5]}], PRIOR, "must appear once"),
         ([{"labels": ["a", "b"], "scores": [0.9, 0.8]}], PRIOR, "several labels"),
     ],

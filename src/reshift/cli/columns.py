@@ -20,10 +20,9 @@ from reshift.tables.table import Table
 
 def choose_columns(head: Table, reading: Reading, classes: Sequence[str] | None) -> ClassColumns:
     kind = {"logits": reading.logits, "log_probs": reading.log_probs}
-    is_nested = [bool(each.num_fields) for each in head.cells.schema.types]
-    if reading.column or (is_nested == [False] and not reading.columns):
+    if reading.column or (len(head.names) == 1 and not reading.columns):
         column = head.require(reading.column, "--column") if reading.column else 0
-        if is_nested[column] and (records := RecordColumns.found_in(head, [column], **kind)):
+        if records := RecordColumns.found_in(head, [column], **kind):
             return _with_saved_classes(records, reading, classes)
         positive = reading.positive or _own_name(head, column)
         found = ClassColumns.of(head, [column], [reading.negative or f"not {positive}", positive], **kind)

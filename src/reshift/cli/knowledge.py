@@ -5,9 +5,11 @@ import re
 from pathlib import Path
 from typing import Any
 
+from reshift.cli.options import class_and_column
 from reshift.core.errors import InputError
 from reshift.inputs.finding import Candidates
 from reshift.inputs.groups import CROSSED_COLUMNS
+from reshift.inputs.long_form import classes_by_column
 from reshift.inputs.share_tables import UNITS, ShareTable
 from reshift.inputs.shares import SHARE
 from reshift.inputs.sheets import Sheet
@@ -34,7 +36,7 @@ def add_prior_options(parser: argparse.ArgumentParser) -> None:
         action="append",
         metavar="SHARES",
         help="the new shares, as cat=0.3,dog=0.7 (or percentages, or counts); a share may be a range, as in "
-        "0.1..0.3, or ? if unknown; one share with --column; a table of shares with --by",
+        "0.1..0.3, or ? if unknown; one share with --column; or a table of shares",
     )
     parser.add_argument(
         "--by",
@@ -73,7 +75,9 @@ def stated_priors(options: argparse.Namespace) -> Priors:
         own = {name.removeprefix("prior_"): values.get(place) for name, values in stated.items()}
         priors[column] = _share_table(Path(texts[place]), column, options.encoding, own)
     if typed:
-        priors[None] = parse_shares(typed[0], "--prior")
+        is_table = not _looks_typed(typed[0]) and Path(typed[0]).exists()
+        sheet = read_sheet(Path(typed[0]), Layout(options.encoding)) if is_table else None
+        priors[None] = parse_shares(typed[0], "--prior") if sheet is None else ShareTable(sheet)
     return priors
 
 
@@ -90,8 +94,8 @@ def _share_table(path: Path, by: str, encoding: str, stated: dict[str, Any]) -> 
     keys = [sheet.require(name, "--by, or --prior-key") for name in _names(sheet, key)]
     columns = {}
     for each in _names(sheet, stated["columns"]) if stated.get("columns") else ():
-        name, _, heading = each.partition("=") if sheet.find(each) is None and "=" in each else ("", "", each)
-        columns[sheet.require(heading, "--prior-columns")] = name.strip() or None
+        name, heading = class_and_column(each, lambda _, own: sheet.find(own) is not None)
+        columns[sheet.require(heading, "--prior-columns")] = name
     total = sheet.require(stated["total"], "--prior-total") if stated.get("total") else None
     return ShareTable(sheet, keys, columns, total, stated.get("unit"))
 
@@ -114,7 +118,11 @@ def likely_classes(priors: Priors) -> list[str] | None:
     """What to look for among the predictions' columns."""
     first = next(iter(priors.values()))
     if isinstance(first, ShareTable):
-        return first.likely_classes if first.columns else Candidates(first.likely_classes)
+        # In long form, the classes are one column's values.
+        in_rows = next(iter(classes_by_column(first).values()), [])
+        if first.columns and not in_rows:
+            return first.likely_classes
+        return Candidates([*in_rows, *(each for each in first.likely_classes if each not in in_rows)])
     return list(first) if isinstance(first, dict) else None
 
 
@@ -122,9 +130,7 @@ def parse_shares(text: str, flag: str) -> dict[str, str] | str:
     """The text of each class's share, or of the one share."""
     if "=" not in text:
         if not re.fullmatch(SHARE, text.strip()):
-            raise InputError(
-                f"{flag}: cannot read {text!r:.60}; write it like cat=0.3,dog=0.7 (a table of shares needs --by)"
-            )
+            raise InputError(f"{flag}: cannot read {text!r:.60}; write it like cat=0.3,dog=0.7, or name a file")
         return text
     pairs: dict[str, str] = {}
     position = 0

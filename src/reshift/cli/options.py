@@ -36,15 +36,13 @@ def add_reading_options(parser: argparse.ArgumentParser, label_help: str, *, lab
     )
     columns = parser.add_argument_group("which columns")
     columns.add_argument("--label", action=Once, metavar="COLUMN", required=label_required, help=label_help)
-    columns.add_argument(
-        "--column", action=Once, help="the one probability column, for two classes; or the one of vectors or records"
-    )
+    columns.add_argument("--column", action=Once, help="the one probability column: for two classes, or nested")
     columns.add_argument("--positive", metavar="CLASS", help="the class that --column is the probability of")
     columns.add_argument("--negative", metavar="CLASS", help="the other class, where that could be mistaken")
     columns.add_argument(
         "--same-class",
         action="store_true",
-        help="each column is for one class in every row, although it looks like the predicted label's score, or sorted",
+        help="each column is one class's in every row, although it looks like the predicted label's score, or sorted",
     )
     columns.add_argument(
         "--columns",

@@ -11,7 +11,7 @@ from reshift.core.caching import cached_property
 # What OpenML, tidymodels, mlr and others put before a class name.
 PREFIX = re.compile(r"(confidence[._]|\.?pred[._]|prob(?:a|ability)?[._]|p_)(?=.)", re.IGNORECASE)
 # How tools write an empty cell. A class of that name comes first.
-MISSING = ["", "?", "na", "n/a", "#n/a", "<na>", "nan", "null", "none"]
+MISSING = ["", "?", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n"]
 NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 _WHOLE = re.compile(r"^(-?\d+)[.,]0+$|^(0)[eE]-\d+$")
 # The time after a date, and its zone, as in t10:00:00.000z or 10:00:00+0530.

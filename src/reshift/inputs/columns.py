@@ -1,11 +1,13 @@
 """The columns of a file that hold predictions, as numbers and back."""
 
+import json
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
+import pyarrow.compute as pc
 
 from reshift.core.arrays import Floats, Integers
 from reshift.core.checks import check_size
@@ -14,7 +16,7 @@ from reshift.inputs.classes import Classes
 from reshift.inputs.labels import LabelReader
 from reshift.inputs.records import Form, Records, form_of
 from reshift.inputs.scores import Unit, is_named_for_log_probs
-from reshift.tables.table import Table
+from reshift.tables.table import Table, is_text
 
 
 @dataclass(frozen=True)
@@ -111,7 +113,7 @@ class RecordColumns(ClassColumns):
 
     @staticmethod
     def found_in(table: Table, among: Iterable[int], *, logits: bool, log_probs: bool) -> "RecordColumns | None":
-        nested = [column for column in among if table.cells.schema.types[column].num_fields]
+        nested = [column for column in among if is_nested(table, column)]
         rows = _rows(table, nested)
         form = form_of(rows, table.source, logs=logits or log_probs)
         if form is None:
@@ -137,6 +139,27 @@ class RecordColumns(ClassColumns):
         return {column: [row[piece.names[column]] for row in rows] for column in self.columns}
 
 
+def is_nested(table: Table, column: int) -> bool:
+    """Whether it holds lists or records, which a text file spells as JSON."""
+    cells = table.cells.column(column)
+    if not is_text(cells):
+        return bool(cells.type.num_fields)
+    return bool(pc.any(pc.match_substring_regex(cells[:100], r"^\x00?\s*[\[{]")).as_py())
+
+
 def _rows(table: Table, columns: list[int]) -> list[dict[str, Any]]:
     """As Python's functions get the nested columns of a frame."""
-    return table.cells.select(columns).rename_columns([table.names[column] for column in columns]).to_pylist()
+    names, cells = [table.names[column] for column in columns], [_cells(table, column) for column in columns]
+    return [dict(zip(names, row, strict=True)) for row in zip(*cells, strict=True)]
+
+
+def _cells(table: Table, column: int) -> list[Any]:
+    cells = table.cells.column(column)
+    return list(map(_parsed, table.text(column).to_pylist()) if is_text(cells) else cells.to_pylist())
+
+
+def _parsed(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return text

@@ -1,7 +1,7 @@
 """The one reader of groups: each row's group, and with a prior the shares that are known for each."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
 
@@ -13,6 +13,7 @@ from reshift.core.errors import GroupError, InputError, warn
 from reshift.core.names import NameIndex, listed
 from reshift.inputs.classes import Classes
 from reshift.inputs.frames import as_frame, is_named, is_pandas, name_of, native
+from reshift.inputs.long_form import widened
 from reshift.inputs.matching import NO_LABEL
 from reshift.inputs.predictions import Predictions
 from reshift.inputs.rows import read_categories
@@ -179,8 +180,35 @@ def _overall(classes: Classes, prior: Any) -> tuple[Totals, str]:
     if isinstance(prior, Mapping) and any(map(is_named, prior.values())):
         raise InputError("prior has shares for each group; pass each row's group as `by`")
     refuse_bare_range(prior, classes, "prior")
+    if isinstance(prior, ShareTable) or as_frame(prior) is not None:
+        prior = _shares_in(prior, classes)
     shares = read_shares(prior, classes, "prior")
     return Totals(shares.lower, shares.upper, never=shares.never), shares.reading
+
+
+def _shares_in(frame: Any, classes: Classes) -> dict[Any, Any]:
+    """A table with a row for each class."""
+    sheet = frame.sheet if isinstance(frame, ShareTable) else Sheet.of(frame, "prior")
+    if sheet is not None and len(sheet.columns) == 1:
+        sheet = _sheet_with_class_level(frame, 0) or sheet
+    assert sheet is not None
+    table = widened(ShareTable(sheet), classes)
+    if not table.columns:
+        raise InputError(
+            f"{sheet.source} needs a column that names the classes {listed(classes)}, and one of shares; "
+            "a table of shares for each group needs --by, or in Python `by`"
+        )
+    return {name: column[0] for name, column in table.sheet.columns.items()}
+
+
+def _sheet_with_class_level(prior: Any, key_count: int) -> Sheet | None:
+    """pandas's groupby leaves the class in the index, after the groups. Those levels become columns."""
+    if not is_pandas(prior, "Series", "DataFrame") or prior.index.nlevels != key_count + 1:
+        return None
+    sheet = Sheet.of(
+        (prior.to_frame("share") if prior.ndim == 1 else prior).reset_index(allow_duplicates=True), "prior"
+    )
+    return sheet and replace(sheet, index=None)
 
 
 def _by_group(
@@ -188,6 +216,7 @@ def _by_group(
 ) -> tuple[Totals, str]:
     classes = predictions.classes
     table = _table_of(prior, grouping, classes)
+    table = widened(table, classes) if table is not None and table.key else table
     keys = _keys(prior, table, grouping)
     places = _places(predictions, grouping, NameIndex(keys), "prior" if table is None else table.sheet.source)
     has_rows = np.bincount(places, minlength=len(keys)) > 0
@@ -212,12 +241,13 @@ def _table_of(prior: Any, grouping: GroupColumns, classes: Classes) -> ShareTabl
     if isinstance(prior, ShareTable):
         return prior
     is_series = is_pandas(prior, "Series") and classes.one_column and prior.dtype.kind in "iuf"
-    if is_named(prior) and not is_series:
+    if (long := _sheet_with_class_level(prior, len(grouping.columns))) is not None:
+        sheet, is_series = long, False
+    elif is_named(prior) and not is_series:
         return None
-    sheet = Sheet.of(
-        prior.to_frame(prior.name if prior.name and isinstance(prior.name, str) else "rate") if is_series else prior,
-        "prior",
-    )
+    else:
+        name = prior.name if is_series and prior.name and isinstance(prior.name, str) else "rate"
+        sheet = Sheet.of(prior.to_frame(name) if is_series else prior, "prior")
     if sheet is None:
         raise InputError("with `by`, prior must be a frame indexed by group, or a dict of shares by group")
     key = list(map(sheet.find, grouping.names))

@@ -75,6 +75,11 @@ class Sheet:
         chosen = cells if rows is None else (cells[row] for row in rows)
         return any(map(_is_meant_as_number, chosen))
 
+    def rows_with(self, key: Sequence[Any]) -> list[tuple[Any, ...]]:
+        """Each row's values in these columns."""
+        count = len(next(iter(self.columns.values())))
+        return list(zip(*map(self.keys, key), strict=True)) if key else [()] * count
+
     def place(self, row: int) -> str:
         return self.source if self.row_number is None else f"{self.source}: row {self.row_number(row)}"
 
