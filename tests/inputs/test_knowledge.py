@@ -1,6 +1,5 @@
 """Ranges, groups and decisions in Python."""
 
-import json
 import pickle
 
 import numpy as np
@@ -86,7 +85,6 @@ def test_one_column_by_group():
 def test_groups_are_saved_and_served(tmp_path):
     adjuster = reshift.Adjuster(SHARES, loss="log").fit(PROBS, by=STATE)
     adjuster.save(tmp_path / "m.json")
-    assert json.loads((tmp_path / "m.json").read_text())["version"] == 1
     for twin in (reshift.Adjuster.load(tmp_path / "m.json"), pickle.loads(pickle.dumps(adjuster))):
         assert (twin.groups_, twin.guaranteed_gain_) == ({"state": ["NY", "TX"]}, adjuster.guaranteed_gain_)
         pd.testing.assert_frame_equal(

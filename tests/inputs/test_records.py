@@ -80,11 +80,11 @@ def test_later_records_may_lack_a_label_altogether(logits, tmp_path):
     adjuster = reshift.Adjuster(PRIOR, loss="log", logits=logits).fit(
         pd.DataFrame(scores(FRAME), columns=FRAME.columns)
     )
-    later = [{"labels": ["fault", "bill"], "scores": scores([0.6, 0.4]).tolist()}]
-    odds = (1.5 * (FRAME["bill"] / FRAME["fault"]))[0]
-    first = adjuster.transform(pd.DataFrame(scores(FRAME), columns=FRAME.columns)).iloc[0]
-    odds *= first["fault"] / first["bill"]
-    expected = [{"labels": ["fault", "bill"], "scores": [odds / (1 + odds), 1 / (1 + odds)]}]
+    later = [{"text": "kept", "labels": ["fault", "bill"], "scores": scores([0.6, 0.4]).tolist()}]
+    with np.errstate(divide="ignore"):
+        whole = pd.DataFrame(scores([[0.4, 0, 0.6]]), columns=FRAME.columns)
+    row = adjuster.transform(whole).iloc[0]
+    expected = [as_columns(row[row > 0].sort_values(ascending=False))]
     assert rounded(adjuster.transform(later)) == rounded(expected)
     path, model = tmp_path / "in.jsonl", str(tmp_path / "model.json")
     adjuster.save(model)
