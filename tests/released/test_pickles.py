@@ -1,4 +1,4 @@
-"""Pickles name modules and private fields, so every move or renaming in the package must keep these open."""
+"""What a release pickled opens with the same numbers. Add files to these; never change one."""
 
 import json
 import pickle
@@ -43,6 +43,13 @@ def test_an_old_estimate_still_gives_an_interval(release, name, method):
 def test_an_old_diagnosis_still_explains_itself(release):
     found = opened(release, "diagnosis")
     assert "'age'" in str(found) and json.loads(json.dumps(found.as_dict()))["verdict"] == "other shift"
+
+
+@pytest.mark.parametrize("name", ["history", "history-days"])
+def test_an_old_history_still_writes_its_review(name, tmp_path):
+    history = opened("v3", name)
+    history.report(tmp_path / "review.html")
+    assert f"{abs(history.gain.estimate):.1%}" in (tmp_path / "review.html").read_text()
 
 
 def test_the_adjusters_of_the_first_release(tmp_path):

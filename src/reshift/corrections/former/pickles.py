@@ -32,6 +32,13 @@ def former_arguments(state: Mapping[str, Any]) -> dict[str, Any]:
     return arguments
 
 
+def classifier_arguments(state: Mapping[str, Any]) -> dict[str, Any]:
+    """The state of an AdjustedClassifier, whose later pickles are marked with `_release`."""
+    if "_release" not in state:
+        return {"calibrator": None} | former_arguments(state)
+    return {name: value for name, value in state.items() if name != "_release"}
+
+
 def _is_zero(tolerance: Any) -> bool:
     return tolerance is None or (isinstance(tolerance, Real) and tolerance == 0)
 
