@@ -100,11 +100,31 @@ def test_a_folder_replaces_nothing(command):
     assert "inside a folder" in command(f"{FIT} -o in/out", fails=True)
 
 
-@pytest.mark.parametrize(("extra", "message"), [("_delta_log/0.json", "Delta Lake"), ("notes.txt", "not Parquet")])
+@pytest.mark.parametrize(
+    ("extra", "message"),
+    [
+        ("_delta_log/0.json", "Delta Lake"),
+        ("zip=007/_delta_log/0.json", "Delta Lake"),
+        ("_spark_metadata/0", "Spark"),
+        ("../metadata/v1.metadata.json", "Iceberg"),
+        ("notes.txt", "not Parquet"),
+    ],
+)
 def test_other_folders_are_refused(command, extra, message):
     Path("in", extra).parent.mkdir(exist_ok=True)
     Path("in", extra).write_text("{}")
     assert message in command(FIT, fails=True)
+
+
+def test_a_broken_link_is_refused(command):
+    Path("in/zip=007/late.parquet").symlink_to("absent")
+    assert "late.parquet is a broken link" in command(f"{FIT} -o out", fails=True)
+    assert not Path("out").exists()
+
+
+def test_a_partition_that_does_not_fit_its_column_is_refused(command):
+    save("zip=007/id=x/c.parquet", {"a": [0.5], "b": [0.5]})
+    assert "id=x/c.parquet: its partition does not fit" in command(FIT, fails=True)
 
 
 def test_a_folder_that_grows_is_refused():

@@ -20,7 +20,7 @@ from hypothesis import strategies as st
 from reshift import Adjuster
 from reshift.cli.main import main
 from reshift.tables.user_files import parse_table
-from reshift.tables.writing import write_table
+from tests.support.writing import write_table
 
 # The saved correction turns a row of 0.5 and 0.5 into this.
 AFTER = [0.25, 0.75]
@@ -231,10 +231,8 @@ def test_text_from_other_formats_is_guarded_and_csv_is_not(corrected):
     assert corrected("a,b\n0.5,0.5\n", ".csv", "--decision", "@d") == b"a,b,'@d\n0.25,0.75,b\n"
 
 
-def test_a_decimal_comma_that_comes_late(corrected, monkeypatch):
-    monkeypatch.setattr("reshift.tables.delimited.PIECE_BYTES", 1000)
-    written = corrected("a;b\n" + "1;0\n" * 12_000 + "0,5;0,5\n", ".csv")
-    assert written == b"a;b\n" + b"0,75;0,25\n" * 12_000 + b"0,25;0,75\n"
+def test_the_decimal_mark_follows_the_file(corrected):
+    assert corrected("a;b\n1;0\n0,5;0,5\n", ".csv") == b"a;b\n0,75;0,25\n0,25;0,75\n"
     assert corrected("a;b\n1;0\n", ".csv") == b"a;b\n0.75;0.25\n"
 
 
@@ -302,12 +300,71 @@ def test_a_rare_type_passes_a_fit_with_a_gap_and_an_empty_file(name, tmp_path, m
     assert pq.read_table("out/full")["x"].equals(pq.read_table("in/full")["x"])
 
 
+def from_duckdb(path, *values):
+    columns = "".join(f'{value} AS "x ({place})", ' for place, value in enumerate(values))
+    duckdb.sql(f"SELECT {columns} 0.25::DOUBLE AS a, 0.75::DOUBLE AS b").write_parquet(str(path))
+    return path.read_bytes()
+
+
+@pytest.mark.parametrize("value", ["TIMETZ '10:00:00+02'", "TIME '10:00:00'", "uuid()", "'[1]'::JSON"])
+def test_a_rare_type_comes_back(corrected, tmp_path, value):
+    (tmp_path / "out").write_bytes(corrected(from_duckdb(tmp_path / "in", value), ".parquet"))
+    before, after = (
+        duckdb.read_parquet(str(tmp_path / name)).select('typeof("x (0)"), "x (0)"::TEXT').fetchall()
+        for name in ("in", "out")
+    )
+    assert before == after
+
+
+@pytest.mark.parametrize("output", ["in.parquet", "out.csv"])
+@pytest.mark.parametrize("values", [["INTERVAL 3 MONTH"], ["TIME '10:00:00'", "TIMETZ '10:00:00+02'"]])
+def test_a_type_that_cannot_be_written_back_is_refused(tmp_path, capsys, values, output):
+    path = tmp_path / "in.parquet"
+    before = from_duckdb(path, *values)
+    line = ["adjust", str(path), "--prior", "a=1,b=1"]
+    assert main([*line, "-o", str(tmp_path / output)]) == 1
+    assert "the type of 'x (0)'" in capsys.readouterr().err
+    assert list(tmp_path.iterdir()) == [path] and path.read_bytes() == before
+    assert main([*line, "--json"]) == 0
+
+
+def test_a_nested_key_of_the_same_name_stays(corrected):
+    line = '{"raw":{"a":0.5,"b":0.5},"a":"0.5","b":"0.5"}\n'
+    assert corrected(line, ".jsonl") == b'{"raw":{"a":0.5,"b":0.5},"a":0.25,"b":0.75}\n'
+
+
+def test_records_that_change_places_take_their_own_keys_along(tmp_path):
+    table = parse_table(b'{"s":[{"label":"a","score":0.6,"why":"x"},{"label":"b","score":0.4}]}', "in.jsonl")
+    swapped = [{"label": "b", "score": 0.7, "why": None}, {"label": "a", "score": 0.3, "why": "x"}]
+    write_table(tmp_path / "out.jsonl", table, {0: [swapped]})
+    assert strict_json((tmp_path / "out.jsonl").read_text()) == [{"s": swapped}]
+
+
 @pytest.mark.parametrize(
-    ("value", "kind"),
-    [("INTERVAL 3 MONTH", "Interval"), ("TIMETZ '10:00:00+02'", "Time"), ("TIME '10:00:00'", None), ("uuid()", None)],
+    ("old", "kind", "new", "new_kind"),
+    [
+        ([1, 0], pa.list_(pa.float32(), 2), [0.25, 0.75], pa.list_(pa.float32(), 2)),
+        ([1, 0], pa.large_list(pa.float16()), [0.25, 0.75], pa.large_list(pa.float64())),
+        ([True, False], pa.list_(pa.bool_()), [0.25, 0.75], pa.list_(pa.float64())),
+        ([(7, 1)], pa.map_(pa.int8(), pa.int8()), [(7, 0.25)], pa.map_(pa.int8(), pa.float64())),
+        (
+            {"n": 2, "p": ["1", "0"]},
+            pa.struct({"n": pa.int8(), "p": pa.list_(pa.string())}),
+            {"n": 2, "p": [0.25, 0.75]},
+            pa.struct({"n": pa.int8(), "p": pa.list_(pa.float64())}),
+        ),
+    ],
 )
-def test_a_type_that_cannot_be_written_back_is_named(corrected, tmp_path, capsys, value, kind):
-    duckdb.sql(f'SELECT {value} AS "x (y)", 0.5::DOUBLE AS a, 0.5::DOUBLE AS b').write_parquet(str(tmp_path / "in"))
-    corrected((tmp_path / "in").read_bytes(), ".parquet")
-    said = capsys.readouterr().err
-    assert f"'x (y)' ({kind})" in said if kind else "warning" not in said
+def test_nested_scores_keep_their_layout_as_floats(tmp_path, old, kind, new, new_kind):
+    table = parse_table(parquet(pa.table({"p": pa.array([old, None], kind)})), "in")
+    write_table(tmp_path / "out.parquet", table, {0: [new, None]})
+    written = pq.read_table(tmp_path / "out.parquet")["p"]
+    assert (written.to_pylist(), written.type) == ([new, None], new_kind)
+
+
+def test_a_list_in_a_cell_of_text_comes_back_as_json(tmp_path):
+    table = parse_table(b'id,p\nx,"[1, 0]"\ny,NA\n', "in.csv")
+    for suffix in ("csv", "parquet"):
+        write_table(tmp_path / f"out.{suffix}", table, {1: [[0.25, 0.75], None]})
+    assert (tmp_path / "out.csv").read_text() == 'id,p\nx,"[0.25, 0.75]"\ny,NA\n'
+    assert pq.read_table(tmp_path / "out.parquet")["p"].to_pylist() == ["[0.25, 0.75]", "NA"]

@@ -2,6 +2,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -13,8 +14,9 @@ from reshift.inputs.finding import labelled_columns
 from reshift.inputs.shares import read_shares
 from reshift.pipeline.stored.results import read_results, write_csv, write_results
 from reshift.storage.atomic import replacing
+from reshift.tables.table import Table
 from reshift.tables.user_files import parse_table, read_table
-from reshift.tables.writing import write_table
+from tests.support.writing import write_table
 
 CLEAN = "id,label,cat,dog\n007,cat,0.8,0.2\n008,dog,0.25,0.75\n009,dog,0.4,0.6\n"
 SEMICOLONS = CLEAN.replace(",", ";").replace(".", ",")
@@ -109,6 +111,28 @@ def test_a_class_that_no_label_names_is_still_found():
 def test_one_column(text):
     table = parse_table(text.encode(), "f.csv")
     assert table.numbers(table.require("score", "")).tolist() == [0.5, 0.25]
+
+
+def test_a_table_of_words_keeps_its_header_and_its_verdicts_are_numbers():
+    table = parse_table(b"case,judge,human\nx,False,\ny,True,\nz,TRUE,True\n", "f.csv")
+    assert table.names == ["case", "judge", "human"] and table.numbers(1).tolist() == [0, 1, 1]
+
+
+@pytest.mark.parametrize("text", ["1,0\n0.9,0.1\n", "0,1\n0.9,0.1\n1,0\n", "1\n0.9\n"])
+def test_a_first_row_of_digits_may_be_votes(text):
+    with pytest.raises(InputError, match="may be a header or a row"):
+        parse_table(text.encode(), "f.csv")
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("array", [[[1.0, 0.0], [0.9, 0.1]], [1.0, 0.9]])
+def test_the_header_that_pandas_gives_an_array(array):
+    table = parse_table(pd.DataFrame(array).to_csv(index=False).encode(), "f.csv")
+    assert table.has_header and table.numbers(0).tolist() == [1, 0.9]
+
+
+def test_a_decimal_zero_is_0():
+    assert Table("f", pa.table({"tier": pa.array([0], pa.decimal128(38, 9))})).categories(0)[0] == ["0"]
 
 
 def test_a_comma_that_may_mark_thousands_is_refused():

@@ -6,6 +6,7 @@ import os
 import pickle
 import re
 import stat
+import sys
 import zipfile
 
 import numpy as np
@@ -17,7 +18,7 @@ from reshift.core.errors import InputError
 from reshift.storage.atomic import replacing
 from reshift.tables.table import MAX_LINE, Layout
 from reshift.tables.user_files import open_table, parse_table
-from reshift.tables.writing import write_table
+from tests.support.writing import write_table
 
 TABLE = "a,b\n0.2,0.8\n0.6,0.4\n"
 
@@ -96,6 +97,21 @@ def test_a_workbooks_text_is_guarded(tmp_path):
     table = parse_table(workbook([["=title"], ["@n", "x", "a"], ["=1+1", -1e-7, 0.5], ["-b,c", 1, 0.5]]), "in.xlsx")
     write_table(tmp_path / "out.csv", table, {2: np.array([0.25, 0.75])})
     assert (tmp_path / "out.csv").read_bytes() == b"'=title,,\n'@n,x,a\n'=1+1,-1e-07,0.25\n\"'-b,c\",1,0.75\n"
+
+
+def test_a_hidden_sheet_is_not_the_first():
+    book, stream = openpyxl.load_workbook(io.BytesIO(workbook([["a"], [0.5]]))), io.BytesIO()
+    hidden = book.create_sheet("old", 0)
+    hidden.append(["b"])
+    hidden.sheet_state, book.active = "hidden", 1
+    book.save(stream)
+    assert parse_table(stream.getvalue(), "in.xlsx").names == ["a"]
+
+
+def test_arff_names_its_extra(monkeypatch):
+    monkeypatch.setitem(sys.modules, "arff", None)
+    with pytest.raises(InputError, match="needs the extra 'arff'"):
+        parse_table(b"@relation r\n@attribute a real\n@data\n0.5\n", "in.arff")
 
 
 def test_other_formats_are_named():

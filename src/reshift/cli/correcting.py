@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from reshift.cli.columns import complement_of, predicted_class_columns
+from reshift.cli.columns import predicted_class_columns
+from reshift.cli.complements import find_complements, new_complement
 from reshift.cli.outputs import Outputs
 from reshift.cli.reading import PredictionsFile, TableRows
 from reshift.cli.summary import columns_as_read
@@ -16,8 +17,8 @@ from reshift.core.arrays import Booleans, Floats
 from reshift.core.errors import InputError
 from reshift.core.names import listed
 from reshift.inputs.costs import Costs, read_costs
-from reshift.tables.table import Table
-from reshift.tables.writing import Write, with_text_column, writing_table
+from reshift.tables.table import Changes, Table
+from reshift.tables.writing import with_text_column, writing_table
 
 # From a batch to its n×k corrected probabilities.
 Transform = Callable[[TableRows], Floats]
@@ -38,6 +39,8 @@ def correct(
     """
     costs = None if outputs.costs is None else read_costs(outputs.costs, source.classes, outputs.costs.source)
     tally = Tally(list(source.classes), groups or {}, costs, streaming=not source.was_loaded)
+    complements = [] if outputs.table is None else find_complements(source)
+    _refuse_overwriting(source, outputs, complements)
     broken_pipe = None
     with nullcontext() if outputs.table is None else writing_table(outputs.table, source.file.head) as write:
         if write is None and loaded is not None:
@@ -48,7 +51,7 @@ def correct(
                 tally.add(batch, corrected)
                 try:
                     if write is not None and broken_pipe is None:
-                        _write(write, source, piece, present, corrected, outputs.decision, costs)
+                        write(*_changed(source, piece, present, corrected, complements, outputs.decision, costs))
                 except BrokenPipeError as error:
                     # A reader such as `head` has had enough, but the plot needs all the rows.
                     if outputs.plot is None:
@@ -68,27 +71,37 @@ def correct(
     reading = [columns_as_read(source), *about.get("reading", ())]
     if costs is not None:
         reading.append(f"Costs: {costs.reading} ({listed(costs.decisions, 6)}).")
-    return summary | {"reading": reading, "notes": _notes(source, outputs, summary)}
+    return summary | {"reading": reading, "notes": _notes(source, outputs, summary, complements)}
 
 
-def _write(
-    write: Write,
+def _refuse_overwriting(source: PredictionsFile, outputs: Outputs, complements: list[int]) -> None:
+    column = source.file.head.find(outputs.decision) if outputs.decision and outputs.table else None
+    if column is not None and column in (*source.columns_in_use, *complements):
+        raise InputError(f"--decision would overwrite the column {outputs.decision!r}, which is in use; name another")
+    if column is not None and not outputs.decision_is_named:
+        raise InputError(
+            f"{source.file.source} has a column {source.file.head.names[column]!r} already; pass --decision with "
+            "the name of a new column, or with that name to overwrite it"
+        )
+
+
+def _changed(
     source: PredictionsFile,
     piece: Table,
     present: Booleans,
     corrected: Floats,
+    complements: list[int],
     decision: str | None,
     costs: Costs | None,
-) -> None:
+) -> tuple[Table, Changes]:
     probs = corrected
     if not present.all():
         probs = np.full((len(piece), corrected.shape[1]), np.nan)
         probs[present] = corrected
     changes = source.found.replaced_by(piece, probs)
+    changes |= {column: new_complement(source.found, piece, column, probs) for column in complements}
     if decision is not None:
         piece, column = with_text_column(piece, decision)
-        if column in source.columns_in_use:
-            raise InputError(f"--decision would overwrite the column {decision!r}, which is in use")
         # The additive method can leave [0, 1].
         chosen = corrected.argmax(1) if costs is None else costs.cheapest(corrected.clip(0))
         codes = np.zeros(len(piece), np.int32)
@@ -96,10 +109,10 @@ def _write(
         # With every possible decision, so that each piece gives the column the same type.
         choices = pa.array(map(str, source.class_names if costs is None else costs.decisions), pa.string())
         changes[column] = pa.DictionaryArray.from_arrays(pa.array(codes, mask=~present), choices)
-    write(piece, changes)
+    return piece, changes
 
 
-def _notes(source: PredictionsFile, outputs: Outputs, summary: Mapping[str, Any]) -> list[str]:
+def _notes(source: PredictionsFile, outputs: Outputs, summary: Mapping[str, Any], complements: list[int]) -> list[str]:
     """What was passed through or left as it was."""
     notes = []
     if summary["rows_missing"]:
@@ -108,8 +121,8 @@ def _notes(source: PredictionsFile, outputs: Outputs, summary: Mapping[str, Any]
         notes.append(f"Rows with a missing label, which are not scored: {unlabelled:,}.")
     if (source.found.logits or source.found.log_probs) and outputs.table is not None:
         notes.append(f"The columns of {source.found.unit} now hold probabilities.")
-    if source.classes.one_column and (other := complement_of(source.found, source.reading)):
-        notes.append(f"The column {other!r} is left as it was, so the two no longer sum to 1.")
+    for column in complements:
+        notes.append(f"The column {source.file.head.names[column]!r} holds the other class, and is corrected too.")
     if summary["rows_with_new_class"]:
         rewritten = outputs.decision and source.file.head.find(outputs.decision)
         notes += [

@@ -27,6 +27,8 @@ class Outputs:
     # The column for each row's decision, and the costs to decide by.
     decision: str | None
     costs: Sheet | None
+    # Only a column that the user named may be overwritten.
+    decision_is_named: bool = True
 
     @staticmethod
     def of(options: Namespace, other_inputs: Iterable[Path] = (), *, pipe_by_default: bool = True) -> "Outputs":
@@ -52,6 +54,7 @@ class Outputs:
             options.json,
             options.decision or ("decision" if options.costs else None),
             read_sheet(options.costs, Layout(options.encoding)) if options.costs else None,
+            options.decision is not None,
         )
 
     def report(self, summary: Mapping[str, Any], lines: Iterable[str]) -> None:
@@ -64,8 +67,8 @@ class Outputs:
 def check_plot(path: Path | None) -> None:
     if path is not None and path.suffix.lower() not in (".png", ".pdf", ".svg"):
         raise InputError(f"{path}: the plot must end in .png, .pdf or .svg")
-    if path is not None and find_spec("seaborn") is None:
-        raise InputError("--plot needs seaborn: pip install seaborn")
+    if path is not None and find_spec("matplotlib") is None:
+        raise InputError("--plot needs the extra 'plot': pip install matplotlib")
 
 
 def check_destinations(paths: Iterable[Path | None], in_use: Iterable[Path], *, as_folders: bool = False) -> None:

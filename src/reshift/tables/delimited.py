@@ -1,6 +1,5 @@
 """CSV and its relatives, read piece by piece so that every cell can be written back as it was."""
 
-import codecs
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -16,6 +15,7 @@ from reshift.core.arrays import Integers
 from reshift.core.errors import InputError, one_line
 from reshift.tables.header import find_start
 from reshift.tables.table import MAX_LINE, PIECE_BYTES, QUOTED, Dialect, Layout, Table
+from reshift.tables.text import decoded, line_feeds
 
 # A quote that is still open after this many characters is taken for text.
 MAX_CELL = 1 << 22
@@ -45,7 +45,7 @@ class _Records:
 
 def delimited_pieces(stream: BinaryIO, source: str, layout: Layout) -> Iterator[Table]:
     """Rows whose cells are all empty are kept. Blank lines are too, in a file of one column."""
-    texts = _decoded(stream, source, layout.encoding)
+    texts = decoded(stream, source, layout.encoding, PIECE_BYTES)
     text = next(texts, "")
     mark = "\ufeff" if text.startswith("\ufeff") else ""
     text = text[len(mark) :]
@@ -60,34 +60,6 @@ def delimited_pieces(stream: BinaryIO, source: str, layout: Layout) -> Iterator[
         if names is None:
             names, cells, numbers = [column[0].as_py() for column in cells.columns], cells.slice(1), numbers[1:]
         yield Table(source, cells.rename_columns(names), dialect, numbers.__getitem__, start.is_header)
-
-
-def _decoded(stream: BinaryIO, source: str, encoding: str) -> Iterator[str]:
-    decoder, line = codecs.getincrementaldecoder(encoding)(), 1
-    while True:
-        block = stream.read(PIECE_BYTES)
-        try:
-            text = decoder.decode(block, final=not block)
-        except UnicodeDecodeError as error:
-            line += error.object.count(b"\n", 0, error.start)
-            raise InputError(
-                f"{source}: row {line} is not {encoding} text; save the file as UTF-8, or name its encoding "
-                "(--encoding, or files.encoding in the config), such as cp1252 or utf-16"
-            ) from None
-        if QUOTED in text:
-            line += text.count("\n", 0, text.index(QUOTED))
-            raise InputError(
-                f"{source}: row {line} holds a NUL character; this is not {encoding} text, or it is damaged"
-            )
-        if not block:
-            return
-        line += _line_feeds(block) if len(text) == len(block) else text.count("\n")
-        yield text
-
-
-def _line_feeds(content: bytes | pa.Buffer) -> int:
-    # Ten times as fast as bytes.count.
-    return int(np.count_nonzero(np.frombuffer(content, np.uint8) == ord("\n")))
 
 
 def _whole_records(
@@ -186,7 +158,7 @@ def _parse(
         cells = pa.table([pa.array([], pa.string())] * width, places)
     if records.strays:
         cells = pa.table([pc.replace_substring(column, STRAY, "") for column in cells.columns], places)
-    count = _line_feeds(content)
+    count = line_feeds(content)
     if count == len(cells) and not records.long_cells:
         return cells, range(first, first + count), first + count
     lines = records.lines()

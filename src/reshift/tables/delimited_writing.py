@@ -3,12 +3,11 @@
 import codecs
 import csv
 import io
-import tempfile
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
-from typing import IO, Any, BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 import orjson
@@ -16,13 +15,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reshift.core.arrays import Floats
-from reshift.core.errors import InputError, one_line
 from reshift.storage.formulas import FORMULA_START, GUARD, NEGATIVE_NUMBER
-from reshift.tables.table import PIECE_BYTES, QUOTED, Changes, Dialect, Table, unquoted
-from reshift.tables.values import as_text, changed_column
-
-# Stands for the decimal mark until the file shows its own. Text files hold no NUL.
-UNDECIDED = "\0"
+from reshift.tables.table import QUOTED, Changes, Dialect, Table, unquoted
+from reshift.tables.values import as_text, changed_column, value_as_text
 
 
 class DelimitedWriter:
@@ -36,18 +31,7 @@ class DelimitedWriter:
         self._same_separator = dialect.separator == separator
         self._encoder = codecs.getincrementalencoder(dialect.encoding)()
         self._started = False
-        self._decimal_mark = UNDECIDED if head.dialect is not None else "."
-        # Rows that wait for the decimal mark.
-        self._waiting: IO[str] | None = None
-
-    def __enter__(self) -> "DelimitedWriter":
-        return self
-
-    def __exit__(self, failure: type | None, *_: object) -> None:
-        if failure is None:
-            self._settle(".")
-        elif self._waiting is not None:
-            self._waiting.close()
+        self._decimal_mark = ""
 
     def write(self, piece: Table, changes: Changes) -> None:
         if not self._started:
@@ -55,19 +39,8 @@ class DelimitedWriter:
             self._write_header(piece)
         if not len(piece):
             return
-        if self._decimal_mark == UNDECIDED and (mark := self._decimal_mark_in(piece, changes)):
-            self._settle(mark)
-        try:
-            columns = list(self._columns(piece, changes))
-        except (pa.ArrowException, OverflowError) as error:
-            problem = f"has a column that text cannot hold; write .parquet ({one_line(error)})"
-            raise InputError(f"{piece.source} {problem}") from None
-        rows = self._rows(columns)
-        if self._decimal_mark != UNDECIDED:
-            self._write(rows)
-        else:
-            self._waiting = self._waiting or tempfile.TemporaryFile("w+", encoding="utf-8", newline="")  # noqa: SIM115
-            self._waiting.write(str(rows, "utf-8"))
+        self._decimal_mark = self._decimal_mark or self._decimal_mark_in(piece, changes)
+        self._write(self._rows(list(self._columns(piece, changes))))
 
     def _write_header(self, piece: Table) -> None:
         self._stream.write(self._encoder.encode(self._preamble()))
@@ -89,26 +62,18 @@ class DelimitedWriter:
         is_utf8 = codecs.lookup(self._dialect.encoding).name == "utf-8"
         self._stream.write(utf8 if is_utf8 else self._encoder.encode(str(utf8, "utf-8")))
 
-    def _settle(self, mark: str) -> None:
-        self._decimal_mark = mark
-        if self._waiting is not None:
-            with self._waiting as waiting:
-                waiting.seek(0)
-                while text := waiting.read(PIECE_BYTES):
-                    self._write(text.replace(UNDECIDED, mark).encode())
-            self._waiting = None
-
-    def _decimal_mark_in(self, piece: Table, changes: Changes) -> str | None:
+    def _decimal_mark_in(self, piece: Table, changes: Changes) -> str:
         """By the columns of numbers that are replaced or, if those hold only whole numbers, by the others."""
 
         def any_holds(columns: list[pa.ChunkedArray], pattern: str) -> bool:
             return any(pc.any(pc.match_substring_regex(cells, pattern)).as_py() for cells in columns)
 
+        if piece.dialect is None:
+            return "."
         own = [piece.cells[column] for column, new in changes.items() if isinstance(new, np.ndarray)]
-        assert piece.dialect is not None
         if any_holds(own, "[.,]") or "," in (piece.dialect.separator, self._dialect.separator):
             return "," if any_holds(own, ",") else "."
-        return "," if any_holds(piece.cells.columns, r"^-?\d+,(\d\d?|\d{4,})$") else None
+        return "," if any_holds(piece.cells.columns, r"^-?\d+,(\d\d?|\d{4,})$") else "."
 
     def _columns(self, piece: Table, changes: Changes) -> Iterator[pa.Array]:
         """Neighbouring columns of new numbers come as one, which is much faster, if they need no further care."""
@@ -134,6 +99,7 @@ class DelimitedWriter:
         elif self._head.dialect is None:
             return self._kept(changed_column(cells, new))
         else:
+            new = pa.array(map(value_as_text, new), pa.string()) if isinstance(new, list) else new
             written, gaps = self._new_text(as_text(new)), new.is_null().to_numpy(zero_copy_only=False)
         return pc.if_else(gaps, self._kept(old), written) if gaps.any() else written
 

@@ -1,14 +1,14 @@
 """A folder of Parquet files with Hive partitions, as one table that is written back file for file."""
 
+import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
-from itertools import groupby
+from itertools import groupby, product
 from pathlib import Path
 from urllib.parse import unquote
 
 import pyarrow as pa
-import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 
 from reshift.core.errors import InputError, one_line
@@ -16,62 +16,67 @@ from reshift.storage.atomic import new_folder, replacing
 from reshift.tables.parquet import ParquetWriter, explaining_damage, parquet_pieces
 from reshift.tables.table import Changes, Table, Write
 
-# Such a table keeps its deleted rows in files that only its log tells from the others.
-LOGS = {"_delta_log": "Delta Lake", ".hoodie": "Hudi"}
+# Only such a table's log says which of its files count: the others hold deleted or unfinished rows.
+LOGS = {
+    "_delta_log": "Delta Lake",
+    ".hoodie": "Hudi",
+    "_spark_metadata": "Spark streaming",
+    "metadata/*.metadata.json*": "Iceberg",
+}
 # Schedulers wait for this mark of a finished folder.
 FINISHED = "_SUCCESS"
 # Hadoop leaves such an empty file in a bucket for each folder.
 MARKER = "_$folder$"
+NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
 
 
 def files_in(folder: Path) -> list[Path]:
     """All but those under a name that starts with _ or a dot, which by custom hold no rows."""
-    # With a schema given, no file is opened.
-    found = ds.dataset(folder.absolute(), pa.schema([]), "parquet", ignore_prefixes=["."]).files
-    files = [Path(name) for name in found if not name.endswith(MARKER)]
-    hidden = {file: [part for part in file.relative_to(folder.absolute()).parts if part[0] == "_"] for file in files}
+
+    def fail(error: OSError) -> None:
+        raise error
+
+    files = []
+    for parent, folders, names in os.walk(folder, onerror=fail, followlinks=True):
+        folders[:] = [name for name in folders if name[0] not in "._" or (name[0] == "_" and "=" in name)]
+        files += [Path(parent, name) for name in names if name[0] not in "._" and not name.endswith(MARKER)]
     # A partition such as _day=1 was set aside, unless all the files are in such partitions.
-    return [file for file in files if not hidden[file]] or [
-        file for file in files if all("=" in part for part in hidden[file])
-    ]
+    shown = [file for file in files if all(part[0] != "_" for part in file.relative_to(folder).parts)]
+    return sorted(shown or files, key=Path.as_posix)
+
+
+def _partition_of(place: Path) -> dict[str, str | None]:
+    """As text, so that zip=01234 keeps its zero."""
+    pairs = (part.split("=", 1) for part in place.parent.parts if "=" in part)
+    return {unquote(key): None if value == NO_VALUE else unquote(value, errors="strict") for key, value in pairs}
 
 
 class Folder:
     def __init__(self, path: Path) -> None:
         self._path = path
-        for log, kind in LOGS.items():
-            if any((each / log).is_dir() for each in (path, *path.resolve().parents)):
-                raise InputError(f"{path} is a {kind} table, whose files may hold deleted rows; export it to Parquet")
-        files = files_in(path)
-        places = [file.relative_to(path.absolute()) for file in files]
+        places = [file.relative_to(path) for file in files_in(path)]
+        inner = {path / parent for place in places for parent in place.parents}
+        for folder, (log, kind) in product({path, *inner, *path.resolve().parents}, LOGS.items()):
+            if any(folder.glob(log)):
+                raise InputError(f"{path}: only its {kind} log says which files count; export it to plain Parquet")
         if not places:
             raise InputError(f"{path} is a folder with no Parquet files")
-        keys = {part.partition("=")[0]: None for place in places for part in place.parent.parts if "=" in part}
-        # As text, so that zip=01234 keeps its zero.
-        partitioning = ds.partitioning(pa.schema([(unquote(key), pa.string()) for key in keys]), flavor="hive")
         try:
-            dataset = ds.dataset(
-                files,
-                partitioning.schema,
-                "parquet",
-                partitioning=partitioning,
-                partition_base_dir=path.absolute().as_posix(),
-            )
-            self._partitions = {
-                Path(file.path).relative_to(path.absolute()): ds.get_partition_keys(file.partition_expression)
-                for file in dataset.get_fragments()
-            }
-        except pa.ArrowException as error:
-            raise InputError(f"{path}: the names of its partitions cannot be read ({one_line(error)})") from None
+            self._partitions = {place: _partition_of(place) for place in places}
+        except UnicodeDecodeError:
+            raise InputError(f"{path}: the name of a partition is not UTF-8; rename it") from None
         schemas = [schema for schema, _ in groupby(map(self._schema_of, self._partitions))]
         try:
             stored = pa.unify_schemas(schemas, promote_options="permissive")
         except pa.ArrowException as error:
             raise InputError(f"{path}: its files disagree on a column's type ({one_line(error)})") from None
-        only_in_paths = [field for field in partitioning.schema if field.name not in stored.names]
+        keys = dict.fromkeys(key for partition in self._partitions.values() for key in partition)
+        only_in_paths = [pa.field(key, pa.string()) for key in keys if key not in stored.names]
         self._schema = pa.schema([field.with_nullable(True) for field in (*stored, *only_in_paths)])
 
     def _schema_of(self, place: Path) -> pa.Schema:
+        if not (self._path / place).is_file():
+            raise InputError(f"{self._path / place} is a broken link, or no file; fetch it, or remove it")
         with (self._path / place).open("rb") as file:
             if file.read(4) != b"PAR1":
                 raise InputError(f"{self._path / place} is not Parquet, and a folder must hold only Parquet files")
@@ -89,10 +94,14 @@ class Folder:
         assert piece.part is not None
         own = set(piece.part.names)
         fields = [piece.cells.field(field.name) if field.name in own else field for field in self._schema]
-        columns = [
-            piece.cells[field.name] if field.name in own else _repeated(partition.get(field.name), field, len(piece))
-            for field in fields
-        ]
+        try:
+            columns = [
+                piece.cells[name] if name in own else _repeated(partition.get(name), field, len(piece))
+                for name, field in zip(self._schema.names, fields, strict=True)
+            ]
+        except pa.ArrowException as error:
+            problem = f"its partition does not fit the type that other files give that column ({one_line(error)})"
+            raise InputError(f"{piece.source}: {problem}; give the column one type") from None
         cells = pa.Table.from_arrays(columns, schema=pa.schema(fields, piece.cells.schema.metadata))
         part = replace(piece.part, path=place, partition=list(partition))
         in_file = piece.row_number

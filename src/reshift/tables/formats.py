@@ -1,7 +1,6 @@
 """Telling a file's format by its content, and unpacking it for that format's reader."""
 
 import bz2
-import codecs
 import gzip
 import io
 import lzma
@@ -13,6 +12,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
+from importlib.util import find_spec
 from typing import Any, BinaryIO
 
 import pyarrow as pa
@@ -93,7 +93,7 @@ class Content:
 def pieces_of(content: Content, source: str, layout: Layout, stack: ExitStack) -> Pieces:
     """Work that need not be repeated for each reading is done here. Its temporary files last as long as `stack`."""
     try:
-        codecs.lookup(layout.encoding)
+        "".encode(layout.encoding)
     except LookupError as error:
         raise InputError(f"{source}: {error}") from None
     for magic, decompress in DECOMPRESSORS.items():
@@ -135,6 +135,8 @@ def _unpacked_pieces(content: Content, source: str, layout: Layout, stack: ExitS
     if content.start.startswith(b"\x93NUMPY"):
         return partial(npy_pieces, content.as_file(stack), source)
     if ARFF_START.match(content.start):
+        if find_spec("arff") is None:
+            raise InputError(f"{source} is an ARFF file, which needs the extra 'arff': pip install liac-arff")
         from reshift.tables.arff import parse_arff
 
         table = parse_arff(content.open().read(), source, layout.encoding)

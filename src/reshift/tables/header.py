@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-from reshift.core.errors import InputError, warn
+from reshift.core.errors import InputError
 from reshift.core.names import is_missing, plain
 from reshift.tables.table import NUMBER, Layout
 
@@ -137,19 +137,23 @@ def _header_among(fitting: list[Record]) -> Record:
     usual = sorted(record.filled for record in fitting)[len(fitting) // 2]
     place = next(place for place, record in enumerate(fitting) if record.filled >= max(usual - 1, min(usual, 2)))
     # A title may also hold separators of its own. Then the next record is the one with the names.
-    while place + 2 < len(fitting) and _is_all_names(fitting[place + 1], fitting[place + 2], usual):
+    while place + 2 < len(fitting) and _is_all_names(fitting[place + 1], fitting[place + 2 :], usual):
         place += 1
     # An unnamed index beside one named column makes a header of one cell.
     return fitting[place - 1] if place and _holds_a_fraction(fitting[place]) else fitting[place]
 
 
-def _is_all_names(record: Record, below: Record, usual: int) -> bool:
-    """Whether nearly every cell is a distinct word. Gaps and a spreadsheet's errors over numbers are no names."""
+def _is_all_names(record: Record, below: list[Record], usual: int) -> bool:
+    """Whether nearly every cell is a word that its column does not repeat. Gaps and a sheet's errors are no names."""
     names = [cell.strip() for cell in record.cells if cell.strip()]
-    over_numbers = [cell for cell, under in zip(record.cells, below.cells, strict=True) if FRACTION.fullmatch(under)]
-    if over_numbers and all(is_missing(cell) or SHEET_ERROR.fullmatch(cell) for cell in over_numbers):
+    if len(set(names)) < max(len(names), usual - 1) or not all(re.match(r"\W*[^\W\d]", name) for name in names):
         return False
-    return len(set(names)) == len(names) >= usual - 1 and all(re.match(r"\W*[^\W\d]", name) for name in names)
+    columns = list(zip(record.cells, zip(*(each.cells for each in below), strict=True), strict=True))
+    if any(cell.strip() and cell in under for cell, under in columns):
+        return False
+    over_numbers = [cell for cell, under in columns if any(re.match(r"\W*\d", each) for each in under)]
+    over_fractions = [cell for cell, under in columns if FRACTION.fullmatch(under[0])]
+    return not all(is_missing(cell) or SHEET_ERROR.fullmatch(cell) for cell in over_fractions or over_numbers)
 
 
 def _holds_a_fraction(record: Record) -> bool:
@@ -171,10 +175,12 @@ def _is_header(first: Record, fitting: list[Record], text: str, source: str) -> 
     # Numbers that name classes are whole and distinct, and are not percentages.
     if not all(map(float.is_integer, numbers)) or len(set(numbers)) < len(numbers) or sum(numbers) == 100:
         return False
-    if set(numbers) <= {0, 1} and fitting[-1].numbers and '"' not in text[first.start : first.start + 1]:
-        advice = f"pass --header-row {first.number} if it names the classes, or --header-row 0 if it is data"
-        if not all(cell.strip().isdigit() for cell in first.cells):
-            raise InputError(f"{where} may be a header or a row of probabilities; {advice}")
-        # This is how pandas heads the columns of an array.
-        warn(f"{where} is taken for the header; {advice}")
+    if set(numbers) <= {0, 1} and fitting[-1].numbers and not text.startswith('"', first.start):
+        # pandas heads an array 0,1 and writes 0.0 below. Where rows are bare digits, the first may be one of them.
+        in_digits = [each for each in fitting if each.numbers and "".join(each.cells).replace(" ", "").isdigit()]
+        if numbers != list(range(len(numbers))) or in_digits != [first]:
+            raise InputError(
+                f"{where} may be a header or a row of probabilities; pass --header-row {first.number} if it names "
+                "the classes, or --header-row 0 if it is data"
+            )
     return True

@@ -1,6 +1,5 @@
 """JSON Lines. A first pass finds every key and its type; each row keeps its own text, for writing back."""
 
-import codecs
 import json
 import re
 from collections import defaultdict
@@ -13,6 +12,7 @@ import pyarrow as pa
 
 from reshift.core.errors import InputError, one_line
 from reshift.tables.table import MAX_LINE, PIECE_BYTES, Table, counted_from, rows_per_piece
+from reshift.tables.text import decoded
 from reshift.tables.values import value_as_text
 
 MAX_KEYS = 10_000
@@ -124,12 +124,9 @@ def _records(
     stream: BinaryIO, source: str, encoding: str, decoder: json.JSONDecoder
 ) -> Iterator[tuple[list[str], list[dict[str, Any]]]]:
     """The text and the value of each record, in pieces. A record may span lines, as jq prints it."""
-    decode = codecs.getincrementaldecoder(encoding)().decode
-    text, row, at_end = "", 1, False
-    while not at_end:
-        block = stream.read(max(PIECE_BYTES, min(len(text), MAX_LINE + 1 - len(text))))
-        at_end = not block
-        text += decode(block, at_end)
+    text, row = "", 1
+    for more in chain(decoded(stream, source, encoding, PIECE_BYTES), [""]):
+        text, at_end = text + more, not more
         whole_lines = text if at_end else text[: text.rfind("\n") + 1]
         lines, records = _whole_records(whole_lines, decoder, source, row, at_end)
         text, row = text[sum(map(len, lines)) :], row + len(lines)

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from reshift.core.errors import InputError, one_line, warn
+from reshift.core.errors import InputError, one_line
 from reshift.tables.table import (
     PIECE_BYTES,
     QUOTED,
@@ -34,7 +34,7 @@ COPIES_OF_SCHEMA = (b"org.apache.spark.sql.parquet.row.metadata", b"huggingface"
 NANOSECOND_REACH = 2**63 // 1000
 # A line of a printed schema, which alone shows the type of a group such as a variant.
 RARE_TYPE = re.compile(
-    r"field_id=\S+ (.*) \((Interval|Variant|Enum|BSON|Geometry|Geography|Time(?=\(isAdjustedToUTC=true))\b"
+    r"field_id=\S+ (.*) \((Interval|Variant|Enum|BSON|Geometry|Geography|Time(?=\())(\(isAdj\w+=\w+)?"
 )
 
 
@@ -56,7 +56,11 @@ def parquet_pieces(file: BinaryIO, source: str) -> Iterator[Table]:
         if old_times and _are_beyond_nanoseconds(_opened(file, "us"), old_times):
             stored = _opened(file, "us")
         storage = {"compression": _codec(stored.metadata), "use_deprecated_int96_timestamps": bool(old_times)}
-        part, first = ParquetPart(stored.schema_arrow.names, storage, _rare_types(stored.schema)), 1
+        lost = _lost_types(stored)
+        if any(detail.endswith("UTC=true") for _, _, detail in lost):
+            storage["write_time_adjusted_to_utc"] = True
+            lost = _lost_types(stored, write_time_adjusted_to_utc=True)
+        part, first = ParquetPart(stored.schema_arrow.names, storage, [(name, kind) for name, kind, _ in lost]), 1
         for batch in _batches(stored):
             yield Table(source, pa.Table.from_batches([batch]), row_number=counted_from(first), part=part)
             first += len(batch)
@@ -68,8 +72,9 @@ def _opened(file: BinaryIO, old_time_unit: str) -> pq.ParquetFile:
     return pq.ParquetFile(file, buffer_size=1 << 16, pre_buffer=False, coerce_int96_timestamp_unit=old_time_unit)
 
 
-def _rare_types(schema: pq.ParquetSchema) -> frozenset[tuple[str, str]]:
-    return frozenset(RARE_TYPE.findall(str(schema)))
+def _lost_types(stored: pq.ParquetFile, **how: bool) -> set[tuple[str, str, str]]:
+    rare = set(RARE_TYPE.findall(str(stored.schema)))
+    return rare and rare - set(RARE_TYPE.findall(str(_as_written(stored.schema_arrow, **how))))
 
 
 def _are_beyond_nanoseconds(stored: pq.ParquetFile, columns: list[str]) -> bool:
@@ -162,17 +167,9 @@ class ParquetWriter:
         if self._writer is None:
             schema = cells.schema.with_metadata(_metadata_without(cells.schema.metadata or {}, retyped))
             corrected = {piece.cells.field(column).name.lstrip(QUOTED) for column in changes}
-            written = _as_written(schema)
-            self._writer = pq.ParquetWriter(self._stream, schema, **_storage(cells, written, corrected, piece.part))
-            if piece.part is not None and (lost := piece.part.rare_types - _rare_types(written)):
-                fields = ", ".join(f"{name!r} ({kind})" for name, kind in sorted(lost))
-                warn(f"{piece.source}: pyarrow writes back the stored values, but not the Parquet type, of {fields}")
+            self._writer = pq.ParquetWriter(self._stream, schema, **_storage(cells, corrected, piece.part))
         if not cells.schema.equals(self._writer.schema):
-            # Only in rare cases, as where a whole piece of scores in lists are whole numbers.
-            try:
-                cells = cells.cast(self._writer.schema)
-            except (pa.ArrowException, ValueError) as error:
-                raise InputError(f"{piece.source}: a column changes its type; write text ({one_line(error)})") from None
+            raise InputError(f"{piece.source}: a column changes its type after the first rows; write .jsonl or .csv")
         self._held.append(cells)
         rows, size = sum(map(len, self._held)), sum(each.get_total_buffer_size() for each in self._held)
         if rows >= ROW_GROUP_ROWS or size >= ROW_GROUP_BYTES:
@@ -184,22 +181,20 @@ class ParquetWriter:
             self._held = []
 
 
-def _as_written(schema: pa.Schema) -> pq.ParquetSchema:
+def _as_written(schema: pa.Schema, **how: bool) -> pq.ParquetSchema:
     empty = pa.BufferOutputStream()
-    pq.ParquetWriter(empty, schema).close()
+    pq.ParquetWriter(empty, schema, **how).close()
     return pq.read_metadata(pa.BufferReader(empty.getvalue())).schema
 
 
-def _storage(
-    cells: pa.Table, written: pq.ParquetSchema, corrected: set[str], part: ParquetPart | None
-) -> dict[str, Any]:
+def _storage(cells: pa.Table, corrected: set[str], part: ParquetPart | None) -> dict[str, Any]:
     """Neither a dictionary nor a thorough codec shrinks numbers that never repeat, and both are slow on them."""
 
     def seldom_repeats(column: pa.ChunkedArray) -> bool:
         is_number = column.type in (pa.float64(), pa.float32(), pa.int64(), pa.int32())
         return is_number and pc.count_distinct(column[:SAMPLE_ROWS]).as_py() > 0.99 * SAMPLE_ROWS
 
-    leaves = [leaf.path for leaf in written]
+    leaves = [leaf.path for leaf in _as_written(cells.schema)]
     varied = {name for name, column in zip(cells.column_names, cells.columns, strict=True) if seldom_repeats(column)}
     as_read = {} if part is None else dict(part.storage)
     codec = as_read.get("compression", "SNAPPY")

@@ -61,8 +61,8 @@ class ParquetPart:
     names: list[str]
     # Arguments that make the writer store values as this file did.
     storage: Mapping[str, object]
-    # The name and type of each field whose type Arrow may be unable to write.
-    rare_types: frozenset[tuple[str, str]]
+    # The name and type of each field whose type Arrow cannot write.
+    lost_types: Sequence[tuple[str, str]]
     # The file's place in a folder. The piece then also has the columns of its partition and of the other files.
     path: Path | None = None
     partition: Sequence[str] = ()
@@ -87,6 +87,12 @@ def no_rows(schema: pa.Schema) -> pa.Table:
 
 def is_text(cells: pa.ChunkedArray) -> bool:
     return bool(pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type))
+
+
+def cast_to_text(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    text = cells.cast(pa.string())
+    # Arrow spells a decimal 0 as 0E-9.
+    return pc.replace_substring_regex(text, r"^0E-\d+$", "0") if pa.types.is_decimal(cells.type) else text
 
 
 @dataclass(frozen=True)
@@ -162,7 +168,7 @@ class Table:
 
     def text(self, column: int) -> pa.ChunkedArray:
         try:
-            cells = self.cells.column(column).cast(pa.string())
+            cells = cast_to_text(self.cells.column(column))
         except pa.ArrowException:
             kind = self.cells.column(column).type
             problem = f"holds {kind!s:.60}, not text or numbers; give each class a column of its own"
@@ -184,7 +190,7 @@ class Table:
         return encoded
 
     def numbers(self, column: int, *, missing_allowed: bool = False, logs: bool = False) -> Floats:
-        """`logs` may be −∞, the logarithm of 0."""
+        """True and false are 1 and 0. `logs` may be −∞, the logarithm of 0."""
         cells = self.cells.column(column)
         try:
             numbers = cells.cast(pa.float64(), safe=False).to_numpy()
@@ -194,7 +200,10 @@ class Table:
             pass
         text = self._with_decimal_points(column)
         readable = pc.match_substring_regex(text, NUMBER)
-        numbers = pc.if_else(readable, text, None).cast(pa.float64()).to_numpy()
+        numbers = pc.if_else(readable, text, None).cast(pa.float64())
+        if numbers.null_count:
+            numbers = pc.coalesce(numbers, pc.index_in(pc.utf8_lower(text), pa.array(["false", "true"])))
+        numbers = numbers.to_numpy()
         faulty = ~np.isfinite(numbers)
         if logs:
             never = pc.is_in(pc.utf8_lower(text), pa.array(["-inf", "-infinity", "-∞"])).to_numpy()
@@ -235,8 +244,6 @@ def _why_no_number(cell: str) -> str:
         return f"{cell!r:.60} is a list, not a number; give each class a column of its own"
     if cell.lower() in ("-inf", "-infinity"):
         return f"{cell!r} is no probability; for log-probabilities pass --log-probs"
-    if cell in ("c", "continuous"):
-        return f"{cell!r} is not a number but a column's type; remove the rows of types and roles under the header"
     return f"{cell!r:.60} is not a number"
 
 

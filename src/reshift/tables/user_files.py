@@ -97,11 +97,11 @@ def parse_table(content: bytes, source: str, encoding: str = "utf-8") -> Table:
 
 
 def _opened(content: Content, source: str, layout: Layout, stack: ExitStack, watch: Watch = lambda: None) -> TableFile:
-    with _explaining_faults(source, layout, watch):
+    with _explaining_faults(source, watch):
         read = pieces_of(content, source, layout, stack)
 
     def watched() -> Iterator[Table]:
-        with _explaining_faults(source, layout, watch):
+        with _explaining_faults(source, watch):
             for piece in read():
                 watch()
                 yield piece
@@ -110,7 +110,7 @@ def _opened(content: Content, source: str, layout: Layout, stack: ExitStack, wat
 
 
 @contextmanager
-def _explaining_faults(source: str, layout: Layout, watch: Watch) -> Iterator[None]:
+def _explaining_faults(source: str, watch: Watch) -> Iterator[None]:
     try:
         try:
             yield
@@ -122,8 +122,6 @@ def _explaining_faults(source: str, layout: Layout, watch: Watch) -> Iterator[No
         if getattr(error, "errno", None):
             raise
         raise InputError(f"{source} is a damaged archive or workbook: {error}") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{source} is not {layout.encoding} text; name its --encoding") from None
 
 
 def _watching(source: str, files: Callable[[], list[Path]]) -> Watch:

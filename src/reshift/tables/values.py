@@ -3,6 +3,7 @@
 import json
 from base64 import b64encode
 from collections.abc import Callable
+from itertools import chain
 from math import isfinite, isnan
 from typing import Any
 
@@ -10,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from reshift.tables.table import QUOTED, Changes, Table, is_text, unquoted
+from reshift.tables.table import QUOTED, Changes, Table, cast_to_text, is_text, unquoted
 
 
 def with_changes(piece: Table, changes: Changes) -> pa.Table:
@@ -19,10 +20,10 @@ def with_changes(piece: Table, changes: Changes) -> pa.Table:
     if piece.dialect is not None:
         names = _distinct([name.lstrip(QUOTED) for name in piece.cells.column_names])
         fields = [pa.field(name, pa.string()) for name in names]
-        columns = [each if place in changes else unquoted(each) for place, each in enumerate(columns)]
+        columns = [
+            each if isinstance(changes.get(place), np.ndarray) else unquoted(each) for place, each in enumerate(columns)
+        ]
     for place, new in changes.items():
-        if piece.dialect is not None and not isinstance(new, np.ndarray):
-            columns[place] = unquoted(columns[place])
         columns[place] = changed_column(columns[place], new)
         fields[place] = fields[place].with_type(columns[place].type)
     return pa.Table.from_arrays(columns, schema=pa.schema(fields, piece.cells.schema.metadata))
@@ -35,24 +36,30 @@ def changed_column(old: pa.ChunkedArray, new: Any) -> pa.Array:
             return pa.array(new)
         # A missing number is NaN or null, and stays whichever it was.
         return pa.array(new, mask=gaps & old.is_null().to_numpy() if pa.types.is_floating(old.type) else gaps)
-    if isinstance(new, list):
-        new = _nested_like(old, new)
-    if not pa.types.is_nested(new.type):
+    if not isinstance(new, list):
         return _decisions_like(old.combine_chunks(), pc.dictionary_encode(new))
-    if not new.null_count:
-        return new
-    return pc.coalesce(new, old.combine_chunks().cast(new.type))
+    if is_text(old):
+        return pc.coalesce(pa.array(map(value_as_text, new), old.type), old.combine_chunks())
+    cells = pa.array(new, _holding_floats(old.type, new))
+    return pc.coalesce(cells, old.combine_chunks().cast(cells.type)) if cells.null_count > old.null_count else cells
 
 
-def _nested_like(old: pa.ChunkedArray, cells: list[Any]) -> pa.Array:
-    if pa.types.is_map(old.type):
-        return pa.array(cells, old.type)
-    # Given the old type, Arrow would cut off the fractions of scores that were all whole numbers. A cast refuses to.
-    inferred = pa.array(cells)
-    try:
-        return inferred.cast(old.type)
-    except pa.ArrowException:
-        return inferred
+def _holding_floats(kind: pa.DataType, values: list[Any]) -> pa.DataType:
+    """The type, with floats of at least 32 bits wherever these values have floats."""
+    values = [value for value in values if value is not None]
+    if isinstance(kind, pa.BaseExtensionType):
+        stored = _holding_floats(kind.storage_type, values)
+        return kind if stored == kind.storage_type else stored
+    if pa.types.is_struct(kind):
+        inner = {field: [value.get(field.name) for value in values] for field in kind}
+        return pa.struct([field.with_type(_holding_floats(field.type, own)) for field, own in inner.items()])
+    if pa.types.is_map(kind):
+        items = [item for value in values for item in dict(value).values()]
+        return pa.map_(kind.key_field, kind.item_field.with_type(_holding_floats(kind.item_type, items)))
+    if pa.types.is_nested(kind):
+        item = kind.value_field.with_type(_holding_floats(kind.value_type, list(chain.from_iterable(values))))
+        return pa.large_list(item) if pa.types.is_large_list(kind) else pa.list_(item, getattr(kind, "list_size", -1))
+    return pa.float64() if kind != pa.float32() and any(isinstance(value, float) for value in values) else kind
 
 
 def _decisions_like(old: pa.Array, new: pa.DictionaryArray) -> pa.Array:
@@ -101,7 +108,7 @@ def as_text(cells: pa.Array) -> pa.Array:
         cells = cells.dictionary_decode()
     kind = cells.type
     if is_text(cells) or pa.types.is_primitive(kind) or pa.types.is_decimal(kind):
-        return cells.cast(pa.string())
+        return cast_to_text(cells)
     return pa.array([value_as_text(value) for value in as_json_values(cells)], pa.string())
 
 

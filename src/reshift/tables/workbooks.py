@@ -55,7 +55,8 @@ def _rows(workbook: BinaryIO, source: str) -> Iterator[list[Any]]:
     import openpyxl
 
     try:
-        sheets = openpyxl.load_workbook(workbook, read_only=True, data_only=True).worksheets
+        book = openpyxl.load_workbook(workbook, read_only=True, data_only=True)
+        sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
         for sheet in sheets:
             # Some programs store a range of cells that is too small.
             sheet.reset_dimensions()

@@ -13,7 +13,7 @@ from typing import Any, BinaryIO
 
 import pyarrow as pa
 
-from reshift.core.errors import InputError
+from reshift.core.errors import InputError, one_line
 from reshift.storage.atomic import replacing
 from reshift.tables.delimited_writing import DelimitedWriter
 from reshift.tables.json_writing import write_json
@@ -54,6 +54,25 @@ def check_writable(path: Path) -> None:
 @contextmanager
 def writing_table(path: Path, head: Table) -> Iterator[Write]:
     """A function that writes each piece of the table that starts with `head`. A file appears only at the end."""
+
+    def checked(piece: Table, changes: Changes) -> None:
+        if piece.part is not None and piece.part.lost_types:
+            fields = ", ".join(f"{name!r} ({kind})" for name, kind in sorted(piece.part.lost_types))
+            raise InputError(
+                f"{piece.source}: the type of {fields} cannot be written; cast each to text, or leave it out"
+            )
+        try:
+            write(piece, changes)
+        except (pa.ArrowInvalid, pa.ArrowTypeError, pa.ArrowNotImplementedError, OverflowError) as error:
+            problem = f"has a column that {path} cannot hold; write the format that was read ({one_line(error)})"
+            raise InputError(f"{piece.source} {problem}") from None
+
+    with _writer(path, head) as write:
+        yield checked
+
+
+@contextmanager
+def _writer(path: Path, head: Table) -> Iterator[Write]:
     if head.part is not None and is_written_as_folder(path, Path(head.source)):
         # Parquet's modules are imported where they are needed, since that takes as long as a small job.
         from reshift.tables.folders import writing_folder
@@ -76,14 +95,9 @@ def writing_table(path: Path, head: Table) -> Iterator[Write]:
         elif suffix == ".jsonl" or (head.json_lines is not None and suffix not in TEXT):
             yield partial(write_json, stream)
         else:
-            yield stack.enter_context(DelimitedWriter(stream, head, suffix)).write
+            yield DelimitedWriter(stream, head, suffix).write
     if path == PIPE:
         sys.stdout.buffer.flush()
-
-
-def write_table(path: Path, table: Table, changes: Changes) -> None:
-    with writing_table(path, table) as write:
-        write(table, changes)
 
 
 def with_text_column(piece: Table, name: str) -> tuple[Table, int]:

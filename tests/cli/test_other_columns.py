@@ -1,0 +1,59 @@
+"""The columns beside the predictions: none is overwritten unasked, and none is left stale."""
+
+import io
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+SCORES = np.array([0.914, 0.702, 0.355, 0.128])
+FIT = "adjust in.csv --column ill --prior 0.3"
+
+
+def corrected(command, line=FIT, **columns):
+    pd.DataFrame(columns).to_csv("in.csv", index=False)
+    return pd.read_csv(io.StringIO(command(line)))
+
+
+@pytest.mark.parametrize(
+    ("ill", "well", "flag", "total"),
+    [
+        (SCORES, 1 - SCORES, "", 1),
+        (SCORES, (1 - SCORES).round(2), "", 1),
+        (100 * SCORES, 100 - 100 * SCORES, "", 100),
+        (np.log(SCORES), np.log1p(-SCORES), "--log-probs", 1),
+        (4 * SCORES - 2, 2 - 4 * SCORES, "--logits", 1),
+    ],
+)
+def test_the_complement_is_corrected_too(command, ill, well, flag, total):
+    out = corrected(command, f"{FIT} {flag}", well=well, ill=ill)
+    assert out["ill"].mean() == pytest.approx(0.3 * total) and "'well' holds the other class" in command.said
+    assert (out["ill"] + out["well"]).tolist() == pytest.approx([total] * 4)
+
+
+def test_a_column_that_is_only_near_the_complement_stays(command):
+    out = corrected(command, ill=SCORES / 200, count=1, level=0.995, rival=1 - SCORES / 100)
+    assert out["count"].tolist() == [1] * 4 and out["level"].tolist() == [0.995] * 4
+    assert out["rival"].tolist() == pytest.approx(1 - SCORES / 100)
+
+
+def test_a_blank_complement_stays_blank(command):
+    assert corrected(command, ill=SCORES, well=[np.nan, *(1 - SCORES[1:])])["well"].isna().tolist() == [1, 0, 0, 0]
+
+
+def test_a_complement_in_doubt_is_refused(command):
+    Path("in.csv").write_text("ill,x\n" + "0.2,0.8\n" * 1000 + "0.2,0.5\n")
+    assert "row 1002, columns 'ill', 'x'" in command(FIT, fails=True)
+    Path("in.csv").write_text("ill,threshold\n0.5,0.5\n")
+    assert "cannot tell whether 'threshold'" in command(FIT, fails=True)
+
+
+def test_a_column_of_decisions_is_overwritten_only_by_name(command):
+    Path("in.csv").write_text(before := "ok,ill,Decision\n0.9,0.1,on appeal\n")
+    Path("costs.csv").write_text("truth,wait,treat\nok,0,1\nill,4,0\n")
+    line = "adjust in.csv --prior ok=9,ill=1 --costs costs.csv"
+    assert "has a column 'Decision' already" in command(f"{line} -o in.csv", fails=True)
+    assert Path("in.csv").read_text() == before
+    assert command(f"{line} --decision new").endswith(",on appeal,wait\n")
+    assert "appeal" not in command(f"{line} --decision Decision")
