@@ -17,19 +17,18 @@ def corrected(command, line=FIT, **columns):
 
 
 @pytest.mark.parametrize(
-    ("ill", "well", "flag", "total"),
+    ("ill", "well", "flag"),
     [
-        (SCORES, 1 - SCORES, "", 1),
-        (SCORES, (1 - SCORES).round(2), "", 1),
-        (100 * SCORES, 100 - 100 * SCORES, "", 100),
-        (np.log(SCORES), np.log1p(-SCORES), "--log-probs", 1),
-        (4 * SCORES - 2, 2 - 4 * SCORES, "--logits", 1),
+        (SCORES, 1 - SCORES, ""),
+        (SCORES, (1 - SCORES).round(2), ""),
+        (np.log(SCORES), np.log1p(-SCORES), "--log-probs"),
+        (4 * SCORES - 2, 2 - 4 * SCORES, "--logits"),
     ],
 )
-def test_the_complement_is_corrected_too(command, ill, well, flag, total):
+def test_the_complement_is_corrected_too(command, ill, well, flag):
     out = corrected(command, f"{FIT} {flag}", well=well, ill=ill)
-    assert out["ill"].mean() == pytest.approx(0.3 * total) and "'well' holds the other class" in command.said
-    assert (out["ill"] + out["well"]).tolist() == pytest.approx([total] * 4)
+    assert out["ill"].mean() == pytest.approx(0.3) and "'well' holds the other class" in command.said
+    assert (out["ill"] + out["well"]).tolist() == pytest.approx([1] * 4)
 
 
 def test_a_column_that_is_only_near_the_complement_stays(command):

@@ -67,7 +67,7 @@ def corrected(tmp_path_factory):
     """From a file's content to that of the output, with the given suffix, of `reshift apply`."""
     folder = tmp_path_factory.mktemp("corrected")
     for classes in ("ab", "01"):
-        Adjuster(AFTER, classes=list(classes)).fit([[0.5, 0.5]]).save(folder / classes)
+        Adjuster(AFTER, loss="brier", classes=list(classes)).fit([[0.5, 0.5]]).save(folder / classes)
 
     def run(content, suffix, *more, classes="ab"):
         (folder / "in").write_bytes(content.encode() if isinstance(content, str) else content)

@@ -44,7 +44,7 @@ def new_complement(found: ClassColumns, piece: Table, column: int, corrected: Fl
     if apart.any():
         problem = "they sum to 1 in the first rows, but not here; mend the row, or leave the second column out"
         raise piece.fault(int(apart.argmax()), [found.columns[0], column], problem)
-    return np.where(np.isnan(other), np.nan, found.scale * corrected[:, 0])
+    return np.where(np.isnan(other), np.nan, corrected[:, 0])
 
 
 def _probabilities(found: ClassColumns, piece: Table, column: int) -> Floats:
@@ -52,4 +52,4 @@ def _probabilities(found: ClassColumns, piece: Table, column: int) -> Floats:
     numbers = piece.numbers(column, missing_allowed=True, logs=found.logits or found.log_probs)
     if found.log_probs:
         return np.exp(numbers.clip(max=1))
-    return (1 + np.tanh(numbers / 2)) / 2 if found.logits else numbers / found.scale
+    return (1 + np.tanh(numbers / 2)) / 2 if found.logits else numbers
