@@ -17,7 +17,7 @@ FIELDS = {
     "job_started": [],
     "progress": ["done", "total"],
     "error": ["message"],
-    "results_folder": ["folder", "foreign"],
+    "results_folder": ["folder"],
 }
 
 

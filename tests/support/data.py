@@ -10,6 +10,7 @@ from scipy.special import softmax
 
 from reshift.pipeline.configuration import check_config
 from reshift.pipeline.folds.stored import Dataset, Fold
+from reshift.studies.listing import STUDIES
 from reshift.studies.thesis.robustness.settings import Stressing
 
 ROOT = Path(__file__).parents[2]
@@ -24,7 +25,7 @@ def config(**changes):
 
 
 def settings(**changes):
-    return check_config(config(**changes))
+    return check_config(config(**changes), STUDIES)
 
 
 def stressing(chosen):

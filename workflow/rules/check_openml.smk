@@ -3,9 +3,5 @@ rule check_openml:
     localrule: True
     params:
         job="check_openml",
-    log:
-        OUT / "logs/check_openml.log",
-    conda:
-        ENVIRONMENT
     script:
         "../../scripts/openml_runs.py"

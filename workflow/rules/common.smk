@@ -1,15 +1,16 @@
-from contextlib import suppress
 from dataclasses import asdict
 
 from reshift.core.errors import InputError
+from reshift.pipeline import mends
 from reshift.pipeline.configuration import load_settings
 from reshift.pipeline.fingerprint import fingerprints
 from reshift.pipeline.job_server import serve_jobs
+from reshift.pipeline.methods.entries import entries_of, own_entries
 from reshift.pipeline.own_code import own_code, try_loading
-from reshift.pipeline.ownership import claim_folder, is_foreign, output_folder
+from reshift.pipeline.ownership import claim_folder, output_folder, refuse_unrecorded
 from reshift.pipeline.terminal import NOTICE
 from reshift.pipeline.units import as_inputs, in_batches, stamps
-from reshift.pipeline.methods.entries import entries_of, own_entries
+from reshift.studies.listing import STUDIES
 
 
 def checked(function, *arguments, **options):
@@ -20,27 +21,26 @@ def checked(function, *arguments, **options):
         sys.exit(f"{NOTICE}error: {error}")
 
 
-SETTINGS = checked(load_settings, config, remote=workflow.remote_exec)
+SETTINGS = checked(load_settings, config, STUDIES, remote=workflow.remote_exec)
 # From here on the config is checked, and its values have their types.
 config.update(SETTINGS.model_dump(mode="json"))
 OUT = output_folder(SETTINGS)
 FOLDS = OUT / "folds/{item}.npz"
-STUDY_FOLDERS = ("label_shift", "robustness", "natural", "heiser2019")
+FIGURE_FORMATS = ("png", "pdf", "svg", "csv")
 FINGERPRINTS = fingerprints(BASE / "scripts", Path(".snakemake/reshift/fingerprints.json"))
-ENVIRONMENT = str(BASE / "workflow/envs/jobs.yaml")
-logger.info(f"Results folder: {OUT}", extra={"event": "results_folder", "folder": str(OUT), "foreign": is_foreign(SETTINGS)})
+# The studies' rule files add to these: by study, the results that the report shows, and the tables that it typesets.
+SHOWN = {}
+LATEX = ["claims"]
+logger.info(f"Results folder: {OUT}", extra={"event": "results_folder", "folder": str(OUT)})
+mends.start_scripts_with([sys.executable])
+mends.on_unrecorded_results(lambda paths: checked(refuse_unrecorded, SETTINGS, paths))
 
 
 onstart:
-    checked(try_loading, SETTINGS, logger)
+    checked(try_loading, SETTINGS)
     claim_folder(SETTINGS)
-    if redirection := serve_jobs(shell.get_executable()):
-        shell.prefix("set -euo pipefail; {redirection} ")
-    # Each finished job leaves the limiter one more timer that wakes the scheduler every second, which after some
-    # hundred jobs takes half of a core. No option turns it off. If Snakemake renames it, only that time is lost.
-    with suppress(AttributeError):
-        if workflow.local_exec:
-            workflow.scheduler.job_rate_limiter = None
+    mends.start_scripts_with(serve_jobs())
+    mends.drop_idle_limiter(workflow)
 
 
 wildcard_constraints:
@@ -67,13 +67,14 @@ def for_each_item(*patterns):
 def shown(path, category="Tables"):
     """An output that `snakemake --report` holds, under the study whose folder it is in."""
     study = Path(path).relative_to(OUT).parts[0]
-    return report(str(path), category=category, subcategory=study if study in STUDY_FOLDERS else "main")
+    is_study = any(study == each.name for each in STUDIES)
+    return report(str(path), category=category, subcategory=study if is_study else "main")
 
 
 def figure_files(folder, stems):
     """Each figure in three formats, with its numbers beside it."""
-    paths = [folder / f"{stem}.{kind}" for stem in stems for kind in ("png", "pdf", "svg", "csv")]
-    return [shown(path, "Figures") if path.suffix == ".png" and folder.name != "narrow" else path for path in paths]
+    paths = [folder / f"{stem}.{kind}" for stem in stems for kind in FIGURE_FORMATS]
+    return [shown(path, "Figures") if path.suffix == ".png" else path for path in paths]
 
 
 STYLE = keys("figures", "width", "font", "font_size", "dpi")

@@ -18,13 +18,6 @@ rule make_logits:
         stamp=lambda wildcards: stamps(given_files(STUDY, wildcards.item)),
         models=STUDY.models,
         job=job_of("make_logits"),
-    log:
-        OUT / "logs/logits/{item}.log",
-    resources:
-        mem_mb=2000,
-        runtime=60,
-    conda:
-        ENVIRONMENT
     script:
         "../../scripts/label_shift.py"
 
@@ -41,13 +34,8 @@ rule run_trials:
         shifts=lambda wildcards: design_of(STUDY, wildcards.item).shifts,
         own_estimators=own_code(STUDY.estimators),
         job=job_of("score_trials"),
-    log:
-        OUT / "logs/trials/{item}.{model}.log",
     resources:
-        mem_mb=2000,
         runtime=240,
-    conda:
-        ENVIRONMENT
     script:
         "../../scripts/label_shift.py"
 
@@ -69,13 +57,6 @@ rule judge_label_shift:
         resamples=config["claims"]["resamples"],
         seed=config["seed"],
         job=job_of("judge_label_shift"),
-    log:
-        OUT / "logs/label_shift_claims.log",
-    resources:
-        mem_mb=2000,
-        runtime=30,
-    conda:
-        ENVIRONMENT
     script:
         "../../scripts/label_shift.py"
 
@@ -90,12 +71,13 @@ rule draw_label_shift:
     params:
         style=STYLE,
         job=job_of("draw_label_shift"),
-    log:
-        OUT / "logs/label_shift_figures/{item}_{kind}.log",
-    resources:
-        mem_mb=2000,
-        runtime=30,
-    conda:
-        ENVIRONMENT
     script:
         "../../scripts/label_shift.py"
+
+
+SHOWN["label_shift"] = [*rules.judge_label_shift.output, *LABEL_SHIFT_FIGURES]
+
+
+rule label_shift:
+    input:
+        SHOWN["label_shift"] if STUDY.datasets else [],

@@ -16,13 +16,6 @@ rule rank_adjusters:
         resamples=config["claims"]["resamples"],
         seed=config["seed"],
         job=job_of("rank_adjusters"),
-    log:
-        OUT / "logs/leaderboard.log",
-    resources:
-        mem_mb=4000,
-        runtime=30,
-    conda:
-        ENVIRONMENT
     script:
         "../../scripts/leaderboard.py"
 
@@ -36,12 +29,11 @@ rule draw_leaderboard:
     params:
         style=STYLE,
         job=job_of("draw_leaderboard"),
-    log:
-        OUT / "logs/figures/leaderboard.log",
-    resources:
-        mem_mb=1000,
-        runtime=30,
-    conda:
-        ENVIRONMENT
     script:
         "../../scripts/leaderboard.py"
+
+
+rule leaderboard:
+    input:
+        rules.rank_adjusters.output,
+        rules.draw_leaderboard.output,

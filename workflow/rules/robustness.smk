@@ -20,13 +20,8 @@ rule test_robustness:
         robustness=config["robustness"],
         own_shifts=SHIFT_CODE,
         job=job_of("score_robustness"),
-    log:
-        OUT / "logs/robustness/{item}.log",
     resources:
-        mem_mb=2000,
         runtime=120,
-    conda:
-        ENVIRONMENT
     script:
         "../../scripts/robustness.py"
 
@@ -49,13 +44,8 @@ rule test_own_adjuster:
         own_shifts=SHIFT_CODE,
         own_code=own_hash,
         job=job_of("score_own_robustness"),
-    log:
-        OUT / "logs/own_robustness/{adjuster}/{item}.log",
     resources:
-        mem_mb=2000,
         runtime=120,
-    conda:
-        ENVIRONMENT
     script:
         "../../scripts/robustness.py"
 
@@ -72,13 +62,6 @@ rule summarise_robustness:
         resamples=config["claims"]["resamples"],
         seed=config["seed"],
         job=job_of("summarise_robustness"),
-    log:
-        OUT / "logs/robustness_summary.log",
-    resources:
-        mem_mb=4000,
-        runtime=30,
-    conda:
-        ENVIRONMENT
     script:
         "../../scripts/robustness.py"
 
@@ -92,24 +75,13 @@ rule draw_robustness:
     params:
         style=STYLE,
         job=job_of("draw_robustness"),
-    log:
-        OUT / "logs/robustness_figures.log",
-    resources:
-        mem_mb=1000,
-        runtime=30,
-    conda:
-        ENVIRONMENT
     script:
         "../../scripts/robustness.py"
 
 
-use rule draw_robustness as draw_robustness_figure with:
-    output:
-        figures=figure_files(ROBUSTNESS / "figures", ["{name}"]),
-    wildcard_constraints:
-        name="|".join(ROBUSTNESS_FIGURES),
-    log:
-        OUT / "logs/figures/{name}.log",
+SHOWN["robustness"] = [*rules.summarise_robustness.output, *rules.draw_robustness.output]
 
 
-ruleorder: draw_robustness_figure > draw_robustness
+rule robustness:
+    input:
+        SHOWN["robustness"],

@@ -20,10 +20,5 @@ rule make_folds:
         job=job_of("fold_dataset"),
     log:
         OUT / "logs/folds/{item}.log",
-    resources:
-        mem_mb=3000,
-        runtime=60,
-    conda:
-        ENVIRONMENT
     script:
         "../../scripts/folds.py"

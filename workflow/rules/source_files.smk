@@ -17,10 +17,5 @@ rule make_folds:
         job=job_of("fold_predictions"),
     log:
         OUT / "logs/folds/{item}.log",
-    resources:
-        mem_mb=3000,
-        runtime=60,
-    conda:
-        ENVIRONMENT
     script:
         "../../scripts/folds.py"

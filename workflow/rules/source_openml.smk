@@ -18,13 +18,6 @@ rule list_tasks:
     params:
         limits=LIMITS,
         job="fetch_tasks",
-    log:
-        OUT / "logs/list_tasks.log",
-    resources:
-        mem_mb=2000,
-        runtime=60,
-    conda:
-        ENVIRONMENT
     script:
         "../../scripts/openml_runs.py"
 
@@ -44,13 +37,8 @@ checkpoint select_runs:
         store=str(DOWNLOADS),
         seed=config["seed"],
         job="fetch_runs",
-    log:
-        OUT / "logs/select_runs.log",
     resources:
-        mem_mb=4000,
         runtime=1440,
-    conda:
-        ENVIRONMENT
     script:
         "../../scripts/openml_runs.py"
 
@@ -68,10 +56,5 @@ rule make_folds:
         job=job_of("fold_openml"),
     log:
         OUT / "logs/folds/{item}.log",
-    resources:
-        mem_mb=3000,
-        runtime=60,
-    conda:
-        ENVIRONMENT
     script:
         "../../scripts/openml_runs.py"

@@ -1,12 +1,12 @@
 """reshift run and reshift init: the pipeline, in any folder."""
 
 import os
-import re
 import signal
 import subprocess
 import sys
 import time
 from argparse import Namespace
+from contextlib import suppress
 from importlib.util import find_spec
 from itertools import pairwise
 from pathlib import Path
@@ -24,8 +24,6 @@ NEEDED = (
     *("mlxtend", "tenacity", "cvxpy"),
 )
 SPLIT = ("--configfile=", "--configfiles=", "--profile=", "--workflow-profile=")
-# Snakemake's words for results whose making it has no record of. It has no event for that.
-NO_RECORDS = re.compile(r"missing (provenance|metadata)")
 # Whoever passes one of these asks for Snakemake's own output.
 LOUD = {"--snakemake-output", "--verbose", "--quiet", "-q", "--printshellcmds", "-p", "--logger", "--debug"}
 HELP = """usage: reshift run [TARGET ...] [--quick] [--check-openml] [--snakemake-output] [Snakemake's options]
@@ -33,8 +31,9 @@ HELP = """usage: reshift run [TARGET ...] [--quick] [--check-openml] [--snakemak
 Run the studies, and write their results to the folder `results`.
 
 targets:
-  folds, shifts, scores, leaderboard, figures, heiser2019, label_shift, robustness,
-  natural, report (the default), or any result file, such as results/figures/figure_21.svg
+  thesis                the thesis's scores, verdicts and figures 1 to 22
+  report                every study, and the report (the default)
+  folds, shifts, scores, figures, leaderboard, another study's name, or any result file
 
 options:
   --quick               try every step on a little data, under results/quick
@@ -70,6 +69,7 @@ def start_pipeline(arguments: list[str]) -> int:
             f"the pipeline needs {', '.join(missing)}. Install reshift with its extra 'pipeline': "
             'in a clone, pip install ".[pipeline]"'
         )
+    _find_a_cache()
     passed_on = _for_snakemake(arguments)
     command = [sys.executable, "-m", "snakemake", *passed_on]
     if LOUD & {word.partition("=")[0] for word in arguments}:
@@ -82,18 +82,17 @@ def start_pipeline(arguments: list[str]) -> int:
         signal.signal(signal.SIGINT, lambda *_: None)
         signal.signal(signal.SIGTERM, lambda *_: snakemake.terminate())
         transcript.follow(snakemake.stderr or ())
-    if transcript.is_run and transcript.foreign and snakemake.returncode == 0:
-        _warn_of_missing_records(passed_on)
     _conclude(transcript, snakemake.returncode == 0, began, passed_on)
     return snakemake.returncode if snakemake.returncode >= 0 else 128 - snakemake.returncode
 
 
-def _warn_of_missing_records(arguments: list[str]) -> None:
-    """Only a dry run says whether Snakemake could really check the results."""
-    command = [sys.executable, "-m", "snakemake", "--dry-run", *arguments]
-    if NO_RECORDS.search(subprocess.run(command, capture_output=True, text=True, errors="replace").stdout):
-        advice = "so they may be stale; --forceall makes them anew"
-        print(f"{NOTICE}Snakemake has no record of how some of these results were made, {advice}", file=sys.stderr)
+def _find_a_cache() -> None:
+    """Snakemake stops if it cannot write to the user's cache, as on a node whose home is read-only."""
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "snakemake", "source-cache").expanduser()
+    with suppress(OSError):
+        cache.mkdir(parents=True, exist_ok=True)
+    if not os.access(cache, os.W_OK):
+        os.environ["XDG_CACHE_HOME"] = str(Path(".snakemake", "cache").resolve())
 
 
 def _for_snakemake(arguments: list[str]) -> list[str]:

@@ -1,6 +1,7 @@
 """A hash of the code that a script can reach. Snakemake does not notice when an imported module changes.
 
-Comments, docstrings, layout, and the functions and classes that the script never names are left out.
+Comments, docstrings, layout, and the functions and classes that the script never names are left out. A library counts
+by its version.
 """
 
 import ast
@@ -10,8 +11,11 @@ import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
+from importlib.machinery import PathFinder
+from importlib.util import find_spec
 from pathlib import Path
 
+from reshift.pipeline.libraries import is_installed, versions_behind
 from reshift.storage.atomic import write_bytes
 
 PACKAGE = Path(__file__).parents[1]
@@ -21,6 +25,8 @@ UNHASHED = {"settings.py", "schema.py", "scripting.py"}
 ON_IMPORT = ""
 # With these, a user's code can call a function without naming it.
 LOOK_UPS = {"globals", "vars", "eval", "exec", "modules"}
+# These name a library in text.
+LOADERS = {"import_module", "__import__", "distribution"}
 Definition = ast.FunctionDef | ast.ClassDef
 
 
@@ -30,7 +36,9 @@ class Module:
         self.parts: dict[str, list[ast.stmt]] = {ON_IMPORT: []}
         # For each imported name: the module that it comes from, and its name there.
         self.imports: dict[str, tuple[str, str]] = {}
-        for statement in _without_docstring(ast.parse(path.read_bytes()).body):
+        body = _without_docstring(ast.parse(path.read_bytes()).body)
+        self.libraries = _modules_named(body)
+        for statement in body:
             if isinstance(statement, ast.Import | ast.ImportFrom):
                 self.imports |= _imported(statement)
             else:
@@ -45,6 +53,20 @@ def _without_docstring(body: list[ast.stmt]) -> list[ast.stmt]:
 def _imported(statement: ast.Import | ast.ImportFrom) -> dict[str, tuple[str, str]]:
     origin = statement.module or "" if isinstance(statement, ast.ImportFrom) else ""
     return {alias.asname or alias.name.partition(".")[0]: (origin, alias.name) for alias in statement.names}
+
+
+def _modules_named(statements: list[ast.stmt]) -> set[str]:
+    """The top-level modules that they import, without Python's own."""
+    names = []
+    for node in (node for statement in statements for node in ast.walk(statement)):
+        match node:
+            case ast.Import(aliases) | ast.ImportFrom(None, aliases):
+                names += [alias.name for alias in aliases]
+            case ast.ImportFrom(str(origin)):
+                names.append(origin)
+            case ast.Call(ast.Name(loader) | ast.Attribute(attr=loader), [ast.Constant(str(name)), *_]):
+                names += [name] if loader in LOADERS else []
+    return {name.partition(".")[0] for name in names} - {"", *sys.stdlib_module_names}
 
 
 @cache
@@ -106,13 +128,16 @@ def parts_behind(script: Path, job: str) -> set[tuple[Path, str]]:
 
 @cache
 def fingerprint(script: Path, job: str) -> str:
-    contents = sorted(_read_part(*part)[0] for part in parts_behind(script, job))
+    parts = parts_behind(script, job)
+    libraries = {library for path, _ in parts for library in _module(path).libraries} - {PACKAGE.name}
+    contents = [*sorted(_read_part(*part)[0] for part in parts), *versions_behind(libraries)]
     return hashlib.sha256(b"\0".join(contents)).hexdigest()[:16]
 
 
 def fingerprints(scripts: Path, kept: Path) -> dict[str, str]:
-    """Of each function of a folder's scripts, by name. That takes seconds, so they are kept until a file changes."""
-    everything = hashlib.sha256(sys.version.encode())
+    """Of each function of a folder's scripts, by name. That takes seconds, so they are kept until a change."""
+    installed = [path for folder in sys.path for path in sorted(Path(folder).glob("*.*-info"))]
+    everything = hashlib.sha256(repr([sys.version, *((path, path.lstat().st_mtime_ns) for path in installed)]).encode())
     for folder in (PACKAGE, scripts):
         for path in sorted(folder.rglob("*.*")):
             if path.suffix != ".pyc" and path.is_file():
@@ -129,7 +154,7 @@ def fingerprints(scripts: Path, kept: Path) -> dict[str, str]:
 
 
 def function_fingerprint(file: Path, function: str) -> str:
-    """Of a function in a user's file: the file without the functions that this one cannot reach, and its neighbours."""
+    """Of a function in a user's file: the file without the functions that this one cannot reach, and its imports."""
     return hashlib.sha256(b"\0".join(_own_code(file.resolve(), function, set()))).hexdigest()[:16]
 
 
@@ -137,7 +162,7 @@ def own_modules(file: Path) -> list[Path]:
     """A user's file, and the modules beside it that it imports."""
     seen: set[Path] = set()
     list(_own_code(file.resolve(), None, seen))
-    return sorted(seen)
+    return sorted(path for path in seen if path.is_relative_to(file.resolve().parent))
 
 
 def _own_code(file: Path, function: str | None, seen: set[Path], top: Path | None = None) -> Iterator[bytes]:
@@ -153,9 +178,15 @@ def _own_code(file: Path, function: str | None, seen: set[Path], top: Path | Non
             node.body = _without_docstring(node.body)
     statements = tree.body if function is None else _reached(tree.body, function)
     yield from (ast.unparse(statement).encode() for statement in statements)
-    for neighbour in _neighbours(statements, top or file.parent):
-        if neighbour not in seen:
-            yield from _own_code(neighbour, None, seen, top or file.parent)
+    modules = _modules_named(statements)
+    yield from versions_behind(modules)
+    for module in sorted(modules):
+        for source in _sources(module, top or file.parent):
+            if source.is_relative_to(PACKAGE):
+                # It may be a clone, whose version stays as it is edited. Parsing it all would take seconds.
+                yield source.read_bytes()
+            elif source not in seen:
+                yield from _own_code(source, None, seen, top or file.parent)
 
 
 def _reached(body: list[ast.stmt], function: str) -> list[ast.stmt]:
@@ -175,11 +206,14 @@ def _reached(body: list[ast.stmt], function: str) -> list[ast.stmt]:
         names |= {node.attr for node in nodes if isinstance(node, ast.Attribute)}
 
 
-def _neighbours(statements: list[ast.stmt], folder: Path) -> Iterator[Path]:
-    for node in (node for statement in statements for node in ast.walk(statement)):
-        if isinstance(node, ast.Import | ast.ImportFrom):
-            for origin, name in _imported(node).values():
-                place = folder / (origin or name).partition(".")[0]
-                is_package = any(place.glob("*.py")) and place != PACKAGE
-                files = sorted(place.rglob("*.py")) if is_package else [place.with_suffix(".py")]
-                yield from filter(Path.is_file, files)
+def _sources(module: str, folder: Path) -> Iterator[Path]:
+    """A module's files, beside the user's own or on Python's path, unless an installed version stands for them."""
+    specs = [PathFinder.find_spec(module, [str(folder)])]
+    # One that was made in memory has no place.
+    with suppress(ValueError):
+        specs.append(find_spec(module))
+    for spec in filter(None, specs):
+        for place in map(Path, spec.submodule_search_locations or [spec.origin or module]):
+            if place.parent.name not in ("site-packages", "dist-packages") or not is_installed(module):
+                files = [place, *sorted(place.rglob("*.py")), *sorted(place.rglob("*.so"))]
+                yield from (file.resolve() for file in files if file.is_file())

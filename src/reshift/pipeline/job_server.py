@@ -9,15 +9,14 @@ import atexit
 import gc
 import json
 import os
-import re
 import runpy
-import shlex
 import shutil
 import signal
 import socket
 import subprocess
 import sys
 import tempfile
+import threading
 from contextlib import suppress
 from importlib import import_module
 from multiprocessing import get_context
@@ -29,8 +28,7 @@ from typing import Any
 # What a module imports only once it is used.
 IMPORTED_LATE = {
     "reshift.pipeline.scripting": ["snakemake.iocontainers", "snakemake.logging"],
-    "reshift.studies.label_shift.trials": ["scipy.optimize"],
-    "reshift.studies.thesis.robustness.estimated_shares": ["scipy.optimize"],
+    "reshift.core.calibrate.calibrators": ["scipy.optimize"],
     "reshift.pipeline.folds.learners": ["sklearn.ensemble", "sklearn.neural_network", "sklearn.discriminant_analysis"],
     "reshift.pipeline.report.saving": ["matplotlib.backends.backend_pdf", "matplotlib.backends.backend_svg"],
 }
@@ -40,19 +38,19 @@ THREADS = dict.fromkeys((f"{name}_NUM_THREADS" for name in ("OMP", "GOTO", "OPEN
 LONGEST_ADDRESS = 100
 
 
-def serve_jobs(shell: str | None) -> str | None:
-    """Start a server that ends with this process, and return the line of bash that sends scripts to it.
+def serve_jobs() -> list[str]:
+    """Start a server that ends with this process, and return the command that sends a script to it.
 
-    Returns None where jobs must start the usual way. On other systems than Linux, forking such a process is unsafe.
+    That is plain Python where jobs must start the usual way. On other systems than Linux, forking is unsafe.
     """
-    if sys.platform != "linux" or Path(shell or "").name != "bash" or not re.fullmatch(r"[\w./+-]+", sys.executable):
-        return None
+    if sys.platform != "linux":
+        return [sys.executable]
     # Only this user may enter it.
     folder = tempfile.mkdtemp(prefix="reshift-")
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
     address = f"{folder}/jobs"
     if len(os.fsencode(address)) > LONGEST_ADDRESS:
-        return None
+        return [sys.executable]
     with socket.socket(socket.AF_UNIX) as listener:
         listener.bind(address)
         listener.listen(socket.SOMAXCONN)
@@ -62,8 +60,7 @@ def serve_jobs(shell: str | None) -> str | None:
         )
     # This closes the server's input, and waits for it to end.
     atexit.register(server.communicate)
-    client = [sys.executable, "-I", "-S", str(Path(__file__).with_name("job_client.py")), address]
-    return f'{sys.executable}() ( exec {shlex.join(client)} "$@" );'
+    return [sys.executable, "-I", "-S", str(Path(__file__).with_name("job_client.py")), address]
 
 
 def _serve(listener: socket.socket) -> None:
@@ -124,7 +121,11 @@ def _run(sockets: list[socket.socket], script: str, folder: str, environment: di
     tempfile.tempdir = None
     # A user's function that draws from NumPy's global generator must not get the same numbers in every job.
     import_module("numpy.random").seed()
-    runpy.run_path(script, run_name="__main__")
+    try:
+        runpy.run_path(script, run_name="__main__")
+    finally:
+        # As at Python's exit. It stops pools such as joblib's, whose idle workers multiprocessing would wait for.
+        threading._shutdown()  # type: ignore[attr-defined]
 
 
 if __name__ == "__main__":

@@ -1,6 +1,5 @@
 """Where results go, and whose a results folder is. Results must not mix sources."""
 
-import hashlib
 from pathlib import Path
 
 from reshift.core.errors import InputError
@@ -24,19 +23,15 @@ def check_folder(settings: Settings) -> None:
         )
 
 
-def is_foreign(settings: Settings) -> bool:
-    """Whether the results were begun in another working folder, or Snakemake's records were deleted since."""
-    return (output_folder(settings) / MARKER).exists() and not _receipt(settings).exists()
-
-
-def _receipt(settings: Settings) -> Path:
-    """It lies beside Snakemake's records, and shares their fate."""
-    return Path(".snakemake", "reshift", hashlib.sha256(bytes(output_folder(settings))).hexdigest()[:16])
+def refuse_unrecorded(settings: Settings, paths: list[str]) -> None:
+    """They are not made anew unasked, since they may be the only copy of a finished study."""
+    keep = ", after copying manifest.json to keep the selection" if settings.source == "openml" else ""
+    raise InputError(
+        f"{paths[0]} may be stale: .snakemake has no record of how it was made. Name another folder "
+        f"with --config output=FOLDER, or replace the results with --forceall{keep}"
+    )
 
 
 def claim_folder(settings: Settings) -> None:
-    if not is_foreign(settings):
-        _receipt(settings).parent.mkdir(parents=True, exist_ok=True)
-        _receipt(settings).touch()
     output_folder(settings).mkdir(parents=True, exist_ok=True)
     write_bytes(output_folder(settings) / MARKER, f"{settings.source}\n".encode())

@@ -1,9 +1,13 @@
 """The types that the sections of config.yaml are made of."""
 
 import re
+from collections.abc import Collection, Iterable
 from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+
+from reshift.core.errors import InputError
+from reshift.core.names import NameIndex
 
 Item = TypeVar("Item")
 # In a path, Snakemake reads {name} as a wildcard and <name> as a variable.
@@ -48,3 +52,9 @@ class Section(BaseModel):
     model_config = ConfigDict(
         extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True, defer_build=True
     )
+
+
+def require_known(key: str, names: Iterable[str], known: Collection[str]) -> None:
+    for name in names:
+        if name not in known:
+            raise InputError(f"config key {key}: {name!r} is unknown; {NameIndex(known).advice(name)}")

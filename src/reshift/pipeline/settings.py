@@ -3,36 +3,49 @@
 A script asks for the sections that it needs, and gets them from its rule's `params`.
 """
 
-from typing import Literal
+from functools import cache
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar
+
+from pydantic import Field, create_model
 
 from reshift.pipeline.folds.settings import Corpus, Datasets, Files, OpenML
 from reshift.pipeline.report.settings import Figures
-from reshift.pipeline.schema import OrNull, OutputPath, Some
-from reshift.studies.label_shift.settings import LabelShift
-from reshift.studies.natural.settings import Natural
-from reshift.studies.thesis.heiser2019.settings import Heiser2019
-from reshift.studies.thesis.robustness.settings import Robustness
-from reshift.studies.thesis.settings import Analysis, Claims, Experiment, Scores
+from reshift.pipeline.schema import OrNull, OutputPath, Section, Some
+from reshift.pipeline.study import Study
 
-Study = Literal["thesis", "heiser2019", "label_shift", "robustness", "natural"]
+# Each has a section of its name, and its rules in workflow/rules/source_<name>.smk.
+SOURCES = ("corpus", "datasets", "files", "openml")
 
 
-class Settings(Experiment):
+class Settings(Section):
+    """The pipeline's own keys. `settings_of` adds those of the studies."""
+
+    kinds: ClassVar[tuple[type[Study], ...]] = ()
+
+    seed: Annotated[int, Field(ge=0)]
     source: str
     output: OrNull[OutputPath]
-    studies: Some[Study]
+    studies: Some[str]
     corpus: Corpus
     datasets: Datasets
     openml: OpenML
     files: Files
-    scores: Scores
-    analysis: Analysis
-    claims: Claims
-    heiser2019: Heiser2019
     figures: Figures
-    label_shift: LabelShift
-    robustness: Robustness
-    natural: Natural
+
+    if TYPE_CHECKING:
+
+        def __getattr__(self, section: str) -> Any: ...
+
+    @property
+    def listed(self) -> list[Study]:
+        return [kind(self) for kind in self.kinds]
+
+    @property
+    def running(self) -> list[Study]:
+        return [study for study in self.listed if study.name in self.studies and not study.is_empty()]
+
+    def runs(self, name: str) -> bool:
+        return any(study.name == name for study in self.running)
 
     @property
     def on_own_data_alone(self) -> bool:
@@ -40,10 +53,10 @@ class Settings(Experiment):
             return self.corpus.corpora == ["own"] and not self.corpus.datasets
         return self.source in ("datasets", "files")
 
-    def runs(self, study: Study) -> bool:
-        """A study with nothing to run on is switched off too."""
-        empty = {
-            "label_shift": not self.label_shift.datasets,
-            "natural": self.natural.tasks == [] and not self.natural.tables,
-        }
-        return study in self.studies and not empty.get(study, False)
+
+@cache
+def settings_of(studies: tuple[type[Study], ...]) -> type[Settings]:
+    sections: dict[str, Any] = {key: (section, ...) for study in studies for key, section in study.sections.items()}
+    schema = create_model("Settings", __base__=Settings, **sections)
+    schema.kinds = studies
+    return schema

@@ -28,14 +28,12 @@ class Transcript:
     errors: list[str] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
     folder: Path | None = None
-    # Whether the results in the folder may have been made where Snakemake kept other records.
-    foreign: bool = False
     # Not so for such a thing as a dry run, --unlock or --dag.
     is_run: bool = False
     started: bool = False
 
     def follow(self, output: Iterable[str]) -> None:
-        """Read to the end of the output. The bar shows only on a terminal."""
+        """Read to the end of the output. A terminal gets a bar, and a file a line at each tenth of the jobs."""
         from tqdm import tqdm
 
         from snakemake_logger_plugin_reshift import MARK
@@ -60,8 +58,8 @@ class Transcript:
             # Only a very long one can be torn, and Snakemake's own words say the same.
             return
         match event:
-            case {"kind": "results_folder", "folder": folder, "foreign": foreign}:
-                self.folder, self.foreign = Path(folder), foreign
+            case {"kind": "results_folder", "folder": folder}:
+                self.folder = Path(folder)
             case {"kind": "workflow_started"}:
                 self.is_run = True
             case {"kind": "run_info", "stats": {"total": total}}:
@@ -70,8 +68,10 @@ class Transcript:
                 self.started = True
                 bar.update(0)
             case {"kind": "progress", "done": done, "total": total}:
-                bar.total = total
-                bar.update(done - bar.n)
+                if bar.disable and 10 * done // total > 10 * bar.n // total:
+                    print(f"{NOTICE}{done} of {total} jobs are done", file=sys.stderr, flush=True)
+                bar.total, bar.n = total, done
+                bar.refresh()
             case {"kind": "error", "message": message}:
                 self.errors += message.splitlines()
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import time
 from collections.abc import Iterable
 from dataclasses import asdict
 from functools import cache
@@ -98,9 +99,10 @@ def _safe_name(name: str) -> str:
     return f"{re.sub(r'[^A-Za-z0-9]+', '_', name).strip('_')[:60]}-{digest}"
 
 
-def as_inputs(paths: Iterable[Path]) -> list[str]:
-    """A file whose name Snakemake would expand is followed by its stamp alone."""
-    return [str(path) for path in paths if not EXPANDED.search(str(path))]
+def as_inputs(paths: list[Path]) -> list[str]:
+    """A file is followed by its stamp alone if Snakemake would expand its name, or refuse its date in the future."""
+    dated_ahead = {path for path in paths if path.exists() and path.stat().st_mtime > time.time()}
+    return [str(path) for path in paths if path not in dated_ahead and not EXPANDED.search(str(path))]
 
 
 def stamps(paths: Iterable[Path]) -> list[list[int] | None]:

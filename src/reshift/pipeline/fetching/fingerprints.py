@@ -1,16 +1,21 @@
 """Knowing a published table by its numbers, so that a copy which was only saved again still passes."""
 
 import hashlib
-import logging
 from pathlib import Path
+from typing import NamedTuple
 
 from reshift.core.arrays import Floats
-from reshift.studies.label_shift.data.published_files import Fingerprint
-
-log = logging.getLogger(__name__)
+from reshift.core.errors import InputError
 
 
-def warn_unless_published(path: Path, rows: int, numbers: Floats, published: Fingerprint) -> None:
+class Fingerprint(NamedTuple):
+    rows: int
+    # Of the table's numbers, not of its file.
+    sha256: str
+
+
+def require_published(path: Path, rows: int, numbers: Floats, published: Fingerprint, key: str) -> None:
+    """`key` is the config key that names a local copy."""
     # Single precision, since a spreadsheet drops the last digits.
     if hashlib.sha256(numbers.astype("<f4").tobytes()).hexdigest() == published.sha256:
         return
@@ -18,4 +23,4 @@ def warn_unless_published(path: Path, rows: int, numbers: Floats, published: Fin
         cause = "it was edited, rounded or rearranged"
     else:
         cause = f"it has {rows:,} rows, and the published file {published.rows:,}"
-    log.warning("%s does not hold the published numbers: %s. The results are those of this copy", path, cause)
+    raise InputError(f"{path} does not hold the published numbers: {cause}; name a sound copy's folder in {key}")

@@ -7,8 +7,10 @@ from dataclasses import dataclass, field
 from itertools import product
 from typing import Any
 
+from reshift.core.adjust.adjusters import METHODS
 from reshift.core.errors import InputError
 from reshift.pipeline.methods.plugins import Plugin, key_of
+from reshift.pipeline.schema import require_known
 
 MOST_ENTRANTS = 100
 FORM = '{use: "my.py:shrink", with: {strength: [0.1, 0.5]}}'
@@ -52,6 +54,25 @@ def own_entries(listed: Iterable[str | Mapping[str, Any]]) -> dict[str, list[Ent
     """By the name of their function or method."""
     own = [entry for entry in entries_of(listed) if entry.is_own]
     return {name: [entry for entry in own if entry.name == name] for name in (entry.name for entry in own)}
+
+
+def check_adjusters(entries: list[Entry]) -> None:
+    keys = [entry.key for entry in entries]
+    for entry in entries:
+        if keys.count(entry.key) > 1:
+            raise InputError(f"config key scores.adjusters: {entry.key} appears twice")
+        if entry.use in METHODS and entry.settings:
+            _check_tolerance(entry)
+
+
+def _check_tolerance(entry: Entry) -> None:
+    """The one setting of the library's methods."""
+    if not METHODS[entry.use].takes_tolerance:
+        raise InputError(f"config key scores.adjusters: {entry.use} takes no settings")
+    require_known(f"scores.adjusters, under {entry.use}", entry.settings, ["tolerance"])
+    tolerance = entry.settings["tolerance"]
+    if type(tolerance) not in (int, float) or not 0 <= tolerance < 1:
+        raise InputError(f"config key scores.adjusters: in {entry.key}, give a number from 0 to below 1, such as 0.04")
 
 
 def _sweep(given: Any) -> tuple[str, dict[str, list[Any]]]:

@@ -12,13 +12,6 @@ from reshift.pipeline.methods.entrants import label_of
 from reshift.pipeline.report import brief, formatting
 from reshift.pipeline.report.findings import Results
 from reshift.pipeline.report.tally import tally
-from reshift.studies.label_shift import report as label_shift
-from reshift.studies.label_shift.names import cell_name, method_name
-from reshift.studies.natural import report as natural
-from reshift.studies.thesis.heiser2019 import report as heiser2019
-from reshift.studies.thesis.reductions import LOSS_NAMES
-from reshift.studies.thesis.report import captions, effects, headlines, leaderboard, sentences, tables
-from reshift.studies.thesis.robustness import report as robustness
 
 
 def _records(frame: pd.DataFrame) -> list[dict[str, Any]]:
@@ -26,9 +19,10 @@ def _records(frame: pd.DataFrame) -> list[dict[str, Any]]:
 
 
 def render(findings: Results) -> str:
-    folders = [each.TEMPLATE.parent for each in (sentences, heiser2019, robustness, label_shift, natural)]
+    chapters = findings.chapters.values()
+    folders = [Path(__file__).with_name("templates"), *(chapter.folder for chapter in chapters)]
     environment = Environment(
-        loader=FileSystemLoader([Path(__file__).with_name("templates"), *folders]),
+        loader=FileSystemLoader(folders),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
@@ -40,14 +34,13 @@ def render(findings: Results) -> str:
         "span": formatting.span,
         "percent_span": lambda row: formatting.span(row, formatting.percent),
         "whole": formatting.whole,
-        "effect": effects.effect,
-        "reversal": effects.reversal,
         "records": _records,
-        "method": method_name,
         "label": label_of,
-        "reading_name": effects.reading_name,
         "image": lambda name: base64.b64encode(findings.image(name)).decode(),
     }
+    for chapter in chapters:
+        environment.filters.update(chapter.filters)
+        environment.globals.update(chapter.names)
     return environment.get_template("page.html").render(
         found=findings,
         config=findings.config,
@@ -55,16 +48,5 @@ def render(findings: Results) -> str:
             f"{key}: {json.dumps(value, ensure_ascii=False)}" for key, value in findings.config.items()
         ),
         brief=brief,
-        headlines=headlines,
-        heiser2019=heiser2019,
-        label_shift=label_shift,
-        leaderboard=leaderboard,
-        natural=natural,
-        robustness=robustness,
         tally=tally,
-        say=sentences,
-        tables=tables,
-        captions=captions,
-        cell_name=cell_name,
-        loss_names=LOSS_NAMES,
     )

@@ -9,7 +9,7 @@ import pandas as pd
 from reshift.pipeline.report.findings import Results
 from reshift.pipeline.report.formatting import number, percent
 from reshift.pipeline.report.tally import tally
-from reshift.pipeline.verdicts import CHOICES
+from reshift.pipeline.verdicts import CHOICES, FAILS, HOLDS
 from reshift.studies.label_shift.names import cell_name, method_name
 
 TEMPLATE = Path(__file__).with_name("label_shift.html")
@@ -18,6 +18,17 @@ TEMPLATE = Path(__file__).with_name("label_shift.html")
 def _claims(findings: Results) -> pd.DataFrame:
     claims = findings.table("label_shift/claims")
     return claims.assign(part=claims["claim"].str.partition("-")[0])
+
+
+def held(findings: Results) -> Iterator[str]:
+    claims = _claims(findings)
+    main = claims.loc[claims["part"] == "L1", "verdict"]
+    failures = f", and fails in {(main == FAILS).sum()}" if (main == FAILS).any() else ""
+    yield (
+        "Alexandari et al. (2020) say that calibrated maximum likelihood estimates the shares best. That holds in "
+        f"{(main == HOLDS).sum()} of {len(main)} experiment{'s' * (len(main) > 1)}{failures}. "
+        f"Their whole study is tested in parts: {tally(claims)}"
+    )
 
 
 def statements(findings: Results) -> pd.DataFrame:

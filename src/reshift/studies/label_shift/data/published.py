@@ -12,7 +12,7 @@ import numpy as np
 from reshift.core.arrays import Floats
 from reshift.core.errors import InputError
 from reshift.pipeline.fetching.download import Downloader, PassingFault, Reply, ServiceError
-from reshift.pipeline.fetching.fingerprints import warn_unless_published
+from reshift.pipeline.fetching.fingerprints import require_published
 from reshift.pipeline.fetching.pinned import no_download, without_advice
 from reshift.storage.atomic import write_bytes
 from reshift.studies.label_shift.data.published_files import PUBLISHED, RETINOPATHY
@@ -47,7 +47,7 @@ def read_published(
         path = folder / files.names(models)[0]
         numbers = _numbers(path, skip_name=True)
         checked = _checked([numbers[:, 1:]], numbers[:, :1], path)
-        warn_unless_published(path, len(numbers), numbers, RETINOPATHY)
+        require_published(path, len(numbers), numbers, RETINOPATHY, KEY)
         return Pools(*checked)
     pools = []
     for pool in ("valid", "test"):

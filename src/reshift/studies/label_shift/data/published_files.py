@@ -3,15 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from reshift.pipeline.fetching.fingerprints import Fingerprint
+
 # The one dataset of the label-shift study that is trained here, not read.
 DIGITS = "digits"
-
-
-@dataclass(frozen=True)
-class Fingerprint:
-    rows: int
-    # Of the table's numbers, not of its file.
-    sha256: str
 
 
 @dataclass(frozen=True)

@@ -66,3 +66,22 @@ def by_dataset(findings: Results) -> pd.DataFrame:
     means = table.pivot(index=["loss", "dataset"], columns="adjuster", values="mean")[table["adjuster"].unique()]
     named = means.map(percent).rename(index=LOSS_NAMES, level="loss").rename(columns=label_of)
     return named.rename_axis(["Loss", "Dataset"]).reset_index()
+
+
+def advice(findings: Results) -> Iterator[str]:
+    """The two best, with the smallest and the largest error in the shares."""
+    rows = findings.table("thesis/leaderboard").query("loss == 'brier' and shifts == @ALL").dropna(subset="mean")
+    errors = sorted(set(rows["error"]) - {ALL}, key=lambda error: abs(float(error)))
+    clauses = []
+    for error in dict.fromkeys(errors[:1] + errors[-1:]):
+        ranked = rows[rows["error"] == error].sort_values("rank", kind="stable").to_dict("records")
+        shares = f"shares that are off by {100 * float(error):g} points" if float(error) else "the true shares"
+        first, *second = (
+            f"{label_of(row['adjuster'])} (mean {percent(row['mean'], 0)}, median {percent(row['median'], 0)}, "
+            f"harms {percent(row['harmed'], int(row['harmed'] < 0.01)) if row['harmed'] else 'none'})"
+            for row in ranked[:2]
+        )
+        verb = "ties with" if ranked[0]["tied_with_next"] else "leads"
+        clauses.append(f"with {shares}, {' '.join([first, verb, *second]) if second else first}")
+    if clauses:
+        yield f"Under artificial shifts: {'; '.join(clauses)}."

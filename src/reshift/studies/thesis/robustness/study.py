@@ -1,0 +1,18 @@
+"""The robustness experiments, as the pipeline sees them."""
+
+from typing import ClassVar
+
+from reshift.pipeline.study import Chapter, Study
+from reshift.studies.thesis.robustness.settings import Robustness
+
+
+class RobustnessStudy(Study):
+    name = "robustness"
+    sections: ClassVar = {name: Robustness}
+    rule_files = (name,)
+
+    @staticmethod
+    def chapter() -> Chapter:
+        from reshift.studies.thesis.robustness import report
+
+        return Chapter(title="Robustness", folder=report.TEMPLATE.parent, names={"robustness": report})

@@ -1,0 +1,99 @@
+"""The thesis's experiment, as the pipeline sees it."""
+
+from pathlib import Path
+from typing import Any, ClassVar
+
+from reshift.core.adjust.adjusters import METHODS
+from reshift.core.errors import InputError
+from reshift.pipeline.methods.entries import check_adjusters, entries_of
+from reshift.pipeline.methods.plugins import Plugin, key_of
+from reshift.pipeline.schema import require_known
+from reshift.pipeline.study import Chapter, OpenList, Study
+from reshift.studies.thesis.columns import RESERVED, THESIS_ADJUSTERS
+from reshift.studies.thesis.comparisons import key_in_pair, pair_comparisons
+from reshift.studies.thesis.settings import Analysis, Claims, Filters, Preparation, Scores, Shifts
+from reshift.studies.thesis.shifts import SHIFTS
+
+
+class ThesisStudy(Study):
+    name = "thesis"
+    sections: ClassVar = {
+        "predictions": Preparation,
+        "shifts": Shifts,
+        "filters": Filters,
+        "scores": Scores,
+        "analysis": Analysis,
+        "claims": Claims,
+    }
+    rule_files = ("thesis", "thesis_figures", "leaderboard", "thesis_targets")
+
+    @staticmethod
+    def chapter() -> Chapter:
+        from reshift.studies.thesis.reductions import LOSS_NAMES
+        from reshift.studies.thesis.report import captions, effects, headlines, leaderboard, sentences, tables
+        from reshift.studies.thesis.report.verdicts import main_verdicts
+
+        return Chapter(
+            title="The thesis",
+            folder=Path(__file__).with_name("report"),
+            names={
+                "captions": captions,
+                "headlines": headlines,
+                "leaderboard": leaderboard,
+                "loss_names": LOSS_NAMES,
+                "main_verdicts": main_verdicts,
+                "say": sentences,
+                "tables": tables,
+            },
+            filters={"effect": effects.effect, "reversal": effects.reversal, "reading_name": effects.reading_name},
+            held=headlines.answer,
+            advice=leaderboard.advice,
+            verdicts=main_verdicts,
+        )
+
+    def completed(self) -> dict[str, Any]:
+        """The thesis's adjusters always run, and a user's shift that only a combination names comes last."""
+        scores, shifts = self.settings.scores, self.settings.shifts
+        adjusters = [*THESIS_ADJUSTERS, *(each for each in scores.adjusters if not _is_of_the_thesis(each))]
+        parts = [[part.strip() for part in combination.split("+")] for combination in shifts.combinations]
+        own = [part for each in parts for part in each if Plugin.named_by(part)]
+        order = list(dict.fromkeys([*shifts.order, *own]))
+        combinations = ["+".join(map(key_of, each)) for each in parts]
+        return {
+            "scores": scores.model_copy(update={"adjusters": adjusters}),
+            "shifts": shifts.model_copy(update={"order": order, "combinations": combinations}),
+        }
+
+    def open_lists(self) -> dict[str, OpenList]:
+        adjusters = list(dict.fromkeys(entry.use for entry in entries_of(self.settings.scores.adjusters)))
+        return {
+            "scores.adjusters": OpenList(adjusters, METHODS, RESERVED),
+            "shifts.order": OpenList(self.settings.shifts.order, SHIFTS, RESERVED),
+        }
+
+    def check(self) -> None:
+        entries, pairs = entries_of(self.settings.scores.adjusters), self.settings.figures.pairs
+        check_adjusters(entries)
+        paired = [key_in_pair(each) for pair in pairs for each in pair]
+        require_known("figures.pairs", paired, [entry.key for entry in entries])
+        # It refuses names that clash.
+        pair_comparisons(pairs)
+        _check_shifts(self.settings.shifts)
+
+    def try_own_code(self) -> None:
+        from reshift.pipeline.methods.entrants import entrant
+
+        for entry in entries_of(self.settings.scores.adjusters):
+            entrant(entry)
+
+
+def _is_of_the_thesis(listed: Any) -> bool:
+    return all(not entry.is_own and entry.use in THESIS_ADJUSTERS for entry in entries_of([listed]))
+
+
+def _check_shifts(shifts: Shifts) -> None:
+    kinds = [combination.split("+") for combination in shifts.combinations]
+    ordered = [key_of(entry) for entry in shifts.order]
+    require_known("shifts.combinations", (kind for each in kinds for kind in each), ordered)
+    if len({frozenset(each) for each in kinds}) < len(kinds) or any(len(set(each)) < len(each) for each in kinds):
+        raise InputError("config key shifts.combinations: a shift or a combination appears twice")

@@ -1,0 +1,40 @@
+THEORY = [*rules.compute_tables.output, *rules.draw_theory.output]
+SHOWN["thesis"] = [
+    *rules.judge_thesis.output,
+    *rules.gather_points.output,
+    *rules.rank_adjusters.output,
+    *rules.draw_leaderboard.output,
+    *rules.draw_answer.output,
+    *([] if SETTINGS.on_own_data_alone else THEORY),
+    *rules.draw_thesis.output,
+    *rules.draw_choices.output,
+    *rules.draw_for_phones.output,
+    *PAIR_FIGURES,
+]
+if SETTINGS.runs("thesis"):
+    LATEX += ["counts", "readings", *([] if SETTINGS.on_own_data_alone else ["table_3"])]
+
+
+rule shifts:
+    input:
+        for_each_item(rules.shift_dataset.output.sets),
+
+
+rule scores:
+    input:
+        rules.gather_points.output,
+
+
+rule figures:
+    input:
+        rules.draw_theory.output,
+        rules.draw_thesis.output,
+        PAIR_FIGURES,
+
+
+rule thesis:
+    input:
+        rules.scores.input,
+        rules.judge_thesis.output,
+        rules.compute_tables.output,
+        rules.figures.input,
