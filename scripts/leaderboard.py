@@ -7,7 +7,6 @@ import pandas as pd
 from reshift.pipeline.folds.stored import read_dataset
 from reshift.pipeline.methods.entries import Entry
 from reshift.pipeline.report.findings import Results
-from reshift.pipeline.report.latex import typeset
 from reshift.pipeline.report.saving import draw_files
 from reshift.pipeline.report.settings import Style
 from reshift.pipeline.scripting import run_script
@@ -15,6 +14,7 @@ from reshift.pipeline.stored.results import read_results, stacked, write_csv, wr
 from reshift.storage.atomic import write_bytes
 from reshift.studies.thesis.figures.leaderboard import gain_by_error, ranking
 from reshift.studies.thesis.leaderboard import Standings, times_for_a_set
+from reshift.studies.thesis.report.latex import typeset
 from reshift.studies.thesis.scores import score_sets
 from reshift.studies.thesis.settings import Grid, Preparation, Scoring, Shifts
 

@@ -6,12 +6,13 @@ from typing import Any
 from reshift.pipeline.origins import record
 from reshift.pipeline.report.brief import brief_text
 from reshift.pipeline.report.findings import Results
-from reshift.pipeline.report.latex import typeset
 from reshift.pipeline.report.page import render
 from reshift.pipeline.scripting import run_script
 from reshift.pipeline.stored.results import write_csv
 from reshift.storage.atomic import write_bytes
 from reshift.storage.versions import write_json
+from reshift.studies.listing import STUDIES
+from reshift.studies.thesis.report.latex import typeset
 
 
 def record_provenance(recorded: Path, commit: dict[str, Any], settings: dict[str, Any], files: list[Path]) -> None:
@@ -23,7 +24,7 @@ def write_report(
     inputs: list[Path], page: Path, claims: Path, brief: Path, latex: list[Path], provenance: dict[str, Any]
 ) -> None:
     """Write the report, the table of verdicts and the LaTeX tables."""
-    findings = Results(provenance, page.parent, inputs)
+    findings = Results(provenance, page.parent, inputs, STUDIES)
     write_csv(claims, findings.verdicts)
     for path in latex:
         write_bytes(path, typeset(path.stem, findings).encode())

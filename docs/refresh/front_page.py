@@ -11,6 +11,7 @@ from reshift.pipeline.report.tally import tally
 from reshift.pipeline.verdicts import FAILS, HOLDS
 from reshift.studies.label_shift import report as label_shift
 from reshift.studies.thesis.report import headlines
+from reshift.studies.thesis.report.verdicts import main_verdicts
 
 DATA = {
     "digits": "Handwritten digits, our networks",
@@ -25,10 +26,10 @@ def _as_tests(tallied: str) -> str:
 
 
 def thesis(findings: Results) -> str:
-    verdict = findings.thesis_verdicts.set_index("claim")["verdict"]
+    verdict = main_verdicts(findings).set_index("claim")["verdict"]
     unless = headlines.exception(findings)
     return f"""\
-**Its main claim {headlines.SAID[verdict["I-brier"]]}. In all, {_as_tests(tally(findings.thesis_verdicts))}**
+**Its main claim {headlines.SAID[verdict["I-brier"]]}. In all, {_as_tests(tally(main_verdicts(findings)))}**
 
 Heiser's 2018 thesis corrects a classifier's probabilities, given only the new **class shares** (how common each class
 now is). Its method, **BGA**, moves the probabilities as little as it can until they average to those shares. **PPA**,

@@ -12,13 +12,6 @@ rule read_heiser2019:
         stamp=stamps(local_copies(SETTINGS.heiser2019.folder)),
         downloads=str(OUT / "downloads/heiser2019"),
         job=job_of("read_heiser2019"),
-    log:
-        OUT / "logs/heiser2019/rows.log",
-    resources:
-        mem_mb=1000,
-        runtime=30,
-    conda:
-        ENVIRONMENT
     script:
         "../../scripts/heiser2019.py"
 
@@ -36,13 +29,6 @@ rule judge_heiser2019:
         resamples=config["claims"]["resamples"],
         seed=config["seed"],
         job=job_of("judge_heiser2019"),
-    log:
-        OUT / "logs/heiser2019/claims.log",
-    resources:
-        mem_mb=2000,
-        runtime=30,
-    conda:
-        ENVIRONMENT
     script:
         "../../scripts/heiser2019.py"
 
@@ -59,20 +45,13 @@ rule draw_heiser2019:
         style=STYLE,
         analysis=config["analysis"],
         job=job_of("draw_heiser2019"),
-    log:
-        OUT / "logs/heiser2019/figures_{subset}.log",
-    resources:
-        mem_mb=2000,
-        runtime=30,
-    conda:
-        ENVIRONMENT
     script:
         "../../scripts/heiser2019.py"
 
 
-HEISER2019_SHOWN = [*rules.judge_heiser2019.output, *expand(rules.draw_heiser2019.output, subset=["all", "sound"])]
+SHOWN["heiser2019"] = [*rules.judge_heiser2019.output, *expand(rules.draw_heiser2019.output, subset=["all", "sound"])]
 
 
 rule heiser2019:
     input:
-        HEISER2019_SHOWN,
+        SHOWN["heiser2019"],

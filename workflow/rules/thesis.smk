@@ -16,13 +16,6 @@ rule shift_dataset:
         filters=config["filters"],
         own_shifts=SHIFT_CODE,
         job=job_of("shift_dataset"),
-    log:
-        OUT / "logs/shifts/{item}.log",
-    resources:
-        mem_mb=2000,
-        runtime=60,
-    conda:
-        ENVIRONMENT
     script:
         "../../scripts/thesis.py"
 
@@ -42,13 +35,8 @@ rule score_dataset:
         shifts=config["shifts"],
         scores=GRID,
         job=job_of("score_dataset"),
-    log:
-        OUT / "logs/scores/{item}.log",
     resources:
-        mem_mb=2000,
         runtime=240,
-    conda:
-        ENVIRONMENT
     script:
         "../../scripts/thesis.py"
 
@@ -68,13 +56,8 @@ rule score_own_adjuster:
         scores=GRID,
         own_code=own_hash,
         job=job_of("score_own_adjuster"),
-    log:
-        OUT / "logs/own_scores/{adjuster}/batch_{batch}.log",
     resources:
-        mem_mb=2000,
         runtime=240,
-    conda:
-        ENVIRONMENT
     script:
         "../../scripts/leaderboard.py"
 
@@ -94,13 +77,6 @@ rule gather_points:
         losses=OUT / "thesis/unadjusted.parquet",
     params:
         job=job_of("gather_points"),
-    log:
-        OUT / "logs/points.log",
-    resources:
-        mem_mb=4000,
-        runtime=30,
-    conda:
-        ENVIRONMENT
     script:
         "../../scripts/thesis.py"
 
@@ -113,13 +89,6 @@ rule compute_tables:
         errata=shown(OUT / "thesis/errata.csv"),
     params:
         job=job_of("compute_tables"),
-    log:
-        OUT / "logs/toy_tables.log",
-    resources:
-        mem_mb=1000,
-        runtime=10,
-    conda:
-        ENVIRONMENT
     script:
         "../../scripts/thesis.py"
 
@@ -140,13 +109,8 @@ rule score_readings:
         scores=GRID,
         own_shifts=SHIFT_CODE,
         job=job_of("score_each_reading"),
-    log:
-        OUT / "logs/readings/{item}.log",
     resources:
-        mem_mb=2000,
         runtime=240,
-    conda:
-        ENVIRONMENT
     script:
         "../../scripts/thesis.py"
 
@@ -170,12 +134,5 @@ rule judge_thesis:
         resamples=config["claims"]["resamples"],
         seed=config["seed"],
         job=job_of("judge_thesis"),
-    log:
-        OUT / "logs/thesis_claims.log",
-    resources:
-        mem_mb=4000,
-        runtime=30,
-    conda:
-        ENVIRONMENT
     script:
         "../../scripts/thesis.py"

@@ -5,7 +5,6 @@ PAIRS = {name: vars(each) for name, each in pair_comparisons(SETTINGS.figures.pa
 PAIR_FIGURES = figure_files(FIGURES, PAIRS)
 
 
-# A rule that draws several figures loads its libraries and tables once. Its twin draws any one of them alone.
 rule draw_theory:
     """Figures 1 to 14."""
     output:
@@ -14,27 +13,8 @@ rule draw_theory:
         style=STYLE,
         seed=config["seed"],
         job=job_of("draw_theory"),
-    log:
-        OUT / "logs/theory_figures.log",
-    resources:
-        mem_mb=1000,
-        runtime=30,
-    conda:
-        ENVIRONMENT
     script:
         "../../scripts/thesis_figures.py"
-
-
-use rule draw_theory as draw_theory_figure with:
-    output:
-        figures=figure_files(FIGURES, ["figure_{number}"]),
-    wildcard_constraints:
-        number="0[1-9]|1[0-4]",
-    log:
-        OUT / "logs/figures/{number}.log",
-
-
-ruleorder: draw_theory_figure > draw_theory
 
 
 rule draw_thesis:
@@ -51,27 +31,8 @@ rule draw_thesis:
         errors=config["scores"]["errors"],
         shift_measure=config["filters"]["shift_measure"],
         job=job_of("draw_thesis"),
-    log:
-        OUT / "logs/thesis_figures.log",
-    resources:
-        mem_mb=4000,
-        runtime=30,
-    conda:
-        ENVIRONMENT
     script:
         "../../scripts/thesis_figures.py"
-
-
-use rule draw_thesis as draw_thesis_figure with:
-    output:
-        figures=figure_files(FIGURES, ["figure_{number}"]),
-    wildcard_constraints:
-        number="1[5-9]|2[0-2]",
-    log:
-        OUT / "logs/figures/{number}.log",
-
-
-ruleorder: draw_thesis_figure > draw_thesis
 
 
 rule draw_pair:
@@ -89,13 +50,6 @@ rule draw_pair:
         errors=config["scores"]["errors"],
         shift_measure=config["filters"]["shift_measure"],
         job=job_of("draw_pair"),
-    log:
-        OUT / "logs/figures/{pair}.log",
-    resources:
-        mem_mb=4000,
-        runtime=30,
-    conda:
-        ENVIRONMENT
     script:
         "../../scripts/thesis_figures.py"
 
@@ -113,13 +67,6 @@ rule draw_for_phones:
         errors=config["scores"]["errors"],
         shift_measure=config["filters"]["shift_measure"],
         job=job_of("draw_for_phones"),
-    log:
-        OUT / "logs/figures/narrow.log",
-    resources:
-        mem_mb=4000,
-        runtime=30,
-    conda:
-        ENVIRONMENT
     script:
         "../../scripts/thesis_figures.py"
 
@@ -134,13 +81,6 @@ rule draw_answer:
         style=STYLE,
         analysis=config["analysis"],
         job=job_of("draw_answer"),
-    log:
-        OUT / "logs/figures/answer.log",
-    resources:
-        mem_mb=4000,
-        runtime=30,
-    conda:
-        ENVIRONMENT
     script:
         "../../scripts/thesis_figures.py"
 
@@ -154,12 +94,5 @@ rule draw_choices:
     params:
         style=STYLE,
         job=job_of("draw_choices"),
-    log:
-        OUT / "logs/figures/choices.log",
-    resources:
-        mem_mb=2000,
-        runtime=30,
-    conda:
-        ENVIRONMENT
     script:
         "../../scripts/thesis_figures.py"

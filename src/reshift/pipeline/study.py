@@ -28,11 +28,16 @@ class Chapter:
     """A study's part of the report."""
 
     title: str
-    # It holds <name>.html, and may hold <name>_opening.html and <name>_appendix.html for the page's two ends.
+    # It holds the template <name of the study>.html.
     folder: Path
     # What the templates may use.
     names: Mapping[str, Any]
     filters: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
+    # Templates for the page's two ends. The opening shows the study's `held` sentences, which it gets as `answer`.
+    opening: str | None = None
+    appendix: str | None = None
+    # Further places for the page's menu: their titles, by anchor.
+    links: Callable[[Results], Mapping[str, str]] = lambda results: {}
     # Sentences for the report's first screen and for the terminal, and the terms that they need.
     held: Callable[[Results], Iterable[str]] = lambda results: ()
     advice: Callable[[Results], Iterable[str]] = lambda results: ()

@@ -6,6 +6,7 @@ import io
 import threading
 import zipfile
 from collections import defaultdict
+from contextlib import nullcontext
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 from itertools import product
@@ -20,6 +21,7 @@ from reshift.core.errors import InputError
 from reshift.pipeline.fetching import download
 from reshift.pipeline.report.page import render
 from reshift.pipeline.stored.results import read_results, write_results
+from reshift.studies.listing import STUDIES
 from reshift.studies.thesis.heiser2019.authors_code import count_signs
 from reshift.studies.thesis.heiser2019.authors_rows import as_points, judge_rows
 from reshift.studies.thesis.heiser2019.data import obtain_rows, read_rows
@@ -77,6 +79,12 @@ def obtained(downloads, **keys):
 def from_folder(folder, name, content):
     (folder / name).write_bytes(content)
     return obtained(folder / "unused", folder=str(folder))
+
+
+@pytest.fixture(autouse=True)
+def made_up_rows_pass(request, monkeypatch):
+    if "shared" not in request.fixturenames:
+        monkeypatch.setattr("reshift.studies.thesis.heiser2019.data.require_published", lambda *_: None)
 
 
 @pytest.fixture
@@ -147,7 +155,7 @@ def test_a_bad_local_copy_names_the_cause_and_the_key(tmp_path, name, content, c
 
 
 @pytest.mark.parametrize(
-    ("change", "warned"),
+    ("change", "refused"),
     [
         (lambda table: table.sample(frac=1, random_state=0), False),
         (lambda table: table.round(2), True),
@@ -155,13 +163,13 @@ def test_a_bad_local_copy_names_the_cause_and_the_key(tmp_path, name, content, c
     ],
     ids=["shuffled", "rounded", "other shares"],
 )
-def test_a_copy_with_other_numbers_than_the_published_is_warned_of(shared, tmp_path, caplog, change, warned):
+def test_a_copy_with_other_numbers_than_the_published_is_refused(shared, tmp_path, change, refused):
     table = pd.read_csv(shared / "heiser2019/final_results.csv.gz")
     # These would round to no loss, which is refused.
     small = table[["postshift_unadj_BS", "postshift_unadj_LL"]].min(axis=1) < 0.01
     copy = pd.concat([table[small], change(table[~small])])
-    from_folder(tmp_path, "final_results.csv", copy.to_csv(index=False, float_format="%.15g").encode())
-    assert ("does not hold the published numbers" in caplog.text) == warned
+    with pytest.raises(InputError, match="does not hold the published numbers") if refused else nullcontext():
+        from_folder(tmp_path, "final_results.csv", copy.to_csv(index=False, float_format="%.15g").encode())
 
 
 def test_claims_take_errors_of_0_and_above_and_no_filter(tmp_path):
@@ -185,6 +193,8 @@ def test_the_report_gives_each_claim_on_them_and_says_how_they_were_made(tmp_pat
             table=stored.get,
             has=stored.__contains__,
             shows="heiser2019".__eq__,
+            chapters=(chapters := {study.name: study.chapter() for study in STUDIES}),
+            shown={"heiser2019": chapters["heiser2019"]},
             image=str.encode,
             provenance=defaultdict(dict),
         )

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from reshift.pipeline.report.latex import typeset
 from reshift.studies.thesis.contest import Contest
 from reshift.studies.thesis.figures.leaderboard import gain_by_error, ranking
 from reshift.studies.thesis.leaderboard import Standings, times_for_a_set
+from reshift.studies.thesis.report.latex import typeset
 from reshift.studies.thesis.report.leaderboard import ties
 from tests.support.planted import planted
 

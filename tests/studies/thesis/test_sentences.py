@@ -5,16 +5,16 @@ from types import SimpleNamespace
 import pandas as pd
 import pytest
 
-from reshift.pipeline.report import brief, latex
+from reshift.pipeline.report import brief
 from reshift.studies.label_shift import report as label_shift
-from reshift.studies.natural.advice_text import under_artificial_shifts
 from reshift.studies.thesis.breakdown import drivers
 from reshift.studies.thesis.choices import MAIN_READING, nearest_verdicts
 from reshift.studies.thesis.leaderboard import Standings
-from reshift.studies.thesis.report import headlines, sentences, tables
+from reshift.studies.thesis.report import headlines, latex, leaderboard, sentences, tables
 from reshift.studies.thesis.report.effects import effect
 from reshift.studies.thesis.robustness import report as robustness
 from reshift.studies.thesis.robustness.summary import SAFE_LEAD
+from reshift.studies.thesis.study import ThesisStudy
 from tests.support.data import settings
 from tests.support.planted import judged_every_way, planted
 
@@ -29,7 +29,9 @@ def findings(right, right_at_the_rich_end):
         "thesis/leaderboard": Standings(points, 100, 0).leaderboard(),
     }
     verdicts = claims[claims["reading"] == MAIN_READING]
-    return SimpleNamespace(table=stored.get, thesis_verdicts=verdicts, verdicts=verdicts, shows="thesis".__eq__)
+    return SimpleNamespace(
+        table=stored.get, verdicts=verdicts, shows="thesis".__eq__, shown={"thesis": ThesisStudy.chapter()}
+    )
 
 
 def test_the_thesis_sentences_follow_the_data():
@@ -42,7 +44,8 @@ def test_the_thesis_sentences_follow_the_data():
     assert "19 do not hold" in rest and rest.endswith("other choices than ours can reverse 19.")
     assert "the true shares, BGA-Brier (mean 40%, median 50%, harms none) " in next(brief.advice(right))
     for tied, verb in ((True, "ties with"), (False, "leads")):
-        (said,) = under_artificial_shifts(right.table("thesis/leaderboard").assign(tied_with_next=tied))
+        ranked = right.table("thesis/leaderboard").assign(tied_with_next=tied)
+        (said,) = leaderboard.advice(SimpleNamespace(table={"thesis/leaderboard": ranked}.get))
         assert said.count(f") {verb} PPA") == 2
     assert "the true shares, PPA (mean 30%, " in next(brief.advice(wrong))
     assert list(sentences.drivers(right)) == []

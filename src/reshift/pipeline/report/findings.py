@@ -1,23 +1,26 @@
 """Everything that the report is written from."""
 
 from collections.abc import Iterable, Mapping
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from reshift.pipeline.stored.results import read_results
+from reshift.pipeline.study import Study
 from reshift.pipeline.verdicts import VERDICT_COLUMNS
 from reshift.storage.versions import read_json
-from reshift.studies.thesis.choices import MAIN_READING
 
 
 class Results:
     """Result files, by their path in the results folder. Only the files that are given can be read."""
 
-    def __init__(self, config: Mapping[str, Any], folder: Path, files: Iterable[Path]) -> None:
+    def __init__(
+        self, config: Mapping[str, Any], folder: Path, files: Iterable[Path], studies: Iterable[type[Study]] = ()
+    ) -> None:
         self.config = config
+        self.chapters = {study.name: study.chapter() for study in studies}
+        self.shown = {name: chapter for name, chapter in self.chapters.items() if self.shows(name)}
         self._files = {path.relative_to(folder).as_posix(): path for path in files}
         self._tables: dict[str, pd.DataFrame] = {}
 
@@ -41,13 +44,7 @@ class Results:
     def image(self, name: str) -> bytes:
         return self._files[f"{name}.png"].read_bytes()
 
-    @cached_property
-    def thesis_verdicts(self) -> pd.DataFrame:
-        claims = self.table("thesis/claims")
-        return claims[claims["reading"] == MAIN_READING]
-
     @property
     def verdicts(self) -> pd.DataFrame:
-        tables = [self.thesis_verdicts] if self.shows("thesis") else []
-        tables += [self.table("label_shift/claims")] if self.shows("label_shift") else []
+        tables = [chapter.verdicts(self) for chapter in self.shown.values() if chapter.verdicts]
         return pd.concat(tables or [pd.DataFrame(columns=VERDICT_COLUMNS)], ignore_index=True)[VERDICT_COLUMNS]

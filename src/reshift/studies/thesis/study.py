@@ -46,6 +46,11 @@ class ThesisStudy(Study):
                 "tables": tables,
             },
             filters={"effect": effects.effect, "reversal": effects.reversal, "reading_name": effects.reading_name},
+            opening="opening.html",
+            appendix="theory.html",
+            links=lambda results: (
+                {"leaderboard": "Leaderboard"} | ({"theory": "Theory"} if results.has("thesis/errata") else {})
+            ),
             held=headlines.answer,
             advice=leaderboard.advice,
             verdicts=main_verdicts,

@@ -9,9 +9,8 @@ import pandas as pd
 
 from reshift.core.arrays import Floats
 from reshift.core.errors import InputError
-from reshift.pipeline.fetching.fingerprints import warn_unless_published
+from reshift.pipeline.fetching.fingerprints import Fingerprint, require_published
 from reshift.pipeline.fetching.pinned import download_pinned, without_advice
-from reshift.studies.label_shift.data.published_files import Fingerprint
 from reshift.studies.thesis.heiser2019.files import ARCHIVE, MEMBER, TABLE, local_copies
 from reshift.studies.thesis.heiser2019.settings import Heiser2019
 from reshift.tables.table import Table
@@ -67,7 +66,7 @@ def read_rows(path: Path) -> pd.DataFrame:
             f"{path} is damaged, or is not the author's table: {without_advice(error)}. "
             f"Give the folder of a whole copy in the config key {KEY}"
         ) from None
-    warn_unless_published(path, len(rows), _all_numbers(rows), PUBLISHED)
+    require_published(path, len(rows), _all_numbers(rows), PUBLISHED, KEY)
     return rows
 
 

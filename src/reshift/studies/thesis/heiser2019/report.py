@@ -6,9 +6,16 @@ from typing import Any
 
 from reshift.pipeline.report.findings import Results
 from reshift.pipeline.report.formatting import percent
+from reshift.pipeline.report.tally import tally
 from reshift.studies.thesis.heiser2019.authors_rows import SOUND_BRIER
 
 TEMPLATE = Path(__file__).with_name("heiser2019.html")
+
+
+def held(findings: Results) -> Iterator[str]:
+    if not findings.shows("thesis"):
+        claims = findings.table("heiser2019/claims").query("rows == 'all'")
+        yield f"On its author's rows, the thesis is tested in parts: {tally(claims)}"
 
 
 def claims_on(findings: Results, subset: str) -> dict[str, dict[str, Any]]:

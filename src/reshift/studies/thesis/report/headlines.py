@@ -14,6 +14,7 @@ from reshift.studies.thesis.claims import MODERATE_ERROR
 from reshift.studies.thesis.heiser2019 import report as heiser2019
 from reshift.studies.thesis.leaderboard import ALL
 from reshift.studies.thesis.report.effects import effect, reversal
+from reshift.studies.thesis.report.verdicts import main_verdicts
 
 # By the part that tests each.
 MAIN_FINDINGS = {
@@ -32,7 +33,7 @@ SAID = {HOLDS: "holds", FAILS: "does not hold", INCONCLUSIVE: "is inconclusive",
 
 
 def _parts(findings: Results) -> dict[str, dict[str, Any]]:
-    return {row["claim"]: row for row in findings.thesis_verdicts.to_dict("records")}
+    return {row["claim"]: row for row in main_verdicts(findings).to_dict("records")}
 
 
 def _effect(claim: dict[str, Any]) -> str:
@@ -119,4 +120,4 @@ def answer(findings: Results) -> Iterator[str]:
         yield f"Beside PPA, the textbook correction, BGA cuts the squared error {', and '.join(leads)}."
     fragile = sum(bool(reversal(claim)) for claim in parts.values())
     caveat = f"; other choices than ours can reverse {fragile}" if fragile else ""
-    yield f"We test the whole thesis in parts: {tally(findings.thesis_verdicts).removesuffix('.')}{caveat}."
+    yield f"We test the whole thesis in parts: {tally(main_verdicts(findings)).removesuffix('.')}{caveat}."

@@ -1,7 +1,6 @@
 """Every sentence of the report that states a result. None says more than its numbers do."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 import pandas as pd
 
@@ -10,10 +9,8 @@ from reshift.pipeline.report.formatting import number, percent, series
 from reshift.pipeline.verdicts import FAILS, INCONCLUSIVE
 from reshift.studies.thesis.reductions import LOSS_NAMES
 from reshift.studies.thesis.report.effects import reading_name
+from reshift.studies.thesis.report.verdicts import main_verdicts
 from reshift.studies.thesis.sets import KEPT, TOO_POOR
-
-TEMPLATE = Path(__file__).with_name("thesis.html")
-THEORY_TEMPLATE = Path(__file__).with_name("theory.html")
 
 
 def too_poor(findings: Results) -> str:
@@ -29,7 +26,7 @@ def moved_by(findings: Results, choice: str) -> str:
     """The verdicts that differ when this choice alone is made the other way."""
     claims = findings.table("thesis/claims")
     other = claims[claims["reading"].str.startswith(f"{choice}: ")]
-    both = findings.thesis_verdicts.merge(other, on="claim", suffixes=("", "_then"))
+    both = main_verdicts(findings).merge(other, on="claim", suffixes=("", "_then"))
     moved = both[both["verdict"] != both["verdict_then"]].groupby(["verdict", "verdict_then"])["claim"]
     clauses = [f"{series(parts)} from “{here}” to “{then}”" for (here, then), parts in moved]
     return f"With {reading_name(other['reading'].iloc[0])}, " + (
@@ -49,7 +46,7 @@ def never_kept(outcomes: pd.DataFrame) -> Iterator[str]:
 
 def drivers(findings: Results) -> Iterator[tuple[str, pd.DataFrame]]:
     """For each part of F and G that is not shown to hold: a sentence, and the rows behind it."""
-    verdicts = findings.thesis_verdicts.set_index("claim")["verdict"]
+    verdicts = main_verdicts(findings).set_index("claim")["verdict"]
     for claim, rows in findings.table("thesis/drivers").groupby("claim"):
         if verdicts[claim] in (FAILS, INCONCLUSIVE):
             ordered = rows.sort_values("estimate")

@@ -11,6 +11,7 @@ from reshift.studies.thesis.counts import THESIS, with_ratios
 from reshift.studies.thesis.heiser2019 import report as heiser2019
 from reshift.studies.thesis.reductions import LOSS_NAMES
 from reshift.studies.thesis.report.effects import effect, reversal
+from reshift.studies.thesis.report.verdicts import main_verdicts
 from reshift.studies.thesis.sets import KEPT
 
 
@@ -19,7 +20,7 @@ def thesis_parts(findings: Results) -> pd.DataFrame:
         {"Part": row["claim"], "Claim": row["statement"], "Effect": effect(row), "Verdict": row["verdict"]}
         | ({"On the author's rows": heiser2019.verdict(findings, row["claim"])} if findings.shows("heiser2019") else {})
         | {"Can be reversed by": reversal(row)}
-        for row in findings.thesis_verdicts.to_dict("records")
+        for row in main_verdicts(findings).to_dict("records")
     ]
     return pd.DataFrame(rows)
 
@@ -27,7 +28,7 @@ def thesis_parts(findings: Results) -> pd.DataFrame:
 def claims(findings: Results) -> pd.DataFrame:
     """Of both studies, with the numbers of each test."""
     reversals = (
-        {row["claim"]: reversal(row) for row in findings.thesis_verdicts.to_dict("records")}
+        {row["claim"]: reversal(row) for row in main_verdicts(findings).to_dict("records")}
         if findings.shows("thesis")
         else {}
     )
