@@ -7,6 +7,7 @@ corpus:
 openml:
   folds: 30
 claims:
+  verdicts: false
   resamples: 200
 label_shift:
   models: 2

@@ -3,10 +3,9 @@ import re
 import pytest
 
 from reshift.core.errors import InputError
-from reshift.pipeline.configuration import load_settings
 from reshift.pipeline.ownership import claim_folder, output_folder
 from reshift.pipeline.units import corpora_of, corpus_units, own_units, table_units
-from tests.support.data import ROOT, config, settings
+from tests.support.data import ROOT, config, load_settings, settings
 
 
 @pytest.mark.parametrize(

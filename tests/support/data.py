@@ -8,7 +8,7 @@ import yaml
 from hypothesis import strategies as st
 from scipy.special import softmax
 
-from reshift.pipeline.configuration import check_config
+from reshift.pipeline import configuration
 from reshift.pipeline.folds.stored import Dataset, Fold
 from reshift.studies.listing import STUDIES
 from reshift.studies.thesis.robustness.settings import Stressing
@@ -25,7 +25,11 @@ def config(**changes):
 
 
 def settings(**changes):
-    return check_config(config(**changes), STUDIES)
+    return configuration.check_config(config(**changes), STUDIES)
+
+
+def load_settings(values, **options):
+    return configuration.load_settings(values, STUDIES, **options)
 
 
 def stressing(chosen):

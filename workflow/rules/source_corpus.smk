@@ -18,11 +18,6 @@ rule make_folds:
         job=job_of("fold_corpus"),
     log:
         OUT / "logs/folds/{item}.log",
-    resources:
-        mem_mb=3000,
-        runtime=60,
-    conda:
-        ENVIRONMENT
     script:
         "../../scripts/folds.py"
 
@@ -46,11 +41,6 @@ rule make_own_folds:
         job=job_of("fold_dataset"),
     log:
         OUT / "logs/folds/{item}.log",
-    resources:
-        mem_mb=3000,
-        runtime=60,
-    conda:
-        ENVIRONMENT
     script:
         "../../scripts/folds.py"
 

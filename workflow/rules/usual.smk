@@ -10,14 +10,16 @@ def add_redrawing(drawing):
     stems = list(dict.fromkeys(path.stem for path in paths))
     stem = stems[0] if len(stems) == 1 else "{figure," + "|".join(stems) + "}"
     files = [paths[0].parent / f"redrawn/{stem}.{kind}" for kind in FIGURE_FORMATS]
-    name = f"re{drawing.name}"
-    workflow.rule(name, drawing.lineno, drawing.snakefile)(workflow.output(figures=files)(copy(drawing.ruleinfo)))
+    twin = workflow.output(figures=files)(copy(drawing.ruleinfo))
+    twin.log = None
+    workflow.rule(f"re{drawing.name}", drawing.lineno, drawing.snakefile)(twin)
 
 
 def complete(step):
-    step.conda_env = str(BASE / "workflow/envs/jobs.yaml")
+    step.conda_env = ENVIRONMENT
     if not step.log:
         place = "/".join([step.name, *(f"{{{name}}}" for name in sorted(step.wildcard_names))])
+        step.log_modifier = workflow.modifier.path_modifier
         step.set_log(OUT / f"logs/{place}.log")
     stated = {*(step.ruleinfo.resources or ((), ()))[1], *workflow.resource_settings.overwrite_resources.get(step.name, ())}
     step.resources.update({name: amount for name, amount in USUAL_RESOURCES.items() if name not in stated})

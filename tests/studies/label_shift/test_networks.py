@@ -8,14 +8,13 @@ import pandas as pd
 import pytest
 
 from reshift.core.errors import InputError
-from reshift.pipeline.configuration import load_settings
 from reshift.pipeline.fetching import download
 from reshift.studies.label_shift.claims import judge_claims
 from reshift.studies.label_shift.data.networks import read_networks
 from reshift.studies.label_shift.data.origins import design_of, models_of, origin_of
 from reshift.studies.label_shift.data.published_files import NETWORKS
 from reshift.studies.label_shift.trials import run_trials
-from tests.support.data import settings
+from tests.support.data import load_settings, settings
 
 KEY = r"config key label_shift\.networks_folder"
 
