@@ -14,6 +14,7 @@ from docs.refresh.reference import reference
 from docs.refresh.results import TABLES
 from reshift.cli.run import _for_snakemake
 from reshift.pipeline.configuration import check_config
+from reshift.studies.listing import STUDIES
 from tests.support.data import ROOT, config
 
 PAGES = {page.name: page.read_text(encoding="utf-8") for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}
@@ -52,7 +53,7 @@ def test_a_printed_command_gives_a_valid_config(line):
     options = get_argument_parser().parse_args(_for_snakemake(shlex.split(line, comments=True)))
     values = config()
     update_config(values, parse_config(options.config))
-    assert check_config(values) != check_config(config())
+    assert check_config(values, STUDIES) != check_config(config(), STUDIES)
 
 
 @pytest.mark.parametrize(
@@ -61,4 +62,4 @@ def test_a_printed_command_gives_a_valid_config(line):
 def test_a_printed_overlay_is_valid(text):
     values = config()
     update_config(values, yaml.safe_load(text))
-    assert check_config(values) != check_config(config())
+    assert check_config(values, STUDIES) != check_config(config(), STUDIES)

@@ -22,3 +22,4 @@ natural:
   tasks: [computers, monica]
   learners: [logistic]
   labelled_rows: [10, 100]
+  label_draws: 10

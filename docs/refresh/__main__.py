@@ -18,6 +18,7 @@ from reshift.pipeline.configuration import check_config
 from reshift.pipeline.provenance import provenance
 from reshift.pipeline.report.findings import Results
 from reshift.storage.atomic import write_bytes
+from reshift.studies.listing import STUDIES
 
 DOCS = Path(__file__).parents[1]
 ROOT = DOCS.parent
@@ -48,7 +49,7 @@ def main() -> None:
     config: dict[str, Any] = {}
     for name in ("config.yaml", "workflow/published.yaml"):
         update_config(config, yaml.safe_load((ROOT / name).read_text(encoding="utf-8")))
-    findings = Results(provenance(check_config(config)), results, results.rglob("*.*"))
+    findings = Results(provenance(check_config(config, STUDIES)), results, results.rglob("*.*"), STUDIES)
     blocks = result_blocks(findings)
     for page in [ROOT / "README.md", *DOCS.glob("*.md")]:
         write_bytes(page, fill_blocks(page.read_text(encoding="utf-8"), blocks).encode())

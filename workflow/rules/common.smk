@@ -26,7 +26,6 @@ SETTINGS = checked(load_settings, config, STUDIES, remote=workflow.remote_exec)
 config.update(SETTINGS.model_dump(mode="json"))
 OUT = output_folder(SETTINGS)
 FOLDS = OUT / "folds/{item}.npz"
-ENVIRONMENT = str(BASE / "workflow/envs/jobs.yaml")
 FIGURE_FORMATS = ("png", "pdf", "svg", "csv")
 FINGERPRINTS = fingerprints(BASE / "scripts", Path(".snakemake/reshift/fingerprints.json"))
 # The studies' rule files add to these: by study, the results that the report shows, and the tables that it typesets.

@@ -26,13 +26,6 @@ rule score_natural_task:
         seed=config["seed"],
         own_learners=own_code(SETTINGS.natural.learners),
         job=job_of("score_natural_task"),
-    log:
-        OUT / "logs/natural/{item}.log",
-    resources:
-        mem_mb=2000,
-        runtime=60,
-    conda:
-        ENVIRONMENT
     script:
         "../../scripts/natural.py"
 
@@ -49,13 +42,8 @@ rule score_own_natural:
         seed=config["seed"],
         own_code=own_hash,
         job=job_of("score_own_natural"),
-    log:
-        OUT / "logs/own_natural/{adjuster}.log",
     resources:
-        mem_mb=2000,
         runtime=240,
-    conda:
-        ENVIRONMENT
     script:
         "../../scripts/natural.py"
 
@@ -73,13 +61,6 @@ rule summarise_natural:
         resamples=config["claims"]["resamples"],
         seed=config["seed"],
         job=job_of("summarise_natural"),
-    log:
-        OUT / "logs/natural_summary.log",
-    resources:
-        mem_mb=2000,
-        runtime=30,
-    conda:
-        ENVIRONMENT
     script:
         "../../scripts/natural.py"
 
@@ -93,32 +74,13 @@ rule draw_natural:
     params:
         style=STYLE,
         job=job_of("draw_natural"),
-    log:
-        OUT / "logs/natural_figures.log",
-    resources:
-        mem_mb=1000,
-        runtime=30,
-    conda:
-        ENVIRONMENT
     script:
         "../../scripts/natural.py"
 
 
-use rule draw_natural as draw_natural_figure with:
-    output:
-        figures=figure_files(NATURAL / "figures", ["{name}"]),
-    wildcard_constraints:
-        name="|".join(NATURAL_FIGURES),
-    log:
-        OUT / "logs/figures/natural_{name}.log",
-
-
-ruleorder: draw_natural_figure > draw_natural
-
-
-NATURAL_SHOWN = [*rules.summarise_natural.output.summaries, *rules.draw_natural.output]
+SHOWN["natural"] = [*rules.summarise_natural.output.summaries, *rules.draw_natural.output]
 
 
 rule natural:
     input:
-        NATURAL_SHOWN if NATURAL_TASKS else [],
+        SHOWN["natural"] if NATURAL_TASKS else [],

@@ -2,8 +2,6 @@ from reshift.pipeline.origins import commit_of
 from reshift.pipeline.provenance import own_files, provenance
 
 
-SHOWN["natural"] = NATURAL_SHOWN
-
 
 rule record_provenance:
     """The commit, the seed, the versions, the config, and the checksums of the user's own code and tables."""

@@ -16,7 +16,7 @@ def add_redrawing(drawing):
 
 
 def complete(step):
-    step.conda_env = ENVIRONMENT
+    step.conda_env = str(BASE / "workflow/envs/jobs.yaml")
     if not step.log:
         place = "/".join([step.name, *(f"{{{name}}}" for name in sorted(step.wildcard_names))])
         step.log_modifier = workflow.modifier.path_modifier
