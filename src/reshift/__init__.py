@@ -7,11 +7,12 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
-from reshift import former_names
+from reshift.corrections.former import names as former_names
 
 # Type checkers find each name here. Programs find it in _HOMES, on first use, so that the command starts quickly.
 if TYPE_CHECKING:
     from reshift.api.adjusting import Adjuster, adjust
+    from reshift.api.assessing import Assessment, assess
     from reshift.api.classifier import AdjustedClassifier as AdjustedClassifier
     from reshift.api.counting import Count, count
     from reshift.api.deciding import decide
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Adjuster",
+    "Assessment",
     "ConvergenceError",
     "ConvexDivergence",
     "Count",
@@ -37,6 +39,7 @@ __all__ = [
     "Recalibrator",
     "SeparableDivergence",
     "adjust",
+    "assess",
     "count",
     "decide",
     "decompose",
@@ -50,6 +53,7 @@ __all__ = [
 _HOMES = {
     "AdjustedClassifier": "api.classifier",
     "Adjuster": "api.adjusting",
+    "Assessment": "api.assessing",
     "ConvergenceError": "core.errors",
     "ConvexDivergence": "core.bregman.generators",
     "Count": "api.counting",
@@ -61,6 +65,7 @@ _HOMES = {
     "Recalibrator": "api.recalibrating",
     "SeparableDivergence": "core.bregman.generators",
     "adjust": "api.adjusting",
+    "assess": "api.assessing",
     "count": "api.counting",
     "decide": "api.deciding",
     "decompose": "api.decomposing",

@@ -1,15 +1,20 @@
-"""What recalibrating, tracking and counting all read: predictions of which some rows have a label."""
+"""What recalibrating, tracking, counting and assessing all read: predictions of which some rows have a label."""
 
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
+import numpy as np
+
 from reshift.core.arrays import Floats, Integers
-from reshift.core.calibrate.doubts import doubts
+from reshift.core.calibrate.departures import strata_of
+from reshift.core.calibrate.doubts import doubt_of
 from reshift.core.calibrate.recalibrating import MAX_GROUPS
 from reshift.core.correct.correction import Correction
 from reshift.core.correct.groups import Grouping
 from reshift.core.correct.rescaling import Rescaling
 from reshift.core.errors import InputError, warn
+from reshift.core.names import listed
 from reshift.inputs.grouping import read_grouping
 from reshift.inputs.labels import read_labels
 from reshift.inputs.matching import NO_LABEL
@@ -39,13 +44,35 @@ class PartlyLabelled:
     def grouped(self, by: Any) -> tuple[Grouping, Integers]:
         return read_grouping(self.predictions, by, MAX_GROUPS)
 
+    def for_intervals(self, by: Any, level: Any, trust_labels: bool) -> tuple[Grouping | None, Integers | None]:
+        """The groups, once all is fit for an interval in each."""
+        if not (isinstance(level, Real) and 0.5 <= float(level) <= 0.999):
+            raise InputError(f"level must lie between 0.5 and 0.999, as 0.95 does; got {level!r}")
+        grouping, codes = (None, None) if by is None else self.grouped(by)
+        if not trust_labels:
+            self.refuse_misleading(strata_of(self.weights, np.zeros(len(self.labels), int) if codes is None else codes))
+        if grouping is not None and codes is not None:
+            self._check_groups(grouping, codes)
+        return grouping, codes
+
+    def _check_groups(self, grouping: Grouping, codes: Integers) -> None:
+        weights = np.ones(len(codes)) if self.weights is None else self.weights
+
+        def lacking(amounts: Floats) -> list[Any]:
+            return [grouping.groups[place] for place in np.flatnonzero(np.bincount(codes, amounts) == 0)]
+
+        if weightless := lacking(weights):
+            raise InputError(f"{grouping.by} {listed(weightless)}: no row has any weight; leave those rows out")
+        if unlabelled := lacking(weights * (self.labels != NO_LABEL)):
+            warn(f"{grouping.by} {listed(unlabelled)}: no row has a label, so the intervals there are wide")
+
     def correction_by(self, step: Rescaling) -> Correction:
         classes = self.predictions.classes
         return Correction((step,), classes.saved, self.predictions.logits, classes.one_column)
 
-    def warn_of_doubts(self, strata: Integers | None) -> list[str]:
+    def refuse_misleading(self, strata: Integers | None) -> None:
         read = self.predictions
-        found = doubts(read.values, self.labels, self.weights, strata, read.classes, logits=read.logits)
-        for doubt in found:
-            warn(doubt)
-        return found
+        if doubt := doubt_of(read.values, self.labels, self.weights, strata, read.classes, logits=read.logits):
+            raise InputError(f"labels: {doubt}")
+
+    warn_of_doubts = refuse_misleading

@@ -1,7 +1,7 @@
 """Correcting a model from period to period, and what that would have gained."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,12 +10,12 @@ import numpy as np
 
 from reshift.api.few_labels import PartlyLabelled
 from reshift.api.recalibrating import Recalibrator
-from reshift.core.arrays import Floats
+from reshift.core.arrays import Floats, Integers
 from reshift.core.calibrate.backtest import Backtest, Gain
-from reshift.core.calibrate.doubts import doubts_of_delays
+from reshift.core.calibrate.doubts import wait_for
 from reshift.core.calibrate.recalibrating import MAX_BELIEF_CLASSES
-from reshift.core.calibrate.tracking import MAX_PERIODS, track_periods, unchanged
-from reshift.core.errors import InputError, RowError, look_up, warn
+from reshift.core.calibrate.tracking import MAX_PERIODS, track_periods
+from reshift.core.errors import InputError, RowError, look_up
 from reshift.core.evaluate.losses import LOSS_NAMES
 from reshift.core.names import listed
 from reshift.inputs.matching import NO_LABEL
@@ -36,10 +36,11 @@ class History:
         probs: the predictions, each period corrected with only the labels that were known by then.
         correction: a fitted `Recalibrator` for the next period.
         table: a dict of columns with an entry for each period, which any data frame takes.
-        gain: the share of the loss that was removed, over the corrected periods: its `estimate`, and the `low` and
-            `high` ends of its 95% interval. None if there is no backtest.
+        gain: the share of the loss that was removed, over all the rows that were corrected, labelled or not: its
+            `estimate`, and the `low` and `high` ends of its 95% interval. It makes no claim about later periods. None
+            if there is no backtest.
         compared_gain: the same for the predictions of `compare`.
-        harmed: the periods whose loss rose.
+        harmed: the periods whose loss rose on their labelled rows.
     """
 
     probs: Any
@@ -51,7 +52,7 @@ class History:
     _backtest: Backtest = field(repr=False)
 
     def __repr__(self) -> str:
-        if self.gain is None and self._backtest.mean_loss("before") == 0:
+        if self.gain is None and self._backtest.judged.sum() > 1:
             return "Correcting could not help: the predictions had no loss to remove."
         if self.gain is None:
             return "There is no backtest: it needs labels that come after their period was corrected."
@@ -64,21 +65,21 @@ class History:
         harmed = [self._backtest.period_texts[place] for place in self._backtest.harmed]
         names = f": {listed(harmed)}" if harmed else ""
         lines.append(f"Periods harmed, {len(self.harmed):,} of {periods:,}{names}.")
-        return "\n".join(lines)
+        return "\n".join([*lines, *self._backtest.notes])
 
     def plot(self) -> "Figure":
         """A matplotlib figure: whether it helped, the gain in each period, the correction, and reliability."""
         require_plotting("plot()")
         from reshift.plots.history import history_plot
 
-        return history_plot(self._backtest, repr(self).splitlines())
+        return history_plot(self._backtest, self.gain, repr(self).splitlines())
 
     def report(self, path: str | Path) -> None:
         """Write the same as one HTML page, with a table of the periods. It needs no network to be read."""
         require_plotting("report()")
         from reshift.plots.review import history_page
 
-        write_bytes(Path(path), history_page(self._backtest, repr(self).splitlines()).encode())
+        write_bytes(Path(path), history_page(self._backtest, self.gain, repr(self).splitlines()).encode())
 
 
 def require_plotting(what: str) -> None:
@@ -87,6 +88,8 @@ def require_plotting(what: str) -> None:
 
 
 def _in_words(gain: Gain) -> str:
+    if gain.low == gain.high:
+        return f"{'rose' if gain.estimate < 0 else 'fell'} by {abs(gain.estimate):.1%}"
     if gain.estimate < 0:
         return f"rose by {-gain.estimate:.1%} (95% interval {-gain.high:.1%} to {-gain.low:.1%})"
     return f"fell by {gain.estimate:.1%} (95% interval {gain.low:.1%} to {gain.high:.1%})"
@@ -104,6 +107,8 @@ def track(
     classes: Sequence[Any] | None = None,
     logits: bool = False,
     as_frame: bool = False,
+    periods_in_order: bool = False,
+    trust_labels: bool = False,
 ) -> History:
     """Correct each period with the labels that were known by then, and fit a correction for the next.
 
@@ -114,18 +119,24 @@ def track(
         probs: the model's predictions for all periods, in any form that `adjust` takes.
         labels: one for each row, or None, NaN or "" if it is not known.
         period: each row's period: a number, a date, or a month's name; or a frame of two columns, such as year
-            and week. The rows may come in any order.
+            and month. The rows may come in any order.
         delay: after how many periods a label is known, as one number or one for each row. Only periods with rows
-            count. A row with 0 was labelled at once: it helps to correct its own period, and is not scored.
+            count. A row with 0 was labelled at once: it helps to correct its own period, and is not scored. If one
+            class's labels come later, all wait until nearly all of each class's have come.
         sample_weight: each row's weight. Only the ratios matter.
         compare: another model's probabilities for the same rows, such as a refit's, to score beside these.
         loss: "brier" or "log". It scores the backtest, and does not change the corrections.
         classes: the class of each column, where the predictions do not name them.
         logits: whether `probs` are logits. The result is probabilities.
         as_frame: whether polars and pyarrow input comes back in its own kind, and not as an array.
+        periods_in_order: whether the rows come period by period, from the earliest, so that their order counts and
+            the names do not.
+        trust_labels: vouch that the labels are right, and that their rows were chosen at random or by their
+            predictions alone. Otherwise labels that look misleading are refused.
 
     Raises:
-        InputError: if the input is malformed, the order of the periods is unclear, or no row has a label.
+        InputError: if the input is malformed, the order of the periods is unclear, no row has a label, or the labels
+            would mislead.
 
     >>> history = track([0.2] * 60, [1, 0] * 30, period=[1] * 20 + [2] * 20 + [3] * 20)
     >>> history.probs[0], round(history.probs[-1], 1), history.harmed
@@ -134,20 +145,21 @@ def track(
     look_up(LOSS_NAMES, loss, "loss")
     predictions = Predictions.of(probs, "probs", classes, logits=logits)
     rows = PartlyLabelled.of(predictions, labels, sample_weight, "tracking", MAX_BELIEF_CLASSES)
-    names, periods = read_periods(predictions, period, MAX_PERIODS)
-    labelled = rows.labels != NO_LABEL
-    delays = read_delays(predictions, delay, labelled)
+    names, periods = read_periods(predictions, period, MAX_PERIODS, in_row_order=periods_in_order)
+    delays = read_delays(predictions, delay, rows.labels != NO_LABEL)
     compared = None if compare is None else _compared(predictions, compare)
     weights = np.ones(len(periods)) if rows.weights is None else rows.weights
-    doubts = rows.warn_of_doubts(periods)
-    for doubt in doubts_of_delays(rows.labels, weights, periods, delays, predictions.classes):
-        warn(doubt)
-        doubts.append(doubt)
+    rows, teaching, delays, notes = _after_waiting(rows, weights, periods, delays)
+    if not trust_labels:
+        rows.refuse_misleading(periods)
 
-    tracked = track_periods(predictions.values, rows.labels, periods, delays, rows.weights, logits=predictions.logits)
+    tracked = track_periods(predictions.values, teaching, periods, delays, rows.weights, logits=predictions.logits)
     *past, upcoming = tracked.corrections
     if upcoming is None:
-        warn("the delay is longer than the history, so no label is known yet and the correction changes nothing")
+        raise InputError(
+            f"no label comes within the history's {len(names):,} periods, so there is nothing to correct by; "
+            "add earlier periods, or check that the delay counts periods"
+        )
     backtest = Backtest(
         classes=list(predictions.classes),
         period_names=names,
@@ -158,22 +170,50 @@ def track(
         labels=rows.labels,
         weights=weights,
         periods=periods,
-        scored=labelled & (delays > 0) & (weights > 0),
+        scored=(rows.labels != NO_LABEL) & (delays > 0) & (weights > 0),
         corrections=past,
-        doubts=doubts,
     )
     if compared is not None and (lacking := np.isnan(compared[:, 0]) & backtest.judged).any():
         with predictions.located():
             raise RowError("compare", "the row is scored, but has no prediction to compare", int(lacking.argmax()))
+    gain = backtest.gain()
     return History(
         probs=predictions.container.filled_with(tracked.probs.copy(), as_frame=as_frame),
-        correction=Recalibrator._of(rows.correction_by(upcoming or unchanged(len(predictions.classes)))),
+        correction=Recalibrator._of(rows.correction_by(upcoming)),
         table=backtest.table,
-        gain=backtest.gain(),
+        gain=gain,
         compared_gain=backtest.gain("compared"),
         harmed=[names[place] for place in backtest.harmed],
-        _backtest=backtest,
+        _backtest=replace(backtest, notes=notes if gain is None else [_scope(backtest), *notes]),
     )
+
+
+def _after_waiting(
+    rows: PartlyLabelled, weights: Floats, periods: Integers, delays: Integers
+) -> tuple[PartlyLabelled, Integers, Integers, list[str]]:
+    """The rows to score, the labels to correct by, their delays, and a sentence on any wait."""
+    wait = wait_for(rows.labels, weights, periods, delays)
+    if wait is None:
+        return rows, rows.labels, delays, []
+    in_time = (rows.labels != NO_LABEL) & (delays <= wait.periods)
+    # The newest periods may so far have only the faster classes' labels.
+    complete = periods + wait.periods <= (periods + delays)[in_time].max()
+    note = (
+        f"Labels of {rows.predictions.classes[wait.slowest]!r} come later than others, so all were given a delay of "
+        f"{wait.periods:,}; {((rows.labels != NO_LABEL) & ~(in_time & complete)).sum():,} came too late to be used."
+    )
+    rows = replace(rows, labels=np.where(complete, rows.labels, NO_LABEL))
+    return rows, np.where(in_time, rows.labels, NO_LABEL), np.where(in_time, wait.periods, delays), [note]
+
+
+def _scope(backtest: Backtest) -> str:
+    covered = backtest.covered
+    scope = f"This is over all {covered.sum():,} corrected rows ({backtest.judged.sum():,} with a label)"
+    if (backtest.scored != ((backtest.labels != NO_LABEL) & (backtest.weights > 0))).any():
+        scope += ", not counting those labelled at once"
+    if backtest.compared is not None and (lacking := np.isnan(backtest.compared[covered, 0]).sum()):
+        scope += f", less {lacking:,} for the compared model"
+    return f"{scope}, and makes no claim about later periods."
 
 
 def _compared(predictions: Predictions, given: Any) -> Floats:

@@ -19,7 +19,7 @@ from reshift.cli.process import (
 from reshift.core.errors import ConvergenceError, InputError
 
 # Each is a module of this folder with a function `register`.
-COMMANDS = ("adjust", "apply", "count", "diagnose", "estimate", "export", "recalibrate", "track", "run")
+COMMANDS = ("adjust", "apply", "assess", "count", "diagnose", "estimate", "export", "recalibrate", "track", "run")
 
 
 class _Version(argparse.Action):

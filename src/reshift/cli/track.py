@@ -36,6 +36,11 @@ def register(commands: Any) -> None:
         "--period", action=Once, required=True, metavar="COLUMN", help="numbers, dates or months; or year,month"
     )
     parser.add_argument(
+        "--periods-in-order",
+        action="store_true",
+        help="the rows come period by period, from the earliest; take their order",
+    )
+    parser.add_argument(
         "--delay",
         default="1",
         metavar="N|COLUMN",
@@ -109,6 +114,8 @@ def _tracked(source: PredictionsFile, rows: TableRows, options: Namespace, compa
                 sample_weight=rows.weights,
                 compare=np.column_stack([rows.features[name] for name in compared.values()]) if compared else None,
                 loss=options.loss,
+                periods_in_order=options.periods_in_order,
+                trust_labels=options.trust_labels,
             )
         except RowError as error:
             if error.what not in columns:

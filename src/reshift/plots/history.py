@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from reshift.core.calibrate.backtest import Backtest
+from reshift.core.calibrate.backtest import Backtest, Gain
 from reshift.core.evaluate.losses import HARM, LOSS_NAMES
 from reshift.core.evaluate.quality import Reliability
 from reshift.plots.shares import COLOURS, draw_reliability
@@ -39,18 +39,20 @@ NOTHING_SCORED = "no period could be scored"
 
 # The look must not leak into the user's own figures.
 @mpl.rc_context()
-def history_plot(backtest: Backtest, answer: Sequence[str]) -> Figure:
+def history_plot(backtest: Backtest, gain: Gain | None, answer: Sequence[str]) -> Figure:
     """Everything in one figure, under the answer in words."""
     figure, panels = new_figure(WIDE, 10.2, 5, height_ratios=[1.7, 1.3, 1, 0.8, 2.5])
-    _draw_gains(panels[0], backtest)
+    _draw_gains(panels[0], backtest, gain)
     _draw_correction(panels[1:4], backtest)
     _draw_reliability(panels[4], backtest)
     lines = [textwrap.fill(line, 95, max_lines=2, placeholder=" …") for line in answer]
-    if backtest.doubts:
-        lines.append(textwrap.fill(f"This may mislead: {backtest.doubts[0]}.", 95, max_lines=2, placeholder=" …"))
     figure.suptitle("\n".join(lines), x=0.01, ha="left", fontsize="medium", fontweight="bold")
     figure.align_ylabels(panels[:4])
-    # A notebook shows it by this, even if pyplot was never loaded.
+    return for_notebooks(figure)
+
+
+def for_notebooks(figure: Figure) -> Figure:
+    """A notebook then shows it, even if pyplot was never loaded."""
     vars(figure)["_repr_png_"] = partial(as_png, figure, 100)
     return figure
 
@@ -61,9 +63,9 @@ def as_png(figure: Figure, dpi: int) -> bytes:
     return stream.getvalue()
 
 
-def gains_plot(backtest: Backtest) -> Figure:
+def gains_plot(backtest: Backtest, gain: Gain | None) -> Figure:
     figure, axes = new_figure(WIDE, 2.9)
-    _draw_gains(axes, backtest)
+    _draw_gains(axes, backtest, gain)
     return figure
 
 
@@ -80,8 +82,8 @@ def reliability_plot(backtest: Backtest) -> Figure:
     return figure
 
 
-def _draw_gains(axes: Any, backtest: Backtest) -> None:
-    table, overall = backtest.table, backtest.gain()
+def _draw_gains(axes: Any, backtest: Backtest, overall: Gain | None) -> None:
+    table = backtest.table
     axes.set_ylabel(f"Fall in {LOSS_NAMES[backtest.loss]}")
     _over_periods(axes, backtest)
     percent_ticks(axes.yaxis, 5)
@@ -103,11 +105,9 @@ def _draw_gains(axes: Any, backtest: Backtest) -> None:
             compared = np.where(table["labels_known"] > 0, 1 - table["loss_compared"] / table["loss_before"], np.nan)
         handles += axes.plot(compared, "D", color="black", markersize=2.5, label="compared model")
     axes.axhline(0, color="black", linewidth=0.6)
-    # The periods set the scale: an interval from two of them can be vast.
-    axes.set_ylim(axes.get_ylim())
     axes.axhline(overall.estimate, color="black", linewidth=0.8, linestyle="--")
     axes.axhspan(overall.low, overall.high, color=SKY, alpha=0.2, linewidth=0, zorder=0)
-    handles.append(Line2D([], [], color="black", linewidth=0.8, linestyle="--", label="overall"))
+    handles.append(Line2D([], [], color="black", linewidth=0.8, linestyle="--", label="all rows"))
     _legend(axes, [*handles, Patch(color=SKY, alpha=0.2, linewidth=0, label="its 95% interval")])
 
 

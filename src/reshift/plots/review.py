@@ -5,6 +5,7 @@ It is built as a tree of elements, so users' text can only ever be text.
 
 import base64
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from xml.etree.ElementTree import Element, tostring
 
@@ -19,11 +20,10 @@ from reshift.plots.theme import NARROW, Look, looking, percent_label
 
 STYLE = Path(__file__).with_name("review.css")
 POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
-FEW_PERIODS = 5
 LISTED_HARMS, LISTED_PERIODS = 10, 1_000
 
 
-def history_page(backtest: Backtest, answer: Sequence[str]) -> str:
+def history_page(backtest: Backtest, gain: Gain | None, answer: Sequence[str]) -> str:
     """`answer` is the verdict, and then any further sentences."""
     head = _tag(
         "head",
@@ -34,25 +34,25 @@ def history_page(backtest: Backtest, answer: Sequence[str]) -> str:
         _tag("title", "Did correcting help?"),
         _tag("style", STYLE.read_text(encoding="utf-8")),
     )
-    body = _tag("body", *_answer(backtest, answer), *_history(backtest), *_by_period(backtest), *_method(backtest))
+    body = _tag(
+        "body", *_answer(backtest, gain, answer), *_history(backtest), *_by_period(backtest), *_method(backtest)
+    )
     return f"<!doctype html>\n{tostring(_tag('html', head, body, lang='en'), 'unicode', method='html')}\n"
 
 
-def _answer(backtest: Backtest, answer: Sequence[str]) -> Iterator[Element]:
+def _answer(backtest: Backtest, gain: Gain | None, answer: Sequence[str]) -> Iterator[Element]:
     yield _tag("h1", "Did correcting help?")
     yield _tag("p", _tag("b", answer[0]), class_="note")
-    for doubt in backtest.doubts:
-        yield _tag("p", f"This may mislead: {doubt}.", class_="note")
-    gain, table = backtest.gain(), backtest.table
+    table = backtest.table
     if gain is None:
         return
     yield _tag("p", " ".join([*answer[1:], *_cautions(backtest, gain)]))
     harmed = sorted(backtest.harmed, key=lambda place: table["gain"][place])
     caption = (
-        f"The fall in {LOSS_NAMES[backtest.loss]} in each period, as a share of the loss without correcting. "
+        f"The fall in {LOSS_NAMES[backtest.loss]} on each period's labelled rows, as a share of the loss without correcting. "
         "A period has no bar if none of its rows could be scored, or if no label was known yet."
     )
-    yield _figure(gains_plot, backtest, caption)
+    yield _figure(partial(gains_plot, gain=gain), backtest, caption)
     if harmed:
         yield _tag("h2", "Where it harmed")
         badly = sum(table["gain"][place] < BAD_HARM for place in harmed)
@@ -66,9 +66,7 @@ def _cautions(backtest: Backtest, gain: Gain) -> Iterator[str]:
     if gain.estimate <= 0:
         yield "This history gives no reason to replace the model's own predictions."
     elif gain.low <= 0:
-        yield "The gain could be chance, or belong to a few periods."
-    if backtest.judged_periods < FEW_PERIODS:
-        yield "So few periods say little about the next one."
+        yield "The gain could be chance: more labels would tell."
 
 
 def _history(backtest: Backtest) -> Iterator[Element]:
@@ -103,8 +101,8 @@ def _method(backtest: Backtest) -> Iterator[Element]:
         "p",
         "Each period was corrected with only the labels that were known by then, and scored on labels that its "
         f"correction had not seen: {backtest.judged.sum():,} of {len(backtest.labels):,} rows. The loss is the "
-        f"{LOSS_NAMES[backtest.loss]}: {meaning}. The interval is Student's over periods, or over rows if that is "
-        "wider. It takes periods to be independent, so a slow drift makes it too short. Labelled rows must have been "
+        f"{LOSS_NAMES[backtest.loss]}: {meaning}. The overall gain counts the unlabelled rows too: their labels "
+        "are drawn many times from what the known ones say, which gives the interval. Labelled rows must have been "
         "chosen at random.",
     )
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from reshift.core.arrays import Booleans, Floats, Integers
 from reshift.core.caching import cached_property
+from reshift.core.calibrate.drawing import draw_sums, populations, with_interval
 from reshift.core.calibrate.tracking import unchanged
 from reshift.core.correct.rescaling import Rescaling
 from reshift.core.evaluate.bootstrap import LEVEL
@@ -16,6 +17,8 @@ from reshift.core.evaluate.losses import HARM, reduction, row_losses
 
 # Keeps log loss finite where a model gave the label 0.
 LEAST_PROBABILITY = 1e-15
+# Of a logit, along the directions in which the gain moves.
+LARGEST_MOVE = 5.0
 
 
 class Gain(NamedTuple):
@@ -44,8 +47,8 @@ class Backtest:
     scored: Booleans
     # One for each period. None where no label was known yet.
     corrections: Sequence[Rescaling | None]
-    # Signs that the labels are not those of random rows.
-    doubts: Sequence[str] = ()
+    # Sentences on what the gain covers, and on how the labels were used.
+    notes: Sequence[str] = ()
 
     @cached_property
     def period_texts(self) -> list[str]:
@@ -55,9 +58,15 @@ class Backtest:
         return [day[1] for day in days if day] if all(days) else texts
 
     @cached_property
+    def covered(self) -> Booleans:
+        """The rows that gains speak of: those that were corrected, labelled or not, but for any that taught their own."""
+        corrected = np.array([each is not None for each in self.corrections])[self.periods]
+        return corrected & (self.scored | ((self.labels < 0) & (self.weights > 0)))
+
+    @cached_property
     def judged(self) -> Booleans:
-        """The scored rows of the periods that were corrected. Gains are over these."""
-        return self.scored & np.array([each is not None for each in self.corrections])[self.periods]
+        """The scored rows of the periods that were corrected."""
+        return self.scored & self.covered
 
     @cached_property
     def _row_losses(self) -> dict[str, Floats]:
@@ -107,35 +116,40 @@ class Backtest:
     def judged_periods(self) -> int:
         return int(np.count_nonzero(np.bincount(self.periods, self.judged)))
 
-    def mean_loss(self, model: str) -> float | None:
-        """Of "before", "after" or "compared", over the judged rows."""
-        if model not in self._row_losses or not self.judged.any():
-            return None
-        return float(np.average(self._row_losses[model][self.judged], weights=self.weights[self.judged]))
-
     def gain(self, model: str = "after") -> Gain | None:
-        """Of "after" or "compared", over the predictions as given. None if there is nothing to judge.
-
-        Periods differ and may be few, so the interval is Student's over periods, or over rows if that is wider.
-        """
-        if model not in self._row_losses or self.judged.sum() < 2:
+        """Of "after" or "compared", over the covered rows that it predicts. None if there is nothing to judge."""
+        other = self.after if model == "after" else self.compared
+        if other is None or self.judged.sum() < 2:
             return None
-        before, after = ((self.weights * self._row_losses[name])[self.judged] for name in ("before", model))
-        if not before.any():
+        rows = self.covered & ~np.isnan(other[:, 0])
+        if (self.labels[rows] < 0).any():
+            losses = self._drawn_losses(self.before[rows], other[rows], rows)
+        else:
+            losses = np.tile([self.weights[rows] @ self._row_losses[name][rows] for name in ("before", model)], (2, 1))
+        if not losses[0, 0]:
             return None
-        ratio = after.sum() / before.sum()
-        by_row = (after - ratio * before) / before.sum()
-        periods = self.periods[self.judged]
-        by_period = np.bincount(periods, by_row)[np.bincount(periods) > 0]
-        margin = max(_margin(by_row), _margin(by_period))
-        return Gain(float(1 - ratio), float(1 - ratio - margin), float(min(1 - ratio + margin, 1)))
+        # A draw in which the predictions as given are faultless must still give a number.
+        return Gain(*map(float, with_interval(reduction(losses[:, 0].clip(1e-9 * losses[0, 0]), losses[:, 1]), LEVEL)))
 
+    def _drawn_losses(self, before: Floats, after: Floats, rows: Booleans) -> Floats:
+        """A stack of the two total losses."""
+        # Starting halfway between the two favours neither.
+        labels, weights, periods = self.labels[rows], self.weights[rows], self.periods[rows]
+        ((_, population),) = populations((before + after) / 2, labels, weights, periods=periods)
 
-def _margin(terms: Floats) -> float:
-    """Of a sum of independent terms whose mean is 0."""
-    from scipy.special import stdtrit
+        def losses_if(rows: Integers) -> Floats:
+            """2×k×m: each row's two losses, were it of each class."""
+            pair = np.array([before[rows].T, after[rows].T])
+            if self.loss == "log":
+                return -np.log(pair.clip(LEAST_PROBABILITY))
+            return (pair**2).sum(1, keepdims=True) - 2 * pair + 1
 
-    count = len(terms)
-    if count < 2:
-        return 0.0
-    return float(stdtrit(count - 1, (1 + LEVEL) / 2) * np.sqrt(terms @ terms * count / (count - 1)))
+        def directions(rows: Integers) -> list[Floats]:
+            old, new = losses_if(rows).clip(max=LARGEST_MOVE)
+            move = np.log((after[rows] + 1e-6) / (before[rows] + 1e-6)).T.clip(-LARGEST_MOVE, LARGEST_MOVE)
+            return [0.5 * (old - new), 0.3 * move, 0.1 * old]
+
+        def tally(rows: Integers, masses: Floats) -> Floats:
+            return np.tensordot(masses, losses_if(rows), [(-2, -1), (1, 2)])
+
+        return draw_sums(population, tally, np.zeros(len(labels), int), directions, LEVEL).whole

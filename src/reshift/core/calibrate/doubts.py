@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from statistics import NormalDist
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,13 +11,18 @@ from reshift.core.calibrate.posterior import Labelled, worth_of
 from reshift.core.calibrate.recalibrating import floor_for, logits_of
 from reshift.core.seeds import random_stream
 
-# How often each test doubts sound labels.
-LEVEL = 0.001
+# How often each test doubts sound labels. Together they stay under one in a thousand.
+LEVEL = 0.0003
+# A commoner class may really have taken over, so a run of it is no sign.
+UNCOMMON = 1 / 3
+# The share of each class's labels that tracking waits for.
+NEARLY_ALL = 0.97
 LEAST_ROWS = 10
 SAMPLE_CELLS = 200_000
+VOUCH = "pass trust_labels=True (--trust-labels)"
 
 
-def doubts(
+def doubt_of(
     values: Floats,
     labels: Integers,
     weights: Floats | None,
@@ -24,11 +30,11 @@ def doubts(
     names: Sequence[object],
     *,
     logits: bool = False,
-) -> list[str]:
-    """Warnings about n×k predictions' labels. Each stratum, a group or a period, may be labelled at its own rate."""
+) -> str | None:
+    """Why n×k predictions' labels would mislead. Each stratum, such as a period, may be labelled at its own rate."""
     weights = np.ones(len(labels)) if weights is None else weights
     strata = np.zeros(len(labels), int) if strata is None else strata
-    floor, known, found = floor_for(values, logits), labels >= 0, []
+    floor, known = floor_for(values, logits), (labels >= 0) & (weights > 0)
     partly = _in_partly_labelled(known, weights, strata)
     if partly.any():
         # A sample of the unlabelled rows says as much as all of them.
@@ -39,46 +45,54 @@ def doubts(
         sign = _all_alike(shares, labels[partly & known], names)
         sign = sign or _unlike_the_rest(probs, known[rows], weights[rows], strata[rows], names)
         if sign:
-            found.append(
-                f"the labelled rows do not look chosen at random: {sign}. Labels that were chosen by their outcome "
-                "teach the wrong shares. If a blank label stands for a class, fill it in; or else label random rows"
+            return (
+                f"the labelled rows do not look chosen at random: {sign}. Label random rows, or fill in the blanks if "
+                f"they stand for a class; if the rows were chosen at random or by their predictions alone, {VOUCH}"
             )
     if _contradict(Labelled.among(logits_of(values[known], floor), labels[known], weights[known])):
-        found.append(
-            "the labels contradict the predictions, and a correction can only flatten them, not reverse them; "
-            "check that the labels name the classes as the columns do"
+        return (
+            "the labels contradict the predictions. Check that they name the classes as the columns do; "
+            f"if the model really has turned wrong, {VOUCH}"
         )
-    return found
+    return None
 
 
-def doubts_of_delays(
-    labels: Integers, weights: Floats, periods: Integers, delays: Integers, names: Sequence[object]
-) -> list[str]:
+class Wait(NamedTuple):
+    """How many periods all labels are held back, for the class whose labels come latest."""
+
+    periods: int
+    slowest: int
+
+
+def wait_for(labels: Integers, weights: Floats, periods: Integers, delays: Integers) -> Wait | None:
     """The first labels of a period are a random few only if a label's delay does not depend on its class."""
     known = (labels >= 0) & (weights > 0)
     if np.ptp(delays[known]) == 0:
-        return []
-    labels, periods = labels[known], periods[known]
+        return None
+    labels, periods, delays = labels[known], periods[known], delays[known]
+    classes = np.unique(labels)
     counts = np.bincount(periods).clip(1)
 
     def centred(values: Floats) -> Floats:
         return values - (np.bincount(periods, values) / counts)[periods]
 
-    lateness = centred(_mid_ranks(delays[known]))
-    scores = np.zeros(len(names))
-    for column in range(len(names)):
+    lateness = centred(_mid_ranks(delays))
+    scores = np.zeros(len(classes))
+    for place, column in enumerate(classes):
         own = centred(labels == column)
         terms = own * lateness
         # Either variance alone is too small where a class or a delay is rare.
         if_shuffled = np.bincount(periods, own**2) @ (np.bincount(periods, lateness**2) / (counts - 1).clip(1))
-        scores[column] = terms.sum() / np.sqrt(max(terms @ terms, if_shuffled, 1e-6))
-    column = int(np.abs(scores).argmax() if len(names) > 2 else 1)
-    if abs(scores[column]) < NormalDist().inv_cdf(1 - LEVEL / len(names) / 2):
-        return []
-    return [
-        f"labels of {names[column]!r} come {'later' if scores[column] > 0 else 'sooner'} than the others, so a "
-        "period's first labels teach the wrong shares; give all rows the delay by which every label has come"
-    ]
+        scores[place] = terms.sum() / np.sqrt(max(terms @ terms, if_shuffled, 1e-6))
+    if np.abs(scores).max() < NormalDist().inv_cdf(1 - LEVEL / len(classes)):
+        return None
+    return Wait(max(_nearly_all(delays[labels == column]) for column in classes), int(classes[scores.argmax()]))
+
+
+def _nearly_all(delays: Integers) -> int:
+    """The delay by which they have come. However few they are, the latest one is not waited for."""
+    stragglers = max(int((1 - NEARLY_ALL) * len(delays)), 1)
+    return int(np.sort(delays)[:-stragglers].max(initial=0))
 
 
 def _mid_ranks(values: Floats) -> Floats:
@@ -96,9 +110,8 @@ def _all_alike(shares: Floats, known: Integers, names: Sequence[object]) -> str 
     only = known[0]
     if len(known) < LEAST_ROWS or (known != only).any():
         return None
-    # A run of a class that the model finds common is no surprise, even where it has grown commoner.
     share = float(shares[only])
-    if share > 0.75 or share ** len(known) > LEVEL**2:
+    if share > UNCOMMON or share ** len(known) > LEVEL**2:
         return None
     return f"all {len(known):,} labels are {names[only]!r}, which the predictions give a share of {share:.2f}"
 

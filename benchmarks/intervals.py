@@ -1,0 +1,165 @@
+"""How often the 95% intervals of `count`, `assess` and `track` hold, and how often sound labels are refused.
+
+Run it as `python -m benchmarks.intervals`. Each draw is a new simulated population, with new labels.
+"""
+
+import argparse
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.special import expit, logit
+
+import reshift
+from reshift.core.calibrate.doubts import doubt_of
+from reshift.core.evaluate.quality import wilson_interval
+
+ROWS = 2_000
+Random = np.random.Generator
+
+
+class World(NamedTuple):
+    scores: Any
+    truth: Any
+    weights: Any = None
+    # Each row's relative chance of a label.
+    rates: Any = None
+    # Group 0 is the one that is judged.
+    groups: Any = None
+
+
+def _moved(rng: Random, centre: float, move: Callable[[Any], Any], rows: int = ROWS) -> World:
+    """The true log odds are a function of the model's."""
+    odds = rng.normal(centre, 1.5, rows)
+    return World(expit(odds), rng.random(rows) < expit(move(odds)))
+
+
+def _by_amount(rng: Random) -> World:
+    world = _moved(rng, -3.5, lambda odds: odds)
+    return world._replace(weights=rng.lognormal(size=ROWS) * np.where(world.truth, 10, 1))
+
+
+def _strata(rng: Random) -> World:
+    heavy = np.arange(ROWS) < ROWS / 2
+    world = _moved(rng, -0.5, lambda odds: odds + np.where(heavy, -1.5, 1))
+    return world._replace(weights=np.where(heavy, 8, 1), rates=np.where(heavy, 1, 10))
+
+
+def _odd_group(rng: Random) -> World:
+    groups = np.arange(ROWS) % 5
+    return _moved(rng, -1, lambda odds: odds + 2 * (groups == 0))._replace(groups=groups)
+
+
+WORLDS: dict[str, Callable[[Random], World]] = {
+    "no shift": lambda rng: _moved(rng, -1, lambda odds: odds),
+    "a large shift": lambda rng: _moved(rng, -1, lambda odds: 0.5 * odds + 2),
+    "a vanished class": lambda rng: _moved(rng, -2, lambda odds: odds - 5),
+    "a rare class that grew": lambda rng: _moved(rng, -7, lambda odds: odds + 3.5),
+    "high scores gone wrong": lambda rng: _moved(rng, -1, lambda odds: np.where(odds > 1, -0.5, odds)),
+    "weights that go with the class": _by_amount,
+    "strata labelled at different rates": _strata,
+    "one odd group of five": _odd_group,
+}
+# The mean of the model's log odds, and how far the true ones lie above them in each period.
+HISTORIES: dict[str, tuple[float, Callable[[Random], Any]]] = {
+    "a rare class, no shift": (-5.5, lambda rng: np.zeros(6)),
+    "a rare class that grew": (-5.5, lambda rng: np.linspace(0, 2, 6)),
+    "a slow drift": (0, lambda rng: rng.normal() + 0.4 * rng.normal(size=12).cumsum()),
+    "swings": (-1, lambda rng: 1.5 * (-1) ** np.arange(8)),
+}
+
+
+def _labels(rng: Random, world: World, count: int) -> Any:
+    chances = None if world.rates is None else world.rates / world.rates.sum()
+    known = np.isin(np.arange(len(world.truth)), rng.choice(len(world.truth), count, replace=False, p=chances))
+    return np.where(known, world.truth, np.nan)
+
+
+def _holds(low: float, truth: float, high: float) -> float:
+    return np.nan if np.isnan(truth) else float(low - 1e-9 <= truth <= high + 1e-9)
+
+
+def judge_world(rng: Random, world: World, count: int) -> dict[str, float]:
+    labels = _labels(rng, world, count)
+    options = {"by": world.groups, "sample_weight": world.weights, "trust_labels": True}
+    counted, assessed = (job(world.scores, labels, **options) for job in (reshift.count, reshift.assess))
+    weights = np.ones(ROWS) if world.weights is None else world.weights
+    weights = weights if world.groups is None else weights * (world.groups == 0)
+    flagged = world.scores >= 0.5
+    hits, decided, actual = (weights @ each / weights.sum() for each in (flagged & world.truth, flagged, world.truth))
+    with np.errstate(invalid="ignore"):
+        truths = {"accuracy": 1 - decided - actual + 2 * hits, "precision": hits / decided, "recall": hits / actual}
+        truths["f1"] = 2 * hits / (decided + actual)
+    low, high = np.ravel(counted.low)[1], np.ravel(counted.high)[1]
+    found = {"count": _holds(low, actual, high)}
+    for name, truth in truths.items():
+        found[name] = _holds(np.ravel(assessed.low[name])[0], truth, np.ravel(assessed.high[name])[0])
+    # Wilson's interval knows nothing of weights or groups.
+    plain = world.weights is None and world.groups is None
+    wilson = np.ptp(wilson_interval(np.nanmean(labels), count * (ROWS - 1) / (ROWS - count)))
+    return found | {"count's width over Wilson's": (high - low) / wilson if plain else np.nan}
+
+
+def judge_history(rng: Random, centre: float, moves: Any, count: int) -> dict[str, float]:
+    """With so many labels in each period."""
+    periods = np.repeat(np.arange(len(moves)), 500)
+    world = _moved(rng, centre, lambda odds: odds + moves[periods], len(periods))
+    labels = np.where(np.arange(len(periods)) % 500 < count, world.truth, np.nan)
+    history = reshift.track(world.scores, labels, period=periods, trust_labels=True)
+    before, after = (((each - world.truth)[periods > 0] ** 2).sum() for each in (world.scores, history.probs))
+    assert history.gain is not None
+    return {
+        "gain": _holds(history.gain.low, 1 - after / before, history.gain.high),
+        "wrongly said to help": history.gain.low > 0 and after >= before,
+    }
+
+
+def judge_threshold(rng: Random, world: World, count: int) -> dict[str, float]:
+    threshold = reshift.assess(world.scores, _labels(rng, world, count), precision=0.6, trust_labels=True).threshold
+    short = threshold is not None and world.truth[world.scores >= threshold].mean() < 0.6
+    return {"a threshold was found": threshold is not None, "it fell short": short}
+
+
+def judge_refusal(rng: Random, world: World, count: int) -> dict[str, float]:
+    labels = np.nan_to_num(_labels(rng, world, count), nan=-1).astype(int)
+    probs = np.column_stack([1 - world.scores, world.scores])
+    return {"refused": doubt_of(probs, labels, world.weights, world.groups, [0, 1]) is not None}
+
+
+def _situations(part: str) -> Iterator[tuple[str, Callable[[Random, int], dict[str, float]]]]:
+    if part == "track":
+        for name, (centre, moves) in HISTORIES.items():
+            yield name, lambda rng, count, centre=centre, moves=moves: judge_history(rng, centre, moves(rng), count)
+        return
+    judge = {"count": judge_world, "threshold": judge_threshold, "refusals": judge_refusal}[part]
+    worlds = {
+        "count": WORLDS,
+        "threshold": {name: WORLDS[name] for name in ("no shift", "high scores gone wrong")},
+        "refusals": {name: world for name, world in WORLDS.items() if world is not _strata}
+        | {"scores that say nothing": lambda rng: _moved(rng, -1, lambda odds: logit(0.2))},
+    }[part]
+    for name, world in worlds.items():
+        yield name, lambda rng, count, world=world: judge(rng, world(rng), count)
+
+
+def main() -> None:
+    parts = ["count", "track", "threshold", "refusals"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
+    parser.add_argument("--labels", nargs="+", type=int, default=[30, 100])
+    parser.add_argument("--draws", type=int, default=200, help="refusals get ten times as many")
+    parser.add_argument("--seed", type=int, default=0)
+    options = parser.parse_args()
+    for part in options.only:
+        draws = options.draws * (10 if part == "refusals" else 1)
+        for place, (name, judge) in enumerate(_situations(part)):
+            for count in options.labels:
+                rng = np.random.default_rng([options.seed, place, count])
+                found = [judge(rng, count) for _ in range(draws)]
+                means = {key: np.ma.masked_invalid([1.0 * each[key] for each in found]).mean() for key in found[0]}
+                figures = (f"{key} {mean:.2%}" for key, mean in means.items() if mean is not np.ma.masked)
+                print(f"{name}, {count} labels: {', '.join(figures)}", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,144 @@
+"""How good a model's decisions are now, from a few labels and all the predictions."""
+
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from numbers import Real
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from reshift.api.few_labels import PartlyLabelled
+from reshift.api.tracking import require_plotting
+from reshift.core.arrays import Floats
+from reshift.core.calibrate.assessing import METRICS, Assessed, assess_decisions
+from reshift.core.calibrate.recalibrating import MAX_BELIEF_CLASSES
+from reshift.core.errors import InputError
+from reshift.inputs.frames import is_pandas
+from reshift.inputs.predictions import Predictions
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+# Each gets a panel.
+MAX_PLOTTED_GROUPS = 36
+
+
+@dataclass(frozen=True, eq=False)
+class Assessment:
+    """How good the decisions are on some rows, from `assess`.
+
+    Attributes:
+        estimate: a dict of "accuracy", "precision", "recall" and "f1". With `by`, each has a value for each group, as
+            a Series if the predictions came from pandas. A metric that is undefined is NaN.
+        low: the lower end of each one's interval.
+        high: the upper end.
+        threshold: the one that was given or found, which with `by` and `precision` is one for each group. None with
+            more than two classes. If none reaches the precision it is None, or NaN for a group, and the metrics are NaN.
+        level: the chance that an interval holds its metric.
+        classes: of two, the second is the one that is flagged.
+        groups: the group of each value, or None without `by`.
+    """
+
+    estimate: dict[str, Any]
+    low: dict[str, Any]
+    high: dict[str, Any]
+    threshold: Any
+    level: float
+    classes: list[Any]
+    groups: list[Any] | None
+    _assessed: Assessed = field(repr=False)
+
+    def plot(self) -> "Figure":
+        """A matplotlib figure of two classes' precision and recall against the threshold, with their bands."""
+        require_plotting("plot()")
+        if not self._assessed.curves:
+            raise InputError(
+                f"the plot takes two classes and up to {MAX_PLOTTED_GROUPS} groups; "
+                "leave it out, or assess one class's column or fewer groups"
+            )
+        from reshift.plots.thresholds import thresholds_plot
+
+        return thresholds_plot(self._assessed, self.groups, self.classes[1], self.level)
+
+
+def assess(
+    probs: Any,
+    labels: Any,
+    *,
+    threshold: float | None = None,
+    precision: float | None = None,
+    by: Any = None,
+    level: float = 0.95,
+    sample_weight: Any = None,
+    classes: Sequence[Any] | None = None,
+    logits: bool = False,
+    trust_labels: bool = False,
+) -> Assessment:
+    """The accuracy, precision, recall and F1 of the model's decisions on all these rows, with intervals.
+
+    The labelled rows must be chosen at random, in each group if there are groups. With more than two classes the
+    decision is the likeliest class, and the last three metrics are means over the classes for which they are defined.
+
+    Args:
+        probs: the predictions for all the rows, in any form that `adjust` takes.
+        labels: one for each row, or None, NaN or "" if it is not known.
+        threshold: of two classes, a row is flagged if the second's probability is at least this; 0.5 by default.
+        precision: in place of `threshold`, find the lowest one at which the precision's whole interval reaches this.
+        by: each row's group. Groups borrow from each other's labels as far as they prove alike.
+        level: the chance that an interval holds its metric.
+        sample_weight: each row's weight in the metrics. Only the ratios matter. Rows of different weights may be
+            labelled at different rates.
+        classes: the class of each column, where the predictions do not name them.
+        logits: whether `probs` are logits. The threshold is a probability all the same.
+        trust_labels: vouch that the labels are right, and that their rows were chosen at random or by their
+            predictions alone. Otherwise labels that look misleading are refused.
+
+    Raises:
+        InputError: if the input is malformed, no row has a label, or the labels would mislead.
+
+    >>> found = assess([0.1, 0.8] * 100, [0, 1] * 20 + [1, 0] * 5 + [None] * 150)
+    >>> [round(each["recall"], 1) for each in (found.low, found.estimate, found.high)]
+    [0.7, 0.8, 0.9]
+    """
+    predictions = Predictions.of(probs, "probs", classes, logits=logits)
+    _check_choice(threshold, precision, len(predictions.classes))
+    rows = PartlyLabelled.of(predictions, labels, sample_weight, "assessing", MAX_BELIEF_CLASSES)
+    grouping, codes = rows.for_intervals(by, level, trust_labels)
+    found = assess_decisions(
+        predictions.values,
+        rows.labels,
+        rows.weights,
+        codes,
+        threshold=0.5 if threshold is None else float(threshold),
+        precision=precision,
+        level=level,
+        logits=predictions.logits,
+        with_curves=grouping is None or len(grouping.groups) <= MAX_PLOTTED_GROUPS,
+    )
+
+    def laid_out(values: Floats) -> Any:
+        if grouping is None:
+            return float(values[0])
+        if not is_pandas(predictions.container.original, "DataFrame", "Series"):
+            return values
+        pandas = sys.modules["pandas"]
+        return pandas.Series(values, pandas.Index(grouping.groups, name=grouping.by))
+
+    estimate, low, high = (dict(zip(METRICS, map(laid_out, each.T), strict=True)) for each in found[:3])
+    if grouping is not None and precision is not None:
+        chosen = laid_out(found.thresholds)
+    else:
+        chosen = None if np.isnan(found.thresholds[0]) else float(found.thresholds[0])
+    groups = grouping and grouping.groups
+    return Assessment(estimate, low, high, chosen, float(level), list(predictions.classes), groups, found)
+
+
+def _check_choice(threshold: Any, precision: Any, classes: int) -> None:
+    if threshold is not None and precision is not None:
+        raise InputError("give a threshold, or a precision to find one for, but not both")
+    for name, value in (("threshold", threshold), ("precision", precision)):
+        if value is not None and classes > 2:
+            raise InputError(f"{name} needs two classes; leave it out, and the likeliest of the {classes:,} is decided")
+        if value is not None and not (isinstance(value, Real) and 0 <= float(value) <= 1):
+            raise InputError(f"{name} must lie between 0 and 1, as 0.8 does; got {value!r}")

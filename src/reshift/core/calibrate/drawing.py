@@ -1,0 +1,168 @@
+"""Sums over rows of which only some have a label: draw the missing labels, and add the known ones.
+
+Counts, metrics and the gain of tracking all get their intervals here. The predictions are recalibrated first. A scale
+and a bias cannot express every change, so the truth may depart from that, in the directions that would move the sums.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from reshift.core.arrays import Floats, Integers, rows_by_code, softmax
+from reshift.core.blocks import spans
+from reshift.core.calibrate.departures import Departures, Directions, strata_of
+from reshift.core.calibrate.posterior import corrected, worth_of
+from reshift.core.calibrate.recalibrating import floor_given, group_beliefs, logits_of
+from reshift.core.seeds import random_stream
+
+LEAST_DRAWS, DRAWS_IN_A_TAIL = 1_000, 10
+# The unlabelled rows are stood for by a sample, which grows with the labels and the classes up to this size.
+SAMPLE_ROWS = 600
+LEAST_PROBABILITY = 1e-12
+# Any class may turn up in any row, whatever the predictions say, at a rate that is worth this part of a label.
+SURPRISE = 0.15
+# The chance that a class which no label shows has vanished.
+VANISHED = 0.06
+
+# From some rows, and a stack of k×m weights that they put on each class, a stack of sums. It is linear.
+Tally = Callable[[Integers, Floats], Floats]
+
+
+@dataclass(frozen=True)
+class Population:
+    """Rows that all have some weight."""
+
+    # k×n, and recalibrated.
+    probs: Floats
+    # −1 where there is none.
+    labels: Integers
+    weights: Floats
+    # Each stratum may be labelled at its own rate.
+    strata: Integers
+
+
+class Drawn(NamedTuple):
+    """Sums over the labelled rows, and a stack of them over the others: first as expected, then in each draw."""
+
+    known: Floats
+    missing: Floats
+
+    @property
+    def whole(self) -> Floats:
+        return self.known + self.missing
+
+
+def populations(
+    values: Floats,
+    labels: Integers,
+    weights: Floats | None,
+    codes: Integers | None = None,
+    *,
+    periods: Integers | None = None,
+    logits: bool = False,
+) -> Iterator[tuple[Integers, Population]]:
+    """Each group's rows, from n×k predictions. Groups borrow from each other's labels as far as they prove alike."""
+    columns = logits_of(values, floor_given(values, labels, weights, logits), logits)
+    members = [np.arange(len(labels))] if codes is None else rows_by_code(codes, int(codes.max()) + 1)
+    beliefs = group_beliefs(columns, labels, weights, members, cautious=CAUT)
+    periods = np.zeros(len(labels), int) if periods is None else periods
+    for group, belief in zip(members, beliefs, strict=True):
+        rows = group if weights is None else group[weights[group] > 0]
+        own = np.ones(len(rows)) if weights is None else weights[rows] / weights[rows].max()
+        probs = np.maximum(corrected(columns.take(rows, 1), belief.mean), LEAST_PROBABILITY)
+        yield rows, Population(probs, labels[rows], own, strata_of(own, periods[rows]))
+
+
+CAUT = False
+
+
+def draw_sums(
+    population: Population, tally: Tally, kinds: Integers, directions: Directions | None, level: float
+) -> Drawn:
+    """Every kind of row is drawn, however few it has. The sums move most along the `directions`."""
+    probs, labels, weights = population.probs, population.labels, population.weights
+    seen, unseen = np.flatnonzero(labels >= 0), np.flatnonzero(labels < 0)
+    known = tally(seen, (labels[seen] == np.arange(len(probs))[:, None]) * weights[seen])
+    if not len(unseen):
+        return Drawn(known, np.zeros((2, *known.shape)))
+    size = max(min(20 * len(probs) + len(seen) // 4, SAMPLE_ROWS), 3 * (int(kinds.max()) + 1))
+    masses = probs.take(unseen, 1) * weights[unseen]
+    places, sampled = _sample(masses, kinds[unseen], size)
+    rows, stands_for = unseen[places], sampled.sum(0)
+
+    departures = Departures.of(probs, labels, weights, population.strata, directions)
+    features, logits = departures.features(rows), np.log(sampled)
+    rng, count = random_stream(0, "labels"), max(LEAST_DRAWS, round(2 * DRAWS_IN_A_TAIL / (1 - level)))
+    likely, points = departures.fitted(count, rng)
+    surprises, present = _surprises(labels[seen], departures.reach[seen], len(probs), count, rng)
+    trials = (stands_for / weights[rows] + 1e-6).clip(1, 1e15).astype(np.int64)
+
+    def chances_at(points: Floats) -> Floats:
+        return softmax(logits + (points.swapaxes(0, 1) @ features).swapaxes(0, 1), axis=1)
+
+    sums = [tally(rows, chances_at(likely[None]) * stands_for)]
+    for span in spans(count, sampled.size, least=1):
+        chances = (chances_at(points[span]) + surprises[span]) * present[span] + 1e-300
+        chances /= chances.sum(1, keepdims=True)
+        sums.append(tally(rows, rng.multinomial(trials, chances.mT).mT * (stands_for / trials)))
+    sampling_error = tally(rows, sampled) - tally(unseen, masses)
+    return Drawn(known, (np.concatenate(sums) - sampling_error).clip(0))
+
+
+def draw_table(population: Population, kinds: Integers, directions: Directions | None, level: float) -> Drawn:
+    """The weight of each kind of row in each class."""
+    count = int(kinds.max()) + 1
+    drawn = draw_sums(population, lambda rows, masses: _by_kind(masses, kinds[rows], count), kinds, directions, level)
+    # Rounding must not bring back a class that has no rows.
+    drawn.missing[drawn.missing < 1e-11 * drawn.missing.sum(-1, keepdims=True)] = 0
+    return drawn
+
+
+def with_interval(stack: Floats, level: float) -> Floats:
+    """From a quantity as expected and then in each draw: its estimate, and the low and high ends of its interval.
+
+    Draws in which it is undefined (NaN) are left out.
+    """
+    estimate, draws = stack[0], np.sort(stack[1:], axis=0)
+    last = np.maximum((~np.isnan(draws)).sum(0, keepdims=True) - 1, 0)
+    tail = (last * (1 - level) / 2).astype(int)
+    low, high = (np.take_along_axis(draws, place, 0)[0] for place in (tail, last - tail))
+    return np.array([estimate, np.minimum(low, estimate), np.maximum(high, estimate)])
+
+
+def _by_kind(masses: Floats, kinds: Integers, count: int) -> Floats:
+    """Kinds × classes, or a stack of those."""
+    if masses.ndim == 2:
+        return np.column_stack([np.bincount(kinds, own, count) for own in masses]).astype(float)
+    return (masses @ (kinds[:, None] == np.arange(count)).astype(float)).mT
+
+
+def _sample(masses: Floats, kinds: Integers, size: int) -> tuple[Integers, Floats]:
+    """Some rows, and the k×m weights that they stand for. These add up as all the rows do, in each kind and class."""
+    if len(kinds) <= size:
+        return np.arange(len(kinds)), masses
+    weights = masses.sum(0)
+    doubt = masses * (1 - masses / weights) + 1e-300
+    within_kind = weights / np.bincount(kinds, weights)[kinds]
+    # Heavy rows, each class's doubtful rows and each kind get their part, however few they are.
+    chances = (weights / weights.sum() + (1 / doubt.sum(1)) @ doubt / len(doubt) + within_kind / within_kind.sum()) / 3
+    # Evenly through the rows in the order of their predictions, so that the order of the input does not matter.
+    order = (kinds * len(masses) + masses.argmax(0) + masses.max(0) / weights).argsort()
+    picks = order[np.searchsorted(chances[order].cumsum(), (np.arange(size) + 0.5) / size)]
+    rows = picks[np.flatnonzero(np.diff(picks, prepend=-1))]
+    times = np.bincount(picks)[rows]
+    sampled, count = masses[:, rows] * times / chances[rows], int(kinds.max()) + 1
+    whole, part = (_by_kind(each, own, count)[kinds[rows]].T for each, own in ((masses, kinds), (sampled, kinds[rows])))
+    return rows, sampled * whole / part
+
+
+def _surprises(
+    labels: Integers, reach: Floats, classes: int, count: int, rng: np.random.Generator
+) -> tuple[Floats, Floats]:
+    """What a few labels cannot rule out. For each draw and class: a rate to add, and whether the class is there."""
+    shape = count, classes, 1
+    rates = rng.gamma(SURPRISE * min(1, 4 / classes), size=shape) / (worth_of(reach).sum() + 1)
+    shown = np.bincount(labels, minlength=classes)[:, None] > 0
+    return rates, shown | (rng.random(shape) > VANISHED)

@@ -1,1 +1,0 @@
-from reshift.corrections.former.names import register as register

@@ -1,0 +1,40 @@
+"""Precision and recall against the threshold, with a panel for each group."""
+
+import textwrap
+from collections.abc import Sequence
+from typing import Any
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib.figure import Figure
+
+from reshift.core.calibrate.assessing import METRICS, Assessed
+from reshift.plots.history import for_notebooks
+from reshift.plots.theme import BLUE, GREY, ORANGE, WIDE, legend_above, new_figure, percent_ticks
+
+
+# The look must not leak into the user's own figures.
+@mpl.rc_context()
+def thresholds_plot(assessed: Assessed, groups: Sequence[Any] | None, flagged: Any, level: float) -> Figure:
+    count = len(assessed.curves)
+    columns = min(int(np.ceil(np.sqrt(count))), 4) if count > 3 else count
+    rows = -(-count // columns)
+    height = 0.9 + rows * min(0.8 * WIDE / columns, 3.2)
+    figure, grid = new_figure(WIDE, height, rows, columns, squeeze=False, sharey=True)
+    for place, (thresholds, metrics) in enumerate(assessed.curves):
+        axes, chosen = grid.flat[place], assessed.thresholds[place]
+        for name, colour, style in (("precision", BLUE, "-"), ("recall", ORANGE, "--")):
+            estimate, low, high = metrics[..., METRICS.index(name)]
+            axes.fill_between(thresholds, low, high, color=colour, alpha=0.2, linewidth=0)
+            axes.plot(thresholds, estimate, style, color=colour, label=name)
+        axes.axvline(chosen, color=GREY, linewidth=0.8, linestyle=":", label="threshold")
+        title = "no threshold will do" if np.isnan(chosen) else f"threshold {chosen:.3g}"
+        axes.set_title(title if groups is None else f"{textwrap.fill(str(groups[place]), 24, max_lines=2)}\n{title}")
+        axes.set(xlim=(0, None), ylim=(0, 1.02))
+        percent_ticks(axes.yaxis, 5)
+    for axes in grid.flat[count:]:
+        axes.remove()
+    figure.supxlabel(f"Threshold on the probability of {textwrap.shorten(str(flagged), 60)}", fontsize="medium")
+    figure.supylabel(f"On all rows, with {100 * level:g}% intervals", fontsize="medium")
+    legend_above(figure, list(grid.flat[0].lines))
+    return for_notebooks(figure)
