@@ -34,7 +34,7 @@ class Assessment:
         low: the lower end of each one's interval.
         high: the upper end.
         threshold: the one that was given or found, which with `by` and `precision` is one for each group. None with
-            more than two classes. If none reaches the precision it is None, or NaN for a group, and the metrics are NaN.
+            more than two classes. If none reaches the precision it is None (NaN for a group), with NaN metrics.
         level: the chance that an interval holds its metric.
         classes: of two, the second is the one that is flagged.
         groups: the group of each value, or None without `by`.

@@ -14,8 +14,8 @@ from reshift.core.arrays import Floats, Integers
 from reshift.core.calibrate.backtest import Backtest, Gain
 from reshift.core.calibrate.doubts import wait_for
 from reshift.core.calibrate.recalibrating import MAX_BELIEF_CLASSES
-from reshift.core.calibrate.tracking import MAX_PERIODS, track_periods
-from reshift.core.errors import InputError, RowError, look_up
+from reshift.core.calibrate.tracking import MAX_PERIODS, track_periods, unchanged
+from reshift.core.errors import InputError, RowError, look_up, warn
 from reshift.core.evaluate.losses import LOSS_NAMES
 from reshift.core.names import listed
 from reshift.inputs.matching import NO_LABEL
@@ -88,11 +88,9 @@ def require_plotting(what: str) -> None:
 
 
 def _in_words(gain: Gain) -> str:
-    if gain.low == gain.high:
-        return f"{'rose' if gain.estimate < 0 else 'fell'} by {abs(gain.estimate):.1%}"
-    if gain.estimate < 0:
-        return f"rose by {-gain.estimate:.1%} (95% interval {-gain.high:.1%} to {-gain.low:.1%})"
-    return f"fell by {gain.estimate:.1%} (95% interval {gain.low:.1%} to {gain.high:.1%})"
+    verb, (size, *ends) = ("rose", [-each for each in gain]) if gain.estimate < 0 else ("fell", gain)
+    change = f"{verb} by {size:.1%}" if size >= 0.0005 else f"{verb} by less than 0.1%"
+    return change if gain.low == gain.high else f"{change} (95% interval {min(ends):.1%} to {max(ends):.1%})"
 
 
 def track(
@@ -156,10 +154,7 @@ def track(
     tracked = track_periods(predictions.values, teaching, periods, delays, rows.weights, logits=predictions.logits)
     *past, upcoming = tracked.corrections
     if upcoming is None:
-        raise InputError(
-            f"no label comes within the history's {len(names):,} periods, so there is nothing to correct by; "
-            "add earlier periods, or check that the delay counts periods"
-        )
+        warn("the delay is longer than the history, so no label is known yet and the correction changes nothing")
     backtest = Backtest(
         classes=list(predictions.classes),
         period_names=names,
@@ -179,7 +174,7 @@ def track(
     gain = backtest.gain()
     return History(
         probs=predictions.container.filled_with(tracked.probs.copy(), as_frame=as_frame),
-        correction=Recalibrator._of(rows.correction_by(upcoming)),
+        correction=Recalibrator._of(rows.correction_by(upcoming or unchanged(len(predictions.classes)))),
         table=backtest.table,
         gain=gain,
         compared_gain=backtest.gain("compared"),

@@ -49,8 +49,8 @@ def _answer(backtest: Backtest, gain: Gain | None, answer: Sequence[str]) -> Ite
     yield _tag("p", " ".join([*answer[1:], *_cautions(backtest, gain)]))
     harmed = sorted(backtest.harmed, key=lambda place: table["gain"][place])
     caption = (
-        f"The fall in {LOSS_NAMES[backtest.loss]} on each period's labelled rows, as a share of the loss without correcting. "
-        "A period has no bar if none of its rows could be scored, or if no label was known yet."
+        f"The fall in {LOSS_NAMES[backtest.loss]} on each period's labelled rows, as a share of the loss "
+        "without correcting. A period has no bar if none of its rows could be scored, or if no label was known yet."
     )
     yield _figure(partial(gains_plot, gain=gain), backtest, caption)
     if harmed:

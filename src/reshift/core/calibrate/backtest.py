@@ -59,7 +59,7 @@ class Backtest:
 
     @cached_property
     def covered(self) -> Booleans:
-        """The rows that gains speak of: those that were corrected, labelled or not, but for any that taught their own."""
+        """The rows that gains speak of: all that were corrected, unless by their own label."""
         corrected = np.array([each is not None for each in self.corrections])[self.periods]
         return corrected & (self.scored | ((self.labels < 0) & (self.weights > 0)))
 
