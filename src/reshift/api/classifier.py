@@ -9,7 +9,8 @@ import numpy as np
 import sklearn
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.exceptions import NotFittedError
-from sklearn.model_selection import cross_val_predict
+from sklearn.model_selection import StratifiedKFold, cross_val_predict
+from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
@@ -41,7 +42,7 @@ class AdjustedClassifier(ClassifierMixin, BaseEstimator):
     shares and reweights them to the prior, which is right under prior shift.
     A fitted classifier is copied and never refitted, even by `clone`; give it rows that it was not trained on.
     An unfitted one is trained on X and y, and adjusted by its cross-validated predictions.
-    A `calibrator` must be fitted already.
+    Weights go to the classifier too, or to the last step of a `Pipeline`. A `calibrator` must be fitted already.
 
     Attributes:
         estimator_: the fitted classifier.
@@ -110,14 +111,6 @@ class AdjustedClassifier(ClassifierMixin, BaseEstimator):
                 raise InputError("an estimate's calibrator must have the classifier's classes, in their order")
         return self.calibrator
 
-    def _weight_arguments(self, sample_weight: Any) -> dict[str, Any]:
-        if sample_weight is None:
-            return {}
-        if has_fit_parameter(self.estimator, "sample_weight") or _routes_weights(self.estimator):
-            return {"sample_weight": sample_weight}
-        warn(f"{type(self.estimator).__name__} takes no sample_weight, so the weights count in the adjustment only")
-        return {}
-
     def _fit_classifier(self, X: Any, y: Any, sample_weight: Any) -> Floats:
         """Sets `estimator_`, and returns the predictions to adjust by."""
         if _is_fitted(self.estimator):
@@ -128,14 +121,15 @@ class AdjustedClassifier(ClassifierMixin, BaseEstimator):
             raise NotFittedError(
                 "the estimator is not fitted, so fit requires y to be passed, but the target y is None"
             )
-        params = self._weight_arguments(sample_weight)
+        params = {} if sample_weight is None else {_weight_argument(self.estimator): sample_weight}
         self.estimator_ = clone(self.estimator).fit(X, y, **params)
         labels = np.asarray(y).ravel()
         counts = np.sort(np.unique(labels, return_counts=True)[1])
         if len(counts) < 2 or counts[-2] < 2:
             warn("there are too few rows to cross-validate, so the adjustment rests on the training rows' predictions")
             return self.estimator_.predict_proba(X)
-        folds = int(min(counts[-1], FOLDS))
+        # Shuffled, since the folds of sorted rows would each be unlike the rest.
+        folds = StratifiedKFold(int(min(counts[-1], FOLDS)), shuffle=True, random_state=0)
         # A model's predictions for its own training rows are too good to adjust by.
         return cross_val_predict(self.estimator, X, labels, cv=folds, method="predict_proba", params=params)
 
@@ -160,8 +154,8 @@ class AdjustedClassifier(ClassifierMixin, BaseEstimator):
     def set_params(self, **params: Any) -> Self:
         inner = [name for name in params if name.startswith("estimator__")]
         if inner and _is_fitted(params.get("estimator", self.estimator)):
-            warn(
-                f"setting {inner[0]} changes nothing, because the classifier is fitted already and is never "
+            raise InputError(
+                f"setting {inner[0]} would change nothing, because the classifier is fitted already and is never "
                 "refitted; to search over its parameters, wrap an unfitted one"
             )
         return super().set_params(**params)
@@ -205,10 +199,20 @@ def _weights_for(prior: Floats, predictions: Predictions, y: Any, weights: Float
     return weights * np.divide(prior, shares, out=np.zeros(len(prior)), where=shares > 0)[labels]
 
 
-def _routes_weights(estimator: Any) -> bool:
-    """Whether it hands them on to a part that has asked for them, as a Pipeline can."""
-    routing = sklearn.get_config()["enable_metadata_routing"]
-    return bool(routing and get_routing_for_object(estimator).consumes("fit", ["sample_weight"]))
+def _weight_argument(estimator: Any) -> str:
+    """The name under which its `fit` takes weights."""
+    is_routed = sklearn.get_config()["enable_metadata_routing"]
+    if has_fit_parameter(estimator, "sample_weight"):
+        return "sample_weight"
+    if is_routed and get_routing_for_object(estimator).consumes("fit", ["sample_weight"]):
+        return "sample_weight"
+    if isinstance(estimator, Pipeline) and not is_routed:
+        name, last = estimator.steps[-1]
+        return f"{name}__{_weight_argument(last)}"
+    raise InputError(
+        f"{type(estimator).__name__} takes no sample_weight; fit it yourself and wrap the fitted classifier, "
+        "and the weights then count in the adjustment alone"
+    )
 
 
 def _is_fitted(estimator: Any) -> bool:

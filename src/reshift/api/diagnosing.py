@@ -32,11 +32,16 @@ class Diagnosis(Outcome):
         features_tested: how many features varied in enough rows to be tested.
         untested: the names of the others.
         enough_rows: whether a test that passes means anything.
+        ignores_weights: whether `estimate_prior` had weights, which the tests cannot take.
     """
+
+    ignores_weights: bool = False
 
     @property
     def reason(self) -> str:
         """Why this verdict, in a sentence."""
+        if self.ignores_weights:
+            return "The rows have weights, and the tests count every row alike."
         if self.verdict == OTHER_SHIFT:
             names = [each.feature for each in self.evidence]
             if not names:
@@ -68,6 +73,8 @@ class Diagnosis(Outcome):
             return (
                 "Do not trust estimated shares: `adjust` to shares that you know, or label some rows and `recalibrate`."
             )
+        if self.ignores_weights:
+            return "Leave out the weights, or label some rows and `recalibrate`."
         if not self.enough_rows:
             return "Gather more rows, or label some and `recalibrate`."
         return (

@@ -1,24 +1,24 @@
 """Estimating the new class shares from unlabelled predictions."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any
 
 import numpy as np
 
+from reshift.api.adjusting import Adjuster
 from reshift.api.calibrator import Calibrator, logit_columns
 from reshift.api.diagnosing import Diagnosis, diagnose_checked
 from reshift.core.arrays import Floats, Integers
 from reshift.core.caching import cached_property
 from reshift.core.calibrate.calibrators import CALIBRATIONS, zero_floor
 from reshift.core.correct.rescaling import Rescaling
-from reshift.core.diagnose.diagnosis import OTHER_SHIFT
+from reshift.core.diagnose.diagnosis import CANNOT_TELL, NO_SHIFT, OTHER_SHIFT, PRIOR_SHIFT
 from reshift.core.errors import InputError, look_up, naming_classes, warn
-from reshift.core.estimate.estimators import ESTIMATORS, Estimate
+from reshift.core.estimate.estimators import ESTIMATORS, Estimate, least_share
 from reshift.core.estimate.inference import MAX_CLASSES, Estimation, calibrate
 from reshift.core.evaluate.bootstrap import percentile_interval
-from reshift.core.names import listed
 from reshift.inputs.labels import read_labelled, require_each_class
 from reshift.inputs.predictions import Predictions
 from reshift.inputs.rows import read_features, read_weights
@@ -32,7 +32,7 @@ class PriorEstimate:
     """What `estimate_prior` returns. Each vector has one entry a class, and is a Series if a frame went in.
 
     Attributes:
-        prior: the estimated new class shares.
+        prior: the estimated new class shares. Each is at least half a target row's, or less with very many classes.
         source_prior: the old class shares that the weights refer to.
         weights: new share over old share. BBSE and RLLS leave them unscaled, as their authors do.
         calibrator: has `transform(probs)`, `scale` and `bias`.
@@ -46,6 +46,23 @@ class PriorEstimate:
     _estimation: Estimation = field(repr=False)
     diagnosis: Diagnosis | None = field(default=None, repr=False)
 
+    def adjuster(self, *, assume_prior_shift: bool = False) -> Adjuster:
+        """The correction that the diagnosis allows, ready for `fit_transform` on the target rows.
+
+        On "prior shift" it calibrates and then applies PPA. On "no shift" it leaves the rows as they are.
+
+        Raises:
+            InputError: on "other shift" and "cannot tell", unless you pass `assume_prior_shift=True`.
+        """
+        first = self.calibrator._current()
+        common: dict[str, Any] = {"method": "ppa", "source_prior": self.source_prior}
+        if self.diagnosis is not None and self.diagnosis.verdict == NO_SHIFT:
+            unknown = dict.fromkeys(first.classes or range(first.class_count))
+            return Adjuster(unknown, classes=first.classes, logits=first.logits, **common)
+        if self.diagnosis is not None and self.diagnosis.verdict != PRIOR_SHIFT and not assume_prior_shift:
+            raise InputError(refusal(self.diagnosis, "assume_prior_shift=True"))
+        return Adjuster(self.prior, calibrator=self.calibrator, **common)
+
     def interval(
         self,
         level: float = 0.95,
@@ -57,7 +74,8 @@ class PriorEstimate:
     ) -> tuple[Any, Any]:
         """Low and high ends for each class's share. They count the noise of both samples, and assume prior shift.
 
-        It warns where such intervals are known to be too short, as with under 100 validation rows of a class.
+        With under 100 validation rows of a class, or with "em" and no biases in the calibration, they are widened.
+        On the verdict "other shift" there are none, and it raises an `InputError`.
 
         Args:
             level: how often the interval should hold the true share.
@@ -69,15 +87,21 @@ class PriorEstimate:
         """
         if not 0 < level < 1:
             raise InputError(f"level must lie between 0 and 1; got {level}")
-        if self.interval_method(method) == "analytic":
-            estimate = Estimate(np.asarray(self.weights), np.asarray(self.source_prior))
-            low, high = self._estimation.analytic_interval(level, estimate)
-        else:
-            low, high = self._bootstrap(level, resamples, seed, progress)
-        if doubts := "; ".join(self._estimation.interval_doubts()):
-            warn(f"the interval may hold the true share less often than it says: {doubts}")
+        if self.diagnosis is not None and self.diagnosis.verdict == OTHER_SHIFT:
+            raise InputError(f"{REJECTED} So no interval holds; label some new rows, and `count` them")
+        estimation, shares = self._estimation, np.asarray(self.prior)
+        is_floored = shares.min() <= 1.001 * least_share(estimation.target_rows, len(shares))
+        is_analytic = self.interval_method(method) == "analytic"
+        found = [estimation.sturdy_interval(level)]
+        if not is_analytic:
+            found.append(self._bootstrap(level, resamples, seed, progress))
+        # At a share of 0 every resample may give 0 too.
+        if is_analytic or is_floored:
+            known = None if is_floored else Estimate(np.asarray(self.weights), np.asarray(self.source_prior))
+            found.append(estimation.analytic_interval(level, known))
+        lows, highs = zip(*filter(None, found), strict=True)
         # These give a Series if the prior is one.
-        return np.minimum(low, self.prior), np.maximum(high, self.prior)
+        return np.minimum(np.min(lows, 0), self.prior), np.maximum(np.max(highs, 0), self.prior)
 
     def interval_method(self, method: str = "auto") -> str:
         """What `interval` runs for this method: "bootstrap" or "analytic"."""
@@ -116,7 +140,7 @@ def estimate_prior(
 
     The default calibrates with bias terms and then maximises the likelihood (Alexandari et al. 2020).
     Where anything else has changed too, correcting by the estimate often does harm. So the data are put to
-    `diagnose`, and there is a warning if they contradict the assumption. Scores alone can never confirm it.
+    `diagnose`, and the result's `adjuster` obeys the verdict. Scores alone can never confirm prior shift.
 
     Args:
         valid_probs: predictions for labelled rows from before the shift, not used in training.
@@ -126,7 +150,8 @@ def estimate_prior(
         calibration: "none", "ts", "nbvs", "bcts", "vs" or "matrix".
         logits: whether the predictions are logits.
         classes: the class of each column, where the predictions do not name them.
-        valid_weight: the weight of each validation row. The diagnosis takes no weights.
+        valid_weight: the weight of each validation row. With unequal weights here or below, the
+            verdict is "cannot tell".
         target_weight: the weight of each shifted row.
         valid_features: the model's inputs for the validation rows, for the diagnosis.
         target_features: the same columns for the shifted rows.
@@ -139,18 +164,14 @@ def estimate_prior(
     valid = Predictions.of(valid_probs, "valid_probs", classes, logits=logits)
     baseline = Baseline(valid, valid_labels, valid_weight, valid_features, method, calibration, logits=logits)
     estimate = baseline.estimate(target_probs, target_weight, target_features, diagnose=diagnose)
-    if absent := baseline.absent_in(estimate):
-        warn(ruled_out(absent))
     if estimate.diagnosis is not None and estimate.diagnosis.verdict == OTHER_SHIFT:
         warn(f"{REJECTED} {estimate.diagnosis.reason} {estimate.diagnosis.advice}")
     return estimate
 
 
-def ruled_out(classes: Sequence[Any]) -> str:
-    return (
-        f"the estimated share of {listed(classes)} is exactly 0, so correcting by it rules that out in every row; "
-        "this often means that more than the shares has changed"
-    )
+def refusal(diagnosis: Diagnosis, argument: str) -> str:
+    """Why nothing is corrected, and the argument that overrules it."""
+    return f"{diagnosis.verdict}, so nothing is corrected. {diagnosis.reason} {diagnosis.advice} Or pass {argument}"
 
 
 class Baseline:
@@ -197,18 +218,17 @@ class Baseline:
             estimation = Estimation(
                 self._estimator, self._family, self._scaling, self._columns, labels, columns, *weights
             )
-            estimate = estimation.estimate()
+            estimate = estimation.estimate().floored(estimation.target_rows)
         diagnosis = None
         if diagnose:
             before = read_features(valid, self._features, "valid_features")
             after = read_features(target, features, "target_features")
             diagnosis = diagnose_checked(valid.probs, labels, target.probs, before, after)
+            if any(each is not None and np.ptp(each) > 0 for each in weights):
+                diagnosis = replace(diagnosis, verdict=CANNOT_TELL, evidence=(), ignores_weights=True)
         prior, source_prior, ratios = map(valid.by_class, (estimate.prior, estimate.source, estimate.weights))
         calibrator = Calibrator(self._scaling, valid.classes.saved, self._floor)
         return PriorEstimate(prior, source_prior, ratios, calibrator, estimation, diagnosis)
-
-    def absent_in(self, estimate: PriorEstimate) -> list[Any]:
-        return [name for name, share in zip(self._valid.classes, estimate.prior, strict=True) if share == 0]
 
 
 def _refuse_one_hot(valid: Floats, labels: Integers, target: Floats) -> None:

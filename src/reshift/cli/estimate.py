@@ -3,26 +3,28 @@
 import sys
 import warnings
 from argparse import Namespace
-from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from reshift.api.adjusting import Adjuster
+from reshift.api.diagnosing import Diagnosis
 from reshift.api.fitted import corrected_by
-from reshift.api.prior_estimate import INTERVALS, REJECTED, Baseline, PriorEstimate, ruled_out
+from reshift.api.prior_estimate import INTERVALS, REJECTED, Baseline, PriorEstimate, refusal
 from reshift.cli.correcting import correct
 from reshift.cli.options import Once, Reading, add_command, add_features_option, add_output_options, add_reading_options
 from reshift.cli.outputs import Outputs
 from reshift.cli.reading import TableRows
 from reshift.cli.samples import open_samples
-from reshift.cli.summary import class_lines, describe_adjustment, printable, with_guarantee
+from reshift.cli.summary import class_lines, describe, describe_adjustment, printable, with_guarantee
 from reshift.core.arrays import Floats
 from reshift.core.calibrate.calibrators import CALIBRATIONS
-from reshift.core.diagnose.diagnosis import CANNOT_TELL, NO_SHIFT, OTHER_SHIFT, PRIOR_SHIFT
+from reshift.core.correct.rescaling import Rescaling
+from reshift.core.diagnose.diagnosis import CANNOT_TELL, NO_SHIFT, OTHER_SHIFT
 from reshift.core.errors import InputError, warn
 from reshift.core.estimate.estimators import ESTIMATORS
 from reshift.core.names import listed
@@ -32,13 +34,6 @@ from reshift.tables.user_files import PIPE
 
 # With more groups than this, a bootstrap for each would take too long.
 MAX_BOOTSTRAPS = 3
-# By verdict, what to know of a correction that has been made.
-CAUTIONS = {
-    PRIOR_SHIFT: "Check the result on a few labelled rows.",
-    NO_SHIFT: "The correction may only add noise.",
-    OTHER_SHIFT: "The correction may well do harm; with a few new labels, `reshift recalibrate` needs no assumption.",
-    CANNOT_TELL: "Unchecked, the correction often does harm; --features or more rows can check it.",
-}
 
 
 def register(commands: Any) -> None:
@@ -72,6 +67,11 @@ def register(commands: Any) -> None:
     )
     parser.add_argument("--no-interval", action="store_const", const="none", dest="interval", help="skip the intervals")
     parser.add_argument("--save", type=Path, metavar="FILE", help="keep the correction, for `reshift apply`")
+    parser.add_argument(
+        "--assume-prior-shift",
+        action="store_true",
+        help="correct even if the diagnosis is 'other shift' or 'cannot tell'",
+    )
     add_reading_options(
         parser, "the validation's true classes; if the table has them too, the loss is reported", label_required=True
     )
@@ -88,28 +88,31 @@ def estimate(options: Namespace) -> None:
     with open_samples(options.validation, options.table, reading, options.features) as (valid, source, target):
         parts = target.by_group(options.by) if options.by else {None: target}
         estimates = _estimates(valid, parts, options)
+        diagnoses = {group: each.diagnosis for group, each in estimates.items() if each.diagnosis is not None}
+        is_kept = outputs.table is not None or outputs.save is not None
+        _heed(diagnoses, refusing=is_kept and not options.assume_prior_shift)
+        moved = {group: each for group, each in estimates.items() if diagnoses[group].verdict != NO_SHIFT}
+        adjuster = _fitted(estimates, moved, parts, options.by)
         interval = "analytic" if options.interval == "auto" and len(parts) > MAX_BOOTSTRAPS else options.interval
-        with _each_warning_once():
-            findings = {
-                group: _findings(each, list(source.classes), level, interval) for group, each in estimates.items()
-            }
-        diagnoses = {group: each["diagnosis"] for group, each in findings.items()}
-        _heed(diagnoses, correcting=outputs.table is not None or outputs.save is not None)
-        adjuster = _fitted(estimates, target, list(source.classes))
+        findings = {group: _findings(each, list(source.classes), level, interval) for group, each in estimates.items()}
         if outputs.save is not None:
             adjuster.save(outputs.save, column=source.lone_column)
 
         def transform(batch: TableRows) -> Floats:
             with batch.located():
-                return corrected_by(adjuster._correction, source.predictions(batch), batch.groups or None)
+                return corrected_by(
+                    adjuster._correction, source.predictions(batch), batch.groups if adjuster.groups_ else None
+                )
 
         about = {"estimator": options.method, "calibration": options.calibration, "assumption": "prior shift"}
         about |= {"level": level, "guarantee_scope": None} | findings.get(None, _pooled(findings, parts))
-        summary = correct(source, outputs, transform, about, groups=adjuster.groups_, loaded=target)
+        groups = {options.by: list(parts)} if options.by else None
+        summary = correct(source, outputs, transform, about, groups=groups, loaded=target)
     summary = with_guarantee(summary, adjuster)
     for group, own in summary.get("groups", {}).items():
         own |= findings[group]
-    outputs.report(summary, [*describe_adjustment(summary), *_assumptions(summary)])
+    lines = describe_adjustment(summary) if moved else describe(summary, "left as they are")
+    outputs.report(summary, [*lines, *_assumptions(summary, corrected=is_kept)])
     print(
         "\n".join(_estimated_shares(summary)), file=sys.stderr if outputs.json or outputs.table == PIPE else sys.stdout
     )
@@ -122,16 +125,12 @@ def _estimates(valid: TableRows, parts: Mapping[Any, TableRows], options: Namesp
             known = Predictions.of(valid.values, "valid_probs", classes, logits=logits)
             rest = valid.weights, valid.features or None, options.method, options.calibration
             baseline = Baseline(known, np.array(classes)[valid.labels], *rest, logits=logits)
-            estimates = {
+            return {
                 group: baseline.estimate(rows.values, rows.weights, rows.features or None)
                 for group, rows in parts.items()
             }
     except InputError as error:
         raise InputError(f"{valid.found.table.source}: {error}") from None
-    if absent := {group: names for group, each in estimates.items() if (names := baseline.absent_in(each))}:
-        names = list(dict.fromkeys(name for each in absent.values() for name in each))
-        warn(f"{_in_groups(list(absent), len(parts))}{ruled_out(names)}")
-    return estimates
 
 
 @contextmanager
@@ -142,21 +141,14 @@ def _each_warning_once() -> Iterator[None]:
         warn(message)
 
 
-def _heed(diagnoses: Mapping[Any, dict[str, Any]], *, correcting: bool) -> None:
-    """Warn once for each verdict. Where a correction is made, a caution takes the place of the advice."""
-    by_verdict = defaultdict(list)
-    for group, diagnosis in diagnoses.items():
-        verdict = diagnosis["verdict"]
-        if correcting:
-            diagnosis["advice"] = CAUTIONS[verdict]
-        if verdict == OTHER_SHIFT or (correcting and verdict != PRIOR_SHIFT):
-            by_verdict[verdict].append(group)
-    for verdict, groups in by_verdict.items():
-        first = diagnoses[groups[0]]
-        opening = REJECTED if verdict == OTHER_SHIFT else f"{verdict}: the correction assumes prior shift."
-        # Groups may have different reasons.
-        reason = f" {first['reason']}" if all(diagnoses[each]["reason"] == first["reason"] for each in groups) else ""
-        warn(f"{_in_groups(groups, len(diagnoses))}{opening}{reason} {first['advice']}")
+def _heed(diagnoses: Mapping[Any, Diagnosis], *, refusing: bool) -> None:
+    for verdict in (OTHER_SHIFT, CANNOT_TELL):
+        if groups := [group for group, each in diagnoses.items() if each.verdict == verdict]:
+            where = _in_groups(groups, len(diagnoses))
+            if refusing:
+                raise InputError(where + refusal(diagnoses[groups[0]], "--assume-prior-shift"))
+            if verdict == OTHER_SHIFT:
+                warn(where + REJECTED)
 
 
 def _in_groups(groups: list[Any], total: int) -> str:
@@ -177,7 +169,7 @@ def _findings(estimated: PriorEstimate, classes: list[str], level: float, method
         "interval_method": None,
         "diagnosis": estimated.diagnosis.as_dict(),
     }
-    if method != "none":
+    if method != "none" and estimated.diagnosis.verdict != OTHER_SHIFT:
         ends = estimated.interval(level, resamples=max(399, round(4 / (1 - level))), progress=True, method=method)
         findings["interval"] = dict(zip(classes, np.column_stack(ends).tolist(), strict=True))
         findings["interval_method"] = estimated.interval_method(method)
@@ -192,20 +184,42 @@ def _pooled(findings: Mapping[Any, Any], parts: Mapping[Any, TableRows]) -> dict
     return {"prior": dict(zip(priors[0], shares.tolist(), strict=True)), "interval": None, "diagnosis": None}
 
 
-def _fitted(estimates: Mapping[Any, PriorEstimate], target: TableRows, classes: list[str]) -> Adjuster:
-    """Calibration and then PPA. All the groups share the calibrator and the old shares."""
-    first = next(iter(estimates.values()))
-    prior = {group: each.prior for group, each in estimates.items()} if target.groups else first.prior
-    adjuster = Adjuster(
-        prior, method="ppa", loss="log", source_prior=first.source_prior, classes=classes, calibrator=first.calibrator
+def _fitted(
+    estimates: Mapping[Any, PriorEstimate],
+    moved: Mapping[Any, PriorEstimate],
+    parts: Mapping[Any, TableRows],
+    by: str | None,
+) -> Adjuster:
+    """All the groups that moved share the calibrator and the old shares. The others stay as they are."""
+    group = next(iter(moved or estimates))
+    adjuster = estimates[group].adjuster(assume_prior_shift=True)
+    if by is None or not moved:
+        return adjuster.fit(parts[group].values, sample_weight=parts[group].weights)
+    rows = [parts[group] for group in moved]
+    adjuster.set_params(prior={group: each.prior for group, each in moved.items()}).fit(
+        np.vstack([each.values for each in rows]),
+        sample_weight=None if rows[0].weights is None else np.concatenate([each.weights for each in rows]),
+        by={by: np.repeat(list(moved), list(map(len, rows)))},
     )
-    with target.located():
-        return adjuster.fit(target.values, sample_weight=target.weights, by=target.groups or None)
+    return adjuster if len(moved) == len(estimates) else _keeping_others(adjuster)
 
 
-def _assumptions(summary: Mapping[str, Any]) -> Iterator[str]:
+def _keeping_others(adjuster: Adjuster) -> Adjuster:
+    """The calibration too is confined to the fitted groups, and any other group passes as it is."""
+    step, projection = adjuster._correction.steps
+    assert isinstance(step, Rescaling)
+    if np.ptp(step.scale):
+        raise InputError("only some groups have shifted, and this calibration cannot spare the others; use 'bcts'")
+    (grouping,) = projection.groupings
+    scale, count = float(np.mean(step.scale)), len(grouping.groups)
+    scales, biases = np.full(count, scale), np.tile(step.bias, (count, 1))
+    step = replace(step, scale=scale, grouping=grouping, group_scales=scales, group_biases=biases)
+    return Adjuster._of(replace(adjuster._correction, steps=(step, projection), unknown="keep"))
+
+
+def _assumptions(summary: Mapping[str, Any], *, corrected: bool) -> Iterator[str]:
     own = list(summary.get("groups", {"": summary}).values())
-    intervals = f", with {100 * summary['level']:g}% intervals" if own[0]["interval"] else ""
+    intervals = f", with {100 * summary['level']:g}% intervals" if any(each["interval"] for each in own) else ""
     method = f"{summary['estimator']} with the calibration {summary['calibration']}"
     yield f"The shares are estimated by {method}{intervals}."
     yield "This assumes prior shift: the class shares have changed, but each class looks as it did before."
@@ -213,9 +227,8 @@ def _assumptions(summary: Mapping[str, Any]) -> Iterator[str]:
     for verdict, diagnosis in by_verdict.items():
         count = sum(each["diagnosis"]["verdict"] == verdict for each in own)
         where = f" in {count:,} of {len(own):,} groups" if "groups" in summary else ""
-        is_warned_of = verdict == OTHER_SHIFT or (verdict != PRIOR_SHIFT and diagnosis["advice"] == CAUTIONS[verdict])
-        more = "" if is_warned_of else f" {diagnosis['reason']} {diagnosis['advice']}"
-        yield f"Diagnosis{where}: {verdict}.{more}"
+        advice = "" if corrected and verdict != NO_SHIFT else f" {diagnosis['advice']}"
+        yield f"Diagnosis{where}: {verdict}. {diagnosis['reason']}{advice}"
 
 
 def _estimated_shares(summary: Mapping[str, Any]) -> Iterator[str]:

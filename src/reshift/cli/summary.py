@@ -1,6 +1,7 @@
 """A summary's guarantee, and the summary as a few lines for people."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from math import inf
 from typing import Any
 
 import numpy as np
@@ -86,12 +87,13 @@ def describe(summary: Mapping[str, Any], done: str, remarks: Iterable[str] = ())
     yield from class_lines({"before": summary["shares_before"], "after": summary["shares_after"]})
     yield from remarks
     for key, name in SCORE_NAMES.items():
-        if summary.get(key) is not None:
+        if summary.get(key) is not None or (key == "log_loss" and key in summary):
+            before, after = (inf if summary[each] is None else summary[each] for each in (f"{key}_before", key))
             sampled = key == "auc" and summary["auc_rows"] < summary["rows_labelled"]
             scope = f", on a sample of {summary['auc_rows']:,} rows" if sampled else ""
-            yield f"{name:<11} {summary[f'{key}_before']:.4f} -> {summary[key]:.4f}{scope}"
+            yield f"{name:<11} {before:.4f} -> {after:.4f}{scope}"
     if wrong := summary.get("rows_wrongly_ruled_out"):
-        yield f"Rows whose true class is now ruled out: {wrong:,}. Log loss is infinite there; the figure uses a floor."
+        yield f"Rows whose true class is now ruled out: {wrong:,}."
     yield from summary["notes"]
 
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from math import isnan
+from math import inf, isnan
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from reshift.cli.reading import TableRows
 from reshift.core.arrays import Booleans, Floats, Integers
 from reshift.core.blocks import class_major
 from reshift.core.errors import InputError
-from reshift.core.evaluate.losses import LOG_FLOOR, row_losses
+from reshift.core.evaluate.losses import row_losses
 from reshift.core.evaluate.quality import Reliability, auc
 from reshift.core.names import NameIndex
 from reshift.inputs.costs import Costs
@@ -59,7 +59,9 @@ class Tally:
             terms["rows_wrongly_ruled_out"] = known & (after[own] <= 0) & (before[own] > 0)
             for (moment, suffix), probs in zip(MOMENTS.items(), (before, after), strict=True):
                 scores = self._scores(probs, batch.labels)
-                terms |= {f"{name}{suffix}": score * weights * known for name, score in scores.items()}
+                # An infinite loss must not count where the row does not.
+                counted = known & (weights > 0)
+                terms |= {f"{name}{suffix}": np.where(counted, score, 0) * weights for name, score in scores.items()}
                 self.reliability[moment].add(probs[known], batch.labels[known], weights[known])
             self._add_to_sample([each[known] for each in (before, after, batch.labels, weights)])
         for name, term in terms.items():
@@ -75,7 +77,7 @@ class Tally:
     def _scores(self, probs: Floats, labels: Integers) -> dict[str, Floats]:
         scores = {
             "brier": row_losses("brier", probs.T, labels),
-            "log_loss": row_losses("log", probs.T, labels, LOG_FLOOR),
+            "log_loss": row_losses("log", np.maximum(probs.T, 0), labels),
             "accuracy": probs.argmax(1) == labels,
         }
         if self._costs is not None:
@@ -116,7 +118,7 @@ class Tally:
         return summary
 
     def _by_group(self, sums: Mapping[str, Any], groups: list[Any]) -> dict[Any, dict[str, Any]]:
-        """Groups with no weight are left out, and so are the scores of a group with no labels."""
+        """Groups with no weight are left out, and so are the scores of a group with no labels. Infinity becomes None."""
         columns: dict[str, list[Any]] = {}
         with np.errstate(invalid="ignore"):
             for name, totals in sums.items():
@@ -126,13 +128,16 @@ class Tally:
                     means = (totals / sums["weight"][:, None]).tolist()
                     columns[name] = [dict(zip(self._classes, row, strict=True)) for row in means]
                 elif name.startswith(SCORES):
-                    columns[name] = [
-                        None if isnan(mean) else mean for mean in (totals / sums["labelled_weight"]).tolist()
-                    ]
+                    means = (totals / sums["labelled_weight"]).tolist()
+                    columns[name] = [None if mean == inf else mean for mean in means]
         return {
-            groups[group]: {name: column[group] for name, column in columns.items() if column[group] is not None}
+            groups[group]: {name: column[group] for name, column in columns.items() if not _is_nan(column[group])}
             for group in np.flatnonzero(sums["weight"]).tolist()
         }
+
+
+def _is_nan(value: Any) -> bool:
+    return isinstance(value, float) and isnan(value)
 
 
 def _differ_in_likeliest(before: Floats, after: Floats) -> Booleans:

@@ -1,7 +1,8 @@
 """Calibrate, then estimate the new class shares; and say how far sampling noise can move them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from statistics import NormalDist
 
 import numpy as np
 
@@ -10,13 +11,13 @@ from reshift.core.calibrate.calibrators import CALIBRATIONS, Family
 from reshift.core.calibrate.scalings import separates
 from reshift.core.correct.rescaling import Rescaling
 from reshift.core.errors import InputError
-from reshift.core.estimate.estimators import Estimate, Estimator, Matching, Sample, Validation
+from reshift.core.estimate.estimators import ESTIMATORS, Estimate, Estimator, Matching, Sample, Validation
 from reshift.core.estimate.influence import FittedCalibration, likelihood_variances, matching_variances, score_interval
 
 MAX_CLASSES = 1_000
 # Values in both samples, scaled by what a refit spends on each, past which a bootstrap takes over about ten seconds.
 SLOW_BOOTSTRAP = 300_000
-# With fewer validation rows of a class, 95% intervals covered as little as 80% in simulations.
+# With fewer validation rows of a class, a plain 95% interval covers as little as 80%.
 FEW_CLASS_ROWS = 100
 
 
@@ -55,22 +56,36 @@ class Estimation:
         return self.estimator(*self._samples(self.scaling, self.valid_weights, self.target_weights))
 
     @property
+    def target_rows(self) -> int:
+        return self.target_logits.shape[1] if self.target_weights is None else np.count_nonzero(self.target_weights)
+
+    @property
     def bootstrap_is_slow(self) -> bool:
         classes = len(self.valid_logits)
         per_value = 1 + classes / 32 + (classes**2 / 8 if self.family.scale == "matrix" else 0)
         return (self.valid_logits.size + self.target_logits.size) * per_value > SLOW_BOOTSTRAP
 
-    def interval_doubts(self) -> Iterator[str]:
-        """The known causes of an interval that holds the truth less often than its level says."""
+    def sturdy_interval(self, level: float) -> tuple[Floats, Floats] | None:
+        """One that needs no good calibration, for where the plain intervals cover too little. Elsewhere None.
+
+        They do so with few validation rows of a class, and where 'em' takes scores with no fitted biases.
+        """
         weights = np.ones(len(self.valid_labels)) if self.valid_weights is None else self.valid_weights
         rarest = (np.bincount(self.valid_labels, weights) ** 2 / np.bincount(self.valid_labels, weights**2)).min()
-        if round(rarest) < FEW_CLASS_ROWS:
-            yield f"the rarest class has {rarest:.0f} validation rows, where it needs about {FEW_CLASS_ROWS}"
-        if not isinstance(self.estimator, Matching) and not self.family.bias:
-            yield "'em' is biased unless the scores are calibrated, as by the calibration 'bcts'"
+        matches = isinstance(self.estimator, Matching)
+        if round(rarest) >= FEW_CLASS_ROWS and (matches or self.family.bias):
+            return None
+        from scipy.special import stdtrit
+
+        # Student's quantile, since the variance rests on those few rows.
+        quantile = float(stdtrit(max(rarest - 1, 1), (1 + level) / 2))
+        return (self if matches else replace(self, estimator=ESTIMATORS["bbse-soft"]))._within(quantile, None)
 
     def analytic_interval(self, level: float, estimate: Estimate | None = None) -> tuple[Floats, Floats]:
         """From how much each row of both samples sways the estimate. Nothing is refitted."""
+        return self._within(NormalDist().inv_cdf((1 + level) / 2), estimate)
+
+    def _within(self, quantile: float, estimate: Estimate | None) -> tuple[Floats, Floats]:
         valid, target = self._samples(self.scaling, self.valid_weights, self.target_weights)
         estimate = estimate or self.estimator(valid, target)
         if isinstance(self.estimator, Matching):
@@ -81,7 +96,7 @@ class Estimation:
                 parameters = self.family.parameters(self.valid_logits, self.scaling.penalty)
                 fit = FittedCalibration(parameters, self.scaling, self.valid_logits, self.target_logits)
             variances = likelihood_variances(estimate, valid, target, fit)
-        return score_interval(estimate.prior, variances, target, level)
+        return score_interval(estimate.prior, variances, target, quantile)
 
     def resampled_priors(self, rng: np.random.Generator) -> Iterator[Floats]:
         """An endless Bayesian bootstrap of both samples. Its weights are positive, so no class drops out."""

@@ -6,7 +6,6 @@ estimate's variance is that of the mean influence in each sample.
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from statistics import NormalDist
 
 import numpy as np
 
@@ -89,9 +88,8 @@ def matching_variances(estimate: Estimate, valid: Validation, target: Sample, *,
     return _variance_of_mean(lambda span: pull(target, span), target) + _variance_of_mean(of_validation, valid)
 
 
-def score_interval(shares: Floats, variances: Floats, target: Sample, level: float) -> tuple[Floats, Floats]:
+def score_interval(shares: Floats, variances: Floats, target: Sample, quantile: float) -> tuple[Floats, Floats]:
     """As in Wilson's interval, a share further from 0 and 1 would be noisier. So one of 0 keeps some width."""
-    quantile = NormalDist().inv_cdf((1 + level) / 2)
     inward = quantile**2 * (1 - 2 * shares) / (2 * _effective_rows(target))
     reach = np.sqrt(quantile**2 * variances + inward**2)
     return np.clip(shares + inward - reach, 0, shares), np.clip(shares + inward + reach, shares, 1)
