@@ -99,7 +99,8 @@ def promise_case(rng: np.random.Generator) -> str:
     probs[(rng.random(probs.shape) < rng.choice([0, 0, 0.3])) & (probs < probs.max(1, keepdims=True))] = 0
     probs /= probs.sum(1, keepdims=True)
     # Sharp labels give shares of 0, and labels near the predictions leave little gain to spare.
-    truth = probs * rng.lognormal(sigma=rng.choice([0.3, 1]), size=classes)
+    # Some labels fall on the zeros, which may put their shares out of the zeros' reach.
+    truth = (probs + rng.choice([0, 0, 0.3])) * rng.lognormal(sigma=rng.choice([0.3, 1]), size=classes)
     if rng.random() < 0.3:
         truth = np.eye(classes)[(truth * rng.random(truth.shape)).argmax(1)]
     truth /= truth.sum(1, keepdims=True)

@@ -73,6 +73,12 @@ def optimality_gap(probs: Floats, adjusted: Floats, multipliers: Floats, loss: s
         return float(np.where(judged, np.where(adjusted > 0, np.abs(excess), -excess) / size, 0).max())
 
 
+def as_raised(probs: Floats, adjuster: reshift.Adjuster) -> Floats:
+    """The rows that an adjuster without groups projects."""
+    floors = adjuster._projection.rule.floors
+    return probs if floors is None else np.where(probs > 0, probs, floors)
+
+
 def reachable_share(probs: Floats, weights: Floats, lower: Floats, upper: Floats) -> float:
     """By linear programming, the share of the needed mass that the non-zero entries can carry."""
     patterns, which = np.unique(probs > 0, axis=0, return_inverse=True)
@@ -110,7 +116,7 @@ def adjustment_case(rng: np.random.Generator) -> str:
     assert adjusted.min() >= 0 and np.abs(adjusted.sum(1) - 1).max() < 1e-9, "not distributions"
     missed = np.abs(np.average(adjusted, axis=0, weights=weights) - prior) - tolerance
     assert missed.max() <= 1e-9, f"shares missed by {missed.max()}"
-    assert optimality_gap(probs, adjusted, adjuster.multipliers_, loss) < 1e-8, "not optimal"
+    assert optimality_gap(as_raised(probs, adjuster), adjusted, adjuster.multipliers_, loss) < 1e-8, "not optimal"
     assert not tolerance.any() or adjuster.guaranteed_gain_ >= -1e-12, "not safe"
     return f"verified: {loss}{', safe' if tolerance.any() else ''}"
 
@@ -210,13 +216,14 @@ def estimation_case(rng: np.random.Generator) -> str:
         estimate = reshift.estimate_prior(valid, labels, target, method=method, calibration=calibration)
     except reshift.InputError as error:
         return "refused: " + next(cause for cause in ("separated", "singular", "one-hot") if cause in str(error))
-    assert estimate.prior.min() >= 0 and abs(estimate.prior.sum() - 1) < 1e-9, "not a distribution"
+    assert estimate.prior.min() > 0 and abs(estimate.prior.sum() - 1) < 1e-9, "not a distribution"
     if calibration in ("bcts", "vs"):
         bias_gradient = estimate.calibrator.transform(valid).mean(0) - np.bincount(labels) / rows
         assert np.abs(bias_gradient).max() < 1e-7, "the calibrator is not optimal"
     if method == "em":
         ratios = estimate.calibrator.transform(target) / estimate.source_prior
-        slopes = (ratios / (ratios @ estimate.prior)[:, None]).mean(0)
+        unfloored = estimate._estimation.estimate().prior
+        slopes = (ratios / (ratios @ unfloored)[:, None]).mean(0)
         assert slopes.max() < 1 + 1e-7, "not the maximum likelihood"
     return "verified: estimate"
 

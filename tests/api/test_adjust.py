@@ -2,6 +2,7 @@ import doctest
 import json
 import pickle
 import warnings
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -9,8 +10,10 @@ import pytest
 from sklearn.base import clone
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.tree import DecisionTreeClassifier
 
 import reshift
 from reshift.api import adjusting, deciding
@@ -19,7 +22,7 @@ from reshift.core.bregman import generators
 
 PROBS = np.array([[0.8, 0.2], [0.3, 0.7], [0.4, 0.6]])
 FRAME = pd.DataFrame(PROBS, index=["x", "y", "z"], columns=["dog", "cat"])
-MOVED = PROBS + np.array([0.1, -0.1])
+MOVED = reshift.adjust(PROBS, [0.6, 0.4])
 
 
 @pytest.mark.parametrize(
@@ -54,6 +57,7 @@ MOVED = PROBS + np.array([0.1, -0.1])
         (PROBS, [0.5, 0.5], {"tolerance": -0.1}, "tolerance: class 0"),
         (PROBS, [0.5, 0.5], {"tolerance": 4}, "between 0 and 1"),
         (PROBS, [0.5, 0.5], {"tolerance": 0.1, "method": "uga"}, "needs the method 'bga'"),
+        (PROBS, [0.5, 0.5], {"method": "bga-brier", "loss": "log"}, "adjusts for 'brier', not 'log'"),
         ([[1, 0]], [0.5, 0.5], {"loss": "itakura-saito"}, "row 0, class 1"),
     ],
 )
@@ -74,15 +78,15 @@ def test_rounding_is_renormalised_and_inputs_stay_as_they_were(method):
 def test_each_container_comes_back_as_it_went_in():
     pd.testing.assert_frame_equal(reshift.adjust(FRAME, {"cat": 0.4, "dog": 0.6}), FRAME - FRAME + MOVED)
     pd.testing.assert_frame_equal(reshift.adjust(FRAME, pd.Series({"Cat": 0.4, "Dog": 0.6})), FRAME - FRAME + MOVED)
-    pd.testing.assert_series_equal(reshift.adjust(FRAME["cat"], 0.4), FRAME["cat"] - 0.1)
+    pd.testing.assert_series_equal(reshift.adjust(FRAME["cat"], 0.4), FRAME["cat"] * 0 + MOVED[:, 1])
     assert reshift.adjust(PROBS[:, 1], [0.6, 0.4]) == pytest.approx(MOVED[:, 1])
     as_list = reshift.adjust(PROBS.tolist(), {1: 0.4, 0: 0.6})
     assert isinstance(as_list, list) and np.allclose(as_list, MOVED)
 
 
-@pytest.mark.filterwarnings("ignore:the method .* adjusts for")
-@pytest.mark.parametrize("loss", generators.DIVERGENCES)
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize(
+    ("method", "loss"), [*product(METHODS, [None]), *product(["bga", "uga", "ppa"], generators.DIVERGENCES)]
+)
 def test_an_adjuster_survives_cloning_pickling_and_saving(method, loss, tmp_path):
     options = {"method": method, "loss": loss, "source_prior": [0.5, 0.5], "tolerance": 0.07 * (method == "bga")}
     adjuster = reshift.Adjuster({"cat": 0.4, "dog": 0.6}, **options)
@@ -108,7 +112,7 @@ def test_a_share_of_zero_is_saved_as_valid_json(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"version": 1', '"version": 3', "upgrade reshift"),
+        ('"version": ', '"version": 9', "upgrade reshift"),
         ('"bga"', '"x"', "damaged"),
         ('"shares"', '"p"', "'shares' is missing"),
         ("}", "", "not valid JSON"),
@@ -197,11 +201,29 @@ def test_a_bare_pair_beside_one_column_is_not_silently_taken_for_two_shares():
         reshift.adjust(scores, (0.7, 0.3), method="ppa", source_prior=(0.4, 0.6))
 
 
-def test_a_default_tolerance_that_swallows_a_rare_class_is_named():
-    risks = np.linspace(0.01, 0.04, 20)
-    for correct in (reshift.adjust, lambda probs, *rest, **more: reshift.Adjuster(*rest, **more).fit(probs)):
-        with pytest.warns(UserWarning, match="default tolerance of 0.04"):
-            correct(risks, 0.005, method="tolerant-bga-log")
-        with warnings.catch_warnings(action="error"):
-            correct(risks, 0.005, method="tolerant-bga-log", tolerance=0.04)
-            correct(risks, 0.3, method="tolerant-bga-log")
+def test_the_wrapper_gives_sorted_rows_the_result_of_shuffled_ones():
+    (features, labels), deployed = sample(0.5, 0), sample(0.1, 1)[0]
+    wrapped = reshift.AdjustedClassifier(DecisionTreeClassifier(max_depth=4), {"well": 0.9, "sick": 0.1})
+    for order in (np.arange(len(labels)), features[:, 0].argsort()):
+        risks = wrapped.fit(features[order], labels[order]).predict_proba(deployed)[:, 0]
+        assert risks.mean() == pytest.approx(0.1, abs=0.01)
+
+
+def test_the_wrapper_passes_weights_on_or_refuses():
+    (features, labels), weights = sample(0.5, 0), np.arange(4000) % 2
+    labels = np.where(weights, labels, "well")
+
+    def risks(model):
+        return reshift.AdjustedClassifier(model, 0.5).fit(features, labels, weights).predict_proba(features)
+
+    assert risks(make_pipeline(make_pipeline(LogisticRegression()))) == pytest.approx(risks(LogisticRegression()))
+    with pytest.raises(reshift.InputError, match="KNeighborsClassifier takes no sample_weight"):
+        risks(make_pipeline(KNeighborsClassifier()))
+    assert risks(KNeighborsClassifier().fit(features, labels)).min() > 0
+
+
+def test_the_wrapper_refuses_what_it_could_only_pretend_to_do():
+    with pytest.raises(reshift.InputError, match="too few to cross-validate"):
+        reshift.AdjustedClassifier(LogisticRegression(), 0.5).fit([[0], [1], [2]], [0, 0, 1])
+    with pytest.raises(reshift.InputError, match="never refitted"):
+        reshift.AdjustedClassifier(LogisticRegression().fit(*sample(0.5, 0)), 0.5).set_params(estimator__C=2)

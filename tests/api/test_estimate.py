@@ -63,8 +63,9 @@ def test_em_meets_its_optimality_conditions_at_a_share_of_zero(rows):
     target = classifier_output(np.random.default_rng(3), [0.5, 0.5, 0], rows, 1.5, [1, 1, 0.5])[0]
     estimate = reshift.estimate_prior(VALID, LABELS, target)
     ratios = estimate.calibrator.transform(target) / estimate.source_prior
-    slopes = (ratios / (ratios @ estimate.prior)[:, None]).mean(0)
-    assert estimate.prior[2] == 0 and slopes[2] < 1
+    likeliest = np.append(estimate._estimation.estimate().prior[:2], 0)
+    slopes = (ratios / (ratios @ likeliest)[:, None]).mean(0)
+    assert estimate.prior[2] == pytest.approx(0.5 / rows) and estimate.prior.sum() == pytest.approx(1) and slopes[2] < 1
     assert slopes[:2] == pytest.approx(1, abs=1e-8)
 
 

@@ -1,6 +1,4 @@
-"""The guarantee and the warning of certainty, from the public door."""
-
-import warnings
+"""The guarantee, and no certainty that nobody stated, from the public door."""
 
 import numpy as np
 import pytest
@@ -8,8 +6,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 import reshift
-from benchmarks.adversary import promise_case
-from reshift.core.adjust.adjusters import METHODS
+from benchmarks.adversary import Stated, gains_by_label, least_gain, promise_case
 from reshift.core.correct.showing import rounded_down
 
 RARE = np.linspace(0.02, 0.9, 50)
@@ -36,8 +33,9 @@ def test_ppa_takes_a_share_that_follows_from_the_others():
     assert reshift.adjust([[0.5, 0.5]], {0: 0.3, 1: None}, **options)[0] == pytest.approx([0.3, 0.7])
 
 
-def test_zeros_by_class_replace_a_methods_own_tolerance():
-    adjuster = reshift.Adjuster(0.42, method="safe-bga-brier", tolerance=[0, 0]).fit([0.3, 0.5])
+@pytest.mark.parametrize("tolerance", [0, [0, 0]])
+def test_a_stated_tolerance_of_zero_means_zero(tolerance):
+    adjuster = reshift.Adjuster(0.42, method="safe-bga-brier", tolerance=tolerance).fit([0.3, 0.5])
     assert np.mean(adjuster.transform([0.3, 0.5])) == pytest.approx(0.42) and not adjuster.tolerance_.any()
 
 
@@ -46,63 +44,75 @@ def test_a_printed_promise_is_never_rounded_up(figure):
     assert 0.98 * figure < float(rounded_down(figure, 3)) <= figure * (1 + 1e-7)
 
 
-def told(call):
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        result = call()
-    return result, [str(each.message) for each in caught if "exactly 0" in str(each.message)]
+def test_the_default_keeps_a_rare_classs_ranking():
+    adjusted = reshift.adjust(RARE, 0.02)
+    assert adjusted.min() > 0 and (np.diff(adjusted) > 0).all()
 
 
-@pytest.mark.parametrize("share", [0.0, 0.05, 0.46])
-@pytest.mark.parametrize("method", METHODS)
-def test_every_method_warns_once_if_and_only_if_it_gives_certainty(method, share):
-    options = {"method": method, "source_prior": 0.5 if method == "ppa" else None}
-    for call in (
-        lambda: reshift.adjust(RARE, share, **options),
-        lambda: reshift.Adjuster(share, **options).fit_transform(RARE),
-    ):
-        adjusted, said = told(call)
-        assert len(said) == (adjusted.min() <= 0)
+@pytest.mark.parametrize(("share", "tolerance"), [(0.005, 0.0025), (0.2, 0.04)])
+def test_the_default_tolerance_shrinks_with_a_rare_class(share, tolerance):
+    adjusted = reshift.adjust(RARE, share, method="tolerant-bga-log")
+    assert adjusted.mean() == pytest.approx(share + tolerance)
 
 
-def test_one_row_among_many_is_found():
-    probs = np.full(20_001, 0.5)
-    probs[1] = 0.001
-    assert "about 0.005% of the rows" in told(lambda: reshift.adjust(probs, 0.4))[1][0]
+@given(seed=st.integers(0, 10**6), step=st.sampled_from([1e-4, 0.01, 0.3]), tolerance=st.sampled_from([0, 0.02]))
+def test_the_floor_spends_only_a_part_of_the_gain_over_the_rows_as_given(seed, step, tolerance):
+    rng = np.random.default_rng(seed)
+    votes = np.vstack([rng.multinomial(4, [0.6, 0.3, 0.1], 12) / 4, [1, 0, 0], [0.5, 0.25, 0.25]])
+    weights = rng.random(len(votes)) + 0.1
+    truth = votes * rng.lognormal(sigma=step, size=3)
+    prior = np.average(truth / truth.sum(1, keepdims=True), 0, weights)
+    fitted = reshift.Adjuster(prior, tolerance=tolerance).fit(votes, sample_weight=weights)
+    adjusted = reshift.adjust(votes, prior, tolerance=tolerance, sample_weight=weights)
+    assert np.array_equal(adjusted, fitted.transform(votes))
+    stated = [Stated(None, prior[None], prior[None])]
+    worst = least_gain(gains_by_label("log", votes, adjusted), weights, stated, tolerance)
+    assert worst >= fitted.guaranteed_gain_ - 1e-8 and fitted.guaranteed_gain_ >= -1e-9
+    if not tolerance:
+        with np.errstate(divide="ignore"):
+            unraised = reshift.Adjuster(prior, logits=True).fit(np.log(votes), sample_weight=weights)
+        assert fitted.guaranteed_gain_ >= 0.7 * unraised.guaranteed_gain_ - 1e-9
+        assert adjusted.min() > 0 or unraised.guaranteed_gain_ < 1e-9
 
 
-def test_the_advice_leads_away_from_zeros():
-    (said,) = told(lambda: reshift.adjust(RARE, 0.05, method="tolerant-bga-brier"))[1]
-    assert "'tolerant-bga-log'" in said and reshift.adjust(RARE, 0.05, method="tolerant-bga-log").min() > 0
+VOTES = [0.0, 0.2, 0.4, 1.0]
 
 
-@pytest.mark.parametrize("loss", ["brier", "log"])
-def test_a_share_of_zero_in_a_small_group_is_told_whatever_the_loss(loss):
-    groups = ["small"] * 2 + ["large"] * 48
-    (said,) = told(lambda: reshift.Adjuster({"small": 0.0, "large": 0.5}, loss=loss).fit(RARE, by=groups))[1]
-    assert "means never" in said
+def test_zeros_are_raised_in_order_but_stay_where_there_is_no_gain_to_spend():
+    assert (np.diff([0, *reshift.adjust(VOTES, 0.6), 1]) > 0).all()
+    assert reshift.adjust(VOTES, 0.4) == pytest.approx(VOTES, rel=1e-9, abs=0)
+    by_group = reshift.adjust(VOTES * 2, {"moves": 0.6, "stays": 0.4}, by=["moves"] * 4 + ["stays"] * 4)
+    assert by_group[0] > 0 and by_group[4] == 0
 
 
-@pytest.mark.parametrize("later", [[0.01], [0.01, 0.02, 0.5]])
-def test_later_rows_are_watched_too_unless_zeros_were_accepted(later, tmp_path):
-    for options, warns in (({}, 1), ({"loss": "brier"}, 0)):
-        reshift.Adjuster(0.4, **options).fit([0.5, 0.5]).save(tmp_path / "saved.json")
-        assert len(told(lambda: reshift.load(tmp_path / "saved.json").transform(later))[1]) == warns
+def test_a_floor_brings_shares_within_reach():
+    assert np.mean(reshift.adjust(VOTES, 0.9)) == pytest.approx(0.9)
 
 
-def test_a_recalibration_that_rounds_to_one_is_told():
-    scores = np.tile([0.4, 0.6], 200)
-    fitted = reshift.Recalibrator().fit(scores, scores > 0.5)
-    recalibrated, said = told(lambda: fitted.transform([1 - 1e-12]))
-    assert recalibrated == [1] and "floating-point" in said[0]
+def test_a_later_zero_gets_the_saved_floor_but_a_logit_of_minus_infinity_does_not(tmp_path):
+    reshift.Adjuster(0.6).fit(RARE).save(tmp_path / "saved.json")
+    loaded = reshift.load(tmp_path / "saved.json")
+    assert 0 < loaded.transform([0.0])[0] == pytest.approx(loaded.transform([0.0, 0.5])[0])
+    assert loaded.set_params(logits=True).transform([-np.inf, 0.0])[0] == 0
+    assert reshift.adjust([-np.inf, 0.0, 1.0], 0.6, logits=True)[0] == 0
 
 
-def test_zeros_that_the_input_had_are_no_news():
-    assert told(lambda: reshift.adjust([0.0, 1.0, 0.5], 0.4, loss="log"))[1] == []
+@pytest.mark.parametrize("method", ["bga", "bga-brier", "ppa-mean"])
+def test_a_share_of_zero_in_some_groups_is_half_a_row(method):
+    scores, groups = np.full(20, 0.5), ["none yet"] * 10 + ["other"] * 10
+
+    def share(stated, other=0.3):
+        return reshift.adjust(scores, {"none yet": stated, "other": other}, by=groups, method=method)[:10].mean()
+
+    assert (share(0), share(1)) == pytest.approx((0.05, 0.95))
+    assert share(0, other=0) == 0
+    assert share({1: (0, 0), 0: None}) == 0
 
 
-def test_one_new_zero_among_many_rows_is_found():
-    scores = np.full(10_000, 0.5)
-    scores[1] = 0.01
-    with pytest.warns(UserWarning, match="exactly 0 in about 0.01% of the rows"):
-        reshift.adjust(scores, 0.4)
+@pytest.mark.parametrize("stated", [0, {1: (0, 0), 0: None}])
+def test_a_loaded_adjuster_refits_with_the_same_meaning_of_zero(stated, tmp_path):
+    groups = ["small"] * 5 + ["large"] * 45
+    fitted = reshift.Adjuster({"small": stated, "large": 0.5}).fit(RARE, by=groups)
+    fitted.save(tmp_path / "saved.json")
+    again = reshift.load(tmp_path / "saved.json").fit_transform(RARE, by=groups)
+    assert again == pytest.approx(fitted.transform(RARE, by=groups))

@@ -20,6 +20,7 @@ from reshift.api.fitting import Loss
 from reshift.api.recalibrating import Recalibrator
 from reshift.core.arrays import Floats, class_shares
 from reshift.core.errors import InputError, warn
+from reshift.corrections.former.pickles import classifier_arguments
 from reshift.inputs.frames import is_named
 from reshift.inputs.labels import read_labels
 from reshift.inputs.matching import NO_LABEL
@@ -49,9 +50,6 @@ class AdjustedClassifier(ClassifierMixin, BaseEstimator):
         adjuster_: the fitted `Adjuster`.
         classes_: the classifier's classes.
     """
-
-    # For pickles from before this argument.
-    calibrator: Recalibrator | Calibrator | None = None
 
     def __init__(
         self,
@@ -126,8 +124,9 @@ class AdjustedClassifier(ClassifierMixin, BaseEstimator):
         labels = np.asarray(y).ravel()
         counts = np.sort(np.unique(labels, return_counts=True)[1])
         if len(counts) < 2 or counts[-2] < 2:
-            warn("there are too few rows to cross-validate, so the adjustment rests on the training rows' predictions")
-            return self.estimator_.predict_proba(X)
+            raise InputError(
+                "y has at most one class with two rows, too few to cross-validate; wrap a fitted classifier"
+            )
         # Shuffled, since the folds of sorted rows would each be unlike the rest.
         folds = StratifiedKFold(int(min(counts[-1], FOLDS)), shuffle=True, random_state=0)
         # A model's predictions for its own training rows are too good to adjust by.
@@ -162,6 +161,12 @@ class AdjustedClassifier(ClassifierMixin, BaseEstimator):
 
     def _is_binary(self) -> bool:
         return isinstance(self.prior, Real) or (hasattr(self.prior, "__len__") and len(self.prior) == 2)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {"_release": 4}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(classifier_arguments(state))
 
     def __sklearn_clone__(self) -> Self:
         params = self.get_params(deep=False)

@@ -118,7 +118,7 @@ class Tally:
         return summary
 
     def _by_group(self, sums: Mapping[str, Any], groups: list[Any]) -> dict[Any, dict[str, Any]]:
-        """Groups with no weight are left out, and so are the scores of a group with no labels. Infinity becomes None."""
+        """Groups with no weight are left out, as are the scores of a group with no labels. Infinity becomes None."""
         columns: dict[str, list[Any]] = {}
         with np.errstate(invalid="ignore"):
             for name, totals in sums.items():

@@ -11,7 +11,7 @@ from reshift.core.bregman.generators import LOG
 def test_ppa_mean_is_ppa_from_each_groups_weighted_mean_prediction():
     rng = np.random.default_rng(0)
     probs, weights, groups = rng.dirichlet(np.ones(3), 40), rng.random(40), np.arange(40) % 2
-    priors = {0: [0.2, 0.3, 0.5], 1: [0.6, 0.4, 0]}
+    priors = {0: [0.2, 0.3, 0.5], 1: [0.6, 0.3, 0.1]}
     adjusted = reshift.adjust(probs, priors, method="ppa-mean", sample_weight=weights, by=groups)
     for group, prior in priors.items():
         own = groups == group

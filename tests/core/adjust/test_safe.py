@@ -90,19 +90,19 @@ def test_it_is_plain_bga_up_to_the_breakdown_tolerance(loss, problem):
 
 def test_it_moves_as_far_as_is_safe():
     # Moving a mean of 0.4 by x is harmless at a truth of 0.43 until x = 0.06.
-    assert np.mean(reshift.adjust([0.3, 0.5], 0.5, tolerance=0.07)) == pytest.approx(0.46, abs=2e-4)
+    assert np.mean(reshift.adjust([0.3, 0.5], 0.5, loss="brier", tolerance=0.07)) == pytest.approx(0.46, abs=2e-4)
     assert reshift.adjust([0.3, 0.5], 0.5, tolerance=0.11) == pytest.approx([0.3, 0.5])
-    assert reshift.Adjuster(0.5).fit([0.3, 0.5]).breakdown_tolerance_ == pytest.approx(0.05)
+    assert reshift.Adjuster(0.5, loss="brier").fit([0.3, 0.5]).breakdown_tolerance_ == pytest.approx(0.05)
 
 
 def test_a_share_of_zero_still_has_a_brier_guarantee():
-    assert reshift.Adjuster(0.0).fit([0.4, 0.4]).breakdown_tolerance_ == pytest.approx(0.2)
+    assert reshift.Adjuster(0.0, loss="brier").fit([0.4, 0.4]).breakdown_tolerance_ == pytest.approx(0.2)
     assert reshift.Adjuster(0.0, loss="log").fit([0.4, 0.4]).breakdown_tolerance_ == pytest.approx(0, abs=1e-12)
 
 
 def test_an_unreachable_prior_is_fine_if_its_box_can_be_reached():
-    adjusted = reshift.adjust([0.0, 0.1], 0.55, loss="log", tolerance=0.1)
+    adjusted = reshift.adjust([-np.inf, -2], 0.55, logits=True, tolerance=0.1)
     assert adjusted[0] == 0 and 0.9 <= adjusted[1] < 1
     # A share of 0 leaves the first row nowhere to go, but a share of 0.1 does not.
-    adjusted = reshift.adjust([1.0] + [0.5] * 9, 0.0, loss="log", tolerance=0.15)
-    assert adjusted[0] == 1 and 0.1 <= np.mean(adjusted) <= 0.15
+    adjusted = reshift.adjust([[-np.inf, 0]] + [[0, 0]] * 9, [1, 0], logits=True, tolerance=0.15)
+    assert adjusted[0] == [0, 1] and 0.1 <= np.mean(adjusted, 0)[1] <= 0.15

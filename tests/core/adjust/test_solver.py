@@ -8,7 +8,7 @@ from hypothesis import given
 from threadpoolctl import threadpool_limits
 
 import reshift
-from benchmarks.stress import HARD_SEEDS, optimality_gap, outcome
+from benchmarks.stress import HARD_SEEDS, as_raised, optimality_gap, outcome
 from reshift.core import blocks
 from reshift.core.adjust import constraints, cvxpy_solver, solver
 from reshift.core.bregman.generators import DIVERGENCES
@@ -20,7 +20,7 @@ both_losses = pytest.mark.parametrize("loss", ["brier", "log"])
 def test_table_3():
     scores, weights = [0.1, 0.1, 0.2, 0.2, 0.5, 0.5, 0.5, 0.95], [0.1] * 6 + [0.2] * 2
     expected = [0.2125, 0.2125, 0.3125, 0.3125, 0.6125, 0.6125, 0.6125, 1]
-    assert reshift.adjust(scores, 0.55, sample_weight=weights) == pytest.approx(expected, abs=1e-9)
+    assert reshift.adjust(scores, 0.55, loss="brier", sample_weight=weights) == pytest.approx(expected, abs=1e-9)
 
 
 def test_ppa_is_bayes_rule():
@@ -60,24 +60,23 @@ def test_hard_cases_meet_the_optimality_conditions(loss, probs, prior):
     np.testing.assert_allclose(adjusted.sum(1), 1, atol=1e-12)
     np.testing.assert_allclose(adjusted.mean(0), prior, rtol=0, atol=1e-9)
     assert not adjusted[:, np.equal(prior, 0)].any()
-    assert (
-        optimality_gap(probs / probs.sum(1, keepdims=True, dtype=float), adjusted, adjuster.multipliers_, loss) < 1e-9
-    )
+    projected = as_raised(probs / probs.sum(1, keepdims=True, dtype=float), adjuster)
+    assert optimality_gap(projected, adjusted, adjuster.multipliers_, loss) < 1e-9
 
 
 def test_the_optimality_check_rejects_a_feasible_but_wrong_answer():
     probs = np.array([[0.2, 0.8], [0.6, 0.4]])
-    adjuster = reshift.Adjuster([0.5, 0.5]).fit(probs)
+    adjuster = reshift.Adjuster([0.5, 0.5], loss="brier").fit(probs)
     assert optimality_gap(probs, np.full((2, 2), 0.5), adjuster.multipliers_, "brier") > 0.1
 
 
 def test_an_unreachable_prior_names_its_classes():
     # Each of classes 1 and 2 could be served alone, but not both.
-    probs = [[1, 0, 0], [0.2, 0.4, 0.4]]
+    logits = [[0, -np.inf, -np.inf], [0, 1, 1]]
     with pytest.raises(ValueError, match=r"cannot be reached.*class 1, 2 a share of 0.8, but only 0.5"):
-        reshift.adjust(probs, [0.2, 0.4, 0.4], loss="log")
+        reshift.adjust(logits, [0.2, 0.4, 0.4], logits=True)
     with pytest.raises(ValueError, match=r"row 0.*cannot be reached"):
-        reshift.adjust(probs, [0, 0.5, 0.5], loss="log")
+        reshift.adjust(logits, [0, 0.5, 0.5], logits=True)
 
 
 def test_an_unconverged_solve_is_an_error(monkeypatch):

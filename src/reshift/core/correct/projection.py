@@ -1,6 +1,6 @@
 """The step that an adjustment fits: each row moves by its groups' multipliers, and stays a distribution."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -21,8 +21,6 @@ class Statement:
     shares: list[Box]
     source_prior: Floats | None = None
     tolerance: Floats | None = None
-    # Whether the user chose a loss that gives exact zeros, by name.
-    accepts_zeros: bool = False
 
 
 @dataclass(frozen=True)
@@ -50,20 +48,21 @@ class Projection:
 
     def apply(self, values: Floats, codes: Codes = (), *, logits: bool = False, unknown: Unknown = "error") -> Floats:
         """n×k probabilities, from n×k probabilities or logits."""
-        probs = softmax(values) if logits else values
+        # A logit of -inf is a true zero.
+        probs, rule = (softmax(values), replace(self.rule, floors=None)) if logits else (values, self.rule)
         if unknown == "overall" and any(each is not None for each in codes):
             # Said at once, and not on the day that a new group first appears.
             self.require_overall()
         unseen = unseen_rows(codes)
         if unseen is None:
-            return self.rule.apply(probs, codes)
+            return rule.apply(probs, codes)
         # Each table gets a last row for the unseen rows, and those last rows sum to their multipliers.
-        tables = [np.vstack([table, np.zeros(self.class_count)]) for table in self.rule.tables]
+        tables = [np.vstack([table, np.zeros(self.class_count)]) for table in rule.tables]
         if unknown == "overall":
             tables[0][UNSEEN] = self.overall
         codes = [np.where(unseen, UNSEEN, 0 if each is None else each) for each in codes]
-        floors = None if self.rule.floors is None else np.append(self.rule.floors, self.rule.floors.max())
-        adjusted = Rule.of_tables(self.rule.divergence, tables, floors=floors).apply(probs, codes)
+        floors = None if rule.floors is None else np.append(rule.floors, rule.floors.max())
+        adjusted = Rule.of_tables(rule.divergence, tables, floors=floors).apply(probs, codes)
         if unknown == "keep":
             adjusted[unseen] = probs[unseen]
         return adjusted
