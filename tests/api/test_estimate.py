@@ -168,7 +168,7 @@ def test_the_interval_covers():
     rng, covered = np.random.default_rng(5), []
     for _ in range(40):
         (valid, labels), (target, _) = (classifier_output(rng, shares, 200, 1) for shares in ([0.5, 0.5], [0.7, 0.3]))
-        low, high = reshift.estimate_prior(valid, labels, target).interval(0.8, resamples=49)
+        low, high = reshift.estimate_prior(valid, labels, target, diagnose=False).interval(0.8, resamples=49)
         covered.append(low[0] <= 0.7 <= high[0])
     assert 0.62 < np.mean(covered) < 0.97
 

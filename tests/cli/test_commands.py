@@ -39,21 +39,30 @@ def column(text, name="cat"):
     ],
 )
 def test_shares_may_be_typed_in_many_ways(command, prior):
-    out = command("adjust p.csv --prior", prior)
+    out = command("adjust p.csv --loss brier --prior", prior)
     assert out == "id,region,obs,cat,NA\n007,n,cat,0.5,0.5\n008,s,NA,0,1\n009,n,NA,0.25,0.75\n010,s,NA,0.25,0.75\n"
 
 
 def test_the_summary_for_programs(command):
-    summary = json.loads(command(f"adjust p.csv --prior {QUARTER} --label obs --json"))
+    summary = json.loads(command(f"adjust p.csv --prior {QUARTER} --loss brier --label obs --json"))
     assert summary["shares_before"] == {"cat": 0.5, "NA": 0.5} and summary["shares_after"] == {"cat": 0.25, "NA": 0.75}
     assert (summary["brier_before"], summary["brier"]) == pytest.approx((0.3125, 0.1875))
     assert summary["log_loss_before"] > summary["log_loss"]
     assert (summary["guaranteed_gain"], summary["breakdown_tolerance"]) == pytest.approx((0.125, 0.125))
 
 
+def test_an_infinite_log_loss_is_printed_as_it_is(command, capsys):
+    Path("p.csv").write_text(PREDICTIONS.replace("s,NA,0.25", "s,cat,0.25"))
+    line = f"adjust p.csv --prior {QUARTER} --loss brier --label obs"
+    assert json.loads(command(f"{line} --json"))["log_loss"] is None
+    assert main(line.split()) == 0 and "0.7651 -> inf" in capsys.readouterr().err
+
+
 def test_options_reach_the_library(command):
     probs = np.array([0.75, 0.25, 0.5, 0.5])
     for flags, options in {
+        "": {"loss": "log"},
+        "--method safe-bga-log --tolerance 0": {},
         "--loss log --tolerance 20%": {"loss": "log", "tolerance": 0.2},
         "--method ppa --source-prior cat=2,NA=3": {"method": "ppa", "source_prior": 0.4},
     }.items():
@@ -62,7 +71,7 @@ def test_options_reach_the_library(command):
 
 def test_one_column_with_groups_is_saved_and_applied(command):
     Path("rates.csv").write_text("Region;rate\nN;50%\nS;0,25\nE;0,1\n")
-    out = command("adjust p.csv --column cat --by region --prior rates.csv --label obs --save model.json")
+    out = command("adjust p.csv --column cat --by region --prior rates.csv --loss brier --label obs --save model.json")
     assert column(out) == [0.625, 0.125, 0.375, 0.375] and column(out, "NA") == [0.25, 0.75, 0.5, 0.5]
     assert command("apply model.json p.csv") == out
     Path("new.csv").write_text("region,cat\nw,0.5\n")
@@ -73,13 +82,13 @@ def test_one_column_with_groups_is_saved_and_applied(command):
 
 def test_groups_with_a_column_for_each_class(command):
     Path("counts.csv").write_text("region,NA,cat,note\ns,30,10,south\nn,5,5,\n")
-    summary = json.loads(command("adjust p.csv --by region --prior counts.csv --json -o out.parquet"))
+    summary = json.loads(command("adjust p.csv --by region --prior counts.csv --loss brier --json -o out.parquet"))
     assert {group: each["shares_after"]["cat"] for group, each in summary["groups"].items()} == {"n": 0.5, "s": 0.25}
     assert pd.read_parquet("out.parquet")["id"].tolist() == ["007", "008", "009", "010"]
 
 
 def test_apply_matches_columns_by_name(command):
-    command(f"adjust p.csv --prior {QUARTER} --save model.json")
+    command(f"adjust p.csv --prior {QUARTER} --loss brier --save model.json")
     Path("new.csv").write_text("p_NA,p_cat\n0.5,0.5\n")
     assert command("apply model.json new.csv") == "p_NA,p_cat\n0.75,0.25\n"
     assert command("apply model.json new.csv --column p_cat") == "p_NA,p_cat\n0.5,0.25\n"
@@ -107,7 +116,7 @@ def test_apply_matches_columns_by_name(command):
             f"--prior {QUARTER}",
             "p.csv: row 3, columns 'cat', 'NA': the probabilities sum to 0.75",
         ),
-        (("0.25,0.75", "0,1"), "--prior cat=0.9,NA=0.1 --loss log", "it gives class 'cat' a share of 0.9"),
+        (("", ""), f"--prior {QUARTER} --method bga-brier --loss log", "adjusts for 'brier', not 'log'"),
         (("obs", "cat"), f"--prior {QUARTER}", "columns 3 and 4 are both named 'cat'"),
     ],
 )
@@ -127,7 +136,7 @@ def test_a_failed_write_spares_the_input_that_it_would_replace(command):
 
 
 def test_pipes_and_the_summary_for_people():
-    line = [sys.executable, "-m", "reshift", "adjust", "-", "--prior", QUARTER, "--label", "obs"]
+    line = [sys.executable, "-m", "reshift", "adjust", "-", "--prior", QUARTER, "--loss=brier", "--label", "obs"]
     done = subprocess.run(line, input=PREDICTIONS, capture_output=True, text=True, check=True)
     assert column(done.stdout) == [0.5, 0, 0.25, 0.25]
     assert "Guaranteed gain in Brier score: 0.125" in done.stderr and "0.3125 -> 0.1875" in done.stderr
@@ -147,7 +156,7 @@ def test_estimate(command):
         frame = pd.DataFrame(probs, columns=["no", "yes"])[order]
         frame.assign(obs=np.array(["no", "yes"])[labels]).to_csv(f"{name}.csv", index=False)
     line = "estimate target.csv --validation valid.csv --label obs"
-    summary = json.loads(command(f"{line} --json -o out.csv --plot plot.png"))
+    summary = json.loads(command(f"{line} --json --assume-prior-shift -o out.csv --plot plot.png"))
     low, high = summary["interval"]["yes"]
     assert low < 0.2 < high < low + 0.1 and summary["assumption"] == "prior shift"
     assert summary["brier"] < summary["brier_before"]

@@ -132,7 +132,4 @@ def test_the_manual(capsys):
         exec(code, names)
         assert capsys.readouterr().out == expected
     assert [run(line.removeprefix("reshift"), capsys)[0] for line in "".join(shell).splitlines()] == [0, 0]
-    valid, later = names["valid"], names["later"]
-    with pytest.warns(UserWarning, match="exactly 0"):
-        estimate = names["reshift"].estimate_prior(valid["yes"], valid["cd"], later["yes"], diagnose=False)
-    assert pd.read_csv("estimated.csv")["yes"].mean() == pytest.approx(estimate.prior[1])
+    assert pd.read_csv("estimated.csv")["yes"].tolist() == pytest.approx(names["corrected"].tolist())

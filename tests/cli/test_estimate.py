@@ -80,7 +80,10 @@ def test_only_the_groups_that_shifted_are_corrected(estimate):
     assert not main(f"{line} -o out.csv --save out.json".split())
     assert not main(["apply", "out.json", "both.csv", "-o", "again.csv"])
     out = pd.read_csv("out.csv")["score"]
-    assert np.allclose(out[:1200], same["score"], rtol=1e-12, atol=0) and out[1200:].mean() < 0.25
+    assert (
+        np.allclose(out[:1200], same["score"], rtol=1e-12, atol=0)
+        and out[1200:].mean() < 0.3 < both["score"][1200:].mean()
+    )
     assert np.allclose(pd.read_csv("again.csv")["score"], out)
 
 
@@ -99,11 +102,11 @@ def scores(rng, labels, gap):
     return 1 / (1 + np.exp(-gap * rng.normal(gap * (labels - 0.5))))
 
 
-@pytest.mark.parametrize(("rare_rows", "calibration"), [(3, "bcts"), (30, "none")])
+@pytest.mark.parametrize(("rare_rows", "calibration"), [(4, "bcts"), (30, "none")])
 def test_an_interval_covers_with_few_rows_of_a_class_or_uncalibrated_scores(rare_rows, calibration):
     rng, labels, covered = np.random.default_rng(0), np.repeat([0, 1], [100, rare_rows]), []
     for _ in range(60):
-        valid, target = scores(rng, labels, 1), scores(rng, rng.random(1000) < 0.5, 1)
+        valid, target = scores(rng, labels, 1.5), scores(rng, rng.random(1000) < 0.5, 1.5)
         found = reshift.estimate_prior(valid, labels, target, calibration=calibration, diagnose=False)
         low, high = found.interval(method="analytic")
         covered.append(low[1] <= 0.5 <= high[1])

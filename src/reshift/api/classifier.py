@@ -78,7 +78,7 @@ class AdjustedClassifier(ClassifierMixin, BaseEstimator):
             raise InputError(
                 f"Only binary classification is supported by a prior for two classes; found {len(self.classes_)}"
             )
-        predictions = Predictions.of(probs, "predict_proba(X)", self.classes_)
+        predictions = Predictions.of(probs, "predict_proba(X)", self.classes_, trusted=True)
         weights = read_weights(predictions, sample_weight)
         if y is None and is_named(self.prior):
             prior: Any = self.prior
@@ -97,7 +97,7 @@ class AdjustedClassifier(ClassifierMixin, BaseEstimator):
             tolerance=self.tolerance,
             classes=predictions.classes.saved,
             calibrator=self._calibrator(),
-        ).fit(predictions.values, sample_weight=weights)
+        ).fit(predictions, sample_weight=weights)
         return self
 
     def _calibrator(self) -> Recalibrator | Calibrator | None:
@@ -135,7 +135,8 @@ class AdjustedClassifier(ClassifierMixin, BaseEstimator):
     def predict_proba(self, X: Any) -> Floats:
         """The adjusted probabilities, in the order of `classes_`."""
         check_is_fitted(self)
-        return self.adjuster_.transform(np.asarray(self.estimator_.predict_proba(X)))
+        probs = np.asarray(self.estimator_.predict_proba(X))
+        return self.adjuster_.transform(Predictions.of(probs, "predict_proba(X)", trusted=True))
 
     def predict(self, X: Any) -> Any:
         """The likeliest class. For a rare class that is seldom it: see `decide`."""

@@ -133,7 +133,7 @@ def diagnose(
     """
     valid = Predictions.of(valid_probs, "valid_probs", classes, logits=logits)
     target = Predictions.of(target_probs, "target_probs", logits=logits)
-    target = target.aligned(valid.classes.saved, len(valid.classes), "target_probs")
+    target = target.matched_to(valid.classes, "target_probs")
     valid, labels = read_labelled(valid, valid_labels, "valid_labels")
     features = (
         read_features(valid, valid_features, "valid_features"),

@@ -88,7 +88,7 @@ class PriorEstimate:
         if not 0 < level < 1:
             raise InputError(f"level must lie between 0 and 1; got {level}")
         if self.diagnosis is not None and self.diagnosis.verdict == OTHER_SHIFT:
-            raise InputError(f"{REJECTED} So no interval holds; label some new rows, and `count` them")
+            raise InputError(f"{REJECTED} So no interval holds; `count` a few new labels, or pass diagnose=False")
         estimation, shares = self._estimation, np.asarray(self.prior)
         is_floored = shares.min() <= 1.001 * least_share(estimation.target_rows, len(shares))
         is_analytic = self.interval_method(method) == "analytic"
@@ -162,7 +162,7 @@ def estimate_prior(
         ConvergenceError: if a fit stopped short of its optimality conditions.
     """
     valid = Predictions.of(valid_probs, "valid_probs", classes, logits=logits)
-    baseline = Baseline(valid, valid_labels, valid_weight, valid_features, method, calibration, logits=logits)
+    baseline = Baseline(valid, valid_labels, valid_weight, valid_features, method, calibration)
     estimate = baseline.estimate(target_probs, target_weight, target_features, diagnose=diagnose)
     if estimate.diagnosis is not None and estimate.diagnosis.verdict == OTHER_SHIFT:
         warn(f"{REJECTED} {estimate.diagnosis.reason} {estimate.diagnosis.advice}")
@@ -178,16 +178,9 @@ class Baseline:
     """The validation rows, read and calibrated once for any number of targets. It gives no warnings of its own."""
 
     def __init__(
-        self,
-        valid: Predictions,
-        labels: Any,
-        weight: Any,
-        features: Any,
-        method: str,
-        calibration: str,
-        *,
-        logits: bool,
+        self, valid: Predictions, labels: Any, weight: Any, features: Any, method: str, calibration: str
     ) -> None:
+        logits = valid.logits
         self._estimator = look_up(ESTIMATORS, method, "method")
         self._family = look_up(CALIBRATIONS, calibration, "calibration")
         if len(valid.classes) > MAX_CLASSES:
@@ -209,7 +202,7 @@ class Baseline:
     def estimate(self, probs: Any, weight: Any, features: Any, *, diagnose: bool = True) -> PriorEstimate:
         valid, labels = self._valid, self._labels
         target = Predictions.of(probs, "target_probs", logits=self._logits)
-        target = target.aligned(valid.classes.saved, len(valid.classes), "target_probs")
+        target = target.matched_to(valid.classes, "target_probs")
         weights = self._weights, read_weights(target, weight, "target_weight")
         if self._needs_likelihoods:
             _refuse_one_hot(valid.values, labels, target.values)

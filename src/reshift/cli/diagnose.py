@@ -6,8 +6,6 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from reshift.api.diagnosing import Diagnosis, diagnose
 from reshift.cli.options import Once, Reading, add_command, add_features_option, add_reading_options
 from reshift.cli.outputs import check_destinations, check_plot
@@ -71,12 +69,11 @@ def run_diagnosis(options: Namespace) -> None:
 def _diagnosis(valid: TableRows, target: TableRows) -> Diagnosis:
     try:
         return diagnose(
-            valid.probs,
-            np.array(target.found.classes)[valid.labels],
-            target.probs,
+            valid.predictions,
+            valid.named_labels(),
+            target.predictions,
             valid_features=valid.features or None,
             target_features=target.features or None,
-            classes=target.found.classes,
         )
     except InputError as error:
         raise InputError(f"{valid.found.table.source} and {target.found.table.source}: {error}") from None

@@ -28,7 +28,6 @@ from reshift.core.diagnose.diagnosis import CANNOT_TELL, NO_SHIFT, OTHER_SHIFT
 from reshift.core.errors import InputError, warn
 from reshift.core.estimate.estimators import ESTIMATORS
 from reshift.core.names import listed
-from reshift.inputs.predictions import Predictions
 from reshift.inputs.shares import parse_fraction
 from reshift.tables.user_files import PIPE
 
@@ -91,8 +90,9 @@ def estimate(options: Namespace) -> None:
         diagnoses = {group: each.diagnosis for group, each in estimates.items() if each.diagnosis is not None}
         is_kept = outputs.table is not None or outputs.save is not None
         _heed(diagnoses, refusing=is_kept and not options.assume_prior_shift)
-        moved = {group: each for group, each in estimates.items() if diagnoses[group].verdict != NO_SHIFT}
-        adjuster = _fitted(estimates, moved, parts, options.by)
+        moved = [group for group, each in diagnoses.items() if each.verdict != NO_SHIFT]
+        with target.located():
+            adjuster = _fitted(estimates, moved, target)
         interval = "analytic" if options.interval == "auto" and len(parts) > MAX_BOOTSTRAPS else options.interval
         findings = {group: _findings(each, list(source.classes), level, interval) for group, each in estimates.items()}
         if outputs.save is not None:
@@ -119,14 +119,12 @@ def estimate(options: Namespace) -> None:
 
 
 def _estimates(valid: TableRows, parts: Mapping[Any, TableRows], options: Namespace) -> dict[Any, PriorEstimate]:
-    classes, logits = list(valid.found.classes), valid.found.logits
     try:
         with _each_warning_once():
-            known = Predictions.of(valid.values, "valid_probs", classes, logits=logits)
-            rest = valid.weights, valid.features or None, options.method, options.calibration
-            baseline = Baseline(known, np.array(classes)[valid.labels], *rest, logits=logits)
+            known = valid.predictions, valid.named_labels(), valid.weights, valid.features or None
+            baseline = Baseline(*known, options.method, options.calibration)
             return {
-                group: baseline.estimate(rows.values, rows.weights, rows.features or None)
+                group: baseline.estimate(rows.predictions, rows.weights, rows.features or None)
                 for group, rows in parts.items()
             }
     except InputError as error:
@@ -184,24 +182,17 @@ def _pooled(findings: Mapping[Any, Any], parts: Mapping[Any, TableRows]) -> dict
     return {"prior": dict(zip(priors[0], shares.tolist(), strict=True)), "interval": None, "diagnosis": None}
 
 
-def _fitted(
-    estimates: Mapping[Any, PriorEstimate],
-    moved: Mapping[Any, PriorEstimate],
-    parts: Mapping[Any, TableRows],
-    by: str | None,
-) -> Adjuster:
+def _fitted(estimates: Mapping[Any, PriorEstimate], moved: list[Any], target: TableRows) -> Adjuster:
     """All the groups that moved share the calibrator and the old shares. The others stay as they are."""
-    group = next(iter(moved or estimates))
-    adjuster = estimates[group].adjuster(assume_prior_shift=True)
-    if by is None or not moved:
-        return adjuster.fit(parts[group].values, sample_weight=parts[group].weights)
-    rows = [parts[group] for group in moved]
-    adjuster.set_params(prior={group: each.prior for group, each in moved.items()}).fit(
-        np.vstack([each.values for each in rows]),
-        sample_weight=None if rows[0].weights is None else np.concatenate([each.weights for each in rows]),
-        by={by: np.repeat(list(moved), list(map(len, rows)))},
-    )
-    return adjuster if len(moved) == len(estimates) else _keeping_others(adjuster)
+    adjuster = estimates[next(iter(moved or estimates))].adjuster(assume_prior_shift=True)
+    if not (target.groups and moved):
+        return adjuster.fit(target.predictions, sample_weight=target.weights)
+    (column,) = target.groups.values()
+    is_moved = np.isin(column.dictionary.to_pylist(), moved)[column.indices.to_numpy()]
+    rows = target.take(np.flatnonzero(is_moved))
+    adjuster.set_params(prior={group: estimates[group].prior for group in moved})
+    adjuster.fit(rows.predictions, sample_weight=rows.weights, by=rows.groups)
+    return adjuster if is_moved.all() else _keeping_others(adjuster)
 
 
 def _keeping_others(adjuster: Adjuster) -> Adjuster:

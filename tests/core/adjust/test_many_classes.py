@@ -43,7 +43,7 @@ def test_the_estimate_is_the_one_that_matrices_give(calibration, monkeypatch):
     by_products = reshift.estimate_prior(*data, calibration=calibration, diagnose=False).prior
     monkeypatch.setattr(likelihood, "MANY_CLASSES", 10**6)
     expected = reshift.estimate_prior(*data, calibration=calibration, diagnose=False).prior
-    assert (expected == 0).any()
+    assert expected.min() == pytest.approx(min(0.5 / 600, 0.1 / MANY_CLASSES))
     np.testing.assert_allclose(by_products, expected, rtol=0, atol=1e-7)
 
 
