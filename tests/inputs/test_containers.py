@@ -111,7 +111,7 @@ def test_one_row_gets_what_it_gets_among_others(loss):
     for faulty in ([[0.5, 0.6]], [[np.nan, 1.0]], [[1.0, np.nan]], [1.5], [[0.2, 0.3, 0.5]]):
         with pytest.raises(ValueError, match="probs"):
             adjuster.transform(faulty)
-    with pytest.warns(UserWarning, match="flat pair"):
+    with pytest.raises(reshift.InputError, match="flat pair"):
         adjuster.transform([0.63, 0.37])
     reshift.Adjuster(0.5).fit(SCORES).transform([0.63, 0.37])
 

@@ -17,7 +17,7 @@ from reshift.inputs.matching import positions_of
 from reshift.inputs.nested import nested_like, nested_rows
 from reshift.inputs.records import EVERY_CLASS, Records, form_of
 from reshift.inputs.scores import Unit, checked, refuse_misreadings
-from reshift.inputs.words import class_of_column, hints_at_negative, meaning
+from reshift.inputs.words import class_of_column, hints_at_negative, meaning, positive_of_pair
 
 
 @dataclass(frozen=True)
@@ -136,6 +136,10 @@ class Predictions:
         own = self.classes
         if other.numbered and len(own) == len(other) == 2 and (own.one_column or other.one_column):
             return self._in_order([1, 0]) if _is_reversed(own, other, what) else self
+        # p0 is the column of "no", too.
+        is_negative = own.numbered and own.heading not in (None, other.heading) and meaning(own.heading) is False
+        if is_negative and positive_of_pair(other) == 1:
+            return replace(self._in_order([1, 0]), classes=other)
         return self.aligned(other.saved, len(other), what)
 
     def _in_order(self, order: list[int]) -> "Predictions":
