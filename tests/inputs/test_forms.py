@@ -13,7 +13,7 @@ import reshift
 from reshift.cli.main import main
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
-SCORES = [0.25, 0.625, 0.75, 0.375]
+SCORES = [0.25, 0.6875, 0.75, 0.3125]
 # To a share of 0.375 under Brier score, every score falls by 0.125.
 MOVED = [score - 0.125 for score in SCORES]
 PRIOR = {0: 0.625, 1: 0.375}
@@ -114,13 +114,15 @@ def test_two_columns_of_vectors_need_a_choice(tmp_path, capsys):
     assert rounded(pq.read_table(path).to_pydict()) == {"a": [[0.5, 0.5]] * 4, "b": cells("vector", MOVED)}
 
 
-def test_ids_follow_their_labels():
+def test_labels_keep_an_order_that_is_not_that_of_their_scores():
     def answer(p):
-        names, ids = zip(*((["stay", "go"][label], f"77{label}") for label, _ in ranked(p)), strict=True)
-        return {"prediction": {"ids": list(ids), "names": list(names), "p": [score for _, score in ranked(p)]}}
+        return {"ids": ["770", "771"], "names": ["stay", "go"], "p": [1 - p, p]}
 
-    scores = [0.5625, 0.4375]
-    assert rounded(adjust(list(map(answer, scores)), {"stay": 5, "go": 3})) == [answer(p - 0.125) for p in scores]
+    def without_ids(p):
+        return {"names": ["stay", "go"], "p": [1 - p, p]}
+
+    for make in (answer, without_ids):
+        assert rounded(adjust([make(0.4375), make(0.3125)], {"stay": 3, "go": 5})) == [make(0.6875), make(0.5625)]
 
 
 @pytest.mark.parametrize("make", [list, np.array, pd.Series, pl.Series, lambda own: pl.DataFrame({"s": own})])

@@ -110,6 +110,7 @@ class RecordColumns(ClassColumns):
     form: Form = field(kw_only=True)
     # What the records call each class.
     keys: list[Any] = field(kw_only=True)
+    ranked: bool = False
 
     @staticmethod
     def found_in(table: Table, among: Iterable[int], *, logits: bool, log_probs: bool) -> "RecordColumns | None":
@@ -121,8 +122,9 @@ class RecordColumns(ClassColumns):
         columns = [column for column in nested if table.names[column] in (form.path[:1] or form.keys)]
         unread = RecordColumns(table, columns, [], np.empty(0), Unit(logits, log_probs), form=form, keys=[])
         with unread.located():
-            keys = Records.of(rows, form, "").labels(table.source)
-        return replace(unread, classes=list(map(str, keys)), keys=keys).read()
+            records = Records.of(rows, form, "")
+        keys = records.labels(table.source)
+        return replace(unread, classes=list(map(str, keys)), keys=keys, ranked=records.are_ranked()).read()
 
     @property
     def one_column(self) -> bool:
@@ -135,7 +137,8 @@ class RecordColumns(ClassColumns):
         return Records.of(_rows(self.table, self.columns), self.form, "").numbers(self.keys, "", logs=logs)
 
     def replaced_by(self, piece: Table, probs: Floats) -> dict[int, Any]:
-        rows = Records.of(_rows(piece, self.columns), self.form, "").rewritten(self.keys, self.unit.scale * probs)
+        records = Records.of(_rows(piece, self.columns), self.form, "")
+        rows = records.rewritten(self.keys, self.unit.scale * probs, ranked=self.ranked)
         return {column: [row[piece.names[column]] for row in rows] for column in self.columns}
 
 

@@ -241,8 +241,9 @@ def _table_of(prior: Any, grouping: GroupColumns, classes: Classes) -> ShareTabl
     if isinstance(prior, ShareTable):
         return prior
     is_series = is_pandas(prior, "Series") and classes.one_column and prior.dtype.kind in "iuf"
-    if (long := _sheet_with_class_level(prior, len(grouping.columns))) is not None:
-        sheet, is_series = long, False
+    sheet = _sheet_with_class_level(prior, len(grouping.columns))
+    if sheet is not None:
+        is_series = False
     elif is_named(prior) and not is_series:
         return None
     else:

@@ -50,7 +50,8 @@ class Container:
             values, given = np.full(self.shape, np.nan), values
             values[self.present] = given
         if self.records is not None and self.labels is not None:
-            return nested_like(self.original, self.records.rewritten(self.labels, values))
+            rows = self.records.rewritten(self.labels, values, ranked=self.records.are_ranked())
+            return nested_like(self.original, rows)
         return like(self.original, values, own_kind=as_frame)
 
 

@@ -5,7 +5,8 @@ entries with a label and a score each. Any of these may stand under keys.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from math import isnan
 from numbers import Real
 from typing import Any
 
@@ -43,7 +44,7 @@ class Form:
         for key in self.path:
             part = part.get(key) if isinstance(part, Mapping) else None
         if not isinstance(part, LIST | Mapping):
-            if isinstance(part, str | Real) and not np.isnan(number_of(part)):
+            if isinstance(part, str | Real) and not isnan(number_of(part)):
                 raise TypeError
             return {}
         labels, scores = self._labels_and_scores(part)
@@ -67,29 +68,27 @@ class Form:
             )
         return [labels, scores]
 
-    def rewritten(self, part: Any, old: dict[Any, float], new: dict[Any, float], depth: int = 0) -> Any:
-        """A copy with new scores. Labels that were sorted by score are sorted again, as their readers expect."""
-        if depth < len(self.path):
-            return {**part, self.path[depth]: self.rewritten(part[self.path[depth]], old, new, depth + 1)}
-        labels = [*old, *(label for label, score in new.items() if label not in old and score > 0)]
+    def rewritten(self, part: Any, old: list[Any], new: dict[Any, float], *, ranked: bool) -> Any:
+        """A copy with new scores for its `old` labels, and for any other that now has some probability."""
+        if self.path:
+            key, inner = self.path[0], replace(self, path=self.path[1:])
+            return {**part, key: inner.rewritten(part[key], old, new, ranked=ranked)}
         if self.is_vector:
-            return _list_like(part, [new[label] for label in labels])
+            return np.array(list(new.values())) if isinstance(part, np.ndarray) else list(new.values())
+        known = set(old)
+        labels = [*old, *(label for label, score in new.items() if label not in known and score > 0)]
         if not self.keys:
             return {**part, **{label: new[label] for label in labels}}
-        if list(old.values()) == sorted(old.values(), reverse=True):
+        # A third list, such as the labels' ids, would fall out of line.
+        lists = [each for each in part.values() if isinstance(each, LIST)] if isinstance(part, Mapping) else []
+        if ranked and sum(len(each) == len(old) for each in lists) <= 2:
             labels.sort(key=lambda label: -new[label])
         if isinstance(part, Mapping):
-            return {**part, **self._reordered(part, list(old), labels), self.keys[1]: [new[each] for each in labels]}
+            return {**part, self.keys[0]: labels, self.keys[1]: [new[label] for label in labels]}
         if not isinstance(part[0], Mapping):
             return [(label, new[label]) for label in labels]
         entries = dict(zip(old, part, strict=True))
         return [{**entries.get(label, {self.keys[0]: label}), self.keys[1]: new[label]} for label in labels]
-
-    def _reordered(self, part: Mapping[Any, Any], old: list[Any], labels: list[Any]) -> dict[Any, Any]:
-        """Under a key, a list as long as the labels goes with them, as their ids do."""
-        lists = {key: each for key, each in part.items() if self.path and isinstance(each, LIST)}
-        by_label = {key: dict(zip(old, each, strict=True)) for key, each in lists.items() if len(each) == len(old)}
-        return {key: list(map(own.get, labels)) for key, own in by_label.items()} | {self.keys[0]: labels}
 
 
 @dataclass(frozen=True)
@@ -130,11 +129,19 @@ class Records:
                 numbers[row] = [scores.get(label, absent) for label in labels]
         return numbers
 
-    def rewritten(self, labels: Sequence[Any], numbers: Floats) -> list[Any]:
-        return [
-            record if np.isnan(new[0]) else self.form.rewritten(record, old, dict(zip(labels, new, strict=True)))
-            for record, old, new in zip(self.rows, self.scores, numbers.tolist(), strict=True)
-        ]
+    def are_ranked(self) -> bool:
+        """Whether they are sorted by score, as their readers then expect, and not just in one order of the classes."""
+        if not self.form.keys or any(sorted(own := list(each.values()), reverse=True) != own for each in self.scores):
+            return False
+        return self.form.keys[0] in LABEL_KEYS or len({tuple(each) for each in self.scores if each}) > 1
+
+    def rewritten(self, labels: Sequence[Any], numbers: Floats, *, ranked: bool) -> list[Any]:
+        rows = list(self.rows)
+        for row, new in enumerate(numbers.tolist()):
+            if not isnan(new[0]):
+                by_label = dict(zip(labels, new, strict=True))
+                rows[row] = self.form.rewritten(rows[row], list(self.scores[row]), by_label, ranked=ranked)
+        return rows
 
 
 def form_of(rows: Sequence[Any], what: str, *, logs: bool) -> Form | None:
@@ -216,7 +223,3 @@ def _are_numbers(cells: Any) -> bool:
 
 def _has_fraction(cells: Any) -> bool:
     return any(number_of(each) % 1 > 0 for each in cells)
-
-
-def _list_like(old: Any, numbers: list[float]) -> Any:
-    return np.array(numbers) if isinstance(old, np.ndarray) else numbers
