@@ -36,10 +36,10 @@ def of_count(found):
     return [found.shares, found.low, found.high, found.level, found.classes, found.groups]
 
 
-def of_estimate_with_intervals(estimate):
+def of_estimate_with_intervals(estimate, rows=ROWS):
     intervals = [estimate.interval(0.9, resamples=19, method=method) for method in ("bootstrap", "analytic")]
     figures = [estimate.prior, estimate.source_prior, estimate.weights]
-    return [*figures, *intervals, estimate.calibrator.transform(ROWS), estimate.calibrator.scale]
+    return [*figures, *intervals, estimate.calibrator.transform(rows), estimate.calibrator.scale]
 
 
 def of_whole_history(history):
@@ -62,13 +62,13 @@ PICKLED = pickled.QUESTIONS | {
     "adjuster-loaded": of_both_steps,
     "adjuster-safe-log-unfitted": of_unfitted,
     "adjuster-votes": lambda fitted: [fitted.transform(VOTES), fitted.transform(VOTES[:1]), fitted.guaranteed_gain_],
-    "calibrator-matrix": pickled.QUESTIONS["calibrator"],
+    "calibrator-matrix": lambda calibrator: [calibrator.transform(np.log(ROWS)), calibrator.scale, calibrator.bias],
     "classifier-safe-log-unfitted": lambda unfitted: [unfitted.fit(ROWS).predict_proba(ROWS)],
     "count": of_count,
     "count-groups": of_count,
     "diagnosis": lambda found: [*pickled.of_diagnosis(found), found.evidence[0].size, found.untested],
     "estimate": lambda estimate: [*pickled.of_estimate(estimate), estimate.interval_method("analytic")],
-    "estimate-matrix-logits": of_estimate_with_intervals,
+    "estimate-matrix-logits": lambda estimate: of_estimate_with_intervals(estimate, np.log(ROWS)),
     "estimate-mlls-weights": of_estimate_with_intervals,
     "estimate-rlls": of_estimate_with_intervals,
     "history": of_history,
