@@ -1,7 +1,9 @@
 """What all fitted corrections share, and how they combine."""
 
+import io
 import json
 import pickle
+from datetime import date
 
 import numpy as np
 import pandas as pd
@@ -182,11 +184,58 @@ def test_the_wrapper_calibrates_first():
     assert wrapper.predict_proba(FRAME) == pytest.approx(expected.to_numpy())
 
 
-def test_the_wrappers_default_loss_is_brier_and_only_a_typed_one_accepts_zeros(recwarn):
-    model, shares = LogisticRegression(C=100).fit(FRAME, LABELS), {"a": 0.01, "b": 0.01, "c": 0.98}
-    reshift.AdjustedClassifier(model, shares, loss="brier").fit(FRAME)
-    assert not recwarn
-    default = clone(reshift.AdjustedClassifier(model, shares))
-    assert default.get_params()["loss"] == "brier"
-    with pytest.warns(UserWarning, match="exactly 0"):
-        default.fit(FRAME)
+class OnlyPublic(pickle.Unpickler):
+    def find_class(self, module, name):
+        assert not module.startswith("reshift") or name in (*reshift.__all__, "Calibrator"), f"{module}.{name}"
+        return super().find_class(module, name)
+
+
+def squares(x):
+    return x**2
+
+
+def doubled(x):
+    return 2 * x
+
+
+def twos(x):
+    return np.full_like(x, 2)
+
+
+def halved(x):
+    return x / 2
+
+
+def test_a_pickle_names_no_internal_class_and_keeps_the_users_objects():
+    days = np.resize([date(2024, 1, 1), date(2024, 1, 2)], 60).tolist()
+    estimate = reshift.estimate_prior(FRAME, LABELS, FRAME, diagnose=False)
+    for calibrator, loss in (
+        (Recalibrator().fit(FRAME, LABELS), "log"),
+        (estimate.calibrator, "itakura-saito"),
+        (None, reshift.SeparableDivergence(squares, doubled, twos, halved)),
+    ):
+        fitted = Adjuster(dict.fromkeys(days, SHARES), loss=loss, calibrator=calibrator).fit(FRAME, by=days)
+        twin = OnlyPublic(io.BytesIO(pickle.dumps(fitted))).load()
+        assert twin.transform(FRAME, by=days).equals(fitted.transform(FRAME, by=days))
+        assert list(twin.groups_.values()) == [days[:2]] and twin.guaranteed_gain_ == fitted.guaranteed_gain_
+
+
+def test_a_pickle_of_a_later_release_is_refused():
+    state = Adjuster(SHARES).fit(FRAME).__getstate__()
+    state["_document"]["version"] += 1
+    with pytest.raises(reshift.InputError, match="upgrade reshift"):
+        Adjuster(SHARES).__setstate__(state)
+
+
+def test_the_floor_for_zeros_is_saved(tmp_path):
+    fitted, *others = twins(Adjuster(BY_STATE).fit(FRAME, by=STATES), tmp_path)
+    expected = fitted.transform([[0, 0.5, 0.5]] * 2, by=["n", "s"])
+    assert np.min(expected) > 0 and "0 is raised" in repr(fitted)
+    assert all(each.transform([[0, 0.5, 0.5]] * 2, by=["n", "s"]) == expected for each in others)
+
+
+@pytest.mark.parametrize("order", [["fraud", "ok"], ["ok", "fraud"]])
+def test_a_fit_on_one_named_column_finds_it_in_a_later_frame(order, tmp_path):
+    both = pd.DataFrame({"fraud": FRAME["a"], "ok": 1 - FRAME["a"]})
+    for each in twins(Adjuster(0.1).fit(both["fraud"]), tmp_path):
+        assert each.transform(both[order])["fraud"].mean() == pytest.approx(0.1)

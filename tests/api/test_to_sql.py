@@ -26,10 +26,11 @@ def agrees(found, expected):
     return np.allclose(np.asarray(found, float).ravel(), np.asarray(expected).ravel(), rtol=0, atol=1e-9)
 
 
-@pytest.mark.filterwarnings("ignore:the correction gives a probability of exactly 0")
+@pytest.mark.xdist_group("sql")
 @pytest.mark.parametrize("engine", ENGINES)
 def test_each_kind_of_fit(engine):
     estimate = reshift.estimate_prior(PROBS, LABELS, PROBS[:200], diagnose=False)
+    rows = pd.DataFrame([[0, 0.4, 0.6], *PROBS.to_numpy()[:20]], columns=PROBS.columns)
     for fitted in (
         Adjuster(SHARES, loss="log").fit(PROBS),
         Adjuster([0.7, 0.3, 0], loss="log").fit(PROBS),
@@ -37,9 +38,9 @@ def test_each_kind_of_fit(engine):
         Adjuster(estimate.prior, loss="log", calibrator=estimate.calibrator).fit(PROBS),
         Recalibrator().fit(PROBS, LABELS),
     ):
-        found = added(fitted, PROBS, engine)
+        found = added(fitted, rows, engine)
         assert list(found) == ["adjusted_cat", "adjusted_dog", "adjusted_fox"]
-        assert agrees(found, fitted.transform(PROBS))
+        assert agrees(found, fitted.transform(rows))
 
 
 @pytest.mark.parametrize("unknown", ["error", "keep", "overall"])
@@ -84,8 +85,32 @@ def test_one_column_may_be_either_class():
 def test_a_schema_is_named_apart_from_the_table():
     fitted, table = Adjuster(SHARES, loss="log").fit(PROBS), pa.Table.from_pandas(PROBS)
     assert len(in_sqlite(fitted.to_sql("sqlite", "a.b", schema="main"), "a.b", table)[1]) == 300
-    with pytest.warns(UserWarning, match="--schema"):
-        assert len(in_sqlite(fitted.to_sql("SQLite", "a.b"), "a.b", table)[1]) == 300
+    with pytest.raises(InputError, match="--schema"):
+        fitted.to_sql("SQLite", "main.t")
+
+
+def test_the_query_reads_the_columns_that_were_fitted_on(tmp_path):
+    table = PROBS.add_prefix(".pred_")
+    Adjuster(SHARES, classes=["fox", "cat", "dog"]).fit(table).save(tmp_path / "model.json")
+    fitted = reshift.load(tmp_path / "model.json")
+    for columns in (None, list(table)):
+        found = added(fitted, table, columns=columns)
+        assert agrees(found[[f"adjusted_{name}" for name in table]], fitted.transform(table))
+
+
+@pytest.mark.parametrize("classes", [None, ["other", "cat"], ["cat", "other"]])
+def test_the_query_reads_the_series_that_was_fitted_on(classes):
+    fitted = Adjuster([0.2, 0.8], classes=classes).fit(PROBS["cat"])
+    assert agrees(added(fitted, PROBS)["adjusted_cat"], fitted.transform(PROBS["cat"]))
+
+
+@pytest.mark.xdist_group("sql")
+@pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.parametrize("values", [[0, -1e-20, -0.5, -900], [0, 1e-20, 0.5, 1]], ids=["logarithms", "probabilities"])
+def test_a_column_named_for_log_probabilities_is_read_as_python_reads_it(values, engine):
+    table = pd.DataFrame({"log_prob": values})
+    fitted = Recalibrator().fit(pd.Series(PROBS["cat"] ** 8, name="log_prob"), [each == "cat" for each in LABELS])
+    assert agrees(added(fitted, table, engine), fitted.transform(table["log_prob"]))
 
 
 @pytest.mark.parametrize(

@@ -61,6 +61,27 @@ def test_log_probabilities_are_not_taken_for_what_they_are_not(command):
     command(f"{fit} --logits")
     assert "log-odds" in command(export, fails=True)
     assert "adjusted_odds" in command(f"{export} --column odds")
-    command(fit)
-    command(export)
-    assert "EXP" in command.said
+    command(f"{fit} -o out.csv")
+    rows = in_sqlite(command(export.replace("duckdb", "sqlite")), "t", pa.table({"logprob": [-1.6, -0.1]}))[1]
+    assert [row[1] for row in rows] == pytest.approx(pd.read_csv("out.csv")["logprob"].tolist())
+
+
+@pytest.mark.parametrize(
+    ("header", "stated"),
+    [
+        (".pred_b,.pred_a", ""),
+        (".pred_b,.pred_a", "--columns .pred_a,.pred_b"),
+        ("P:Class=b,P:Class=a", "--columns b=P:Class=b,a=P:Class=a"),
+        ("P:Class=b,P:Class=a", "--columns P:Class=b,P:Class=a"),
+    ],
+)
+@pytest.mark.parametrize("fit", ["adjust --prior a=0.1,b=0.9", "recalibrate --label y"])
+def test_the_query_reads_the_columns_of_the_fitted_file(command, fit, header, stated):
+    Path("in.csv").write_text(f"{header},y\n0.8,0.2,b\n0.4,0.6,a\n")
+    first, second = header.split(",")
+    command(f"{fit} in.csv --columns b={first},a={second} --save m.json -o out.csv")
+    query = command(f"export m.json --sql sqlite --table t {stated}")
+    names, rows = in_sqlite(query, "t", pa.Table.from_pandas(pd.read_csv("in.csv")))
+    found = pd.DataFrame(rows, columns=names)
+    for name in (first, second):
+        assert found[f"adjusted_{name}"].tolist() == pytest.approx(pd.read_csv("out.csv")[name].tolist())

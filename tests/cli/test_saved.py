@@ -83,10 +83,10 @@ def test_a_tolerance_for_each_class_is_not_told_as_one(command):
     assert "(0.2 for a, 0.01 for b, 0.01 for c)" in command.said
 
 
-def test_a_floor_does_not_hide_an_infinite_loss(command):
+def test_rows_whose_true_class_is_ruled_out_are_counted(command):
     Path("in.csv").write_text("score,y\n0.05,1\n0.9,0\n0.9,0\n")
     command("adjust in.csv --column score --label y --prior 0.3 --method tolerant-bga-brier -o out.csv")
-    assert "true class is now ruled out: 1." in command.said and "'tolerant-bga-log'" in command.said
+    assert "true class is now ruled out: 1." in command.said
 
 
 @pytest.mark.parametrize("by", ["g", "g,site"])

@@ -3,6 +3,7 @@
 import sqlite3
 from contextlib import closing
 from dataclasses import dataclass, field, replace
+from datetime import date
 
 import duckdb
 import numpy as np
@@ -20,6 +21,7 @@ from reshift.core.errors import InputError
 from reshift.corrections.documents import GEOMETRIES
 from reshift.inputs.groups import read_groups
 from reshift.inputs.predictions import Predictions
+from tests.support.bigquery import in_bigquery
 
 ODD = "it's \"a\" `b`.c \\' -- {0} %s; \\"
 CLOSED, NAN, INF = -np.inf, np.nan, np.inf
@@ -71,7 +73,7 @@ class Case:
         correction = self.correction
         try:
             given = Predictions.of(
-                np.array([[row[each] for each in self.columns]], float), "", logits=correction.logits
+                np.array([[row[each] for each in self.columns]], float), "", logits=correction.logits, trusted=True
             )
             codes = [None if each.by is None else self._code(given, each, row) for each in correction.groupings]
             return given.container.filled_with(correction.apply(given.values, codes))[0]
@@ -192,17 +194,19 @@ def in_duckdb(query, name, table):
     with duckdb.connect(config={"threads": 1}) as database:
         database.register("given", table)
         database.execute(f"CREATE TABLE {quoted(name)} AS FROM given")
-        cursor = database.execute(query)
-        return [each[0] for each in cursor.description], cursor.fetchall()
+        # It prints a time in the session's zone, which must not matter.
+        database.execute("SET TimeZone = 'America/Lima'")
+        result = pa.table(database.sql(query))
+        return result.column_names, [tuple(row.values()) for row in result.to_pylist()]
 
 
 def in_sqlite(query, name, table):
     with closing(sqlite3.connect(":memory:")) as database:
         database.execute(f"CREATE TABLE {quoted(name)} ({', '.join(map(quoted, table.column_names))})")
-        rows = [tuple(row.values()) for row in table.to_pylist()]
+        rows = [[str(each) if isinstance(each, date) else each for each in row.values()] for row in table.to_pylist()]
         database.executemany(f"INSERT INTO {quoted(name)} VALUES ({', '.join('?' * table.num_columns)})", rows)
         cursor = database.execute(query)
         return [each[0] for each in cursor.description], cursor.fetchall()
 
 
-ENGINES = {"duckdb": in_duckdb, "sqlite": in_sqlite}
+ENGINES = {"bigquery": in_bigquery, "duckdb": in_duckdb, "sqlite": in_sqlite}

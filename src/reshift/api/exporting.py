@@ -5,7 +5,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from reshift.core.correct.correction import Correction
-from reshift.core.errors import InputError, warn
+from reshift.core.errors import InputError
 from reshift.core.names import listed
 from reshift.inputs.groups import CROSSED_COLUMNS, CROSSED_VALUES
 from reshift.inputs.matching import find_classes, positions_of
@@ -29,26 +29,21 @@ def sql_of(
     from reshift.corrections.sql.steps import Source, select
 
     path = [*([] if schema is None else _names(schema, "schema")), *_names([table], "table")]
-    source = Source(path, _class_columns(correction, columns), _group_columns(correction, by), CROSSED_VALUES)
-    _check_unit(correction, source.columns)
-    query = select(correction, str(dialect).lower(), source)
+    dialect, names = str(dialect).lower(), _class_columns(correction, columns)
     # BigQuery reads a quoted name with dots as a path, and allows none in a table's own name.
-    if "." in table and schema is None and dialect.lower() != "bigquery":
-        warn(f"the table {table!r} is one name, dots included; give its schema with --schema, or `schema`")
-    return query
-
-
-def _check_unit(correction: Correction, columns: Sequence[str | None]) -> None:
-    """Python reads a lone column as log-probabilities by its name and its numbers, which a query cannot see."""
-    name, *others = filter(None, columns)
-    if others or not is_named_for_log_probs(name):
-        return
-    if correction.logits:
+    if "." in table and schema is None and dialect != "bigquery":
         raise InputError(
-            f"{name!r} is named for log-probabilities, but SQL would read it as log-odds; "
+            f"the table {table!r} may be one name or a path; give its schema apart, with --schema or `schema`"
+        )
+    first, *others = filter(None, names)
+    may_be_logs = not others and is_named_for_log_probs(first)
+    if may_be_logs and correction.logits:
+        raise InputError(
+            f"{first!r} is named for log-probabilities, but SQL would read it as log-odds; "
             "make a view with the log-odds under another name, and give that as --column, or `columns`"
         )
-    warn(f"the query reads {name!r} as probabilities; if it holds their logarithms, take its EXP in a view")
+    source = Source(path, names, may_be_logs, _group_columns(correction, by), CROSSED_VALUES)
+    return select(correction, dialect, source)
 
 
 def _names(given: Any, what: str) -> list[str]:
@@ -62,7 +57,7 @@ def _class_columns(correction: Correction, columns: Columns | None) -> list[str 
     count = correction.class_count
     classes = correction.classes or list(range(count))
     if columns is None:
-        columns = _saved_columns(correction)
+        return _saved_columns(correction)
     names = _names(columns.values() if isinstance(columns, Mapping) else columns, "columns")
     if len(set(names)) != len(names) or len(names) not in ((1, 2) if count == 2 else (count,)):
         raise InputError(f"columns must name one column for each of the classes {listed(classes)}; got {listed(names)}")
@@ -72,6 +67,8 @@ def _class_columns(correction: Correction, columns: Columns | None) -> list[str 
         )
         if None in places:
             raise InputError(f"columns: there is no class {listed(list(columns))}; the classes are {listed(classes)}")
+    elif correction.column is None and set(names) <= set(fitted := correction.columns or ()):
+        places = [fitted.index(name) for name in names]
     elif len(names) == 1:
         is_named = correction.classes is not None and names[0] != correction.column
         places = [0 if is_named and class_of_column(names[0], classes) == 0 else 1]
@@ -81,12 +78,14 @@ def _class_columns(correction: Correction, columns: Columns | None) -> list[str 
     return [by_place.get(place) for place in range(count)]
 
 
-def _saved_columns(correction: Correction) -> Columns:
+def _saved_columns(correction: Correction) -> list[str | None]:
     if correction.column is not None:
-        return correction.column
+        return [None, correction.column]
+    if correction.columns is not None:
+        return correction.columns
     if correction.classes is None or correction.one_column:
         raise InputError("the correction does not know its columns' names; give them with --columns, or `columns`")
-    return {name: str(name) for name in correction.classes}
+    return list(map(str, correction.classes))
 
 
 def _places_by_name(names: list[str], classes: list[Any]) -> list[int | None]:

@@ -16,18 +16,17 @@ import numpy as np
 
 from reshift.api.exporting import Columns, Names, sql_of
 from reshift.core.arrays import Floats, Integers
-from reshift.core.checks import sum_slack
 from reshift.core.correct.correction import Correction
 from reshift.core.correct.groups import Unknown
 from reshift.core.correct.showing import lines_of
-from reshift.core.errors import InputError, look_up, warn
+from reshift.core.errors import InputError, look_up
 from reshift.core.names import listed
 from reshift.corrections.documents import document_of, from_pickle, read_correction, write_correction
 from reshift.corrections.former.pickles import former_arguments, former_document
+from reshift.inputs.classes import Classes
 from reshift.inputs.frames import is_pandas, numbers_and_names
 from reshift.inputs.groups import CROSSED_COLUMNS, named_columns, read_groups
 from reshift.inputs.predictions import Predictions
-from reshift.inputs.words import meaning
 
 # A prior may have thousands of groups.
 _SHORT = reprlib.Repr()
@@ -37,6 +36,12 @@ _SHORT.maxother = _SHORT.maxstring = 100
 def checked_unknown(unknown: Unknown) -> Unknown:
     look_up(dict.fromkeys(get_args(Unknown)), unknown, "policy for unseen groups")
     return unknown
+
+
+def classes_of(correction: Correction) -> Classes:
+    """What later rows are matched to."""
+    heading = correction.column or (correction.columns[1] if correction.one_column and correction.columns else None)
+    return Classes.fitted(correction.classes, correction.class_count, correction.one_column, heading)
 
 
 def columns_for(by: Any, names: list[str]) -> dict[str, Any]:
@@ -120,8 +125,11 @@ class Fitted(ABC):
         self.classes_, self.column_, self.groups_ = correction.classes, correction.column, correction.groups
         return self
 
-    def _fitted_as(self, correction: Correction, predictions: Predictions, corrected: Floats) -> Self:
-        return self._take(replace(correction, unknown=checked_unknown(self.unknown)))
+    def _fitted_as(self, correction: Correction, predictions: Predictions, corrected: Floats | None = None) -> Self:
+        """Take a new fit, with the names of the columns that it was made on."""
+        columns = [each if isinstance(each, str) and each else None for each in predictions.headings or ()]
+        unknown = checked_unknown(self.unknown)
+        return self._take(replace(correction, unknown=unknown, columns=columns if any(columns) else None))
 
     def _current(self, unknown: Unknown | None = None) -> Correction:
         """The correction, with the arguments that may be changed after a fit."""
@@ -138,23 +146,8 @@ class Fitted(ABC):
         After a fit by groups it needs `by`. `unknown` replaces the argument of that name for this call.
         """
         correction = self._current(unknown)
-        predictions = Predictions.of(probs, "probs", logits=correction.logits)
-        predictions = predictions.aligned(correction.classes, correction.class_count, "probs")
-        if predictions.classes.one_column and not correction.one_column:
-            self._warn_of_other_readings(predictions)
-        corrected = corrected_by(correction, predictions, by)
-        return self._returned(predictions, corrected, as_frame)
-
-    def _warn_of_other_readings(self, scores: Predictions) -> None:
-        """One column goes to a correction that was fitted on two."""
-        if scores.container.shape == (2,) and abs(scores.values[:, 1].sum() - 1) <= sum_slack(2):
-            warn(
-                "a flat pair is read as two rows' probabilities of the second class. "
-                "Pass one row as [[p, q]], and two rows as [[p], [q]]"
-            )
-        heading = scores.classes.heading
-        if self.classes_ is None and isinstance(heading, str) and meaning(heading) is False:
-            warn(f"the column {heading!r} is read as the second class's; fit with `classes` to go by name")
+        predictions = Predictions.later(probs, "probs", classes_of(correction), logits=correction.logits)
+        return self._returned(predictions, corrected_by(correction, predictions, by), as_frame)
 
     def _returned(self, predictions: Predictions, corrected: Floats, as_frame: bool = False) -> Any:
         """Corrected rows, in the container that the user expects."""
@@ -182,14 +175,15 @@ class Fitted(ABC):
     ) -> str:
         """One SELECT that returns a table with `adjusted_<column>` added for each probability column.
 
-        A row that `transform` would refuse gets NULL. It needs the extra `reshift[sql]`.
+        A row that `transform` would refuse gets NULL. The query fails if the table has an added column already.
+        It needs the extra `reshift[sql]`.
 
         Args:
             dialect: "bigquery", "databricks", "duckdb", "postgres", "snowflake", "spark" or "sqlite".
             table: the name of a table or view. Like every name here, it is taken as it is and quoted.
             schema: the table's schema, or a list such as [catalog, schema].
-            columns: the one probability column, a list of them, or a dict by class. The default is the saved
-                column, or else the classes' names.
+            columns: the one probability column, a list of them, or a dict by class. The default is the columns
+                that it was fitted on, or else the classes' names.
             by: the column of groups, or one for each grouping, if their names are not the fitted ones.
             unknown: replaces the argument of that name.
         """

@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from reshift.api.exporting import Columns, sql_of
-from reshift.cli.options import Once, add_command
-from reshift.cli.saved import add_unknown_option
+from reshift.cli.options import Once, add_command, class_and_column
+from reshift.cli.saved import add_unknown_option, class_names
 from reshift.core.errors import InputError
+from reshift.core.names import NameIndex, listed
 from reshift.corrections.documents import read_correction
 
 
@@ -41,7 +42,7 @@ def register(commands: Any) -> None:
         "--columns",
         action=Once,
         metavar="NAMES",
-        help="the probability columns, if not named as the classes are: a,b or cat=a,dog=b",
+        help="the probability columns, if not those that it was fitted on: a,b or cat=a,dog=b",
     )
     parser.add_argument(
         "--by",
@@ -56,7 +57,7 @@ def register(commands: Any) -> None:
 def export(options: Namespace) -> None:
     correction = read_correction(options.model)
     correction = replace(correction, unknown=options.unknown or correction.unknown)
-    columns = options.column if options.columns is None else _columns(options.columns)
+    columns = options.column if options.columns is None else _columns(options.columns, class_names(correction))
     query = sql_of(correction, options.sql, options.table, options.schema, columns, options.by)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # An escaped name would be another column's.
@@ -64,9 +65,14 @@ def export(options: Namespace) -> None:
     print(query)
 
 
-def _columns(text: str) -> Columns:
-    pairs = [each.rpartition("=") for each in text.split(",")]
-    by_class = {name.strip(): column.strip() for name, _, column in pairs if name.strip()}
+def _columns(text: str, classes: list[str]) -> Columns:
+    """A column's own name may hold a =, so only a class's name counts before one."""
+    index, entries = NameIndex(classes), text.split(",")
+    pairs = [class_and_column(each, lambda name, _: index.find_class(name or "") is not None) for each in entries]
+    by_class = {name: column for name, column in pairs if name and index.find_class(name) is not None}
     if len(by_class) not in (0, len(pairs)):
-        raise InputError("--columns must name a different class for every column, as in cat=a,dog=b, or for none")
-    return by_class or [column.strip() for _, _, column in pairs]
+        raise InputError(
+            f"--columns must name a different class of {listed(classes)} for every column, as in cat=a,dog=b, "
+            "or for none"
+        )
+    return by_class or [each.strip() for each in entries]

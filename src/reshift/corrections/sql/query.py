@@ -22,7 +22,7 @@ class Query:
         self._table = f"{'.'.join(map(dialect.name, table))} AS {TABLE}"
         self._added = list(map(dialect.name, added))
         self._parts: list[str] = []
-        self._last = ""
+        self.first = self._last = ""
         self._working: list[str] = []
         self._inputs: dict[str, str] = {}
         # SQLite expects fewer rows from each stage than from the last, until it joins without an index, in quadratic
@@ -56,7 +56,8 @@ class Query:
         # column is never taken for the new one.
         new = ", ".join(f"0 AS {name}" for name in self._added)
         source = f"{self._table}\n  CROSS JOIN (SELECT {new}) AS {PREFIX}new\n  WHERE {' + '.join(self._added)} = 0"
-        self._last = self._add(own[carry] + items, source, "SELECT DISTINCT" if carry == "joined" else "SELECT")
+        verb = "SELECT DISTINCT" if carry == "joined" else "SELECT"
+        self.first = self._last = self._add(own[carry] + items, source, verb)
         return list(self._inputs)
 
     def stage(self, label: str, formulas: Iterable[str], joins: Sequence[str] = ()) -> list[str]:

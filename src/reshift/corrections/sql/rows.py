@@ -88,6 +88,15 @@ def read_logits(query: Query, given: Sequence[str]) -> list[str]:
     return query.stage("logit", [f"CASE WHEN {valid} THEN {each} END" for each in finite])
 
 
+def read_log_probs(query: Query, given: str) -> tuple[str, list[str]]:
+    """Whether one column is never above 0, in the whole table; and both classes' probabilities if so."""
+    is_never_above = f"(SELECT COUNT(*) FROM {query.first} WHERE {_within(query, given, ROUNDING, HUGE)}) = 0"
+    own = f"CASE WHEN {given} <= {query.dialect.number(ROUNDING)} THEN {clipped(exponential(given))} END"
+    # Near 0, the subtraction would lose every digit.
+    other = f"CASE WHEN {_within(query, given, -1e-8, 0)} THEN -{given} ELSE 1 - {own} END"
+    return is_never_above, [other, own]
+
+
 def read_probs(query: Query, given: Sequence[str]) -> tuple[list[str], str | None]:
     """The fractions, and with several columns the one that holds each row's unit: 1 or 100."""
     if len(given) == 1:

@@ -16,7 +16,16 @@ from reshift.corrections.documents import geometry_of
 from reshift.corrections.sql.dialects import DIALECTS
 from reshift.corrections.sql.groups import Lookup, look_up_groups
 from reshift.corrections.sql.query import Query
-from reshift.corrections.sql.rows import RULED_OUT, Rows, clipped, exponential, logarithms, read_logits, read_probs
+from reshift.corrections.sql.rows import (
+    RULED_OUT,
+    Rows,
+    clipped,
+    exponential,
+    logarithms,
+    read_log_probs,
+    read_logits,
+    read_probs,
+)
 
 # The stages hold up to 14 columns a class, and PostgreSQL allows 1,664.
 MAX_CLASSES = 100
@@ -34,6 +43,8 @@ class Source:
     table: Sequence[str]
     # For each class, its column. One of two classes may have None.
     columns: Sequence[str | None]
+    # Whether it is one column, whose name says that it holds log-probabilities. Its numbers settle that.
+    may_be_logs: bool
     # For each grouping, its column or its crossed columns, and the text that joins their values.
     groups: Mapping[str, Sequence[str]]
     crossing: str
@@ -103,6 +114,8 @@ class _Writer:
         values, unit = (read_logits(self.query, self.given), None) if are_logits else read_probs(self.query, self.given)
         if len(values) == 1:
             values = [f"(0 * {values[0]})" if are_logits else f"(1 - {values[0]})", values[0]]
+            if self.source.may_be_logs:
+                values = self.query.stage("p", _either(*read_log_probs(self.query, self.given[0]), values))
             if self.source.columns[1] is None:
                 values.reverse()
         return Rows(self.query, values, are_logits), unit
