@@ -36,7 +36,7 @@ MOVED = reshift.adjust(PROBS, [0.6, 0.4])
         (np.ma.masked_equal(PROBS, 0.3), [0.5, 0.5], {}, "row 1, class 0"),
         ([[0.5, 0.5], [1]], [0.5, 0.5], {}, "rows of one length"),
         (np.zeros((0, 2)), [0.5, 0.5], {}, r"shape is \(0, 2\)"),
-        (np.ones((2, 2, 2)), [0.5, 0.5], {}, r"shape is \(2, 2, 2\)"),
+        (np.ones((2, 2, 2)), [0.5, 0.5], {}, r"shape \(2, 2, 2\)"),
         (np.ones((1, 5001)), [1], {}, "the limit is 5,000"),
         (np.broadcast_to(0.5, (600_000_000, 2)), [0.5, 0.5], {}, "the limit is 1,000,000,000"),
         (PROBS, [0.5, 0.3], {}, "prior sums to 0.8"),
@@ -46,7 +46,7 @@ MOVED = reshift.adjust(PROBS, [0.6, 0.4])
         (PROBS, {"dog": 0.5, "cat": 0.5}, {}, "columns have no names"),
         (FRAME, {"dog": 0.5, "cats": 0.5}, {}, "'cats' matches no column; did you mean 'cat'"),
         (FRAME, {"dog": 1}, {}, "leaves out 'cat'"),
-        (FRAME.assign(id="a"), [0.5, 0.5], {}, "column 'id' does not hold numbers"),
+        (FRAME.assign(id="a"), [0.5, 0.5], {}, "column 'id' must be real numbers"),
         (FRAME.assign(cat=[0.2, None, 0.6]), [0.5, 0.5], {}, "row 1, class 'cat'"),
         (PROBS, [0.5, 0.5], {"method": "bag"}, "unknown method 'bag'"),
         (PROBS, [0.5, 0.5], {"loss": "hinge"}, "unknown loss 'hinge'"),
@@ -192,8 +192,8 @@ def test_an_unused_source_prior_is_pointed_out():
 def test_a_bare_pair_beside_one_column_is_not_silently_taken_for_two_shares():
     scores = [0.4, 0.5, 0.6]
     for prior, by in (((0.3, 0.7), None), ({"north": (0.3, 0.7)}, ["north"] * 3)):
-        with pytest.warns(UserWarning, match=r"two classes' shares.*\{1: \(0.3, 0.7\), 0: None\}"):
-            assert np.mean(reshift.adjust(scores, prior, by=by, loss="log")) == pytest.approx(0.7)
+        with pytest.raises(reshift.InputError, match=r"a range or two shares.*\{1: \(0.3, 0.7\), 0: None\}"):
+            reshift.adjust(scores, prior, by=by)
     with pytest.raises(reshift.InputError, match=r"\{1: \(0.02, 0.05\), 0: None\}"):
         reshift.adjust(scores, (0.02, 0.05), loss="log")
     with warnings.catch_warnings(action="error"):

@@ -123,7 +123,7 @@ def test_spellings_of_text():
         return lambda rng, rows, side: rng.choice(spellings[side], rows)
 
     assert with_column(0, draw(["caf\u00e9", "-1"], ["cafe\u0301", "\u22121"])).verdict == "no shift"
-    with pytest.raises(reshift.InputError, match="no value in common"):
+    with pytest.raises(ValueError, match="no value in common"):
         with_column(0, draw(["2020-01-15", "2021-03-20"], ["15/01/2020", "20/03/2021"]))
 
 

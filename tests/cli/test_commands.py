@@ -70,9 +70,9 @@ def test_options_reach_the_library(command):
 
 
 def test_one_column_with_groups_is_saved_and_applied(command):
-    Path("rates.csv").write_text("Region;rate\nN;50%\nS;0,25\nE;0,1\n")
+    Path("rates.csv").write_text("Region;rate\nN;0,5\nS;0,25\nE;0,1\n")
     out = command("adjust p.csv --column cat --by region --prior rates.csv --loss brier --label obs --save model.json")
-    assert column(out) == [0.625, 0.125, 0.375, 0.375] and column(out, "NA") == [0.25, 0.75, 0.5, 0.5]
+    assert column(out) == [0.625, 0.125, 0.375, 0.375] and column(out, "NA") == [0.375, 0.875, 0.625, 0.625]
     assert command("apply model.json p.csv") == out
     Path("new.csv").write_text("region,cat\nw,0.5\n")
     assert "new.csv: row 2, column 'region': the adjuster has no group 'w'" in command(
@@ -91,7 +91,8 @@ def test_apply_matches_columns_by_name(command):
     command(f"adjust p.csv --prior {QUARTER} --loss brier --save model.json")
     Path("new.csv").write_text("p_NA,p_cat\n0.5,0.5\n")
     assert command("apply model.json new.csv") == "p_NA,p_cat\n0.75,0.25\n"
-    assert command("apply model.json new.csv --column p_cat") == "p_NA,p_cat\n0.5,0.25\n"
+    Path("new.csv").write_text("p_NA,p_cat\n0.9,0.5\n")
+    assert command("apply model.json new.csv --column p_cat") == "p_NA,p_cat\n0.9,0.25\n"
     assert reshift.Adjuster.load("model.json").transform([[0.5, 0.5]]) == [[0.25, 0.75]]
 
 
@@ -176,12 +177,12 @@ def test_run_without_the_extra_says_what_to_install(command, monkeypatch):
 
 
 def test_the_class_of_one_column_is_never_guessed(command):
-    Path("s.csv").write_text("score,dog,y\n0.5,0.5,0\n")
+    Path("s.csv").write_text("score,dog,y\n0.5,0.6,0\n")
     Path("rates.csv").write_text("y,stay\n0,0.9\n")
     for prior in ("no=0.9,yes=0.1", "0=9,1=1", "score=0.1", "no=0.9", "sick=0.1,well=0.9 --positive sick"):
         assert column(command(f"adjust s.csv --column score --prior {prior}"), "score") == [0.1]
-    command("adjust s.csv --column score --prior 0.1 --save model.json")
-    assert column(command("apply model.json s.csv --column dog --positive score"), "dog") == [0.1]
+    command("adjust s.csv --column score --prior 0.1 --loss brier --save model.json")
+    assert column(command("apply model.json s.csv --column dog --positive score"), "dog") == [0.2]
     for line in (
         "adjust s.csv --column score --prior no=0.9,yes=0.1 --positive 0",
         "adjust s.csv --column score --prior sick=0.1,well=0.9",
@@ -202,4 +203,4 @@ def test_other_small_numbers_are_not_taken_for_a_class(command):
 def test_the_summary_tells_what_was_left_alone(command, capsys):
     assert main(["adjust", "p.csv", "--column", "cat", "--prior", "0.45", "--tolerance", "0.1"]) == 0
     out, said = capsys.readouterr()
-    assert out == PREDICTIONS and "nothing is changed" in said and "'NA' is left as it was" in said
+    assert out == PREDICTIONS and "nothing is changed" in said

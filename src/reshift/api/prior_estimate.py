@@ -45,6 +45,8 @@ class PriorEstimate:
     calibrator: Calibrator
     _estimation: Estimation = field(repr=False)
     diagnosis: Diagnosis | None = field(default=None, repr=False)
+    # A pickle of an earlier release lacks this, and keeps the plain intervals that it gave.
+    _guards_intervals: bool = field(default=False, repr=False)
 
     def adjuster(self, *, assume_prior_shift: bool = False) -> Adjuster:
         """The correction that the diagnosis allows, ready for `fit_transform` on the target rows.
@@ -87,12 +89,13 @@ class PriorEstimate:
         """
         if not 0 < level < 1:
             raise InputError(f"level must lie between 0 and 1; got {level}")
-        if self.diagnosis is not None and self.diagnosis.verdict == OTHER_SHIFT:
+        guarded = self._guards_intervals
+        if guarded and self.diagnosis is not None and self.diagnosis.verdict == OTHER_SHIFT:
             raise InputError(f"{REJECTED} So no interval holds; `count` a few new labels, or pass diagnose=False")
         estimation, shares = self._estimation, np.asarray(self.prior)
-        is_floored = shares.min() <= 1.001 * least_share(estimation.target_rows, len(shares))
+        is_floored = guarded and shares.min() <= 1.001 * least_share(estimation.target_rows, len(shares))
         is_analytic = self.interval_method(method) == "analytic"
-        found = [estimation.sturdy_interval(level)]
+        found = [estimation.sturdy_interval(level)] if guarded else []
         if not is_analytic:
             found.append(self._bootstrap(level, resamples, seed, progress))
         # At a share of 0 every resample may give 0 too.
@@ -221,7 +224,7 @@ class Baseline:
                 diagnosis = replace(diagnosis, verdict=CANNOT_TELL, evidence=(), ignores_weights=True)
         prior, source_prior, ratios = map(valid.by_class, (estimate.prior, estimate.source, estimate.weights))
         calibrator = Calibrator(self._scaling, valid.classes.saved, self._floor)
-        return PriorEstimate(prior, source_prior, ratios, calibrator, estimation, diagnosis)
+        return PriorEstimate(prior, source_prior, ratios, calibrator, estimation, diagnosis, _guards_intervals=True)
 
 
 def _refuse_one_hot(valid: Floats, labels: Integers, target: Floats) -> None:
