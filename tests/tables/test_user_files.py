@@ -114,18 +114,14 @@ def test_arff_names_its_extra(monkeypatch):
         parse_table(b"@relation r\n@attribute a real\n@data\n0.5\n", "in.arff")
 
 
-def test_other_formats_are_named():
+def test_other_formats_and_encodings_are_refused():
     stata = io.BytesIO()
     pd.DataFrame({"a": [0.5]}).to_stata(stata)
-    for content, kind in (
-        (stata.getvalue(), "Stata file"),
-        (pickle.dumps([1]), "pickle"),
-        (bytes(range(256)), "binary"),
-    ):
-        with pytest.raises(InputError, match=f"in is a {kind}.*save it as CSV"):
+    for content in (stata.getvalue(), pickle.dumps([1]), TABLE.encode("utf-16"), TABLE.encode("utf-16-le")):
+        with pytest.raises(InputError, match=r"is not utf-8 text; save the file as Parquet.*or name its encoding"):
             parse_table(content, "in")
-    with pytest.raises(InputError, match="name its encoding"):
-        parse_table(TABLE.encode("utf-16"), "in")
+    with pytest.raises(InputError, match="row 2 is not utf-8 text"):
+        parse_table(b'{"a":1}\n{"a":"\xe9"}', "in")
 
 
 @pytest.mark.parametrize(

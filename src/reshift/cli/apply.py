@@ -17,7 +17,6 @@ from reshift.cli.reading import PredictionsFile, TableRows
 from reshift.cli.saved import add_unknown_option, class_names, order_in, reading_for
 from reshift.cli.summary import describe, describe_adjustment, with_guarantee
 from reshift.core.arrays import Floats
-from reshift.core.correct.certainty import advice_of, warn_of_certainty
 from reshift.core.correct.correction import Correction
 from reshift.core.correct.groups import unseen_rows
 from reshift.core.errors import InputError
@@ -60,7 +59,7 @@ def apply(options: Namespace) -> None:
         correction = replace(correction, logits=options.logits)
     columns = _group_columns(options, list(fitted.groups_))
     reading = reading_for(correction, Reading.of(options, tuple(columns.values())))
-    advice, unseen = advice_of(correction), 0
+    unseen = 0
     with open_table(options.table, reading.layout, once=True) as file:
         source, order = _source(file, reading, correction)
         # In the usual order, the rows need no copying.
@@ -74,7 +73,6 @@ def apply(options: Namespace) -> None:
                 codes = codes_of(correction, predictions, by or None)
                 corrected = correction.apply(predictions.values[:, there], codes)[:, back]
             unseen += 0 if (rows := unseen_rows(codes)) is None else int(rows.sum())
-            warn_of_certainty(batch.probs, corrected, source.classes, advice, counted=False)
             return corrected
 
         groups = dict(zip(columns.values(), fitted.groups_.values(), strict=True))

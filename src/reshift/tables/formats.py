@@ -23,7 +23,6 @@ from reshift.tables.json_lines import json_pieces, survey
 from reshift.tables.npy import npy_pieces
 from reshift.tables.table import PIECE_BYTES, Layout, Pieces
 
-FORMATS = "CSV, TSV, JSON Lines, Parquet, .npy, .xlsx or ARFF"
 ARFF_START = re.compile(rb"(\xef\xbb\xbf)?(\s|%[^\r\n]*+)*+@relation\s", re.IGNORECASE)
 JSON_START = re.compile(rb'(\xef\xbb\xbf)?((//|#).*\n)*+\s*((\[\s*)*\{\s*"|\[+[\d\s.,eE+-]+\][\s,\]]*\[\s*-?\d)')
 DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
@@ -32,20 +31,6 @@ DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
     b"\xfd7zXZ": lzma.open,
     b"\x28\xb5\x2f\xfd": lambda stream: pa.CompressedInputStream(stream, "zstd"),
 }
-UNREAD = {
-    rb"\xd0\xcf\x11\xe0": "a workbook in the old format",
-    rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01\0": "a Stata file",
-    rb"\$FL[23]@": "an SPSS file",
-    rb"\0{12}\xc2\xea\x81\x60|HEADER RECORD\*{7}": "a SAS file",
-    rb"RD[AX][23]\n|X\n\0\0\0": "an R data file",
-    rb"ARROW1\0|FEA1|\xff{4}": "an Arrow or Feather file",
-    rb"\x89HDF": "an HDF5 file",
-    rb"SQLite format 3\0": "an SQLite database",
-    rb"\x80[\x02-\x05]": "a pickle",
-}
-# Text has none of these, unless its characters take two or four bytes.
-CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19]")
-WIDE_TEXT = re.compile(rb"\xff\xfe|\xfe\xff|\0\0\xfe\xff|([^\0]\0{1,3}){4}|(\0{1,3}[^\0]){4}")
 
 
 @dataclass(frozen=True)
@@ -142,36 +127,17 @@ def _unpacked_pieces(content: Content, source: str, layout: Layout, stack: ExitS
         table = parse_arff(content.open().read(), source, layout.encoding)
         return lambda: iter([table])
     if JSON_START.match(content.start):
-        return _json_pieces(content, source, layout.encoding, stack)
-    _refuse_binary(content.start, source, layout.encoding)
+        content = content if content.again else Content.of_file(content.as_file(stack))
+        keys = survey(content.open(), source, layout.encoding)
+        return lambda: json_pieces(content.open(), source, layout.encoding, keys)
     return lambda: delimited_pieces(content.open(), source, layout)
 
 
-def _json_pieces(content: Content, source: str, encoding: str, stack: ExitStack) -> Pieces:
-    if content.again is not None:
-        keys = survey(content.open(), source, encoding)
-    else:
-        # Copied while it is surveyed, so that a fault is refused before the pipe ends.
-        copy = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
-        keys = survey(io.BufferedReader(_Rejoined(content.start, content.rest, copy)), source, encoding)
-        content = Content.of_file(copy)
-    return lambda: json_pieces(content.open(), source, encoding, keys)
-
-
-def _refuse_binary(start: bytes, source: str, encoding: str) -> None:
-    kind = next((kind for pattern, kind in UNREAD.items() if re.match(pattern, start)), None)
-    may_be_wide_text = WIDE_TEXT.match(start) or len("aa".encode(encoding)) - len("a".encode(encoding)) > 1
-    if kind is None and len(CONTROL.findall(start, 0, 1000)) > 10 and not may_be_wide_text:
-        kind = "a binary file"
-    if kind is not None:
-        raise InputError(f"{source} is {kind}, which is not read; save it as {FORMATS}")
-
-
 class _Rejoined(io.RawIOBase):
-    """A stream whose start was read already, to tell its format. All that passes is also written to `copy`."""
+    """A stream whose start was read already, to tell its format."""
 
-    def __init__(self, start: bytes, rest: Any, copy: BinaryIO | None = None) -> None:
-        self._start, self._rest, self._copy = io.BytesIO(start), rest, copy
+    def __init__(self, start: bytes, rest: Any) -> None:
+        self._start, self._rest = io.BytesIO(start), rest
 
     def readable(self) -> bool:
         return True
@@ -179,7 +145,4 @@ class _Rejoined(io.RawIOBase):
     def readinto(self, buffer: Any) -> int:
         # One system call at a time, or a signal that comes between two would wait for an idle pipe.
         read_once = getattr(self._rest, "readinto1", None) or self._rest.readinto
-        count = self._start.readinto(buffer) or read_once(buffer)
-        if self._copy is not None:
-            self._copy.write(buffer[:count])
-        return count
+        return int(self._start.readinto(buffer) or read_once(buffer))

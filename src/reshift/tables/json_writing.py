@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from itertools import count
 from math import isfinite
 from typing import Any, BinaryIO
 
@@ -9,6 +10,7 @@ from reshift.tables.json_lines import LIST_COLUMN, past_space
 from reshift.tables.table import Changes, Table
 from reshift.tables.values import as_json_values, changed_column, with_changes
 
+BETWEEN = " ,:\t\r\n"
 _decode = json.JSONDecoder().raw_decode
 _encode = json.JSONEncoder(ensure_ascii=False).encode
 
@@ -81,14 +83,16 @@ def _written(value: Any, old: Any, old_text: str) -> str:
 
 def _members(text: str, start: int) -> Iterator[tuple[str | int, Any, int, int]]:
     """Each key or place in valid JSON, with its value and where the parser found that to begin and end."""
-    position, place, is_object = past_space(text, start + 1), 0, text[start] == "{"
-    while text[position] not in "]}":
-        key = place
+    position, is_object = start + 1, text[start] == "{"
+    for key in count():
+        while text[position] in BETWEEN:
+            position += 1
+        if text[position] in "]}":
+            return
         if is_object:
             key, position = _decode(text, position)
-            position = past_space(text, text.index(":", position) + 1)
+            while text[position] in BETWEEN:
+                position += 1
         value, end = _decode(text, position)
         yield key, value, position, end
-        position, place = past_space(text, end), place + 1
-        if text[position] == ",":
-            position = past_space(text, position + 1)
+        position = end

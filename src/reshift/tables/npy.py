@@ -22,9 +22,8 @@ def npy_pieces(file: BinaryIO, source: str) -> Iterator[Table]:
     except (ValueError, EOFError, SyntaxError, TokenError) as error:
         raise InputError(f"{source} is not a NumPy array of numbers: {one_line(error)}") from None
     if len(shape) not in (1, 2) or kind.kind not in "biuf":
-        raise InputError(
-            f"{source} holds {kind} in the shape {shape}; it needs numbers, with a row for each prediction"
-        )
+        advice = "save numbers with a row for each prediction, as array.reshape(-1, classes) does with the classes last"
+        raise InputError(f"{source} holds {kind} in the shape {shape}; {advice}")
     offset, (rows, width) = file.tell(), (*shape, 1)[:2]
     check_size(0, width, source)
 

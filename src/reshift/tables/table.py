@@ -89,12 +89,6 @@ def is_text(cells: pa.ChunkedArray) -> bool:
     return bool(pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type))
 
 
-def cast_to_text(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    text = cells.cast(pa.string())
-    # Arrow spells a decimal 0 as 0E-9.
-    return pc.replace_substring_regex(text, r"^0E-\d+$", "0") if pa.types.is_decimal(cells.type) else text
-
-
 @dataclass(frozen=True)
 class Table:
     source: str
@@ -168,7 +162,7 @@ class Table:
 
     def text(self, column: int) -> pa.ChunkedArray:
         try:
-            cells = cast_to_text(self.cells.column(column))
+            cells = self.cells.column(column).cast(pa.string())
         except pa.ArrowException:
             kind = self.cells.column(column).type
             problem = f"holds {kind!s:.60}, not text or numbers; give each class a column of its own"

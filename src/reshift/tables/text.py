@@ -23,14 +23,16 @@ def decoded(stream: BinaryIO, source: str, encoding: str, size: int) -> Iterator
         for text in codecs.iterdecode(blocks(), encoding):
             if "\0" in text:
                 line += text.count("\n", 0, text.index("\0"))
-                raise InputError(f"{source}: row {line} holds a NUL character; it is damaged, or not {encoding} text")
+                break
             yield text
+        else:
+            return
     except UnicodeError as error:
         line += error.object.count(b"\n", 0, error.start) if isinstance(error, UnicodeDecodeError) else 0
-        raise InputError(
-            f"{source}: row {line} is not {encoding} text; save the file as UTF-8, or name its encoding "
-            "(--encoding, or files.encoding in the config), such as cp1252 or utf-16"
-        ) from None
+    raise InputError(
+        f"{source}: row {line} is not {encoding} text; save the file as Parquet or as CSV in UTF-8, or name its "
+        "encoding (--encoding, or files.encoding in the config), such as cp1252 or utf-16"
+    )
 
 
 def line_feeds(content: bytes | pa.Buffer) -> int:

@@ -36,7 +36,6 @@ class TableFile:
         else:
             raise InputError(f"{source} has no data rows")
         self.head = piece
-        self._is_all_in_first = False
         for name, count in Counter(filter(None, piece.names)).items():
             if count > 1:
                 piece.find(name)
@@ -45,10 +44,7 @@ class TableFile:
         """All of the rows, in pieces of a few megabytes. A piece may be empty."""
         unread, self._unread = self._unread, None
         self._watch()
-        piece = None
-        for piece in chain(self._first, unread or ()) if unread or self._is_all_in_first else self._read():
-            yield piece
-        self._is_all_in_first = piece is self.head
+        yield from self._read() if unread is None else chain(self._first, unread)
         self._watch()
 
     def whole(self) -> Table:

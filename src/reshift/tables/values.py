@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from reshift.tables.table import QUOTED, Changes, Table, cast_to_text, is_text, unquoted
+from reshift.tables.table import QUOTED, Changes, Table, is_text, unquoted
 
 
 def with_changes(piece: Table, changes: Changes) -> pa.Table:
@@ -108,7 +108,7 @@ def as_text(cells: pa.Array) -> pa.Array:
         cells = cells.dictionary_decode()
     kind = cells.type
     if is_text(cells) or pa.types.is_primitive(kind) or pa.types.is_decimal(kind):
-        return cast_to_text(cells)
+        return cells.cast(pa.string())
     return pa.array([value_as_text(value) for value in as_json_values(cells)], pa.string())
 
 
