@@ -10,24 +10,28 @@ from reshift.pipeline.report.saving import draw_files
 from reshift.pipeline.report.settings import Style
 from reshift.pipeline.scripting import run_script
 from reshift.pipeline.stored.results import gather_results, read_results, write_results
-from reshift.studies.natural.counting import score_counting
 from reshift.studies.natural.data.stored import read_natural, write_natural
 from reshift.studies.natural.data.tasks import NaturalTask, OwnTask
 from reshift.studies.natural.data.training import fit_task
 from reshift.studies.natural.figures import natural_figure
+from reshift.studies.natural.measuring import measure
 from reshift.studies.natural.scores import score_built_in, score_entrants
 from reshift.studies.natural.settings import Natural
 from reshift.studies.natural.summary import Summaries, summarise
 
 
 def score_natural_task(
-    predictions: Path, scores: Path, counted: Path, task: NaturalTask | OwnTask, natural: Natural, seed: int
+    predictions: Path, scores: Path, task: NaturalTask | OwnTask, natural: Natural, seed: int
 ) -> None:
     """Fit one task of the natural study, and score the library's methods on it."""
     dataset = fit_task(task, natural, seed)
     write_natural(predictions, dataset)
     write_results(scores, score_built_in(dataset, natural, seed))
-    write_results(counted, score_counting(dataset, natural, seed))
+
+
+def measure_natural_task(predictions: Path, measured: Path, natural: Natural, seed: int) -> None:
+    """Count one task's shares and assess its models, from many draws of a few labels."""
+    write_results(measured, measure(read_natural(predictions), natural, seed))
 
 
 def score_own_natural(predictions: list[Path], scores: Path, entries: list[Entry], natural: Natural, seed: int) -> None:
@@ -39,7 +43,7 @@ def score_own_natural(predictions: list[Path], scores: Path, entries: list[Entry
 
 def summarise_natural(
     parts: list[Path],
-    counted: list[Path],
+    measured: list[Path],
     own_parts: list[Path],
     scores: Path,
     summaries: list[Path],
@@ -49,7 +53,7 @@ def summarise_natural(
     """Gather and summarise the natural study."""
     rows = gather_results(parts + own_parts)
     write_results(scores, rows)
-    tables = summarise(rows, gather_results(counted), resamples, seed)._asdict()
+    tables = summarise(rows, gather_results(measured), resamples, seed)._asdict()
     for path in summaries:
         write_results(path, tables[path.stem])
 

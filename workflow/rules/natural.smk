@@ -3,11 +3,12 @@ from reshift.studies.natural.data.tasks import natural_tasks, own_tasks
 NATURAL = OUT / "natural"
 OWN_TASKS = checked(own_tasks, SETTINGS.natural.tables)
 NATURAL_TASKS = checked(natural_tasks, SETTINGS.natural.tasks) | OWN_TASKS
-# Without the list of tasks, so that adding one does not rerun the others.
-NATURAL_PROTOCOL = config["natural"] | {"tasks": None, "tables": {}}
+# Without the list of tasks, so that adding one does not rerun the others; and likewise without the number of draws.
+NATURAL_PROTOCOL = config["natural"] | {"tasks": None, "tables": {}, "label_draws": 1}
 NATURAL_FIGURES = [
     *(f"by_{name}_{loss}" for name in ("knowledge", "labels", "supply", "task") for loss in ("brier", "log")),
     "advice",
+    "assessing",
     "counting",
     "verdicts",
 ]
@@ -18,7 +19,6 @@ rule score_natural_task:
     output:
         predictions=NATURAL / "predictions/{item}.npz",
         scores=NATURAL / "parts/{item}.parquet",
-        counted=NATURAL / "counted/{item}.parquet",
     params:
         task=lambda wildcards: NATURAL_TASKS[wildcards.item],
         stamp=lambda wildcards: stamps(Path(task.file) for task in OWN_TASKS.values() if task.name == wildcards.item),
@@ -26,6 +26,20 @@ rule score_natural_task:
         seed=config["seed"],
         own_learners=own_code(SETTINGS.natural.learners),
         job=job_of("score_natural_task"),
+    script:
+        "../../scripts/natural.py"
+
+
+rule measure_natural_task:
+    """Count the shares and assess the models of one task, from many draws of a few labels."""
+    input:
+        predictions=NATURAL / "predictions/{item}.npz",
+    output:
+        measured=NATURAL / "measured/{item}.parquet",
+    params:
+        natural=NATURAL_PROTOCOL | keys("natural", "label_draws"),
+        seed=config["seed"],
+        job=job_of("measure_natural_task"),
     script:
         "../../scripts/natural.py"
 
@@ -52,11 +66,11 @@ rule summarise_natural:
     """All the scores in one table, and their means with intervals."""
     input:
         parts=[NATURAL / f"parts/{name}.parquet" for name in NATURAL_TASKS],
-        counted=[NATURAL / f"counted/{name}.parquet" for name in NATURAL_TASKS],
+        measured=[NATURAL / f"measured/{name}.parquet" for name in NATURAL_TASKS],
         own_parts=[NATURAL / f"own_parts/{name}.parquet" for name in OWN_ADJUSTERS],
     output:
         scores=NATURAL / "scores.parquet",
-        summaries=[NATURAL / f"{name}.parquet" for name in ("methods", "tasks", "verdicts", "leads", "counts")],
+        summaries=[NATURAL / f"{name}.parquet" for name in ("methods", "tasks", "verdicts", "leads", "counts", "learners")],
     params:
         resamples=config["claims"]["resamples"],
         seed=config["seed"],

@@ -4,16 +4,19 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.stats import binomtest
+from sklearn.metrics import accuracy_score, precision_recall_fscore_support
 
 from reshift.pipeline.methods.entrants import OwnFunction
 from reshift.studies.natural import advice_text as advice
-from reshift.studies.natural import counting, report
+from reshift.studies.natural import measuring, report
+from reshift.studies.natural.assessing import assessed, decisions_of, expected_metrics, powered_metrics
 from reshift.studies.natural.counting import prediction_powered, wilson
 from reshift.studies.natural.data.stored import SPARE, VALIDATION, read_natural, write_natural
 from reshift.studies.natural.data.tasks import natural_tasks
 from reshift.studies.natural.data.training import fit_task
 from reshift.studies.natural.figures import natural_figure
 from reshift.studies.natural.names import SUPPLIES
+from reshift.studies.natural.refitting import Refitter
 from reshift.studies.natural.scores import score_built_in, score_entrants
 from reshift.studies.natural.settings import Natural
 from reshift.studies.natural.situation import TARGET
@@ -31,6 +34,7 @@ SETTINGS = Natural(
     control_rates=[0.5],
     labelled_rows=[10, 300],
     min_scored_rows=100,
+    label_draws=4,
 )
 
 
@@ -94,7 +98,8 @@ def test_a_plug_in_meets_what_a_built_in_method_meets(datasets, scores):
 
     entrants = [OwnFunction("mine", mine, True), OwnFunction("broken", lambda *_: 1 / 0, False)]
     rows = score_entrants(datasets["hpc"], entrants, SETTINGS, 0)
-    np.testing.assert_allclose(select(rows, method="mine")["after"], select(scores, task="hpc", method="ppa")["after"])
+    ppa = select(scores, task="hpc", method="ppa", loss="brier")
+    np.testing.assert_allclose(select(rows, method="mine", loss="brier")["after"], ppa["after"])
     assert select(rows, method="broken")["failure"].str.contains("ZeroDivisionError").all()
     sentences = " ".join(report.details(summarised(scores, rows)))
     assert "Given the true shares, mine " in sentences and " of broken." in sentences
@@ -116,7 +121,9 @@ def test_no_rival_sees_the_labels_that_it_is_scored_on(datasets):
     hotel = datasets["hotel"]
     changed = replace(hotel, labels=np.where(hotel.places == 2, 0, hotel.labels))
     before, after = (
-        pd.DataFrame(score_tracking(list(targets_of(each, SETTINGS, 0))[:3])).query(f"target != '{hotel.targets[2]}'")
+        pd.DataFrame(score_tracking(list(targets_of(each, SETTINGS, 0))[:3], Refitter.of(each, ["logistic"], 0))).query(
+            f"target != '{hotel.targets[2]}'"
+        )
         for each in (hotel, changed)
     )
     pd.testing.assert_frame_equal(before, after)
@@ -129,22 +136,50 @@ def test_the_rivals_of_count_are_the_published_ones():
     exact = binomtest(int(labels[:30].sum()), 30).proportion_ci(method="wilson")
     assert wilson(probs, labels[:30])[1:, 1] == pytest.approx(list(exact), abs=1e-4)
     # With calibrated scores, what is left is the labels' variance given the scores.
-    share, low, high = prediction_powered(probs, labels)[:, 1]
+    share, low, high = prediction_powered(probs, np.eye(2)[labels])[:, 1]
     assert high - share == pytest.approx(1.96 * np.sqrt(np.mean(scores * (1 - scores)) / 2000), rel=0.08)
     assert low < 1 / 3 < high
-    assert prediction_powered(probs[:, ::-1], labels)[0, 1] == pytest.approx(labels.mean())
+    assert prediction_powered(probs[:, ::-1], np.eye(2)[labels])[0, 1] == pytest.approx(labels.mean())
+
+
+@pytest.mark.parametrize(("task", "average"), [("hotel", "macro"), ("hpc", "macro"), ("hpc", "binary")])
+def test_the_truth_of_assessing_is_scikit_learns(datasets, task, average):
+    probs, labels = datasets[task].probs["logistic"], datasets[task].labels
+    if average == "binary":
+        probs, labels = np.column_stack([probs[:, 1:].sum(1), probs[:, 0]]), (labels == 0).astype(int)
+    outcomes, decisions = np.eye(probs.shape[1])[labels], decisions_of(probs)
+    theirs = precision_recall_fscore_support(labels, probs.argmax(1), average=average, zero_division=np.nan)[:3]
+    assert expected_metrics(outcomes, decisions) == pytest.approx([accuracy_score(labels, probs.argmax(1)), *theirs])
+    # With all the labels but one, every way that uses them must be nearly right.
+    assert powered_metrics(probs, outcomes[:-1], decisions) == pytest.approx(
+        expected_metrics(outcomes, decisions), abs=0.01
+    )
+    errors = [row["error"] for row in assessed(probs, labels, len(labels) - 1, outcomes)]
+    assert len(errors) == 16 and max(errors) < 0.01
+
+
+def test_the_advice_says_where_refitting_wins():
+    rows = [
+        planted(method, gain, gain, knowledge="labels", labelled=30, learner=learner)
+        for method, gains in {"shrunk-bcts": (0.3, 0.1), "refit-the-model": (-0.3, 0.2)}.items()
+        for learner, gain in zip(("logistic", "forest"), gains, strict=True)
+    ]
+    (note,) = advice.notes(summarised(*rows))
+    assert "gains most for `forest` with “30 new labels”." in note
+    (row,) = advice.which_method(summarised(*rows[1::2])).to_dict("records")
+    assert row["What to call"] == "train the model again, on the new labels"
 
 
 def planted(method, *tasks, **columns):
     """For each task, the gain on each of its targets."""
     rows = [(f"task {place}", gain) for place, gains in enumerate(tasks) for gain in np.atleast_1d(gains)]
     defaults = {"kind": "time", "shift": "natural", "knowledge": "true shares", "labelled": 0, "loss": "brier"}
-    defaults |= {"method": method, "failure": "", "verdict": "", "zeros": 0, "ruled_out": 0}
+    defaults |= {"method": method, "failure": "", "learner": "logistic", "verdict": "", "zeros": 0, "ruled_out": 0}
     return pd.DataFrame(rows, columns=["task", "reduction"]).assign(**defaults | columns)
 
 
 def summarised(*rows):
-    return summarise(pd.concat(rows), pd.DataFrame(columns=list(counting.TYPES)), 500, 0)
+    return summarise(pd.concat(rows), pd.DataFrame(columns=list(measuring.TYPES)), 500, 0)
 
 
 def test_tasks_count_equally_and_are_resampled_whole():
@@ -159,12 +194,12 @@ STEADY = planted("bga-log", 0.1, 0.1, 0.4)
 @pytest.mark.parametrize(
     ("rows", "call", "rival"),
     [
-        ([STEADY, planted("ppa", 0.05, 0.05, 0.3)], '`adjust(loss="log")`', "PPA: 13.3%, 6.7 points behind"),
+        ([STEADY, planted("ppa", 0.05, 0.05, 0.3)], "`adjust`", "PPA: 13.3%, 6.7 points behind"),
         ([STEADY, planted("mine", 0.2, 0.2, 0.5)], "mine", "BGA-log: 20.0%, 10.0 points behind"),
-        ([STEADY, planted("ppa", [0.9, -0.1], 0.2, 0.3)], '`adjust(loss="log")`', "PPA: 30.0%, a tie"),
+        ([STEADY, planted("ppa", [0.9, -0.1], 0.2, 0.3)], "`adjust`", "PPA: 30.0%, a tie"),
         (
             [STEADY, planted("bga-brier", 0.2, 0.2, 0.5, zeros=1)],
-            '`adjust(loss="log")`',
+            "`adjust`",
             "BGA-Brier: 30.0%, 10.0 points ahead, but it gives exact zeros",
         ),
         ([planted("ppa", -0.1, -0.2, -0.3)], "leave them as they are", "PPA: −20.0%, 20.0 points behind"),
@@ -195,13 +230,23 @@ def test_log_loss_pays_for_zeros(scores):
 
 @pytest.mark.parametrize("tasks", [[], ["hpc"], ["hpc", "hotel"]])
 def test_figures_and_tables_of_any_number_of_tasks(datasets, scores, tasks):
-    counted = counting.score_counting(datasets["hpc"], SETTINGS.model_copy(update={"labelled_rows": [30]}), 0)
+    counted = measuring.measure(datasets["hpc"], SETTINGS.model_copy(update={"labelled_rows": [30]}), 0)
     summaries = summarise(scores[scores["task"].isin(tasks)], counted[counted["task"].isin(tasks)], 50, 0)
-    for stem in ("by_knowledge_log", "by_labels_log", "by_task_log", "by_supply_log", "verdicts", "counting", "advice"):
+    for stem in (
+        "by_knowledge_log",
+        "by_labels_log",
+        "by_task_log",
+        "by_supply_log",
+        "verdicts",
+        "counting",
+        "assessing",
+        "advice",
+    ):
         drawing = natural_figure(stem, summaries)
         drawing.figure.draw_without_rendering()
         assert drawing.numbers.empty == ("hotel" not in tasks if "supply" in stem else not tasks)
     makers = advice.which_method, advice.short_table, report.tracking_table, report.counting_table
+    makers += report.assessing_table, report.learners_table
     tables = [*(make(summaries) for make in makers), report.results_table(summaries, "log")]
     texts = [*report.details(summaries), *advice.notes(summaries), *advice.sentences(summaries)]
     texts += [cell for each in tables for cell in each.to_numpy().flat]

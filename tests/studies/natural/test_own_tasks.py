@@ -43,7 +43,7 @@ def test_models_learn_at_the_largest_site_and_rows_without_one_are_left_out(fit,
 @pytest.mark.parametrize(
     ("keys", "reason"),
     [
-        ({}, "column 'when': the dates .* can be read in two orders"),
+        ({}, "column 'when': .* can be read in two orders"),
         ({"site": "where"}, r"no column 'where' \(the key natural.tables.mine.site\)"),
         ({"site": "when", "drop": ["idd"]}, "did you mean 'id'"),
         ({"site": "when", "period": "when"}, "either period or site"),

@@ -6,7 +6,6 @@ from typing import Any
 import pandas as pd
 
 from reshift.core.adjust.adjusters import METHODS
-from reshift.pipeline.methods.entrants import label_of
 from reshift.pipeline.report.formatting import percent, series, span
 from reshift.studies.natural import names
 from reshift.studies.natural.advice import Advice, advise, main_advice
@@ -14,14 +13,15 @@ from reshift.studies.natural.names import LABELS, LAST_PERIOD, NATURAL, NOTHING,
 from reshift.studies.natural.summary import Summaries, select
 
 CALLS = {
-    "bga-brier": "`adjust`",
-    "bga-log": '`adjust(loss="log")`',
+    "bga-brier": '`adjust(loss="brier")`',
+    "bga-log": "`adjust`",
     "ppa": '`adjust(method="ppa", source_prior=…)`',
     names.CALIBRATE_ONLY: "only calibrate, on old labels: `estimate_prior(…).calibrator.transform(new)`",
     names.RECALIBRATE: "`recalibrate`",
     names.NEWEST: "`Recalibrator().fit(last, labels).transform(new)`",
     names.TRACK: "`track`",
     names.GATED_BY_FEATURES: "`diagnose`; `estimate` only on “prior shift”",
+    names.REFIT: "train the model again, on the new labels",
     UNCHANGED: "leave them as they are",
 }
 SHORT = ["What you know", "What to call", "Mean gain", "Median task", "Harmed", "Badly harmed", "Strongest rival"]
@@ -127,8 +127,25 @@ def notes(summaries: Summaries) -> Iterator[str]:
     if stale:
         harms = series(f"{method_label(row['method'])} badly harms {_share(row['badly_harmed'])}" for row in stale)
         yield f"With the last period's shares taken as exact, {harms} of the targets."
+    yield from _of_refitting(summaries)
     if blind := one(summaries, NOTHING, names.ESTIMATE):
         yield f"Estimating the shares from unlabelled rows {effect(blind)}.{_behind_a_diagnosis(summaries)}"
+
+
+def _of_refitting(summaries: Summaries) -> Iterator[str]:
+    """The means over learners may hide that it wins with one of them."""
+    wins: dict[str, list[str]] = {}
+    for advice in advise(summaries):
+        cell = select(summaries.learners, knowledge=advice.knowledge, labelled=advice.labelled)
+        for learner, own in cell.groupby("learner"):
+            best = own.loc[own["estimate"].idxmax()]
+            if best["method"] == names.REFIT and best["estimate"] > 0:
+                wins.setdefault(learner, []).append(f"“{advice.known.lower()}”")
+    if wins:
+        cases = "; ".join(f"for `{learner}` with {series(known)}" for learner, known in wins.items())
+        yield f"Refitting the model on the new labels gains most {cases}. Elsewhere a correction gains more."
+    elif (summaries.learners["method"] == names.REFIT).any():
+        yield "Refitting the model on the new labels never gains most, with any learner."
 
 
 def _behind_a_diagnosis(summaries: Summaries) -> str:
@@ -145,22 +162,3 @@ def _behind_a_diagnosis(summaries: Summaries) -> str:
         f" `diagnose` stops it on {_share(gated['unchanged'])}, and it badly harms {misled} of the rest, "
         f"which come from {tasks} task{'s' * (tasks != 1)}."
     )
-
-
-def under_artificial_shifts(leaderboard: pd.DataFrame) -> Iterator[str]:
-    """With the smallest and the largest error in the shares."""
-    rows = select(leaderboard, loss="brier", shifts="all").dropna(subset="mean")
-    errors = sorted(set(rows["error"]) - {"all"}, key=lambda error: abs(float(error)))
-    clauses = []
-    for error in dict.fromkeys(errors[:1] + errors[-1:]):
-        ranked = select(rows, error=error).sort_values("rank", kind="stable").to_dict("records")
-        shares = f"shares that are off by {100 * float(error):g} points" if float(error) else "the true shares"
-        first, *second = (
-            f"{label_of(row['adjuster'])} (mean {percent(row['mean'], 0)}, median {percent(row['median'], 0)}, "
-            f"harms {_share(row['harmed'])})"
-            for row in ranked[:2]
-        )
-        verb = "ties with" if ranked[0]["tied_with_next"] else "leads"
-        clauses.append(f"with {shares}, {' '.join([first, verb, *second]) if second else first}")
-    if clauses:
-        yield f"Under artificial shifts: {'; '.join(clauses)}."

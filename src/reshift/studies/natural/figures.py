@@ -5,6 +5,7 @@ import pandas as pd
 from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 
+from reshift.core.calibrate.assessing import METRICS
 from reshift.core.diagnose.diagnosis import VERDICTS
 from reshift.core.evaluate.bootstrap import LEVEL
 from reshift.core.evaluate.losses import LOSS_NAMES
@@ -27,18 +28,23 @@ from reshift.plots.theme import (
 )
 from reshift.studies.natural.advice import main_advice
 from reshift.studies.natural.names import (
+    ASSESS,
     CONTROL,
     COUNT,
     ESTIMATE,
     GATED_BY_FEATURES,
     KNOWLEDGE,
     LABELS,
+    LABELS_ALONE,
     LAST_PERIOD,
     NATURAL,
     NOTHING,
+    OLD_CALIBRATION,
     PLAIN_BCTS,
     PPI,
     RECALIBRATE,
+    REFIT,
+    SHARE,
     SUPPLIES,
     TRUE_SHARES,
     WILSON,
@@ -58,8 +64,9 @@ NO_TARGETS = "no targets"
 
 def natural_figure(stem: str, summaries: Summaries) -> Drawing:
     """By the name of its file, such as by_task_brier."""
-    if stem in ("verdicts", "counting", "advice"):
-        return {"verdicts": verdict_shares, "counting": counting, "advice": advice}[stem](summaries)
+    single = {"verdicts": verdict_shares, "counting": counting, "assessing": assessing, "advice": advice}
+    if stem in single:
+        return single[stem](summaries)
     name, loss = stem.rsplit("_", 1)
     if name == "by_task":
         return by_task(summaries.tasks, loss)
@@ -128,7 +135,7 @@ def _gains_and_harms(groups: dict[str, pd.DataFrame], loss: str) -> Drawing:
 
 def counting(summaries: Summaries) -> Drawing:
     """The error, width and coverage of each way to count, as the labels grow."""
-    counts = summaries.counts
+    counts = select(summaries.counts, quantity=SHARE)
     titles = {"error": "Mean error of a share", "width": "Width of its 95% interval", "covered": "Intervals that cover"}
     figure, panels = new_figure(WIDE, *((6.0, 3, 1) if is_cramped() else (2.7, 1, 3)))
     labels = sorted(set(counts["labelled"]))
@@ -156,6 +163,26 @@ def counting(summaries: Summaries) -> Drawing:
     return Drawing(figure, counts)
 
 
+def assessing(summaries: Summaries) -> Drawing:
+    """The mean error of each way to assess the model, with a panel for each number of labels."""
+    rows = summaries.counts[summaries.counts["quantity"] != SHARE]
+    sizes = sorted(set(rows["labelled"])) or [0]
+    layout = (2.4 * len(sizes), len(sizes), 1) if is_cramped() else (2.6, 1, len(sizes))
+    figure, panels = new_figure(WIDE, *layout, sharey=True, squeeze=False)
+    colours = {ASSESS: BLUE, LABELS_ALONE: ORANGE, PPI: PURPLE, OLD_CALIBRATION: GREY}
+    for axes, size in zip(panels.flat, sizes, strict=True):
+        for place, (method, colour) in enumerate(colours.items()):
+            errors = select(rows, labelled=size, method=method).set_index("quantity")["error"].reindex(METRICS)
+            places = np.arange(len(METRICS)) + 0.2 * (place - 1.5)
+            axes.bar(places, 100 * errors.to_numpy(float), 0.18, color=colour, label=method_label(method))
+        axes.set(title=f"{size} labelled rows", xticks=range(len(METRICS)), xticklabels=METRICS)
+        if rows.empty:
+            say_empty(axes, NO_TARGETS)
+    panels.flat[0].set_ylabel("Mean error (percentage points)")
+    legend_above(figure, panels.flat[0].get_legend_handles_labels()[0])
+    return Drawing(figure, rows)
+
+
 def by_labels(methods: pd.DataFrame, loss: str) -> Drawing:
     """Recalibrating against its rivals, and users' own adjusters, as the labelled rows grow."""
     rows = select(methods, shift=NATURAL, knowledge=LABELS, loss=loss)
@@ -165,9 +192,10 @@ def by_labels(methods: pd.DataFrame, loss: str) -> Drawing:
         f"safe-bga-{loss}": (RED, "D", "-"),
         f"tolerant-bga-{loss}": (SKY, "X", "-"),
         "ppa": (ORANGE, "s", "-"),
+        REFIT: (GREY, "h", ":"),
     }
     for place, key in enumerate(own_functions(rows["method"])):
-        styles[key] = (GREEN, "black", GREY)[place % 3], "^v<>*"[place % 5], "--"
+        styles[key] = (GREEN, "black")[place % 2], "^v<>*"[place % 5], "--"
     shown = rows[rows["method"].isin(list(styles))].sort_values(["method", "labelled"])
     layout = (5.0, 2, 1) if is_cramped() else (3.0, 1, 2)
     figure, (gain, harm) = new_figure(WIDE, *layout)

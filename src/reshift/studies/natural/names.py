@@ -36,16 +36,18 @@ KNOWLEDGE = {
     NOTHING: "Nothing",
 }
 
-# Methods that are not adjusters. `reshift estimate -o` is the adjuster "ppa" when nothing is known.
+# When nothing is known, this adjuster is `reshift estimate -o --assume-prior-shift`.
 ESTIMATE = "ppa"
-# Each key has a hyphen, so that no user's function can have it as its name.
+# Methods that are not adjusters. Each key has a hyphen, so that no user's function can have it as its name.
 CALIBRATE_ONLY = "calibrate-only"
 GATED_BY_SCORES, GATED_BY_FEATURES = "estimate-gated-by-scores", "estimate-gated-by-features"
 PLAIN_BCTS, RECALIBRATE = "plain-bcts", "shrunk-bcts"
 TRACK, NEWEST, ALL_SO_FAR = "tracked-bcts", "shrunk-bcts-on-newest", "plain-bcts-on-all"
-UNCHANGED = "do-nothing"
-# Ways to count the shares.
+REFIT, UNCHANGED = "refit-the-model", "do-nothing"
+# Ways to count the shares, and to assess the model.
+SHARE = "share"
 COUNT, WILSON, PPI = "count-by-posterior", "count-by-wilson", "count-by-ppi"
+ASSESS, LABELS_ALONE, OLD_CALIBRATION = "assess-by-posterior", "assess-by-labels", "assess-by-old-calibration"
 
 # Those left out repeat "bga-brier", "additive" and "bga-log".
 BUILT_IN = tuple(key for key in METHODS if key not in ("bga", "uga", "multiplicative"))
@@ -59,10 +61,14 @@ _LABELS = {
     TRACK: "track",
     NEWEST: "recalibrate on the newest",
     ALL_SO_FAR: "plain BCTS on all so far",
+    REFIT: "refitting the model",
     UNCHANGED: "doing nothing",
     COUNT: "count",
     WILSON: "the labels alone (Wilson)",
     PPI: "PPI++",
+    ASSESS: "assess",
+    LABELS_ALONE: "the labels alone",
+    OLD_CALIBRATION: "the old calibration",
 }
 
 

@@ -101,10 +101,38 @@ def counting_table(summaries: Summaries) -> pd.DataFrame:
             *(_points(row[column]) for column in ("error", "median_error", "width")),
             *(percent(row[column]) for column in ("covered", "worst_task")),
         )
-        for row in summaries.counts.to_dict("records")
+        for row in select(summaries.counts, quantity=names.SHARE).to_dict("records")
     ]
     heads = ["Labels", "Method", "Mean error", "Median task", "Width", "Covered", "In the worst task"]
     return pd.DataFrame(table, columns=heads)
+
+
+def assessing_table(summaries: Summaries) -> pd.DataFrame:
+    """Each method's mean error, and then the interval of `assess`."""
+    methods = names.ASSESS, names.LABELS_ALONE, names.PPI, names.OLD_CALIBRATION
+    table = []
+    for (labelled, metric), cell in summaries.counts.groupby(["labelled", "quantity"]):
+        if metric != names.SHARE:
+            rows = cell.set_index("method")
+            ours = rows.loc[names.ASSESS]
+            points = map(_points, [*rows.loc[list(methods), "error"], ours["width"]])
+            table.append((str(labelled), metric, *points, percent(ours["covered"]), percent(ours["worst_task"])))
+    heads = ["Labels", "Metric", *(f"Error of {method_label(each)}" for each in methods)]
+    return pd.DataFrame(table, columns=[*heads, "Width", "Covered", "In the worst task"])
+
+
+def learners_table(summaries: Summaries) -> pd.DataFrame:
+    """The advised method's mean gain with each learner. Refitting follows in brackets, where it was tried."""
+    table = []
+    for each in advise(summaries):
+        cell = select(summaries.learners, knowledge=each.knowledge, labelled=each.labelled)
+        ours, refitted = (
+            select(cell, method=method).set_index("learner")["estimate"].map(percent)
+            for method in (each.best["method"], names.REFIT)
+        )
+        gains = {key: f"{gain} ({refitted[key]})" if key in refitted else gain for key, gain in ours.items()}
+        table.append({"What you know": each.known, "Method": method_label(each.best["method"])} | gains)
+    return pd.DataFrame(table).fillna("–")
 
 
 def _block(make: Callable[[Summaries], Any]) -> Callable[[Results], pd.DataFrame]:
@@ -116,5 +144,7 @@ MANUAL_TABLES = {
     "advice_notes": _block(advice.notes),
     "which_method": _block(advice.which_method),
     "natural_findings": _block(details),
+    "natural_learners": _block(learners_table),
     "natural_counting": _block(counting_table),
+    "natural_assessing": _block(assessing_table),
 }

@@ -1,10 +1,7 @@
 """Every method's loss on every target of one task, as flat rows."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -24,14 +21,14 @@ from reshift.studies.natural.names import (
     NOTHING,
     PLAIN_BCTS,
     RECALIBRATE,
+    REFIT,
     TRUE_SHARES,
 )
+from reshift.studies.natural.refitting import Refitter
+from reshift.studies.natural.settings import Natural
 from reshift.studies.natural.situation import Row, Situation, as_frame
 from reshift.studies.natural.targets import Split, Target, targets_of
 from reshift.studies.natural.tracking import score_tracking
-
-if TYPE_CHECKING:
-    from reshift.studies.natural.settings import Natural
 
 
 def score_entrants(dataset: NaturalDataset, entrants: Sequence[Entrant], settings: Natural, seed: int) -> pd.DataFrame:
@@ -48,15 +45,17 @@ def score_entrants(dataset: NaturalDataset, entrants: Sequence[Entrant], setting
 
 
 def score_built_in(dataset: NaturalDataset, settings: Natural, seed: int) -> pd.DataFrame:
-    """The library's adjusters, estimating behind a diagnosis, recalibrating and tracking."""
+    """The library's adjusters, estimating behind a diagnosis, recalibrating and tracking; and refitting the model."""
     rows: list[Row] = []
     targets = list(targets_of(dataset, settings, seed))
+    refitter = Refitter.of(dataset, settings.learners, seed)
     for target in targets:
         rows += _diagnosed(target)
         for labelled in target.labelled:
-            rows += _recalibrated(target, labelled)
+            rows += _recalibrated(target, labelled, refitter)
     for learner in dataset.probs if dataset.kind == "time" else ():
-        rows += score_tracking([each for each in targets if each.shift == NATURAL and each.model.learner == learner])
+        periods = [each for each in targets if each.shift == NATURAL and each.model.learner == learner]
+        rows += score_tracking(periods, refitter)
     adjusters = score_entrants(dataset, [BuiltIn(key) for key in BUILT_IN], settings, seed)
     return pd.concat([adjusters, as_frame(rows)], ignore_index=True)
 
@@ -95,7 +94,8 @@ def _diagnosed(target: Target) -> Iterator[Row]:
     yield from gated(GATED_BY_FEATURES, target.features, PRIOR_SHIFT)
 
 
-def _recalibrated(target: Target, labelled: Split) -> Iterator[Row]:
+def _recalibrated(target: Target, labelled: Split, refitter: Refitter) -> Iterator[Row]:
     situation = _knowing_labels(target, labelled)
-    yield from situation.score(PLAIN_BCTS, partial(target.model.refitted, labelled))
+    yield from situation.score(PLAIN_BCTS, partial(target.model.plainly_recalibrated, labelled))
     yield from situation.score(RECALIBRATE, partial(target.model.recalibrated, labelled))
+    yield from situation.score(REFIT, partial(refitter.refitted, target.model.learner, labelled))

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from reshift.api.adjusting import adjust
 from reshift.core.adjust.adjusters import METHODS, Batch
 from reshift.core.arrays import Floats, Integers
-from reshift.core.bregman.divergences import at_label
 from reshift.core.errors import ConvergenceError, InputError
 from reshift.core.evaluate.losses import LOSS_NAMES, mean_loss, reduction
-from reshift.pipeline.methods.entrants import Entrant, HeldOut
+from reshift.pipeline.methods.entrants import BuiltIn, Entrant, HeldOut
 from reshift.studies.natural.names import NOTHING
 from reshift.studies.natural.targets import Target
 
@@ -24,7 +24,7 @@ TYPES = (
     dict.fromkeys([*TARGET, "knowledge"], str)
     | {"labelled": int, "rows": int, "method": str, "loss": str}
     | {"before": float, "after": float, "reduction": float, "verdict": str, "failure": str}
-    # The rows in which some class got the probability 0 or less, and those in which the true one did.
+    # The rows in which a class that was possible got the probability 0 or less, and those in which the true one did.
     | {"zeros": int, "ruled_out": int}
 )
 Row = dict[str, Any]
@@ -58,16 +58,27 @@ class Situation:
         return {loss: float(mean_loss(loss, columns, self.labels, floor=CLIP)) for loss in LOSS_NAMES}
 
     def adjusted_by(self, entrant: Entrant) -> Floats:
+        if isinstance(entrant, BuiltIn):
+            return self._adjusted_by_default(entrant)
         model, held_out = self.target.model, None
         if entrant.needs_held_out:
             columns = model.calibrated if self.knowledge == NOTHING else model.columns
-            held_out = HeldOut(columns[:, model.valid_rows].T, model.valid_labels)
-        # Plain BGA would take the batch's tolerance too, and so become safe BGA.
-        cautious = entrant.key in METHODS and METHODS[entrant.key].tolerance > 0
-        adjusted = entrant.adjust([self.batch if cautious else replace(self.batch, tolerance=None)], held_out)[0]
+            held_out = HeldOut(np.maximum(columns[:, model.valid_rows].T, CLIP), model.valid_labels)
+        # A user's function is promised positive numbers.
+        adjusted = entrant.adjust([replace(self.batch, columns=np.maximum(self.batch.columns, CLIP))], held_out)[0]
         if adjusted.failures[0]:
             raise InputError(adjusted.failures[0])
         return adjusted.columns[0]
+
+    def _adjusted_by_default(self, entrant: BuiltIn) -> Floats:
+        """Through the public function, so that the study measures its defaults."""
+        method, batch = METHODS[entrant.method], self.batch
+        # Plain BGA would take the batch's tolerance too, and so become safe BGA.
+        tolerance = batch.tolerance if entrant.tolerance is None and method.tolerance else entrant.tolerance
+        source_prior = batch.source_prior if method.takes_source_prior else None
+        return adjust(
+            batch.columns.T, batch.priors[0], method=entrant.method, source_prior=source_prior, tolerance=tolerance
+        ).T
 
     def score(self, method: str, correct: Callable[[], Floats], verdict: str = "") -> Iterator[Row]:
         point = self.target.identity | {"knowledge": self.knowledge, "labelled": self.labelled, "method": method}
@@ -75,7 +86,8 @@ class Situation:
         try:
             columns = correct()
             losses = self.losses(columns)
-            point |= {"zeros": (columns <= 0).any(0).sum(), "ruled_out": (at_label(columns, self.labels) <= 0).sum()}
+            lost = (columns <= 0) & (self.unadjusted > CLIP)
+            point |= {"zeros": lost.any(0).sum(), "ruled_out": lost[self.labels, np.arange(len(self.scored))].sum()}
         except (InputError, ConvergenceError) as error:
             losses, point["failure"] = dict.fromkeys(self.before, np.nan), str(error)
         for loss, after in losses.items():

@@ -26,12 +26,14 @@ class Summaries(NamedTuple):
     verdicts: pd.DataFrame
     # On natural shifts, by Brier score: each method's mean less each rival's.
     leads: pd.DataFrame
-    # How well the shares were counted. The interval is that of the coverage.
+    # How well the shares were counted, and the model assessed. The interval is that of the coverage.
     counts: pd.DataFrame
+    # On natural shifts, by Brier score: each method's mean with each learner.
+    learners: pd.DataFrame
 
 
-def summarise(rows: pd.DataFrame, counted: pd.DataFrame, resamples: int, seed: int) -> Summaries:
-    """From the scores and counts of all tasks. A target counts once for each learner, and failures are left out."""
+def summarise(rows: pd.DataFrame, measured: pd.DataFrame, resamples: int, seed: int) -> Summaries:
+    """From the rows of all tasks. A target counts once for each learner, and failures are left out."""
     bootstrap = Bootstrap(rows["task"], resamples, seed)
     tasks = rows.groupby([*KEYS, "task", "kind"], as_index=False)["reduction"].agg(estimate="mean", targets="count")
     return Summaries(
@@ -39,7 +41,8 @@ def summarise(rows: pd.DataFrame, counted: pd.DataFrame, resamples: int, seed: i
         tasks,
         _verdicts(rows, bootstrap),
         _leads(tasks, bootstrap),
-        _counts(counted, bootstrap),
+        _counts(measured, bootstrap),
+        _learners(rows, bootstrap),
     )
 
 
@@ -90,23 +93,21 @@ def _leads(tasks: pd.DataFrame, bootstrap: Bootstrap) -> pd.DataFrame:
     return pd.DataFrame(summary, columns=["knowledge", "labelled", "method", "rival", *INTERVAL])
 
 
-def _counts(counted: pd.DataFrame, bootstrap: Bootstrap) -> pd.DataFrame:
-    summary = []
-    for key, group in counted.groupby(["labelled", "method"]):
+def _counts(measured: pd.DataFrame, bootstrap: Bootstrap) -> pd.DataFrame:
+    keys, summary = ["quantity", "labelled", "method"], []
+    for key, group in measured.groupby(keys):
         tasks = group.groupby("task")[["error", "width", "covered"]].mean()
         coverage = interval(_over_tasks(bootstrap, group, group["covered"])).values()
-        errors = tasks["error"].mean(), tasks["error"].median()
+        errors = tasks["error"].mean(), tasks["error"].dropna().median()
         summary.append((*key, *errors, tasks["width"].mean(), *coverage, tasks["covered"].min(), len(group)))
-    columns = [
-        "labelled",
-        "method",
-        "error",
-        "median_error",
-        "width",
-        "covered",
-        "low",
-        "high",
-        "worst_task",
-        "targets",
+    figures = ["error", "median_error", "width", "covered", "low", "high", "worst_task", "draws"]
+    return pd.DataFrame(summary, columns=[*keys, *figures])
+
+
+def _learners(rows: pd.DataFrame, bootstrap: Bootstrap) -> pd.DataFrame:
+    keys = ["knowledge", "labelled", "method", "learner"]
+    summary = [
+        (*key, *interval(_over_tasks(bootstrap, group, group["reduction"])).values())
+        for key, group in select(rows, shift=NATURAL, loss="brier", failure="").groupby(keys)
     ]
-    return pd.DataFrame(summary, columns=columns)
+    return pd.DataFrame(summary, columns=[*keys, *INTERVAL])

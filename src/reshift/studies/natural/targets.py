@@ -1,17 +1,15 @@
 """The targets of one task, and what a user could know about each."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from reshift.core.adjust.adjusters import Batch
+from reshift.core.adjust.adjusters import Batch, default_tolerance
 from reshift.core.arrays import Floats, Integers, class_shares
-from reshift.core.calibrate.calibrators import CALIBRATIONS
+from reshift.core.calibrate.calibrators import CALIBRATIONS, log_probs
 from reshift.core.calibrate.recalibrating import recalibration
 from reshift.core.diagnose.features import Feature
 from reshift.core.estimate.estimators import ESTIMATORS, Sample, Validation
@@ -20,9 +18,7 @@ from reshift.core.evaluate.losses import LOG_FLOOR
 from reshift.core.seeds import random_stream
 from reshift.studies.natural.data.stored import SPARE, VALIDATION, NaturalDataset
 from reshift.studies.natural.names import CONTROL, NATURAL
-
-if TYPE_CHECKING:
-    from reshift.studies.natural.settings import Natural
+from reshift.studies.natural.settings import Natural
 
 # Stands for a share of 0, since adjusters are promised positive shares.
 SMALLEST_SHARE = 1e-9
@@ -44,7 +40,11 @@ class Predictor:
 
     @cached_property
     def columns(self) -> Floats:
-        return _floored(self.dataset.probs[self.learner].T, LOG_FLOOR)
+        return _floored(self.dataset.probs[self.learner].T, 0)
+
+    @cached_property
+    def logits(self) -> Floats:
+        return log_probs(self.columns.T, LOG_FLOOR)
 
     @cached_property
     def valid_rows(self) -> Integers:
@@ -57,9 +57,8 @@ class Predictor:
     @cached_property
     def calibrated(self) -> Floats:
         """After BCTS on the validation rows. It raises where `reshift estimate` would."""
-        logits = np.log(self.columns)
-        scaling = calibrate(CALIBRATIONS["bcts"], logits[:, self.valid_rows], self.valid_labels)
-        return _floored(scaling.calibrated(logits), 1e-100)
+        scaling = calibrate(CALIBRATIONS["bcts"], self.logits[:, self.valid_rows], self.valid_labels)
+        return _floored(scaling.calibrated(self.logits), 1e-100)
 
     @cached_property
     def validation(self) -> Validation:
@@ -71,14 +70,13 @@ class Predictor:
         probs = self.columns.T[np.append(*labelled)]
         return recalibration(probs, labels).apply(probs[len(labelled.known) :]).T
 
-    def refitted(self, labelled: Split) -> Floats:
+    def plainly_recalibrated(self, labelled: Split) -> Floats:
         """The scored rows, after plain BCTS on the known ones."""
-        known, scored = (np.log(self.columns.take(rows, 1)) for rows in labelled)
+        known, scored = (self.logits.take(rows, 1) for rows in labelled)
         # Half a row of each class, as the counted shares get. Without it, ten rows seldom have a finite fit.
         smoothing = len(known) / (2 * len(labelled.known) + len(known))
-        return (
-            CALIBRATIONS["bcts"].fit(known, self.dataset.labels[labelled.known], smoothing=smoothing).calibrated(scored)
-        )
+        fitted = CALIBRATIONS["bcts"].fit(known, self.dataset.labels[labelled.known], smoothing=smoothing)
+        return fitted.calibrated(scored)
 
 
 @dataclass(frozen=True)
@@ -118,14 +116,19 @@ class Target:
     def with_estimated_shares(self) -> Batch:
         """The calibrated predictions and EM's shares, as `reshift estimate` has them."""
         columns = self.model.calibrated.take(self.rows, 1)
-        estimate = ESTIMATORS["em"](self.model.validation, Sample(columns))
-        return Batch(columns, _floored(estimate.prior, SMALLEST_SHARE)[None], estimate.source)
+        estimate = ESTIMATORS["em"](self.model.validation, Sample(columns)).floored(len(self.rows))
+        return Batch(columns, estimate.prior[None], estimate.source)
 
-    def with_counted_shares(self, labelled: Split, least_tolerance: float = 0.0) -> Batch:
-        """The safe and tolerant methods get one standard error of each share as their tolerance."""
+    def with_counted_shares(self, labelled: Split, are_stale: bool = False) -> Batch:
+        """The safe and tolerant methods get one standard error of each share as their tolerance.
+
+        For the shares of an earlier period, it is no less than the default.
+        """
         shares = _smoothed(np.bincount(self.model.dataset.labels[labelled.known], minlength=len(self.model.columns)))
         error = np.sqrt(shares * (1 - shares) * (1 / len(labelled.known) + 1 / len(labelled.scored)))
-        return self._batch(labelled.scored, shares, np.maximum(error, least_tolerance))
+        return self._batch(
+            labelled.scored, shares, np.maximum(error, default_tolerance(shares)) if are_stale else error
+        )
 
     def _batch(self, rows: Integers, shares: Floats, tolerance: Floats | None = None) -> Batch:
         return Batch(self.model.columns.take(rows, 1), shares[None], self.model.dataset.training_shares, tolerance)

@@ -6,16 +6,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reshift.core.adjust.adjusters import METHODS, Batch
 from reshift.core.arrays import Integers
 from reshift.core.calibrate.tracking import track_periods
 from reshift.pipeline.methods.entrants import BuiltIn
-from reshift.studies.natural.names import ALL_SO_FAR, NEWEST, SUPPLIES, TRACK, Supply
+from reshift.studies.natural.names import ALL_SO_FAR, NEWEST, REFIT, SUPPLIES, TRACK, Supply
+from reshift.studies.natural.refitting import Refitter
 from reshift.studies.natural.situation import Row, Situation
 from reshift.studies.natural.targets import Split, Target
 
-ADJUSTER = "tolerant-bga-brier"
+ADJUSTER = "tolerant-bga-log"
 NEVER = 10**6
+# Where all the labels come, the model is refitted on this many of the latest.
+REFIT_ROWS = 3_000
 
 
 class Timeline(NamedTuple):
@@ -38,7 +40,7 @@ class Timeline(NamedTuple):
         return Timeline(np.concatenate(parts), periods, np.concatenate(delays))
 
 
-def score_tracking(targets: Sequence[Target]) -> Iterator[Row]:
+def score_tracking(targets: Sequence[Target], refitter: Refitter) -> Iterator[Row]:
     """For one learner's targets, in the order of time."""
     model = targets[0].model
     for knowledge, supply in SUPPLIES.items():
@@ -48,12 +50,12 @@ def score_tracking(targets: Sequence[Target]) -> Iterator[Row]:
         for period, target in enumerate(targets, 1):
             scored, known = (periods == period) & (delays > 0), periods + delays <= period
             newest = Split(rows[known & (periods == periods[known].max())], rows[scored])
-            situation = Situation(target, knowledge, newest.scored, partial(_with_newest_shares, target, newest))
+            so_far = Split(rows[known], newest.scored)
+            situation = Situation(target, knowledge, newest.scored, partial(target.with_counted_shares, newest, True))
             yield from situation.score(TRACK, partial(tracked.compress, scored, 1))
             yield from situation.score(NEWEST, partial(model.recalibrated, newest))
-            yield from situation.score(ALL_SO_FAR, partial(model.refitted, Split(rows[known], newest.scored)))
+            yield from situation.score(ALL_SO_FAR, partial(model.plainly_recalibrated, so_far))
             yield from situation.score(ADJUSTER, partial(situation.adjusted_by, BuiltIn(ADJUSTER)))
-
-
-def _with_newest_shares(target: Target, newest: Split) -> Batch:
-    return target.with_counted_shares(newest, least_tolerance=METHODS[ADJUSTER].tolerance)
+            if supply.late is None:
+                latest = Split(so_far.known[-REFIT_ROWS:], newest.scored)
+                yield from situation.score(REFIT, partial(refitter.refitted, model.learner, latest))

@@ -1,7 +1,6 @@
 """A user's table with a column of periods or sites, as a task of the natural study."""
 
 import logging
-import warnings
 from pathlib import Path
 
 import pandas as pd
@@ -40,8 +39,5 @@ def read_own_task(task: OwnTask) -> tuple[pd.DataFrame, pd.Series, pd.Series]:
 def _in_time_order(cells: pd.Series, what: str) -> pd.Series:
     """As ordered categories, since neither the rows nor the alphabet need follow time."""
     codes, names = pd.factorize(cells)
-    with warnings.catch_warnings(record=True, action="always") as doubts:
-        periods, places = order_periods(names.tolist(), codes, what)
-    for doubt in doubts:
-        log.warning("%s", doubt.message)
+    periods, places = order_periods(names.tolist(), codes, what)
     return pd.Series(pd.Categorical.from_codes(places, periods, ordered=True), cells.index)

@@ -1,10 +1,7 @@
 """Real tasks that shift by themselves: train at home, and predict for the other periods or sites."""
 
-from __future__ import annotations
-
 import logging
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -22,9 +19,7 @@ from reshift.pipeline.methods.plugins import key_of
 from reshift.studies.natural.data.own_tasks import read_own_task
 from reshift.studies.natural.data.stored import SPARE, VALIDATION, NaturalDataset
 from reshift.studies.natural.data.tasks import NaturalTask, OwnTask
-
-if TYPE_CHECKING:
-    from reshift.studies.natural.settings import Natural
+from reshift.studies.natural.settings import Natural
 
 MAX_CATEGORIES = 20
 # A larger target is sampled down to this.
@@ -67,7 +62,7 @@ def fit_task(task: NaturalTask | OwnTask, settings: Natural, seed: int) -> Natur
     held_out = np.concatenate(parts)
     log.info("%d classes, %d training rows, %d targets", len(classes), len(training), len(targets))
     features, categories = _encoded(frame)
-    seen, unseen = _inputs(features, categories, training, held_out)
+    seen, unseen = learners_inputs(features, categories, training, held_out)
     probs = {}
     for entry in settings.learners:
         learner = key_of(entry)
@@ -124,7 +119,7 @@ def _encoded(frame: pd.DataFrame) -> tuple[dict[str, Floats], dict[str, list[str
     return features, categories
 
 
-def _inputs(
+def learners_inputs(
     features: dict[str, Floats], categories: dict[str, list[str] | None], training: Integers, held_out: Integers
 ) -> tuple[Floats, Floats]:
     """What the learners see. Every step is fitted on the training rows alone."""
