@@ -14,7 +14,6 @@ from reshift.core.calibrate.recalibrating import recalibration
 from reshift.core.diagnose.features import Feature
 from reshift.core.estimate.estimators import ESTIMATORS, Sample, Validation
 from reshift.core.estimate.inference import calibrate
-from reshift.core.evaluate.losses import LOG_FLOOR
 from reshift.core.seeds import random_stream
 from reshift.studies.natural.data.stored import SPARE, VALIDATION, NaturalDataset
 from reshift.studies.natural.names import CONTROL, NATURAL
@@ -22,6 +21,8 @@ from reshift.studies.natural.settings import Natural
 
 # Stands for a share of 0, since adjusters are promised positive shares.
 SMALLEST_SHARE = 1e-9
+# Plain BCTS needs finite logits.
+LOG_FLOOR = 1e-5
 
 
 class Split(NamedTuple):
