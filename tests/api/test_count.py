@@ -1,8 +1,11 @@
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import reshift
+from benchmarks.intervals import WORLDS, judge_world
 from tests.support.worlds import World
 
 
@@ -64,6 +67,48 @@ def test_groups_have_their_own_shares_and_one_without_labels_a_wide_interval():
         assert found.low.loc[name, "cat"] < np.mean(rows.labels == 0) < found.high.loc[name, "cat"]
     widths = (found.high - found.low)["cat"]
     assert widths["north"] > 2 * widths["west"]
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "a vanished class",
+        "weights that go with the class",
+        "strata labelled at different rates",
+        "one odd group of five",
+    ],
+)
+def test_intervals_hold_where_a_scale_and_a_bias_do_not_tell_all(name):
+    rng = np.random.default_rng(0)
+    found = pd.DataFrame([judge_world(rng, WORLDS[name](rng), 50) for _ in range(12)])
+    assert found["count"].sum() >= 10 and found["accuracy"].sum() >= 10
+
+
+def test_strata_with_their_own_scores_and_rates_are_allowed_for():
+    rng, heavy = np.random.default_rng(0), np.arange(6000) < 3000
+    scores, truth = rng.beta(2, np.where(heavy, 6, 2)), rng.random(6000) < np.where(heavy, 0.1, 0.7)
+    labels = np.where(rng.random(6000) < np.where(heavy, 0.05, 0.5), truth, np.nan)
+    found = reshift.count(scores, labels, sample_weight=1 + 7 * heavy)
+    assert 0.1 < found.low[1] < np.average(truth, weights=1 + 7 * heavy) < found.high[1] < 0.25
+
+
+@pytest.mark.parametrize("job", [reshift.count, reshift.assess, partial(reshift.track, period=np.arange(3000) % 3)])
+def test_labels_that_would_mislead_are_refused_unless_vouched_for(job):
+    rng = np.random.default_rng(0)
+    scores = rng.beta(0.5, 4, 3000)
+    truth, chance = rng.random(3000) < scores, rng.random(3000)
+    for known in truth & (chance < 0.5), chance < np.where(truth, 0.5, 0.02):
+        with pytest.raises(reshift.InputError, match=r"not look chosen at random.*trust_labels=True"):
+            job(scores, np.where(known, truth, np.nan))
+    with pytest.raises(reshift.InputError, match=r"contradict the predictions.*trust_labels=True"):
+        job(scores, first(~truth, 300))
+    job(scores, np.where(scores > 0.3, truth, np.nan), trust_labels=True)
+
+
+def test_a_common_class_may_take_over():
+    assert (
+        reshift.count(np.linspace(0.2, 0.8, 1000)[np.arange(1000) * 37 % 1000], first(np.zeros(1000), 60)).low[1] == 0
+    )
 
 
 @pytest.mark.parametrize(

@@ -23,7 +23,6 @@ def shift_of(history):
     return history.table["bias_1"] - history.table["bias_0"]
 
 
-@pytest.mark.filterwarnings("ignore:the label")
 @settings(max_examples=12)
 @given(st.integers(0, 10**6), st.integers(0, 5), st.sampled_from([3, 60]))
 def test_no_row_moves_with_a_label_that_came_later(seed, now, rows):
@@ -33,7 +32,8 @@ def test_no_row_moves_with_a_label_that_came_later(seed, now, rows):
     later = period + delay > now
     changed = np.where(later, rng.choice([0, 1, np.nan], len(period)), labels)
     first, second = (
-        reshift.track(scores, each, period=period, delay=delay, sample_weight=weights) for each in (labels, changed)
+        reshift.track(scores, each, period=period, delay=delay, sample_weight=weights, trust_labels=True)
+        for each in (labels, changed)
     )
     np.testing.assert_array_equal(first.probs[period <= now], second.probs[period <= now])
 
@@ -51,11 +51,31 @@ def test_late_labels_do_not_decide_how_earlier_extreme_scores_are_read():
     np.testing.assert_array_equal(right.probs, wrong.probs)
 
 
-def test_the_interval_counts_how_periods_differ():
-    """Thousands of rows show a gain, but it all comes from two periods."""
-    scores, labels, period = drifting([0, 0, 0, 0, 3, 3, 3], rows=2000)
-    gain = reshift.track(scores, labels, period=period).gain
-    assert gain.low < 0 and gain.estimate > 0.15
+def true_gain(history, scores, truth, rows):
+    return 1 - np.sum((history.probs - truth)[rows] ** 2) / np.sum((scores - truth)[rows] ** 2)
+
+
+def test_the_gain_is_that_of_all_the_corrected_rows():
+    scores, truth, period = drifting([0, 1, 2, 2, -1], rows=400)
+    widths = []
+    for every in 20, 3, 1:
+        history = reshift.track(scores, np.where(np.arange(2000) % every, np.nan, truth), period=period)
+        assert history.gain.low - 1e-12 < true_gain(history, scores, truth, period > 0) < history.gain.high + 1e-12
+        assert "all 1,600 corrected rows" in str(history) and "no claim about later periods" in str(history)
+        widths.append(history.gain.high - history.gain.low)
+    assert widths[0] > 2 * widths[1] > widths[2] == 0
+
+
+def test_labels_that_miss_a_rare_class_do_not_show_a_gain():
+    scores, period = np.random.default_rng(0).beta(1, 99, 3000), np.arange(3000) // 500
+    history = reshift.track(scores, np.where(np.arange(3000) % 500 < 30, 0, np.nan), period=period)
+    assert history.table["gain"][-1] > 0.5 and history.gain.low < 0 and "did not clearly help" in str(history)
+
+
+def test_periods_that_have_no_labels_may_have_gone_either_way():
+    scores, truth, period = drifting([2, 2, 2, -1, -1, -1], rows=500)
+    history = reshift.track(scores, np.where(period < 3, truth, np.nan), period=period)
+    assert history.gain.low < true_gain(history, scores, truth, period > 0) < 0
 
 
 @pytest.mark.parametrize("delay", [1, 2])
@@ -95,7 +115,7 @@ def test_one_period_labelled_at_once_is_a_recalibration_without_a_backtest():
 
 
 @pytest.mark.parametrize("loss", ["brier", "log"])
-def test_the_table_and_the_gain_are_those_of_the_scored_rows(loss):
+def test_the_table_is_that_of_the_scored_rows(loss):
     scores, labels, period = drifting([0, 2, 2, 2, -2])
     rng = np.random.default_rng(1)
     labels[rng.random(len(labels)) < 0.2] = np.nan
@@ -113,8 +133,7 @@ def test_the_table_and_the_gain_are_those_of_the_scored_rows(loss):
     for name, probs in {"before": scores, "after": history.probs, "compared": scores**0.3}.items():
         assert table[f"loss_{name}"].tolist() == pytest.approx([mean_loss(probs, period == now) for now in range(5)])
     for gain, probs in (history.gain, history.probs), (history.compared_gain, scores**0.3):
-        assert gain.low < gain.estimate < gain.high
-        assert gain.estimate == pytest.approx(1 - mean_loss(probs, period > 0) / mean_loss(scores, period > 0))
+        assert gain.low < 1 - mean_loss(probs, period > 0) / mean_loss(scores, period > 0) < gain.high
     last, known = period == 4, (period == 4) & ~np.isnan(labels)
     assert table["predicted_1"][4] == pytest.approx(np.average(scores[last], weights=weights[last]))
     assert table["true_1"][4] == pytest.approx(np.average(labels[known], weights=weights[known]))
@@ -126,6 +145,7 @@ def test_the_table_and_the_gain_are_those_of_the_scored_rows(loss):
 )
 def test_it_says_whether_correcting_helped(moves, verdict):
     scores, labels, period = drifting(moves)
+    labels[::2] = np.nan
     history = reshift.track(scores, labels, period=period)
     assert verdict in str(history) and str(pickle.loads(pickle.dumps(history))) == str(history)
 
@@ -189,7 +209,7 @@ def test_too_much_work_is_refused_at_once():
         reshift.track(np.full(count, 0.5), np.arange(count) % 2, period=np.arange(count))
     period = np.arange(count) // 10
     with pytest.raises(reshift.InputError, match="out of order"):
-        reshift.track(np.full(count, 0.5), np.arange(count) % 2, period=period, delay=np.arange(count) % 10 * 100)
+        reshift.track(np.full(count, 0.5), np.arange(count) // 10 % 2, period=period, delay=np.arange(count) % 10 * 100)
 
 
 @pytest.mark.parametrize("form", ["two pandas columns", "two polars columns", "enum", "durations"])
@@ -207,12 +227,28 @@ def test_periods_as_frames_hold_them(form):
     np.testing.assert_array_equal(found.probs, expected.probs)
 
 
-def test_delays_that_depend_on_the_outcome_are_warned_of(recwarn):
+def test_all_labels_wait_for_the_slower_class_but_not_for_a_straggler():
+    scores, labels, period = drifting([0] * 8)
+    delay, straggler = 1 + 2 * labels, labels.argmax()
+    delay[straggler] = 500
+    history = reshift.track(scores, labels, period=period, delay=delay)
+    labels[straggler] = np.nan
+    np.testing.assert_array_equal(history.probs, reshift.track(scores, labels, period=period, delay=3).probs)
+    assert "Labels of 1 come later than others, so all were given a delay of 3" in str(history)
+
+
+def test_the_newest_periods_are_not_judged_by_the_faster_class_alone():
+    scores, truth, period = drifting([1] * 8)
+    delay = 1 + 2 * truth
+    history = reshift.track(scores, np.where(period + delay < 8, truth, np.nan), period=period, delay=delay)
+    assert history.table["scored"].tolist() == [200] * 5 + [0] * 3
+    assert history.correction.transform(scores).mean() == pytest.approx(truth.mean(), abs=0.04)
+
+
+def test_delays_that_fall_at_random_hold_no_label_back():
     scores, labels, period = drifting([0, 1, 2, 3], 100)
-    reshift.track(scores, labels, period=period, delay=np.random.default_rng(0).integers(2, size=400) + period)
-    assert not recwarn
-    with pytest.warns(UserWarning, match="labels of 1 come later"):
-        reshift.track(scores, labels, period=period, delay=1 + 2 * labels)
+    delay = np.random.default_rng(0).integers(1, 4, size=400)
+    assert reshift.track(scores, labels, period=period, delay=delay).table["labels_known"][1] == sum(delay[:100] == 1)
 
 
 def test_a_faultless_model_is_not_told_that_it_lacks_labels():

@@ -66,6 +66,40 @@ def test_count_and_recalibrate_agree_with_python_by_group(command, rows):
     assert command("apply model.json history.csv") == Path("fixed.csv").read_text()
 
 
+@pytest.mark.filterwarnings("ignore:probs")
+def test_assess_agrees_with_python(command, rows):
+    found = reshift.assess(rows[CLASSES], rows["pet"], by=rows["month"], sample_weight=rows["w"], level=0.9)
+    groups = json.loads(command("assess history.csv --label pet --by month --weight w --level 0.9 --json"))["groups"]
+    for key in "estimate", "low", "high":
+        np.testing.assert_allclose(
+            pd.DataFrame([group[key] for group in groups.values()]), pd.DataFrame(getattr(found, key))
+        )
+    assert "two classes" in command("assess history.csv --label pet --plot now.png", fails=True)
+
+
+def test_assess_says_what_is_undefined_or_out_of_reach(command):
+    Path("in.csv").write_text("score,y\n0.2,0\n0.3,1\n0.4,0\n")
+    line = "assess in.csv --column score --label y"
+    assert re.search(r"^precision +undefined$", command(f"{line} --plot now.png"), re.M) and Path("now.png").exists()
+    assert json.loads(command(f"{line} --json"))["estimate"]["precision"] is None
+    assert "from 0.3, the lowest" in command(f"{line} --precision 0.5")
+    assert "No threshold reaches" in command(f"{line} --precision 0.6")
+
+
+@pytest.mark.parametrize("job", ["count", "assess", "track --period week"])
+def test_a_flag_vouches_for_labels(command, job):
+    Path("in.csv").write_text("week,score,y\n" + "1,0.1,1\n1,0.9,0\n2,0.2,1\n2,0.8,0\n" * 10)
+    assert "--trust-labels" in command(f"{job} in.csv --column score --label y", fails=True)
+    command(f"{job} in.csv --column score --label y --trust-labels")
+
+
+@pytest.mark.parametrize("compared", ["p0", "0=p0", "p1", "p1,p0"])
+def test_a_compared_column_goes_by_its_class(command, compared):
+    Path("in.csv").write_text("week,p0,p1,y\n1,0.25,0.75,1\n2,0.25,0.75,1\n2,0.875,0.125,0\n")
+    summary = json.loads(command(f"track in.csv --column p1 --label y --period week --compare {compared} --json"))
+    assert summary["compared_gain"]["estimate"] == 0
+
+
 def test_one_column_goes_by_its_labels(command):
     Path("in.csv").write_text("year,month,score,refit,y\n2023,12,0.2,,yes\n2024,1,0.4,0.5,no\n2024,1,0.6,0.7,yes\n")
     assert re.search(r"^yes +0.6667 +0.6667 +0.6667", command("count in.csv --column score --label y"), re.M)
@@ -83,7 +117,8 @@ def test_one_column_goes_by_its_labels(command):
         ("--period week --delay lag", "'lag'.*--delay|--delay.*'lag'"),
         ("--period week --compare season", "in.csv.*'season'"),
         ("--period week --compare week", "in.csv.* 3.*'week'.*2 is not a probability"),
-        ("--period week --compare week,late", "--compare needs a column for each of '1'"),
+        ("--period week --compare week,late", "compare takes probabilities"),
+        ("--period week --compare 7=score", "there is no class '7'"),
     ],
 )
 def test_faults_name_their_place(command, flags, message):
@@ -113,7 +148,8 @@ def test_the_shared_cases_of_recalibration(shared, capsys):
     assert [summary["auc"], summary["log_loss"]] == pytest.approx([0.8774, 0.3992], abs=2e-4)
     summary, _ = run("recalibrate-flat-adaboost", "--label y")
     assert summary["log_loss"] < 0.19 and summary["accuracy"] >= summary["accuracy_before"]
-    assert "do not look chosen at random" in run("recalibrate-only-positives", "--column score --label fraud")[1]
+    positives = ["recalibrate", str(shared / "inputs/recalibrate-only-positives/in.csv"), "--label", "fraud"]
+    assert main([*positives, "--column", "score"]) == 1 and "--trust-labels" in capsys.readouterr().err
 
 
 def test_days_are_shown_without_their_midnight(rows, capsys):

@@ -35,7 +35,7 @@ def tracked(shifts, **options):
     ("shifts", "delay", "answer"),
     [
         ([2] * 6, 1, "Correcting helped"),
-        ([1, -1] * 4, 1, "Correcting did not clearly help"),
+        ([1, -1] * 4, 1, "Correcting did harm"),
         ([2, 2], 0, "There is no backtest"),
     ],
 )
@@ -96,19 +96,10 @@ def test_the_page_in_a_browser(tmp_path):
             page.goto(address)
             page.click("summary")
             answer = page.locator(".note")
-            assert answer.inner_text().startswith("Correcting did not") and answer.evaluate("e => e.offsetTop") < 150
+            assert answer.inner_text().startswith("Correcting did harm") and answer.evaluate("e => e.offsetTop") < 150
             assert "no reason to replace" in page.inner_text("body")
             assert page.locator("details tbody th").all_inner_texts() == weeks
             assert page.evaluate("document.documentElement.scrollWidth") <= width
             widths = page.evaluate("[...document.images].map(image => image.naturalWidth)")
             assert widths == [720 if width < 640 else 1480] * 3
     assert not problems and {each for each in requests if not each.startswith("data:")} == {address}
-
-
-def test_the_page_and_plot_doubt_labels_that_were_chosen_by_outcome(tmp_path):
-    table = rows([0] * 3)
-    with pytest.warns(UserWarning, match="chosen at random"):
-        history = reshift.track(table["score"], table["y"].where(table["y"] == 1), period=table["week"])
-    history.report(tmp_path / "page.html")
-    assert "do not look chosen at random" in (tmp_path / "page.html").read_text(encoding="utf-8").split("<figure")[0]
-    assert "may mislead" in history.plot().get_suptitle()

@@ -213,8 +213,14 @@ def _scope(backtest: Backtest) -> str:
 
 def _compared(predictions: Predictions, given: Any) -> Floats:
     """For the checked rows of the predictions, with NaN where the other model has none."""
-    other = Predictions.of(read_features(predictions, given, "compare"), "compare")
-    other = other.aligned(predictions.classes.saved, len(predictions.classes), "compare")
+    try:
+        other = Predictions.later(
+            read_features(predictions, given, "compare"), "compare", predictions.classes, logits=False
+        )
+    except RowError as error:
+        # In place of the advice to pass logits.
+        error.problem = f"{error.problem.partition(';')[0]}; compare takes probabilities, also beside logits"
+        raise
     if other.container.shape[0] != len(predictions.values):
         raise InputError(f"compare has {other.container.shape[0]:,} rows, and probs has {len(predictions.values):,}")
     probs = np.full(predictions.values.shape, np.nan)

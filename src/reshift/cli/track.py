@@ -8,18 +8,19 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from reshift.api.tracking import History, require_plotting, track
 from reshift.cli.correcting import correct
 from reshift.cli.few_labels import add_few_labels_options, open_labelled, predictions_and_labels, save
-from reshift.cli.options import Once, Reading, add_command, add_output_options
+from reshift.cli.options import Once, Reading, add_command, add_output_options, class_and_column
 from reshift.cli.outputs import Outputs, check_destinations
 from reshift.cli.reading import PredictionsFile, TableRows
 from reshift.cli.summary import MAX_LINES, printable
 from reshift.core.arrays import Floats
 from reshift.core.errors import InputError, RowError
 from reshift.core.evaluate.losses import LOSS_NAMES
-from reshift.core.names import NUMBER, NameIndex, listed, plain
+from reshift.core.names import NUMBER, NameIndex, listed
 
 # The tally's other figures would score rows by labels that their correction saw.
 KEPT = ("rows", "rows_missing", "shares_before", "shares_after", "reading", "notes")
@@ -87,7 +88,7 @@ def run_tracking(options: Namespace) -> None:
             done += len(batch)
             return history.probs[done - len(batch) : done]
 
-        lines = [_periods_as_read(history), *_compared_as_read(compared)]
+        lines = [_periods_as_read(history), *([f"Compared: {listed(list(compared.values()), 6)}."] if compared else [])]
         tally = correct(source, replace(outputs, plot=None), next_rows, {"reading": lines}, loaded=rows)
     summary = {key: tally[key] for key in KEPT} | _figures(history, options.loss)
     outputs.report(summary, _lines(history, summary))
@@ -104,7 +105,7 @@ def _check_report(options: Namespace) -> None:
 def _tracked(source: PredictionsFile, rows: TableRows, options: Namespace, compared: Mapping[str, str]) -> History:
     table = rows.found.table
     columns = {"period": options.period.split(","), "delay": [options.delay], "compare": list(compared.values())}
-    delay = rows.features.get(options.delay)
+    delay, others = rows.features.get(options.delay), {name: rows.features[each] for name, each in compared.items()}
     with rows.located():
         try:
             return track(
@@ -112,7 +113,7 @@ def _tracked(source: PredictionsFile, rows: TableRows, options: Namespace, compa
                 period=rows.groups[options.period],
                 delay=float(options.delay) if delay is None else delay,
                 sample_weight=rows.weights,
-                compare=np.column_stack([rows.features[name] for name in compared.values()]) if compared else None,
+                compare=pa.table(others) if others else None,
                 loss=options.loss,
                 periods_in_order=options.periods_in_order,
                 trust_labels=options.trust_labels,
@@ -126,42 +127,22 @@ def _tracked(source: PredictionsFile, rows: TableRows, options: Namespace, compa
 
 
 def _compared_columns(source: PredictionsFile, given: str) -> dict[str, str]:
-    """The other model's column for each class, or for the one column's class alone."""
-    head = source.file.head
-    classes = source.class_names[1:] if source.classes.one_column else source.class_names
-    pairs = [each.rpartition("=") for each in given.split(",")]
-    columns = [head.names[head.require(column.strip(), "--compare")] for _, _, column in pairs]
-    for column in columns:
+    """The other model's columns, each under its class if that is stated, or else under its own name."""
+    head, found = source.file.head, {}
+    for each in given.split(","):
+        name, column = class_and_column(each, lambda _, column: head.find(column) is not None)
+        place = head.require(column, "--compare")
         # Text is refused here, where its cell can be named.
-        head.numbers(head.require(column, "--compare"), missing_allowed=True)
-    index = NameIndex(classes)
-    places = [
-        index.find_class(name) if name else _class_in(column, classes)
-        for (name, _, _), column in zip(pairs, columns, strict=True)
-    ]
-    if len(classes) == len(columns) == 1 and not pairs[0][0]:
-        places = [0]
-    if len(places) != len(classes) or set(places) != set(range(len(classes))):
-        raise InputError(
-            f"--compare needs a column for each of {listed(classes)}; name their classes, as in {classes[0]}=COLUMN"
-        )
-    return {name: columns[places.index(place)] for place, name in enumerate(classes)}
-
-
-def _class_in(column: str, classes: list[str]) -> int | None:
-    """The one class whose name is a word of the heading, as in refit_cat."""
-    words = [rf"(?<![^\W_]){re.escape(plain(name))}(?![^\W_])" for name in classes]
-    found = [place for place, word in enumerate(words) if re.search(word, plain(column))]
-    return found[0] if len(found) == 1 else None
+        head.numbers(place, missing_allowed=True)
+        if name is not None and NameIndex(source.class_names).find_class(name) is None:
+            raise InputError(f"--compare: there is no class {name!r}; the classes are {listed(source.class_names)}")
+        found[name or head.names[place]] = head.names[place]
+    return found
 
 
 def _periods_as_read(history: History) -> str:
     periods = history._backtest.period_texts
     return f"Periods: {len(periods):,}, from {periods[0]} to {periods[-1]}."
-
-
-def _compared_as_read(compared: Mapping[str, str]) -> list[str]:
-    return [f"Compared: {listed(list(compared.values()), 6)} for {listed(list(compared), 6)}."] if compared else []
 
 
 def _figures(history: History, loss: str) -> dict[str, Any]:

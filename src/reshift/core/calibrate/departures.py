@@ -24,6 +24,8 @@ CHANCES, BIASES, SIZES = np.array([(1, 0.03, 0.1), (0.2, 0.2, 1), (0.02, 1.5, 1)
 SHARED = 2.0
 SCALE, LEAST_LOGIT = 0.12, -12.0
 BY_WEIGHT = 0.8
+# A few labels may also misjudge their own noise. Draws lie further out by this over the root of their number.
+STRETCH = 1.0
 # Beyond this many labels times classes, the posterior is taken to be normal.
 SKEWED_CELLS = 6_000
 # Weights name strata if each value has this many rows on average. Otherwise they are cut into bands.
@@ -106,7 +108,7 @@ def _skewed_draws(
     if count and labelled.logits.size <= SKEWED_CELLS:
         log_odds = labelled.loss(mode - moves) - labelled.loss(mode + moves) - 2 * moves @ np.linalg.solve(prior, mode)
         moves[log_odds < rng.logistic(size=count)] *= -1
-    return mode + moves
+    return mode + moves * (1 + STRETCH / np.sqrt(len(labelled) + 4))
 
 
 @dataclass(frozen=True)

@@ -66,16 +66,13 @@ def populations(
     """Each group's rows, from n×k predictions. Groups borrow from each other's labels as far as they prove alike."""
     columns = logits_of(values, floor_given(values, labels, weights, logits), logits)
     members = [np.arange(len(labels))] if codes is None else rows_by_code(codes, int(codes.max()) + 1)
-    beliefs = group_beliefs(columns, labels, weights, members, cautious=CAUT)
+    beliefs = group_beliefs(columns, labels, weights, members, cautious=True)
     periods = np.zeros(len(labels), int) if periods is None else periods
     for group, belief in zip(members, beliefs, strict=True):
         rows = group if weights is None else group[weights[group] > 0]
         own = np.ones(len(rows)) if weights is None else weights[rows] / weights[rows].max()
         probs = np.maximum(corrected(columns.take(rows, 1), belief.mean), LEAST_PROBABILITY)
         yield rows, Population(probs, labels[rows], own, strata_of(own, periods[rows]))
-
-
-CAUT = False
 
 
 def draw_sums(
