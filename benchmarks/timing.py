@@ -1,7 +1,7 @@
 """What all races share. A race checks that the answers agree, and times the two sides in turn."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
@@ -57,3 +57,9 @@ def once(work: Work) -> tuple[Any, float]:
 
 def agree(ours: Any, theirs: Any, within: float) -> None:
     np.testing.assert_allclose(ours, theirs, rtol=0, atol=within, equal_nan=False)
+
+
+def print_table(rows: Iterable[list[str]]) -> None:
+    for place, row in enumerate(rows):
+        print(f"| {' | '.join(row)} |" + (f"\n{'|---' * len(row)}|" if place == 0 else ""), flush=True)
+    print()

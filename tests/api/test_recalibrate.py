@@ -27,7 +27,6 @@ def test_many_labels_undo_a_large_distortion():
     assert [fitted.scale_, *fitted.bias_] == pytest.approx([0.5, -3, 0, 3], rel=0.05, abs=0.05)
 
 
-@pytest.mark.filterwarnings("ignore:the labelled rows")
 def test_more_labels_gain_more_and_a_few_do_little_harm():
     def mean_gain(shares, count):
         drawn = [World(seed).draw(1000, shares) for seed in range(20)]
@@ -39,13 +38,12 @@ def test_more_labels_gain_more_and_a_few_do_little_harm():
     assert min(mean_gain([1, 1, 1], count) for count in (1, 10, 100)) > -0.02
 
 
-@pytest.mark.filterwarnings("ignore:the labels contradict")
 @given(st.integers(0, 10**6), st.integers(2, 6), st.integers(1, 40), st.sampled_from([0.1, 3, 300]), st.booleans())
 def test_any_labels_give_positive_rows_that_fit_them_no_worse(seed, classes, count, sharpness, separated):
     rng = np.random.default_rng(seed)
     probs = softmax(sharpness * rng.normal(size=(count, classes)))
     labels = probs.argmax(1) if separated else rng.integers(classes, size=count)
-    fitted = recalibrate(probs, labels)
+    fitted = recalibrate(probs, labels, trust_labels=True)
     np.testing.assert_allclose(fitted.sum(1), 1)
     # Rows that are implausibly sure may be softened, even if they were right.
     worst = max(log_loss(probs + 1e-300, labels) + 0.03, np.log(classes) * (sharpness == 300))
@@ -57,13 +55,12 @@ def test_the_ranking_is_kept_down_to_zero():
     assert np.all(np.diff(recalibrate(scores, [1, None, None, 1, None, 1])) > 0)
 
 
-@pytest.mark.filterwarnings("ignore:the label", "ignore:the correction gives")
 @given(st.integers(0, 10**6), st.sampled_from([1e-4, 1, 100, 1e4]), st.sampled_from([-1, 0, 1]), st.integers(1, 300))
 def test_two_classes_keep_their_ranking_whatever_the_labels(seed, size, link, count):
     rng = np.random.default_rng(seed)
     odds = np.sort(rng.normal(size=300))
     labels = np.where(rng.permutation(300) < count, 3 * link * odds > rng.logistic(size=300), np.nan)
-    fitted = Recalibrator(logits=True).fit(size * odds, labels)
+    fitted = Recalibrator(logits=True, trust_labels=True).fit(size * odds, labels)
     fixed = fitted.transform(size * odds)
     # Only at the very ends may floating-point numbers run out.
     assert fitted.scale_ > 0 and np.all((np.diff(fixed) > 0) | (np.abs(fixed[1:] - 0.5) > 0.5 - 1e-9))
@@ -95,18 +92,20 @@ def test_similarities_far_from_zero():
     assert log_loss(np.column_stack([1 - fixed, fixed]), rows.labels) < 1.05 * best
 
 
-def test_labels_that_contradict_the_model_are_warned_of():
+def test_labels_that_contradict_the_model_are_refused():
     rows = World(0, classes=2, distance=3).draw(300)
-    with pytest.warns(UserWarning, match="labels contradict the predictions"):
+    with pytest.raises(InputError, match="labels contradict the predictions"):
         recalibrate(rows.probs, 1 - rows.labels)
 
 
 @pytest.mark.parametrize(("rate", "sign"), [(0, "all 500 labels are 1"), (0.1, "mean prediction for 1")])
-def test_labels_chosen_by_outcome_are_warned_of(rate, sign):
+def test_labels_chosen_by_outcome_are_refused_unless_vouched_for(rate, sign):
     rows = World(0, classes=2).draw(1000)
     chosen = (rows.labels == 1) | (np.random.default_rng(0).random(1000) < rate)
-    with pytest.warns(UserWarning, match=f"do not look chosen at random: .*{sign}"):
+    with pytest.raises(InputError, match=f"do not look chosen at random: .*{sign}"):
         recalibrate(rows.probs, np.where(chosen, rows.labels, np.nan))
+    vouched = recalibrate(rows.probs, np.where(chosen, rows.labels, np.nan), trust_labels=True)
+    assert vouched[:, 1].mean() > 0.8
 
 
 @pytest.mark.filterwarnings("error")
@@ -142,10 +141,9 @@ def test_groups_borrow_from_each_other_as_far_as_they_are_alike(alike):
 
 def test_groups_are_saved_and_a_new_one_may_get_the_common_fit(tmp_path):
     rows = World(0).draw(90, [4, 1, 1])
-    shop = pd.Series(["north", "south", " North"] * 30, name="shop")
+    shop = pd.Series(["north", "south", "north"] * 30, name="shop")
     fitted = Recalibrator()
-    with pytest.warns(UserWarning, match="' North' and 'north' are taken for one group"):
-        fixed = fitted.fit_transform(rows.probs, rows.labels, by=shop)
+    fixed = fitted.fit_transform(rows.probs, rows.labels, by=shop)
     fitted.save(tmp_path / "model.json")
     loaded = Recalibrator.load(tmp_path / "model.json")
     assert loaded.group_biases_.shape == (2, 3)

@@ -3,11 +3,14 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from reshift.core.arrays import Floats
-from reshift.core.calibrate.calibrators import Scaling, log_probs
-from reshift.core.correct.certainty import FOR_ROUNDED, warn_of_certainty
+from reshift.core.calibrate.calibrators import log_probs
 from reshift.core.correct.correction import Correction
 from reshift.core.correct.rescaling import Rescaling
+from reshift.corrections.documents import document_of, from_pickle
+from reshift.inputs.classes import Classes
 from reshift.inputs.predictions import Predictions
 
 
@@ -20,14 +23,14 @@ def logit_columns(values: Floats, floor: float | None) -> Floats:
 class Calibrator:
     """softmax(scale · logits + bias), where logits are the logarithms of probabilities unless given."""
 
-    _scaling: Scaling
+    _scaling: Rescaling
     _classes: list[Any] | None
     _floor: float | None
 
     @property
     def scale(self) -> Floats:
         """One number a class, or for "matrix" k×k."""
-        return self._scaling.scale
+        return np.asarray(self._scaling.scale)
 
     @property
     def bias(self) -> Floats:
@@ -37,16 +40,29 @@ class Calibrator:
     def transform(self, probs: Any) -> Any:
         """Calibrated probabilities for the old class shares. It takes logits if it was fitted on logits."""
         correction = self._current()
-        predictions = Predictions.of(probs, "probs", logits=correction.logits)
-        predictions = predictions.aligned(self._classes, len(self.bias), "probs")
+        predictions = Predictions.later(
+            probs, "probs", Classes.fitted(self._classes, len(self.bias)), logits=correction.logits
+        )
         with predictions.located():
             calibrated = correction.apply(predictions.values)
-        warn_of_certainty(predictions.probs, calibrated, predictions.classes, FOR_ROUNDED)
         return predictions.container.filled_with(calibrated)
 
     def __repr__(self) -> str:
         return f"Calibrator(scale={self.scale.round(3)}, bias={self.bias.round(3)})"
 
     def _current(self) -> Correction:
-        step = Rescaling.of_calibration(self._scaling, self._floor)
+        # This slope is that of `log_probs`, which gave the fit its logits.
+        step = Rescaling(self.scale, self.bias, self._floor, floor_slope=0.5)
         return Correction((step,), self._classes, logits=self._floor is None)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"_document": document_of(self._current())}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A released pickle holds the fields themselves."""
+        if "_document" in state:
+            correction = from_pickle(state["_document"])
+            (step,) = correction.steps
+            assert isinstance(step, Rescaling)
+            state = {"_scaling": step, "_classes": correction.classes, "_floor": step.floor}
+        vars(self).update(state)

@@ -10,11 +10,11 @@ from reshift.api.calibrator import Calibrator
 from reshift.api.fitted import columns_for, corrected_by
 from reshift.api.recalibrating import Recalibrator
 from reshift.core.arrays import Floats
-from reshift.core.calibrate.scalings import Scaling
 from reshift.core.correct.correction import Correction
 from reshift.core.correct.groups import Grouping
 from reshift.core.correct.rescaling import Rescaling
 from reshift.core.errors import InputError
+from reshift.inputs.classes import Classes
 from reshift.inputs.groups import CROSSED_COLUMNS, UNNAMED, named_columns, read_prior
 from reshift.inputs.matching import positions_of
 from reshift.inputs.predictions import Predictions
@@ -39,7 +39,9 @@ def calibrated(adjuster: Any, probs: Any, sample_weight: Any, by: Any) -> Outset
     (step,) = first.steps
     assert isinstance(step, Rescaling)
     given = Predictions.of(probs, "probs", adjuster.classes, logits=first.logits or adjuster.logits)
-    predictions = given.aligned(first.classes, first.class_count, "probs")
+    predictions = given.matched_to(
+        Classes.fitted(first.classes, first.class_count, first.one_column, first.column), "probs"
+    )
     if isinstance(calibrator, Recalibrator) and predictions.values is not given.values and not given.classes.one_column:
         # A prior without names follows these rows' columns, whatever order the calibrator once saw.
         order = np.argsort(positions_of(predictions.classes, given.classes, "probs columns")).tolist()
@@ -83,5 +85,5 @@ def calibrator_of(correction: Correction) -> Recalibrator | Calibrator | None:
     if not isinstance(step, Rescaling):
         return None
     if step.label_counts is None:
-        return Calibrator(Scaling(np.asarray(step.scale), step.bias), correction.classes, step.floor)
+        return Calibrator(step, correction.classes, step.floor)
     return Recalibrator._of(replace(correction, steps=(step,)))

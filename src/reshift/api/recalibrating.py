@@ -25,6 +25,7 @@ def recalibrate(
     as_frame: bool = False,
     sample_weight: Any = None,
     by: Any = None,
+    trust_labels: bool = False,
 ) -> Any:
     """Correct predictions from the labels of a few of their rows, whatever the kind of shift.
 
@@ -40,17 +41,19 @@ def recalibrate(
         as_frame: whether polars and pyarrow input comes back in its own kind, and not as an array.
         sample_weight: each row's weight. Only the ratios matter.
         by: each row's group. Each group gets its own fit, shrunk toward the common one.
+        trust_labels: vouch that the labels are right, and that their rows were chosen at random or by their
+            predictions alone. Otherwise labels that look misleading are refused.
 
     Returns:
         The recalibrated predictions for all rows, labelled or not, laid out as `probs` was.
 
     Raises:
-        InputError: if the input is malformed, or no row has a label.
+        InputError: if the input is malformed, no row has a label, or the labels look misleading.
 
     >>> [round(each, 2) for each in recalibrate([0.2, 0.2, 0.2, 0.6], [1, 1, None, None])]
     [0.42, 0.42, 0.42, 0.77]
     """
-    recalibrator = Recalibrator(classes=classes, logits=logits)
+    recalibrator = Recalibrator(classes=classes, logits=logits, trust_labels=trust_labels)
     return recalibrator.fit_transform(probs, labels, as_frame=as_frame, sample_weight=sample_weight, by=by)
 
 
@@ -72,11 +75,17 @@ class Recalibrator(Fitted):
     """
 
     def __init__(
-        self, *, classes: Sequence[Any] | None = None, logits: bool = False, unknown: Unknown = "error"
+        self,
+        *,
+        classes: Sequence[Any] | None = None,
+        logits: bool = False,
+        unknown: Unknown = "error",
+        trust_labels: bool = False,
     ) -> None:
         self.classes = classes
         self.logits = logits
         self.unknown = unknown
+        self.trust_labels = trust_labels
 
     def fit(self, probs: Any, labels: Any, *, sample_weight: Any = None, by: Any = None) -> Self:
         """Fit on predictions for shifted rows, of which one or more have a label."""
@@ -95,12 +104,13 @@ class Recalibrator(Fitted):
         job, most = ("recalibration", MAX_CLASSES) if by is None else ("recalibration by group", MAX_BELIEF_CLASSES)
         rows = PartlyLabelled.of(predictions, labels, sample_weight, job, most)
         values, logits = predictions.values, predictions.logits
-        if by is None:
-            step, codes = recalibration(values, rows.labels, rows.weights, logits=logits), None
+        grouping, codes = (None, None) if by is None else rows.grouped(by)
+        if not self.trust_labels:
+            rows.refuse_misleading(codes)
+        if grouping is None or codes is None:
+            step = recalibration(values, rows.labels, rows.weights, logits=logits)
         else:
-            grouping, codes = rows.grouped(by)
             step = recalibration_by_group(values, rows.labels, rows.weights, codes, grouping, logits=logits)
-        rows.warn_of_doubts(codes)
         correction = rows.correction_by(step)
         corrected = correction.apply(values, [] if codes is None else [codes])
         self._fitted_as(correction, predictions, corrected)

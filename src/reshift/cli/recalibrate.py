@@ -36,7 +36,9 @@ def recalibrate(options: Namespace) -> None:
     outputs, reading = Outputs.of(options), Reading.of(options, (options.by,) if options.by else ())
     with open_labelled(options.table, reading) as source:
         rows = source.load()
-        fitted = Recalibrator(logits=source.found.logits, unknown=options.unknown or "error")
+        fitted = Recalibrator(
+            logits=source.found.logits, unknown=options.unknown or "error", trust_labels=options.trust_labels
+        )
         with rows.located():
             fitted.fit(*predictions_and_labels(source, rows), sample_weight=rows.weights, by=rows.groups or None)
         save(fitted, source, outputs.save)

@@ -9,12 +9,11 @@ import numpy as np
 from reshift.core.arrays import Floats, Integers, deal, diagonal, softmax
 from reshift.core.blocks import Rows, each, sample_stride, spans
 from reshift.core.bregman.divergences import at_label
-from reshift.core.calibrate.scalings import Diagonal, Full, Parameters, Scaling
+from reshift.core.calibrate.scalings import Diagonal, Full, Parameters
+from reshift.core.correct.rescaling import Rescaling
 from reshift.core.errors import ConvergenceError, InputError
 from reshift.core.optimise.curvature import Matrices, Products
 from reshift.core.optimise.likelihood import Likelihood
-
-__all__ = ["CALIBRATIONS", "Family", "LabelLikelihood", "Scaling", "log_probs", "zero_floor"]
 
 TOLERANCE = 1e-9
 SAMPLE_TOLERANCE = 1e-4
@@ -79,7 +78,7 @@ class LabelLikelihood(Likelihood):
         scales = parameters.tie(second / parameters.size, zeroth) - np.sum(squared_features, axis=0)
         return parameters.tie(first, zeroth) - self.observed, Products(product, np.abs(scales))
 
-    def fit(self, start: Scaling, tolerance: float = TOLERANCE) -> Scaling:
+    def fit(self, start: Rescaling, tolerance: float = TOLERANCE) -> Rescaling:
         point, gradient = self.best(self.parameters.point(start), tolerance)
         if not gradient <= 10 * tolerance:
             raise ConvergenceError(
@@ -99,17 +98,17 @@ class Family:
         labels: Integers,
         weights: Floats | None = None,
         *,
-        near: Scaling | None = None,
+        near: Rescaling | None = None,
         smoothing: float = 0.0,
-    ) -> Scaling:
+    ) -> Rescaling:
         """`smoothing` spreads that share of each label over all classes, which keeps tiny samples finite."""
         classes = len(logits)
         if self.scale == "fixed":
-            return Scaling(np.ones(classes), np.zeros(classes))
+            return Rescaling(np.ones(classes), np.zeros(classes))
         if self.scale == "matrix":
             return _fit_matrix(logits, labels, weights, near)
         parameters = self.parameters(logits)
-        start = near or Scaling(np.full(classes, min(1.0, 8 / parameters.size)), np.zeros(classes))
+        start = near or Rescaling(np.full(classes, min(1.0, 8 / parameters.size)), np.zeros(classes))
         stride = sample_stride(len(labels), classes, weights)
         if near is None and stride:
             sampled = logits[:, ::stride].copy(), labels[::stride], None if weights is None else weights[::stride]
@@ -135,7 +134,7 @@ def _typical_size(logits: Floats) -> float:
     return max(float(np.sqrt(np.einsum("kn,kn->", logits, logits) / logits.size)), 1e-6)
 
 
-def _fit_matrix(logits: Floats, labels: Integers, weights: Floats | None, near: Scaling | None) -> Scaling:
+def _fit_matrix(logits: Floats, labels: Integers, weights: Floats | None, near: Rescaling | None) -> Rescaling:
     classes = len(logits)
     if classes > MAX_MATRIX_CLASSES:
         raise InputError(f"matrix calibration takes {MAX_MATRIX_CLASSES} classes at most, not {classes}; use 'vs'")
@@ -143,10 +142,10 @@ def _fit_matrix(logits: Floats, labels: Integers, weights: Floats | None, near: 
     size = _typical_size(logits)
     if near is not None and near.penalty is not None:
         return LabelLikelihood(Full(classes, size, near.penalty), logits, labels, weights).fit(near)
-    identity = Scaling(np.eye(classes) * min(1.0, 8 / size), np.zeros(classes))
+    identity = Rescaling(np.eye(classes) * min(1.0, 8 / size), np.zeros(classes))
     fold_of = deal(labels, ODIR_FOLDS)
     held_out_loss = np.zeros(len(ODIR_GRID))
-    fits: dict[tuple[float, float], Scaling] = {}
+    fits: dict[tuple[float, float], Rescaling] = {}
     for fold in range(min(ODIR_FOLDS, len(labels))):
         held = fold_of == fold
         training = logits[:, ~held], labels[~held], weights[~held]
@@ -155,7 +154,7 @@ def _fit_matrix(logits: Floats, labels: Integers, weights: Floats | None, near: 
         for index, penalty in enumerate(ODIR_GRID):
             fitted = LabelLikelihood(Full(classes, size, penalty), *training).fit(starts[penalty[1]], ODIR_TOLERANCE)
             fits[penalty] = starts[penalty[1]] = fitted
-            own = at_label(fitted.apply(logits[:, held]), labels[held])
+            own = at_label(fitted.calibrated(logits[:, held]), labels[held])
             held_out_loss[index] -= weights[held] @ np.log(np.maximum(own, 1e-300))
     penalty = ODIR_GRID[int(held_out_loss.argmin())]
     return LabelLikelihood(Full(classes, size, penalty), logits, labels, weights).fit(fits[penalty])

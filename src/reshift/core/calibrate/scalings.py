@@ -14,13 +14,7 @@ from reshift.core.bregman.divergences import at_label
 from reshift.core.correct.rescaling import Rescaling
 from reshift.core.optimise.box import Box
 
-
-class Scaling(Rescaling):
-    def apply(self, logits: Floats) -> Floats:  # type: ignore[override]
-        return self.calibrated(logits)
-
-    def separates(self, logits: Floats, labels: Integers) -> bool:
-        return separates(self, logits, labels)
+Scaling = Rescaling  # Released pickles name it.
 
 
 def separates(scaling: Rescaling, logits: Floats, labels: Integers) -> bool:
@@ -39,10 +33,10 @@ class Parameters(ABC):
     size: float
 
     @abstractmethod
-    def scaling(self, point: Floats) -> Scaling: ...
+    def scaling(self, point: Floats) -> Rescaling: ...
 
     @abstractmethod
-    def point(self, scaling: Scaling) -> Floats: ...
+    def point(self, scaling: Rescaling) -> Floats: ...
 
     @abstractmethod
     def bounds(self) -> Box:
@@ -80,12 +74,12 @@ class Diagonal(Parameters):
     def _scales(self) -> int:
         return 1 if self.shared else self.classes
 
-    def scaling(self, point: Floats) -> Scaling:
+    def scaling(self, point: Floats) -> Rescaling:
         bias = point[self._scales :] if self.bias else np.zeros(self.classes)
-        return Scaling(np.full(self.classes, point[: self._scales] / self.size), bias)
+        return Rescaling(np.full(self.classes, point[: self._scales] / self.size), bias)
 
-    def point(self, scaling: Scaling) -> Floats:
-        return np.append(scaling.scale[: self._scales] * self.size, scaling.bias if self.bias else [])
+    def point(self, scaling: Rescaling) -> Floats:
+        return np.append(np.asarray(scaling.scale)[: self._scales] * self.size, scaling.bias if self.bias else [])
 
     def bounds(self) -> Box:
         upper = np.append(np.full(self._scales, np.inf), np.zeros(self.classes * self.bias))[None]
@@ -128,11 +122,11 @@ class Full(Parameters):
     # ODIR's strengths, on the mean squared off-diagonal entry and on the mean squared bias.
     penalty: tuple[float, float]
 
-    def scaling(self, point: Floats) -> Scaling:
+    def scaling(self, point: Floats) -> Rescaling:
         table = point.reshape(self.classes, -1)
-        return Scaling(table[:, :-1] / self.size, table[:, -1], penalty=self.penalty)
+        return Rescaling(table[:, :-1] / self.size, table[:, -1], penalty=self.penalty)
 
-    def point(self, scaling: Scaling) -> Floats:
+    def point(self, scaling: Rescaling) -> Floats:
         return np.column_stack([scaling.scale * self.size, scaling.bias]).ravel()
 
     def bounds(self) -> Box:

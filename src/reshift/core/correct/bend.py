@@ -1,6 +1,6 @@
 """A curve that log-probabilities take before they are scaled. Arrays are class-major, k×n."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -17,14 +17,15 @@ class Term:
 
 @dataclass(frozen=True)
 class Bend:
-    """slopes · log p, plus each term. The terms are bounded, so no score is too extreme for a matrix."""
+    """slopes · log p + offsets, plus each term. The terms are bounded, so no score is too extreme for a matrix."""
 
     # One a class.
     slopes: Floats
     terms: tuple[Term, ...]
+    offsets: Floats = field(default_factory=lambda: np.zeros(1))
 
     def apply(self, log_probs: Floats) -> Floats:
-        bent = self.slopes[:, None] * log_probs
+        bent = self.slopes[:, None] * log_probs + self.offsets[:, None]
         for term in self.terms:
             powered = np.expm1(term.power * log_probs)
             bent += term.weights @ powered if term.weights.ndim == 2 else term.weights[:, None] * powered
@@ -32,7 +33,7 @@ class Bend:
 
     def reordered(self, order: list[int]) -> "Bend":
         terms = (Term(term.power, reordered(term.weights, order)) for term in self.terms)
-        return Bend(self.slopes[order], tuple(terms))
+        return Bend(self.slopes[order], tuple(terms), self.offsets[order])
 
 
 def reordered(by_class: Floats, order: list[int]) -> Floats:

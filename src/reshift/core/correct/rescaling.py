@@ -32,11 +32,6 @@ class Rescaling:
     # The strengths that a matrix calibration chose, for its refits. They are not saved.
     penalty: tuple[float, float] | None = None
 
-    @staticmethod
-    def of_calibration(scaling: "Rescaling", floor: float | None) -> "Rescaling":
-        """A calibration squeezes small probabilities above its floor, and leaves the others as they are."""
-        return Rescaling(scaling.scale, scaling.bias, floor, floor_slope=0.5)
-
     def reordered(self, order: list[int]) -> "Rescaling":
         """For rows whose columns are these classes."""
         scale = reordered(np.asarray(self.scale), order) if np.ndim(self.scale) else self.scale
