@@ -21,9 +21,11 @@ from reshift.cli.run import BUNDLE
 from reshift.core.adjust import cvxpy_solver
 from reshift.core.bregman.generators import DIVERGENCES
 from reshift.core.seeds import random_stream
+from reshift.pipeline.configuration import check_config
 from reshift.pipeline.folds.stored import read_dataset
 from reshift.pipeline.settings import Settings
 from reshift.pipeline.stored.results import gather_results
+from reshift.studies.listing import STUDIES
 from reshift.studies.thesis.scores import score_sets
 from reshift.studies.thesis.sets import kept_by_either, rebuild
 
@@ -32,7 +34,7 @@ SAMPLED_FOLDS = 12
 
 def study_sample(results: Path) -> tuple[Settings, list[tuple[Any, pd.DataFrame]]]:
     """Every kept set of a seeded sample of the study's folds."""
-    settings = Settings.model_validate(yaml.safe_load((BUNDLE / "config.yaml").read_text()))
+    settings = check_config(yaml.safe_load((BUNDLE / "config.yaml").read_text()), STUDIES)
     paths = sorted((results / "thesis" / "sets").glob("*.parquet"))
     sets = pd.concat([kept_by_either(gather_results([path])).assign(item=path.stem) for path in paths])
     folds = sets.groupby(["item", "model", "fold"]).ngroup()

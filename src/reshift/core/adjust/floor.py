@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from reshift.core.adjust.certificate import Certificate, certify, floor_costs
+from reshift.core.adjust.certificate import Certificate, certify
 from reshift.core.adjust.rules import Rule, raised
 from reshift.core.adjust.tasks import Task
 from reshift.core.arrays import Floats
@@ -25,24 +25,42 @@ LOWERINGS, LEAST_LOWERED = 3, 1e-12
 def floored(fit: Callable[[Task], Rule], task: Task) -> tuple[Rule, Certificate]:
     """The rule with the floors that it can afford. Separate groups each pay for their own."""
     groups = task.groupings[0]
-    floors, lowerings = np.full(len(groups), _highest_floor(task.probs)), 0
+    highest, zero_counts = _survey(task.probs)
+    floors, lowerings = np.full(len(groups), highest), 0
+    if not task.overlaps:
+        floors[groups.idle(task.weights)] = 0
     while True:
-        rule = replace(fit(replace(task, probs=raised(task.probs, floors, groups.codes))), floors=floors)
-        certificate, costs = certify(task, rule), floor_costs(task, floors)
+        lifted = task if zero_counts is None else replace(task, probs=raised(task.probs, floors, groups.codes))
+        rule, costs = fit(lifted), None if zero_counts is None else _costs(task, zero_counts, floors)
+        certificate, spent = certify(lifted, rule, costs), 0.0 if costs is None else costs
         gains = certificate.gain if certificate.group_gains is None else certificate.group_gains
-        budgets = SPENT_PART * (gains + costs)
-        too_dear = (costs > budgets) & (costs > 0)
+        budgets = SPENT_PART * (gains + spent)
+        too_dear = spent > np.maximum(budgets, 0)
         if not too_dear.any():
             # Where the rows have no zeros the floor is free, and waits for later rows.
             floors = np.where(budgets > 0, floors, 0)
             return replace(rule, floors=floors if floors.any() else None), certificate
         # The gain moves with the floor, so this aims at half the budget.
-        lowered = floors * budgets / np.where(too_dear, 2 * costs, 1)
+        lowered = floors * budgets / np.where(too_dear, 2 * spent, 1)
         lowered[(lowered < LEAST_LOWERED) | (lowerings >= LOWERINGS)] = 0
         floors, lowerings = np.where(too_dear, lowered, floors), lowerings + 1
 
 
-def _highest_floor(probs: Floats) -> float:
-    """Below every positive probability, so that a 0 still ranks last."""
-    least = float(probs.min()) or float(probs.min(initial=1, where=probs > 0))
-    return float(np.clip(least / 2, 1e-300, MOST_RAISED / (probs.shape[1] - 1)))
+def _survey(probs: Floats) -> tuple[float, Floats | None]:
+    """The highest floor, under which a 0 still ranks last; and each row's zeros over its sum, if there are any."""
+    least, zero_counts = float(probs.min()), None
+    if least <= 0:
+        zeros, ones = (probs <= 0).astype(float), np.ones(probs.shape[1])
+        zero_counts = (zeros @ ones) / (probs @ ones)
+        least = float(np.add(zeros, probs, out=zeros).min())
+    return min(max(least / 2, 1e-300), MOST_RAISED / (probs.shape[1] - 1)), zero_counts
+
+
+def _costs(task: Task, zero_counts: Floats, floors: Floats) -> Floats:
+    """How far the floors can raise the mean log loss: in each separate group, or else over all the rows."""
+    codes = task.codes[0]
+    if codes is None or task.overlaps:
+        return np.atleast_1d(np.average(np.log1p(floors[0] * zero_counts), weights=task.weights))
+    weights = np.ones(len(codes)) if task.weights is None else task.weights
+    sums = np.bincount(codes, weights * np.log1p(floors[codes] * zero_counts), len(floors))
+    return sums / np.maximum(np.bincount(codes, weights, len(floors)), 1e-300)

@@ -97,7 +97,9 @@ def raised(probs: Floats, floors: Floats, groups: Integers | None) -> Floats:
     """Each 0 becomes the floor of its row's group. The rows then sum to a little more than 1."""
     if probs.min(initial=1) > 0:
         return probs
-    return np.where(probs > 0, probs, floors[0] if groups is None else floors[groups, None])
+    # Twice as fast as `np.where`.
+    lifts = (probs <= 0) * (floors[0] if groups is None else floors[groups, None])
+    return np.add(lifts, probs, out=lifts)
 
 
 def check_positive(probs: Floats, divergence: Divergence) -> None:

@@ -57,7 +57,8 @@ class Estimation:
 
     @property
     def target_rows(self) -> int:
-        return self.target_logits.shape[1] if self.target_weights is None else np.count_nonzero(self.target_weights)
+        weights = self.target_weights
+        return int(self.target_logits.shape[1] if weights is None else np.count_nonzero(weights))
 
     @property
     def bootstrap_is_slow(self) -> bool:
