@@ -127,11 +127,22 @@ MISLEADING = [
 
 
 @pytest.mark.parametrize("names", PLAINLY_MISLEADING + MISLEADING, ids=lambda names: str(names[:4]))
-def test_rows_that_contradict_the_names_are_refused_or_followed(names):
+def test_rows_that_contradict_the_names_are_refused(names):
     rows = in_blocks(names)
     given = {"probs": [0.4] * len(rows), "labels": np.arange(len(rows)) % 2, "period": [names[row] for row in rows]}
     with pytest.raises(InputError, match="periods_in_order=True"):
         reshift.track(**given)
+
+
+@pytest.mark.parametrize("names", [["Dec", "Jan"], ["t-2", "t-1"], ["thaw", "harvest", "frost"]], ids=str)
+def test_the_order_of_the_rows_may_be_taken(names):
+    def track(periods):
+        return reshift.track([0.4] * len(periods), np.arange(len(periods)) % 2, period=periods, periods_in_order=True)
+
+    periods = [names[row] for row in in_blocks(names)]
+    assert list(track(periods).table["period"]) == names
+    with pytest.raises(InputError, match=f"row {len(periods)}: '{names[0]}' comes again"):
+        track([*periods, names[0]])
 
 
 @pytest.mark.parametrize("names", PLAINLY_MISLEADING, ids=lambda names: str(names[:4]))

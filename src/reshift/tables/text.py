@@ -9,6 +9,11 @@ import pyarrow as pa
 
 from reshift.core.errors import InputError
 
+ADVICE = (
+    "save the file as Parquet or as CSV in UTF-8, or name its encoding (--encoding, or files.encoding in the config), "
+    "such as cp1252 or utf-16"
+)
+
 
 def decoded(stream: BinaryIO, source: str, encoding: str, size: int) -> Iterator[str]:
     line = 1
@@ -23,16 +28,11 @@ def decoded(stream: BinaryIO, source: str, encoding: str, size: int) -> Iterator
         for text in codecs.iterdecode(blocks(), encoding):
             if "\0" in text:
                 line += text.count("\n", 0, text.index("\0"))
-                break
+                raise InputError(f"{source}: row {line} holds a NUL, so it is not {encoding} text; {ADVICE}")
             yield text
-        else:
-            return
     except UnicodeError as error:
         line += error.object.count(b"\n", 0, error.start) if isinstance(error, UnicodeDecodeError) else 0
-    raise InputError(
-        f"{source}: row {line} is not {encoding} text; save the file as Parquet or as CSV in UTF-8, or name its "
-        "encoding (--encoding, or files.encoding in the config), such as cp1252 or utf-16"
-    )
+        raise InputError(f"{source}: row {line} is not {encoding} text; {ADVICE}") from None
 
 
 def line_feeds(content: bytes | pa.Buffer) -> int:
