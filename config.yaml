@@ -161,10 +161,11 @@ robustness:
 natural:
   tasks: null             # names such as flights; null is all 20
   tables: {}              # your own, such as {mine: {file: sales.csv, label: y, period: month, drop: [id]}}; or site in place of period
-  learners: [logistic, boosting]  # or your own
+  learners: [logistic, boosting, naive_bayes]  # or your own
   min_environment_rows: 200  # a period or site with fewer rows is left out
   max_home_rows: 12000    # of the periods or sites that the models learn from
   min_class_rows: 30      # classes with fewer home rows are left out
   control_rates: [0.3, 0.5, 0.7]  # a true prior shift drops these shares of the largest class
   labelled_rows: [10, 30, 100, 300]
+  label_draws: 200        # of each task, for the coverage of count and assess
   min_scored_rows: 100    # a target is skipped if labelling would leave it fewer

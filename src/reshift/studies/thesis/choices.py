@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from reshift.pipeline.verdicts import CHOICES, FAILS, HOLDS, VERDICTS, deciding_choices
+from reshift.pipeline.verdicts import CHOICES, FAILS, HOLDS, deciding_choices
 from reshift.studies.thesis.claims import ERRORS
 from reshift.studies.thesis.columns import PPA_VARIANTS
 from reshift.studies.thesis.counts import set_ratios
@@ -94,14 +94,21 @@ def with_readings(judged: pd.DataFrame, configured: Mapping[str, str]) -> pd.Dat
     return judged.assign(reading=reading)
 
 
+def _range_of(rows: pd.DataFrame) -> dict[str, float]:
+    """Over the readings that give one part different effects. A corpus is a scope, not a reading, so all are pooled."""
+    pooled = rows[rows["corpus"] == "all"]
+    effects = pooled["estimate"].dropna().round(9).drop_duplicates()
+    return {"distinct_readings": len(effects), "least": effects.min(), "most": effects.max()}
+
+
 def nearest_verdicts(judged: pd.DataFrame) -> pd.DataFrame:
-    """The named readings, each with what its part's verdict hangs on, and how often each verdict comes out."""
+    """The named readings, each with what its part's verdict hangs on, and the range of its effect."""
     choices = _choices_in(judged)
     overall = [
         {"claim": claim, "depends_on": deciding_choices(rows, choices)}
         # Those that turn "holds" into "does not hold", or the reverse.
         | {"reversed_by": deciding_choices(rows[rows["verdict"].isin([HOLDS, FAILS])], choices)}
-        | {verdict: int((rows["verdict"] == verdict).sum()) for verdict in VERDICTS}
+        | _range_of(rows)
         for claim, rows in judged.groupby("claim")
     ]
     named = judged[judged["reading"] != ""].merge(pd.DataFrame(overall), on="claim")

@@ -1,6 +1,6 @@
 """Judging the thesis's claims on one table of points."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -24,7 +24,7 @@ class ClaimTotals:
     """Each dataset's totals of what the claims average, from which any weighting of the datasets follows.
 
     The points have the `errors`. The claims are about the `designed` ones. Instances may share what is
-    `judged`, as most choices leave most parts' totals as they are.
+    `judged`, as most choices leave most parts' totals as they are. `only` names the parts to judge.
     """
 
     def __init__(
@@ -34,9 +34,11 @@ class ClaimTotals:
         errors: Sequence[float],
         designed: Sequence[float] = ERRORS,
         judged: dict[Hashable, dict[str, Any]] | None = None,
+        only: Collection[str] | None = None,
     ) -> None:
         self._paired, self._analysis, self._errors = paired, analysis, errors
-        self._parts, self._complete = parts_over(designed), set(designed) <= set(errors)
+        self._parts = [part for part in parts_over(designed) if only is None or part.claim.name in only]
+        self._complete = set(designed) <= set(errors)
         self._averaged = designed if self._complete else errors
         self._datasets = sorted({name for table in paired.values() for name in table["dataset"].unique()})
         self._selected: dict[tuple[str, Selection], dict[str, Floats]] = {}
@@ -52,7 +54,7 @@ class ClaimTotals:
             part = self._described(replace(stated, means=[mean.against(ppa) for mean in stated.means]))
             premise = rows[part.premise]["verdict"] if part.premise else HOLDS
             if reason := self._obstacle(part) or (premise == NOT_TESTED and f"{part.premise} is not tested"):
-                row = stated.claim.untested(reason) | {"left_out": "", "baseline": np.nan}
+                row = stated.claim.untested(reason) | {"left_out": "", "baseline": np.nan, "datasets": 0}
             else:
                 key = part.claim, resamples, seed, pooled, leave_out, self._content(part)
                 if key not in self._known:
@@ -86,7 +88,7 @@ class ClaimTotals:
             left_out, drawn = self._datasets[drawn[most_influential]], np.delete(drawn, most_influential)
         counts = resampled_counts(len(drawn), resamples, seed)
         baseline = np.nan if part.baseline is None else value(part.baseline, counts[:1])[0]
-        return part.claim.judge(effect(counts)) | {"left_out": left_out, "baseline": baseline}
+        return part.claim.judge(effect(counts)) | {"left_out": left_out, "baseline": baseline, "datasets": len(drawn)}
 
     def _obstacle(self, part: Part) -> str:
         """Why a part cannot be tested, if it cannot."""

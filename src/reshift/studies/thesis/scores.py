@@ -11,7 +11,6 @@ from reshift.core.adjust import cvxpy_solver
 from reshift.core.adjust.adjusters import METHODS, Batch
 from reshift.core.arrays import Booleans, Floats, Integers
 from reshift.core.bregman.generators import BRIER
-from reshift.core.evaluate.losses import mean_loss
 from reshift.pipeline.folds.stored import Dataset
 from reshift.pipeline.methods.entrants import Adjusted, Entrant, entrant
 from reshift.pipeline.methods.entries import Entry
@@ -50,10 +49,15 @@ def score_sets(
     kept = kept_by_either(sets)
     errors = np.array(settings.scores.errors)
     usable = np.zeros((len(kept), len(errors)), bool)
+    # How far from the true shares are each set's mean prediction, and the shares given at each point.
+    misses, distances = np.zeros(len(kept)), np.zeros(usable.shape)
 
     def work() -> Iterator[tuple[ShiftedSet, Batch]]:
         for place, shifted in enumerate(rebuild(dataset, kept, settings)):
-            estimates = shifted.shares + errors[:, None] * leaning(shifted.fold.majority)
+            direction = leaning(shifted.fold.majority)
+            estimates = shifted.shares + errors[:, None] * direction
+            misses[place] = np.linalg.norm(shifted.columns.mean(1) - shifted.shares)
+            distances[place] = np.abs(errors) * np.linalg.norm(direction)
             usable[place] = within_limits(estimates, settings.scores.share_limits)
             if usable[place].any():
                 yield shifted, Batch(shifted.columns, estimates[usable[place]], shifted.fold.old_shares)
@@ -78,12 +82,16 @@ def score_sets(
         return pd.DataFrame(columns | {"error": errors[of_error]} | more, copy=False)
 
     by_point = np.array([np.concatenate(own) for own in losses]).reshape(len(entrants), usable.sum(), len(LOSSES))
+    of_set, of_error = (np.repeat(each, len(entrants)) for each in usable.nonzero())
     points = table(
         DESCRIPTION,
-        *(np.repeat(each, len(entrants)) for each in usable.nonzero()),
+        of_set,
+        of_error,
         adjuster=[each.key for each in entrants] * int(usable.sum()),
         **{loss: values.ravel() for loss, values in zip(LOSSES, by_point.T, strict=True)},
         failure=[failure for point in zip(*failures, strict=True) for failure in point],
+        miss=misses[of_set],
+        error_distance=distances[of_set, of_error],
     )
     discarded = table(IDENTITY, *(~usable).nonzero(), reason="an estimated share is outside the limits")
     times = pd.DataFrame({"adjuster": [each.key for each in entrants], "points": usable.sum(), "seconds": seconds})
@@ -119,4 +127,7 @@ def _by_cvxpy(key: str, batch: Batch) -> Adjusted:
 
 def _losses(adjusted: Floats, labels: Integers, log_floor: float) -> Floats:
     """For b×k×n adjusted rows, b pairs of Brier score and log loss."""
-    return np.column_stack([mean_loss(loss, adjusted, labels, floor=log_floor) for loss in LOSSES.values()])
+    at_label = adjusted[:, labels, np.arange(len(labels))]
+    # With the square expanded, which spares a copy of all the rows.
+    brier = np.einsum("bkn,bkn->b", adjusted, adjusted) - 2 * at_label.sum(1) + len(labels)
+    return np.column_stack([brier, -np.log(np.maximum(at_label, log_floor)).sum(1)]) / len(labels)

@@ -10,13 +10,13 @@ import numpy as np
 import pandas as pd
 
 from reshift.core.arrays import Floats, Integers, class_shares
-from reshift.pipeline.folds.stored import Dataset
+from reshift.pipeline.folds.stored import Dataset, Fold
 from reshift.studies.thesis.columns import IDENTITY
 from reshift.studies.thesis.preparation import LOSSES, DiscardedError, PreparedFold, prepare, real_features
 from reshift.studies.thesis.settings import Filters, Rebuilding, Shifting
 from reshift.studies.thesis.shifts import DROPPED, Shifter
 
-KEPT, TOO_POOR = "kept", "loss too high"
+KEPT, TOO_POOR, TOO_LITTLE_SHIFT = "kept", "loss too high", "too little shift"
 DESCRIPTION = [*IDENTITY, "classes", "n", "shift_size", "brier_before", "log_loss_before"]
 COLUMNS = [*DESCRIPTION, "brier_status", "log_loss_status", "labels"]
 # A shift of exactly the threshold, such as 0.1² + 0.1², must not depend on rounding.
@@ -39,7 +39,7 @@ class ShiftedSet:
     def columns(self) -> Floats:
         return self.fold.columns.take(self.rows, axis=1)
 
-    @property
+    @cached_property
     def shares(self) -> Floats:
         return class_shares(self.labels, len(self.fold.columns))
 
@@ -51,8 +51,7 @@ def make_sets(dataset: Dataset, settings: Shifting) -> pd.DataFrame:
     rows = []
     for fold in dataset.folds:
         try:
-            prepared = prepare(dataset, fold, settings.predictions, settings.shifts)
-            shifter = Shifter(prepared, features[fold.rows], settings.shifts, settings.seed)
+            shifter = shifter_of(dataset, fold, features, settings)
             verdicts = [judge(shifter, *cell, settings.filters) for cell in grid]
         except DiscardedError as reason:
             verdicts = [_discarded(str(reason))] * len(grid)
@@ -60,6 +59,15 @@ def make_sets(dataset: Dataset, settings: Shifting) -> pd.DataFrame:
             dict(zip(IDENTITY, (dataset.name, fold.model, fold.name, *cell), strict=True)) | verdict
             for cell, verdict in zip(grid, verdicts, strict=True)
         ]
+    return table_of_sets(rows)
+
+
+def shifter_of(dataset: Dataset, fold: Fold, features: Floats, settings: Shifting) -> Shifter:
+    prepared = prepare(dataset, fold, settings.predictions, settings.shifts)
+    return Shifter(prepared, features[fold.rows], settings.shifts, settings.seed)
+
+
+def table_of_sets(rows: list[dict[str, Any]]) -> pd.DataFrame:
     numbers = dict.fromkeys(["rate", "shift_size", "brier_before", "log_loss_before"], float)
     return pd.DataFrame(rows, columns=COLUMNS).astype(numbers)
 
@@ -80,7 +88,7 @@ def judge(shifter: Shifter, combination: str, rate: float, filters: Filters) -> 
     squares = (shifted.shares - shifter.fold.old_shares) ** 2
     facts["shift_size"] = float(squares.sum() if filters.shift_measure == "sum" else squares.mean())
     if facts["shift_size"] < filters.min_shift - ROUNDING:
-        return _discarded("too little shift") | facts
+        return _discarded(TOO_LITTLE_SHIFT) | facts
     for name, table in shifter.fold.losses_by_label.items():
         loss = facts[f"{name}_before"] = float(table[shifted.labels, shifted.rows].mean())
         least, most = getattr(filters, name)

@@ -59,6 +59,14 @@ class Shifter:
         ties = random_stream(self.seed, "ties", *self.fold.identity).random(len(varying))
         return np.lexsort((ties, -varying[:, best[0]] if high_first else varying[:, best[0]]))
 
+    def order_in(self, combination: str) -> bytes:
+        """All that the reading of covariate shift changes in this combination's sets."""
+        return self._order_as_key if "covariate" in combination.split("+") else b""
+
+    @cached_property
+    def _order_as_key(self) -> bytes:
+        return b"" if self.drop_order is None else self.drop_order.tobytes()
+
     def some_of_majority(self, labels: Integers, rate: float, rng: np.random.Generator) -> Integers:
         rows = np.flatnonzero(self.fold.majority[labels] & (labels != DROPPED))
         return rng.choice(rows, round(rate * len(rows)), replace=False, shuffle=False)

@@ -5,10 +5,7 @@ import pandas as pd
 
 from reshift.core.arrays import Booleans, Floats
 from reshift.core.evaluate.losses import HARM, reduction
-from reshift.studies.thesis.heiser2019.authors_rows import SOUND_BRIER, with_classes
-
-# The shares are printed with eight digits.
-PRINTED = 1e-6
+from reshift.studies.thesis.heiser2019.authors_rows import PRINTED, SOUND_BRIER, with_classes
 
 
 def count_signs(rows: pd.DataFrame) -> pd.DataFrame:

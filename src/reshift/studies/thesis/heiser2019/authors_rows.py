@@ -3,7 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from reshift.core.arrays import Floats
 from reshift.studies.thesis.choices import MAIN_READING, ChoiceGrid, nearest_verdicts, with_readings
+from reshift.studies.thesis.miss import harm_by_miss
 from reshift.studies.thesis.reductions import LOSS_NAMES, reductions
 from reshift.studies.thesis.settings import Analysis
 
@@ -12,7 +14,10 @@ ERRORS_2019 = (0, 0.01, 0.02, 0.04, 0.08)
 AUTHORS_PPA = "ppa-mean"
 # The thesis's own line for a model that is too poor.
 SOUND_BRIER = 0.5
-SUBSETS = ("all", "sound")
+# The shares are printed with eight digits.
+PRINTED = 1e-6
+# Each with and without the runs that are constant predictors.
+SUBSETS = ("all", "all varying", "sound", "sound varying")
 
 
 def with_classes(rows: pd.DataFrame) -> pd.DataFrame:
@@ -21,16 +26,32 @@ def with_classes(rows: pd.DataFrame) -> pd.DataFrame:
     return rows.assign(classes=classes)[classes > 1]
 
 
+def constant_runs(rows: pd.DataFrame) -> set[str]:
+    """Those whose mean prediction no shift moves in any fold. On them, every adjuster returns the given shares."""
+    by_fold = rows.groupby(["run", "fold"])["mean_prediction"]
+    moves = by_fold.agg(lambda means: np.ptp(np.stack(means.tolist()), axis=0).max()).groupby("run").max()
+    return set(moves.index[moves < PRINTED])
+
+
+def _distances(rows: pd.DataFrame, column: str) -> Floats:
+    """From the true shares."""
+    return np.array([np.linalg.norm(each) for each in rows[column] - rows["new_shares"]], float)
+
+
 def as_points(rows: pd.DataFrame, subset: str) -> pd.DataFrame:
     """In the form of our own points, with a task as a dataset and a run as a model. No filter of the thesis applies."""
     chosen = with_classes(rows[rows["error"] >= 0])
-    if subset == "sound":
+    if subset.endswith("varying"):
+        chosen = chosen[~chosen["run"].isin(constant_runs(with_classes(rows)))]
+    if subset.startswith("sound"):
         chosen = chosen[chosen["unshifted_brier"] <= SOUND_BRIER]
     changes = zip(chosen["old_shares"], chosen["new_shares"], strict=True)
     common = chosen[["fold", "shifts", "rate", "classes", "n", "error", "brier_before", "log_loss_before"]].assign(
         dataset=chosen["task"],
         model=chosen["run"],
         shift_size=np.array([np.mean((new - old) ** 2) for old, new in changes], float),
+        miss=_distances(chosen, "mean_prediction"),
+        error_distance=_distances(chosen, "given_shares"),
         kept_brier=True,
         kept_log_loss=True,
     )
@@ -44,7 +65,7 @@ def as_points(rows: pd.DataFrame, subset: str) -> pd.DataFrame:
 
 
 def judge_rows(rows: pd.DataFrame, analysis: Analysis, resamples: int, seed: int) -> pd.DataFrame:
-    """A row for each part, on all the rows and on the sound ones."""
+    """A row for each part, on each subset of the rows."""
     grid = ChoiceGrid(analysis, ERRORS_2019, {}, resamples, seed, ERRORS_2019, [AUTHORS_PPA])
     tables = []
     for subset in SUBSETS:
@@ -52,6 +73,18 @@ def judge_rows(rows: pd.DataFrame, analysis: Analysis, resamples: int, seed: int
         paired = {loss: reductions(points, loss) for loss in LOSS_NAMES}
         judged = pd.DataFrame(grid.on_these_sets(paired))
         claims = nearest_verdicts(with_readings(judged, {"non_prior": analysis.non_prior, "ppa": AUTHORS_PPA}))
-        sizes = {"points": len(paired["brier"]), "tasks": points["dataset"].nunique()}
+        sizes = {
+            "points": len(paired["brier"]),
+            "tasks": points["dataset"].nunique(),
+            "runs": points["model"].nunique(),
+        }
         tables.append(claims[claims["reading"] == MAIN_READING].assign(rows=subset, **sizes))
     return pd.concat(tables, ignore_index=True)
+
+
+def harm_in_rows(rows: pd.DataFrame, resamples: int, seed: int) -> pd.DataFrame:
+    """As `harm_by_miss`, with each subset as a source."""
+    return pd.concat(
+        [harm_by_miss(as_points(rows, subset), {}, resamples, seed).assign(source=subset) for subset in SUBSETS],
+        ignore_index=True,
+    )
