@@ -11,6 +11,8 @@ from reshift.pipeline.terminal import tell
 from reshift.studies.thesis import breakdown, toy
 from reshift.studies.thesis.choices import ChoiceGrid, nearest_verdicts, with_readings
 from reshift.studies.thesis.counts import count, filtered, shortfalls, unadjusted_losses
+from reshift.studies.thesis.filter_sweep import score_unfiltered, sweep
+from reshift.studies.thesis.miss import harm_by_miss
 from reshift.studies.thesis.readings import score_readings, under_measure
 from reshift.studies.thesis.scores import score_sets
 from reshift.studies.thesis.sets import make_sets
@@ -79,15 +81,18 @@ def score_each_reading(
     sets: Path,
     scored: Path,
     points: Path,
+    unfiltered: Path,
     seed: int,
     predictions: Preparation,
     shifts: Shifts,
     filters: Filters,
     scores: Grid,
 ) -> None:
-    """Score one dataset under each reading of covariate shift."""
+    """Score one dataset under each reading of covariate shift, and without the filters."""
     settings = Experiment(seed=seed, predictions=predictions, shifts=shifts, filters=filters, scores=scores)
-    write_results(points, score_readings(read_dataset(folds), read_results(sets), read_results(scored), settings))
+    dataset = read_dataset(folds)
+    write_results(points, score_readings(dataset, read_results(sets), read_results(scored), settings))
+    write_results(unfiltered, score_unfiltered(dataset, settings))
 
 
 def judge_thesis(
@@ -120,6 +125,23 @@ def judge_thesis(
     points = under_measure(summed, configured["shift_measure"], min_shift)
     write_results(effects, breakdown.effects(points, resamples, seed))
     write_results(drivers, breakdown.drivers(points, analysis, resamples, seed))
+
+
+def explain_thesis(
+    points: Path,
+    unfiltered: list[Path],
+    harm: Path,
+    swept: Path,
+    filters: Filters,
+    analysis: Analysis,
+    errors: list[float],
+    corpora: dict[str, list[str]],
+    resamples: int,
+    seed: int,
+) -> None:
+    """Count where BGA harms, and find the main effects under other filters."""
+    write_results(harm, harm_by_miss(read_results(points, only=("adjuster", "bga-brier")), corpora, resamples, seed))
+    write_results(swept, sweep(gather_results(unfiltered), filters, analysis, errors, resamples, seed))
 
 
 run_script(globals())

@@ -7,12 +7,13 @@ from reshift.pipeline.report.settings import Style
 from reshift.pipeline.scripting import run_script
 from reshift.pipeline.stored.results import read_results
 from reshift.studies.thesis.comparisons import COMPARISONS, Comparison
-from reshift.studies.thesis.figures.answer import answer
 from reshift.studies.thesis.figures.choices import effects_by_choice
 from reshift.studies.thesis.figures.experiment import Violins, experiment_figure
+from reshift.studies.thesis.figures.filters import effects_by_filter
+from reshift.studies.thesis.figures.harm import harm_against_ratio
 from reshift.studies.thesis.figures.theory import theory_figure
-from reshift.studies.thesis.reductions import reductions
 from reshift.studies.thesis.settings import Analysis
+from reshift.studies.thesis.sources import by_source
 
 
 def draw_theory(figures: list[Path], style: Style, seed: int) -> None:
@@ -64,9 +65,15 @@ def draw_for_phones(
     draw_files(figures, style, lambda stem: violins.draw(comparisons[stem]))
 
 
-def draw_answer(points: Path, figures: list[Path], style: Style, analysis: Analysis) -> None:
-    """Draw the report's first picture."""
-    draw_files(figures, style, lambda stem: answer(reductions(read_results(points), "brier"), analysis))
+def draw_harm(harm: Path, authors_harm: list[Path], figures: list[Path], style: Style) -> None:
+    """Draw how often BGA harms, for each source."""
+    sources = by_source(read_results(harm), *map(read_results, authors_harm))
+    draw_files(figures, style, lambda stem: harm_against_ratio(sources))
+
+
+def draw_filters(swept: Path, figures: list[Path], style: Style) -> None:
+    """Draw the main effects against the filters."""
+    draw_files(figures, style, lambda stem: effects_by_filter(read_results(swept)))
 
 
 def draw_choices(choices: Path, figures: list[Path], style: Style) -> None:

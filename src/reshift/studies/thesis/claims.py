@@ -196,3 +196,4 @@ def parts_over(errors: Sequence[float]) -> list[Part]:
 
 
 PARTS = parts_over(ERRORS)
+BY_NAME = {part.claim.name: part for part in PARTS}

@@ -8,6 +8,7 @@ from reshift.studies.thesis.choices import MAIN_READING, ChoiceGrid, nearest_ver
 from reshift.studies.thesis.miss import harm_by_miss
 from reshift.studies.thesis.reductions import LOSS_NAMES, reductions
 from reshift.studies.thesis.settings import Analysis
+from reshift.studies.thesis.sources import SUBSETS
 
 ERRORS_2019 = (0, 0.01, 0.02, 0.04, 0.08)
 # The author's PPA divides by the mean prediction on the shifted rows.
@@ -16,8 +17,6 @@ AUTHORS_PPA = "ppa-mean"
 SOUND_BRIER = 0.5
 # The shares are printed with eight digits.
 PRINTED = 1e-6
-# Each with and without the runs that are constant predictors.
-SUBSETS = ("all", "all varying", "sound", "sound varying")
 
 
 def with_classes(rows: pd.DataFrame) -> pd.DataFrame:

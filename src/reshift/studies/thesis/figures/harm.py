@@ -1,0 +1,43 @@
+"""How often BGA harms, against the error in the given shares over the model's own miss."""
+
+import numpy as np
+import pandas as pd
+
+from reshift.plots.theme import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, Drawing, legend_above, new_figure, percent_ticks
+from reshift.studies.thesis.miss import EDGES
+
+STYLES = (BLUE, "o"), (ORANGE, "s"), (GREEN, "^"), (PURPLE, "D"), (RED, "v")
+# A share of fewer points than this says too little to draw.
+FEWEST_POINTS = 20
+
+
+def harm_against_ratio(sources: dict[str, pd.DataFrame]) -> Drawing:
+    """From each source's rows of `harm_by_miss`, by its name. Below, how its cases are spread over the same bands."""
+    figure, (harm, spread) = new_figure(5.6, 4.4, 2, sharex=True, height_ratios=[3, 1])
+    width, handles, numbers = 0.7 / len(sources), [], []
+    for place, ((name, rows), (colour, marker)) in enumerate(zip(sources.items(), STYLES, strict=False)):
+        bands = rows[rows["band"] == "band"].assign(source=name)
+        bands["x"] = np.searchsorted(EDGES, bands["above"]) + 0.15 + (place + 0.5) * width
+        spread.bar(bands["x"], bands["points"] / bands["points"].sum(), width, color=colour)
+        shown = bands[bands["points"] >= FEWEST_POINTS]
+        harm.vlines(shown["x"], shown["low"], shown["high"], color=colour, linewidth=0.8)
+        handles += harm.plot(shown["x"], shown["estimate"], color=colour, marker=marker, markersize=3.5, label=name)
+        numbers.append(bands.drop(columns=["band", "x"]))
+
+    line = EDGES.index(1)
+    for axes in (harm, spread):
+        axes.axvline(line, color="black", linewidth=0.8, linestyle="--")
+    note = {"color": GREY, "fontsize": "small"}
+    harm.text(
+        line - 0.15, 0.99, "The given shares are\nnearer the truth than\nthe model was", ha="right", va="top", **note
+    )
+    harm.text(line + 0.15, 0.01, "They are further\nfrom it", va="bottom", **note)
+    harm.set(ylabel="Cases that BGA harms", ylim=(-0.03, 1.03))
+    spread.set(ylabel="Of all cases", xlabel="Error in the given shares ÷ the model's miss, in bands")
+    spread.set_xticks(range(len(EDGES)), [f"{edge:g}".replace("inf", "∞") for edge in EDGES])
+    spread.set_xlim(0, len(EDGES) - 1)
+    percent_ticks(harm.yaxis, 6)
+    percent_ticks(spread.yaxis, 3)
+    figure.align_ylabels()
+    legend_above(figure, handles, handlelength=1.4)
+    return Drawing(figure, pd.concat(numbers))
