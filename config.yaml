@@ -102,7 +102,7 @@ label_shift:
   datasets: [digits]      # any of digits, mnist, cifar10, cifar100, retinopathy, cifar10-ferrer, cifar100-ferrer, and the names under `logits`
   logits: {}              # your own, such as {mine: {validation: valid.csv, test: test.csv, label: y}}
   folder: null            # the authors' files, here or in a subfolder for each dataset; null downloads them from `address`
-  address: https://zenodo.org/record/{record}/files/{name}?download=1
+  address: https://zenodo.org/records/{record}/files/{name}?download=1
   networks_folder: null   # the networks of the two -ferrer datasets, a subfolder each; null downloads them
   networks_address: https://raw.githubusercontent.com/luferrer/expected_cost/96253fe48a4ab0f5934b252fb38351bd1838aa14/notebooks/data/{name}
   models: 10              # a cell has models × repeats trials; a -ferrer dataset has three models
@@ -167,5 +167,5 @@ natural:
   min_class_rows: 30      # classes with fewer home rows are left out
   control_rates: [0.3, 0.5, 0.7]  # a true prior shift drops these shares of the largest class
   labelled_rows: [10, 30, 100, 300]
-  label_draws: 200        # of each task, for the coverage of count and assess
+  label_draws: 30         # draws of the labels in each task, for count and assess
   min_scored_rows: 100    # a target is skipped if labelling would leave it fewer

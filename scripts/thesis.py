@@ -8,8 +8,9 @@ from reshift.pipeline.folds.stored import read_dataset
 from reshift.pipeline.scripting import run_script
 from reshift.pipeline.stored.results import gather_results, read_results, write_csv, write_results
 from reshift.pipeline.terminal import tell
+from reshift.pipeline.verdicts import VERDICT_COLUMNS
 from reshift.studies.thesis import breakdown, toy
-from reshift.studies.thesis.choices import ChoiceGrid, nearest_verdicts, with_readings
+from reshift.studies.thesis.choices import MAIN_READING, ChoiceGrid, nearest_verdicts, with_readings
 from reshift.studies.thesis.counts import count, filtered, shortfalls, unadjusted_losses
 from reshift.studies.thesis.filter_sweep import score_unfiltered, sweep
 from reshift.studies.thesis.miss import harm_by_miss
@@ -98,6 +99,7 @@ def score_each_reading(
 def judge_thesis(
     readings: list[Path],
     claims: Path,
+    export: Path,
     choices: Path,
     ratios: Path,
     effects: Path,
@@ -118,7 +120,9 @@ def judge_thesis(
     judged, counts = ChoiceGrid(analysis, errors, corpora, resamples, seed).every_way(points_under, min_shift)
     judged = with_readings(judged, configured | {"non_prior": analysis.non_prior})
     write_results(choices, judged)
-    write_results(claims, nearest_verdicts(judged))
+    named = nearest_verdicts(judged)
+    write_results(claims, named)
+    write_csv(export, named.loc[named["reading"] == MAIN_READING, VERDICT_COLUMNS])
     write_results(ratios, counts)
 
     summed = points_under(f"{configured['correlation']} {configured['covariate_end']}")

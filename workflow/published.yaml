@@ -5,3 +5,5 @@ corpus:
   corpora: [rdatasets, uci, benchmark]
 label_shift:
   datasets: [digits, cifar10-ferrer, cifar100-ferrer, retinopathy]
+natural:
+  label_draws: 200

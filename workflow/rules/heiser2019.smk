@@ -24,6 +24,7 @@ rule judge_heiser2019:
         claims=HEISER2019 / "claims.parquet",
         export=HEISER2019 / "claims.csv",
         signs=HEISER2019 / "signs.csv",
+        harm=HEISER2019 / "harm.parquet",
     params:
         analysis=config["analysis"],
         resamples=config["claims"]["resamples"],

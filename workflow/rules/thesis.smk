@@ -94,13 +94,14 @@ rule compute_tables:
 
 
 rule score_readings:
-    """The points under each reading of covariate shift."""
+    """The points under each reading of covariate shift, and without the filters."""
     input:
         folds=FOLDS,
         sets=rules.shift_dataset.output.sets,
         scored=rules.score_dataset.output.points,
     output:
         points=OUT / "thesis/readings/{item}.parquet",
+        unfiltered=OUT / "thesis/unfiltered/{item}.parquet",
     params:
         seed=config["seed"],
         predictions=config["predictions"],
@@ -121,6 +122,7 @@ rule judge_thesis:
         readings=for_each_item(rules.score_readings.output.points),
     output:
         claims=OUT / "thesis/claims.parquet",
+        export=shown(OUT / "thesis/claims.csv"),
         choices=OUT / "thesis/choices.parquet",
         ratios=OUT / "thesis/ratios.parquet",
         effects=OUT / "thesis/effects.parquet",
@@ -134,5 +136,25 @@ rule judge_thesis:
         resamples=config["claims"]["resamples"],
         seed=config["seed"],
         job=job_of("judge_thesis"),
+    script:
+        "../../scripts/thesis.py"
+
+
+rule explain_thesis:
+    """Where BGA harms, and the main effects under other filters."""
+    input:
+        points=rules.gather_points.output.points,
+        unfiltered=for_each_item(rules.score_readings.output.unfiltered),
+    output:
+        harm=OUT / "thesis/harm.parquet",
+        swept=OUT / "thesis/swept.parquet",
+    params:
+        filters=config["filters"],
+        analysis=config["analysis"],
+        errors=config["scores"]["errors"],
+        corpora=lambda wildcards: corpora_of(SETTINGS),
+        resamples=config["claims"]["resamples"],
+        seed=config["seed"],
+        job=job_of("explain_thesis"),
     script:
         "../../scripts/thesis.py"

@@ -71,16 +71,29 @@ rule draw_for_phones:
         "../../scripts/thesis_figures.py"
 
 
-rule draw_answer:
-    """The report's first picture."""
+rule draw_harm:
+    """How often BGA harms, against the error over the model's miss."""
     input:
-        points=rules.gather_points.output.points,
+        harm=rules.explain_thesis.output.harm,
+        authors_harm=[OUT / "heiser2019/harm.parquet"] if SETTINGS.runs("heiser2019") else [],
     output:
-        figures=figure_files(FIGURES, ["answer"]),
+        figures=figure_files(FIGURES, ["harm"]),
     params:
         style=STYLE,
-        analysis=config["analysis"],
-        job=job_of("draw_answer"),
+        job=job_of("draw_harm"),
+    script:
+        "../../scripts/thesis_figures.py"
+
+
+rule draw_filters:
+    """The main effects against the thesis's two filters."""
+    input:
+        swept=rules.explain_thesis.output.swept,
+    output:
+        figures=figure_files(FIGURES, ["filters"]),
+    params:
+        style=STYLE,
+        job=job_of("draw_filters"),
     script:
         "../../scripts/thesis_figures.py"
 

@@ -3,6 +3,7 @@
 import gzip
 import hashlib
 import io
+import re
 import threading
 import zipfile
 from collections import defaultdict
@@ -44,7 +45,8 @@ def made_up_table():
             )
         )
         row |= {"preshift_pi": "[0.7 0.3]", "postshift_pi": str(new), "estimated_pi": str(new)}
-        row |= {f"postshift_{name}_expected_prediction": "[0.6 0.4]" for name in ("unadj", "PPS_adj")}
+        mean = "[0.6 0.4]" if task == 0 or place else "[0.5 0.5]"
+        row |= {f"postshift_{name}_expected_prediction": mean for name in ("unadj", "PPS_adj")}
         losses = {
             "unadj": 1,
             "add_adj": 1.9 if error < 0 else 0.4 if task == 3 else 0.8,
@@ -176,7 +178,7 @@ def test_claims_take_errors_of_0_and_above_and_no_filter(tmp_path):
     claims = judge_rows(from_folder(tmp_path, "code.zip", ZIP), settings().analysis, 100, 0).set_index(
         ["rows", "claim"]
     )
-    assert len(claims) == 2 * 19 and "5 errors × 3 thirds" in claims.loc[("all", "F1"), "test"]
+    assert len(claims) == 4 * 19 and "5 errors × 3 thirds" in claims.loc[("all", "F1"), "test"]
     assert claims.loc[[("all", "F2"), ("sound", "F2"), ("sound", "F1")], "estimate"].tolist() == pytest.approx(
         [0.2, 0.1, 0.1]
     )
@@ -199,8 +201,13 @@ def test_the_report_gives_each_claim_on_them_and_says_how_they_were_made(tmp_pat
             provenance=defaultdict(dict),
         )
     )
-    assert "BGA-Brier gains 30.0%, PPA 10.0%" in page and "BGA-Brier gains 20.0%, PPA 10.0%" in page
-    assert "there are 80 points of 4 tasks. The 60 sound ones, of 3 tasks" in page and "25% of all folds" in page
+    assert "BGA-Brier gains 30.0%, PPA-mean 10.0%" in page and "BGA-Brier gains 20.0%, PPA-mean 10.0%" in page
+    assert not re.search(r"(beats|%,) PPA(?!-mean)", page)
+    assert (
+        "there are 80 points of 4 tasks. The 60 sound ones" in page
+        and "constant predictors number 1:" in page
+        and "25% of all folds" in page
+    )
     assert page.count("(left) and PPA-mean (right)") == 2 * 2 * 4
 
 

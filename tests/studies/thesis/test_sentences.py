@@ -6,16 +6,18 @@ import pandas as pd
 import pytest
 
 from reshift.pipeline.report import brief
+from reshift.pipeline.report.findings import Results
 from reshift.studies.label_shift import report as label_shift
 from reshift.studies.thesis.breakdown import drivers
 from reshift.studies.thesis.choices import MAIN_READING, nearest_verdicts
 from reshift.studies.thesis.leaderboard import Standings
+from reshift.studies.thesis.miss import harm_by_miss
 from reshift.studies.thesis.report import headlines, latex, leaderboard, sentences, tables
 from reshift.studies.thesis.report.effects import effect
 from reshift.studies.thesis.robustness import report as robustness
 from reshift.studies.thesis.robustness.summary import SAFE_LEAD
 from reshift.studies.thesis.study import ThesisStudy
-from tests.support.data import settings
+from tests.support.data import config, settings
 from tests.support.planted import judged_every_way, planted
 
 
@@ -23,24 +25,34 @@ from tests.support.planted import judged_every_way, planted
 def findings(right, right_at_the_rich_end):
     points = planted([right] * 3)
     claims = nearest_verdicts(judged_every_way(points, planted([right_at_the_rich_end] * 3)))
+    counts = [("datasets", "kept", 3), ("sets", "kept", 27), ("sets", "all", 270)]
     stored = {
         "thesis/claims": claims,
+        "thesis/counts": pd.DataFrame(counts, columns=["unit", "outcome", "count"]).assign(experiment="brier"),
         "thesis/drivers": drivers(points, settings().analysis, 100, 0),
+        "thesis/harm": harm_by_miss(points.assign(miss=0.05, error_distance=points["error"]), {}, 100, 0),
         "thesis/leaderboard": Standings(points, 100, 0).leaderboard(),
+        "thesis/swept": pd.DataFrame(
+            {"claim": "I-brier", "floor": [0.02, 0, 0], "own_cap": [True, False, True], "estimate": [0.9, 0.8, 0.6]}
+        ),
     }
-    verdicts = claims[claims["reading"] == MAIN_READING]
     return SimpleNamespace(
-        table=stored.get, verdicts=verdicts, shows="thesis".__eq__, shown={"thesis": ThesisStudy.chapter()}
+        config=config(),
+        table=stored.get,
+        verdicts=claims[claims["reading"] == MAIN_READING],
+        shows="thesis".__eq__,
+        shown={"thesis": ThesisStudy.chapter()},
     )
 
 
 def test_the_thesis_sentences_follow_the_data():
     right, wrong = findings(True, True), findings(False, True)
-    main, lead, rest = brief.what_held(right)
-    assert main.startswith("The main claim holds") and "in 67% of cases" in main and "reverse" not in rest
-    assert "by 50.0% (PPA: 10.0%) if more than the shares changed, and by 20.0% (PPA: 10.0%) if only" in lead
-    main, lead, rest = brief.what_held(wrong)
-    assert main.startswith("The main claim does not hold") and "by 10.0% (PPA: 30.0%) if only" in lead
+    main, filters, rule, rest = brief.what_held(right)
+    assert main.startswith("The main claim holds on 3 datasets (Rdatasets and UCI)") and "in 67% of cases" in main
+    assert re.search("keep 10% .* at most 0.5, .* by 14 points .* improves 60%", filters) and "reverse" not in rest
+    assert rule.endswith("it harms 33% of 54 such cases, and 25.0% of 108 cases with nearer shares.")
+    main, *_, rest = brief.what_held(wrong)
+    assert main.startswith("The main claim does not hold")
     assert "19 do not hold" in rest and rest.endswith("other choices than ours can reverse 19.")
     assert "the true shares, BGA-Brier (mean 40%, median 50%, harms none) " in next(brief.advice(right))
     for tied, verb in ((True, "ties with"), (False, "leads")):
@@ -62,12 +74,44 @@ def test_the_first_sentence_names_a_shift_under_which_the_main_claim_fails():
     right = findings(True, True)
     board = right.table("thesis/leaderboard")
     for harmed, ending in ((0.4, "points off."), (0.7, "; but where only the shares changed, it harms 70% of cases.")):
-        tables = {"thesis/leaderboard": board.assign(harmed=(board["shifts"] == "prior") * harmed)}
+        tables = {name: right.table(name) for name in ("thesis/counts", "thesis/claims")}
+        tables["thesis/leaderboard"] = board.assign(harmed=(board["shifts"] == "prior") * harmed)
         assert next(headlines.answer(SimpleNamespace(**vars(right) | {"table": tables.get}))).endswith(ending)
 
 
+def test_each_source_has_its_own_effects_and_number_of_datasets():
+    corpora = {"uci": ["d0", "d1"], "benchmark": ["d2", "d3", "d4"]}
+    claims = nearest_verdicts(judged_every_way(planted([True] * 2 + [False] * 3), corpora=corpora))
+    sources = headlines.sources(SimpleNamespace(table=lambda name: claims, shows="thesis".__eq__))
+    assert {name: (parts["G"]["estimate"], parts["G"]["datasets"]) for name, parts in sources.items()} == {
+        "This run": (0.26, 5),
+        "UCI": (0.5, 2),
+        "Benchmarks": (0.1, 3),
+    }
+    # A corpus alone is no reading: the range is that of the pooled effects.
+    assert sources["This run"]["G"]["most"] < 0.5
+
+
+@pytest.mark.parametrize(
+    ("changes", "origin"),
+    [
+        ({"corpus": {"corpora": ["benchmark", "uci", "own"]}}, "UCI, Benchmarks and Your datasets"),
+        ({"corpus": {"datasets": ["benchmark/adult"]}}, "Benchmarks"),
+        ({"source": "openml"}, "OpenML"),
+    ],
+)
+def test_the_scope_names_what_is_pooled(changes, origin):
+    found = SimpleNamespace(table=findings(True, True).table, config=config(**changes))
+    assert headlines.scope(found) == f"3 datasets ({origin})"
+
+
+def test_a_trial_tells_no_verdict_and_no_advice(tmp_path):
+    said = brief.brief_text(Results(config(claims={"verdicts": False}), tmp_path, [], [ThesisStudy]))
+    assert said.count("\n") == 1 and "too little data" in said
+
+
 def test_a_lead_that_never_was_is_not_shown_as_lost():
-    claim = {"claim": "D-brier", "estimate": -0.01, "baseline": 0.13}
+    claim = {"claim": "D-brier", "estimate": -0.01, "baseline": 0.13, "ppa": "ppa"}
     assert effect(claim | {"verdict": "does not hold"}).endswith("PPA 13.0%; but there was no lead to lose")
     assert effect(claim | {"verdict": "holds"}).endswith("PPA 13.0%")
 
@@ -94,10 +138,10 @@ def test_a_choice_is_named_only_where_it_reverses_a_verdict():
     firm, hanging = findings(True, True), findings(False, True)
     assert set(tables.thesis_parts(firm)["Can be reversed by"]) == {""}
     assert set(tables.thesis_parts(hanging)["Can be reversed by"]) == {"the end dropped"}
-    assert set(headlines.main_findings(firm)["Verdict"]) == {"holds"}
-    (verdict,) = set(headlines.main_findings(hanging)["Verdict"])
-    readings, support, refute = map(int, re.findall(r"\d+", verdict))
-    assert verdict.startswith("does not hold (of ") and support == refute == readings / 2
+    ranges = [
+        each.verdicts.set_index("claim").loc["G", ["distinct_readings", "least", "most"]] for each in (firm, hanging)
+    ]
+    assert [each.tolist() for each in ranges] == [[1, 0.5, 0.5], [2, 0.1, 0.5]]
     weakened = nearest_verdicts(judged_every_way(planted([True] * 2), planted([True, False])))
     assert set(weakened["reversed_by"]) == {""} and weakened["depends_on"].str.contains("covariate_end").all()
 

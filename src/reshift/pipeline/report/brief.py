@@ -5,6 +5,8 @@ from collections.abc import Iterator
 
 from reshift.pipeline.report.findings import Results
 
+TRIAL = "This is a quick trial run. It has too little data for verdicts or advice, so it gives none."
+
 
 def advice(findings: Results) -> Iterator[str]:
     """Which method to use when. The studies run from artificial shifts to real ones, whose advice comes first."""
@@ -18,6 +20,8 @@ def what_held(findings: Results) -> Iterator[str]:
 
 
 def brief_text(findings: Results) -> str:
+    if findings.is_trial:
+        return f"{TRIAL}\n"
     sections = {"What held": what_held(findings), "Which method (a gain is the fall in Brier score)": advice(findings)}
     lines = []
     for title, said in sections.items():

@@ -24,6 +24,11 @@ class Results:
         self._files = {path.relative_to(folder).as_posix(): path for path in files}
         self._tables: dict[str, pd.DataFrame] = {}
 
+    @property
+    def is_trial(self) -> bool:
+        """Whether the run has too little data for verdicts or advice."""
+        return not self.config["claims"]["verdicts"]
+
     def shows(self, study: str) -> bool:
         return study in self.config["studies"]
 

@@ -45,7 +45,10 @@ class ThesisStudy(Study):
                 "say": sentences,
                 "tables": tables,
             },
-            filters={"effect": effects.effect, "reversal": effects.reversal, "reading_name": effects.reading_name},
+            filters={
+                each.__name__: each
+                for each in (effects.amount, effects.amounts, effects.effect, effects.reading_name, effects.reversal)
+            },
             opening="opening.html",
             appendix="theory.html",
             links=lambda results: (

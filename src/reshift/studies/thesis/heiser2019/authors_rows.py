@@ -78,7 +78,8 @@ def judge_rows(rows: pd.DataFrame, analysis: Analysis, resamples: int, seed: int
             "runs": points["model"].nunique(),
         }
         tables.append(claims[claims["reading"] == MAIN_READING].assign(rows=subset, **sizes))
-    return pd.concat(tables, ignore_index=True)
+    claims = pd.concat(tables, ignore_index=True)
+    return claims.assign(statement=claims["statement"].str.replace("PPA", "PPA-mean"))
 
 
 def harm_in_rows(rows: pd.DataFrame, resamples: int, seed: int) -> pd.DataFrame:

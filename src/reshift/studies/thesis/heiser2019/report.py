@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from reshift.pipeline.report.findings import Results
 from reshift.pipeline.report.formatting import percent
 from reshift.pipeline.report.tally import tally
 from reshift.studies.thesis.heiser2019.authors_rows import SOUND_BRIER
+from reshift.studies.thesis.report.verdicts import Parts, by_part
+from reshift.studies.thesis.sources import SUBSETS
 
 TEMPLATE = Path(__file__).with_name("heiser2019.html")
 
@@ -18,10 +19,13 @@ def held(findings: Results) -> Iterator[str]:
         yield f"On its author's rows, the thesis is tested in parts: {tally(claims)}"
 
 
-def claims_on(findings: Results, subset: str) -> dict[str, dict[str, Any]]:
-    """By the name of the part."""
+def claims_on(findings: Results, subset: str) -> Parts:
     claims = findings.table("heiser2019/claims")
-    return {row["claim"]: row for row in claims[claims["rows"] == subset].to_dict("records")}
+    return by_part(claims[claims["rows"] == subset])
+
+
+def subsets(findings: Results) -> dict[str, Parts]:
+    return {title: claims_on(findings, subset) for subset, title in SUBSETS.items()}
 
 
 def verdict(findings: Results, part: str) -> str:
@@ -31,11 +35,12 @@ def verdict(findings: Results, part: str) -> str:
 
 
 def sizes(findings: Results) -> str:
-    every, sound = (next(iter(claims_on(findings, subset).values())) for subset in ("all", "sound"))
+    every, varying, sound = (claims_on(findings, subset)["A"] for subset in ("all", "all varying", "sound"))
     return (
         f"With errors of 0 and above, there are {every['points']:,} points of {every['tasks']} tasks. The "
-        f"{sound['points']:,} sound ones, of {sound['tasks']} tasks, are from folds whose Brier score before the shift "
-        f"is at most {SOUND_BRIER}, the thesis's own limit."
+        f"{sound['points']:,} sound ones are from folds whose Brier score before the shift is at most {SOUND_BRIER}, "
+        f"the thesis's own limit. Of the {every['runs']} runs, the constant predictors number {every['runs'] - varying['runs']}: "
+        "no shift moves their mean prediction, so every method returns the given shares."
     )
 
 

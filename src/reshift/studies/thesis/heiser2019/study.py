@@ -14,11 +14,12 @@ class Heiser2019Study(Study):
     @staticmethod
     def chapter() -> Chapter:
         from reshift.studies.thesis.heiser2019 import report
+        from reshift.studies.thesis.sources import SUBSETS
 
         return Chapter(
             title="The author's rows",
             folder=report.TEMPLATE.parent,
-            names={"heiser2019": report},
+            names={"heiser2019": report, "subsets": SUBSETS},
             held=report.held,
             terms={"Sound rows": "are those of the author's results whose model was not very poor before the shift."},
         )

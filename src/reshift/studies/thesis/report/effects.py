@@ -2,26 +2,26 @@
 
 import math
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 from reshift.pipeline.methods.entrants import label_of
-from reshift.pipeline.report.formatting import percent, series
+from reshift.pipeline.report.formatting import percent, series, span
 from reshift.pipeline.verdicts import CHOICES, FAILS
-from reshift.studies.thesis.claims import PARTS
+from reshift.studies.thesis.claims import BY_NAME
 
-BY_NAME = {part.claim.name: part for part in PARTS}
-SHARES_OF_CASES = {"harms": "harms", "improves": "improves", "wins": "beats PPA in"}
+SHARES_OF_CASES = {"harms": "harms", "improves": "improves", "wins": "beats {rival} in"}
 
 
 def effect(claim: Mapping[str, Any], digits: int = 1) -> str:
     """For a row of a table of claims. A gain is the reduction in loss, and a case is a point."""
     part, estimate = BY_NAME[claim["claim"]], claim["estimate"]
-    mean = part.means[0]
-    method = label_of(mean.adjuster)
+    mean = part.means[0].against(claim["ppa"])
+    method, rival = label_of(mean.adjuster), label_of(mean.rival)
     if not math.isfinite(estimate):
         return "–"
     if mean.quantity in SHARES_OF_CASES:
-        return f"{method} {SHARES_OF_CASES[mean.quantity]} {percent(estimate, 0)} of cases"
+        return f"{method} {SHARES_OF_CASES[mean.quantity].format(rival=rival)} {percent(estimate, 0)} of cases"
     if part.baseline is None and mean.quantity == "lead":
         side = "leads by at least" if estimate > 0 else "trails by up to"
         return f"{method} {side} {100 * abs(estimate):.{digits}f} percentage points"
@@ -32,9 +32,23 @@ def effect(claim: Mapping[str, Any], digits: int = 1) -> str:
         own, rivals = percent(baseline + estimate, digits), percent(baseline, digits)
         lacks_premise = part.premise and claim["verdict"] == FAILS and estimate < 0
         remark = "; but there was no lead to lose" if lacks_premise else ""
-        return f"{method} gains {own}, {label_of(mean.rival)} {rivals}{remark}"
+        return f"{method} gains {own}, {rival} {rivals}{remark}"
     subject = method if len(part.means) == 2 else "The better one"
     return f"{subject} gains {percent(baseline * estimate, digits)}; with exact shares, {percent(baseline, digits)}"
+
+
+def amount(value: float, part: str) -> str:
+    """A part's effect, bare: a lead in percentage points, and anything else as a percentage."""
+    quantity = BY_NAME[part].means[0].quantity
+    if quantity == "lead":
+        return f"{100 * value:+z.1f}".replace("-", "−") if math.isfinite(value) else "–"
+    return percent(value, 0 if quantity in SHARES_OF_CASES else 1)
+
+
+def amounts(claim: Mapping[str, Any], ends: tuple[str, str] = ("low", "high")) -> str:
+    """Its interval, or another range."""
+    low, high = (claim[end] for end in ends)
+    return span({"low": low, "high": high}, partial(amount, part=claim["claim"]))
 
 
 def reading_name(reading: str) -> str:

@@ -1,63 +1,70 @@
 """The main findings for a newcomer: on the report's first screen, and in the README. All are by Brier score."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
 
+from reshift.pipeline.folds.corpus_tasks import corpus_tasks
 from reshift.pipeline.report.findings import Results
 from reshift.pipeline.report.formatting import percent, series
 from reshift.pipeline.report.tally import tally
-from reshift.pipeline.verdicts import FAILS, HOLDS, INCONCLUSIVE, NOT_TESTED, VERDICTS
-from reshift.studies.natural.summary import select
+from reshift.pipeline.verdicts import CORPORA, FAILS, HOLDS, INCONCLUSIVE, NOT_TESTED
 from reshift.studies.thesis.claims import MODERATE_ERROR
-from reshift.studies.thesis.heiser2019 import report as heiser2019
 from reshift.studies.thesis.leaderboard import ALL
-from reshift.studies.thesis.report.effects import effect, reversal
-from reshift.studies.thesis.report.verdicts import main_verdicts
+from reshift.studies.thesis.report.effects import reversal
+from reshift.studies.thesis.report.verdicts import Parts, by_part, main_verdicts
+from reshift.studies.thesis.sources import THIS_RUN, by_source
 
-# By the part that tests each.
-MAIN_FINDINGS = {
-    "I-brier": "BGA helps in most cases, even if the shares it is given are 4 percentage points off",
-    "F2": "If more than the shares changed, BGA beats PPA by far (over 5 points)",
-    "G": "After the largest such changes, BGA gains nearly 40% (over 35%), even with shares 8 points off",
-    "C-brier": "If only the shares changed, and are known exactly, BGA beats PPA",
-    "E2-brier": "If only the shares changed, and are given 8 points off, BGA often does harm (in over 20% of cases)",
+# For each main part: its effect in plain words, and what the thesis claims of it.
+MAIN_EFFECTS = {
+    "I-brier": ("Cases that BGA improves, given shares 4 points off", "over 50%"),
+    "F2": ("Its lead over PPA if more than the shares changed", "over 5 points"),
+    "G": ("Its gain after the largest such changes, given shares 8 points off", "over 35%"),
+    "C-brier": ("Its lead if only the shares changed, given them exactly", "over 0 points"),
+    "E2-brier": ("Cases that it then harms, given shares 8 points off", "over 20%"),
 }
 PLAIN_SHIFTS = {
     "prior": "only the shares changed",
     "covariate": "only the mix of inputs changed (covariate shift)",
     "concept": "only the meaning of the inputs changed (concept shift)",
 }
-SAID = {HOLDS: "holds", FAILS: "does not hold", INCONCLUSIVE: "is inconclusive", NOT_TESTED: "is not tested"}
+SAID = {HOLDS: "holds", FAILS: "does not hold", INCONCLUSIVE: "is inconclusive"}
+RULE = "BGA harms when the shares that you give it are further from the truth than the model's own mean prediction was"
 
 
-def _parts(findings: Results) -> dict[str, dict[str, Any]]:
-    return {row["claim"]: row for row in main_verdicts(findings).to_dict("records")}
+def sources(findings: Results) -> dict[str, Parts]:
+    """The parts on all of the run's data, then on each source alone, under the configured choices."""
+    claims = findings.table("thesis/claims")
+    ours = pd.concat([main_verdicts(findings), claims[claims["reading"].str.startswith("corpus: ")]])
+    theirs = [findings.table("heiser2019/claims")] if findings.shows("heiser2019") else []
+    tables = by_source(ours.assign(source=ours["corpus"]), *(each.assign(source=each["rows"]) for each in theirs))
+    return {name: by_part(rows) for name, rows in ({THIS_RUN: main_verdicts(findings)} | tables).items()}
 
 
-def _effect(claim: dict[str, Any]) -> str:
-    return effect(claim).replace("BGA-Brier", "BGA")
+def kept(findings: Results, unit: str, outcome: str = "kept") -> int:
+    counts = findings.table("thesis/counts").set_index(["experiment", "unit", "outcome"])["count"]
+    return int(counts.loc["brier", unit, outcome])
 
 
-def _qualified(claim: dict[str, Any]) -> str:
-    """The verdict, and if any combination of choices says otherwise, how many decide each way."""
-    verdict: str = claim["verdict"]
-    if not any(claim[other] for other in (HOLDS, FAILS) if other != verdict):
-        return verdict
-    readings = sum(claim[each] for each in VERDICTS)
-    return f"{verdict} (of {readings} readings, {claim[HOLDS]} support it and {claim[FAILS]} refute it)"
-
-
-def datasets(findings: Results) -> int:
-    kept = findings.table("thesis/counts").query("experiment == 'brier' and unit == 'datasets' and outcome == 'kept'")
-    return int(kept["count"].iloc[0])
+def scope(findings: Results) -> str:
+    """The data over which the verdicts are pooled."""
+    config, datasets = findings.config, kept(findings, "datasets")
+    origin = "OpenML" if config["source"] == "openml" else "your files"
+    if config["source"] == "corpus":
+        listed, named = config["corpus"]["corpora"], config["corpus"]["datasets"]
+        tasks = corpus_tasks()
+        used = {tasks[name].corpus for name in named} | ({"own"} & set(listed)) if named else set(listed)
+        origin = series(name for key, name in CORPORA.items() if key in used)
+    return f"{datasets} dataset{'s' * (datasets != 1)} ({origin})"
 
 
 def exception(findings: Results) -> str:
     """The kind of shift under which the main claim fails worst, or "" if BGA helps in most cases of each."""
-    board = findings.table("thesis/leaderboard")
-    rows = select(board, loss="brier", adjuster="bga-brier", error=f"{MODERATE_ERROR:g}")
+    rows = findings.table("thesis/leaderboard").query(
+        f"loss == 'brier' and adjuster == 'bga-brier' and error == '{MODERATE_ERROR:g}'"
+    )
     failing = rows[(rows["shifts"] != ALL) & (rows["harmed"] > 0.5)]
     if failing.empty:
         return ""
@@ -66,58 +73,60 @@ def exception(findings: Results) -> str:
     return f"where {situation}, it harms {percent(worst['harmed'], 0)} of cases"
 
 
-def main_findings(findings: Results) -> pd.DataFrame:
-    parts, rows = _parts(findings), []
-    for number, (name, statement) in enumerate(MAIN_FINDINGS.items(), 1):
-        part = parts[name]
-        row = {"The thesis says": f"{number}. {statement}", "We find": _effect(part), "Verdict": _qualified(part)}
-        if findings.shows("heiser2019"):
-            theirs = heiser2019.claims_on(findings, "all")[name]
-            row["On the author's own results"] = f"{theirs['verdict']}: {_effect(theirs)}"
-        rows.append(row)
-    return pd.DataFrame(rows)
+def without_floor(findings: Results) -> float:
+    """The main claim's effect with no floor on the shift, on each model's first fold."""
+    swept = findings.table("thesis/swept")
+    return float(swept.query("claim == 'I-brier' and floor == 0 and own_cap")["estimate"].iloc[0])
 
 
-def on_sound_rows(findings: Results) -> str:
-    """How the main findings change on the author's rows, without the poor folds."""
-    every, sound = (heiser2019.claims_on(findings, subset) for subset in ("all", "sound"))
-    changed = [
-        f"claim {number} {SAID[sound[name]['verdict']]} ({_effect(sound[name])})"
-        for number, name in enumerate(MAIN_FINDINGS, 1)
-        if sound[name]["verdict"] != every[name]["verdict"]
-    ]
-    poor = 1 - sound["A"]["points"] / every["A"]["points"]
+def least_move(findings: Results) -> str:
+    """What the floor on the shift asks of a class's share, with two classes."""
+    filters = findings.config["filters"]
+    return f"{100 * math.sqrt(filters['min_shift'] / (2 if filters['shift_measure'] == 'sum' else 1)):.0f} points"
+
+
+def what_filters_keep(findings: Results) -> str:
+    share = kept(findings, "sets") / max(kept(findings, "sets", "all"), 1)
     return (
-        f"In {percent(poor, 0)} of the author's cases the predictions are very poor, often as labels stand under the "
-        f"wrong class. Without those, {series(changed) if changed else 'these verdicts stay'}."
+        f"The filters keep {percent(share, 0)} of the changed test sets: those whose squared error is at most "
+        f"{findings.config['filters']['brier'][1]:g}, and whose shares moved far (with two classes, by "
+        f"{least_move(findings)} or more). Without that floor, BGA improves {percent(without_floor(findings), 0)} "
+        "of a sample of the cases."
     )
 
 
+def sides(harm: pd.DataFrame) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Of one source's cases: those beyond the rule's line, and those within it."""
+    rows = {row["band"]: row for row in harm.to_dict("records")}
+    empty = {"points": 0} | dict.fromkeys(["estimate", "low", "high"], math.nan)
+    return rows.get("beyond", empty), rows.get("within", empty)
+
+
+def rule(findings: Results) -> str:
+    beyond, within = sides(findings.table("thesis/harm").query("source == 'all'"))
+    counted = [
+        f"{percent(side['estimate'], digits)} of {side['points']:,} {name}"
+        for side, digits, name in ((beyond, 0, "such cases"), (within, 1, "cases with nearer shares"))
+        if side["points"]
+    ]
+    return f"{RULE}: it harms {', and '.join(counted)}."
+
+
 def answer(findings: Results) -> Iterator[str]:
-    """In three sentences: the abstract's claim, BGA against PPA, and the rest."""
-    parts = _parts(findings)
+    """The abstract's claim with its scope, when it fails, and the rest."""
+    parts = by_part(main_verdicts(findings))
     main = parts["I-brier"]
     if main["verdict"] == NOT_TESTED:
         yield "The main claim, that the thesis's method BGA helps in most cases, is not tested by this run."
     else:
-        theirs = ""
-        if findings.shows("heiser2019"):
-            share = heiser2019.claims_on(findings, "all")["I-brier"]["estimate"]
-            theirs = f" ({percent(share, 0)} in the author's own results)"
         but = f"; but {unless}" if (unless := exception(findings)) and main["verdict"] == HOLDS else ""
         yield (
-            f"The main claim {SAID[main['verdict']]}: after the data change, the thesis's method BGA improves a "
-            f"classifier's probabilities in {percent(main['estimate'], 0)} of cases{theirs}, "
+            f"The main claim {SAID[main['verdict']]} on {scope(findings)}: after the data change, the thesis's method "
+            f"BGA improves a classifier's probabilities in {percent(main['estimate'], 0)} of cases, "
             f"given new class shares that are 4 percentage points off{but}."
         )
-    situations = {"F2": "more than the shares changed", "C-brier": "only the shares changed and are known exactly"}
-    leads = [
-        f"by {percent(claim['baseline'] + claim['estimate'])} (PPA: {percent(claim['baseline'])}) if {situation}"
-        for name, situation in situations.items()
-        if (claim := parts[name])["verdict"] != NOT_TESTED
-    ]
-    if leads:
-        yield f"Beside PPA, the textbook correction, BGA cuts the squared error {', and '.join(leads)}."
+        yield what_filters_keep(findings)
+        yield rule(findings)
     fragile = sum(bool(reversal(claim)) for claim in parts.values())
-    caveat = f"; other choices than ours can reverse {fragile}" if fragile else ""
+    caveat = f"; other data or other choices than ours can reverse {fragile}" if fragile else ""
     yield f"We test the whole thesis in parts: {tally(main_verdicts(findings)).removesuffix('.')}{caveat}."

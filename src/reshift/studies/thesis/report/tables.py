@@ -1,18 +1,21 @@
 """The main tables as text, with their headings. The page, the LaTeX files and the manual all show these."""
 
 from collections.abc import Callable
+from typing import Any
 
 import pandas as pd
 
 from reshift.pipeline.report.findings import Results
-from reshift.pipeline.report.formatting import number, span, whole
+from reshift.pipeline.report.formatting import number, percent, span, whole
 from reshift.pipeline.verdicts import CHOICES
 from reshift.studies.thesis.counts import THESIS, with_ratios
 from reshift.studies.thesis.heiser2019 import report as heiser2019
 from reshift.studies.thesis.reductions import LOSS_NAMES
+from reshift.studies.thesis.report import headlines
 from reshift.studies.thesis.report.effects import effect, reversal
 from reshift.studies.thesis.report.verdicts import main_verdicts
 from reshift.studies.thesis.sets import KEPT
+from reshift.studies.thesis.sources import by_source
 
 
 def thesis_parts(findings: Results) -> pd.DataFrame:
@@ -94,3 +97,16 @@ def filtered(findings: Results, loss: str) -> pd.DataFrame:
 def table_3(findings: Results) -> pd.DataFrame:
     table = findings.table("thesis/table_3").set_index("row")
     return table.map(number, digits=4).rename_axis("").reset_index()
+
+
+def harm(findings: Results) -> pd.DataFrame:
+    """How often the rule is right on each side of its line."""
+    theirs = [findings.table("heiser2019/harm")] if findings.shows("heiser2019") else []
+    rows = []
+    for name, own in by_source(findings.table("thesis/harm"), *theirs).items():
+        rows.append((name, *map(_harmed, headlines.sides(own))))
+    return pd.DataFrame(rows, columns=["Source", "Harmed if error > miss", "Harmed otherwise"])
+
+
+def _harmed(side: dict[str, Any]) -> str:
+    return f"{percent(side['estimate'])} of {side['points']:,} ({span(side, percent)})" if side["points"] else "–"
