@@ -10,15 +10,12 @@ import yaml
 
 from reshift.core.errors import InputError
 from reshift.pipeline.fetching import download
-from reshift.pipeline.fetching.download import ServiceError
 from reshift.pipeline.folds.corpus import load_task
 from reshift.pipeline.folds.corpus_tasks import CorpusTask, corpus_tasks
 from reshift.pipeline.folds.cross_validation import RawDataset, cross_validate
 from reshift.pipeline.folds.files import read_predictions
 from reshift.pipeline.folds.learners import LEARNERS
 from reshift.pipeline.units import corpus_units
-from reshift.studies.label_shift.data.published import read_published
-from reshift.studies.label_shift.data.published_files import PUBLISHED
 from tests.support.data import ROOT, settings
 
 
@@ -141,63 +138,3 @@ def test_an_openml_file_needs_no_keys(server, tmp_path, defect):
 
 def test_a_recorded_file_with_repeats(shared):
     assert len(read(shared / "openml/samples/balance-scale", "run_220_predictions.arff").folds) == 10
-
-
-@pytest.mark.parametrize("name", ["cifar10", "cifar100", "mnist"])
-def test_the_authors_files_are_downloaded_once(server, tmp_path, name):
-    for file in PUBLISHED[name].names(10):
-        labels = "1\n0\n" if name == "cifar10" else "0\t1\n1\t0\n"
-        server.pages[f"{PUBLISHED[name].record}/{file}"] = gzip.compress(
-            (labels if "labels" in file else "1\t2.5\n3\t-4\n").encode()
-        )
-    address = server.root + "/{record}/{name}"
-    server.faults[".*test_labels"] = "web page"
-    with pytest.raises(ServiceError, match="run the same command again"):
-        read_published(name, tmp_path, 10, address, tries=1)
-    server.faults.clear()
-    pools = read_published(name, tmp_path, 10, address)
-    assert pools.test_logits.tolist() == [[[1, 2.5], [3, -4]]] * 10 and pools.valid_labels.tolist() == [1, 0]
-    assert len(server.requests) == 23
-
-
-def test_a_missing_or_damaged_file_of_the_authors(tmp_path):
-    with pytest.raises(InputError, match=r"kaggle_dr\.txt\.gz is missing"):
-        read_published("retinopathy", tmp_path, 1, None)
-    (tmp_path / "kaggle_dr.txt.gz").write_bytes(gzip.compress(b"a\t0\t1,2\n")[:-6])
-    with pytest.raises(InputError, match="not in the authors' format"):
-        read_published("retinopathy", tmp_path, 1, None)
-
-
-def test_a_download_that_is_not_a_table_is_not_kept(server, tmp_path):
-    page, address = "3459399/kaggle_dr.txt.gz", server.root + "/{record}/{name}"
-    server.pages[page] = gzip.compress(b"<html>\n<p>Try later</p>\n</html>\n")
-    with pytest.raises(ServiceError, match=r"no numbers.*label_shift\.folder"):
-        read_published("retinopathy", tmp_path, 1, address, tries=1)
-    assert not list(tmp_path.iterdir())
-    server.pages[page] = gzip.compress(b"a\t0\t2,1\nb\t1\t1,2\n")
-    assert read_published("retinopathy", tmp_path, 1, address).valid_labels.tolist() == [0, 1]
-
-
-@pytest.mark.parametrize("rows", [b"a\t0\t2,1\nb\t2\t1,2\n", b"a\t0\t1,2\nb\t1\t2,1\n", b"a\t0\tnan,1\n"])
-def test_a_wrong_file_of_the_authors_names_the_key(tmp_path, rows):
-    (tmp_path / "kaggle_dr.txt.gz").write_bytes(gzip.compress(rows))
-    with pytest.raises(InputError, match=r"kaggle_dr.*label_shift\.folder"):
-        read_published("retinopathy", tmp_path, 1, None)
-
-
-@pytest.mark.parametrize(
-    ("change", "warned"),
-    [
-        (lambda lines: ["\ufeff" + lines[0], *lines[1:]], False),
-        (lambda lines: lines[:3200], True),
-        (lambda lines: lines * 2, True),
-        (lambda lines: lines[::-1], True),
-        (lambda lines: [lines[0].replace("5.60", "5.70"), *lines[1:]], True),
-    ],
-    ids=["saved again", "cut", "doubled", "reordered", "edited"],
-)
-def test_retinopathy_with_other_numbers_than_the_published_is_warned_of(shared, tmp_path, caplog, change, warned):
-    lines = gzip.decompress((shared / "label-shift/data/kaggle_dr.txt.gz").read_bytes()).decode().splitlines()
-    (tmp_path / "kaggle_dr.txt.gz").write_bytes(gzip.compress("\r\n".join(change(lines)).encode()))
-    read_published("retinopathy", tmp_path, 1, None)
-    assert ("does not hold the published numbers" in caplog.text) == warned

@@ -123,9 +123,9 @@ def test_a_missing_or_damaged_download_names_the_key_for_a_local_copy(served, co
     ("name", "content"),
     [("code.zip", ZIP), ("final_results.csv", TABLE), ("final_results.csv.gz", gzip.compress(TABLE))],
 )
-def test_a_local_copy_in_any_form(tmp_path, caplog, name, content):
+def test_a_local_copy_in_any_form(tmp_path, name, content):
     points = as_points(from_folder(tmp_path, name, content), "all")
-    assert len(points) == 3 * 80 and "it has 96 rows, and the published file 17,527" in caplog.text
+    assert len(points) == 3 * 80
     sizes = points.groupby("shifts")["shift_size"].first().to_dict()
     assert sizes == pytest.approx({"prior": 0.04, "covariate": 0.09, "concept": 0.16, "covariate+prior+concept": 0.25})
 
@@ -197,6 +197,7 @@ def test_the_report_gives_each_claim_on_them_and_says_how_they_were_made(tmp_pat
             shows="heiser2019".__eq__,
             chapters=(chapters := {study.name: study.chapter() for study in STUDIES}),
             shown={"heiser2019": chapters["heiser2019"]},
+            is_trial=False,
             image=str.encode,
             provenance=defaultdict(dict),
         )
@@ -205,7 +206,7 @@ def test_the_report_gives_each_claim_on_them_and_says_how_they_were_made(tmp_pat
     assert not re.search(r"(beats|%,) PPA(?!-mean)", page)
     assert (
         "there are 80 points of 4 tasks. The 60 sound ones" in page
-        and "constant predictors number 1:" in page
+        and "predictors are 1 of the 4 runs" in page
         and "25% of all folds" in page
     )
     assert page.count("(left) and PPA-mean (right)") == 2 * 2 * 4

@@ -15,9 +15,10 @@ from reshift.pipeline.folds.stored import Dataset
 from reshift.pipeline.methods.entrants import Adjusted, Entrant, entrant
 from reshift.pipeline.methods.entries import Entry
 from reshift.studies.thesis.columns import IDENTITY, THESIS_ADJUSTERS
+from reshift.studies.thesis.held_out import adjust_with_held_out
 from reshift.studies.thesis.preparation import LOSSES
 from reshift.studies.thesis.sets import DESCRIPTION, KEPT, ShiftedSet, kept_by_either, rebuild
-from reshift.studies.thesis.settings import Grid, Scoring
+from reshift.studies.thesis.settings import Scoring
 
 # The most adjusted probabilities that are held at once, unless one set has more.
 CELLS_AT_ONCE = 1 << 22
@@ -44,8 +45,7 @@ def within_limits(estimates: Floats, limits: tuple[float, float]) -> Booleans:
 def score_sets(
     dataset: Dataset, sets: pd.DataFrame, settings: Scoring, adjusters: Sequence[str | Entry] = THESIS_ADJUSTERS
 ) -> Scored:
-    # This experiment holds no rows out.
-    entrants = [each for each in map(entrant, adjusters) if not each.needs_held_out]
+    entrants = [entrant(each) for each in adjusters]
     kept = kept_by_either(sets)
     errors = np.array(settings.scores.errors)
     usable = np.zeros((len(kept), len(errors)), bool)
@@ -68,10 +68,10 @@ def score_sets(
     for together in _in_portions(work()):
         for place, each in enumerate(entrants):
             began = time.process_time()
-            results = _adjust(each, [batch for _, batch in together], settings.scores)
+            results = _adjust(each, together, dataset, settings)
             seconds[place] += time.process_time() - began
             for (shifted, _), adjusted in zip(together, results, strict=True):
-                losses[place].append(_losses(adjusted.columns, shifted.labels, settings.scores.log_floor))
+                losses[place].append(losses_of(adjusted.columns, shifted.labels, settings.scores.log_floor))
                 failures[place] += adjusted.failures
 
     described = {name: kept[name].array for name in DESCRIPTION}
@@ -113,8 +113,14 @@ def _in_portions(work: Iterable[tuple[ShiftedSet, Batch]]) -> Iterator[list[tupl
         yield together
 
 
-def _adjust(adjuster: Entrant, batches: Sequence[Batch], settings: Grid) -> list[Adjusted]:
-    if settings.solver == "cvxpy" and adjuster.key in ("bga-brier", "bga-log"):
+def _adjust(
+    adjuster: Entrant, work: Sequence[tuple[ShiftedSet, Batch]], dataset: Dataset, settings: Scoring
+) -> list[Adjusted]:
+    if adjuster.needs_held_out:
+        clip = settings.predictions.clip
+        return [adjust_with_held_out(adjuster, batch, dataset, shifted.fold, clip) for shifted, batch in work]
+    batches = [batch for _, batch in work]
+    if settings.scores.solver == "cvxpy" and adjuster.key in ("bga-brier", "bga-log"):
         return [_by_cvxpy(adjuster.key, batch) for batch in batches]
     return adjuster.adjust(batches)
 
@@ -125,7 +131,7 @@ def _by_cvxpy(key: str, batch: Batch) -> Adjusted:
     return Adjusted(np.array(solved), [""] * len(solved))
 
 
-def _losses(adjusted: Floats, labels: Integers, log_floor: float) -> Floats:
+def losses_of(adjusted: Floats, labels: Integers, log_floor: float) -> Floats:
     """For b×k×n adjusted rows, b pairs of Brier score and log loss."""
     at_label = adjusted[:, labels, np.arange(len(labels))]
     # With the square expanded, which spares a copy of all the rows.

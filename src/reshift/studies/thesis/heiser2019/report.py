@@ -39,8 +39,8 @@ def sizes(findings: Results) -> str:
     return (
         f"With errors of 0 and above, there are {every['points']:,} points of {every['tasks']} tasks. The "
         f"{sound['points']:,} sound ones are from folds whose Brier score before the shift is at most {SOUND_BRIER}, "
-        f"the thesis's own limit. Of the {every['runs']} runs, the constant predictors number {every['runs'] - varying['runs']}: "
-        "no shift moves their mean prediction, so every method returns the given shares."
+        f"the thesis's own limit. Constant predictors are {every['runs'] - varying['runs']} of the {every['runs']} "
+        "runs: no shift moves their mean prediction, so every method returns the given shares."
     )
 
 
