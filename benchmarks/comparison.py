@@ -1,17 +1,13 @@
 """The processor time from editing a three-line adjuster to the full leaderboard, and that of a sweep of four values.
 
-python -m benchmarks.comparison --release CHECKOUT
-
-Each side starts from the folds, sets and scores of its own finished run, and makes those that are missing.
+It starts from the folds, sets and scores of a finished default run.
 """
 
 import argparse
-import os
 import resource
 import shutil
 import subprocess
 import sys
-from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 from statistics import median
@@ -26,56 +22,41 @@ ADJUSTER = """def shrink(probs, prior, source_prior, strength={default}):
 """
 ONE = "my.py:shrink"
 FOUR = {"use": ONE, "with": {"strength": [0.2, 0.4, 0.6, 0.8]}}
-REUSED = ("folds", "thesis/sets", "thesis/scores")
+ROOT = Path(__file__).parents[1]
 EDITS = count(1)
 
 
-@dataclass(frozen=True)
-class Side:
-    checkout: Path
-    folder: Path
+def run(folder: Path, *arguments: str) -> float:
+    """The processor time of the command and all that it starts."""
+    command = [sys.executable, "-m", "reshift", "run", *arguments, "--cores", "1"]
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    subprocess.run(command, cwd=folder, check=True, stdout=sys.stderr)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
-    def prepare(self, results: Path) -> None:
-        self.folder.mkdir()
-        for name in REUSED:
-            if (results / name).is_dir():
-                shutil.copytree(results / name, self.folder / "results" / name)
-        self._run("scores")
 
-    def after_an_edit(self, entry: Any) -> float:
-        defaults = yaml.safe_load((self.checkout / "config.yaml").read_text())["scores"]["adjusters"]
-        (self.folder / "config.yaml").write_text(yaml.safe_dump({"scores": {"adjusters": [*defaults, entry]}}))
-        (self.folder / "my.py").write_text(ADJUSTER.format(default=0.5 + next(EDITS) / 1000))
-        seconds = self._run("leaderboard")
-        assert "shrink" in (self.folder / "results/leaderboard.csv").read_text()
-        return seconds
-
-    def _run(self, target: str) -> float:
-        """The processor time of the command and all that it starts."""
-        environment = os.environ | {"PYTHONPATH": str(self.checkout / "src")}
-        command = [sys.executable, "-m", "reshift", "run", target, "--cores", "1"]
-        before = resource.getrusage(resource.RUSAGE_CHILDREN)
-        subprocess.run(command, cwd=self.folder, env=environment, check=True, stdout=sys.stderr)
-        after = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+def after_an_edit(folder: Path, entry: Any) -> float:
+    defaults = yaml.safe_load((ROOT / "config.yaml").read_text())["scores"]["adjusters"]
+    (folder / "config.yaml").write_text(yaml.safe_dump({"scores": {"adjusters": [*defaults, entry]}}))
+    (folder / "my.py").write_text(ADJUSTER.format(default=0.5 + next(EDITS) / 1000))
+    seconds = run(folder, "leaderboard")
+    assert "shrink" in (folder / "results/leaderboard.csv").read_text()
+    return seconds
 
 
 def main() -> None:
-    here = Path(__file__).parents[1]
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--results", type=Path, default=here / "results", help="a finished run of this checkout")
-    parser.add_argument("--release", type=Path, metavar="CHECKOUT", help="of release 0.2, with its results folder")
+    parser.add_argument("--results", type=Path, default=ROOT / "results", help="a finished run of this checkout")
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
-    with TemporaryDirectory() as folder:
-        ours = Side(here, Path(folder, "ours"))
-        ours.prepare(options.results)
-        works: dict[str, tuple[Side, Any]] = {"one value": (ours, ONE), "a sweep of four values": (ours, FOUR)}
-        if options.release:
-            release = Side(options.release.resolve(), Path(folder, "release"))
-            release.prepare(options.release / "results")
-            works["one value, release 0.2"] = release, ONE
-        rounds = [[side.after_an_edit(entry) for side, entry in works.values()] for _ in range(options.rounds)]
+    works = {"one value": ONE, "a sweep of four values": FOUR}
+    with TemporaryDirectory() as place:
+        folder = Path(place)
+        for name in ("folds", "thesis"):
+            shutil.copytree(options.results / name, folder / "results" / name)
+        # The copies need a record.
+        run(folder, "scores", "--touch", "--forceall")
+        rounds = [[after_an_edit(folder, entry) for entry in works.values()] for _ in range(options.rounds)]
     seconds = dict(zip(works, map(median, zip(*rounds, strict=True)), strict=True))
     print("| from an edit to the leaderboard | processor time | against one value |\n|---|---|---|")
     for work, taken in seconds.items():

@@ -64,8 +64,9 @@ def study(server: Server, folder: Path, fault_rate: float, targets: list[str], c
 
 
 def compare(calm: Path, stormy: Path) -> None:
-    """Every table that the fault-free run made."""
+    """Every table that the fault-free run made, but those of times."""
     tables = [path.relative_to(calm) for suffix in ("csv", "parquet") for path in calm.rglob(f"*.{suffix}")]
+    tables = [table for table in tables if not table.name.endswith("times.csv")]
     assert Path("thesis/points.parquet") in tables
     for table in tables:
         read = pd.read_csv if table.suffix == ".csv" else pd.read_parquet
