@@ -3,24 +3,17 @@
 from pathlib import Path
 from typing import Any
 
-from reshift.core.errors import InputError
 from reshift.pipeline.folds.openml.folds import stored_dataset
 from reshift.pipeline.folds.openml.manifest import DatasetEntry
-from reshift.pipeline.folds.openml.steps import check_service, list_tasks, select_runs
+from reshift.pipeline.folds.openml.steps import check_routes, list_tasks, select_runs
 from reshift.pipeline.folds.settings import OpenML
 from reshift.pipeline.folds.stored import write_dataset
 from reshift.pipeline.scripting import run_script
-from reshift.pipeline.terminal import tell
 
 
 def check_openml(config: dict[str, Any]) -> None:
     """Try each of OpenML's routes once, and say which work."""
-    settings, failed = OpenML(**config["openml"]), 0
-    for check in check_service(settings):
-        tell(f"{'ok    ' if check.works else 'FAILED'} {check.route}: {check.detail}")
-        failed += not check.works
-    if failed:
-        raise InputError(f"{failed} of the routes of {settings.server} did not work")
+    check_routes(OpenML(**config["openml"]))
 
 
 def fetch_tasks(tasks: Path, limits: dict[str, Any], config: dict[str, Any]) -> None:

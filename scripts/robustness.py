@@ -12,58 +12,20 @@ from reshift.studies.thesis.robustness.estimated_shares import estimated_shares
 from reshift.studies.thesis.robustness.figures import robustness_figure
 from reshift.studies.thesis.robustness.labelled_rows import labelled_rows
 from reshift.studies.thesis.robustness.ranking import ranking
-from reshift.studies.thesis.robustness.settings import Robustness, Stressing
+from reshift.studies.thesis.robustness.settings import Stressing
 from reshift.studies.thesis.robustness.summary import SUMMARIES
 from reshift.studies.thesis.robustness.wrong_estimates import wrong_estimates
-from reshift.studies.thesis.settings import Filters, Preparation, Shifts
 
 
-def score_robustness(
-    folds: Path,
-    sets: Path,
-    tables: list[Path],
-    seed: int,
-    predictions: Preparation,
-    shifts: Shifts,
-    filters: Filters,
-    share_limits: tuple[float, float],
-    robustness: Robustness,
-) -> None:
+def score_robustness(folds: Path, sets: Path, tables: list[Path], settings: Stressing) -> None:
     """Run the robustness experiments on one dataset."""
-    settings = Stressing(
-        seed=seed,
-        predictions=predictions,
-        shifts=shifts,
-        filters=filters,
-        share_limits=share_limits,
-        robustness=robustness,
-    )
     dataset, its_sets = read_dataset(folds), read_results(sets)
     for experiment, table in zip((wrong_estimates, estimated_shares, labelled_rows, ranking), tables, strict=True):
         write_results(table, experiment(dataset, its_sets, settings))
 
 
-def score_own_robustness(
-    folds: Path,
-    sets: Path,
-    table: Path,
-    entries: list[Entry],
-    seed: int,
-    predictions: Preparation,
-    shifts: Shifts,
-    filters: Filters,
-    share_limits: tuple[float, float],
-    robustness: Robustness,
-) -> None:
+def score_own_robustness(folds: Path, sets: Path, table: Path, entries: list[Entry], settings: Stressing) -> None:
     """Run one adjuster of the user's own on estimated shares."""
-    settings = Stressing(
-        seed=seed,
-        predictions=predictions,
-        shifts=shifts,
-        filters=filters,
-        share_limits=share_limits,
-        robustness=robustness,
-    )
     write_results(table, estimated_shares(read_dataset(folds), read_results(sets), settings, entries))
 
 

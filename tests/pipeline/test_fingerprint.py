@@ -1,10 +1,13 @@
 """Which changes of the code change a script's hash."""
 
 import shutil
+import sys
+from pathlib import Path
 
 import pytest
 
-from reshift.pipeline import fingerprint
+from reshift.pipeline import fingerprint, libraries
+from reshift.pipeline.own_code import own_code
 from tests.support.data import ROOT
 
 
@@ -120,3 +123,54 @@ def test_a_users_function_changes_with_what_it_can_reach(tmp_path, file, old, ne
     assert [path.name for path in fingerprint.own_modules(tmp_path / "my.py")] == ["helper.py", "my.py"]
     (tmp_path / file).write_text((tmp_path / file).read_text().replace(old, new))
     assert (fingerprint.function_fingerprint(tmp_path / "my.py", "shrink") != before) == counts
+
+
+def release(folder, name, version, requires=""):
+    for old in folder.glob(f"{name}-*"):
+        shutil.rmtree(old)
+    record = folder / f"{name}-{version}.dist-info"
+    record.mkdir(parents=True)
+    (record / "METADATA").write_text(f"Name: {name}\nVersion: {version}\n{requires}")
+    (record / "top_level.txt").write_text(name)
+    (folder / f"{name}.py").touch()
+    for cached in (libraries._providers, libraries._release):
+        cached.cache_clear()
+
+
+def test_a_library_counts_by_its_version_and_those_that_it_requires(tmp_path, monkeypatch):
+    site = tmp_path / "site-packages"
+    release(site, "fitting", 1, "Requires-Dist: solving>=1\nRequires-Dist: drawing; extra == 'plots'\n")
+    monkeypatch.syspath_prepend(site)
+    monkeypatch.setattr(fingerprint, "PACKAGE", tmp_path / "reshift")
+    (tmp_path / "scripts").mkdir()
+    (script := tmp_path / "scripts/job.py").write_text("def job():\n    import fitting")
+
+    def after(name, version):
+        release(site, name, version)
+        kept = fingerprint.fingerprints(script.parent, tmp_path / "kept.json")
+        return kept["job"], fingerprint.function_fingerprint(script, "job")
+
+    first = after("solving", 1)
+    assert after("drawing", 2) == first
+    assert not set(after("solving", 2)) & set(first)
+
+
+def test_a_users_function_changes_with_a_module_that_lies_elsewhere(tmp_path, monkeypatch):
+    monkeypatch.setattr("sys.path", list(sys.path))
+    for folder in ("mine", "lib/far_away"):
+        (tmp_path / folder).mkdir(parents=True)
+    (tmp_path / "mine/my.py").write_text(
+        f"import sys\nsys.path.append({str(tmp_path / 'lib')!r})\ndef mine():\n    import far_away.part"
+    )
+    hashes = []
+    for text in ("SIZE = 1", "SIZE = 1  # a comment", "SIZE = 2"):
+        (tmp_path / "lib/far_away/part.py").write_text(text)
+        hashes.append(own_code([f"{tmp_path}/mine/my.py:mine"]))
+    assert hashes[0] == hashes[1] != hashes[2]
+
+
+def test_a_users_function_that_calls_reshift_changes_with_it(tmp_path, monkeypatch):
+    (tmp_path / "my.py").write_text("import reshift\ndef mine(): ...")
+    before, read = fingerprint.function_fingerprint(tmp_path / "my.py", "mine"), Path.read_bytes
+    monkeypatch.setattr(Path, "read_bytes", lambda path: read(path) + b"X = 1" * (path.name == "solver.py"))
+    assert fingerprint.function_fingerprint(tmp_path / "my.py", "mine") != before

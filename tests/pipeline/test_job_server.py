@@ -15,7 +15,7 @@ pytestmark = [
     pytest.mark.skipif(sys.platform != "linux", reason="the server runs on Linux alone"),
     pytest.mark.xdist_group("job server"),
 ]
-HOST = "from reshift.pipeline.job_server import serve_jobs; print(serve_jobs('/bin/bash'), flush=True); input()"
+HOST = "import shlex, reshift.pipeline.job_server as s; print(shlex.join(s.serve_jobs()), flush=True); input()"
 IS_WARM = "import sys; sys.exit(7 if 'multiprocessing' in sys.modules else 8)"
 
 
@@ -32,7 +32,7 @@ def start(redirection, tmp_path):
     def started(code, threads="1", line=redirection):
         (tmp_path / ".snakemake/scripts").mkdir(parents=True, exist_ok=True)
         (tmp_path / ".snakemake/scripts/job.py").write_text(code)
-        command = [shutil.which("bash"), "-c", f"{line} {sys.executable} .snakemake/scripts/job.py"]
+        command = [shutil.which("bash"), "-c", f"{line} .snakemake/scripts/job.py"]
         variables = environment() | {"OMP_NUM_THREADS": threads, "WORD": "own"}
         return subprocess.Popen(command, cwd=tmp_path, env=variables, start_new_session=True)
 
@@ -57,6 +57,12 @@ def test_each_job_has_its_own_folder_environment_and_random_numbers(start, tmp_p
     assert [start(code).wait() for _ in range(2)] == [0, 0]
     first, second = (tmp_path / "said").read_text().splitlines()
     assert first.startswith("own 0.") and first != second
+
+
+def test_a_job_does_not_wait_for_joblibs_idle_workers(start):
+    code = "import joblib\nassert joblib.Parallel(2)(joblib.delayed(abs)(n) for n in (-1, -2)) == [1, 2]"
+    # They would idle for 300 seconds.
+    assert start(code).wait(timeout=200) == 0
 
 
 def test_a_job_ends_when_its_starter_is_killed(start, tmp_path):

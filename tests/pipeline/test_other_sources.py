@@ -64,7 +64,7 @@ def own_files(tmp_path_factory):
     # The worked example's adjusters come along, so that one report shows them too.
     shutil.copy(ROOT / "examples/my.py", folder)
     keys |= {"scores": {"adjusters": ["my.py:shrink", "my.py:match_mean"]}, "figures": {"pairs": [["shrink", "ppa"]]}}
-    keys |= {"label_shift": {"datasets": []}, "natural": {"tasks": []}}
+    keys |= {"label_shift": {"datasets": []}, "natural": {"tasks": []}, "claims": {"verdicts": True}}
     return folder, keys, run(folder, **keys)
 
 

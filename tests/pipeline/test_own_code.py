@@ -1,5 +1,7 @@
 """Users' own adjusters, shifts, learners and estimators."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -14,7 +16,7 @@ from reshift.studies.thesis.counts import filtered, shortfalls
 from reshift.studies.thesis.leaderboard import Standings
 from reshift.studies.thesis.robustness.estimated_shares import estimated_shares
 from reshift.studies.thesis.scores import score_sets
-from reshift.studies.thesis.sets import kept_by_either, make_sets
+from reshift.studies.thesis.sets import kept_by_either, make_sets, rebuild
 from tests.support.data import ROOT, classifier_output, dataset, settings, stressing
 
 DEFAULT = settings()
@@ -102,9 +104,23 @@ def test_a_slip_in_the_file_is_named(tmp_path, text, message):
         entrant(f"{tmp_path / 'my.py'}:mine")
 
 
-def test_a_method_that_asks_for_held_out_rows_runs_only_where_there_are_some():
+def test_a_method_that_calibrates_first_gets_another_fold_of_its_model(own):
+    # It answers with what it was given: the first class's share among the held-out labels.
+    body = "share = np.mean(valid_labels == 0); return np.tile([share, 1 - share], (len(probs), 1))"
+    entry = own(body, "probs, prior, source_prior, valid_probs, valid_labels")
+    sets = kept_by_either(SETS).query("shifts == 'prior'")
+    points = score_sets(TOY, sets, DEFAULT, [entry]).points.query("error == 0")
+    assert set(points["fold"]) == {"0", "1"}
+    for point, shifted in zip(points.itertuples(), rebuild(TOY, sets, DEFAULT), strict=True):
+        share = np.mean(TOY.labels[TOY.folds[1 - int(point.fold)].rows] == 0)
+        assert point.log_loss == pytest.approx(-shifted.shares @ np.log([share, 1 - share]))
+    alone = replace(TOY, folds=TOY.folds[:1])
+    failures = score_sets(alone, SETS[SETS["fold"] == "0"], DEFAULT, [entry]).points["failure"]
+    assert len(failures) and failures.str.contains("no other fold").all()
+
+
+def test_a_method_that_asks_for_held_out_rows_runs_on_estimated_shares():
     entry = f"{EXAMPLE}:match_mean"
-    assert score_sets(TOY, SETS, DEFAULT, [entry])[0].empty
     rows = estimated_shares(TOY, SETS, stressing(DEFAULT), [Entry(entry)])
     assert set(rows["adjuster"]) == {"match_mean"} and (rows["failure"] == "").all()
     assert rows.query("estimator == 'true shares'")["reduction"].mean() > 0

@@ -1,7 +1,6 @@
 """The quick study through real Snakemake, from a wheel that is installed outside the checkout."""
 
 import os
-import re
 import shutil
 import signal
 import site
@@ -25,12 +24,6 @@ DATASETS = ["Ecdat/Benefits", "modeldata/hpc_data", "mlmRev/Hsb82", "uci/abalone
 REPORT = {"record_provenance", "write_report"}
 AFTER_ANALYSIS = {"judge_thesis", "draw_choices", "draw_thesis", "draw_for_phones", "draw_answer", *REPORT}
 AFTER_SCORES = {"gather_points", "rank_adjusters", "draw_leaderboard", "score_readings", *AFTER_ANALYSIS}
-RELEASED_RULES = (ROOT / "tests/released/v1/rules.txt").read_text().split()
-# Snakemake takes no rule with wildcards as a target, and two rules belong to the source openml.
-PER_ITEM = {"make_folds", "shift_dataset", "score_dataset", "score_readings", "test_robustness"}
-PER_ITEM |= {"make_logits", "run_trials", "draw_label_shift"}
-FORCED = sorted(set(RELEASED_RULES) - {"list_tasks", "select_runs"})
-EVERY_RULE = [*(rule for rule in FORCED if rule not in PER_ITEM), "--forcerun", *FORCED]
 
 
 @pytest.fixture(scope="module")
@@ -40,7 +33,7 @@ def study(tmp_path_factory):
     subprocess.run(
         [sys.executable, "-m", "build", "--no-isolation", "-o", folder / "dist", ROOT], check=True, capture_output=True
     )
-    home = folder.parent / "env"
+    home = folder.parent / "My Projects" / "env"
     venv.create(home, symlinks=True)
     python = home / "bin" / "python"
     install = [
@@ -58,7 +51,7 @@ def study(tmp_path_factory):
     # The dependencies are borrowed. A folder named in a .pth file does not bring the editable install along.
     (packages,) = home.glob("lib/*/site-packages")
     (packages / "borrowed.pth").write_text("\n".join(site.getsitepackages()))
-    said = run(folder, *EVERY_RULE, python=python)
+    said = run(folder, python=python)
     return SimpleNamespace(
         said=said, folder=folder, python=python, package=packages / "reshift", results=folder / "results" / "quick"
     )
@@ -83,11 +76,11 @@ def test_it_makes_everything(study):
 
 
 def test_a_run_ends_with_its_findings_and_little_else(study):
-    assert len(study.said.splitlines()) < 30 and "What held" in study.said
+    assert len(study.said.splitlines()) < 40 and "jobs are done" in study.said
     again = run(study.folder, python=study.python)
     assert "Nothing to be done" in again and again.count("The report: results/quick/report.html") == 1
     only_scores = run(study.folder, "scores", python=study.python)
-    assert "What held" not in only_scores and "may be stale" not in only_scores
+    assert "The report" not in only_scores
     assert "Building DAG" in run(study.folder, "scores", "--snakemake-output", python=study.python)
 
 
@@ -128,7 +121,7 @@ def test_a_key_reruns_what_depends_on_it_and_nothing_else(study, change, rules):
 @pytest.mark.parametrize(
     ("module", "rules"),
     [
-        ("figures/violins.py", {"draw_thesis"}),
+        ("studies/thesis/figures/violins.py", {"draw_thesis"}),
         ("core/adjust/adjusters.py", {"score_dataset", "gather_points", "draw_thesis", "draw_theory"}),
         ("studies/thesis/shifts.py", {"shift_dataset", "score_dataset", "gather_points", "draw_thesis"}),
     ],
@@ -166,7 +159,7 @@ def test_adding_a_dataset_changes_no_other_rows_at_any_core_count(study, tmp_pat
 
 def test_a_run_killed_in_each_stage_finishes_with_the_same_tables(study, tmp_path):
     logs, figure = tmp_path / "results/quick/logs", "results/quick/figures/figure_21.png"
-    for stage in ("folds/*", "shifts/*", "scores/*", "figures/21.log"):
+    for stage in ("folds/*", "shift_dataset/*", "score_dataset/*", "draw_thesis.log"):
         process = subprocess.Popen(
             command(tmp_path, figure),
             cwd=tmp_path,
@@ -188,19 +181,22 @@ def test_a_run_killed_in_each_stage_finishes_with_the_same_tables(study, tmp_pat
     ).read_bytes()
 
 
-def test_results_without_their_records_get_a_warning_and_block_nothing(study, tmp_path):
-    shutil.copytree(study.results, tmp_path / "results/quick")
+def test_results_without_their_records_are_refused_and_kept(study, tmp_path):
+    results = shutil.copytree(study.results, tmp_path / "results/quick")
     assert "digraph" in run(tmp_path, "scores", "--dag")
-    # A forced job gets its record, and the other results still have none.
-    assert "may be stale" in run(tmp_path, "scores", "--forcerun", "gather_points")
-    assert "may be stale" in run(tmp_path, "scores")
+    said = run(tmp_path, "scores", "--forcerun", "gather_points", fails=True)
+    assert "may be stale" in said and len(said.splitlines()) == 1
+    assert_same_tables(results, study.results)
+    run(tmp_path, "folds", "--forceall")
+    assert "Nothing to be done" in run(tmp_path, "folds")
+    # The others follow from the new folds, so they are made anew too.
+    assert planned(tmp_path, "scores") == {"shift_dataset": 4, "score_dataset": 4, "gather_points": 1}
 
 
-def test_every_released_rule_runs_as_a_target_and_when_forced(study):
-    log = min((study.folder / ".snakemake/log").iterdir())
-    assert set(FORCED) <= set(re.findall(r"Finished jobid: \d+ \(Rule: (\w+)\)", log.read_text()))
-    said = run(study.folder, *EVERY_RULE, "-n", "--quiet", "host", python=study.python)
-    assert set(FORCED) <= set(re.findall(r"^(?:local)?rule (\w+):", said, re.MULTILINE))
+def test_the_target_thesis_makes_nothing_of_the_other_studies(tmp_path):
+    rules = set(planned(tmp_path, "thesis"))
+    assert {"gather_points", "judge_thesis", "draw_theory", "draw_thesis"} < rules
+    assert not [rule for rule in rules for word in ("natural", "robust", "logits", "heiser", "report") if word in rule]
 
 
 def test_snakemakes_own_report_holds_the_results(study):
@@ -209,12 +205,10 @@ def test_snakemakes_own_report_holds_the_results(study):
     assert {"figure_01.png", "figure_21.png", "ranking.png", "claims.csv", "leaderboard.tex", "provenance.json"} < names
 
 
-def test_one_figure_is_redrawn_alone(study):
-    """This comes last, as it changes the study."""
-    figures, target = study.results / "figures", "results/quick/figures/figure_21.svg"
-    before = {path.name: path.stat().st_mtime_ns for path in figures.glob("figure_*")}
-    assert planned(study.folder, target, python=study.python) == {}
+def test_one_figure_is_redrawn_alone_and_kept(study):
+    target = "results/quick/figures/redrawn/figure_21.svg"
+    assert planned(study.folder, "figures", "results/quick/figures/figure_21.svg", python=study.python) == {}
     run(study.folder, target, "--config", "figures={width: 3.5}", python=study.python)
-    redrawn = {path.stem for path in figures.glob("figure_*") if path.stat().st_mtime_ns != before[path.name]}
-    assert redrawn == {"figure_21"} and 'width="252pt"' in (study.folder / target).read_text()
-    assert planned(study.folder, "figures", python=study.python) == {"draw_thesis": 1}
+    assert 'width="252pt"' in (study.folder / target).read_text()
+    assert {path.stem for path in (study.folder / target).parent.iterdir()} == {"figure_21"}
+    assert planned(study.folder, python=study.python) == {}

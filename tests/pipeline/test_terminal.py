@@ -18,7 +18,7 @@ def output(*items, dry=False):
 
 
 RUN = [
-    {"event": "results_folder", "folder": "results/my run", "foreign": False},
+    {"event": "results_folder", "folder": "results/my run"},
     {"event": "workflow_started"},
     {"event": "run_info", "stats": {"total": 4}},
     "Any words of Snakemake's own\n",
@@ -37,7 +37,7 @@ class Terminal(io.StringIO):
 def test_only_what_is_meant_for_the_user_is_shown(capsys):
     transcript = Transcript()
     transcript.follow(output(*RUN))
-    assert capsys.readouterr().err == "reshift: prior shift yields no sets\n"
+    assert capsys.readouterr().err == "reshift: prior shift yields no sets\nreshift: 3 of 4 jobs are done\n"
     assert transcript.started and transcript.is_run and transcript.folder == Path("results/my run")
 
 

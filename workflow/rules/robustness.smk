@@ -1,6 +1,8 @@
 ROBUSTNESS = OUT / "robustness"
 EXPERIMENTS = ["wrong_estimates", "estimated_shares", "labelled_rows", "ranking"]
 ROBUSTNESS_FIGURES = ["wrong_estimates_brier", "wrong_estimates_log_loss", *EXPERIMENTS[1:]]
+STRESSING = {name: config[name] for name in ("seed", "predictions", "shifts", "filters", "robustness")}
+STRESSING |= keys("scores", "share_limits")
 
 
 rule test_robustness:
@@ -12,12 +14,7 @@ rule test_robustness:
         # In the order of EXPERIMENTS.
         tables=[ROBUSTNESS / f"parts/{{item}}.{name}.parquet" for name in EXPERIMENTS],
     params:
-        seed=config["seed"],
-        predictions=config["predictions"],
-        shifts=config["shifts"],
-        filters=config["filters"],
-        share_limits=config["scores"]["share_limits"],
-        robustness=config["robustness"],
+        settings=STRESSING,
         own_shifts=SHIFT_CODE,
         job=job_of("score_robustness"),
     resources:
@@ -35,12 +32,7 @@ rule test_own_adjuster:
         table=ROBUSTNESS / "own_parts/{adjuster}/{item}.estimated_shares.parquet",
     params:
         entries=entries_for,
-        seed=config["seed"],
-        predictions=config["predictions"],
-        shifts=config["shifts"],
-        filters=config["filters"],
-        share_limits=config["scores"]["share_limits"],
-        robustness=config["robustness"],
+        settings=STRESSING,
         own_shifts=SHIFT_CODE,
         own_code=own_hash,
         job=job_of("score_own_robustness"),

@@ -182,8 +182,8 @@ def _own_code(file: Path, function: str | None, seen: set[Path], top: Path | Non
     yield from versions_behind(modules)
     for module in sorted(modules):
         for source in _sources(module, top or file.parent):
-            if source.is_relative_to(PACKAGE):
-                # It may be a clone, whose version stays as it is edited. Parsing it all would take seconds.
+            if source.is_relative_to(PACKAGE.resolve()):
+                # Its version stays the same between releases. Parsing it all would take seconds.
                 yield source.read_bytes()
             elif source not in seen:
                 yield from _own_code(source, None, seen, top or file.parent)
@@ -214,6 +214,7 @@ def _sources(module: str, folder: Path) -> Iterator[Path]:
         specs.append(find_spec(module))
     for spec in filter(None, specs):
         for place in map(Path, spec.submodule_search_locations or [spec.origin or module]):
-            if place.parent.name not in ("site-packages", "dist-packages") or not is_installed(module):
+            is_library = place.parent.name in ("site-packages", "dist-packages") and is_installed(module)
+            if place == PACKAGE or not is_library:
                 files = [place, *sorted(place.rglob("*.py")), *sorted(place.rglob("*.so"))]
                 yield from (file.resolve() for file in files if file.is_file())

@@ -3,6 +3,7 @@
 import shlex
 import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from snakemake.dag import DAG
@@ -34,8 +35,9 @@ def on_unrecorded_results(refuse: Callable[[list[str]], None]) -> None:
         await _check_jobs(dag)
         is_run = dag.workflow.executor_plugin is not None and dag.workflow.is_main_process
         kept = [job for job in dag.jobs if not dag.needrun(job) and not dag.finished(job)] if is_run else []
-        if unrecorded := [path for job in kept if dag.reason(job).no_metadata for path in job.output]:
-            refuse(sorted(unrecorded))
+        unrecorded = [path for job in kept if dag.reason(job).no_metadata for path in job.output]
+        if found := sorted(path for path in unrecorded if Path(path).exists()):
+            refuse(found)
 
     DAG.check_jobs = check_jobs
 

@@ -10,8 +10,9 @@ from reshift.core.errors import InputError
 from reshift.pipeline.fetching import download
 from reshift.pipeline.fetching.download import ServiceError
 from reshift.pipeline.folds.openml import check
+from reshift.pipeline.folds.openml.check import check_service
+from reshift.pipeline.folds.openml.replies import task_facts
 from reshift.pipeline.folds.openml.service import connect
-from reshift.pipeline.folds.openml.steps import check_service
 from reshift.pipeline.folds.openml.store import Store
 from reshift.studies.label_shift.data.published import read_published
 from tests.support.openml_server import FAULTS
@@ -135,7 +136,8 @@ def test_a_manifest_waits_out_refusals_and_cuts(server, select, tmp_path):
 
 
 @pytest.fixture
-def zenodo(server, tmp_path):
+def zenodo(server, tmp_path, monkeypatch):
+    monkeypatch.setattr("reshift.studies.label_shift.data.published.require_published", lambda *_: None)
     server.pages["kaggle_dr.txt.gz"] = gzip.compress(b"a\t0\t2,1\nb\t1\t1,2\n")
     return lambda tries: read_published("retinopathy", tmp_path, 1, server.root + "/{name}", tries=tries)
 
@@ -150,7 +152,7 @@ def test_zenodo_gets_the_same_patience(server, zenodo, tmp_path):
 def test_retry_after_is_obeyed_after_a_redirect(server, zenodo, monkeypatch, caplog):
     monkeypatch.setattr(download, "BETWEEN_REPORTS", 0)
     server.faults["kaggle"], server.retry_after = ["redirect to a limit"] * 2, 86_400
-    with pytest.raises(ServiceError, match="asks for a pause of"):
+    with pytest.raises(InputError, match="asks for a pause of"):
         zenodo(2)
     server.retry_after, start = 1, time.monotonic()
     zenodo(2)
@@ -162,7 +164,7 @@ def test_the_default_patience_is_minutes(server, zenodo, monkeypatch):
     waits = []
     monkeypatch.setattr(download.Downloader, "_pause", lambda self, seconds: waits.append(max(seconds, 0)))
     server.faults["kaggle"] = "gateway"
-    with pytest.raises(ServiceError, match=r"config key label_shift\.folder"):
+    with pytest.raises(InputError, match=r"config key label_shift\.folder"):
         zenodo(10)
     assert sum(waits) == 243
 
@@ -175,6 +177,12 @@ def test_the_check_tells_which_routes_work(server):
     assert len(checks) == 8 and [route for route, each in checks.items() if not each.works] == ["predictions file"]
     assert "Database connection error" in checks["predictions file"].detail
     assert "the 2 that both have seen" in checks["openml package"].detail and len(server.requests) < 25
+
+
+def test_a_server_that_answers_only_in_json_is_named(tmp_path):
+    (tmp_path / "body").write_text('{"task": {"task_id": "3"}}')
+    with pytest.raises(download.PassingFault, match="answers in JSON"):
+        task_facts(download.Reply(200, tmp_path / "body", True))
 
 
 def test_the_check_gives_up_on_a_silent_server(server, monkeypatch):

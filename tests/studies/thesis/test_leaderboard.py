@@ -1,5 +1,6 @@
 import shutil
 import subprocess
+from itertools import product
 from types import SimpleNamespace
 
 import numpy as np
@@ -116,3 +117,19 @@ def test_failing_where_it_is_hard_does_not_raise_a_rank():
     rows = board.query("loss == 'brier' and shifts == 'prior' and error == 'all'").set_index("adjuster")
     assert rows.loc["picky", "mean"] > rows.loc["ppa", "mean"] and rows.loc["picky", "rank"] > rows.loc["ppa", "rank"]
     assert rows.loc["picky", ["points", "failed"]].tolist() == [9, 45]
+
+
+def test_a_datasets_lead_counts_by_its_points_as_in_the_ranking():
+    # Ten small datasets all favour the first, and one of 90 points the second by a little less in sum.
+    places = np.r_[np.arange(10), np.full(90, 10)]
+    leads = np.r_[np.ones(10), np.full(90, -0.1)]
+    contest = Contest(np.array([leads, 0 * leads]), places, 11, 4000, 0)
+    sums = np.bincount(places, leads)
+    exact = np.mean([abs(sums @ signs) >= sums.sum() - 1e-9 for signs in product([-1, 1], repeat=11)])
+    assert contest.p_values[0, 1] == pytest.approx(exact, abs=0.02) and not contest.told_apart(0, 1)
+    # With one point in the last dataset, the same means tell them apart.
+    assert contest.on(np.arange(11)).told_apart(0, 1)
+
+
+def test_a_lead_within_rounding_is_none():
+    assert Contest(np.array([[1e-8] * 20, [0] * 20]), np.arange(20), 20, 400, 0).p_values[0, 1] == 1

@@ -1,3 +1,6 @@
+from dataclasses import replace
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
@@ -42,7 +45,10 @@ def test_inside_the_tolerance_only_the_unsafe_adjusters_harm():
 
 
 def test_the_run_fails_if_safe_bga_harms(monkeypatch):
-    monkeypatch.setitem(METHODS, "safe-bga-brier", METHODS["additive"])
+    def plain_bga(batches):
+        return METHODS["bga-brier"].adjust_batches([replace(batch, tolerance=None) for batch in batches])
+
+    monkeypatch.setitem(METHODS, "safe-bga-brier", SimpleNamespace(adjust_batches=plain_bga))
     with pytest.raises(AssertionError, match="harmed a set inside its tolerance"):
         wrong_estimates(TOY, MILD, CHOSEN)
 

@@ -1,5 +1,6 @@
 """Published files whose SHA-256 is known, whether they are downloaded or the user has a copy."""
 
+from collections.abc import Callable
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -17,23 +18,36 @@ def download_pinned(address: str, path: Path, sha256: str, key: str) -> None:
     if path.is_file() and digest(path) == sha256:
         return
 
+    def inspect(reply: Reply) -> None:
+        if digest(reply.body) != sha256:
+            raise PassingFault(f"the file is damaged: its {reply.size:,} bytes do not have the published checksum")
+
+    download(address, path, inspect, key)
+
+
+def download(
+    address: str, path: Path, inspect: Callable[[Reply], None], key: str, timeout: float = TIMEOUT, tries: int = TRIES
+) -> None:
+    """The file is kept unless `inspect` raises PassingFault."""
+
     def keep(reply: Reply) -> None:
         if reply.is_missing:
             raise InputError(f"there is no such file (HTTP {reply.status})")
         if reply.status != 200:
             raise reply.unexpected()
-        if digest(reply.body) != sha256:
-            raise PassingFault(f"the file is damaged: its {reply.size:,} bytes do not have the published checksum")
+        inspect(reply)
         reply.body.replace(path)
 
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
-        with closing(Downloader(path.parent, TIMEOUT, TRIES)) as downloader:
+        with closing(Downloader(path.parent, timeout, tries)) as downloader:
+            downloader.activity = f"Downloading {path.name}"
             downloader.patiently(f"Downloading {address}", partial(downloader.once, address, keep))
-    except ServiceError as error:
-        raise InputError(no_download(address, error.cause, key)) from None
-    except InputError as error:
-        raise InputError(no_download(address, error, key)) from None
+    except (ServiceError, InputError) as error:
+        raise InputError(
+            f"{address} could not be downloaded: {getattr(error, 'cause', error)}. Either run the same command again, "
+            f"or fetch the file another way and name its folder in the config key {key}"
+        ) from None
 
 
 def check_pinned(path: Path, sha256: str, key: str) -> None:
@@ -42,13 +56,6 @@ def check_pinned(path: Path, sha256: str, key: str) -> None:
         raise InputError(f"config key {key}: there is no file {path}")
     if digest(path) != sha256:
         raise InputError(f"config key {key}: {path} is damaged, or is another file: its SHA-256 is not {sha256}")
-
-
-def no_download(address: str, cause: object, key: str) -> str:
-    return (
-        f"{address} could not be downloaded: {cause}. Either run the same command again, "
-        f"or fetch the file another way and name its folder in the config key {key}"
-    )
 
 
 def without_advice(error: Exception) -> str:

@@ -1,10 +1,7 @@
 """Folds from a user's own table of predictions."""
 
-from __future__ import annotations
-
 import logging
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,13 +10,11 @@ from reshift.core.errors import InputError
 from reshift.inputs.finding import labelled_columns
 from reshift.inputs.matching import NO_LABEL
 from reshift.inputs.swapped import swapped_truth
+from reshift.pipeline.folds.settings import Files
 from reshift.pipeline.folds.splitting import fold_columns, refuse_learning_curve, rows_by_fold
 from reshift.pipeline.folds.stored import Dataset, Fold
 from reshift.tables.table import Table
 from reshift.tables.user_files import read_table
-
-if TYPE_CHECKING:
-    from reshift.pipeline.folds.settings import Files
 
 # The studies keep 28 shifted copies of a fold's labels, and solve k×k systems for each.
 MAX_CLASSES = 1_000

@@ -37,7 +37,8 @@ def trial_boxes(trials: pd.DataFrame, summary: pd.DataFrame, metric: str) -> Dra
     cells = summary.loc[summary["headline"], CELL].drop_duplicates()
     figure, panels = new_figure(WIDE, 0.5 + 2.7 * len(cells), len(cells), squeeze=False)
     calibrations = trials["calibration"].unique().tolist()
-    palette = {name: COLOURS[place % len(COLOURS)] for place, name in enumerate(calibrations)}
+    drawn = set(trials.merge(cells).dropna(subset=metric)["calibration"])
+    palette = {name: COLOURS[place % len(COLOURS)] for place, name in enumerate(calibrations) if name in drawn}
     for axes, cell in zip(panels[:, 0], cells.itertuples(index=False), strict=True):
         rows = trials[(trials[CELL] == tuple(cell)).all(axis=1)]
         values = rows[metric] * (1 if metric == "mse" else 100)
@@ -46,6 +47,7 @@ def trial_boxes(trials: pd.DataFrame, summary: pd.DataFrame, metric: str) -> Dra
                 x=rows["estimator"].map(method_name),
                 y=values,
                 hue=rows["calibration"],
+                hue_order=list(palette),
                 palette=palette,
                 whis=(5, 95),
                 showfliers=False,
@@ -66,7 +68,8 @@ def trial_boxes(trials: pd.DataFrame, summary: pd.DataFrame, metric: str) -> Dra
         axes.set(xlabel="", ylabel=METRICS[metric])
         axes.set_title(f"{rows['dataset'].iloc[0]}: {cell_name(*cell)}; {rows['trial'].nunique()} trials", loc="left")
     handles = [Patch(facecolor=colour, edgecolor="black", label=method_name(name)) for name, colour in palette.items()]
-    legend_above(figure, handles, len(handles), title="Calibration, left to right")
+    if handles:
+        legend_above(figure, handles, len(handles), title="Calibration, left to right")
     shown = trials.merge(cells).groupby([*CELL, "estimator", "calibration"], sort=False)[metric]
     return Drawing(figure, shown.describe(percentiles=[0.05, 0.25, 0.5, 0.75, 0.95]).reset_index())
 

@@ -1,7 +1,5 @@
 """A few requests that try every route of OpenML, and say which work."""
 
-from __future__ import annotations
-
 import json
 import os
 import subprocess
@@ -12,7 +10,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from reshift.core.errors import InputError
 from reshift.pipeline.fetching.download import ServiceError, readable_size
@@ -21,11 +19,9 @@ from reshift.pipeline.folds.openml.datasets import parse_labels
 from reshift.pipeline.folds.openml.folds import parse_run
 from reshift.pipeline.folds.openml.replies import ListedTask
 from reshift.pipeline.folds.openml.service import Service, connect
+from reshift.pipeline.folds.settings import OpenML
 from reshift.pipeline.folds.stored import Dataset
 from reshift.pipeline.stored.downloads import file_of
-
-if TYPE_CHECKING:
-    from reshift.pipeline.folds.settings import OpenML
 
 Item = TypeVar("Item")
 

@@ -13,6 +13,10 @@ ABSENT_CODES = {"111", "112", "113", "151", "152", "236"}
 NO_RESULTS_CODES = {"482", "512", "542"}
 PAGE_TOO_LARGE_CODE = "546"
 MAX_XML_BYTES = 100_000_000
+ONLY_JSON = (
+    "the server answers in JSON, as OpenML's new one does, and reshift reads only the XML of its version 1; "
+    "name an address that serves that in openml.server"
+)
 NAMESPACES = {"": "http://openml.org/openml"}
 
 
@@ -47,6 +51,8 @@ def document(reply: Reply, root: str) -> Element:
     if reply.size > MAX_XML_BYTES:
         raise reply.unexpected()
     content = reply.body.read_bytes().strip()
+    if content.startswith((b"{", b"[")):
+        raise PassingFault(ONLY_JSON)
     try:
         parsed = ElementTree.fromstring(content)
     except ElementTree.ParseError as error:

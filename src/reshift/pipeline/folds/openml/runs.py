@@ -1,12 +1,9 @@
 """Downloading a dataset or a run, and judging it. An InputError gives the reason why one cannot be used."""
 
-from __future__ import annotations
-
 import hashlib
 import threading
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -17,11 +14,9 @@ from reshift.pipeline.folds.openml.folds import IncompleteRun, parse_run
 from reshift.pipeline.folds.openml.manifest import DatasetEntry, RunEntry
 from reshift.pipeline.folds.openml.replies import ListedTask, damaged
 from reshift.pipeline.folds.openml.store import Store
+from reshift.pipeline.folds.settings import OpenML
 from reshift.pipeline.folds.stored import Dataset, read_dataset, write_dataset
 from reshift.tables.arff import ArffError
-
-if TYPE_CHECKING:
-    from reshift.pipeline.folds.settings import OpenML
 
 # How a file that was cut short shows.
 SIGNS_OF_A_CUT = (ArffError, IncompleteRun)

@@ -1,7 +1,5 @@
 """Choosing runs. Whether a run is usable shows only once it is downloaded, so the two go together."""
 
-from __future__ import annotations
-
 import logging
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -9,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from reshift.core.errors import InputError
 from reshift.core.seeds import random_stream
@@ -19,9 +17,7 @@ from reshift.pipeline.folds.openml.manifest import DatasetEntry, RunEntry
 from reshift.pipeline.folds.openml.replies import ListedTask, NoResults
 from reshift.pipeline.folds.openml.runs import Inspector
 from reshift.pipeline.folds.openml.store import Store
-
-if TYPE_CHECKING:
-    from reshift.pipeline.folds.settings import OpenML
+from reshift.pipeline.folds.settings import OpenML
 
 # One job holds all of a dataset's folds.
 MAX_PROBABILITIES_PER_DATASET = 20_000_000

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from reshift.pipeline.fetching.download import Downloader, PassingFault, Reply
 from reshift.pipeline.folds.openml.refusals import Kind, Witnesses, request_item
@@ -27,11 +27,9 @@ from reshift.pipeline.folds.openml.replies import (
     run_facts,
     task_facts,
 )
+from reshift.pipeline.folds.settings import OpenML
 from reshift.pipeline.stored.downloads import digest, keep_file
 from reshift.tables.arff import ArffError, ArffFile
-
-if TYPE_CHECKING:
-    from reshift.pipeline.folds.settings import OpenML
 
 Result = TypeVar("Result")
 

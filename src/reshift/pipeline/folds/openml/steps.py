@@ -1,35 +1,37 @@
 """What the pipeline's rules ask of OpenML, from files to files."""
 
-from __future__ import annotations
-
 import logging
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from reshift.core.errors import InputError
 from reshift.pipeline.fetching.download import PassingFault, ServiceError
-from reshift.pipeline.folds.openml.check import Check, check_service
+from reshift.pipeline.folds.openml.check import check_service
 from reshift.pipeline.folds.openml.manifest import DatasetEntry, read_manifest, write_manifest
 from reshift.pipeline.folds.openml.replies import ListedTask
 from reshift.pipeline.folds.openml.restoring import restore
 from reshift.pipeline.folds.openml.selection import Selector, Skip
 from reshift.pipeline.folds.openml.service import connect
 from reshift.pipeline.folds.openml.store import Store
+from reshift.pipeline.folds.settings import OpenML
 from reshift.pipeline.stored.results import read_results, write_csv, write_results
-
-if TYPE_CHECKING:
-    from reshift.pipeline.folds.settings import OpenML
-
-__all__ = ["Check", "check_service", "list_tasks", "select_runs"]
 
 # How many of the refused items are asked for at each try, while waiting for an outage to end.
 PROBES = 5
 MAX_SELECTIONS = 20
 log = logging.getLogger(__name__)
+
+
+def check_routes(settings: OpenML) -> None:
+    failed = 0
+    for check in check_service(settings):
+        log.warning("%s %s: %s", "ok    " if check.works else "FAILED", check.route, check.detail)
+        failed += not check.works
+    if failed:
+        raise InputError(f"{failed} of the routes of {settings.server} did not work")
 
 
 def list_tasks(settings: OpenML, tasks: Path) -> None:

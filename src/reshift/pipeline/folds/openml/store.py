@@ -1,22 +1,18 @@
 """Answers and downloads kept on disk, so that a rerun resumes. A refusal is never kept there."""
 
-from __future__ import annotations
-
 import hashlib
 from collections.abc import Callable, Iterator
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from reshift.core.errors import InputError
 from reshift.pipeline.fetching.download import DRAFT_SUFFIX, Reply
 from reshift.pipeline.folds.openml.refusals import WITNESSES_PER_KIND, Kind
 from reshift.pipeline.folds.openml.replies import Refusal
+from reshift.pipeline.folds.openml.service import Service
 from reshift.pipeline.stored.downloads import file_of, kept_file
 from reshift.storage.versions import read_json, write_json
-
-if TYPE_CHECKING:
-    from reshift.pipeline.folds.openml.service import Service
 
 # Release 0.1.0 kept each run list whole, and read it in pages of this size.
 WHOLE_LIST_PAGE = 10_000

@@ -1,9 +1,10 @@
 """Reading the authors' predictions: gzipped rows of numbers with no header."""
 
+import csv
 import gzip
+import hashlib
 import warnings
 import zlib
-from contextlib import closing
 from functools import partial
 from pathlib import Path
 
@@ -11,10 +12,9 @@ import numpy as np
 
 from reshift.core.arrays import Floats
 from reshift.core.errors import InputError
-from reshift.pipeline.fetching.download import Downloader, PassingFault, Reply, ServiceError
+from reshift.pipeline.fetching.download import PassingFault, Reply
 from reshift.pipeline.fetching.fingerprints import require_published
-from reshift.pipeline.fetching.pinned import no_download, without_advice
-from reshift.storage.atomic import write_bytes
+from reshift.pipeline.fetching.pinned import download, without_advice
 from reshift.studies.label_shift.data.published_files import PUBLISHED, RETINOPATHY
 from reshift.studies.label_shift.data.stored import Pools
 
@@ -27,21 +27,12 @@ def read_published(
 ) -> Pools:
     """With an address, missing files are downloaded into the folder first."""
     files = PUBLISHED[name]
-    missing = [file for file in files.names(models) if not (folder / file).exists()]
-    if missing:
-        if address is None:
-            raise InputError(f"{folder / missing[0]} is missing; check the key {KEY}")
-        folder.mkdir(parents=True, exist_ok=True)
-        with closing(Downloader(folder, timeout, tries)) as downloader:
-            for count, file in enumerate(missing, 1):
-                downloader.activity = f"Downloading {name}: file {count} of {len(missing)}"
-                source = address.replace("{record}", str(files.record)).replace("{name}", file)
-                keep = partial(_keep, source, folder / file, skip_name=files.labels is None)
-                try:
-                    downloader.patiently(f"Downloading {source}", partial(downloader.once, source, keep))
-                except ServiceError as error:
-                    error.args = (no_download(source, error.cause, KEY),)
-                    raise
+    for file in files.names(models):
+        if not (folder / file).exists():
+            if address is None:
+                raise InputError(f"{folder / file} is missing; check the key {KEY}")
+            source = address.replace("{record}", str(files.record)).replace("{name}", file)
+            download(source, folder / file, partial(_inspect, skip_name=files.labels is None), KEY, timeout, tries)
 
     if files.labels is None:
         path = folder / files.names(models)[0]
@@ -53,19 +44,26 @@ def read_published(
     for pool in ("valid", "test"):
         logits = [_numbers(folder / file) for file in files.logit_names(pool, models)]
         pools += _checked(logits, _numbers(folder / files.labels(pool)), folder / files.labels(pool))
+    _require_checksums(name, [folder / file for file in files.names(models)])
     return Pools(*pools)
 
 
-def _keep(address: str, path: Path, reply: Reply, *, skip_name: bool) -> None:
-    if reply.is_missing:
-        raise InputError(no_download(address, "there is no such file; check the key label_shift.address", KEY))
-    if reply.status != 200 or not reply.start().startswith(GZIP_START):
+def _require_checksums(name: str, paths: list[Path]) -> None:
+    """The authors print the MD5 of their unpacked MNIST and CIFAR10 files."""
+    with Path(__file__).with_name("md5.csv").open(encoding="utf-8", newline="") as stream:
+        printed = {row["unpacked_file"]: row["md5"] for row in csv.DictReader(stream) if row["dataset"] == name}
+    for path in paths if printed else []:
+        if hashlib.md5(gzip.decompress(path.read_bytes()), usedforsecurity=False).hexdigest() != printed[path.stem]:
+            raise _unusable(path, f"unpacked, it does not have the authors' MD5, {printed[path.stem]}")
+
+
+def _inspect(reply: Reply, *, skip_name: bool) -> None:
+    if not reply.start().startswith(GZIP_START):
         raise reply.unexpected()
     try:
         _parsed(reply.body, skip_name)
     except ValueError as error:
         raise PassingFault(f"the file is damaged ({error})") from None
-    write_bytes(path, reply.body.read_bytes())
 
 
 def _parsed(path: Path, skip_name: bool) -> Floats:

@@ -22,7 +22,7 @@ from reshift.studies.thesis.columns import IDENTITY
 from reshift.studies.thesis.preparation import prepare, real_features
 from reshift.studies.thesis.reductions import MATCHING
 from reshift.studies.thesis.robustness.settings import Stressing
-from reshift.studies.thesis.robustness.trial import SAFE, gain, judged_losses
+from reshift.studies.thesis.robustness.trial import SAFE, gains, judged_losses
 from reshift.studies.thesis.sets import ShiftedSet, judge, kept_by_either
 from reshift.studies.thesis.shifts import Shifter
 
@@ -101,8 +101,8 @@ def _reductions(
     for loss, entry in entries:
         tolerance = settings.robustness.estimate_tolerance if entry.key == SAFE[loss] else None
         (adjusted,) = entrant(entry).adjust([replace(batch, tolerance=tolerance)], held_out)
-        for (route, estimate), columns, failure in zip(estimates.items(), *adjusted, strict=True):
-            gained = gain(loss, shifted.columns, columns, shifted.labels)
+        reductions = gains(loss, shifted.columns, adjusted.columns, shifted.labels)
+        for (route, estimate), gained, failure in zip(estimates.items(), reductions, adjusted.failures, strict=True):
             yield {
                 "loss": loss,
                 "estimator": route,

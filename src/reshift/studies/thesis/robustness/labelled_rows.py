@@ -12,7 +12,7 @@ from reshift.pipeline.folds.stored import Dataset
 from reshift.studies.thesis.columns import IDENTITY
 from reshift.studies.thesis.reductions import MATCHING
 from reshift.studies.thesis.robustness.settings import Stressing
-from reshift.studies.thesis.robustness.trial import SAFE, adjusted_by, gain, sampled_sets
+from reshift.studies.thesis.robustness.trial import SAFE, adjusted_by, gains, sampled_sets
 
 COLUMNS = [*IDENTITY, "loss", "labelled", "adjuster", "reduction", "failure"]
 RECALIBRATION = "recalibration"
@@ -41,8 +41,6 @@ def labelled_rows(dataset: Dataset, sets: pd.DataFrame, settings: Stressing) -> 
                 adjusted[SAFE[loss]] = adjusted_by(SAFE[loss], replace(batch, tolerance=tolerance))[0]
                 adjusted[RECALIBRATION] = np.maximum(scaling.calibrated(np.log(scored)), 1e-300)
                 point = identity | {"loss": loss, "labelled": count, "failure": ""}
-                rows += [
-                    point | {"adjuster": adjuster, "reduction": gain(loss, scored, columns, labels)}
-                    for adjuster, columns in adjusted.items()
-                ]
+                gained = zip(adjusted, gains(loss, scored, np.array(list(adjusted.values())), labels), strict=True)
+                rows += [point | {"adjuster": adjuster, "reduction": gain} for adjuster, gain in gained]
     return pd.DataFrame(rows, columns=COLUMNS).astype({"reduction": float})

@@ -6,15 +6,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from reshift.core.adjust.adjusters import METHODS, Batch
+from reshift.core.adjust.adjusters import Batch
 from reshift.core.arrays import Floats, Integers
-from reshift.core.evaluate.losses import mean_loss, reduction
+from reshift.core.evaluate.losses import reduction
 from reshift.core.seeds import random_stream
 from reshift.pipeline.folds.stored import Dataset
+from reshift.pipeline.methods.entrants import entrant
 from reshift.studies.thesis.columns import IDENTITY
 from reshift.studies.thesis.preparation import LOSSES
 from reshift.studies.thesis.reductions import MATCHING
 from reshift.studies.thesis.robustness.settings import Stressing
+from reshift.studies.thesis.scores import losses_of
 from reshift.studies.thesis.sets import KEPT, ShiftedSet, kept_by_either, rebuild
 
 # For each loss, the keys of the safe and the tolerant BGA that match it.
@@ -24,12 +26,13 @@ TOLERANT = {loss: f"tolerant-{key}" for loss, key in MATCHING.items()}
 
 def adjusted_by(key: str, batch: Batch) -> Floats:
     """b×k×n"""
-    return METHODS[key].adjust_batches([batch])[0]
+    return entrant(key).adjust([batch])[0].columns
 
 
-def gain(loss: str, before: Floats, after: Floats, labels: Integers) -> float:
-    """With no floor that could hide a harm."""
-    return float(reduction(mean_loss(LOSSES[loss], before, labels), mean_loss(LOSSES[loss], after, labels)))
+def gains(loss: str, before: Floats, after: Floats, labels: Integers) -> Floats:
+    """For b×k×n adjusted rows, scored as in the main experiment, but with no floor that could hide a harm."""
+    scored = losses_of(np.concatenate([before[None], after]), labels, log_floor=0)[:, list(LOSSES).index(loss)]
+    return reduction(scored[0], scored[1:])
 
 
 def judged_losses(statuses: Any) -> list[str]:

@@ -14,7 +14,7 @@ from reshift.pipeline.folds.stored import Dataset
 from reshift.studies.thesis.columns import IDENTITY
 from reshift.studies.thesis.reductions import MATCHING
 from reshift.studies.thesis.robustness.settings import Stressing
-from reshift.studies.thesis.robustness.trial import SAFE, TOLERANT, adjusted_by, gain, sampled_sets
+from reshift.studies.thesis.robustness.trial import SAFE, TOLERANT, adjusted_by, gains, sampled_sets
 from reshift.studies.thesis.scores import leaning, within_limits
 
 COLUMNS = [*IDENTITY, "loss", "direction", "error", "largest_error", "adjuster", "tolerance", "reduction", "failure"]
@@ -40,10 +40,10 @@ def wrong_estimates(dataset: Dataset, sets: pd.DataFrame, settings: Stressing) -
         for loss in losses if usable.any() else []:
             for adjuster, tolerance, adjusted in _adjustments(batch, loss, study.tolerances):
                 method = {"loss": loss, "adjuster": adjuster, "tolerance": tolerance, "failure": ""}
-                rows += [
-                    point | method | {"reduction": gain(loss, shifted.columns, columns, shifted.labels)}
-                    for point, columns in zip(compress(points, usable), adjusted, strict=True)
-                ]
+                gained = zip(
+                    compress(points, usable), gains(loss, shifted.columns, adjusted, shifted.labels), strict=True
+                )
+                rows += [point | method | {"reduction": gain} for point, gain in gained]
     table = pd.DataFrame(rows, columns=COLUMNS).astype({"reduction": float})
     check_guarantee(table)
     return table
