@@ -11,6 +11,7 @@ from reshift.core.adjust import cvxpy_solver
 from reshift.core.adjust.adjusters import METHODS, Batch
 from reshift.core.arrays import Booleans, Floats, Integers
 from reshift.core.bregman.generators import BRIER
+from reshift.core.evaluate.losses import mean_loss
 from reshift.pipeline.folds.stored import Dataset
 from reshift.pipeline.methods.entrants import Adjusted, Entrant, entrant
 from reshift.pipeline.methods.entries import Entry
@@ -133,7 +134,4 @@ def _by_cvxpy(key: str, batch: Batch) -> Adjusted:
 
 def losses_of(adjusted: Floats, labels: Integers, log_floor: float) -> Floats:
     """For b×k×n adjusted rows, b pairs of Brier score and log loss."""
-    at_label = adjusted[:, labels, np.arange(len(labels))]
-    # With the square expanded, which spares a copy of all the rows.
-    brier = np.einsum("bkn,bkn->b", adjusted, adjusted) - 2 * at_label.sum(1) + len(labels)
-    return np.column_stack([brier, -np.log(np.maximum(at_label, log_floor)).sum(1)]) / len(labels)
+    return np.column_stack([mean_loss(loss, adjusted, labels, floor=log_floor) for loss in LOSSES.values()])
