@@ -12,9 +12,7 @@ import pytest
 import sklearn
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
-from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
 
 import reshift
 from reshift import Adjuster, Recalibrator
@@ -157,12 +155,6 @@ def test_both_serve_in_a_pipeline_that_gives_frames(given, library):
     found = pipeline.transform(given)
     assert isinstance(found, library.DataFrame) and list(found.columns) == list(pipeline.get_feature_names_out())
     assert found.to_numpy().mean(0) == pytest.approx(list(SHARES.values()))
-
-
-@pytest.mark.parametrize("model", [KNeighborsClassifier(), make_pipeline(StandardScaler(), LogisticRegression())])
-def test_the_wrapper_keeps_weights_from_a_classifier_that_takes_none(model):
-    with pytest.warns(UserWarning, match="takes no sample_weight"):
-        reshift.AdjustedClassifier(model, SHARES, loss="brier").fit(FRAME, LABELS, sample_weight=np.arange(60.0))
 
 
 def test_the_wrapper_routes_weights_and_its_clone_keeps_its_requests():

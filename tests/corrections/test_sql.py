@@ -123,13 +123,15 @@ def test_bigquery_gets_no_column_that_it_would_read_as_a_path():
 def wide(classes, groups):
     random = np.random.default_rng(0)
     table = dict(enumerate(random.normal(size=(groups, classes)).tolist()))
-    bend = Bend(np.ones(classes), tuple(Term(power, random.normal(size=classes)) for power in (1, 0.5)))
+    terms = tuple(Term(power, random.normal(size=classes)) for power in (1, 1 / 4, 1 / 16))
+    bend = Bend(np.ones(classes), terms, random.normal(size=classes))
     steps = (Rescaling(0.9, random.normal(size=classes), 1e-6, bend=bend), projection("log", ("g", table)))
     correction = Correction(steps, [f"c{place}" for place in range(classes)], unknown="keep")
     return Case(correction, random.dirichlet(np.ones(classes), 2).tolist(), {"g": [0, groups - 1, groups]})
 
 
-@pytest.mark.parametrize("engine", ENGINES)
+# ZetaSQL's evaluator is written for clarity, and takes minutes over these.
+@pytest.mark.parametrize("engine", sorted(set(ENGINES) - {"bigquery"}))
 @pytest.mark.parametrize("size", [(MAX_CLASSES, 3), (2, 3_000)])
 def test_many_classes_or_groups(size, engine):
     each = wide(*size)

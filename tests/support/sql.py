@@ -120,7 +120,7 @@ def by_groups(fitted, **values):
 def cases():
     bias, log = np.array([0.3, -1, 0]), projection("log", [0.5, -1, 2])
     matrix = np.array([[1, -0.2, 0], [0.3, 0.9, 0.1], [0, 0, 1e-3]])
-    bend = Bend(np.array([0.5, 1, 2]), (Term(1.0, matrix), Term(0.25, np.array([1, -2, 0.5]))))
+    bend = Bend(np.array([0.5, 1, 2]), (Term(1.0, matrix), Term(0.25, np.array([1, -2, 0.5]))), -bias)
     found = {
         "sums at the edge": case([log], EDGES),
         "zeros raised": case([projection("log", [CLOSED, 690, 1], floors=[1e-300])], THREE),

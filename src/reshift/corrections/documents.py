@@ -99,7 +99,7 @@ def _projection_content(step: Projection) -> Content:
 
 def _bend_content(bend: Bend) -> Content:
     terms = [{"power": float(term.power), "weights": _listed(term.weights)} for term in bend.terms]
-    return {"slopes": _listed(bend.slopes), "terms": terms}
+    return {"slopes": _listed(bend.slopes), "offsets": _listed(bend.offsets), "terms": terms}
 
 
 def _grouping_content(grouping: Grouping) -> dict[str, Any]:
@@ -191,7 +191,7 @@ def _bend(bend: Content, count: int) -> Bend:
     slopes = _numbers(bend, "slopes", (count,))
     if slopes.min() <= 0 or any(term.power == 0 for term in terms):
         raise InputError("the slopes and powers of a bend must be positive")
-    return Bend(slopes, terms)
+    return Bend(slopes, terms, _numbers(bend, "offsets", (count,)))
 
 
 def _by_class(numbers: Any, count: int) -> tuple[int, ...]:

@@ -203,7 +203,7 @@ def _weighted(query: Query, weights: Floats | float, values: Sequence[str]) -> l
 
 
 def _bent(query: Query, bend: Bend, log_probs: Sequence[str]) -> list[str]:
-    terms = [_weighted(query, bend.slopes, log_probs)]
+    terms = [_weighted(query, bend.slopes, log_probs), query.numbers(bend.offsets)]
     for term in bend.terms:
         exponents = _weighted(query, term.power, log_probs)
         terms.append(_weighted(query, term.weights, [f"(COALESCE({exponential(each)}, 0) - 1)" for each in exponents]))
