@@ -2,6 +2,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -13,6 +14,7 @@ from reshift.inputs.finding import labelled_columns
 from reshift.inputs.shares import read_shares
 from reshift.pipeline.stored.results import read_results, write_csv, write_results
 from reshift.storage.atomic import replacing
+from reshift.tables.table import Table
 from reshift.tables.user_files import parse_table, read_table
 from tests.support.writing import write_table
 
@@ -127,6 +129,10 @@ def test_a_first_row_of_digits_may_be_votes(text):
 def test_the_header_that_pandas_gives_an_array(array):
     table = parse_table(pd.DataFrame(array).to_csv(index=False).encode(), "f.csv")
     assert table.has_header and table.numbers(0).tolist() == [1, 0.9]
+
+
+def test_a_decimal_zero_is_0():
+    assert Table("f", pa.table({"tier": pa.array([0], pa.decimal128(38, 9))})).categories(0)[0] == ["0"]
 
 
 def test_a_comma_that_may_mark_thousands_is_refused():

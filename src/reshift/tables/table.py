@@ -167,6 +167,9 @@ class Table:
             kind = self.cells.column(column).type
             problem = f"holds {kind!s:.60}, not text or numbers; give each class a column of its own"
             raise InputError(f"{self.source}: column {self.names[column]!r} {problem}") from None
+        if pa.types.is_decimal(self.cells.field(column).type):
+            # Arrow spells a decimal 0 as 0E-9.
+            cells = pc.replace_substring_regex(cells, r"^0E-\d+$", "0")
         return pc.utf8_trim_whitespace(unquoted(cells.fill_null("")))
 
     def holds_a_number(self, column: int) -> bool:
