@@ -50,6 +50,11 @@ def _odd_group(rng: Random) -> World:
     return _moved(rng, -1, lambda odds: odds + 2 * (groups == 0))._replace(groups=groups)
 
 
+def _tied(rng: Random) -> World:
+    world = _moved(rng, -5, lambda odds: odds)
+    return world._replace(scores=world.scores.round(1))
+
+
 WORLDS: dict[str, Callable[[Random], World]] = {
     "no shift": lambda rng: _moved(rng, -1, lambda odds: odds),
     "a large shift": lambda rng: _moved(rng, -1, lambda odds: 0.5 * odds + 2),
@@ -136,7 +141,7 @@ def _situations(part: str) -> Iterator[tuple[str, Callable[[Random, int], dict[s
         "count": WORLDS,
         "threshold": {name: WORLDS[name] for name in ("no shift", "high scores gone wrong")},
         "refusals": {name: world for name, world in WORLDS.items() if world is not _strata}
-        | {"scores that say nothing": lambda rng: _moved(rng, -1, lambda odds: logit(0.2))},
+        | {"scores that say nothing": lambda rng: _moved(rng, -1, lambda odds: logit(0.2)), "tied scores": _tied},
     }[part]
     for name, world in worlds.items():
         yield name, lambda rng, count, world=world: judge(rng, world(rng), count)

@@ -74,5 +74,3 @@ class PartlyLabelled:
         read = self.predictions
         if doubt := doubt_of(read.values, self.labels, self.weights, strata, read.classes, logits=read.logits):
             raise InputError(f"labels: {doubt}")
-
-    warn_of_doubts = refuse_misleading

@@ -19,6 +19,7 @@ from reshift.core.evaluate.losses import HARM, reduction, row_losses
 LEAST_PROBABILITY = 1e-15
 # Of a logit, along the directions in which the gain moves.
 LARGEST_MOVE = 5.0
+KINDS = 24
 
 
 class Gain(NamedTuple):
@@ -152,4 +153,7 @@ class Backtest:
         def tally(rows: Integers, masses: Floats) -> Floats:
             return np.tensordot(masses, losses_if(rows), [(-2, -1), (1, 2)])
 
-        return draw_sums(population, tally, np.zeros(len(labels), int), directions, LEVEL).whole
+        # The rows that were changed most decide the gain, however few they are.
+        change = np.take_along_axis(after - before, before.argmax(1)[:, None], 1)[:, 0]
+        kinds = np.digitize(change, np.linspace(change.min(), change.max(), KINDS))
+        return draw_sums(population, tally, kinds, directions, LEVEL).whole

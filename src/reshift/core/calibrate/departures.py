@@ -23,7 +23,7 @@ CHANCES, BIASES, SIZES = np.array([(1, 0.03, 0.1), (0.2, 0.2, 1), (0.02, 1.5, 1)
 # How much larger a move that all classes share is than one class's own.
 SHARED = 2.0
 SCALE, LEAST_LOGIT = 0.12, -12.0
-BY_WEIGHT = 0.8
+BY_WEIGHT = 1.3
 # A few labels may also misjudge their own noise. Draws lie further out by this over the root of their number.
 STRETCH = 1.0
 # Beyond this many labels times classes, the posterior is taken to be normal.

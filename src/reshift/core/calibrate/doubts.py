@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from reshift.core.arrays import Booleans, Floats, Integers, softmax
-from reshift.core.calibrate.posterior import Labelled, worth_of
+from reshift.core.calibrate.posterior import Labelled
 from reshift.core.calibrate.recalibrating import floor_for, logits_of
 from reshift.core.seeds import random_stream
 
 # How often each test doubts sound labels. Together they stay under one in a thousand.
-LEVEL = 0.0003
+LEVEL = 0.0002
 # A commoner class may really have taken over, so a run of it is no sign.
 UNCOMMON = 1 / 3
 # The share of each class's labels that tracking waits for.
@@ -43,7 +43,7 @@ def doubt_of(
         probs = softmax(logits_of(values[rows], floor), axis=0)
         shares = np.average(probs, axis=1, weights=np.where(known[rows], rate, 1))
         sign = _all_alike(shares, labels[partly & known], names)
-        sign = sign or _unlike_the_rest(probs, known[rows], weights[rows], strata[rows], names)
+        sign = sign or _unlike_the_rest(probs, known[rows], strata[rows], names)
         if sign:
             return (
                 f"the labelled rows do not look chosen at random: {sign}. Label random rows, or fill in the blanks if "
@@ -116,24 +116,25 @@ def _all_alike(shares: Floats, known: Integers, names: Sequence[object]) -> str 
     return f"all {len(known):,} labels are {names[only]!r}, which the predictions give a share of {share:.2f}"
 
 
-def _unlike_the_rest(
-    probs: Floats, known: Booleans, weights: Floats, strata: Integers, names: Sequence[object]
-) -> str | None:
+def _unlike_the_rest(probs: Floats, known: Booleans, strata: Integers, names: Sequence[object]) -> str | None:
     """A random choice of rows cannot depend on their predictions. Ranks keep the test's level for rare classes."""
     if min(known.sum(), (~known).sum()) < LEAST_ROWS:
         return None
-    worth = worth_of(weights)
-    totals = np.bincount(strata, worth).clip(1e-300)
-    rate = (np.bincount(strata, worth * known) / totals)[strata]
+    sizes = np.bincount(strata)[strata]
+    rate, limit = np.bincount(strata, known)[strata] / sizes, NormalDist().inv_cdf(1 - LEVEL / len(probs))
+    variances = rate * (1 - rate) * sizes / (sizes - 1).clip(1)
     scores = np.zeros(len(probs))
     for column, own in enumerate(probs):
         ranks = _mid_ranks(own)
-        terms = worth * (ranks - (np.bincount(strata, worth * ranks) / totals)[strata])
-        scores[column] = terms[known].sum() / np.sqrt(max(terms**2 @ (rate * (1 - rate)), 1e-6))
+        terms = ranks - np.bincount(strata, ranks)[strata] / sizes
+        terms /= np.sqrt(max(terms**2 @ variances, 1e-6))
+        # Many ties skew the sum, and chance then takes it further (Cornish and Fisher).
+        skewness = (terms**2 * terms) @ (variances * (1 - 2 * rate))
+        scores[column] = terms[known].sum() - max(skewness, 0) * (limit**2 - 1) / 6
     column = int(scores.argmax())
-    if scores[column] < NormalDist().inv_cdf(1 - LEVEL / len(probs)):
+    if scores[column] < limit:
         return None
-    inside, outside = (np.average(probs[column, side], weights=weights[side]) for side in (known, ~known))
+    inside, outside = probs[column, known].mean(), probs[column, ~known].mean()
     return f"their mean prediction for {names[column]!r} is {inside:.3g}, and that of the others {outside:.3g}"
 
 

@@ -13,18 +13,22 @@ import numpy as np
 from reshift.core.arrays import Floats, Integers, rows_by_code, softmax
 from reshift.core.blocks import spans
 from reshift.core.calibrate.departures import Departures, Directions, strata_of
-from reshift.core.calibrate.posterior import corrected, worth_of
+from reshift.core.calibrate.posterior import corrected
 from reshift.core.calibrate.recalibrating import floor_given, group_beliefs, logits_of
 from reshift.core.seeds import random_stream
 
 LEAST_DRAWS, DRAWS_IN_A_TAIL = 1_000, 10
-# The unlabelled rows are stood for by a sample, which grows with the labels and the classes up to this size.
-SAMPLE_ROWS = 600
+# The estimate is worked out on this many of the unlabelled rows, or on as many as there are labels.
+ESTIMATE_ROWS = 20_000
+# The draws take fewer, which grow with the labels and the classes up to this.
+DRAWN_ROWS = 600
 LEAST_PROBABILITY = 1e-12
 # Any class may turn up in any row, whatever the predictions say, at a rate that is worth this part of a label.
-SURPRISE = 0.15
-# The chance that a class which no label shows has vanished.
-VANISHED = 0.06
+# For a class that no label shows it is Jeffreys' half.
+SURPRISE, UNSEEN_SURPRISE = 0.15, 0.5
+# In this share of the draws, about two classes are as rare as their own labels allow, whatever the predictions say.
+# With many classes, each one's turn must still come often enough to reach its interval.
+DWINDLING, LEAST_TURN = 0.3, 0.12
 
 # From some rows, and a stack of k×m weights that they put on each class, a stack of sums. It is linear.
 Tally = Callable[[Integers, Floats], Floats]
@@ -84,28 +88,29 @@ def draw_sums(
     known = tally(seen, (labels[seen] == np.arange(len(probs))[:, None]) * weights[seen])
     if not len(unseen):
         return Drawn(known, np.zeros((2, *known.shape)))
-    size = max(min(20 * len(probs) + len(seen) // 4, SAMPLE_ROWS), 3 * (int(kinds.max()) + 1))
-    masses = probs.take(unseen, 1) * weights[unseen]
-    places, sampled = _sample(masses, kinds[unseen], size)
-    rows, stands_for = unseen[places], sampled.sum(0)
-
-    departures = Departures.of(probs, labels, weights, population.strata, directions)
-    features, logits = departures.features(rows), np.log(sampled)
     rng, count = random_stream(0, "labels"), max(LEAST_DRAWS, round(2 * DRAWS_IN_A_TAIL / (1 - level)))
+    departures = Departures.of(probs, labels, weights, population.strata, directions)
     likely, points = departures.fitted(count, rng)
-    surprises, present = _surprises(labels[seen], departures.reach[seen], len(probs), count, rng)
+
+    masses = probs.take(unseen, 1) * weights[unseen]
+    rows, sampled = _sample(unseen, masses, kinds, max(ESTIMATE_ROWS, len(seen)))
+    likeliest = _moved(sampled, departures.features(rows), likely[None])[0].clip(LEAST_PROBABILITY) * sampled.sum(0)
+    expected = tally(unseen, masses) + tally(rows, likeliest - sampled)
+
+    size = max(min(20 * len(probs) + len(seen) // 4, DRAWN_ROWS), 3 * (int(kinds.max()) + 1))
+    rows, sampled = _sample(rows, likeliest, kinds, size)
+    features, stands_for = departures.features(rows), sampled.sum(0)
     trials = (stands_for / weights[rows] + 1e-6).clip(1, 1e15).astype(np.int64)
-
-    def chances_at(points: Floats) -> Floats:
-        return softmax(logits + (points.swapaxes(0, 1) @ features).swapaxes(0, 1), axis=1)
-
-    sums = [tally(rows, chances_at(likely[None]) * stands_for)]
+    surprises, remaining = _surprises(labels[seen], len(probs), count, rng)
+    # One more label would have this say in a row. It is greater for heavy rows, which a few labels may all miss.
+    say = departures.reach[rows] / (departures.reach[seen].sum() + departures.reach[rows])
+    sums = [tally(rows, sampled)]
     for span in spans(count, sampled.size, least=1):
-        chances = (chances_at(points[span]) + surprises[span]) * present[span] + 1e-300
+        chances = _moved(sampled, features, points[span] - likely) + surprises[span] * say
+        chances = chances * remaining[span] + 1e-300
         chances /= chances.sum(1, keepdims=True)
-        sums.append(tally(rows, rng.multinomial(trials, chances.mT).mT * (stands_for / trials)))
-    sampling_error = tally(rows, sampled) - tally(unseen, masses)
-    return Drawn(known, (np.concatenate(sums) - sampling_error).clip(0))
+        sums.extend(tally(rows, rng.multinomial(trials, chances.mT).mT * (stands_for / trials)))
+    return Drawn(known, (np.array(sums) + (expected - sums[0])).clip(0))
 
 
 def draw_table(population: Population, kinds: Integers, directions: Directions | None, level: float) -> Drawn:
@@ -129,6 +134,11 @@ def with_interval(stack: Floats, level: float) -> Floats:
     return np.array([estimate, np.minimum(low, estimate), np.maximum(high, estimate)])
 
 
+def _moved(masses: Floats, features: Floats, points: Floats) -> Floats:
+    """A stack of k×m probabilities, one for each departure."""
+    return softmax(np.log(masses) + (points.swapaxes(0, 1) @ features).swapaxes(0, 1), axis=1)
+
+
 def _by_kind(masses: Floats, kinds: Integers, count: int) -> Floats:
     """Kinds × classes, or a stack of those."""
     if masses.ndim == 2:
@@ -136,11 +146,11 @@ def _by_kind(masses: Floats, kinds: Integers, count: int) -> Floats:
     return (masses @ (kinds[:, None] == np.arange(count)).astype(float)).mT
 
 
-def _sample(masses: Floats, kinds: Integers, size: int) -> tuple[Integers, Floats]:
-    """Some rows, and the k×m weights that they stand for. These add up as all the rows do, in each kind and class."""
-    if len(kinds) <= size:
-        return np.arange(len(kinds)), masses
-    weights = masses.sum(0)
+def _sample(rows: Integers, masses: Floats, kinds: Integers, size: int) -> tuple[Integers, Floats]:
+    """Some of the rows, and the k×m weights that they stand for. These add up as all the rows do, in each kind and class."""
+    if len(rows) <= size:
+        return rows, masses
+    weights, kinds = masses.sum(0), kinds[rows]
     doubt = masses * (1 - masses / weights) + 1e-300
     within_kind = weights / np.bincount(kinds, weights)[kinds]
     # Heavy rows, each class's doubtful rows and each kind get their part, however few they are.
@@ -148,18 +158,18 @@ def _sample(masses: Floats, kinds: Integers, size: int) -> tuple[Integers, Float
     # Evenly through the rows in the order of their predictions, so that the order of the input does not matter.
     order = (kinds * len(masses) + masses.argmax(0) + masses.max(0) / weights).argsort()
     picks = order[np.searchsorted(chances[order].cumsum(), (np.arange(size) + 0.5) / size)]
-    rows = picks[np.flatnonzero(np.diff(picks, prepend=-1))]
-    times = np.bincount(picks)[rows]
-    sampled, count = masses[:, rows] * times / chances[rows], int(kinds.max()) + 1
-    whole, part = (_by_kind(each, own, count)[kinds[rows]].T for each, own in ((masses, kinds), (sampled, kinds[rows])))
-    return rows, sampled * whole / part
+    firsts = np.flatnonzero(np.diff(picks, prepend=-1))
+    picks, times = picks[firsts], np.diff(firsts, append=size)
+    sampled, count = masses[:, picks] * times / chances[picks], int(kinds.max()) + 1
+    whole, part = _by_kind(masses, kinds, count), _by_kind(sampled, kinds[picks], count)
+    return rows[picks], sampled * (whole[kinds[picks]] / part[kinds[picks]]).T
 
 
-def _surprises(
-    labels: Integers, reach: Floats, classes: int, count: int, rng: np.random.Generator
-) -> tuple[Floats, Floats]:
-    """What a few labels cannot rule out. For each draw and class: a rate to add, and whether the class is there."""
-    shape = count, classes, 1
-    rates = rng.gamma(SURPRISE * min(1, 4 / classes), size=shape) / (worth_of(reach).sum() + 1)
-    shown = np.bincount(labels, minlength=classes)[:, None] > 0
-    return rates, shown | (rng.random(shape) > VANISHED)
+def _surprises(labels: Integers, classes: int, count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
+    """What a few labels cannot rule out. For each draw and class: a part of a label to add, and a factor."""
+    shape, shown = (count, classes, 1), np.bincount(labels, minlength=classes)[:, None]
+    parts = rng.gamma(np.where(shown, SURPRISE, UNSEEN_SURPRISE) * min(1, 4 / classes), size=shape)
+    dwindles = (rng.random((count, 1, 1)) < DWINDLING) & (rng.random(shape) < max(2 / classes, LEAST_TURN))
+    # This factor takes one label off the class's count, as Clopper and Pearson's lower bound does. With none, it is 0.
+    factors = rng.random(shape) ** (1 / shown.clip(1e-9))
+    return parts, np.where(dwindles, factors, 1)
