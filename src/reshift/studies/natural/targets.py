@@ -9,7 +9,7 @@ import numpy as np
 
 from reshift.core.adjust.adjusters import Batch, default_tolerance
 from reshift.core.arrays import Floats, Integers, class_shares
-from reshift.core.calibrate.calibrators import CALIBRATIONS, log_probs
+from reshift.core.calibrate.calibrators import CALIBRATIONS, log_probs, zero_floor
 from reshift.core.calibrate.recalibrating import recalibration
 from reshift.core.diagnose.features import Feature
 from reshift.core.estimate.estimators import ESTIMATORS, Sample, Validation
@@ -44,10 +44,6 @@ class Predictor:
         return _floored(self.dataset.probs[self.learner].T, 0)
 
     @cached_property
-    def logits(self) -> Floats:
-        return log_probs(self.columns.T, LOG_FLOOR)
-
-    @cached_property
     def valid_rows(self) -> Integers:
         return np.flatnonzero(self.dataset.places == VALIDATION)
 
@@ -58,8 +54,9 @@ class Predictor:
     @cached_property
     def calibrated(self) -> Floats:
         """After BCTS on the validation rows. It raises where `reshift estimate` would."""
-        scaling = calibrate(CALIBRATIONS["bcts"], self.logits[:, self.valid_rows], self.valid_labels)
-        return _floored(scaling.calibrated(self.logits), 1e-100)
+        logits = log_probs(self.columns.T, zero_floor(self.columns.T[self.valid_rows]))
+        scaling = calibrate(CALIBRATIONS["bcts"], logits[:, self.valid_rows], self.valid_labels)
+        return _floored(scaling.calibrated(logits), 1e-100)
 
     @cached_property
     def validation(self) -> Validation:
@@ -73,7 +70,7 @@ class Predictor:
 
     def plainly_recalibrated(self, labelled: Split) -> Floats:
         """The scored rows, after plain BCTS on the known ones."""
-        known, scored = (self.logits.take(rows, 1) for rows in labelled)
+        known, scored = (log_probs(self.columns.T[rows], LOG_FLOOR) for rows in labelled)
         # Half a row of each class, as the counted shares get. Without it, ten rows seldom have a finite fit.
         smoothing = len(known) / (2 * len(labelled.known) + len(known))
         fitted = CALIBRATIONS["bcts"].fit(known, self.dataset.labels[labelled.known], smoothing=smoothing)
