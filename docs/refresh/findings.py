@@ -1,35 +1,84 @@
 """The blocks of the page on findings."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
 
 import pandas as pd
 
 from docs.refresh.blocks import markdown
 from reshift.pipeline.report.findings import Results
+from reshift.pipeline.report.formatting import number, percent, span
 from reshift.studies.label_shift import report as label_shift
 from reshift.studies.thesis.heiser2019 import report as heiser2019
-from reshift.studies.thesis.report import sentences, tables
+from reshift.studies.thesis.report import headlines, tables
+from reshift.studies.thesis.report.effects import amount, amounts
+from reshift.studies.thesis.report.verdicts import main_verdicts
 from reshift.studies.thesis.robustness import report as robustness
+from reshift.studies.thesis.sources import THIS_RUN
+
+
+def _cell(claim: Mapping[str, Any]) -> str:
+    """The effect, its interval and its datasets."""
+    interval = amounts(claim).replace(" to ", ", ").replace("%", "")
+    return f"{amount(claim['estimate'], claim['claim'])} [{interval}]<br>n={claim['datasets']}"
+
+
+def _main_effects(findings: Results) -> pd.DataFrame:
+    sources = headlines.sources(findings)
+    pooled = sources.pop(THIS_RUN)
+    return pd.DataFrame(
+        {"Part": f"{part}: {measure}", "Pooled": _cell(pooled[part])}
+        | {"Over readings": amounts(pooled[part], ("least", "most"))}
+        | {name: _cell(parts[part]) for name, parts in sources.items()}
+        for part, (measure, _) in headlines.MAIN_EFFECTS.items()
+    )
+
+
+def _parts(findings: Results) -> pd.DataFrame:
+    """A part that is judged by each loss has one row."""
+    claims = main_verdicts(findings)
+    table = pd.DataFrame(
+        {
+            "Part": claims["claim"].str.partition("-")[0],
+            "Claim": claims["statement"].str.replace(r" \((Brier score|log loss)\)$", "", regex=True),
+            "Verdict": claims["verdict"],
+        }
+    )
+    return table.groupby(["Part", "Claim"], as_index=False).agg(lambda verdicts: "; ".join(verdicts.unique()))
 
 
 def _kept(findings: Results) -> str:
     counts = findings.table("thesis/counts").query("experiment == 'brier' and outcome == 'kept'").set_index("unit")
     here, thesis = (
-        "{sets:,} sets of {folds:,} folds and {datasets:,} datasets".format(**counts[column].astype(int))
-        for column in ("count", "thesis")
+        "{sets:,} sets of {folds:,} folds".format(**counts[column].astype(int)) for column in ("count", "thesis")
     )
-    return f"By Brier score we keep {here}; the thesis kept {thesis}. {sentences.too_poor(findings)}"
-
-
-def _moved(findings: Results) -> pd.DataFrame:
-    return pd.DataFrame([sentences.moved_by(findings, choice) for choice in ("shift_measure", "ppa")])
+    strict = findings.table("thesis/swept").query("claim == 'I-brier' and own_floor").sort_values("cap").iloc[0]
+    return (
+        f"{headlines.what_filters_keep(findings)} With the floor, and a cap of {strict['cap']:g} that leaves only the "
+        f"most accurate models, it improves {percent(strict['estimate'], 0)}. We keep {here}; the thesis kept {thesis}."
+    )
 
 
 def _authors_rows(findings: Results) -> str:
-    return (
-        f"{heiser2019.sizes(findings)} The 2019 code differs from the thesis's description in five ways, each read in "
-        f"it and counted in the rows:\n\n{markdown(pd.DataFrame(heiser2019.differences(findings)))}"
+    table = pd.DataFrame(
+        {"Rows": title} | {part: amount(parts[part]["estimate"], part) for part in headlines.MAIN_EFFECTS}
+        for title, parts in heiser2019.subsets(findings).items()
     )
+    return f"{heiser2019.sizes(findings)}\n\n{markdown(table)}"
+
+
+def _slides_claims(findings: Results) -> pd.DataFrame:
+    statements = label_shift.statements(findings)
+    return pd.DataFrame(statements["Part"] + ": " + statements["Claim"] + ".")
+
+
+def _slides_parts(findings: Results) -> pd.DataFrame:
+    """The main part with its interval, and the others' verdicts."""
+    table, ratio = label_shift.by_dataset(findings), partial(number, digits=2)
+    main = findings.table("label_shift/claims").query("claim.str.startswith('L1-')").to_dict("records")
+    table = table.replace(r" \(.*\)$", "", regex=True)
+    return table.assign(L1=[f"{row['verdict']}: {ratio(row['estimate'])} ({span(row, ratio)})" for row in main])
 
 
 def _robustness(findings: Results) -> pd.DataFrame:
@@ -46,11 +95,12 @@ def _robustness(findings: Results) -> pd.DataFrame:
 
 
 BLOCKS: dict[str, Callable[[Results], pd.DataFrame | str]] = {
+    "main_effects": _main_effects,
+    "thesis_parts": _parts,
+    "harm": tables.harm,
     "kept": _kept,
-    "thesis_parts": tables.thesis_parts,
-    "moved": _moved,
     "authors_rows": _authors_rows,
-    "slides_claims": label_shift.statements,
-    "slides_parts": label_shift.by_dataset,
+    "slides_claims": _slides_claims,
+    "slides_parts": _slides_parts,
     "robustness": _robustness,
 }

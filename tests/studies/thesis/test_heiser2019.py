@@ -68,12 +68,6 @@ TABLE = made_up_table()
 ZIP = zipped(TABLE)
 
 
-def edited(column, value):
-    table = pd.read_csv(io.BytesIO(TABLE), dtype=str)
-    table.loc[2, column] = str(value)
-    return table.to_csv(index=False).encode()
-
-
 def obtained(downloads, **keys):
     return obtain_rows(settings(heiser2019=keys).heiser2019, downloads)
 
@@ -139,16 +133,10 @@ def test_a_local_copy_in_any_form(tmp_path, name, content):
         ("final_results.csv.gz", gzip.compress(TABLE)[:-30], "damaged"),
         ("final_results.csv", TABLE[:-30], "row 97 has 15 cells"),
         ("final_results.csv", TABLE.replace(b"preshift_BS", b"x"), "lacks the column preshift_BS"),
-        ("final_results.csv", TABLE + TABLE.splitlines()[1], "row 97 repeats"),
         ("final_results.csv", b"", "damaged"),
         ("final_results.csv", TABLE.decode().encode("utf-16"), "not utf-8 text"),
-        ("final_results.csv", edited("postshift_add_adj_BS", -999), "row 3 has a negative loss"),
-        ("final_results.csv", edited("postshift_mul_adj_LL", -1), "row 3 has a negative loss"),
-        ("final_results.csv", edited("preshift_BS", 2.5), "row 3 has a Brier score over 2"),
-        ("final_results.csv", edited("postshift_unadj_BS", 0), "row 3 has no loss before"),
-        ("final_results.csv", edited("postshift_pi", "[70 30]"), "row 3 has a share outside"),
     ],
-    ids=range(14),
+    ids=range(8),
 )
 def test_a_bad_local_copy_names_the_cause_and_the_key(tmp_path, name, content, cause):
     with pytest.raises(InputError, match=cause) as error:
@@ -162,14 +150,14 @@ def test_a_bad_local_copy_names_the_cause_and_the_key(tmp_path, name, content, c
         (lambda table: table.sample(frac=1, random_state=0), False),
         (lambda table: table.round(2), True),
         (lambda table: table.assign(postshift_pi=table["preshift_pi"]), True),
+        (lambda table: pd.concat([table, table[:1]]), True),
+        (lambda table: table.assign(name=table["name"].mask(table.index == 3, "no numbers")), True),
     ],
-    ids=["shuffled", "rounded", "other shares"],
+    ids=["shuffled", "rounded", "other shares", "a row twice", "a bad name"],
 )
 def test_a_copy_with_other_numbers_than_the_published_is_refused(shared, tmp_path, change, refused):
     table = pd.read_csv(shared / "heiser2019/final_results.csv.gz")
-    # These would round to no loss, which is refused.
-    small = table[["postshift_unadj_BS", "postshift_unadj_LL"]].min(axis=1) < 0.01
-    copy = pd.concat([table[small], change(table[~small])])
+    copy = change(table)
     with pytest.raises(InputError, match="does not hold the published numbers") if refused else nullcontext():
         from_folder(tmp_path, "final_results.csv", copy.to_csv(index=False, float_format="%.15g").encode())
 

@@ -123,7 +123,7 @@ def test_the_2020_study_is_tallied_without_the_rivals_that_we_added():
 
 
 def test_effects_are_in_plain_units():
-    effects = tables.thesis_parts(findings(True, True)).set_index("Part")["Effect"]
+    effects = findings(True, True).verdicts.set_index("claim", drop=False).apply(effect, axis=1)
     assert effects[["D-log", "E1-brier", "E2-log", "F1", "G", "H1"]].tolist() == [
         "BGA-log gains −5.0%, PPA 10.0%",
         "PPA gains 10.0%; with exact shares, 10.0%",
@@ -136,8 +136,8 @@ def test_effects_are_in_plain_units():
 
 def test_a_choice_is_named_only_where_it_reverses_a_verdict():
     firm, hanging = findings(True, True), findings(False, True)
-    assert set(tables.thesis_parts(firm)["Can be reversed by"]) == {""}
-    assert set(tables.thesis_parts(hanging)["Can be reversed by"]) == {"the end dropped"}
+    assert set(tables.claims(firm)["Can be reversed by"]) == {""}
+    assert set(tables.claims(hanging)["Can be reversed by"]) == {"the end dropped"}
     ranges = [
         each.verdicts.set_index("claim").loc["G", ["distinct_readings", "least", "most"]] for each in (firm, hanging)
     ]

@@ -12,9 +12,9 @@ from reshift.studies.thesis.filter_sweep import NO_CAP
 
 TITLES = {
     "I-brier": "I: cases that\nBGA improves",
-    "F2": "F2: lead over PPA,\nother shifts",
+    "F2": "F2: points over\nPPA, other shifts",
     "G": "G: gain after\nlarge shifts",
-    "C-brier": "C: lead over PPA,\nprior shift",
+    "C-brier": "C: points over\nPPA, prior shift",
     "E2-brier": "E2: cases harmed,\nprior shift",
 }
 # For each filter: its name, and the value that turns it off.
@@ -44,7 +44,9 @@ def effects_by_filter(swept: pd.DataFrame) -> Drawing:
         column[-1].set_xlabel(name)
     for row, (claim, title) in zip(panels, TITLES.items(), strict=False):
         row[0].set_ylabel(title, fontsize="small")
-        percent_ticks(row[0].yaxis, 4)
+        percent_ticks(row[0].yaxis, 6)
+        if BY_NAME[claim].means[0].quantity == "lead":
+            row[0].yaxis.set_major_formatter(lambda value, _: f"{round(100 * value, 6):zg}".replace("-", "−"))
         for axes in row:
             axes.axhline(BY_NAME[claim].claim.threshold, **THRESHOLD)
     panels[-1, 0].set_ylabel("Sets kept\nin a fold", fontsize="small")

@@ -21,7 +21,10 @@ def harm_against_ratio(sources: dict[str, pd.DataFrame]) -> Drawing:
         spread.bar(bands["x"], bands["points"] / bands["points"].sum(), width, color=colour)
         shown = bands[bands["points"] >= FEWEST_POINTS]
         harm.vlines(shown["x"], shown["low"], shown["high"], color=colour, linewidth=0.8)
-        handles += harm.plot(shown["x"], shown["estimate"], color=colour, marker=marker, markersize=3.5, label=name)
+        # No line joins the two sides: the step is at 1, not spread over the bands beside it.
+        for side in (shown[shown["up_to"] <= 1], shown[shown["up_to"] > 1]):
+            (drawn,) = harm.plot(side["x"], side["estimate"], color=colour, marker=marker, markersize=3.5, label=name)
+        handles.append(drawn)
         numbers.append(bands.drop(columns=["band", "x"]))
 
     line = EDGES.index(1)
@@ -33,7 +36,8 @@ def harm_against_ratio(sources: dict[str, pd.DataFrame]) -> Drawing:
     )
     harm.text(line + 0.15, 0.01, "They are further\nfrom it", va="bottom", **note)
     harm.set(ylabel="Cases that BGA harms", ylim=(-0.03, 1.03))
-    spread.set(ylabel="Of all cases", xlabel="Error in the given shares ÷ the model's miss, in bands")
+    spread.set_ylabel("Share of\nthe cases")
+    spread.set_xlabel("Error of the given shares ÷ miss of the model's mean prediction")
     spread.set_xticks(range(len(EDGES)), [f"{edge:g}".replace("inf", "∞") for edge in EDGES])
     spread.set_xlim(0, len(EDGES) - 1)
     percent_ticks(harm.yaxis, 6)

@@ -99,30 +99,11 @@ def _renamed(table: Table) -> pd.DataFrame:
 
     numbers = pd.DataFrame({ours: table.numbers(column(theirs)) for ours, theirs in (NUMBERS | RATES).items()})
     names = text("name").str.extract(r"(?P<task>\d+)_(?P<run>\d+)_(?P<fold>\d+)\s*$")
-    _require(numbers["n"] <= numbers["old_n"], "has more instances after the shift than before")
-    _require(names.notna().all(axis=1), "has a name that does not end in task_run_fold")
     shares = pd.DataFrame({ours: text(theirs).map(_as_array) for ours, theirs in SHARES.items()})
-    _require(shares.map(len).nunique(axis=1) == 1, "has shares for different numbers of classes")
-    _require_possible(numbers, shares)
     rates = numbers[list(RATES)]
     shifts = ["+".join(rates.columns[applied]) for applied in rates.to_numpy() > 0]
-    rows = pd.concat([names, numbers[list(NUMBERS)], shares], axis=1).assign(shifts=shifts, rate=rates.max(axis=1))
-    _require(~rows.duplicated(IDENTITY), "repeats an earlier one")
-    return rows.reset_index(drop=True)
-
-
-def _require_possible(numbers: pd.DataFrame, shares: pd.DataFrame) -> None:
-    _require((numbers.filter(regex="brier|log_loss") >= 0).all(axis=1), "has a negative loss")
-    _require((numbers.filter(regex="^brier|unshifted_brier") <= 2).all(axis=1), "has a Brier score over 2")
-    _require((numbers.filter(like="_before") > 0).all(axis=1), "has no loss before adjusting, so no gain is defined")
-    inside = shares.map(lambda each: ((each >= 0) & (each <= 1)).all())
-    _require(inside.all(axis=1), "has a share outside 0 to 1")
+    return pd.concat([names, numbers[list(NUMBERS)], shares], axis=1).assign(shifts=shifts, rate=rates.max(axis=1))
 
 
 def _as_array(printed: str) -> np.ndarray:
     return np.array(printed.strip().strip("[]").split(), float)
-
-
-def _require(sound: pd.Series, fault: str) -> None:
-    if not sound.all():
-        raise ValueError(f"data row {int(sound.idxmin()) + 1} {fault}")

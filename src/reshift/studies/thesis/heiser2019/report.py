@@ -28,12 +28,6 @@ def subsets(findings: Results) -> dict[str, Parts]:
     return {title: claims_on(findings, subset) for subset, title in SUBSETS.items()}
 
 
-def verdict(findings: Results, part: str) -> str:
-    """On all the rows, and on the sound ones where that differs."""
-    on_all, on_sound = (claims_on(findings, subset)[part]["verdict"] for subset in ("all", "sound"))
-    return on_all if on_all == on_sound else f"{on_all} (sound rows: {on_sound})"
-
-
 def sizes(findings: Results) -> str:
     every, varying, sound = (claims_on(findings, subset)["A"] for subset in ("all", "all varying", "sound"))
     return (

@@ -85,11 +85,14 @@ def least_move(findings: Results) -> str:
     return f"{100 * math.sqrt(filters['min_shift'] / (2 if filters['shift_measure'] == 'sum' else 1)):.0f} points"
 
 
+def share_kept(findings: Results) -> float:
+    return kept(findings, "sets") / max(kept(findings, "sets", "all"), 1)
+
+
 def what_filters_keep(findings: Results) -> str:
-    share = kept(findings, "sets") / max(kept(findings, "sets", "all"), 1)
     return (
-        f"The filters keep {percent(share, 0)} of the changed test sets: those whose squared error is at most "
-        f"{findings.config['filters']['brier'][1]:g}, and whose shares moved far (with two classes, by "
+        f"The filters keep {percent(share_kept(findings), 0)} of the changed test sets: those whose squared error is "
+        f"at most {findings.config['filters']['brier'][1]:g}, and whose shares moved far (with two classes, by "
         f"{least_move(findings)} or more). Without that floor, BGA improves {percent(without_floor(findings), 0)} "
         "of a sample of the cases."
     )

@@ -9,23 +9,12 @@ from reshift.pipeline.report.findings import Results
 from reshift.pipeline.report.formatting import number, percent, span, whole
 from reshift.pipeline.verdicts import CHOICES
 from reshift.studies.thesis.counts import THESIS, with_ratios
-from reshift.studies.thesis.heiser2019 import report as heiser2019
 from reshift.studies.thesis.reductions import LOSS_NAMES
 from reshift.studies.thesis.report import headlines
-from reshift.studies.thesis.report.effects import effect, reversal
+from reshift.studies.thesis.report.effects import reversal
 from reshift.studies.thesis.report.verdicts import main_verdicts
 from reshift.studies.thesis.sets import KEPT
 from reshift.studies.thesis.sources import by_source
-
-
-def thesis_parts(findings: Results) -> pd.DataFrame:
-    rows = [
-        {"Part": row["claim"], "Claim": row["statement"], "Effect": effect(row), "Verdict": row["verdict"]}
-        | ({"On the author's rows": heiser2019.verdict(findings, row["claim"])} if findings.shows("heiser2019") else {})
-        | {"Can be reversed by": reversal(row)}
-        for row in main_verdicts(findings).to_dict("records")
-    ]
-    return pd.DataFrame(rows)
 
 
 def claims(findings: Results) -> pd.DataFrame:
