@@ -4,10 +4,10 @@ Give it the folder that holds kaggle_dr.txt.gz.
 """
 
 import argparse
-import warnings
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -39,16 +39,8 @@ def trial(pools: Pools, intervals: list[str], case: tuple[int, float, str, str],
     truth = np.append(healthy, (1 - healthy) * source[1:] / source[1:].sum())
     target = rng.choice(pool, rows, p=(truth / np.bincount(labels[pool]))[labels[pool]])
     try:
-        with warnings.catch_warnings(action="ignore", category=UserWarning):
-            estimate = reshift.estimate_prior(
-                logits[valid],
-                labels[valid],
-                logits[target],
-                method=method,
-                calibration=calibration,
-                logits=True,
-                diagnose=False,
-            )
+        options: dict[str, Any] = {"method": method, "calibration": calibration, "logits": True, "diagnose": False}
+        estimate = reshift.estimate_prior(logits[valid], labels[valid], logits[target], **options)
     except reshift.InputError:
         return None
     ends = [estimate.interval(seed=number, method=interval) for interval in intervals]

@@ -28,6 +28,7 @@ from reshift.core.bregman.generators import DIVERGENCES
 from reshift.core.calibrate.calibrators import CALIBRATIONS
 from reshift.core.errors import RowError
 from reshift.core.estimate.estimators import ESTIMATORS
+from reshift.inputs.predictions import Predictions
 
 # Seeds from here on put the public promises to the worst labels.
 PROMISES = 10**9
@@ -104,8 +105,10 @@ def adjustment_case(rng: np.random.Generator) -> str:
     weights[0] += 0.01
     tolerance = rng.choice([0, 0, 0.04]) * rng.choice([1, 5]) * rng.choice([0, 0.3, 1], size=classes)
     try:
-        adjuster = reshift.Adjuster(prior, loss=loss, tolerance=tolerance).fit(probs, sample_weight=weights)
-        adjusted = adjuster.transform(probs)
+        # Some of these rows happen to be sorted, which the reader would refuse.
+        given = Predictions.of(probs, "probs", trusted=True)
+        adjuster = reshift.Adjuster(prior, loss=loss, tolerance=tolerance).fit(given, sample_weight=weights)
+        adjusted = adjuster.transform(given)
     except UnreachableError:
         bounds = np.maximum(prior - tolerance, 0), prior + tolerance
         assert reachable_share(probs, weights, *bounds) < 1 - 1e-10, "a reachable prior was refused"

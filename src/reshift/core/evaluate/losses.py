@@ -9,14 +9,12 @@ from reshift.core.bregman.divergences import Divergence, at_label
 from reshift.core.bregman.generators import divergence_for
 
 LOSS_NAMES = {"brier": "Brier score", "log": "log loss"}
-# Where log loss must stay finite, a label's probability counts as at least this.
-LOG_FLOOR = 1e-5
 # Thresholds of `reduction`. A rise in loss smaller than the first is the solvers' rounding.
 HARM, BAD_HARM = -1e-6, -0.05
 
 
 def row_losses(loss: str | Divergence, columns: Floats, labels: Integers, floor: float = 0.0) -> Floats:
-    """The floor matters to log loss alone."""
+    """Log loss is the real one, infinite at a label's 0, unless a study states a floor."""
     divergence = divergence_for(loss)
     if floor and divergence.name == "log":
         return -np.log(np.maximum(at_label(columns, labels), floor))
