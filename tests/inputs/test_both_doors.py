@@ -134,6 +134,7 @@ CASES = {
     "long form of 0 and 1": Case(ONE, "g,y,n\na,0,7\na,1,3\nb,1,1\nb,0,9", [0.3, 0.1]),
     "long form with a third class": Case(TWO, "g,kind,n\na,good,7\na,bad,3\na,ugly,1\nb,good,9", refusal="'ugly'"),
     "long form with two numbers": Case(TWO, "g,kind,n,w\na,good,7,1\na,bad,3,1\nb,bad,1,1", refusal="--prior-columns"),
+    "long form with a group spelt twice": Case(TWO, "g,kind,n\na,good,7\nA,bad,3\nb,good,9\nb,bad,1", refusal="alike"),
     "a group in two years": Case(ONE, "g,year,rate\na,2023,0.3\na,2024,0.2\nb,2024,0.1", refusal="appears twice"),
     "long form for all the rows": Case(TWO, "kind,n\nbad,6\ngood,14", 0.3, by=""),
     "a table of groups with no groups": Case(TWO, "g,good,bad\na,7,3\nb,9,1", by="", refusal="needs --by"),

@@ -52,6 +52,14 @@ def test_one_column_in_any_shape():
     assert reshift.decompose(pd.Series(1 - SCORES, name="p0"), TRUTH, classes=[0, 1]).total == pytest.approx(BRIER)
 
 
+def test_scores_that_thin_out_before_a_half_are_not_taken_for_sorted_rows():
+    scores = np.concatenate([np.linspace(0.3, 0.44, 90), np.linspace(0.45, 0.49, 6)])
+    assert adjust(np.column_stack([1 - scores, scores]), [1, 1])[:, 1].mean() == pytest.approx(0.5)
+    scores = np.linspace(0, 0.5, 96)
+    with pytest.raises(reshift.InputError, match="sorted downward"):
+        adjust(np.column_stack([1 - scores, scores]), [1, 1])
+
+
 def test_counts_percentages_rounding_and_logits():
     for prior in ([20, 20], [50.0, 50.0], pd.Series(TRUTH).value_counts()):
         assert adjust(BOTH, prior)[:, 1] == pytest.approx(SCORES - 0.1)

@@ -1,5 +1,7 @@
 """Shares in long form, as GROUP BY gives them: a row for each group and class, with one number."""
 
+import re
+from collections import defaultdict
 from dataclasses import replace
 from typing import Any
 
@@ -46,6 +48,7 @@ def widened(table: ShareTable, classes: Classes) -> ShareTable:
     cells, groups = sheet.columns[amounts[0]], sheet.rows_with(table.key)
     first_rows = dict(reversed([(group, row) for row, group in enumerate(groups)]))
     by_pair = dict(zip(zip(groups, sheet.keys(heading), strict=True), cells, strict=True))
+    _refuse_split_groups(list(by_pair), sheet.source)
     is_text = isinstance(cells, list)
     columns: dict[Any, Any] = {key: [group[place] for group in first_rows] for place, key in enumerate(table.key)}
     for name in names:
@@ -54,6 +57,18 @@ def widened(table: ShareTable, classes: Classes) -> ShareTable:
     rows, number = list(first_rows.values()), sheet.row_number
     wide = replace(sheet, columns=columns, index=None, row_number=number and (lambda row: number(rows[row])))
     return replace(table, sheet=wide, columns=dict.fromkeys(names))
+
+
+def _refuse_split_groups(pairs: list[tuple[Any, Any]], source: str) -> None:
+    """A group under two spellings would seem to lack some classes under each."""
+    classes_of = defaultdict(set)
+    for group, name in pairs:
+        classes_of[group].add(name)
+    spellings: dict[tuple[str, ...], Any] = {}
+    for group, own in classes_of.items():
+        other = spellings.setdefault(tuple(re.sub(r"\W+$|\s", "", plain(part)) for part in group), group)
+        if own.isdisjoint(classes_of[other]):
+            raise InputError(f"{source}: {listed(other)} and {listed(group)} share a group's classes; spell them alike")
 
 
 def _is_blank(cell: Any) -> bool:

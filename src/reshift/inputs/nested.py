@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from reshift.core.checks import without_tensors
 from reshift.inputs.frames import as_frame, is_pandas
 from reshift.inputs.records import LIST, is_pair
 
@@ -35,7 +36,7 @@ def _nested_cells(column: Any) -> list[Any] | None:
         return column.to_list() if column.dtype.is_nested() else None
     if getattr(kind, "kind", None) != "O" or column.ndim != 1:
         return None
-    cells = column.tolist()
+    cells = without_tensors(column.tolist())
     return cells if any(isinstance(cell, LIST | Mapping) for cell in cells) else None
 
 

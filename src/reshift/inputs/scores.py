@@ -148,7 +148,7 @@ def _doubt_of_log_odds(values: Floats) -> str | None:
     if len(scores) >= 5 and scores.min() >= 0 and 0 < scores.max() <= 1:
         return f"the log-odds look like probabilities; leave out --logits or logits=True; {otherwise}"
     # The log-odds of a rare class are below 0 too, but thin out toward it.
-    if scores.max() <= 0 and len(np.unique(scores[scores > -0.1])) >= max(5, len(scores) / 20):
+    if scores.max() <= 0 and _cut_off(-scores, 0.1) >= max(5, min(len(scores), SAMPLE_ROWS) / 50):
         return (
             "the log-odds crowd up to 0 and never pass it, as log-probabilities do; for those pass --log-probs, "
             f"or in Python their np.exp; {otherwise}"
@@ -172,13 +172,19 @@ def _doubt_of_order(values: Floats, classes: Classes) -> str | None:
     """A common class may always come first too, but then by a wide margin. Named columns are not doubted."""
     if len(values) < 3 or (values[:8, 1:] > values[:8, :-1]).any() or not str(classes[-1])[-1:].isdigit():
         return None
-    sample = values[:SAMPLE_ROWS]
-    margins = sample[:, 0] - sample[:, 1]
-    close = len(np.unique(margins[margins < 0.11]))
-    if close < max(2 if len(classes) > 2 else 5, len(sample) / 100) or (values[:, 1:] > values[:, :-1]).any():
+    least = max(2 if len(classes) > 2 else 5, min(len(values), SAMPLE_ROWS) / 100)
+    if _cut_off(values[:, 0] - values[:, 1], 0.11) < least or (values[:, 1:] > values[:, :-1]).any():
         return None
     return (
         "every row is sorted downward, as a zero-shot pipeline sorts its scores, so a column may be another class "
         "from row to row; pass the records whole, with their labels. If each column is one class, pass --same-class, "
         "or in Python a frame with its columns in another order"
     )
+
+
+def _cut_off(distances: Floats, width: float) -> float:
+    """How many values should lie just beyond an edge, by how they thin out in the two bands before it."""
+    distinct = np.unique(distances[:SAMPLE_ROWS])
+    near = int((distinct < width).sum())
+    far = int((distinct < 2 * width).sum()) - near
+    return near * near / max(near, far, 1)
