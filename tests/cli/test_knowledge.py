@@ -51,7 +51,7 @@ def test_ranges_and_unknowns(command, rows):
         ("--prior fraud=0.3..0.1,odd=?,ok=?", "ends below its start"),
         ("--prior ok=1,odd=1,fraud=1 --prior ok=1,odd=1,fraud=2", "given twice"),
         ("--by state --by age --prior state.csv", "one for each --by"),
-        ("--prior ok=1,odd=1,fraud=1 --method bga-log --loss brier", "contradicts --loss"),
+        ("--prior ok=1,odd=1,fraud=1 --method bga-log --loss brier", "adjusts for 'log', not 'brier'"),
         ("--prior ok=1,odd=1,fraud=1 --decision fraud", "which is in use"),
     ],
 )
@@ -126,9 +126,10 @@ def write_samples(shares_by_month, drift=0.0):
 
 def test_an_estimate_promises_nothing_and_is_diagnosed(command):
     line = write_samples({"may": 0.2})
-    summary = json.loads(command(f"{line} --json --no-interval --save m.json -o out.csv"))
+    assert "cannot tell" in command(f"{line} -o out.csv", fails=True) and "--features" in command.said
+    summary = json.loads(command(f"{line} --assume-prior-shift --json --no-interval --save m.json -o out.csv"))
     assert summary["guaranteed_gain"] is summary["breakdown_tolerance"] is summary["interval"] is None
-    assert "uarantee" not in command.said and "cannot tell" in command.said and "--features" in command.said
+    assert "uarantee" not in command.said and "cannot tell" in command.said
     assert command("apply m.json new.csv") == Path("out.csv").read_text() and "uarantee" not in command.said
     summary = json.loads(command(f"{line} --json --interval analytic --features x*"))
     assert summary["diagnosis"]["verdict"] == "prior shift" and summary["diagnosis"]["features_tested"] == 2
@@ -139,7 +140,8 @@ def test_an_estimate_promises_nothing_and_is_diagnosed(command):
 
 def test_an_estimate_for_each_group(command):
     truth = {"may": 0.1, "june": 0.3, "july": 0.5, "august": 0.7}
-    summary = json.loads(command(f"{write_samples(truth)} --by month --json --save m.json -o out.csv --plot p.png"))
+    line = f"{write_samples(truth)} --assume-prior-shift"
+    summary = json.loads(command(f"{line} --by month --json --save m.json -o out.csv --plot p.png"))
     assert {month: own["prior"]["s"] for month, own in summary["groups"].items()} == pytest.approx(truth, abs=0.04)
     assert (
         summary["groups"]["may"]["interval_method"] == "analytic"

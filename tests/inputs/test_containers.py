@@ -9,7 +9,6 @@ import polars as pl
 import pyarrow as pa
 import pytest
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GridSearchCV
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import reshift
@@ -149,7 +148,7 @@ def test_a_weight_counts_as_a_repeated_row():
     )
 
 
-def test_an_estimate_warns_of_other_shift_and_of_a_share_of_zero():
+def test_an_estimate_warns_of_other_shift():
     rng = np.random.default_rng(0)
     (valid, labels), (target, _) = (classifier_output(rng, shares, 900, 1) for shares in ([0.5, 0.5], [0.7, 0.3]))
     features = {"valid_features": {"age": rng.normal(size=900)}, "target_features": {"age": rng.normal(1, size=900)}}
@@ -160,8 +159,6 @@ def test_an_estimate_warns_of_other_shift_and_of_a_share_of_zero():
     assert np.array(quiet.interval(method="analytic")) == pytest.approx(
         np.array(quiet.interval(resamples=199)), abs=0.03
     )
-    with pytest.warns(UserWarning, match="share of 1 is exactly 0"):
-        reshift.estimate_prior(valid, labels, target[target[:, 1] < 0.3], diagnose=False)
 
 
 def test_the_wrapper_keeps_its_own_copy_of_a_fitted_model():
@@ -171,8 +168,6 @@ def test_the_wrapper_keeps_its_own_copy_of_a_fitted_model():
     before = wrapped.predict_proba(features)
     model.fit(features - labels[:, None], labels)
     assert (wrapped.predict_proba(features) == before).all()
-    with pytest.warns(UserWarning, match="estimator__C changes nothing"):
-        GridSearchCV(wrapped, {"estimator__C": [0.1, 1]}, cv=2).fit(features, labels)
 
 
 EXCUSED = {

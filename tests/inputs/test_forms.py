@@ -11,6 +11,7 @@ import pytest
 
 import reshift
 from reshift.cli.main import main
+from tests.test_manual import blocks
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 SCORES = [0.25, 0.6875, 0.75, 0.3125]
@@ -112,6 +113,21 @@ def test_two_columns_of_vectors_need_a_choice(tmp_path, capsys):
     assert main(line) == 1 and "'a', 'b' could each be" in capsys.readouterr().err
     run(*line, "--column", "b")
     assert rounded(pq.read_table(path).to_pydict()) == {"a": [[0.5, 0.5]] * 4, "b": cells("vector", MOVED)}
+
+
+@pytest.mark.parametrize("gap", [None, np.nan, "n/a", np.inf])
+def test_classes_are_not_taken_for_the_scores_of_a_faulty_row(gap):
+    sound = {"classes": ["0", "1"], "odds": [0.75, 0.25]}
+    with pytest.raises(reshift.InputError, match="row 0.*not a probability"):
+        adjust([sound | {"odds": [gap, 0.25]}, sound])
+    with pytest.warns(UserWarning, match="1 of 2 rows are missing"):
+        assert adjust([sound | {"odds": None}, sound])[1]["odds"] == pytest.approx([0.625, 0.375])
+
+
+def test_the_recipe_for_several_labels():
+    names = {}
+    exec(blocks("inputs.md", "python")[0], names)
+    assert names["corrected"].mean().to_dict() == pytest.approx(names["shares"])
 
 
 def test_labels_keep_an_order_that_is_not_that_of_their_scores():

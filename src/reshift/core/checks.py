@@ -47,6 +47,8 @@ def without_tensors(values: Any) -> Any:
 
 def number_of(cell: Any) -> float:
     """A number, also in quotes; 1 and 0 for a verdict of True or False; NaN for a gap."""
+    if cell is None:
+        return np.nan
     try:
         return float(cell.item() if is_tensor(cell) and not cell.ndim else cell)
     except ValueError:
@@ -68,8 +70,7 @@ def as_numbers(values: Any, what: str) -> Floats:
         if array.dtype.kind in "cmM":
             raise TypeError(f"found {array.dtype}")
         if array.dtype.kind in "OU":
-            cells = [np.nan if cell is None else number_of(cell) for cell in array.ravel().tolist()]
-            return np.reshape(cells, array.shape)
+            return np.reshape(list(map(number_of, array.ravel().tolist())), array.shape)
         return array if array.dtype == np.float32 else array.astype(float, copy=False)
     except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"{what} must be real numbers, in rows of one length ({error})") from None

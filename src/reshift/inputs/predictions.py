@@ -76,7 +76,7 @@ class Predictions:
         read = _read(data, what, logits)
         if not trusted:
             refuse_misreadings(read.values, read.classes, what, logits=logits)
-        return read if classes is None else read.aligned(distinct(classes, "classes"), len(read.classes), what)
+        return read if classes is None else read._named(distinct(classes, "classes"), what)
 
     @staticmethod
     def later(data: Any, what: str, fitted: Classes, *, logits: bool) -> "Predictions":
@@ -141,7 +141,10 @@ class Predictions:
         is_negative = own.numbered and own.heading not in (None, other.heading) and meaning(own.heading) is False
         if is_negative and positive_of_pair(other) == 1:
             return replace(self._in_order([1, 0]), classes=other)
-        return self.aligned(other.saved, len(other), what)
+        if not other.numbered:
+            return self._named(list(other), what)
+        self._require_classes(len(other), what)
+        return self._named(list(other), what) if set(own.saved or ()) == set(other) else self
 
     def _in_order(self, order: list[int]) -> "Predictions":
         earlier = self.container.order or range(len(order))
@@ -149,20 +152,20 @@ class Predictions:
         classes = self.classes if self.classes.numbered else Classes.of([self.classes[place] for place in order])
         return Predictions(self.values[:, order], classes, container, self.logits)
 
-    def aligned(self, names: list[Any] | None, count: int, what: str) -> "Predictions":
-        """These predictions with their columns in the order of other classes, which may have no names."""
-        own, original = self.classes, self.container.original
-        numbers = list(range(count if names is None else len(names)))
-        if names is not None and self.container.labels is not None and not own.numbered and set(own) < set(names):
+    def _require_classes(self, count: int, what: str) -> None:
+        if len(self.classes) != count:
+            advice = "; pass one row as a 1×k table, [[…]]" if self.container.shape == (count,) else ""
+            raise InputError(f"{what} has {len(self.classes)} classes, not {count}{advice}")
+
+    def _named(self, names: list[Any], what: str) -> "Predictions":
+        """With these classes, and its columns in their order."""
+        own, original, numbers = self.classes, self.container.original, list(range(len(names)))
+        if self.container.labels is not None and not own.numbered and set(own) < set(names):
             return self._with_labels(names)
-        if len(own) != len(numbers):
-            advice = "; pass one row as a 1×k table, [[…]]" if self.container.shape == (len(numbers),) else ""
-            raise InputError(f"{what} has {len(own)} classes, not {len(numbers)}{advice}")
-        if is_pandas(original, "Series") and set(original.index) == set(names or ()) != set(numbers):
+        self._require_classes(len(names), what)
+        if is_pandas(original, "Series") and set(original.index) == set(names) != set(numbers):
             raise InputError(f"{what} looks like one row; pass it as a frame, such as frame.iloc[[0]]")
-        if names is None and set(own.saved or ()) == set(numbers):
-            names = numbers
-        if names is None or (names == own.saved and own.has_order):
+        if names == own.saved and own.has_order:
             return self
         classes = Classes.of(names, stated=True, one_column=own.one_column, heading=own.heading)
         if own.numbered and own.heading is not None and class_of_column(own.heading, names) == 0:

@@ -5,7 +5,9 @@ entries with a label and a score each. Any of these may stand under keys.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import islice
 from math import isnan
 from numbers import Real
 from typing import Any
@@ -146,11 +148,21 @@ class Records:
 
 def form_of(rows: Sequence[Any], what: str, *, logs: bool) -> Form | None:
     """Of all that the first rows nest, what is most like predictions."""
-    first, forms = next(((row, found) for row, each in enumerate(rows) if (found := list(_forms(each)))), (0, []))
-    if len(forms) < 2:
-        return forms[0] if forms else None
-    merits = [_merit(form, rows[first : first + SAMPLE_ROWS], logs) for form in forms]
-    best = [form for form, merit in zip(forms, merits, strict=True) if merit == max(merits)]
+    found = ((record, forms) for record in rows if (forms := list(_forms(record))))
+    samples: dict[Form, list[dict[Any, float]]] = {}
+    for record, forms in islice(found, SAMPLE_ROWS):
+        for form in forms:
+            sample = samples.setdefault(form, [])
+            # A fault is reported once the form is chosen.
+            with suppress(ValueError, TypeError, LookupError):
+                sample.append(form.scores(record))
+        # A row that lacks its scores may still hold numbers, such as its classes, but those are whole.
+        if len(samples) == 1 and any(_has_fraction(each.values()) for each in sample):
+            break
+    if len(samples) < 2:
+        return next(iter(samples), None)
+    merits = {form: _merit(form, sample, logs) for form, sample in samples.items()}
+    best = [form for form, merit in merits.items() if merit == max(merits.values())]
     if len(best) > 1:
         names = [f"{form} by {form.keys[0]}" if form.keys else str(form) for form in best]
         raise InputError(f"{what}: {listed(names)} could each be the predictions; keep one, or name its --column")
@@ -159,7 +171,7 @@ def form_of(rows: Sequence[Any], what: str, *, logs: bool) -> Form | None:
 
 def _forms(part: Any, path: tuple[Any, ...] = ()) -> Iterator[Form]:
     if isinstance(part, Mapping):
-        if len(part) > 1 and _are_numbers([each for each in part.values() if each is not None]):
+        if len(part) > 1 and _are_numbers(part.values()):
             yield Form(path)
         yield from _pairs({key: each for key, each in part.items() if isinstance(each, LIST)}, path)
         for key, inner in part.items():
@@ -189,25 +201,19 @@ def _pairs(lists: Mapping[Any, Any], path: tuple[Any, ...]) -> Iterator[Form]:
                     yield Form(path, (key, other))
 
 
-def _merit(form: Form, rows: Sequence[Any], logs: bool) -> tuple[bool, ...]:
+def _merit(form: Form, sample: list[dict[Any, float]], logs: bool) -> tuple[bool, ...]:
     """The reasons to take this form, the strongest first."""
-    sample = []
-    for record in rows:
-        try:
-            sample.append(form.scores(record))
-        except (ValueError, TypeError, LookupError, AttributeError):
-            break
-    sample = [each for each in sample if each]
     label_key, score_key = form.keys or (None, None)
 
     def sum_to(whole: int) -> bool:
-        return not logs and all(abs(sum(each.values()) / whole - 1) <= sum_slack(len(each)) for each in sample)
+        fitting = sum(abs(sum(each.values()) / whole - 1) <= sum_slack(len(each)) for each in sample)
+        return not logs and 2 * fitting >= len(sample) > 0
 
     return (
         label_key in LABEL_KEYS and score_key in SCORE_KEYS,
+        any(_has_fraction(each.values()) for each in sample) or sum_to(100),
         sum_to(1),
         sum_to(100),
-        any(_has_fraction(each.values()) for each in sample),
         label_key in LABEL_KEYS,
         bool(form.keys),
         bool(form.keys) and not all(_are_numbers(list(each)) for each in sample),
@@ -216,7 +222,7 @@ def _merit(form: Form, rows: Sequence[Any], logs: bool) -> tuple[bool, ...]:
 
 def _are_numbers(cells: Any) -> bool:
     try:
-        return bool(list(map(number_of, cells)))
+        return not all(map(isnan, list(map(number_of, cells))))
     except (ValueError, TypeError):
         return False
 
