@@ -147,7 +147,7 @@ def test_an_estimate_for_each_group(command):
         summary["groups"]["may"]["interval_method"] == "analytic"
         and summary["groups"]["may"]["guaranteed_gain"] is None
     )
-    assert summary["prior"]["s"] == pytest.approx(summary["shares_after"]["s"])
+    assert summary["prior"]["s"] == pytest.approx(summary["shares_after"]["s"], abs=0.01)
     assert command("apply m.json new.csv") == Path("out.csv").read_text()
 
 

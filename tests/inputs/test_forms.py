@@ -118,7 +118,7 @@ def test_two_columns_of_vectors_need_a_choice(tmp_path, capsys):
 @pytest.mark.parametrize("gap", [None, np.nan, "n/a", np.inf])
 def test_classes_are_not_taken_for_the_scores_of_a_faulty_row(gap):
     sound = {"classes": ["0", "1"], "odds": [0.75, 0.25]}
-    with pytest.raises(reshift.InputError, match="row 0.*not a probability"):
+    with pytest.raises(reshift.InputError, match=r"row 0.*not a probability"):
         adjust([sound | {"odds": [gap, 0.25]}, sound])
     with pytest.warns(UserWarning, match="1 of 2 rows are missing"):
         assert adjust([sound | {"odds": None}, sound])[1]["odds"] == pytest.approx([0.625, 0.375])

@@ -62,13 +62,13 @@ class Form:
             return [labels, [part[label] for label in labels]]
         if not isinstance(part, Mapping):
             return [[entry[key] for entry in part] for key in self.keys]
-        labels, scores = (list(part[key]) if isinstance(part[key], LIST) else [] for key in self.keys)
+        labels, scores = (list(part[key]) if isinstance(part.get(key), LIST) else [] for key in self.keys)
         if labels == [1, 0] and self.keys[0] not in LABEL_KEYS:
             raise ValueError(
                 f"{self.keys[0]!r} may list the classes of {self.keys[1]!r}, or mark the true one; "
                 f"rename it 'labels', or pass {self.keys[1]!r} alone (--column)"
             )
-        return [labels, scores]
+        return [labels if scores else [], scores]
 
     def rewritten(self, part: Any, old: list[Any], new: dict[Any, float], *, ranked: bool) -> Any:
         """A copy with new scores for its `old` labels, and for any other that now has some probability."""
