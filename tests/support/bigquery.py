@@ -14,7 +14,6 @@ KINDS = {
     pa.int64(): (types.TypeKind.TYPE_INT64, Value.int64),
     pa.float64(): (types.TypeKind.TYPE_DOUBLE, Value.double),
     pa.string(): (types.TypeKind.TYPE_STRING, Value.string),
-    pa.timestamp("us", "UTC"): (types.TypeKind.TYPE_TIMESTAMP, Value.timestamp),
 }
 
 
@@ -42,14 +41,24 @@ def _plain(cell):
 
 
 def in_bigquery(query, name, table):
+    for place, column in enumerate(table.schema):
+        if pa.types.is_timestamp(column.type):
+            # The package cannot pass a timestamp in or out, so it travels as text.
+            table = table.set_column(place, column.name, table[place].cast(pa.string()))
+            typed, printed = (
+                f"SELECT * REPLACE (CAST({column.name} AS {kind}) AS {column.name})" for kind in ("TIMESTAMP", "STRING")
+            )
+            query = f"WITH {name} AS ({typed} FROM {name}) {printed} FROM ({query})"
     kinds, described = [KINDS[each] for each in table.schema.types], TableBuilder(name)
     for column, (kind, _) in zip(table.column_names, kinds, strict=True):
         described.add_column(column, kind)
+    # First, since the language options would start it without the cache.
+    engine = service()
     language = types.LanguageOptions.maximum_features()
     language.product_mode = types.ProductMode.PRODUCT_EXTERNAL
     functions = types.ZetaSQLBuiltinFunctionOptions(language_options=language)
     rows = [_row(row.values(), kinds) for row in table.to_pylist()]
-    response = service().evaluate_query(
+    response = engine.evaluate_query(
         sql=query,
         options=types.AnalyzerOptions(language_options=language),
         simple_catalog=CatalogBuilder("test").add_table(described.build()).with_builtin_functions(functions).build(),
