@@ -19,14 +19,13 @@ def with_fit(step, count):
         return step | {"fit": {"label_counts": [1] * count}}
     even = [np.full(np.shape(each["multipliers"]), 1 / count).tolist() for each in step["groupings"]]
     fit = {"method": "bga", "shares": [{"lower": each, "upper": each} for each in even], "disagreement": 0}
-    return step | {"fit": fit | {"source_prior": None, "tolerance": None, "accepts_zeros": True, "guarantee": None}}
+    return step | {"fit": fit | {"source_prior": None, "tolerance": None, "guarantee": None}}
 
 
-@pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize("vector", VECTORS, ids=range(len(VECTORS)))
 def test_a_vector(vector, tmp_path):
     count = max(len(vector["rows"][0]), 2)
-    content = {"format": "reshift-correction", "version": 1, "classes": None, "column": None}
+    content = {"format": "reshift-correction", "version": 2, "classes": None, "columns": None, "column": None}
     content |= {"logits": vector["logits"], "unknown": vector["unknown"], "one_column": len(vector["rows"][0]) == 1}
     path = tmp_path / "model.json"
     path.write_text(json.dumps(content | {"steps": [with_fit(step, count) for step in vector["steps"]]}))
