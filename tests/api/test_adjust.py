@@ -170,7 +170,7 @@ def test_pandas_names_and_indexes_are_followed():
     adjuster = reshift.Adjuster([0.6, 0.4]).fit(FRAME)
     for column, name in enumerate(FRAME):
         assert adjuster.transform(FRAME[name]).tolist() == pytest.approx(MOVED[:, column])
-    with pytest.raises(ValueError, match="looks like one row"):
+    with pytest.raises(ValueError, match="may be one row or two"):
         adjuster.transform(FRAME.iloc[0])
     assert reshift.Adjuster([0.6, 0.4]).fit(PROBS).transform(pd.DataFrame(PROBS)[[1, 0]])[0].tolist() == pytest.approx(
         MOVED[:, 0]

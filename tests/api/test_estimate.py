@@ -190,8 +190,9 @@ def test_the_decomposition_tells_miscalibration_from_shift():
 
 
 def test_labels_follow_their_index_and_a_hard_target_is_refused():
-    shuffled = pd.Series(LABELS).sample(frac=1, random_state=0)
-    assert reshift.estimate_prior(pd.DataFrame(VALID), shuffled, TARGET).prior.tolist() == pytest.approx(
+    index = 2 * np.arange(len(LABELS))
+    shuffled = pd.Series(LABELS, index).sample(frac=1, random_state=0)
+    assert reshift.estimate_prior(pd.DataFrame(VALID, index), shuffled, TARGET).prior.tolist() == pytest.approx(
         TRUTH, abs=0.03
     )
     with pytest.raises(ValueError, match="target predictions are one-hot"):

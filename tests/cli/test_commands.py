@@ -185,12 +185,12 @@ def test_the_class_of_one_column_is_never_guessed(command):
     assert column(command("apply model.json s.csv --column dog --positive score"), "dog") == [0.2]
     for line in (
         "adjust s.csv --column score --prior sick=0.1,well=0.9",
-        "adjust s.csv --column score --prior 0.1 --label y --positive no",
         "adjust s.csv --column score --prior rates.csv --by y",
         "apply model.json s.csv --column dog",
     ):
         assert "--positive" in command(line, fails=True)
-    assert "--negative" in command("adjust s.csv --column score --prior no=0.9,yes=0.1 --positive 0", fails=True)
+    for flags in ("no=0.9,yes=0.1 --positive 0", "0.1 --label y --positive no"):
+        assert "--negative" in command(f"adjust s.csv --column score --prior {flags}", fails=True)
 
 
 def test_other_small_numbers_are_not_taken_for_a_class(command):

@@ -139,7 +139,11 @@ def test_the_closed_forms(problem):
         return reshift.adjust(p, prior, sample_weight=weights, **options)
 
     mahalanobis = MAKERS["mahalanobis"](len(prior))
-    for options in ({"method": "additive", "loss": "log"}, {"method": "uga"}, {"method": "uga", "loss": mahalanobis}):
+    for options in (
+        {"method": "additive", "loss": "log"},
+        {"method": "uga", "loss": "brier"},
+        {"method": "uga", "loss": mahalanobis},
+    ):
         np.testing.assert_allclose(adjusted(**options), p + prior - weights @ p, atol=1e-12)
     multiplicative = adjusted(method="multiplicative")
     np.testing.assert_allclose(multiplicative, adjusted(loss="log"))
