@@ -7,9 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from reshift.core.arrays import Floats, Integers, rows_by_code, softmax
+from reshift.core.calibrate.bending import fitted_bend
 from reshift.core.calibrate.calibrators import zero_floor
 from reshift.core.calibrate.posterior import Belief, Labelled, Misfit, modes_in_turn, worth_of
 from reshift.core.calibrate.priors import CAUTIOUS, GUESSES, Units
+from reshift.core.correct.bend import normalised
 from reshift.core.correct.groups import Grouping
 from reshift.core.correct.rescaling import Rescaling
 
@@ -93,19 +95,29 @@ def rescaling_at(point: Floats, floor: Floor | None, label_counts: Integers) -> 
 
 
 def recalibration(
-    values: Floats, labels: Integers, weights: Floats | None = None, *, logits: bool = False
+    values: Floats, labels: Integers, weights: Floats | None = None, *, logits: bool = False, bent: bool = True
 ) -> Rescaling:
-    """From n×k predictions, and labels that are −1 where they are not known. Classes may be missing from them."""
+    """From n×k predictions, and labels that are −1 where they are not known. Classes may be missing from them.
+
+    The scale and the biases are fitted first, and do not depend on `bent`.
+    """
     floor, classes = floor_given(values, labels, weights, logits), values.shape[1]
     columns = logits_of(values, floor, logits)
     units, labelled = Units.of(columns, weights), Labelled.among(columns, labels, weights)
-    if classes <= MAX_BELIEF_CLASSES:
-        point = units.prior().given(labelled).mean
-    else:
+    counts = np.bincount(labelled.labels, minlength=classes)
+    if classes > MAX_BELIEF_CLASSES:
         priors = (units.prior([guess]) for guess in GUESSES)
         log_weights, modes = zip(*modes_in_turn(priors, labelled), strict=True)
-        point = softmax(np.concatenate(log_weights)) @ np.concatenate(modes)
-    return rescaling_at(point, floor, np.bincount(labelled.labels, minlength=classes))
+        return rescaling_at(softmax(np.concatenate(log_weights)) @ np.concatenate(modes), floor, counts)
+    prior = units.prior()
+    belief = prior.given(labelled)
+    step = rescaling_at(belief.mean, floor, counts)
+    if not bent:
+        return step
+    if floor is None:
+        labelled = replace(labelled, logits=normalised(labelled.logits))
+    favoured = replace(prior, log_weights=belief.log_weights).merged()
+    return replace(step, bend=fitted_bend(labelled, belief.mean, favoured.covariances[0]))
 
 
 def recalibration_by_group(
@@ -117,9 +129,11 @@ def recalibration_by_group(
     *,
     logits: bool = False,
 ) -> Rescaling:
-    """A row in none of the groups gets the fit to all the labels."""
+    """A row in none of the groups gets the fit to all the labels. All groups share its bend."""
     common = recalibration(values, labels, weights, logits=logits)
     columns = logits_of(values, floor_given(values, labels, weights, logits), logits)
+    if common.bend is not None:
+        columns = common.bend.apply(normalised(columns) if common.floor is None else columns)
     members = rows_by_code(codes, len(grouping.groups))
     points = np.array([belief.mean for belief in group_beliefs(columns, labels, weights, members)])
     return replace(common, grouping=grouping, group_scales=points[:, 0], group_biases=points[:, 1:])
