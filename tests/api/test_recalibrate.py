@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from reshift.api.recalibrating import Recalibrator, recalibrate
 from reshift.api.tracking import track
 from reshift.core.arrays import softmax
+from reshift.core.calibrate.recalibrating import recalibration
 from reshift.core.errors import InputError
 from tests.support.worlds import World
 
@@ -235,16 +236,76 @@ def test_a_wild_tail_does_not_flatten_the_other_rows(classes, logits, job, tmp_p
     fitted.save(tmp_path / "saved.json")
     after = Recalibrator.load(tmp_path / "saved.json").transform(given, by=by)
     assert after == pytest.approx(fitted.transform(given, by=by), rel=1e-12)
-    clipped = recalibrate(softmax(scores).clip(1e-15), labels)
+    clipped = recalibration(kept := softmax(scores).clip(1e-15), labels, bent=False).apply(kept)
     assert log_loss(after, labels) < 1.03 * log_loss(clipped, labels)
     if classes == 2 and by is None:
         assert (np.diff(after[np.argsort(scores[:, 1] - scores[:, 0]), 1]) > 0).all()
 
 
-@pytest.mark.parametrize("sharpness", [0.05, 1, 50])
-def test_the_route_for_many_classes_gives_the_same_fit(monkeypatch, sharpness):
-    rows = World(0).draw(200, [3, 1, 1])
-    logits = sharpness * np.log(rows.probs)
-    together = recalibrate(logits, rows.labels, logits=True)
-    monkeypatch.setattr("reshift.core.calibrate.recalibrating.MAX_BELIEF_CLASSES", 2)
-    np.testing.assert_allclose(recalibrate(logits, rows.labels, logits=True), together, atol=1e-5)
+def distorted(kind, rows, seed=0):
+    """Calibrated predictions' labels, with scores that no one scale can mend."""
+    drawn = World(seed, classes=4 if kind == "confused" else 2, distance=2.5).draw(rows)
+    logits = np.log(drawn.probs)
+    if kind == "votes":
+        share = (0.5 + (logits[:, 1] - logits[:, 0]) / 10).clip(0, 1).round(2)
+        return np.column_stack([1 - share, share]), drawn
+    return softmax(logits * [4, 0.4] if kind == "lopsided" else logits + 0.7 * np.roll(logits, 1, axis=1)), drawn
+
+
+@pytest.mark.parametrize("kind", ["votes", "lopsided", "confused"])
+def test_many_labels_mend_most_of_what_one_scale_cannot(kind):
+    scores, drawn = distorted(kind, 20_000)
+    fitted = Recalibrator().fit(scores[:3000], drawn.labels[:3000])
+    one_scale = recalibration(scores[:3000], drawn.labels[:3000], bent=False)
+    bent, simple, best = (
+        log_loss(probs[3000:], drawn.labels[3000:])
+        for probs in (fitted.transform(scores), one_scale.apply(scores), drawn.probs)
+    )
+    assert bent - best < 0.4 * (simple - best)
+    assert [fitted.scale_, *fitted.bias_] == pytest.approx([one_scale.scale, *one_scale.bias])
+
+
+@pytest.mark.parametrize(("classes", "count"), [(2, 30), (2, 1000), (8, 30), (8, 1000)])
+def test_a_bend_costs_little_where_one_scale_is_right(classes, count):
+    bent = simple = 0
+    for seed in range(10):
+        rows = World(seed, classes=classes).draw(count + 2000, 1 + np.arange(classes))
+        known, later = (rows.probs[:count], rows.labels[:count]), rows.probs[count:]
+        bent += log_loss(Recalibrator().fit(*known).transform(later), rows.labels[count:])
+        simple += log_loss(recalibration(*known, bent=False).apply(later), rows.labels[count:])
+    assert bent < 1.01 * simple
+
+
+def test_groups_share_a_bend():
+    scores, drawn = distorted("lopsided", 6000)
+    # The first group has most of the second class.
+    by = np.random.default_rng(0).random(6000) < np.where(drawn.labels, 0.2, 0.8)
+    best = softmax(np.log(drawn.probs) + np.log(np.where(by[:, None], [4, 1], [1, 4])))
+    fixed = recalibrate(scores, first(drawn.labels, 1500), by=by)
+    assert log_loss(fixed, drawn.labels) < 1.02 * log_loss(best, drawn.labels)
+
+
+def test_a_matrix_takes_extreme_and_ruled_out_logits():
+    scores, drawn = distorted("confused", 1000)
+    fitted = Recalibrator(logits=True).fit(np.log(scores), drawn.labels)
+    fixed = fitted.transform([[0, 1, 0.5, tail] for tail in (-200, -1e9, -np.inf)])
+    np.testing.assert_allclose(fixed, fixed[[0, 0, 0]], atol=1e-9)
+    assert fixed[2, 3] == 0
+
+
+def test_the_order_of_the_classes_does_not_matter():
+    scores, drawn = distorted("confused", 400)
+    order = np.array([2, 0, 3, 1])
+    moved = recalibrate(scores[:, order], order.argsort()[drawn.labels])
+    np.testing.assert_allclose(moved, recalibrate(scores, drawn.labels)[:, order], atol=1e-8)
+    step = recalibration(scores, drawn.labels).reordered(order.tolist())
+    np.testing.assert_allclose(step.apply(scores[:, order]), moved, atol=1e-8)
+
+
+def test_a_part_of_very_many_labels_shapes_the_bend(monkeypatch):
+    scores, drawn = distorted("lopsided", 6000)
+    by_class = drawn.labels.argsort()
+    whole = log_loss(recalibrate(scores[by_class], drawn.labels[by_class]), drawn.labels[by_class])
+    monkeypatch.setattr("reshift.core.calibrate.bending.MOST_CELLS", 3000)
+    part = log_loss(recalibrate(scores[by_class], drawn.labels[by_class]), drawn.labels[by_class])
+    assert whole < part < 1.02 * whole

@@ -53,9 +53,11 @@ def test_one_quadratic_serves_for_many_labels(monkeypatch):
     np.testing.assert_allclose(shared.weights, exact.weights, atol=0.01)
 
 
-def test_many_classes_take_the_components_one_at_a_time(monkeypatch):
-    rows = World(0).draw(40, [4, 1, 1])
-    together = recalibration(rows.probs, rows.labels)
+@pytest.mark.parametrize("sharpness", [0.05, 1, 50])
+def test_many_classes_take_the_components_one_at_a_time(monkeypatch, sharpness):
+    rows = World(0).draw(200, [3, 1, 1])
+    logits = sharpness * np.log(rows.probs)
+    together = recalibration(logits, rows.labels, logits=True, bent=False)
     monkeypatch.setattr("reshift.core.calibrate.recalibrating.MAX_BELIEF_CLASSES", 2)
-    apart = recalibration(rows.probs, rows.labels)
-    np.testing.assert_allclose([apart.scale, *apart.bias], [together.scale, *together.bias], atol=1e-4)
+    apart = recalibration(logits, rows.labels, logits=True)
+    np.testing.assert_allclose(apart.apply(logits, logits=True), together.apply(logits, logits=True), atol=1e-5)
