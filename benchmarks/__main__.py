@@ -4,12 +4,11 @@ import argparse
 import subprocess
 import sys
 import warnings
-from collections.abc import Iterable
 from pathlib import Path
 
 from benchmarks import baseline, commands, groups, many_classes, races, tracking
 from benchmarks.growth import growth_rows
-from benchmarks.timing import Options, Result
+from benchmarks.timing import Options, Result, print_table
 
 RACES = {
     "scores": races.scores_stage,
@@ -23,17 +22,12 @@ RACES = {
     "estimate": races.against_quantifiers,
     "estimate-classes": many_classes.estimating,
     "track": tracking.against_one_recalibration,
+    "assess": tracking.assess_against_count,
     "command": races.against_pandas,
     "apply": commands.against_polars,
     "start": commands.against_imports,
     "baseline": baseline.against_first_release,
 }
-
-
-def print_table(rows: Iterable[list[str]]) -> None:
-    for place, row in enumerate(rows):
-        print(f"| {' | '.join(row)} |" + (f"\n{'|---' * len(row)}|" if place == 0 else ""), flush=True)
-    print()
 
 
 def _times(ratio: float) -> str:

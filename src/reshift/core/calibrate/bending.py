@@ -44,8 +44,8 @@ LONGEST_STEP = 2.0
 class _Bends:
     """The bends near a simple fit. A point has the shared parameters, and then each class's own; 0 is no bend.
 
-    The shared ones are the scale and its steps from band to band. A class's own are its bias, its scale and perhaps
-    its steps and its row of the matrix. Every feature is centred, so that none stands in for a bias.
+    The shared ones are the scale and its steps from band to band. A class's own are its scale, perhaps its steps,
+    its bias, and perhaps its row of the matrix. Every feature is centred, so that none stands in for a bias.
     """
 
     def __init__(self, labelled: Labelled, simple: Floats) -> None:
@@ -79,7 +79,7 @@ class _Bends:
         if not is_detailed or classes == 2:
             self.others = self.others[:0]
 
-        own_families = [SIMPLE, OWN_SCALE] + [OWN_CURVE] * (self.own - 1) + [MATRIX] * len(self.others)
+        own_families = [OWN_SCALE] + [OWN_CURVE] * (self.own - 1) + [SIMPLE] + [MATRIX] * len(self.others)
         self.families = np.array([SIMPLE] + [SHARED_CURVE] * len(POWERS) + own_families * classes)
         # For each class, the parameters that its score depends on.
         own_places = np.arange(self.shared, len(self.families)).reshape(classes, -1)
@@ -88,8 +88,8 @@ class _Bends:
     def _parts(self, point: Floats) -> tuple[Floats, Floats, Floats]:
         """For each class, the change of its bias, its slope in each band, and its row of the matrix."""
         own = point[self.shared :].reshape(len(self.biases), -1)
-        log_slopes = self.to_bands @ point[: self.shared] + own[:, 1 : 1 + self.own] @ self.to_bands.T[: self.own]
-        return own[:, 0], np.exp(log_slopes), own[:, 1 + self.own :]
+        log_slopes = self.to_bands @ point[: self.shared] + own[:, : self.own] @ self.to_bands.T[: self.own]
+        return own[:, self.own], np.exp(log_slopes), own[:, 1 + self.own :]
 
     def scores(self, point: Floats) -> Floats:
         biases, slopes, matrix = self._parts(point)
@@ -100,19 +100,26 @@ class _Bends:
         return -float((targets * normalised(self.scores(point))).sum(0) @ self.weights)
 
     def derivatives(self, point: Floats, targets: Floats) -> tuple[Floats, Floats]:
-        """The loss's gradient, and Fisher's information."""
-        probs = softmax(self.scores(point), axis=0)
+        """The loss's gradient, and its Hessian without the part that can be negative."""
+        probs, slopes = softmax(self.scores(point), axis=0), self.scale * self._parts(point)[1]
         classes, rows = probs.shape
-        by_curve = (self.scale * self.to_bands.T * self._parts(point)[1][:, None]) @ self.bands
+        excess = ((probs - targets) * self.weights)[..., None]
+        by_curve = (self.to_bands.T * slopes[:, None]) @ self.bands
         others = np.broadcast_to(self.others, (classes, *self.others.shape))
-        features = np.hstack([by_curve, np.ones((classes, 1, rows)), by_curve[:, : self.own], others])
-        by_class = features @ ((probs - targets) * self.weights)[..., None]
+        features = np.hstack([by_curve, by_curve[:, : self.own], np.ones((classes, 1, rows)), others])
+        gradient = np.bincount(self.places.ravel(), (features @ excess).ravel())
+
         features *= np.sqrt(self.weights)
         expected = features * probs[:, None]
+        by_class = expected @ features.mT
+        # A slope that the labels push down gains less and less as it nears 0.
+        pushes = np.maximum(slopes[..., None] * (self.bands @ excess), 0)
+        moves = np.hstack([self.to_bands, self.to_bands[:, : self.own]])
+        by_class[:, : len(moves.T), : len(moves.T)] += moves.T @ (pushes * moves)
         means = np.vstack([expected[:, : self.shared].sum(0), *expected[:, self.shared :]])
-        information = -(means @ means.T)
-        np.add.at(information, (self.places[:, :, None], self.places[:, None]), expected @ features.mT)
-        return np.bincount(self.places.ravel(), by_class.ravel()), information
+        hessian = -(means @ means.T)
+        np.add.at(hessian, (self.places[:, :, None], self.places[:, None]), by_class)
+        return gradient, hessian
 
     def simple_precision(self, covariance: Floats) -> Floats:
         """Of the scale's logarithm and the centred biases, from the covariance of the scale and the biases."""
@@ -156,7 +163,7 @@ def fitted_bend(labelled: Labelled, simple: Floats, covariance: Floats) -> Bend 
 
 
 def _mode(bends: _Bends, targets: Floats, pull: Floats, simple_precision: Floats) -> Floats:
-    """Fisher's scoring with step halving. The first steps also fit the families' sizes."""
+    """Newton's method with step halving. The first steps also fit the families' sizes."""
     families, mean = bends.families, bends.expected()
     is_simple = families == SIMPLE
     precision = np.diag(SIZES[families] ** -2)
@@ -167,9 +174,9 @@ def _mode(bends: _Bends, targets: Floats, pull: Floats, simple_precision: Floats
 
     point, loss = mean, bends.loss(mean, targets)
     for count in range(MAX_STEPS):
-        gradient, information = bends.derivatives(point, targets)
+        gradient, hessian = bends.derivatives(point, targets)
         gradient += precision @ (point - mean) + pull
-        covariance = np.linalg.inv(information + precision)
+        covariance = np.linalg.inv(hessian + precision)
         step = covariance @ gradient
         if gradient @ step <= TOLERANCE:
             return point

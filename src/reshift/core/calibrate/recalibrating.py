@@ -112,7 +112,8 @@ def recalibration(
     prior = units.prior()
     belief = prior.given(labelled)
     step = rescaling_at(belief.mean, floor, counts)
-    if not bent:
+    # Where the labels have flattened the scores, there is nothing to bend.
+    if not bent or step.scale < 2 * belief.least_scale:
         return step
     if floor is None:
         labelled = replace(labelled, logits=normalised(labelled.logits))
