@@ -306,6 +306,6 @@ def test_a_part_of_very_many_labels_shapes_the_bend(monkeypatch):
     scores, drawn = distorted("lopsided", 6000)
     by_class = drawn.labels.argsort()
     whole = log_loss(recalibrate(scores[by_class], drawn.labels[by_class]), drawn.labels[by_class])
-    monkeypatch.setattr("reshift.core.calibrate.bending.MOST_CELLS", 3000)
+    monkeypatch.setattr("reshift.core.calibrate.recalibrating.MOST_BEND_CELLS", 3000)
     part = log_loss(recalibrate(scores[by_class], drawn.labels[by_class]), drawn.labels[by_class])
     assert whole < part < 1.02 * whole

@@ -13,10 +13,7 @@ from reshift.core.calibrate.posterior import MAX_HALVINGS, MAX_STEPS, Labelled, 
 from reshift.core.correct.bend import Bend, Term, normalised
 from reshift.core.errors import ConvergenceError
 
-LEAST_LABELS = 20
 MAX_MATRIX_CLASSES = 32
-# Past this many labels times classes, a random part of the labels shapes the bend.
-MOST_CELLS = 300_000
 # The bands part at these powers of p. A slope in the first band alone is linear in p, which suits votes.
 POWERS = np.array([1, 1 / 4, 1 / 16])
 # The matrix reads the probabilities to this power times the scale. That is nearly their logarithm, but bounded.
@@ -121,19 +118,23 @@ class _Bends:
         np.add.at(hessian, (self.places[:, :, None], self.places[:, None]), by_class)
         return gradient, hessian
 
-    def simple_precision(self, covariance: Floats) -> Floats:
-        """Of the scale's logarithm and the centred biases, from the covariance of the scale and the biases."""
+    def prior(self, covariance: Floats, targets: Floats) -> tuple[Floats, Floats]:
+        """The mean and precision of a point, from the prior covariance of the scale and the biases.
+
+        Their mean is put where it makes the simple fit the mode, as the mixture of priors did.
+        """
+        is_simple = self.families == SIMPLE
         change = np.eye(len(covariance))
         change[:, 0] = np.append(1 / self.scale, self.centres)
         covariance = change @ covariance @ change.T
         covariance[0, 0] += SCALE_ROOM**2
-        return np.linalg.inv(covariance)
-
-    def expected(self) -> Floats:
-        point = np.zeros(len(self.families))
-        point[self.families == SHARED_CURVE] = -TAIL_FALL
-        point[0] = -SOFTENING * TAIL_FALL * self.shares_past.sum()
-        return point
+        mean, precision = -TAIL_FALL * (self.families == SHARED_CURVE), np.diag(SIZES[self.families] ** -2)
+        offset = covariance @ self.derivatives(np.zeros(len(mean)), targets)[0][is_simple]
+        # Labels without an error leave the simple fit far from any mode.
+        mean[is_simple] = offset / max(1, abs(offset[0]))
+        mean[0] -= SOFTENING * TAIL_FALL * self.shares_past.sum()
+        precision[np.ix_(is_simple, is_simple)] = np.linalg.inv(covariance)
+        return mean, precision
 
     def bend(self, point: Floats) -> Bend:
         """The simple fit's scale and biases turn it into the point's scores."""
@@ -147,35 +148,27 @@ class _Bends:
         return Bend(slopes[:, -1], tuple(terms), offsets)
 
 
-def fitted_bend(labelled: Labelled, simple: Floats, covariance: Floats) -> Bend | None:
-    """From log-probabilities, their fitted scale and biases, and the prior covariance of those. None for few labels."""
-    classes = len(labelled.logits)
-    if labelled.weights.sum() < LEAST_LABELS - 1e-9:
-        return None
-    if labelled.logits.size > MOST_CELLS:
-        rows = np.random.default_rng(0).choice(len(labelled), MOST_CELLS // classes, replace=False)
-        labelled = Labelled.among(labelled.logits, labelled.labels, labelled.weights, rows)
-    bends, targets = _Bends(labelled, simple), one_hot(labelled.labels, classes).T
-    # This holds the simple fit in place where nothing else moves, as its own prior and the other labels did.
-    pull = -bends.derivatives(np.zeros(len(bends.families)), targets)[0] * (bends.families == SIMPLE)
-    targets = targets + SMOOTHING / labelled.weights.sum() * (1 / classes - targets)
-    return bends.bend(_mode(bends, targets, pull, bends.simple_precision(covariance)))
+def fitted_bend(labelled: Labelled, simple: Floats, covariance: Floats) -> Bend:
+    """From log-probabilities, their fitted scale and biases, and the prior covariance of those."""
+    bends, classes = _Bends(labelled, simple), len(labelled.logits)
+    targets = one_hot(labelled.labels, classes).T
+    prior = bends.prior(covariance, targets)
+    targets += SMOOTHING / labelled.weights.sum() * (1 / classes - targets)
+    return bends.bend(_mode(bends, targets, *prior))
 
 
-def _mode(bends: _Bends, targets: Floats, pull: Floats, simple_precision: Floats) -> Floats:
-    """Newton's method with step halving. The first steps also fit the families' sizes."""
-    families, mean = bends.families, bends.expected()
-    is_simple = families == SIMPLE
-    precision = np.diag(SIZES[families] ** -2)
-    precision[np.ix_(is_simple, is_simple)] = simple_precision
+def _mode(bends: _Bends, targets: Floats, mean: Floats, precision: Floats) -> Floats:
+    """Newton's method with step halving. The first steps also fit the families' sizes, in `precision`."""
+    families, is_simple = bends.families, bends.families == SIMPLE
 
     def penalty(point: Floats) -> float:
-        return float((point - mean) @ (precision @ (point - mean) / 2 + pull))
+        return float((point - mean) @ precision @ (point - mean) / 2)
 
-    point, loss = mean, bends.loss(mean, targets)
+    point = np.where(is_simple, 0, mean)
+    loss = bends.loss(point, targets)
     for count in range(MAX_STEPS):
         gradient, hessian = bends.derivatives(point, targets)
-        gradient += precision @ (point - mean) + pull
+        gradient += precision @ (point - mean)
         covariance = np.linalg.inv(hessian + precision)
         step = covariance @ gradient
         if gradient @ step <= TOLERANCE:
@@ -193,4 +186,4 @@ def _mode(bends: _Bends, targets: Floats, pull: Floats, simple_precision: Floats
             decided = np.bincount(families, 1 - diagonal(covariance) * diagonal(precision), len(SIZES))
             variances = (np.bincount(families, (point - mean) ** 2, len(SIZES)) + SIZES**2) / (decided + 1)
             diagonal(precision)[~is_simple] = 1 / variances[families[~is_simple]]
-    raise ConvergenceError(f"the recalibration did not converge (Newton's decrement {gradient @ step:.2g})")
+    raise ConvergenceError(f"the recalibration did not converge in {MAX_STEPS} steps")

@@ -19,6 +19,9 @@ MAX_CLASSES = 2_000
 # Groups, periods and counts keep whole beliefs, whose size is the square of the classes.
 MAX_BELIEF_CLASSES = 100
 MAX_GROUPS = 5_000
+LEAST_BEND_LABELS = 20
+# Past this many labels times classes, a random part shapes the bend, and then all refit the scale and the biases.
+MOST_BEND_CELLS = 500_000
 LARGEST_FLOOR = 0.005
 # Where the labels ask for it, probabilities below this are squeezed together, in their order.
 TAIL = 1e-15
@@ -99,7 +102,7 @@ def recalibration(
 ) -> Rescaling:
     """From n×k predictions, and labels that are −1 where they are not known. Classes may be missing from them.
 
-    The scale and the biases are fitted first, and do not depend on `bent`.
+    The scale and the biases are fitted first, and the bend holds what they miss.
     """
     floor, classes = floor_given(values, labels, weights, logits), values.shape[1]
     columns = logits_of(values, floor, logits)
@@ -113,12 +116,17 @@ def recalibration(
     belief = prior.given(labelled)
     step = rescaling_at(belief.mean, floor, counts)
     # Where the labels have flattened the scores, there is nothing to bend.
-    if not bent or step.scale < 2 * belief.least_scale:
+    if not bent or round(labelled.weights.sum()) < LEAST_BEND_LABELS or step.scale < 2 * belief.least_scale:
         return step
     if floor is None:
         labelled = replace(labelled, logits=normalised(labelled.logits))
-    favoured = replace(prior, log_weights=belief.log_weights).merged()
-    return replace(step, bend=fitted_bend(labelled, belief.mean, favoured.covariances[0]))
+    (favoured,) = replace(prior, log_weights=belief.log_weights).merged().covariances
+    if labelled.logits.size <= MOST_BEND_CELLS:
+        return replace(step, bend=fitted_bend(labelled, belief.mean, favoured))
+    rows = np.random.default_rng(0).choice(len(labelled), MOST_BEND_CELLS // classes, replace=False)
+    bend = fitted_bend(Labelled.among(labelled.logits, labelled.labels, labelled.weights, rows), belief.mean, favoured)
+    refitted = prior.given(replace(labelled, logits=bend.apply(labelled.logits))).mean
+    return replace(rescaling_at(refitted, floor, counts), bend=bend)
 
 
 def recalibration_by_group(

@@ -1,6 +1,6 @@
 """A curve that log-probabilities take before they are scaled. Arrays are class-major, k×n."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -22,7 +22,7 @@ class Bend:
     # One a class.
     slopes: Floats
     terms: tuple[Term, ...]
-    offsets: Floats = field(default_factory=lambda: np.zeros(1))
+    offsets: Floats
 
     def apply(self, log_probs: Floats) -> Floats:
         bent = self.slopes[:, None] * log_probs + self.offsets[:, None]
