@@ -75,11 +75,12 @@ def test_log_probabilities_are_not_taken_for_what_they_are_not(command):
         ("P:Class=b,P:Class=a", "--columns P:Class=b,P:Class=a"),
     ],
 )
-@pytest.mark.parametrize("fit", ["adjust --prior a=0.1,b=0.9", "recalibrate --label y"])
+@pytest.mark.parametrize("fit", ["adjust --prior a=0.1,b=0.9", "recalibrate --label y", "track --label y --period t"])
 def test_the_query_reads_the_columns_of_the_fitted_file(command, fit, header, stated):
-    Path("in.csv").write_text(f"{header},y\n0.8,0.2,b\n0.4,0.6,a\n")
+    Path("in.csv").write_text(f"{header},y,t\n0.8,0.2,b,1\n0.4,0.6,a,2\n")
     first, second = header.split(",")
-    command(f"{fit} in.csv --columns b={first},a={second} --save m.json -o out.csv")
+    command(f"{fit} in.csv --columns b={first},a={second} --save m.json -o fitted.csv")
+    command(f"apply m.json in.csv --columns b={first},a={second} -o out.csv")
     query = command(f"export m.json --sql sqlite --table t {stated}")
     names, rows = in_sqlite(query, "t", pa.Table.from_pandas(pd.read_csv("in.csv")))
     found = pd.DataFrame(rows, columns=names)

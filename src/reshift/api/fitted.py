@@ -38,7 +38,13 @@ def checked_unknown(unknown: Unknown) -> Unknown:
     return unknown
 
 
-def classes_of(correction: Correction) -> Classes:
+def headings_of(predictions: Predictions) -> list[str | None] | None:
+    """As a correction keeps them in `columns`."""
+    columns = [each if isinstance(each, str) and each else None for each in predictions.headings or ()]
+    return columns if any(columns) else None
+
+
+def _classes_of(correction: Correction) -> Classes:
     """What later rows are matched to."""
     heading = correction.column or (correction.columns[1] if correction.one_column and correction.columns else None)
     return Classes.fitted(correction.classes, correction.class_count, correction.one_column, heading)
@@ -126,10 +132,7 @@ class Fitted(ABC):
         return self
 
     def _fitted_as(self, correction: Correction, predictions: Predictions, corrected: Floats | None = None) -> Self:
-        """Take a new fit, with the names of the columns that it was made on."""
-        columns = [each if isinstance(each, str) and each else None for each in predictions.headings or ()]
-        unknown = checked_unknown(self.unknown)
-        return self._take(replace(correction, unknown=unknown, columns=columns if any(columns) else None))
+        return self._take(replace(correction, unknown=checked_unknown(self.unknown), columns=headings_of(predictions)))
 
     def _current(self, unknown: Unknown | None = None) -> Correction:
         """The correction, with the arguments that may be changed after a fit."""
@@ -146,7 +149,7 @@ class Fitted(ABC):
         After a fit by groups it needs `by`. `unknown` replaces the argument of that name for this call.
         """
         correction = self._current(unknown)
-        predictions = Predictions.later(probs, "probs", classes_of(correction), logits=correction.logits)
+        predictions = Predictions.later(probs, "probs", _classes_of(correction), logits=correction.logits)
         return self._returned(predictions, corrected_by(correction, predictions, by), as_frame)
 
     def _returned(self, predictions: Predictions, corrected: Floats, as_frame: bool = False) -> Any:

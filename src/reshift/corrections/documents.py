@@ -15,7 +15,7 @@ from reshift.core.arrays import Floats
 from reshift.core.bregman.divergences import Additive, Separable
 from reshift.core.bregman.generators import DIVERGENCES
 from reshift.core.correct.bend import Bend, Term
-from reshift.core.correct.correction import Correction, Step
+from reshift.core.correct.correction import Correction
 from reshift.core.correct.groups import Grouping, Unknown
 from reshift.core.correct.projection import Projection, Statement
 from reshift.core.correct.rescaling import Rescaling
@@ -139,10 +139,10 @@ def _kind_of(path: Path) -> str:
 def from_content(content: Content) -> Correction:
     if content["version"] == 1:
         content = from_version_1(content)
-    steps = tuple(look_up(_READERS, step["kind"], "kind of step")(step) for step in content["steps"])
-    kinds = [type(step) for step in steps]
-    if kinds not in ([Rescaling], [Projection], [Rescaling, Projection]):
+    kinds = [step["kind"] for step in content["steps"]]
+    if kinds not in (["rescaling"], ["projection"], ["rescaling", "projection"]):
         raise InputError("'steps' must be a rescaling, a projection, or the one and then the other")
+    steps = tuple(_rescaling(step) if step["kind"] == "rescaling" else _projection(step) for step in content["steps"])
     if isinstance(steps[-1], Projection) and steps[-1].rule.floors is not None and len(steps) > 1:
         raise InputError("a projection after a rescaling has no 'floors'")
     classes, count = content["classes"], steps[0].class_count
@@ -225,9 +225,6 @@ def _projection(step: Content) -> Projection:
     certificate = None if fit["guarantee"] is None else _certificate(fit["guarantee"], shapes[0][0])
     overall = None if step["overall"] is None else _multipliers(step, "overall", (count,))
     return Projection(rule, groupings, statement, certificate, overall)
-
-
-_READERS: dict[str, Callable[[Content], Step]] = {"rescaling": _rescaling, "projection": _projection}
 
 
 def _certificate(figures: Content, groups: int) -> Certificate:
