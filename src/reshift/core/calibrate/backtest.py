@@ -134,9 +134,9 @@ class Backtest:
 
     def _drawn_losses(self, before: Floats, after: Floats, rows: Booleans) -> Floats:
         """A stack of the two total losses."""
-        # Starting halfway between the two favours neither.
+        # Starting from the predictions as given, a gain must be shown by the labels.
         labels, weights, periods = self.labels[rows], self.weights[rows], self.periods[rows]
-        ((_, population),) = populations((before + after) / 2, labels, weights, periods=periods)
+        ((_, population),) = populations(before, labels, weights, periods=periods)
 
         def losses_if(rows: Integers) -> Floats:
             """2×k×m: each row's two losses, were it of each class."""

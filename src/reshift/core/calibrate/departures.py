@@ -7,6 +7,7 @@ right as labels grow many, even where the recalibration has the wrong shape.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,13 +24,27 @@ CHANCES, BIASES, SIZES = np.array([(1, 0.03, 0.1), (0.2, 0.2, 1), (0.02, 1.5, 1)
 # How much larger a move that all classes share is than one class's own.
 SHARED = 2.0
 SCALE, LEAST_LOGIT = 0.12, -12.0
-BY_WEIGHT = 1.3
+BY_WEIGHT = 2.2
 # A few labels may also misjudge their own noise. Draws lie further out by this over the root of their number.
 STRETCH = 1.0
 # Beyond this many labels times classes, the posterior is taken to be normal.
 SKEWED_CELLS = 6_000
 # Weights name strata if each value has this many rows on average. Otherwise they are cut into bands.
 STRATUM_ROWS, BANDS = 20, 6
+
+
+class Population(NamedTuple):
+    """Rows that all have some weight."""
+
+    # k×n, and recalibrated.
+    probs: Floats
+    # −1 where there is none.
+    labels: Integers
+    weights: Floats
+    # Each stratum may be labelled at its own rate.
+    strata: Integers
+    # The unlabelled weight that a label of each row would speak for.
+    reach: Floats
 
 
 def strata_of(weights: Floats | None, within: Integers) -> Integers:
@@ -48,28 +63,23 @@ class Departures:
     probs: Floats
     labels: Integers
     directions: Directions | None
-    # The unlabelled weight that a label of each row would speak for.
-    reach: Floats
     # Features of the rows' weights and strata. The first, if there is any, is the reach.
     design: list[Floats]
 
     @staticmethod
-    def of(
-        probs: Floats, labels: Integers, weights: Floats, strata: Integers, directions: Directions | None
-    ) -> "Departures":
-        unseen = labels < 0
-        rows, missing = np.bincount(strata), np.bincount(strata, unseen)
-        reach = weights * ((missing + 0.5) / (rows - missing + 0.5))[strata]
+    def of(population: Population, directions: Directions | None) -> "Departures":
+        probs, labels, weights, strata, reach = population
+        unseen, rows = labels < 0, np.bincount(strata)
         # The labels say nothing of a stratum that was passed over, and not just missed by chance.
-        passed_over = (rows == missing) * -np.expm1(-rows * (1 - unseen.mean()))
+        passed_over = (rows == np.bincount(strata, unseen)) * -np.expm1(-rows * (1 - unseen.mean()))
         design = []
         for feature in (reach, np.log(weights)):
-            if np.ptp(feature) > 0:
+            if np.ptp(feature) > 1e-9 * np.abs(feature).max():
                 centred = feature - np.average(feature[unseen], weights=weights[unseen])
                 design.append(centred / np.sqrt(np.average(centred**2, weights=weights)))
         if passed_over.any():
             design.append(2 * passed_over[strata])
-        return Departures(probs, labels, directions, reach, design)
+        return Departures(probs, labels, directions, design)
 
     def features(self, rows: Integers) -> Floats:
         """Classes × features × rows."""

@@ -5,14 +5,13 @@ and a bias cannot express every change, so the truth may depart from that, in th
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from reshift.core.arrays import Floats, Integers, rows_by_code, softmax
 from reshift.core.blocks import spans
-from reshift.core.calibrate.departures import Departures, Directions, strata_of
+from reshift.core.calibrate.departures import Departures, Directions, Population, strata_of
 from reshift.core.calibrate.posterior import corrected
 from reshift.core.calibrate.recalibrating import floor_given, group_beliefs, logits_of
 from reshift.core.seeds import random_stream
@@ -23,28 +22,15 @@ ESTIMATE_ROWS = 20_000
 # The draws take fewer, which grow with the labels and the classes up to this.
 DRAWN_ROWS = 600
 LEAST_PROBABILITY = 1e-12
-# Any class may turn up in any row, whatever the predictions say, at a rate that is worth this part of a label.
-# For a class that no label shows it is Jeffreys' half.
-SURPRISE, UNSEEN_SURPRISE = 0.15, 0.5
+# Any class may be commoner than the labels show, by about this part of a label.
+# For a class that no label shows it is a whole one, as in Clopper and Pearson's upper bound.
+SURPRISE, UNSEEN_SURPRISE = 0.15, 1.0
 # In this share of the draws, about two classes are as rare as their own labels allow, whatever the predictions say.
 # With many classes, each one's turn must still come often enough to reach its interval.
 DWINDLING, LEAST_TURN = 0.3, 0.12
 
 # From some rows, and a stack of k×m weights that they put on each class, a stack of sums. It is linear.
 Tally = Callable[[Integers, Floats], Floats]
-
-
-@dataclass(frozen=True)
-class Population:
-    """Rows that all have some weight."""
-
-    # k×n, and recalibrated.
-    probs: Floats
-    # −1 where there is none.
-    labels: Integers
-    weights: Floats
-    # Each stratum may be labelled at its own rate.
-    strata: Integers
 
 
 class Drawn(NamedTuple):
@@ -70,26 +56,29 @@ def populations(
     """Each group's rows, from n×k predictions. Groups borrow from each other's labels as far as they prove alike."""
     columns = logits_of(values, floor_given(values, labels, weights, logits), logits)
     members = [np.arange(len(labels))] if codes is None else rows_by_code(codes, int(codes.max()) + 1)
-    beliefs = group_beliefs(columns, labels, weights, members, cautious=True)
-    periods = np.zeros(len(labels), int) if periods is None else periods
+    weights = np.ones(len(labels)) if weights is None else weights / weights.max()
+    within = next((each for each in (codes, periods) if each is not None), np.zeros(len(labels), int))
+    strata = strata_of(weights, within)
+    missing, known = (np.bincount(strata, side & (weights > 0)) + 0.5 for side in (labels < 0, labels >= 0))
+    reach = weights * (missing / known)[strata]
+    beliefs = group_beliefs(columns, labels, reach, members, cautious=True)
     for group, belief in zip(members, beliefs, strict=True):
-        rows = group if weights is None else group[weights[group] > 0]
-        own = np.ones(len(rows)) if weights is None else weights[rows] / weights[rows].max()
+        rows = group[weights[group] > 0]
         probs = np.maximum(corrected(columns.take(rows, 1), belief.mean), LEAST_PROBABILITY)
-        yield rows, Population(probs, labels[rows], own, strata_of(own, periods[rows]))
+        yield rows, Population(probs, labels[rows], weights[rows], strata[rows], reach[rows])
 
 
 def draw_sums(
     population: Population, tally: Tally, kinds: Integers, directions: Directions | None, level: float
 ) -> Drawn:
     """Every kind of row is drawn, however few it has. The sums move most along the `directions`."""
-    probs, labels, weights = population.probs, population.labels, population.weights
+    probs, labels, weights, _, reach = population
     seen, unseen = np.flatnonzero(labels >= 0), np.flatnonzero(labels < 0)
     known = tally(seen, (labels[seen] == np.arange(len(probs))[:, None]) * weights[seen])
     if not len(unseen):
         return Drawn(known, np.zeros((2, *known.shape)))
     rng, count = random_stream(0, "labels"), max(LEAST_DRAWS, round(2 * DRAWS_IN_A_TAIL / (1 - level)))
-    departures = Departures.of(probs, labels, weights, population.strata, directions)
+    departures = Departures.of(population, directions)
     likely, points = departures.fitted(count, rng)
 
     masses = probs.take(unseen, 1) * weights[unseen]
@@ -102,11 +91,14 @@ def draw_sums(
     features, stands_for = departures.features(rows), sampled.sum(0)
     trials = (stands_for / weights[rows] + 1e-6).clip(1, 1e15).astype(np.int64)
     surprises, remaining = _surprises(labels[seen], len(probs), count, rng)
-    # One more label would have this say in a row. It is greater for heavy rows, which a few labels may all miss.
-    say = departures.reach[rows] / (departures.reach[seen].sum() + departures.reach[rows])
+    # The say that one more label would have in each row, if its class lay anywhere, or else where it is predicted.
+    # It is greater in heavy rows, which a few labels may all miss.
+    says = np.array(
+        [_say(where[:, rows], where[:, seen]) for where in (np.broadcast_to(reach, probs.shape), reach * probs)]
+    )
     sums = [tally(rows, sampled)]
     for span in spans(count, sampled.size, least=1):
-        chances = _moved(sampled, features, points[span] - likely) + surprises[span] * say
+        chances = _moved(sampled, features, points[span] - likely) + surprises[span] * says[np.arange(count)[span] % 2]
         chances = chances * remaining[span] + 1e-300
         chances /= chances.sum(1, keepdims=True)
         sums.extend(tally(rows, rng.multinomial(trials, chances.mT).mT * (stands_for / trials)))
@@ -147,14 +139,14 @@ def _by_kind(masses: Floats, kinds: Integers, count: int) -> Floats:
 
 
 def _sample(rows: Integers, masses: Floats, kinds: Integers, size: int) -> tuple[Integers, Floats]:
-    """Some of the rows, and the k×m weights that they stand for. These add up as all the rows do, in each kind and class."""
+    """Some of the rows, and the k×m weights that they stand for, which keep the sum of each kind and class."""
     if len(rows) <= size:
         return rows, masses
     weights, kinds = masses.sum(0), kinds[rows]
     doubt = masses * (1 - masses / weights) + 1e-300
     within_kind = weights / np.bincount(kinds, weights)[kinds]
     # Heavy rows, each class's doubtful rows and each kind get their part, however few they are.
-    chances = (weights / weights.sum() + (1 / doubt.sum(1)) @ doubt / len(doubt) + within_kind / within_kind.sum()) / 3
+    chances = sum(part / part.sum() for part in (weights, (1 / doubt.sum(1)) @ doubt, within_kind)) / 3
     # Evenly through the rows in the order of their predictions, so that the order of the input does not matter.
     order = (kinds * len(masses) + masses.argmax(0) + masses.max(0) / weights).argsort()
     picks = order[np.searchsorted(chances[order].cumsum(), (np.arange(size) + 0.5) / size)]
@@ -163,6 +155,10 @@ def _sample(rows: Integers, masses: Floats, kinds: Integers, size: int) -> tuple
     sampled, count = masses[:, picks] * times / chances[picks], int(kinds.max()) + 1
     whole, part = _by_kind(masses, kinds, count), _by_kind(sampled, kinds[picks], count)
     return rows[picks], sampled * (whole[kinds[picks]] / part[kinds[picks]]).T
+
+
+def _say(own: Floats, labelled: Floats) -> Floats:
+    return own / (own + labelled.sum(1, keepdims=True))
 
 
 def _surprises(labels: Integers, classes: int, count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
