@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from reshift.api.fitted import headings_of
 from reshift.core.arrays import Floats, Integers
 from reshift.core.calibrate.departures import strata_of
 from reshift.core.calibrate.doubts import doubt_of
@@ -68,7 +69,9 @@ class PartlyLabelled:
 
     def correction_by(self, step: Rescaling) -> Correction:
         classes = self.predictions.classes
-        return Correction((step,), classes.saved, self.predictions.logits, classes.one_column)
+        return Correction(
+            (step,), classes.saved, self.predictions.logits, classes.one_column, columns=headings_of(self.predictions)
+        )
 
     def refuse_misleading(self, strata: Integers | None) -> None:
         read = self.predictions
