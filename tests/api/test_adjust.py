@@ -71,7 +71,8 @@ def test_rounding_is_renormalised_and_inputs_stay_as_they_were(method):
     probs, prior, weights = (np.array([[0.33, 0.33, 0.33], [0.5, 0.25, 0.26]]), np.full(3, 0.333), np.array([1.0, 2]))
     for array in (probs, prior, weights):
         array.flags.writeable = False
-    adjusted = reshift.adjust(probs, prior, method=method, source_prior=prior, sample_weight=weights)
+    source = prior if method == "ppa" else None
+    adjusted = reshift.adjust(probs, prior, method=method, source_prior=source, sample_weight=weights)
     assert adjusted.sum(1) == pytest.approx(1, abs=1e-12) and adjusted.flags.writeable
 
 
@@ -88,7 +89,8 @@ def test_each_container_comes_back_as_it_went_in():
     ("method", "loss"), [*product(METHODS, [None]), *product(["bga", "uga", "ppa"], generators.DIVERGENCES)]
 )
 def test_an_adjuster_survives_cloning_pickling_and_saving(method, loss, tmp_path):
-    options = {"method": method, "loss": loss, "source_prior": [0.5, 0.5], "tolerance": 0.07 * (method == "bga")}
+    options = {"method": method, "loss": loss, "tolerance": 0.07 * (method == "bga")}
+    options["source_prior"] = [0.5, 0.5] if method == "ppa" else None
     adjuster = reshift.Adjuster({"cat": 0.4, "dog": 0.6}, **options)
     expected = reshift.adjust(FRAME, [0.6, 0.4], **options)
     pd.testing.assert_frame_equal(adjuster.fit_transform(FRAME), expected)
@@ -184,8 +186,8 @@ def test_a_series_takes_the_share_of_the_class_that_it_is_named_after():
     assert reshift.adjust(FRAME["cat"], {"cat": 0.4, "dog": 0.6}).mean() == pytest.approx(0.4)
 
 
-def test_an_unused_source_prior_is_pointed_out():
-    with pytest.warns(UserWarning, match="does not use source_prior"):
+def test_an_unused_source_prior_is_refused():
+    with pytest.raises(reshift.InputError, match="does not use source_prior"):
         reshift.adjust(PROBS, [0.6, 0.4], source_prior=[0.5, 0.5])
 
 

@@ -13,7 +13,7 @@ from reshift.core.bregman.divergences import Additive, Divergence
 from reshift.core.bregman.generators import LOG, divergence_for
 from reshift.core.correct.groups import Grouping
 from reshift.core.correct.projection import Projection, Statement
-from reshift.core.errors import InputError, look_up, warn
+from reshift.core.errors import InputError, look_up
 from reshift.inputs.groups import read_prior
 from reshift.inputs.predictions import Predictions
 from reshift.inputs.rows import read_weights
@@ -47,7 +47,7 @@ def read_task(
         totals = with_half_rows(totals, weights, as_ranges=chosen.projects)
     source = None if source_prior is None else read_exact_shares(source_prior, predictions.classes, "source_prior")
     if source is not None and not chosen.takes_source_prior:
-        warn(f"the method {method!r} does not use source_prior; 'ppa' does")
+        raise InputError(f"the method {method!r} does not use source_prior; leave it out, or pass method='ppa'")
     task = Task(predictions.probs if calibrated is None else calibrated, totals, source, weights)
     # A logit of -inf is a true zero, and a calibrator has a floor of its own.
     raises_zeros = geometry.name == "log" and chosen.projects and not predictions.logits and calibrated is None
