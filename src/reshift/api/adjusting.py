@@ -202,7 +202,7 @@ class Adjuster(Fitted):
             projection, adjusted = fit_projection(task, self.method, divergence, guaranteed=guaranteed)
         classes = predictions.classes
         correction = Correction((*start.steps, projection), classes.saved, predictions.logits, classes.one_column)
-        self._fitted_as(correction, predictions, adjusted)
+        self._fitted_as(correction, predictions)
         return predictions, adjusted
 
     def _take(self, correction: Correction) -> Self:
