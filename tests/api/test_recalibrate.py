@@ -1,4 +1,5 @@
 import json
+import shlex
 
 import numpy as np
 import pandas as pd
@@ -8,10 +9,12 @@ from hypothesis import strategies as st
 
 from reshift.api.recalibrating import Recalibrator, recalibrate
 from reshift.api.tracking import track
+from reshift.cli.main import main
 from reshift.core.arrays import softmax
 from reshift.core.calibrate.recalibrating import recalibration
 from reshift.core.errors import InputError
 from tests.support.worlds import World
+from tests.test_manual import blocks
 
 
 def log_loss(probs, labels):
@@ -290,7 +293,7 @@ def test_a_matrix_takes_extreme_and_ruled_out_logits():
     fitted = Recalibrator(logits=True).fit(np.log(scores), drawn.labels)
     fixed = fitted.transform(np.array([[0, 1, 0.5, tail] for tail in (-200, -1e9, -np.inf)]))
     np.testing.assert_allclose(fixed, fixed[[0, 0, 0]], atol=1e-9)
-    assert fixed[2, 3] == 0
+    assert fixed[:, 3].max() < 1e-30
 
 
 def test_the_order_of_the_classes_does_not_matter():
@@ -309,3 +312,12 @@ def test_a_part_of_very_many_labels_shapes_the_bend(monkeypatch):
     monkeypatch.setattr("reshift.core.calibrate.recalibrating.MOST_BEND_CELLS", 3000)
     part = log_loss(recalibrate(scores[by_class], drawn.labels[by_class]), drawn.labels[by_class])
     assert whole < part < 1.02 * whole
+
+
+def test_the_page_on_recalibrating(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    exec(blocks("calibrating.md", "python")[0], {})
+    assert [capsys.readouterr().out] == blocks("calibrating.md", "text")
+    for line in blocks("calibrating.md", "sh")[0].splitlines():
+        assert main(shlex.split(line)[1:]) == 0
+    pd.testing.assert_frame_equal(pd.read_csv("again.csv"), pd.read_csv("fixed.csv"))

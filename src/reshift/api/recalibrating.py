@@ -30,8 +30,9 @@ def recalibrate(
     """Correct predictions from the labels of a few of their rows, whatever the kind of shift.
 
     It fits softmax(scale · log p + bias), shrunk toward no change, so one label moves the predictions a little and
-    hundreds move them fully. The scores may be nearly flat, or huge logits. The scale stays positive, so two classes
-    keep their ranking. Classes may be missing from the labels. The labelled rows must be chosen at random.
+    hundreds move them fully. From 20 labels on, log p first takes a curve, and perhaps a matrix, as far as the labels
+    ask for them. The scores may be votes, nearly flat, or huge logits. Two classes keep their ranking. Classes may be
+    missing from the labels. The labelled rows must be chosen at random.
 
     Args:
         probs: the predictions for the shifted rows, in any form that `adjust` takes.
@@ -66,6 +67,7 @@ class Recalibrator(Fitted):
     Attributes:
         classes_: the class names, or None if the columns had none.
         scale_: the factor on log-probabilities, from all the labels. Below 1, the model was too sure of itself.
+            With `bias_` it sums up the fit, but leaves out the curve; `save` writes the whole.
         bias_: what is added to each class's log-probability.
         groups_: the groups, under the name of their column.
         group_scales_: each group's own scale, or None without `by`.
@@ -113,7 +115,7 @@ class Recalibrator(Fitted):
             step = recalibration_by_group(values, rows.labels, rows.weights, codes, grouping, logits=logits)
         correction = rows.correction_by(step)
         corrected = correction.apply(values, [] if codes is None else [codes])
-        self._fitted_as(correction, predictions, corrected)
+        self._fitted_as(correction, predictions)
         return predictions, corrected
 
     def _take(self, correction: Correction) -> Self:

@@ -39,7 +39,7 @@ def test_a_weight_grows_by_the_probability_of_the_labels():
     rows = World(0).draw(30, [4, 1, 1])
     for guess in Guess("values", 1, 0.2, 0.3), Guess("values", 1, 0.2, 1.2):
         labelled, prior = labelled_and_prior(rows, guess)
-        points = prior.draws(20_000, np.random.default_rng(0))
+        points = np.random.default_rng(0).multivariate_normal(prior.means[0], prior.covariances[0], 20_000)
         sampled = logsumexp(log_likelihood(rows, points)) - np.log(len(points))
         assert prior.given(labelled).log_weights[0] == pytest.approx(sampled, abs=0.1)
 

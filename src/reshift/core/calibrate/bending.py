@@ -9,11 +9,11 @@ The numbers were tuned on the tasks that docs/calibrating.md names.
 import numpy as np
 
 from reshift.core.arrays import Floats, diagonal, one_hot, softmax
+from reshift.core.calibrate.calibrators import MAX_MATRIX_CLASSES
 from reshift.core.calibrate.posterior import MAX_HALVINGS, MAX_STEPS, Labelled, corrected
 from reshift.core.correct.bend import Bend, Term, normalised
 from reshift.core.errors import ConvergenceError
 
-MAX_MATRIX_CLASSES = 32
 # The bands part at these powers of p. A slope in the first band alone is linear in p, which suits votes.
 POWERS = np.array([1, 1 / 4, 1 / 16])
 # The matrix reads the probabilities to this power times the scale. That is nearly their logarithm, but bounded.

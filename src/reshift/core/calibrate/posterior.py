@@ -130,14 +130,6 @@ class Belief:
         log_weights = np.broadcast_to(self.log_weights, len(means))
         return Belief(log_weights, means, self.covariances + covariances, self.least_scale)
 
-    def draws(self, count: int, rng: np.random.Generator) -> Floats:
-        components = np.searchsorted(self.weights.cumsum()[:-1], (np.arange(count) + 0.5) / count)
-        points = rng.standard_normal((count, self.means.shape[1]))
-        for component in np.unique(components):
-            own = components == component
-            points[own] = self.means[component] + points[own] @ np.linalg.cholesky(self.covariances[component]).T
-        return points
-
     def given(self, labelled: Labelled) -> "Belief":
         if not len(labelled):
             return self

@@ -1,4 +1,4 @@
-"""What is believed of a correction before any label. The numbers were tuned on the tasks that docs/labels.md lists."""
+"""What is believed of a correction before any label. The numbers were tuned on the tasks in docs/calibrating.md."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

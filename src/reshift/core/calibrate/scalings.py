@@ -3,7 +3,6 @@
 Arrays are class-major, k×n. A row's scores are scale · logits + bias; they are linear in the d parameters.
 """
 
-from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
@@ -27,46 +26,12 @@ def separates(scaling: Rescaling, logits: Floats, labels: Integers) -> bool:
 
 
 @dataclass(frozen=True)
-class Parameters(ABC):
+class Diagonal:
+    """One scale that all classes share or one for each, none below 0; and then perhaps a bias for each."""
+
     classes: int
     # The typical size of a logit. Scales are in these units, so that all parameters are of like size.
     size: float
-
-    @abstractmethod
-    def scaling(self, point: Floats) -> Rescaling: ...
-
-    @abstractmethod
-    def point(self, scaling: Rescaling) -> Floats: ...
-
-    @abstractmethod
-    def bounds(self) -> Box:
-        """On the gradient, as `newton` reads them."""
-
-    @abstractmethod
-    def ridge(self) -> Floats:
-        """The curvature of the penalty on each parameter."""
-
-    @abstractmethod
-    def features(self, logits: Floats, probs: Floats) -> Floats:
-        """d×n: for each row, the gradients of its scores, summed over classes by `probs`."""
-
-    @abstractmethod
-    def features_by_class(self, logits: Floats, probs: Floats, weights: Floats) -> Floats:
-        """d×k: the same gradients, summed over rows instead."""
-
-    @abstractmethod
-    def squares(self, logits: Floats, probs: Floats, weights: Floats, features: Floats) -> Floats:
-        """d×d: their outer products, summed over both. `features` are those of these arguments."""
-
-    @abstractmethod
-    def observed(self, logits: Floats, labels: Integers, weights: Floats) -> Floats:
-        """The weighted sum of the features at the labels, which is all that the likelihood needs of them."""
-
-
-@dataclass(frozen=True)
-class Diagonal(Parameters):
-    """One scale that all classes share or one for each, none below 0; and then perhaps a bias for each."""
-
     shared: bool
     bias: bool
 
@@ -82,10 +47,12 @@ class Diagonal(Parameters):
         return np.append(np.asarray(scaling.scale)[: self._scales] * self.size, scaling.bias if self.bias else [])
 
     def bounds(self) -> Box:
+        """On the gradient, as `newton` reads them."""
         upper = np.append(np.full(self._scales, np.inf), np.zeros(self.classes * self.bias))[None]
         return Box(np.zeros(upper.shape), upper)
 
     def ridge(self) -> Floats:
+        """The curvature of the penalty on each parameter."""
         return np.zeros(self._scales + self.classes * self.bias)
 
     def tie(self, by_scale: Floats, by_bias: Floats) -> Floats:
@@ -94,9 +61,11 @@ class Diagonal(Parameters):
         return np.concatenate([by_scale, by_bias]) if self.bias else by_scale
 
     def features(self, logits: Floats, probs: Floats) -> Floats:
+        """d×n: for each row, the gradients of its scores, summed over classes by `probs`."""
         return self.tie(probs * logits, probs)
 
     def features_by_class(self, logits: Floats, probs: Floats, weights: Floats) -> Floats:
+        """d×k: the same gradients, summed over rows instead."""
         return self.tie(np.diag((probs * logits) @ weights), np.diag(probs @ weights))
 
     def moments(self, logits: Floats, probs: Floats, weights: Floats) -> Floats:
@@ -107,18 +76,22 @@ class Diagonal(Parameters):
         return np.array([probs @ weights, first, expected @ weights])
 
     def squares(self, logits: Floats, probs: Floats, weights: Floats, features: Floats) -> Floats:
+        """d×d: the gradients' outer products, summed over both. `features` are those of these arguments."""
         zeroth, first, second = self.moments(logits, probs, weights)[:, None] * np.eye(self.classes)
         return self.tie(self.tie(second, first).T, self.tie(first, zeroth).T)
 
     def observed(self, logits: Floats, labels: Integers, weights: Floats) -> Floats:
+        """The weighted sum of the features at the labels, which is all that the likelihood needs of them."""
         own = np.bincount(labels, weights * at_label(logits, labels), self.classes)
         return self.tie(own, np.bincount(labels, weights, self.classes))
 
 
 @dataclass(frozen=True)
-class Full(Parameters):
-    """A k×k scale and a bias: for each class, a row of k + 1 parameters."""
+class Full:
+    """A k×k scale and a bias: for each class, a row of k + 1 parameters. Its methods are as in `Diagonal`."""
 
+    classes: int
+    size: float
     # ODIR's strengths, on the mean squared off-diagonal entry and on the mean squared bias.
     penalty: tuple[float, float]
 
@@ -158,3 +131,6 @@ class Full(Parameters):
 
     def observed(self, logits: Floats, labels: Integers, weights: Floats) -> Floats:
         return np.array([np.bincount(labels, weights * each, self.classes) for each in self._inputs(logits)]).T.ravel()
+
+
+Parameters = Diagonal | Full
