@@ -76,6 +76,14 @@ def test_the_score_of_the_predicted_label_with_no_header(command):
     assert "predicted in '0'" in command("adjust in.csv --column 1 --prior 0.2", fails=True)
 
 
+def test_a_long_file_that_is_sorted_by_its_score(command, monkeypatch):
+    save(score=np.linspace(0.99, 0.01, 2000))
+    monkeypatch.setattr(delimited, "PIECE_BYTES", 3001)
+    assert table(command("adjust in.csv --prior 0.5"))["score"].mean() == pytest.approx(0.5)
+    save(score=np.linspace(0.99, 0.51, 2000))
+    assert "never below 0.5" in command("adjust in.csv --prior 0.5", fails=True)
+
+
 def test_labels_of_only_the_other_class(command):
     save(s=SCORES, y=["ok", "ok", "", "ok", "ok"])
     line = "adjust in.csv --column s --prior 0.5 --label y --positive fraud"
@@ -83,7 +91,7 @@ def test_labels_of_only_the_other_class(command):
     command(f"{line} --negative ok")
 
 
-@pytest.mark.parametrize(("own", "other"), [("p0", "p1"), ("X0", "q"), ("churn_0_PREDICTION", "churn_1_PREDICTION")])
+@pytest.mark.parametrize(("own", "other"), [("p0", "p1"), ("X0", "q")])
 def test_the_column_of_class_0_is_not_taken_for_positive(command, own, other):
     save(**{own: 1 - SCORES, other: SCORES, "y": TRUTH})
     summary = json.loads(command(f"adjust in.csv --column {own} --prior 0=0.7,1=0.3 --label y --json --save m"))

@@ -14,7 +14,7 @@ from reshift.inputs.columns import ClassColumns, RecordColumns
 from reshift.inputs.finding import Candidates, class_columns
 from reshift.inputs.matching import find_classes, positions_of
 from reshift.inputs.scores import SAMPLE_ROWS, TOP_SCORE_ADVICE
-from reshift.inputs.words import DECISION, NEGATIVE, POSITIVE, hints_at_negative, words
+from reshift.inputs.words import DECISION, words
 from reshift.tables.table import Table
 
 
@@ -88,10 +88,6 @@ def _classes_of_columns(stated: Sequence[tuple[str | None, str]], classes: Seque
     raise InputError(f"--columns: cannot tell which of {listed(classes)} each is; write it like {example}")
 
 
-def _sample(found: ClassColumns) -> ClassColumns:
-    return found.in_piece(found.table.filter(np.arange(len(found.table)) < SAMPLE_ROWS))
-
-
 def _other_columns(found: ClassColumns, reading: Reading) -> Iterator[tuple[int, str]]:
     taken = {*found.columns, *_spoken_for(found.table, reading)}
     return ((column, name) for column, name in enumerate(found.table.names) if column not in taken)
@@ -128,32 +124,17 @@ def _holds_fractions(table: Table, column: int) -> bool:
     return False
 
 
-def complement_of(found: ClassColumns, reading: Reading) -> str | None:
-    """Another column that holds the other class's probability."""
-    sample = _sample(found)
-    for column, name in _other_columns(found, reading):
-        with suppress(InputError):
-            numbers = sample.table.numbers(column, missing_allowed=True)
-            if np.allclose(numbers, sample.values[:, 0], atol=0.011, equal_nan=True):
-                return name
-    return None
-
-
 def classes_of(found: ClassColumns, reading: Reading) -> Classes:
     if not found.one_column:
         return Classes.of(found.classes, stated=bool(reading.columns))
     heading = _own_name(found.table, found.columns[0])
     stated = reading.negative is not None, found.classes[1] != heading
-    alias = None
-    # Beside churn_1_PREDICTION, churn_0_PREDICTION is surely class 0's.
-    if hints_at_negative(heading) and POSITIVE & set(words(complement_of(found, reading) or "")) and not stated[1]:
-        alias = next(word for word in words(heading) if word in NEGATIVE)
-    return Classes(tuple(found.classes), stated, one_column=True, heading=heading, alias=alias)
+    return Classes(tuple(found.classes), stated, one_column=True, heading=heading)
 
 
 def predicted_class_columns(found: ClassColumns, reading: Reading) -> list[str]:
     """The columns that hold the class which the old probabilities gave: by their names, or by their values."""
-    sample, stale = _sample(found), []
+    sample, stale = found.in_piece(found.table.filter(np.arange(len(found.table)) < SAMPLE_ROWS)), []
     known = ~np.isnan(sample.values[:, 0])
     for column, name in _other_columns(found, reading):
         with suppress(InputError):

@@ -18,7 +18,7 @@ from reshift.core.arrays import Booleans, Floats, Integers, rows_by_code, softma
 from reshift.core.caching import cached_property
 from reshift.core.checks import check_each_weight, check_size
 from reshift.core.errors import ConvergenceError, GroupError, InputError, RowError, warn
-from reshift.core.names import is_missing, plain
+from reshift.core.names import is_missing
 from reshift.inputs.classes import Classes
 from reshift.inputs.columns import ClassColumns, RecordColumns
 from reshift.inputs.finding import classes_in_labels
@@ -26,7 +26,7 @@ from reshift.inputs.groups import CROSSED_COLUMNS, crossed
 from reshift.inputs.labels import LabelReader
 from reshift.inputs.matching import NO_LABEL
 from reshift.inputs.predictions import Container, Predictions
-from reshift.inputs.scores import refuse_misreadings
+from reshift.inputs.scores import misreading
 from reshift.inputs.swapped import swapped_truth
 from reshift.inputs.words import meaning
 from reshift.tables.table import Table, joined, joined_row_numbers, unquoted
@@ -112,10 +112,11 @@ class PredictionsFile:
         head = file.head
         self.found = choose_columns(head, reading, classes)
         self._classes = classes_of(self.found, reading)
-        first = _checked(self.found, self._classes)
-        if len(first.values) and (reading.logits or not reading.same_class):
-            later = reading.classes_are_saved
-            refuse_misreadings(first.values, self._classes, head.source, logits=reading.logits, later=later)
+        self._first = _checked(self.found, self._classes).values
+        self._doubt = self._doubt_of(self._first) if reading.logits or not reading.same_class else None
+        # Later rows are written as they come. Rows to fit on may be sorted, so that only the rest dispel a doubt.
+        if reading.classes_are_saved:
+            self._refuse_doubt()
         self._label = None if reading.label is None else head.require(reading.label, "--label")
         self._weight = None if reading.weight is None else head.require(reading.weight, "--weight")
         self._by = {name: _group_columns(head, name) for name in reading.by}
@@ -127,6 +128,13 @@ class PredictionsFile:
                 "truth, swapped as some OpenML clients wrote them; the labels are read from the latter"
             )
             self._label = truth
+
+    def _doubt_of(self, values: Floats) -> str | None:
+        return misreading(values, self._classes, logits=self.reading.logits, later=self.reading.classes_are_saved)
+
+    def _refuse_doubt(self) -> None:
+        if self._doubt:
+            raise InputError(f"{self.file.source}: {self._doubt}")
 
     @property
     def classes(self) -> Classes:
@@ -153,7 +161,7 @@ class PredictionsFile:
                 return [names[sides.index(side)] for side in (False, True)]
         if classes.stated[1]:
             return list(classes)
-        return ["1", "0"] if meaning(classes.alias or classes.heading) is False else ["0", "1"]
+        return ["1", "0"] if meaning(classes.heading) is False else ["0", "1"]
 
     def predictions(self, batch: TableRows) -> Predictions:
         """These rows with all that is known of their classes, for any public function."""
@@ -179,10 +187,12 @@ class PredictionsFile:
             present = ~np.isnan(found.values[:, 0])
             values = _checked(found, self._classes).values
             found = replace(found, table=piece if present.all() else piece.filter(present), values=values)
-            predicted += len(found.values)
+            predicted += len(values)
+            self._doubt = self._doubt and self._doubt_of(np.concatenate([self._first, values]))
             yield piece, present, self._batch(found, len(piece) - len(found.values), features)
         if not predicted:
             raise InputError(f"{self.file.source} has no row with a prediction")
+        self._refuse_doubt()
         self._labels.finish()
 
     def load(self, features: Sequence[str] = ()) -> TableRows:
@@ -311,10 +321,4 @@ def with_classes_of_labels(file: TableFile, reading: Reading) -> PredictionsFile
     """The classes are learnt from the labels, and from the columns that complete their sums to 1."""
     label = file.head.require(str(reading.label), "--label")
     values = {value: None for piece in file.pieces() for value in piece.categories(label, blank_allowed=True)[0]}
-    classes = classes_in_labels(list(values), file.head, label)
-    # Labels come in no order, so columns that do not name their classes follow the sorted classes.
-    if all(plain(name).lstrip("-").isdigit() for name in classes):
-        classes.sort(key=lambda name: int(plain(name)))
-    else:
-        classes.sort()
-    return PredictionsFile(file, reading, classes)
+    return PredictionsFile(file, reading, classes_in_labels(list(values), file.head, label))

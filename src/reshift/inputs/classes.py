@@ -24,9 +24,8 @@ class Classes(Sequence[Any]):
     numbered: bool = False
     # There is one number a row: the probability of the second class, which is called the positive one.
     one_column: bool = False
-    # That column's heading, if it has one; the class that its neighbours show it to be; and the labels beside it.
+    # That column's heading, if it has one, and the labels beside it.
     heading: Any = None
-    alias: str | None = None
     labels: tuple[Any, ...] = ()
     # Records name their classes in no order, so nothing may be matched to them by position.
     has_order: bool = True
@@ -96,9 +95,8 @@ class Classes(Sequence[Any]):
         # A Series that pandas has called 0 may be class 0's column, or just the first column of a file.
         if not self.stated[1] and self.heading == 0:
             return None
-        for own in (self.positive, self.alias):
-            if own is not None and (found := class_of_column(own, names)) is not None:
-                return [place == found for place in range(len(names))]
+        if self.positive is not None and (found := class_of_column(self.positive, names)) is not None:
+            return [place == found for place in range(len(names))]
         return None if self.stated[1] else self._sides_by_meaning(names)
 
     def _stated_sides(self, names: Sequence[Any]) -> list[bool] | None:
@@ -107,7 +105,7 @@ class Classes(Sequence[Any]):
 
     def _sides_by_meaning(self, names: Sequence[Any]) -> list[bool] | None:
         """A column with a name such as `score` means "yes"."""
-        meanings, own = [meaning(name) for name in names], meaning(self.alias or self.heading)
+        meanings, own = [meaning(name) for name in names], meaning(self.heading)
         if None in meanings or len(set(meanings)) < len(names) or (own is None and hints_at_negative(self.heading)):
             return None
         return [each == (own is not False) for each in meanings]

@@ -7,7 +7,7 @@ import numpy as np
 
 from reshift.core.checks import without_tensors
 from reshift.inputs.frames import as_frame, is_pandas
-from reshift.inputs.records import LIST, is_pair
+from reshift.inputs.records import NESTED, is_pair
 
 
 def nested_rows(data: Any) -> Sequence[Any] | None:
@@ -37,7 +37,7 @@ def _nested_cells(column: Any) -> list[Any] | None:
     if getattr(kind, "kind", None) != "O" or column.ndim != 1:
         return None
     cells = without_tensors(column.tolist())
-    return cells if any(isinstance(cell, LIST | Mapping) for cell in cells) else None
+    return cells if any(isinstance(cell, NESTED) for cell in cells) else None
 
 
 def nested_like(original: Any, rows: list[Any]) -> Any:

@@ -16,7 +16,7 @@ from reshift.inputs.frames import distinct, is_pandas, like, name_of, numbers_an
 from reshift.inputs.matching import positions_of
 from reshift.inputs.nested import nested_like, nested_rows
 from reshift.inputs.records import EVERY_CLASS, Records, form_of
-from reshift.inputs.scores import Unit, checked, refuse_misreadings
+from reshift.inputs.scores import Unit, checked, misreading
 from reshift.inputs.words import class_of_column, hints_at_negative, meaning, positive_of_pair
 
 
@@ -74,8 +74,8 @@ class Predictions:
         if isinstance(data, Predictions):
             return data
         read = _read(data, what, logits)
-        if not trusted:
-            refuse_misreadings(read.values, read.classes, what, logits=logits)
+        if not trusted and (doubt := misreading(read.values, read.classes, logits=logits)):
+            raise InputError(f"{what}: {doubt}")
         return read if classes is None else read._named(distinct(classes, "classes"), what)
 
     @staticmethod
@@ -84,8 +84,9 @@ class Predictions:
         if isinstance(data, Predictions):
             return data.matched_to(fitted, what)
         read = _read(data, what, logits)
-        if read.classes.heading is None or read.classes.heading != fitted.heading or logits:
-            refuse_misreadings(read.values, read.classes, what, logits=logits, later=True)
+        is_known = not logits and fitted.heading is not None and read.classes.heading == fitted.heading
+        if not is_known and (doubt := misreading(read.values, read.classes, logits=logits, later=True)):
+            raise InputError(f"{what}: {doubt}")
         is_pair = read.container.shape == (2,) and len(read.values) == len(fitted) == 2 and not fitted.one_column
         if is_pair and not logits and abs(read.values[:, 1].sum() - 1) <= sum_slack(2):
             raise InputError(f"{what}: a flat pair may be one row or two; pass one as [[p, q]], and two as [[p], [q]]")

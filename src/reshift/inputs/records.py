@@ -20,6 +20,7 @@ from reshift.core.errors import InputError, RowError
 from reshift.core.names import listed
 
 LIST = list | tuple | np.ndarray
+NESTED = LIST | Mapping
 # These keys say what they hold, where the structure leaves a choice.
 LABEL_KEYS, SCORE_KEYS = ("label", "labels"), ("score", "scores")
 SAMPLE_ROWS = 20
@@ -45,7 +46,7 @@ class Form:
         part = record
         for key in self.path:
             part = part.get(key) if isinstance(part, Mapping) else None
-        if not isinstance(part, LIST | Mapping):
+        if not isinstance(part, NESTED):
             if isinstance(part, str | Real) and not isnan(number_of(part)):
                 raise TypeError
             return {}
@@ -192,10 +193,9 @@ def is_pair(entry: Any) -> bool:
 
 def _pairs(lists: Mapping[Any, Any], path: tuple[Any, ...]) -> Iterator[Form]:
     """Each list of labels with each list of numbers that is as long."""
-    numeric = [key for key, each in lists.items() if _are_numbers(each)]
+    numeric = [key for key, each in lists.items() if key not in LABEL_KEYS and _are_numbers(each)]
     for key, labels in lists.items():
-        are_labels = all(isinstance(each, str | Real) for each in labels) and len(set(labels)) == len(labels)
-        if key in LABEL_KEYS or (are_labels and not (key in numeric and _has_fraction(labels))):
+        if key in LABEL_KEYS or (not (key in numeric and _has_fraction(labels)) and _are_labels(labels)):
             for other in numeric:
                 if other != key and (len(lists[other]) == len(labels) or (key in LABEL_KEYS and other in SCORE_KEYS)):
                     yield Form(path, (key, other))
@@ -218,6 +218,10 @@ def _merit(form: Form, sample: list[dict[Any, float]], logs: bool) -> tuple[bool
         bool(form.keys),
         bool(form.keys) and not all(_are_numbers(list(each)) for each in sample),
     )
+
+
+def _are_labels(cells: Any) -> bool:
+    return all(isinstance(each, str | Real) for each in cells) and len(set(cells)) == len(cells)
 
 
 def _are_numbers(cells: Any) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 
 from reshift.core.arrays import Floats, softmax
 from reshift.core.checks import LOG_OF_ZERO, ROUNDING, check_logits, check_probs, check_scores, scale_of, sum_slack
-from reshift.core.errors import InputError, RowError
+from reshift.core.errors import RowError
 from reshift.inputs.classes import Classes
 from reshift.inputs.words import words
 
@@ -110,21 +110,15 @@ def _with_advice(numbers: Floats, logits: bool) -> Iterator[None]:
         raise
 
 
-def refuse_misreadings(values: Floats, classes: Classes, what: str, *, logits: bool, later: bool = False) -> None:
-    """Refuse checked values that look like something else. `later` rows go to a correction that is fitted already."""
-    is_few = later and len(values) < LATER_ROWS
+def misreading(values: Floats, classes: Classes, *, logits: bool, later: bool = False) -> str | None:
+    """Why checked values look like something else. `later` rows go to a correction that is fitted already."""
     if logits and not classes.one_column:
-        problem = _doubt_of_logits(values) if len(values) > 2 or not later else None
-    elif is_few:
-        problem = None
-    elif logits:
-        problem = _doubt_of_log_odds(values)
-    elif classes.one_column:
-        problem = _doubt_of_score(classes.heading, values[:, 1])
-    else:
-        problem = _doubt_of_order(values, classes)
-    if problem:
-        raise InputError(f"{what}: {problem}")
+        return _doubt_of_logits(values) if len(values) >= (3 if later else 1) else None
+    if len(values) < (LATER_ROWS if later else 1):
+        return None
+    if logits:
+        return _doubt_of_log_odds(values)
+    return _doubt_of_score(classes.heading, values[:, 1]) if classes.one_column else _doubt_of_order(values, classes)
 
 
 def _doubt_of_logits(values: Floats) -> str | None:
