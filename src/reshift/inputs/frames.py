@@ -55,7 +55,7 @@ def numbers_and_names(data: Any, what: str) -> tuple[Floats, list[Any] | None]:
     if is_pandas(data, "Series"):
         return _numbers_of_column(data, what), None
     if is_pandas(data, "DataFrame"):
-        names = distinct(data.columns, f"{what} columns")
+        names = distinct(data.columns.tolist(), f"{what} columns")
         if (values := data.to_numpy()).dtype.kind in "biuf":
             return as_numbers(values, what), names
         columns = {name: _numbers_of_column(column, f"{what}: column {name!r}") for name, column in data.items()}

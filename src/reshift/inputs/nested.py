@@ -19,7 +19,8 @@ def nested_rows(data: Any) -> Sequence[Any] | None:
     if not hasattr(data, "columns"):
         return _nested_cells(data)
     if is_pandas(data, "DataFrame"):
-        columns = {name: data[name] for name, kind in zip(data.columns, data.dtypes, strict=True) if kind.kind == "O"}
+        places = [place for place, kind in enumerate(data.dtypes.tolist()) if kind.kind == "O"]
+        columns = {data.columns[place]: data.iloc[:, place] for place in places}
     elif (frame := as_frame(data)) is not None:
         columns = {name: frame[name].to_native() for name, kind in frame.schema.items() if not kind.is_numeric()}
     else:
