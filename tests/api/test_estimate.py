@@ -38,13 +38,14 @@ def test_bias_terms_undo_a_distortion_that_misleads_plain_em():
 
 @pytest.mark.parametrize("calibration", ["ts", "nbvs", "bcts", "vs"])
 def test_calibrators_reach_the_least_loss(calibration):
-    logits, tying = np.log(distorted(VALID)), CALIBRATIONS[calibration].tying(3)
+    logits, family = np.log(distorted(VALID)), CALIBRATIONS[calibration]
     fitted = reshift.estimate_prior(logits, LABELS, logits, calibration=calibration, logits=True).calibrator
 
     def loss(scale, bias):
         return -log_softmax(logits * scale + bias, axis=1)[np.arange(len(LABELS)), LABELS].mean()
 
-    best = minimize(lambda point: loss(*np.split(tying @ point, 2)), np.ones(tying.shape[1]), tol=1e-9)
+    scales = 1 if family.scale == "shared" else 3
+    best = minimize(lambda point: loss(point[:scales], point[scales:] * family.bias), np.ones(scales + 3), tol=1e-9)
     assert loss(fitted.scale, fitted.bias) == pytest.approx(best.fun, abs=1e-9)
 
 
