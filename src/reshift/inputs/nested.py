@@ -19,6 +19,9 @@ def nested_rows(data: Any) -> Sequence[Any] | None:
     if not hasattr(data, "columns"):
         return _nested_cells(data)
     if is_pandas(data, "DataFrame"):
+        # Listing the types would take a quarter of the time that a small frame takes to read.
+        if len(data) < 1000 and data.to_numpy().dtype != object:
+            return None
         places = [place for place, kind in enumerate(data.dtypes.tolist()) if kind.kind == "O"]
         columns = {data.columns[place]: data.iloc[:, place] for place in places}
     elif (frame := as_frame(data)) is not None:
