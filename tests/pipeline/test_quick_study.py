@@ -22,7 +22,8 @@ from tests.support.pipeline import assert_same_tables, command, environment, pla
 pytestmark = pytest.mark.xdist_group("quick study")
 DATASETS = ["Ecdat/Benefits", "modeldata/hpc_data", "mlmRev/Hsb82", "uci/abalone"]
 REPORT = {"record_provenance", "write_report"}
-AFTER_ANALYSIS = {"judge_thesis", "draw_choices", "draw_thesis", "draw_for_phones", "draw_answer", *REPORT}
+DRAWN = {"draw_choices", "draw_thesis", "draw_for_phones", "draw_harm", "draw_filters"}
+AFTER_ANALYSIS = {"judge_thesis", "explain_thesis", *DRAWN, *REPORT}
 AFTER_SCORES = {"gather_points", "rank_adjusters", "draw_leaderboard", "score_readings", *AFTER_ANALYSIS}
 
 
@@ -72,11 +73,11 @@ def test_it_makes_everything(study):
     for picture in study.results.rglob("figures/*.png"):
         assert picture.with_suffix(".svg").exists() and len(pd.read_csv(picture.with_suffix(".csv")).columns) > 1
     assert r"\begin{tabular}" in (study.results / "tables/leaderboard.tex").read_text()
-    assert "not the OpenML runs" in (study.results / "report.html").read_text(encoding="utf-8")
+    assert "Figure 21" in (study.results / "report.html").read_text(encoding="utf-8")
 
 
 def test_a_run_ends_with_its_findings_and_little_else(study):
-    assert len(study.said.splitlines()) < 40 and "jobs are done" in study.said
+    assert len(study.said.splitlines()) < 40 and "jobs are done" in study.said and "trial run" in study.said
     again = run(study.folder, python=study.python)
     assert "Nothing to be done" in again and again.count("The report: results/quick/report.html") == 1
     only_scores = run(study.folder, "scores", python=study.python)
@@ -86,6 +87,7 @@ def test_a_run_ends_with_its_findings_and_little_else(study):
 
 def test_the_installed_command_adjusts(study):
     line = [study.python.with_name("reshift"), "adjust", "-", "--column", "p", "--prior", "50%"]
+    line += ["--loss", "brier"]
     assert (
         subprocess.check_output(
             line, input="p\n0.125\n0.375\n", text=True, cwd=study.folder, env=environment(study.python)
@@ -173,7 +175,8 @@ def test_a_run_killed_in_each_stage_finishes_with_the_same_tables(study, tmp_pat
         os.killpg(process.pid, signal.SIGKILL)
         process.wait()
         run(tmp_path, "--unlock")
-    summaries = ["judge_thesis", "rank_adjusters", "judge_label_shift", "summarise_robustness", "summarise_natural"]
+    summaries = ["judge_thesis", "explain_thesis", "rank_adjusters"]
+    summaries += ["judge_label_shift", "summarise_robustness", "summarise_natural"]
     run(tmp_path, figure, *summaries)
     assert_same_tables(tmp_path / "results/quick", study.results)
     assert (tmp_path / "results/quick/figures/figure_21.png").read_bytes() == (
