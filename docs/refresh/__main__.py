@@ -24,6 +24,8 @@ DOCS = Path(__file__).parents[1]
 ROOT = DOCS.parent
 FIGURES = {
     "figure_21.png": "figures/figure_21.png",
+    "harm.png": "figures/harm.png",
+    "filters.png": "figures/filters.png",
     "choices.png": "figures/choices.png",
     "advice.png": "natural/figures/advice.png",
     "natural.png": "natural/figures/by_knowledge_brier.png",

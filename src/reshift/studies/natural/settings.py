@@ -31,4 +31,4 @@ class Natural(Section):
     control_rates: Some[Share]
     labelled_rows: Some[Count]
     min_scored_rows: Count
-    label_draws: Count = 200
+    label_draws: Count

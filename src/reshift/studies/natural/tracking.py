@@ -16,7 +16,7 @@ from reshift.studies.natural.targets import Split, Target
 
 ADJUSTER = "tolerant-bga-log"
 NEVER = 10**6
-# Where all the labels come, the model is refitted on this many of the latest.
+# Where all the labels come a period late, the model is refitted on this many of the latest.
 REFIT_ROWS = 3_000
 
 
@@ -56,6 +56,6 @@ def score_tracking(targets: Sequence[Target], refitter: Refitter) -> Iterator[Ro
             yield from situation.score(NEWEST, partial(model.recalibrated, newest))
             yield from situation.score(ALL_SO_FAR, partial(model.plainly_recalibrated, so_far))
             yield from situation.score(ADJUSTER, partial(situation.adjusted_by, BuiltIn(ADJUSTER)))
-            if supply.late is None:
+            if supply.late is None and not supply.at_once:
                 latest = Split(so_far.known[-REFIT_ROWS:], newest.scored)
                 yield from situation.score(REFIT, partial(refitter.refitted, model.learner, latest))
