@@ -5,6 +5,7 @@ from scipy.stats import wilcoxon
 
 from reshift.studies.label_shift.data.published import read_published
 from reshift.studies.label_shift.data.stored import Pools
+from reshift.studies.label_shift.figures import trial_boxes
 from reshift.studies.label_shift.report import sentences
 from reshift.studies.label_shift.sampling import TARGET_SHARES
 from reshift.studies.label_shift.summary import summarise
@@ -75,3 +76,10 @@ def test_both_kinds_of_fit_agree_and_failures_have_reasons():
     assert (authors["mse"].isna() == (authors["failure"] != "")).all() and (
         authors["mse"].isna() == (authors["n"] == 3)
     ).all()
+
+
+def test_the_legend_lists_only_calibrations_that_have_boxes():
+    cell = {"dataset": "d", "shift": "dirichlet", "parameter": 1.0, "n": 10, "estimator": "em", "trial": 0}
+    trials = pd.DataFrame([cell | {"calibration": name, "mse": mse} for name, mse in (("ts", 0.1), ("matrix", np.nan))])
+    (legend,) = trial_boxes(trials, trials.assign(headline=True), "mse").figure.legends
+    assert [text.get_text() for text in legend.get_texts()] == ["TS"]
