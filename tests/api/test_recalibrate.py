@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn import metrics
 
 from reshift.api.recalibrating import Recalibrator, recalibrate
 from reshift.api.tracking import track
@@ -277,6 +278,12 @@ def test_a_bend_costs_little_where_one_scale_is_right(classes, count):
         bent += log_loss(Recalibrator().fit(*known).transform(later), rows.labels[count:])
         simple += log_loss(recalibration(*known, bent=False).apply(later), rows.labels[count:])
     assert bent < 1.01 * simple
+
+
+def test_a_real_forests_votes(shared):
+    votes = pd.read_csv(shared / "inputs/forms/forest-curve/in.csv")
+    fixed = Recalibrator().fit(votes.p[:750], votes.y[:750]).transform(votes.p[750:])
+    assert metrics.log_loss(votes.y[750:], fixed) <= 0.16
 
 
 def test_groups_share_a_bend():

@@ -123,11 +123,6 @@ class Family:
             return Full(len(logits), _typical_size(logits), penalty or ODIR_GRID[0])
         return Diagonal(len(logits), _typical_size(logits), self.scale == "shared", self.bias)
 
-    def tying(self, classes: int) -> Floats:
-        """Maps the free parameters of a diagonal family to k scales and k biases."""
-        untied = np.eye(2 * classes)
-        return Diagonal(classes, 1.0, self.scale == "shared", self.bias).tie(untied[:classes], untied[classes:]).T
-
 
 def _typical_size(logits: Floats) -> float:
     # Not through BLAS, whose idle threads would then spin on the cores that the passes need.
