@@ -43,6 +43,19 @@ def test_each_kind_of_fit(engine):
         assert agrees(found, fitted.transform(rows))
 
 
+@pytest.mark.parametrize("logits", [False, True])
+def test_a_saved_recalibration_with_a_curve(logits, tmp_path):
+    random = np.random.default_rng(0)
+    votes = pd.DataFrame(random.dirichlet([0.5] * 3, 1000), columns=PROBS.columns)
+    truth = (votes + 0.3) ** 3
+    labels = [random.choice(PROBS.columns, p=row / row.sum()) for row in truth.to_numpy()]
+    given = np.log(votes) if logits else votes
+    fitted = Recalibrator(logits=logits).fit(given, labels)
+    fitted.save(tmp_path / "model.json")
+    assert "curve" in repr(fitted)
+    assert agrees(added(reshift.load(tmp_path / "model.json"), given), fitted.transform(given))
+
+
 @pytest.mark.parametrize("unknown", ["error", "keep", "overall"])
 def test_a_new_segment_among_overlapping_groups(unknown):
     prior = [{"TX": 0.4, "NY": 0.4}, {1: {1: (0.42, 0.5), 0: None}, 2: {1: (0.3, 0.5), 0: None}}]

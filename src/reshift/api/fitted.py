@@ -131,7 +131,7 @@ class Fitted(ABC):
         self.classes_, self.column_, self.groups_ = correction.classes, correction.column, correction.groups
         return self
 
-    def _fitted_as(self, correction: Correction, predictions: Predictions, corrected: Floats | None = None) -> Self:
+    def _fitted_as(self, correction: Correction, predictions: Predictions) -> Self:
         return self._take(replace(correction, unknown=checked_unknown(self.unknown), columns=headings_of(predictions)))
 
     def _current(self, unknown: Unknown | None = None) -> Correction:
