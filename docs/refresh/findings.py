@@ -20,7 +20,7 @@ from reshift.studies.thesis.sources import THIS_RUN
 
 def _cell(claim: Mapping[str, Any]) -> str:
     """The effect, its interval and its datasets."""
-    interval = amounts(claim).replace(" to ", ", ").replace("%", "")
+    interval = amounts(claim).replace(" to ", ",").replace("%", "")
     return f"{amount(claim['estimate'], claim['claim'])} [{interval}]<br>n={claim['datasets']}"
 
 
@@ -36,16 +36,14 @@ def _main_effects(findings: Results) -> pd.DataFrame:
 
 
 def _parts(findings: Results) -> pd.DataFrame:
-    """A part that is judged by each loss has one row."""
+    """A part that is judged by each loss has one line."""
     claims = main_verdicts(findings)
-    table = pd.DataFrame(
-        {
-            "Part": claims["claim"].str.partition("-")[0],
-            "Claim": claims["statement"].str.replace(r" \((Brier score|log loss)\)$", "", regex=True),
-            "Verdict": claims["verdict"],
-        }
+    names = claims["claim"].str.partition("-")[0]
+    statements = claims["statement"].str.replace(r" \((Brier score|log loss)\)$", "", regex=True)
+    return pd.DataFrame(
+        f"{name}. {statement}: **{'; '.join(verdicts.unique())}**."
+        for (name, statement), verdicts in claims["verdict"].groupby([names, statements])
     )
-    return table.groupby(["Part", "Claim"], as_index=False).agg(lambda verdicts: "; ".join(verdicts.unique()))
 
 
 def _kept(findings: Results) -> str:
@@ -55,8 +53,8 @@ def _kept(findings: Results) -> str:
     )
     strict = findings.table("thesis/swept").query("claim == 'I-brier' and own_floor").sort_values("cap").iloc[0]
     return (
-        f"{headlines.what_filters_keep(findings)} With the floor, and a cap of {strict['cap']:g} that leaves only the "
-        f"most accurate models, it improves {percent(strict['estimate'], 0)}. We keep {here}; the thesis kept {thesis}."
+        f"{headlines.what_filters_keep(findings)} With it, and a cap of {strict['cap']:g} on squared error, "
+        f"it improves {percent(strict['estimate'], 0)}. We keep {here}; the thesis kept {thesis}."
     )
 
 

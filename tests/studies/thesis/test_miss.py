@@ -8,6 +8,8 @@ from hypothesis import strategies as st
 
 import reshift
 from reshift.pipeline.stored.results import read_results, write_results
+from reshift.studies.thesis.figures.filters import effects_by_filter
+from reshift.studies.thesis.figures.harm import harm_against_ratio
 from reshift.studies.thesis.filter_sweep import NO_CAP, score_unfiltered, sweep
 from reshift.studies.thesis.heiser2019.authors_rows import as_points, constant_runs, harm_in_rows
 from reshift.studies.thesis.heiser2019.data import read_rows
@@ -15,6 +17,7 @@ from reshift.studies.thesis.miss import harm_by_miss
 from reshift.studies.thesis.reductions import reductions
 from reshift.studies.thesis.scores import score_sets
 from reshift.studies.thesis.sets import make_sets
+from reshift.studies.thesis.sources import by_source
 from tests.support.data import dataset, problems, settings
 
 SETTINGS = settings()
@@ -87,6 +90,20 @@ def test_the_sweep_equals_a_run_with_those_filters():
         assert swept.loc[(floor, cap), "points"] == len(direct) > 0
         improved = (direct.query("error == 0.04")["bga-brier"] > 1e-6).mean()
         assert swept.loc[(floor, cap), "estimate"] == pytest.approx(improved)
+
+
+@pytest.mark.parametrize("rows", [1200, 100])
+def test_both_figures_show_their_numbers_even_if_no_set_is_kept(rows):
+    toy = dataset(rows=rows)
+    harm = harm_by_miss(scored(toy, ["bga-brier"]), {}, 100, 0)
+    swept = sweep(score_unfiltered(toy, SETTINGS), SETTINGS.filters, SETTINGS.analysis, SETTINGS.scores.errors, 100, 0)
+    figure, numbers = harm_against_ratio(by_source(harm))
+    assert sum(bar.get_height() for bar in figure.axes[1].patches) == pytest.approx(int(rows > 200))
+    assert numbers["points"].sum() == harm.query("band != 'band'")["points"].sum()
+    figure = effects_by_filter(swept).figure
+    figure.draw_without_rendering()
+    by_floor = swept.query("claim == 'I-brier' and own_cap")["estimate"]
+    np.testing.assert_array_equal(figure.axes[0].lines[1].get_ydata(), by_floor)
 
 
 def test_the_authors_rows_with_and_without_their_constant_predictors(shared):

@@ -23,7 +23,7 @@ MAIN_EFFECTS = {
     "F2": ("Its lead over PPA if more than the shares changed", "over 5 points"),
     "G": ("Its gain after the largest such changes, given shares 8 points off", "over 35%"),
     "C-brier": ("Its lead if only the shares changed, given them exactly", "over 0 points"),
-    "E2-brier": ("Cases that it then harms, given shares 8 points off", "over 20%"),
+    "E2-brier": ("Cases harmed if only the shares changed, given 8 points off", "over 20%"),
 }
 PLAIN_SHIFTS = {
     "prior": "only the shares changed",
@@ -49,8 +49,8 @@ def kept(findings: Results, unit: str, outcome: str = "kept") -> int:
 
 
 def scope(findings: Results) -> str:
-    """The data over which the verdicts are pooled."""
-    config, datasets = findings.config, kept(findings, "datasets")
+    """The data over which the verdicts are pooled, with the main claim's number of datasets."""
+    config, datasets = findings.config, by_part(main_verdicts(findings))["I-brier"]["datasets"]
     origin = "OpenML" if config["source"] == "openml" else "your files"
     if config["source"] == "corpus":
         listed, named = config["corpus"]["corpora"], config["corpus"]["datasets"]

@@ -98,4 +98,4 @@ def harm(findings: Results) -> pd.DataFrame:
 
 
 def _harmed(side: dict[str, Any]) -> str:
-    return f"{percent(side['estimate'])} of {side['points']:,} ({span(side, percent)})" if side["points"] else "–"
+    return f"{percent(side['estimate'])} ({span(side, percent)}) of {side['points']:,}" if side["points"] else "–"
