@@ -123,8 +123,9 @@ def test_points_match_the_library_and_counts_add_up():
     shifted = next(rebuild(TOY, kept, chosen))
     rows = points.merge(kept.iloc[:1][IDENTITY]).query("error == 0.04").set_index("adjuster")
     estimate = shifted.shares + np.array([0.04, 0.04, -0.08])
-    for name, options in {"bga-brier": {"loss": "brier"}, "bga-log": {"loss": "log"}, "ppa": {"method": "ppa"}}.items():
-        adjusted = reshift.adjust(shifted.columns.T, estimate, source_prior=shifted.fold.old_shares, **options)
+    ppa = {"method": "ppa", "source_prior": shifted.fold.old_shares}
+    for name, options in {"bga-brier": {"loss": "brier"}, "bga-log": {"loss": "log"}, "ppa": ppa}.items():
+        adjusted = reshift.adjust(shifted.columns.T, estimate, **options)
         assert rows.loc[name, "brier"] == pytest.approx(((adjusted - np.eye(3)[shifted.labels]) ** 2).sum(1).mean())
         assert name == "bga-brier" or rows.loc[name, "log_loss"] == pytest.approx(log_loss(shifted.labels, adjusted))
 
