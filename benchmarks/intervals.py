@@ -11,6 +11,8 @@ import numpy as np
 from scipy.special import expit, logit
 
 import reshift
+from reshift.core.calibrate.assessing import METRICS, assess_decisions
+from reshift.core.calibrate.counting import count_shares
 from reshift.core.calibrate.doubts import doubt_of
 from reshift.core.evaluate.quality import wilson_interval
 
@@ -80,14 +82,18 @@ def _labels(rng: Random, world: World, count: int) -> Any:
     return np.where(known, world.truth, np.nan)
 
 
+def _for_the_core(rng: Random, world: World, count: int) -> tuple[Any, Any]:
+    labels = np.nan_to_num(_labels(rng, world, count), nan=-1).astype(int)
+    return np.column_stack([1 - world.scores, world.scores]), labels
+
+
 def _holds(low: float, truth: float, high: float) -> float:
     return np.nan if np.isnan(truth) else float(low - 1e-9 <= truth <= high + 1e-9)
 
 
 def judge_world(rng: Random, world: World, count: int) -> dict[str, float]:
-    labels = _labels(rng, world, count)
-    options = {"by": world.groups, "sample_weight": world.weights, "trust_labels": True}
-    counted, assessed = (job(world.scores, labels, **options) for job in (reshift.count, reshift.assess))
+    given = *_for_the_core(rng, world, count), world.weights, world.groups
+    counted, assessed = count_shares(*given), assess_decisions(*given)
     weights = np.ones(ROWS) if world.weights is None else world.weights
     weights = weights if world.groups is None else weights * (world.groups == 0)
     flagged = world.scores >= 0.5
@@ -95,13 +101,13 @@ def judge_world(rng: Random, world: World, count: int) -> dict[str, float]:
     with np.errstate(invalid="ignore"):
         truths = {"accuracy": 1 - decided - actual + 2 * hits, "precision": hits / decided, "recall": hits / actual}
         truths["f1"] = 2 * hits / (decided + actual)
-    low, high = np.ravel(counted.low)[1], np.ravel(counted.high)[1]
+    low, high = counted.low[0, 1], counted.high[0, 1]
     found = {"count": _holds(low, actual, high)}
-    for name, truth in truths.items():
-        found[name] = _holds(np.ravel(assessed.low[name])[0], truth, np.ravel(assessed.high[name])[0])
+    for place, name in enumerate(METRICS):
+        found[name] = _holds(assessed.low[0, place], truths[name], assessed.high[0, place])
     # Wilson's interval knows nothing of weights or groups.
     plain = world.weights is None and world.groups is None
-    wilson = np.ptp(wilson_interval(np.nanmean(labels), count * (ROWS - 1) / (ROWS - count)))
+    wilson = np.ptp(wilson_interval((given[1] == 1).sum() / count, count * (ROWS - 1) / (ROWS - count)))
     return found | {"count's width over Wilson's": (high - low) / wilson if plain else np.nan}
 
 
@@ -126,9 +132,7 @@ def judge_threshold(rng: Random, world: World, count: int) -> dict[str, float]:
 
 
 def judge_refusal(rng: Random, world: World, count: int) -> dict[str, float]:
-    labels = np.nan_to_num(_labels(rng, world, count), nan=-1).astype(int)
-    probs = np.column_stack([1 - world.scores, world.scores])
-    return {"refused": doubt_of(probs, labels, world.weights, world.groups, [0, 1]) is not None}
+    return {"refused": doubt_of(*_for_the_core(rng, world, count), world.weights, world.groups, [0, 1]) is not None}
 
 
 def _situations(part: str) -> Iterator[tuple[str, Callable[[Random, int], dict[str, float]]]]:

@@ -130,7 +130,7 @@ def assess(
         chosen = laid_out(found.thresholds)
     else:
         chosen = None if np.isnan(found.thresholds[0]) else float(found.thresholds[0])
-    groups = grouping and grouping.groups
+    groups = None if grouping is None else grouping.groups
     return Assessment(estimate, low, high, chosen, float(level), list(predictions.classes), groups, found)
 
 

@@ -76,7 +76,9 @@ def count(
     grouping, codes = rows.for_intervals(by, level, trust_labels)
     found = count_shares(predictions.values, rows.labels, rows.weights, codes, level=level, logits=predictions.logits)
     shares, low, high = (_laid_out(predictions, grouping, each) for each in found)
-    return Count(shares, low, high, float(level), list(predictions.classes), grouping and grouping.groups)
+    return Count(
+        shares, low, high, float(level), list(predictions.classes), None if grouping is None else grouping.groups
+    )
 
 
 def _laid_out(predictions: Predictions, grouping: Grouping | None, values: Floats) -> Any:

@@ -106,6 +106,8 @@ def _draw_gains(axes: Any, backtest: Backtest, overall: Gain | None) -> None:
         handles += axes.plot(compared, "D", color="black", markersize=2.5, label="compared model")
     axes.axhline(0, color="black", linewidth=0.6)
     axes.axhline(overall.estimate, color="black", linewidth=0.8, linestyle="--")
+    # The periods set the scale: an interval from a few labels can be vast.
+    axes.set_ylim(axes.get_ylim())
     axes.axhspan(overall.low, overall.high, color=SKY, alpha=0.2, linewidth=0, zorder=0)
     handles.append(Line2D([], [], color="black", linewidth=0.8, linestyle="--", label="all rows"))
     _legend(axes, [*handles, Patch(color=SKY, alpha=0.2, linewidth=0, label="its 95% interval")])

@@ -12,7 +12,6 @@ from reshift.core.caching import cached_property
 from reshift.core.calibrate.drawing import draw_sums, populations, with_interval
 from reshift.core.calibrate.tracking import unchanged
 from reshift.core.correct.rescaling import Rescaling
-from reshift.core.evaluate.bootstrap import LEVEL
 from reshift.core.evaluate.losses import HARM, reduction, row_losses
 
 # Keeps log loss finite where a model gave the label 0.
@@ -20,6 +19,8 @@ LEAST_PROBABILITY = 1e-15
 # Of a logit, along the directions in which the gain moves.
 LARGEST_MOVE = 5.0
 KINDS = 24
+# Real periods differ in more ways than the draws do, so a 95% interval must span this share of them.
+DRAWN_SHARE = 0.98
 
 
 class Gain(NamedTuple):
@@ -130,7 +131,9 @@ class Backtest:
         if not losses[0, 0]:
             return None
         # A draw in which the predictions as given are faultless must still give a number.
-        return Gain(*map(float, with_interval(reduction(losses[:, 0].clip(1e-9 * losses[0, 0]), losses[:, 1]), LEVEL)))
+        return Gain(
+            *map(float, with_interval(reduction(losses[:, 0].clip(1e-9 * losses[0, 0]), losses[:, 1]), DRAWN_SHARE))
+        )
 
     def _drawn_losses(self, before: Floats, after: Floats, rows: Booleans) -> Floats:
         """A stack of the two total losses."""
@@ -148,12 +151,12 @@ class Backtest:
         def directions(rows: Integers) -> list[Floats]:
             old, new = losses_if(rows).clip(max=LARGEST_MOVE)
             move = np.log((after[rows] + 1e-6) / (before[rows] + 1e-6)).T.clip(-LARGEST_MOVE, LARGEST_MOVE)
-            return [0.5 * (old - new), 0.3 * move, 0.1 * old]
+            return [old - new, 0.8 * move, 0.1 * old]
 
         def tally(rows: Integers, masses: Floats) -> Floats:
-            return np.tensordot(masses, losses_if(rows), [(-2, -1), (1, 2)])
+            return np.tensordot(masses, losses_if(rows), ((-2, -1), (1, 2)))
 
         # The rows that were changed most decide the gain, however few they are.
         change = np.take_along_axis(after - before, before.argmax(1)[:, None], 1)[:, 0]
         kinds = np.digitize(change, np.linspace(change.min(), change.max(), KINDS))
-        return draw_sums(population, tally, kinds, directions, LEVEL).whole
+        return draw_sums(population, tally, kinds, directions, DRAWN_SHARE).whole

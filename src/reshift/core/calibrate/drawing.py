@@ -27,7 +27,7 @@ LEAST_PROBABILITY = 1e-12
 SURPRISE, UNSEEN_SURPRISE = 0.15, 1.0
 # In this share of the draws, about two classes are as rare as their own labels allow, whatever the predictions say.
 # With many classes, each one's turn must still come often enough to reach its interval.
-DWINDLING, LEAST_TURN = 0.3, 0.12
+DWINDLING, LEAST_TURN = 0.3, 0.2
 
 # From some rows, and a stack of k×m weights that they put on each class, a stack of sums. It is linear.
 Tally = Callable[[Integers, Floats], Floats]
@@ -146,7 +146,7 @@ def _sample(rows: Integers, masses: Floats, kinds: Integers, size: int) -> tuple
     doubt = masses * (1 - masses / weights) + 1e-300
     within_kind = weights / np.bincount(kinds, weights)[kinds]
     # Heavy rows, each class's doubtful rows and each kind get their part, however few they are.
-    chances = sum(part / part.sum() for part in (weights, (1 / doubt.sum(1)) @ doubt, within_kind)) / 3
+    chances = np.mean([part / part.sum() for part in (weights, (1 / doubt.sum(1)) @ doubt, within_kind)], axis=0)
     # Evenly through the rows in the order of their predictions, so that the order of the input does not matter.
     order = (kinds * len(masses) + masses.argmax(0) + masses.max(0) / weights).argsort()
     picks = order[np.searchsorted(chances[order].cumsum(), (np.arange(size) + 0.5) / size)]
@@ -166,6 +166,8 @@ def _surprises(labels: Integers, classes: int, count: int, rng: np.random.Genera
     shape, shown = (count, classes, 1), np.bincount(labels, minlength=classes)[:, None]
     parts = rng.gamma(np.where(shown, SURPRISE, UNSEEN_SURPRISE) * min(1, 4 / classes), size=shape)
     dwindles = (rng.random((count, 1, 1)) < DWINDLING) & (rng.random(shape) < max(2 / classes, LEAST_TURN))
-    # This factor takes one label off the class's count, as Clopper and Pearson's lower bound does. With none, it is 0.
-    factors = rng.random(shape) ** (1 / shown.clip(1e-9))
-    return parts, np.where(dwindles, factors, 1)
+    # This factor takes one label off the class's count, as Clopper and Pearson's lower bound does.
+    # A class with none is gone half the time, and otherwise has a few rows.
+    chance = rng.random(shape)
+    factors = np.where(shown, chance ** (1 / shown.clip(1)), (2 * chance - 1).clip(0) ** 3)
+    return np.where(dwindles, 0, parts), np.where(dwindles, factors, 1)
