@@ -33,6 +33,26 @@ def test_the_page_on_correcting(tmp_path, monkeypatch, capsys):
     assert set(pd.read_csv("decided.csv")["decision"]) == {"lend", "refuse"}
 
 
+def test_the_guide(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    with warnings.catch_warnings(action="error", category=UserWarning):
+        exec("".join(blocks("guide.md", "python")), names)
+    assert [capsys.readouterr().out] == blocks("guide.md", "text")
+    for line in "".join(blocks("guide.md", "sh")).splitlines():
+        assert main(shlex.split(line)[1:]) == 0
+    assert pd.read_csv("corrected.csv")["yes"].tolist() == pytest.approx(names["fixed"].tolist())
+
+
+def test_the_map_of_the_thesis_names_real_files_and_tests():
+    page = (ROOT / "docs/contributing.md").read_text(encoding="utf-8")
+    tests = "".join(path.name + path.read_text(encoding="utf-8") for path in ROOT.glob("tests/**/test_*.py"))
+    named = re.findall(r"`(test_\w+)", page)
+    assert len(named) > 10 and not [name for name in named if name not in tests]
+    for path in re.findall(r"`((?:core|studies|pipeline|storage|corrections)/[\w/.]*)`", page):
+        assert (ROOT / "src/reshift" / path).exists(), path
+
+
 def test_the_page_on_zero_shot_models(shared, monkeypatch, capsys):
     monkeypatch.chdir(shared / "networks/agnews_gpt2")
     exec(blocks("zero-shot.md", "python")[0], {})

@@ -27,7 +27,6 @@ FIGURES = {
     "harm.png": "figures/harm.png",
     "filters.png": "figures/filters.png",
     "choices.png": "figures/choices.png",
-    "advice.png": "natural/figures/advice.png",
     "natural.png": "natural/figures/by_knowledge_brier.png",
 }
 

@@ -10,21 +10,20 @@ STYLE = """graph [dpi=110, ranksep=0.3, nodesep=0.22];
 node [shape=box, style="rounded,filled", fillcolor="#E3EFF7", color="#0072B2", fontname="DejaVu Sans", fontsize=10];
 edge [color="#777777", arrowsize=0.6];"""
 LAYERS = {
+    "studies": "a folder for each",
+    "pipeline": "config, jobs, folds, report",
     "cli": "the command",
-    "pipeline": "config, code hashes, terminal",
-    "report": "sentences, tables, the page",
-    "figures": "drawings",
-    "api": "the public classes",
-    "sources": "data to folds",
-    "studies": "folds to flat rows",
+    "api": "the public names",
+    "plots": "the library's pictures",
     "inputs": "what the user meant",
     "tables": "users' files, as cells",
-    "storage": "our versioned formats",
+    "corrections": "saved forms, SQL",
+    "storage": "versions, atomic writes",
     "core": "arrays in, arrays out",
 }
 IMPORTS = (
-    "cli -> pipeline -> report -> figures -> studies -> inputs -> tables -> storage -> core; "
-    "cli -> api -> report; pipeline -> sources -> inputs;"
+    "studies -> pipeline -> api -> inputs -> tables -> storage -> core; "
+    "cli -> api -> plots -> storage; api -> corrections -> storage;"
 )
 
 

@@ -13,10 +13,10 @@ from reshift.studies.natural import report as natural
 from reshift.studies.thesis.report import leaderboard
 
 
-def _by_error(findings: Results, shifts: str) -> pd.DataFrame:
-    rows = leaderboard.ranking(findings, shifts, errors=True).query("Loss == 'Brier score'")
+def _by_error(findings: Results) -> pd.DataFrame:
+    rows = leaderboard.ranking(findings, "all", errors=True).query("Loss == 'Brier score'")
     rows = rows[rows["Error"].isin(["0", "0.04", "0.08"])]
-    cells = rows.assign(cell=rows["Mean"] + " (" + rows["Harmed"] + " harmed)", Error="Error " + rows["Error"])
+    cells = rows.assign(cell=rows["Mean"] + " (" + rows["Harmed"] + ")", Error="Error " + rows["Error"])
     return cells.pivot(index="Method", columns="Error", values="cell").reset_index()
 
 
@@ -25,8 +25,7 @@ TABLES: dict[str, Callable[[Results], pd.DataFrame | str]] = {
     **FINDINGS,
     "main_findings": front_page.thesis,
     "slides_verdict": front_page.study_of_2020,
-    "all_shifts_by_error": partial(_by_error, shifts="all"),
-    "prior_shift_by_error": partial(_by_error, shifts="prior"),
+    "by_error": _by_error,
 }
 
 

@@ -140,9 +140,8 @@ def _block(make: Callable[[Summaries], Any]) -> Callable[[Results], pd.DataFrame
 
 
 MANUAL_TABLES = {
-    "advice": _block(advice.short_table),
     "advice_notes": _block(advice.notes),
-    "which_method": _block(advice.which_method),
+    "which_method": _block(advice.short_table),
     "natural_findings": _block(details),
     "natural_learners": _block(learners_table),
     "natural_counting": _block(counting_table),
