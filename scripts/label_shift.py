@@ -1,18 +1,15 @@
-"""The label-shift study of 2020."""
+"""The label-shift study of 2020. Slow imports stand in the jobs that need them."""
 
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from reshift.pipeline.report.saving import draw_files
 from reshift.pipeline.report.settings import Style
 from reshift.pipeline.scripting import run_script
 from reshift.pipeline.stored.results import gather_results, read_results, write_results
 from reshift.studies.label_shift.claims import judge_claims
-from reshift.studies.label_shift.data.making import pools_of
 from reshift.studies.label_shift.data.stored import read_pools, write_pools
-from reshift.studies.label_shift.figures import label_shift_figure
 from reshift.studies.label_shift.settings import Trials
 from reshift.studies.label_shift.summary import summarise
 from reshift.studies.label_shift.trials import run_trials
@@ -20,6 +17,8 @@ from reshift.studies.label_shift.trials import run_trials
 
 def make_logits(item: str, pools: Path, origin: dict[str, Any], models: int, config: dict[str, Any]) -> None:
     """Make or read the logits of one dataset of the label-shift study."""
+    from reshift.studies.label_shift.data.making import pools_of
+
     write_pools(pools, pools_of(item, origin, models, config["openml"]["timeout"], config["openml"]["tries"]))
 
 
@@ -48,6 +47,9 @@ def judge_label_shift(
 
 def draw_label_shift(item: str, kind: str, trials: Path, summary: Path, figures: list[Path], style: Style) -> None:
     """Draw one of the label-shift comparisons for one dataset."""
+    from reshift.pipeline.report.saving import draw_files
+    from reshift.studies.label_shift.figures import label_shift_figure
+
     own_trials, own_summary = (read_results(path, only=("dataset", item)) for path in (trials, summary))
     draw_files(figures, style, lambda stem: label_shift_figure(kind, own_trials, own_summary))
 

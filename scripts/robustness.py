@@ -1,15 +1,13 @@
-"""The robustness experiments."""
+"""The robustness experiments. Slow imports stand in the jobs that need them."""
 
 from pathlib import Path
 
 from reshift.pipeline.folds.stored import read_dataset
 from reshift.pipeline.methods.entries import Entry
-from reshift.pipeline.report.saving import draw_files
 from reshift.pipeline.report.settings import Style
 from reshift.pipeline.scripting import run_script
 from reshift.pipeline.stored.results import gather_results, read_results, write_results
 from reshift.studies.thesis.robustness.estimated_shares import estimated_shares
-from reshift.studies.thesis.robustness.figures import robustness_figure
 from reshift.studies.thesis.robustness.labelled_rows import labelled_rows
 from reshift.studies.thesis.robustness.ranking import ranking
 from reshift.studies.thesis.robustness.settings import Stressing
@@ -41,6 +39,9 @@ def summarise_robustness(
 
 def draw_robustness(summaries: list[Path], figures: list[Path], style: Style) -> None:
     """Draw some of the robustness study's figures."""
+    from reshift.pipeline.report.saving import draw_files
+    from reshift.studies.thesis.robustness.figures import robustness_figure
+
     tables = {path.stem.removesuffix("_summary"): read_results(path) for path in summaries}
     draw_files(figures, style, lambda stem: robustness_figure(stem, tables))
 

@@ -28,7 +28,7 @@ OUT = output_folder(SETTINGS)
 FOLDS = OUT / "folds/{item}.npz"
 FIGURE_FORMATS = ("png", "pdf", "svg", "csv")
 FINGERPRINTS = fingerprints(BASE / "scripts", Path(".snakemake/reshift/fingerprints.json"))
-# The studies' rule files add to these: by study, the results that the report shows, and the tables that it typesets.
+# The studies add to these. By study, the results that the report shows; and the tables that it typesets.
 SHOWN = {}
 LATEX = ["claims"]
 logger.info(f"Results folder: {OUT}", extra={"event": "results_folder", "folder": str(OUT)})

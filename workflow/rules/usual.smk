@@ -18,7 +18,7 @@ def add_redrawing(drawing):
 def complete(step):
     step.conda_env = str(BASE / "workflow/envs/jobs.yaml")
     if not step.log:
-        place = "/".join([step.name, *(f"{{{name}}}" for name in sorted(step.wildcard_names))])
+        place = Path(step.name, *(f"{{{name}}}" for name in sorted(step.wildcard_names)))
         step.log_modifier = workflow.modifier.path_modifier
         step.set_log(OUT / f"logs/{place}.log")
     stated = {*(step.ruleinfo.resources or ((), ()))[1], *workflow.resource_settings.overwrite_resources.get(step.name, ())}

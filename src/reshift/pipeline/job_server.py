@@ -103,7 +103,7 @@ def _start(sockets: list[socket.socket], script: str, folder: str, environment: 
 
 
 def _import_for(script: Path) -> None:
-    for statement in ast.parse(script.read_bytes()).body:
+    for statement in ast.walk(ast.parse(script.read_bytes())):
         if isinstance(statement, ast.Import | ast.ImportFrom):
             exec(ast.unparse(statement), {})
     for module, names in IMPORTED_LATE.items():
