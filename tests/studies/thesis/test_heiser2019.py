@@ -193,7 +193,7 @@ def test_the_report_gives_each_claim_on_them_and_says_how_they_were_made(tmp_pat
     assert "BGA-Brier gains 30.0%, PPA-mean 10.0%" in page and "BGA-Brier gains 20.0%, PPA-mean 10.0%" in page
     assert not re.search(r"(beats|%,) PPA(?!-mean)", page)
     assert (
-        "there are 80 points of 4 tasks. The 60 sound ones" in page
+        "there are 80 cases of 4 tasks. The 60 sound ones" in page
         and "predictors are 1 of the 4 runs" in page
         and "25% of all folds" in page
     )

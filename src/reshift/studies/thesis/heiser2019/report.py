@@ -31,7 +31,7 @@ def subsets(findings: Results) -> dict[str, Parts]:
 def sizes(findings: Results) -> str:
     every, varying, sound = (claims_on(findings, subset)["A"] for subset in ("all", "all varying", "sound"))
     return (
-        f"At errors of 0 and above there are {every['points']:,} points of {every['tasks']} tasks. The "
+        f"At errors of 0 and above there are {every['points']:,} cases of {every['tasks']} tasks. The "
         f"{sound['points']:,} sound ones are from folds whose Brier score before the shift is at most {SOUND_BRIER}, "
         f"the thesis's own limit. Constant predictors are {every['runs'] - varying['runs']} of the {every['runs']} "
         "runs: no shift moves their mean prediction, so every method returns the given shares."
