@@ -35,7 +35,7 @@ def load_settings(config: Mapping[str, Any], studies: tuple[type[Study], ...], *
 
 
 def check_config(config: Mapping[str, Any], studies: tuple[type[Study], ...]) -> Settings:
-    schema = settings_of(studies)
+    schema = settings_of(studies)  # type: ignore[arg-type]
     try:
         settings = schema.model_validate(config)
     except ValidationError as error:

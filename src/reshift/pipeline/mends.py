@@ -8,7 +8,7 @@ from typing import Any
 
 from snakemake.dag import DAG
 from snakemake.script import PythonScript
-from snakemake_interface_executor_plugins.executors.remote import RemoteExecutor
+from snakemake_interface_executor_plugins.executors.remote import RemoteExecutor  # type: ignore[import-untyped]
 
 _execute_cmd, _check_jobs = PythonScript._execute_cmd, DAG.check_jobs
 _python_on_a_cluster = RemoteExecutor.get_python_executable

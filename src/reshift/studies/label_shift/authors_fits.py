@@ -35,7 +35,7 @@ def fit_calibration(family: Family, logits: Floats, labels: Integers) -> Rescali
         normaliser, mean_probs, mean_logits = _expectations(current, blocks)
         loss = normaliser - current.scale @ own_logits - current.bias @ shares
         by_scale = mean_logits - own_logits
-        by_scale = -by_scale.sum() * current.scale[:1] ** 2 if shared else by_scale
+        by_scale = -by_scale.sum() * np.ravel(current.scale)[:1] ** 2 if shared else by_scale
         return float(loss), np.append(by_scale, mean_probs - shares if family.bias else [])
 
     biases = classes * family.bias
