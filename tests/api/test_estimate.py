@@ -64,7 +64,7 @@ def test_em_meets_its_optimality_conditions_at_a_share_of_zero(rows):
     target = classifier_output(np.random.default_rng(3), [0.5, 0.5, 0], rows, 1.5, [1, 1, 0.5])[0]
     estimate = reshift.estimate_prior(VALID, LABELS, target)
     ratios = estimate.calibrator.transform(target) / estimate.source_prior
-    likeliest = np.append(estimate._estimation.estimate().prior[:2], 0)
+    likeliest = np.append(estimate._estimation.estimate.prior[:2], 0)
     slopes = (ratios / (ratios @ likeliest)[:, None]).mean(0)
     assert estimate.prior[2] == pytest.approx(0.5 / rows) and estimate.prior.sum() == pytest.approx(1) and slopes[2] < 1
     assert slopes[:2] == pytest.approx(1, abs=1e-8)
@@ -198,3 +198,25 @@ def test_labels_follow_their_index_and_a_hard_target_is_refused():
     )
     with pytest.raises(ValueError, match="target predictions are one-hot"):
         reshift.estimate_prior(VALID, LABELS, np.eye(3)[TARGET.argmax(1)])
+
+
+def test_with_few_validation_rows_the_interval_covers_and_is_not_needlessly_wide():
+    rng, truth, estimates, ends = np.random.default_rng(6), np.array([0.3, 0.3, 0.2, 0.2]), [], []
+    for _ in range(60):
+        valid, labels = classifier_output(rng, [0.6, 0.2, 0.15, 0.05], 200, 1)
+        estimate = reshift.estimate_prior(valid, labels, classifier_output(rng, truth, 200, 1)[0], diagnose=False)
+        estimates.append(estimate.prior)
+        ends.append(estimate.interval(method="analytic"))
+    low, high = np.swapaxes(ends, 0, 1)
+    assert np.mean((low <= truth) & (truth <= high)) > 0.92
+    # 3.92 standard deviations would just do.
+    assert np.mean(high - low) < 1.25 * 3.92 * np.std(estimates, axis=0).mean()
+
+
+def test_the_interval_covers_where_no_calibration_fits_the_scores():
+    rng = np.random.default_rng(7)
+    labels, later = rng.random(20_000) < 0.5, rng.random(20_000) < 0.15
+    valid, target = (np.column_stack([np.exp(rng.normal(1.0 - y)), rng.normal(1.0 * y)]) for y in (labels, later))
+    estimate = reshift.estimate_prior(valid, labels.astype(int), target, logits=True, diagnose=False)
+    low, high = estimate.interval(method="analytic")
+    assert abs(estimate.prior[1] - 0.15) > 0.04 and low[1] < 0.15 < high[1]

@@ -16,7 +16,7 @@ from reshift.core.calibrate.calibrators import CALIBRATIONS, zero_floor
 from reshift.core.correct.rescaling import Rescaling
 from reshift.core.diagnose.diagnosis import CANNOT_TELL, NO_SHIFT, OTHER_SHIFT, PRIOR_SHIFT
 from reshift.core.errors import InputError, look_up, naming_classes, warn
-from reshift.core.estimate.estimators import ESTIMATORS, Estimate, least_share
+from reshift.core.estimate.estimators import ESTIMATORS
 from reshift.core.estimate.inference import MAX_CLASSES, Estimation, calibrate
 from reshift.core.evaluate.bootstrap import percentile_interval
 from reshift.inputs.labels import read_labelled, require_each_class
@@ -76,7 +76,6 @@ class PriorEstimate:
     ) -> tuple[Any, Any]:
         """Low and high ends for each class's share. They count the noise of both samples, and assume prior shift.
 
-        With under 100 validation rows of a class, or with "em" and no biases in the calibration, they are widened.
         On the verdict "other shift" there are none, and it raises an `InputError`.
 
         Args:
@@ -84,25 +83,21 @@ class PriorEstimate:
             resamples: how many times the bootstrap refits.
             seed: of the bootstrap.
             progress: whether a long bootstrap shows a bar on the terminal.
-            method: "bootstrap" resamples both samples and refits the calibrator. "analytic" works from each row's
-                influence on the estimate, and costs a few estimates. "auto" takes it where the bootstrap is slow.
+            method: "analytic" works from each row's influence on the estimate, and costs a few estimates.
+                "bootstrap" widens that by resampling both samples and refitting the calibrator. "auto" does so
+                unless it is slow.
         """
         if not 0 < level < 1:
             raise InputError(f"level must lie between 0 and 1; got {level}")
-        guarded = self._guards_intervals
-        if guarded and self.diagnosis is not None and self.diagnosis.verdict == OTHER_SHIFT:
+        if self._guards_intervals and self.diagnosis is not None and self.diagnosis.verdict == OTHER_SHIFT:
             raise InputError(f"{REJECTED} So no interval holds; `count` a few new labels, or pass diagnose=False")
-        estimation, shares = self._estimation, np.asarray(self.prior)
-        is_floored = guarded and shares.min() <= 1.001 * least_share(estimation.target_rows, len(shares))
-        is_analytic = self.interval_method(method) == "analytic"
-        found = [estimation.sturdy_interval(level)] if guarded else []
-        if not is_analytic:
+        found = []
+        if self.interval_method(method) == "bootstrap":
             found.append(self._bootstrap(level, resamples, seed, progress))
-        # At a share of 0 every resample may give 0 too.
-        if is_analytic or is_floored:
-            known = None if is_floored else Estimate(np.asarray(self.weights), np.asarray(self.source_prior))
-            found.append(estimation.analytic_interval(level, known))
-        lows, highs = zip(*filter(None, found), strict=True)
+        if self._guards_intervals:
+            # The bootstrap alone is too narrow with few validation rows, and has no width at a share of 0.
+            found.append(self._estimation.sturdy_interval(level))
+        lows, highs = zip(*found or [self._estimation.analytic_interval(level, student=False)], strict=True)
         # These give a Series if the prior is one.
         return np.minimum(np.min(lows, 0), self.prior), np.maximum(np.max(highs, 0), self.prior)
 
@@ -214,7 +209,7 @@ class Baseline:
             estimation = Estimation(
                 self._estimator, self._family, self._scaling, self._columns, labels, columns, *weights
             )
-            estimate = estimation.estimate().floored(estimation.target_rows)
+            estimate = estimation.estimate.floored(estimation.target_rows)
         diagnosis = None
         if diagnose:
             before = read_features(valid, self._features, "valid_features")

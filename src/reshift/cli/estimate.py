@@ -1,10 +1,8 @@
 """reshift estimate"""
 
 import sys
-import warnings
 from argparse import Namespace
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -120,23 +118,14 @@ def estimate(options: Namespace) -> None:
 
 def _estimates(valid: TableRows, parts: Mapping[Any, TableRows], options: Namespace) -> dict[Any, PriorEstimate]:
     try:
-        with _each_warning_once():
-            known = valid.predictions, valid.named_labels(), valid.weights, valid.features or None
-            baseline = Baseline(*known, options.method, options.calibration)
-            return {
-                group: baseline.estimate(rows.predictions, rows.weights, rows.features or None)
-                for group, rows in parts.items()
-            }
+        known = valid.predictions, valid.named_labels(), valid.weights, valid.features or None
+        baseline = Baseline(*known, options.method, options.calibration)
+        return {
+            group: baseline.estimate(rows.predictions, rows.weights, rows.features or None)
+            for group, rows in parts.items()
+        }
     except InputError as error:
         raise InputError(f"{valid.found.table.source}: {error}") from None
-
-
-@contextmanager
-def _each_warning_once() -> Iterator[None]:
-    with warnings.catch_warnings(record=True) as caught:
-        yield
-    for message in dict.fromkeys(str(each.message) for each in caught):
-        warn(message)
 
 
 def _heed(diagnoses: Mapping[Any, Diagnosis], *, refusing: bool) -> None:

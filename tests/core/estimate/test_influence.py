@@ -42,4 +42,4 @@ def test_it_covers_as_often_as_it_says(weighted):
 def test_an_absent_class_gets_a_short_interval_from_zero():
     fitted = estimation(np.random.default_rng(2), "em", "none", [0.5, 0.5, 0], 1000, skill=6)
     low, high = fitted.analytic_interval(0.95)
-    assert fitted.estimate().prior[2] == low[2] == 0 and 3 / 1000 < high[2] < 8 / 1000
+    assert fitted.estimate.prior[2] == low[2] == 0 and 3 / 1000 < high[2] < 8 / 1000

@@ -66,11 +66,6 @@ class Validation(Sample):
         return class_shares(self.predicted * classes + self.labels, classes**2, self.weights).reshape(classes, -1)
 
 
-def least_share(rows: int, classes: int) -> float:
-    """Half a row. With many classes and few rows it is less, so that all of them take a tenth at most."""
-    return min(0.5 / rows, 0.1 / classes)
-
-
 class Estimate(NamedTuple):
     """The ratios of new to old class shares, and the old shares that they refer to."""
 
@@ -85,7 +80,8 @@ class Estimate(NamedTuple):
     def floored(self, rows: int) -> "Estimate":
         """With each share at least half a row's, since no sample shows that a class is impossible."""
         shares, classes = self.prior, len(self.source)
-        least = least_share(rows, classes)
+        # With many classes and few rows it is less, so that all of them take a tenth at most.
+        least = min(0.5 / rows, 0.1 / classes)
         if shares.min() >= least:
             return self
         above = np.maximum(shares - least, 0)

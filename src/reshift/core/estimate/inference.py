@@ -7,18 +7,17 @@ from statistics import NormalDist
 import numpy as np
 
 from reshift.core.arrays import Floats, Integers
+from reshift.core.caching import cached_property
 from reshift.core.calibrate.calibrators import CALIBRATIONS, Family
 from reshift.core.calibrate.scalings import separates
 from reshift.core.correct.rescaling import Rescaling
 from reshift.core.errors import InputError
 from reshift.core.estimate.estimators import ESTIMATORS, Estimate, Estimator, Matching, Sample, Validation
-from reshift.core.estimate.influence import FittedCalibration, likelihood_variances, matching_variances, score_interval
+from reshift.core.estimate.influence import FittedCalibration, likelihood_noise, matching_noise, score_interval
 
 MAX_CLASSES = 1_000
 # Values in both samples, scaled by what a refit spends on each, past which a bootstrap takes over about ten seconds.
 SLOW_BOOTSTRAP = 300_000
-# With fewer validation rows of a class, a plain 95% interval covers as little as 80%.
-FEW_CLASS_ROWS = 100
 
 
 def calibrate(family: Family, logits: Floats, labels: Integers, weights: Floats | None = None) -> Rescaling:
@@ -52,6 +51,7 @@ class Estimation:
     valid_weights: Floats | None = None
     target_weights: Floats | None = None
 
+    @cached_property
     def estimate(self) -> Estimate:
         return self.estimator(*self._samples(self.scaling, self.valid_weights, self.target_weights))
 
@@ -66,38 +66,30 @@ class Estimation:
         per_value = 1 + classes / 32 + (classes**2 / 8 if self.family.scale == "matrix" else 0)
         return (self.valid_logits.size + self.target_logits.size) * per_value > SLOW_BOOTSTRAP
 
-    def sturdy_interval(self, level: float) -> tuple[Floats, Floats] | None:
-        """One that needs no good calibration, for where the plain intervals cover too little. Elsewhere None.
-
-        They do so with few validation rows of a class, and where 'em' takes scores with no fitted biases.
-        """
-        weights = np.ones(len(self.valid_labels)) if self.valid_weights is None else self.valid_weights
-        rarest = (np.bincount(self.valid_labels, weights) ** 2 / np.bincount(self.valid_labels, weights**2)).min()
-        matches = isinstance(self.estimator, Matching)
-        if round(rarest) >= FEW_CLASS_ROWS and (matches or self.family.bias):
-            return None
-        from scipy.special import stdtrit
-
-        # Student's quantile, since the variance rests on those few rows.
-        quantile = float(stdtrit(max(rarest - 1, 1), (1 + level) / 2))
-        return (self if matches else replace(self, estimator=ESTIMATORS["bbse-soft"]))._within(quantile, None)
-
-    def analytic_interval(self, level: float, estimate: Estimate | None = None) -> tuple[Floats, Floats]:
-        """From how much each row of both samples sways the estimate. Nothing is refitted."""
-        return self._within(NormalDist().inv_cdf((1 + level) / 2), estimate)
-
-    def _within(self, quantile: float, estimate: Estimate | None) -> tuple[Floats, Floats]:
-        valid, target = self._samples(self.scaling, self.valid_weights, self.target_weights)
-        estimate = estimate or self.estimator(valid, target)
+    def sturdy_interval(self, level: float) -> tuple[Floats, Floats]:
+        """The analytic one. That of 'em' trusts the calibration, so it is stretched toward BBSE's, which does not."""
+        low, high = self.analytic_interval(level)
         if isinstance(self.estimator, Matching):
-            variances = matching_variances(estimate, valid, target, hard=self.estimator.hard)
+            return low, high
+        lower, higher = replace(self, estimator=ESTIMATORS["bbse-soft"]).analytic_interval(level)
+        # By their ratio of precisions, since a vague BBSE shows little. Without biases 'em' earns no trust at all.
+        part = ((high - low) / np.maximum(higher - lower, high - low)) ** 2 if self.family.bias else 1
+        return low - part * np.maximum(low - lower, 0), high + part * np.maximum(higher - high, 0)
+
+    def analytic_interval(self, level: float, *, student: bool = True) -> tuple[Floats, Floats]:
+        """From how much each row of both samples sways the estimate. Nothing is refitted."""
+        valid, target = self._samples(self.scaling, self.valid_weights, self.target_weights)
+        if isinstance(self.estimator, Matching):
+            noise = matching_noise(self.estimate, valid, target, hard=self.estimator.hard)
         else:
             fit = None
             if self.family.scale != "fixed":
                 parameters = self.family.parameters(self.valid_logits, self.scaling.penalty)
                 fit = FittedCalibration(parameters, self.scaling, self.valid_logits, self.target_logits)
-            variances = likelihood_variances(estimate, valid, target, fit)
-        return score_interval(estimate.prior, variances, target, quantile)
+            noise = likelihood_noise(self.estimate, valid, target, fit)
+        tail = (1 + level) / 2
+        quantile = noise.student_quantiles(tail) if student else np.array(NormalDist().inv_cdf(tail))
+        return score_interval(self.estimate.prior, noise.variances, target, quantile)
 
     def resampled_priors(self, rng: np.random.Generator) -> Iterator[Floats]:
         """An endless Bayesian bootstrap of both samples. Its weights are positive, so no class drops out."""

@@ -1,11 +1,13 @@
 """The sampling noise of estimated shares, to first order. Arrays are class-major.
 
 An estimate solves equations in means over the rows of two samples. So each row has an influence on it, and the
-estimate's variance is that of the mean influence in each sample.
+estimate's variance is that of the mean influence in each sample. Where a few validation rows carry that variance, it is
+itself uncertain, so it comes with degrees of freedom (Satterthwaite's).
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -45,9 +47,22 @@ class FittedCalibration:
         return _inverse(likelihood.with_matrix(self.parameters.point(self.scaling))[1].entries[0])
 
 
-def likelihood_variances(
-    estimate: Estimate, valid: Validation, target: Sample, fit: FittedCalibration | None
-) -> Floats:
+class Noise(NamedTuple):
+    """For each class: a sum of the rows' squared influences, and of their fourth powers."""
+
+    variances: Floats
+    fourth_powers: Floats
+
+    def plus(self, variances: Floats) -> "Noise":
+        return Noise(self.variances + variances, self.fourth_powers)
+
+    def student_quantiles(self, probability: float) -> Floats:
+        from scipy.special import stdtrit
+
+        return stdtrit(np.clip(self.variances**2 / np.maximum(self.fourth_powers, 1e-300), 1, 1e9), probability)
+
+
+def likelihood_noise(estimate: Estimate, valid: Validation, target: Sample, fit: FittedCalibration | None) -> Noise:
     """For maximum likelihood. The validation rows act through the old shares, and through the calibration."""
     shares, source, ratios = estimate.prior, estimate.source, estimate.weights
     rows = _effective_rows(target)
@@ -58,8 +73,9 @@ def likelihood_variances(
 
     by_target_mean = inverse_information / source
     by_source = np.diag(ratios) - by_target_mean
+    centre = (by_source @ source)[:, None]
     if fit is None:
-        return from_target + _variance_of_mean(lambda span: by_source @ valid.columns[:, span], valid)
+        return _noise_of_mean(lambda span: by_source @ valid.columns[:, span] - centre, valid).plus(from_target)
     by_parameters = by_target_mean @ fit.response(fit.target_logits, target, ratios)
     by_parameters += by_source @ fit.response(fit.valid_logits, valid, np.ones(len(source)))
     by_score = by_parameters @ fit.inverse_hessian(valid)
@@ -67,12 +83,12 @@ def likelihood_variances(
     def influence(span: slice) -> Floats:
         columns = valid.columns[:, span]
         surprise = one_hot(valid.labels[span], len(source)).T - columns
-        return by_source @ columns + by_score @ fit.parameters.features(fit.valid_logits[:, span], surprise)
+        return by_source @ columns - centre + by_score @ fit.parameters.features(fit.valid_logits[:, span], surprise)
 
-    return from_target + _variance_of_mean(influence, valid)
+    return _noise_of_mean(influence, valid).plus(from_target)
 
 
-def matching_variances(estimate: Estimate, valid: Validation, target: Sample, *, hard: bool) -> Floats:
+def matching_noise(estimate: Estimate, valid: Validation, target: Sample, *, hard: bool) -> Noise:
     """For the estimators that match mean predictions. Those match under any calibration, so its noise drops out."""
     source = estimate.source
     ratios = estimate.prior / source
@@ -85,25 +101,26 @@ def matching_variances(estimate: Estimate, valid: Validation, target: Sample, *,
         labels = valid.labels[span]
         return ratios[labels] * (one_hot(labels, len(source)).T - pull(valid, span))
 
-    return _variance_of_mean(lambda span: pull(target, span), target) + _variance_of_mean(of_validation, valid)
+    return _noise_of_mean(of_validation, valid).plus(_noise_of_mean(lambda span: pull(target, span), target).variances)
 
 
-def score_interval(shares: Floats, variances: Floats, target: Sample, quantile: float) -> tuple[Floats, Floats]:
+def score_interval(shares: Floats, variances: Floats, target: Sample, quantile: Floats) -> tuple[Floats, Floats]:
     """As in Wilson's interval, a share further from 0 and 1 would be noisier. So one of 0 keeps some width."""
     inward = quantile**2 * (1 - 2 * shares) / (2 * _effective_rows(target))
     reach = np.sqrt(quantile**2 * variances + inward**2)
     return np.clip(shares + inward - reach, 0, shares), np.clip(shares + inward + reach, shares, 1)
 
 
-def _variance_of_mean(influence: Callable[[slice], Floats], sample: Sample) -> Floats:
+def _noise_of_mean(influence: Callable[[slice], Floats], sample: Sample) -> Noise:
     weights = _row_weights(sample)
 
     def sums(span: slice) -> Floats:
-        values = influence(span)
-        return np.array([values @ weights[span], values @ weights[span] ** 2, values**2 @ weights[span] ** 2])
+        values = influence(span) * weights[span]
+        squares = values**2
+        return np.array([values.sum(1), values @ weights[span], squares.sum(1), np.vecdot(squares, squares)])
 
-    mean, first, second = np.sum(each(sums, _spans(sample)), axis=0)
-    return np.maximum(second - 2 * mean * first + mean**2 * (weights @ weights), 0)
+    mean, first, second, fourth = np.sum(each(sums, _spans(sample)), axis=0)
+    return Noise(np.maximum(second - 2 * mean * first + mean**2 * (weights @ weights), 0), fourth)
 
 
 def _inverse(hessian: Floats) -> Floats:
