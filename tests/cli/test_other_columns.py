@@ -56,3 +56,31 @@ def test_a_column_of_decisions_is_overwritten_only_by_name(command):
     assert Path("in.csv").read_text() == before
     assert command(f"{line} --decision new").endswith(",on appeal,wait\n")
     assert "appeal" not in command(f"{line} --decision Decision")
+    assert "has a column 'Decision' already" in command(f"{line} --decision", fails=True)
+
+
+@pytest.mark.parametrize("line", ["adjust --prior 0.3", "recalibrate --label y", "track --label y --period t"])
+def test_nothing_is_saved_if_the_table_is_refused(command, line):
+    pd.DataFrame({"ill": SCORES, "y": [1, 1, 0, 0], "t": [1, 2, 1, 2]}).to_csv("in.csv", index=False)
+    assert "would lose" in command(f"{line} in.csv --column ill --save m.json -o out.npy", fails=True)
+    assert [path.name for path in Path().iterdir()] == ["in.csv"]
+
+
+def test_validation_weights_under_another_name_are_refused(command):
+    draw = np.random.default_rng(0).random
+    rows = pd.DataFrame({"id": range(200), "ill": draw(200), "w": 1 + draw(200)})
+    rows.to_csv("target.csv", index=False)
+    rows["y"] = (draw(200) < rows["ill"]).astype(int)
+    line = "estimate target.csv --validation valid.csv --column ill --label y --weight w --no-interval"
+    rows.rename(columns={"w": "wt"}).to_csv("valid.csv", index=False)
+    assert "'wt' may hold its weights" in command(line, fails=True)
+    rows.drop(columns="w").to_csv("valid.csv", index=False)
+    unweighted = command(line)
+    rows.assign(wt=rows["w"], w=1).to_csv("valid.csv", index=False)
+    assert command(line) == unweighted
+
+
+def test_vectors_as_numpy_prints_them(command):
+    Path("in.csv").write_text("id,p\n1,[0.2 0.8]\n")
+    assert "JSON" in command("adjust in.csv --prior 0=1,1=1", fails=True)
+    assert "JSON" in command("adjust in.csv --prior 0=1,1=1 --column p", fails=True)

@@ -81,7 +81,7 @@ def test_a_long_file_that_is_sorted_by_its_score(command, monkeypatch):
     monkeypatch.setattr(delimited, "PIECE_BYTES", 3001)
     assert table(command("adjust in.csv --prior 0.5"))["score"].mean() == pytest.approx(0.5)
     save(score=np.linspace(0.99, 0.51, 2000))
-    assert "never below 0.5" in command("adjust in.csv --prior 0.5", fails=True)
+    assert "predicted label" in command("adjust in.csv --prior 0.5", fails=True)
 
 
 def test_labels_of_only_the_other_class(command):
@@ -118,8 +118,8 @@ def test_the_score_of_the_predicted_label_is_refused(command, label, score):
 @pytest.mark.parametrize(
     ("shares", "said"),
     [
-        ("g,sick,total\nn,30,100\n", "divided by 'total'"),
-        ("g,Population,sick\nn,10,3\n", "divided by 'Population'"),
+        ("g,sick,total\nn,30,100\n", "out of 'total'"),
+        ("g,Population,sick\nn,1000,300\n", "out of 'Population'"),
         ("g,sick,year\nn,0.3,2024\n", ""),
         ("g,rate,n\nn,30%,55\n", ""),
         ("g,sick,well\nn,0.3,0.7\n", ""),
@@ -132,7 +132,7 @@ def test_a_second_number_beside_a_share(command, shares, said):
     assert table(command("adjust in.csv --column sick --by g --prior s.csv --loss log"))[
         "sick"
     ].mean() == pytest.approx(0.3)
-    assert said in command.said and ("warning" in command.said) == bool(said)
+    assert said in command.said and "warning" not in command.said
 
 
 def test_a_count_beside_a_year_is_refused(command):

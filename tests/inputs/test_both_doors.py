@@ -14,6 +14,7 @@ import reshift
 from reshift.cli.main import main
 
 SCORES = np.array([0.2, 0.5, 0.7, 0.4, 0.6, 0.3])
+MANY = np.linspace(0.01, 0.99, 90)
 OTHER_COLUMNS = {"g": list("aaabbb"), "m": [1, 1, 2, 2, 2, 2], "zip": [1001] * 3 + [1003] * 3}
 MARGINS = np.log(SCORES / (1 - SCORES))
 ONE, SICK = {"score": SCORES}, {"sick": SCORES}
@@ -64,7 +65,9 @@ CASES = {
     "Y and N": Case({"Y": SCORES}, "g,Y,N\na,30,70\nb,10,90", [0.3, 0.1]),
     "counts under Y and N": Case({"Y": SCORES}, "g,Y,N\na,3,7\nb,1,9", refusal="count of the other class"),
     "a stated class beats a size": Case(ONE, "g,AML,ALL\na,3,7\nb,1,9", [0.3, 0.1], classes=("ALL", "AML")),
-    "a count and its total": Case(SICK, "g,total,sick\na,10,3\nb,20,2", [0.3, 0.1], warning="divided by 'total'"),
+    "a count and its total": Case(SICK, "g,total,sick\na,10,3\nb,20,2", [0.3, 0.1]),
+    "counts or percentages beside a size": Case(SICK, "g,sick,n\na,30,400\nb,10,900", refusal="--prior-total"),
+    "counts that are no percentages": Case(SICK, "g,sick,n\na,120,400\nb,90,900", [0.3, 0.1]),
     "a count above its total": Case(SICK, "g,total,sick\na,10,30\nb,20,2", refusal="'sick' is 30 out of 10"),
     "a count and two sizes": Case(SICK, "g,sick,n,population\na,3,10,99\nb,1,10,99", refusal="3 is more than 1"),
     "a class named total": Case(THREE, "g,total_loss,repair,none\na,0.1,0.2,0.7\nb,2,3,5", [0.1, 0.2]),
@@ -107,11 +110,11 @@ CASES = {
     "a ratio of log-probabilities": Case({"logprob_ratio": np.log(SCORES)}, "0.3", 0.3, logits=True),
     "log-probabilities as scikit-learn names them": Case({"log_proba": np.log(SCORES)}, "0.3", 0.3),
     "log-probabilities with no name": Case({"s": np.log(SCORES)}, "0.3", refusal="--log-probs"),
-    "log-odds that never pass 0": Case({"s": np.log(SCORES) / 20}, "0.3", logits=True, refusal="--log-probs"),
+    "log-odds that never pass 0": Case({"s": np.log(MANY) / 20}, "0.3", logits=True, refusal="--log-probs"),
     "a label that was not returned": Case({"a": [-np.inf, *np.log(SCORES[1:])], "b": -1}, "a=3,b=7", 0.7, logits=True),
     "logits that are not declared": Case({"a": np.log(SCORES), "b": -1}, "a=3,b=7", refusal="--logits"),
     "probabilities as logits": Case(THREE, "none=1,repair=1,total_loss=2", logits=True, refusal="look like prob"),
-    "one probability as a logit": Case(ONE, "0.3", logits=True, refusal="look like probabilities"),
+    "one probability as a logit": Case({"s": MANY}, "0.3", logits=True, refusal="look like probabilities"),
     "several labels a row": Case({"a": SCORES, "b": 0.9}, "a=3,b=7", refusal="several labels"),
     "sorted rows": Case(SORTED, "s1=2,s2=1,s3=1", refusal="sorted downward"),
     "the predicted label's score": Case({"confidence": SCORES / 2 + 0.5}, "0.3", refusal="predicted label"),
@@ -176,7 +179,7 @@ CASES = {
 
 def rows_of(case):
     extra = {name: column for name, column in {"w": case.weights, "y": case.labels}.items() if column}
-    return pd.DataFrame(OTHER_COLUMNS | case.predictions | extra)
+    return pd.DataFrame(OTHER_COLUMNS).join(pd.DataFrame(case.predictions | extra), how="right")
 
 
 def through_python(case):

@@ -108,6 +108,19 @@ def test_a_hidden_sheet_is_not_the_first():
     assert parse_table(stream.getvalue(), "in.xlsx").names == ["a"]
 
 
+def test_another_sheet_with_the_same_headings_is_refused():
+    def beside(row):
+        book, stream = openpyxl.load_workbook(io.BytesIO(workbook([["March"], ["a", "b"], [0.5, 0.5]]))), io.BytesIO()
+        book.create_sheet("April").append(row)
+        book.save(stream)
+        return parse_table(stream.getvalue(), "in.xlsx")
+
+    with pytest.raises(InputError, match="'Sheet' and 'April'"):
+        beside(["b", "a", "c"])
+    with pytest.warns(UserWarning, match="only the first"):
+        assert beside(["a", "means cat"]).names == ["a", "b"]
+
+
 def test_arff_names_its_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "arff", None)
     with pytest.raises(InputError, match="needs the extra 'arff'"):

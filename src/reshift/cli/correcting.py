@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from reshift.api.fitted import Fitted
 from reshift.cli.columns import predicted_class_columns
 from reshift.cli.complements import find_complements, new_complement
 from reshift.cli.outputs import Outputs
@@ -32,8 +33,9 @@ def correct(
     *,
     groups: Mapping[str, Sequence[Any]] | None = None,
     loaded: TableRows | None = None,
+    fitted: Fitted | None = None,
 ) -> dict[str, Any]:
-    """Write the corrected table and the plot, and return the summary, with `about` added to it.
+    """Write the corrected table, what was `fitted` and the plot, and return the summary, with `about` added to it.
 
     `groups` lists the groups of each grouping. `loaded` spares a second reading where no table is written.
     """
@@ -53,8 +55,8 @@ def correct(
                     if write is not None and broken_pipe is None:
                         write(*_changed(source, piece, present, corrected, complements, outputs.decision, costs))
                 except BrokenPipeError as error:
-                    # A reader such as `head` has had enough, but the plot needs all the rows.
-                    if outputs.plot is None:
+                    # A reader such as `head` has had enough, but the other outputs need all the rows.
+                    if outputs.plot is None and outputs.save is None:
                         raise
                     broken_pipe = error
         summary = tally.summary() | dict(about)
@@ -64,6 +66,8 @@ def correct(
             from reshift.plots.theme import write as write_figure
 
             write_figure(shares_plot(summary, tally.reliability), outputs.plot)
+        if outputs.save is not None and fitted is not None:
+            fitted.save(outputs.save, column=source.lone_column)
         if broken_pipe is not None:
             raise broken_pipe
         # Windows cannot replace a file that is open.

@@ -36,6 +36,11 @@ def predictions_and_labels(source: PredictionsFile, rows: TableRows) -> tuple[Pr
     return replace(rows.predictions, classes=Classes.of(names, stated=True)), rows.named_labels(names)
 
 
+def as_saved(fitted: Recalibrator, source: PredictionsFile) -> Recalibrator:
+    """Under the names that the table's columns give the classes, which hold whatever later labels are called."""
+    return Recalibrator._of(replace(fitted._current(), classes=list(source.classes)))
+
+
 def save(fitted: Recalibrator, source: PredictionsFile, path: Path | None) -> None:
     """Under the names that the table's columns give the classes, which hold whatever later labels are called."""
     if path is not None:

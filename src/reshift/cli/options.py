@@ -91,9 +91,9 @@ def add_output_options(parser: argparse.ArgumentParser) -> None:
     output.add_argument(
         "--decision",
         nargs="?",
-        const="decision",
+        const="",
         metavar="COLUMN",
-        help="write each row's likeliest class to this column, new or old (default name: decision)",
+        help="write each row's likeliest class to this column, new or old (default: a new column decision)",
     )
     output.add_argument(
         "--costs",

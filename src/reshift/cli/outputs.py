@@ -52,9 +52,9 @@ class Outputs:
             save,
             options.plot,
             options.json,
-            options.decision or ("decision" if options.costs else None),
+            options.decision or ("decision" if options.costs or options.decision == "" else None),
             read_sheet(options.costs, Layout(options.encoding)) if options.costs else None,
-            options.decision is not None,
+            bool(options.decision),
         )
 
     def report(self, summary: Mapping[str, Any], lines: Iterable[str]) -> None:

@@ -112,11 +112,10 @@ class PredictionsFile:
         head = file.head
         self.found = choose_columns(head, reading, classes)
         self._classes = classes_of(self.found, reading)
-        self._first = _checked(self.found, self._classes).values
-        self._doubt = self._doubt_of(self._first) if reading.logits or not reading.same_class else None
-        # Later rows are written as they come. Rows to fit on may be sorted, so that only the rest dispel a doubt.
+        first = _checked(self.found, self._classes).values
+        # Later rows are written as they come. Rows to fit on are judged once they are all read.
         if reading.classes_are_saved:
-            self._refuse_doubt()
+            self._refuse_misreading(first)
         self._label = None if reading.label is None else head.require(reading.label, "--label")
         self._weight = None if reading.weight is None else head.require(reading.weight, "--weight")
         self._by = {name: _group_columns(head, name) for name in reading.by}
@@ -129,12 +128,11 @@ class PredictionsFile:
             )
             self._label = truth
 
-    def _doubt_of(self, values: Floats) -> str | None:
-        return misreading(values, self._classes, logits=self.reading.logits, later=self.reading.classes_are_saved)
-
-    def _refuse_doubt(self) -> None:
-        if self._doubt:
-            raise InputError(f"{self.file.source}: {self._doubt}")
+    def _refuse_misreading(self, values: Floats) -> None:
+        reading = self.reading
+        doubt = misreading(values, self._classes, logits=reading.logits, later=reading.classes_are_saved)
+        if doubt and (reading.logits or not reading.same_class):
+            raise InputError(f"{self.file.source}: {doubt}")
 
     @property
     def classes(self) -> Classes:
@@ -188,11 +186,9 @@ class PredictionsFile:
             values = _checked(found, self._classes).values
             found = replace(found, table=piece if present.all() else piece.filter(present), values=values)
             predicted += len(values)
-            self._doubt = self._doubt and self._doubt_of(np.concatenate([self._first, values]))
             yield piece, present, self._batch(found, len(piece) - len(found.values), features)
         if not predicted:
             raise InputError(f"{self.file.source} has no row with a prediction")
-        self._refuse_doubt()
         self._labels.finish()
 
     def load(self, features: Sequence[str] = ()) -> TableRows:
@@ -207,10 +203,12 @@ class PredictionsFile:
         def end_to_end(arrays: list[Any]) -> Any:
             return None if arrays[0] is None else np.concatenate(arrays)
 
+        values = end_to_end([part.values for part in parts])
+        self._refuse_misreading(values)
         numbering = joined_row_numbers(list(map(len, parts)), [part.found.table.row_number for part in parts])
         table = replace(parts[0].found.table, row_number=numbering)
         return TableRows(
-            replace(self.found, table=table, values=end_to_end([part.values for part in parts])),
+            replace(self.found, table=table, values=values),
             end_to_end([part.labels for part in parts]),
             end_to_end([part.weights for part in parts]),
             {name: pa.chunked_array([part.groups[name] for part in parts]).combine_chunks() for name in self._by},

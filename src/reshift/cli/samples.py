@@ -12,6 +12,7 @@ from reshift.cli.options import Reading
 from reshift.cli.reading import PredictionsFile, TableRows, with_classes_of_labels
 from reshift.core.errors import InputError, warn
 from reshift.inputs.matching import NO_LABEL, positions_of
+from reshift.tables.table import Table
 from reshift.tables.user_files import open_table
 
 
@@ -27,9 +28,10 @@ def open_samples(
         if reading.weight:
             unknown.head.require(reading.weight, "--weight")
         weight = reading.weight if reading.weight and known.head.find(reading.weight) is not None else None
-        if weight != reading.weight:
-            warn(f"{known.source} has no column {reading.weight!r}, so its rows count alike")
         labelled = with_classes_of_labels(known, replace(reading, by=(), weight=weight))
+        if weight != reading.weight:
+            _refuse_other_weights(labelled, unknown.head, reading.weight)
+            warn(f"{known.source} has no column {reading.weight!r}, so its rows count alike")
         names = _feature_names(labelled, features)
         valid = labelled.load(names)
         classes = labelled.classes.labels or labelled.classes
@@ -43,6 +45,19 @@ def open_samples(
             rows = source.load(names)
             warn(f"no loss is reported: {error}")
         yield _labelled_rows(valid, positions_of(source.classes, labelled.classes, unknown.source)), source, rows
+
+
+def _refuse_other_weights(labelled: PredictionsFile, target: Table, weight: str | None) -> None:
+    """Numbers that only the validation table has may be its weights, under another name."""
+    head = labelled.file.head
+    for column, name in enumerate(head.names):
+        if name and column not in labelled.columns_in_use and target.find(name) is None:
+            numbers = head.numbers_if_any(column)
+            if numbers.min() >= 0 and np.ptp(numbers) > 0:
+                raise InputError(
+                    f"{head.source} has no column {weight!r}, but {name!r} may hold its weights; rename that "
+                    f"{weight!r}, or if its rows count alike, add a column {weight!r} of ones"
+                )
 
 
 def _feature_names(source: PredictionsFile, patterns: Sequence[str]) -> list[str]:

@@ -4,13 +4,12 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 import numpy as np
-import pyarrow as pa
 
 from reshift.core.arrays import Integers
 from reshift.core.checks import check_size, sum_slack
 from reshift.core.errors import InputError
 from reshift.core.names import NameIndex, is_missing, listed, plain, without_prefix
-from reshift.inputs.columns import ClassColumns, RecordColumns
+from reshift.inputs.columns import ClassColumns, RecordColumns, is_nested
 from reshift.inputs.matching import affix_families
 from reshift.tables.table import Table
 
@@ -176,8 +175,8 @@ def _no_column(table: Table, families: list[Family], classes: Sequence[str]) -> 
         advice = "the table has no header, so its classes are 0, 1, …; name them with --columns cat=0,dog=1"
     elif table.find("distribution") is not None and table.find("inst#") is not None:
         advice = "Weka leaves the columns of its distribution unnamed; name them, and remove the * from the numbers"
-    elif nested := [field.name for field in table.cells.schema if pa.types.is_nested(field.type)]:
-        advice += f"; the lists or records of {listed(nested)} hold no score for every class"
+    elif nested := [name for column, name in enumerate(table.names) if is_nested(table, column)]:
+        advice += f"; the lists or records of {listed(nested)} hold no score for every class, or are not JSON"
     elif predicted := [name for name in table.names if plain(name) in ("score", "prediction_score")]:
         advice += (
             f"; if {predicted[0]!r} is one class's probability in every row, pass --column {predicted[0]}; "

@@ -60,6 +60,8 @@ def numbers_and_names(data: Any, what: str) -> tuple[Floats, list[Any] | None]:
             return as_numbers(values, what), names
         columns = {name: _numbers_of_column(column, f"{what}: column {name!r}") for name, column in data.items()}
         return np.array(list(columns.values())).T, names
+    if isinstance(data, Mapping):
+        raise InputError(f"{what} is a mapping; pass columns as a DataFrame, and one record as [record]")
     frame = as_frame(data)
     if frame is None:
         return as_numbers(data, what), None
@@ -135,7 +137,8 @@ def categories(values: Any, rows: int, what: str) -> tuple[list[Any], Integers]:
         raise InputError(f"{what} needs one value for each of {rows} rows; got the text {values!r}, not a column")
     shape = values.shape if hasattr(values, "shape") else (len(values),)
     if shape != (rows,):
-        raise InputError(f"{what} needs one value for each of {rows} rows; its shape is {shape}")
+        advice = "; of one-hot rows, pass their argmax(1)" if len(shape) == 2 else ""
+        raise InputError(f"{what} needs one value for each of {rows} rows; its shape is {shape}{advice}")
     if isinstance(getattr(values, "dtype", None), np.dtype) and values.dtype.kind in "biuf":
         return _numeric_categories(np.asarray(values))
     if is_pandas(values, "Series", "Index", "Categorical"):

@@ -89,7 +89,7 @@ class Form:
         if isinstance(part, Mapping):
             return {**part, self.keys[0]: labels, self.keys[1]: [new[label] for label in labels]}
         if not isinstance(part[0], Mapping):
-            return [(label, new[label]) for label in labels]
+            return [type(part[0])((label, new[label])) for label in labels]
         entries = dict(zip(old, part, strict=True))
         return [{**entries.get(label, {self.keys[0]: label}), self.keys[1]: new[label]} for label in labels]
 
@@ -187,8 +187,10 @@ def _forms(part: Any, path: tuple[Any, ...] = ()) -> Iterator[Form]:
 
 
 def is_pair(entry: Any) -> bool:
-    """A label and its score, which is also how Arrow gives a map."""
-    return isinstance(entry, tuple) and len(entry) == 2 and isinstance(entry[0], str | int)
+    """A label and its score, which is also how Arrow gives a map. A list of two numbers is a vector."""
+    if not isinstance(entry, tuple | list) or len(entry) != 2:
+        return False
+    return isinstance(entry[0], str | int) and (isinstance(entry, tuple) or not _are_numbers(entry))
 
 
 def _pairs(lists: Mapping[Any, Any], path: tuple[Any, ...]) -> Iterator[Form]:

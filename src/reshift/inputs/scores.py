@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from math import erf
 
 import numpy as np
 
@@ -16,6 +17,8 @@ from reshift.inputs.words import words
 SAMPLE_ROWS = 1000
 # Later rows come in batches of any size and choice, so it takes this many to doubt them.
 LATER_ROWS = 200
+# Values that thin out evenly leave out so many by chance in one sample of a thousand.
+CUT_OFF_ROWS = 10
 TOP_SCORE_ADVICE = (
     "export every class's probability (PyCaret: raw_score=True; Hugging Face: top_k=None). "
     "If it is one class's, pass --same-class"
@@ -139,10 +142,10 @@ def _doubt_of_log_odds(values: Floats) -> str | None:
     if values[:SAMPLE_ROWS, 0].any():
         return None
     scores, otherwise = values[:, 1], "if they are log-odds, pass their probabilities, 1 / (1 + exp(-x))"
-    if len(scores) >= 5 and scores.min() >= 0 and 0 < scores.max() <= 1:
+    if scores.min() >= 0 and 0 < scores.max() <= 1 and _should_pass_0_or_1(scores):
         return f"the log-odds look like probabilities; leave out --logits or logits=True; {otherwise}"
     # The log-odds of a rare class are below 0 too, but thin out toward it.
-    if scores.max() <= 0 and _cut_off(-scores, 0.1) >= max(5, min(len(scores), SAMPLE_ROWS) / 50):
+    if scores.max() <= 0 and _is_cut_off(-scores, 0.25):
         return (
             "the log-odds crowd up to 0 and never pass it, as log-probabilities do; for those pass --log-probs, "
             f"or in Python their np.exp; {otherwise}"
@@ -150,11 +153,19 @@ def _doubt_of_log_odds(values: Floats) -> str | None:
     return None
 
 
+def _should_pass_0_or_1(scores: Floats) -> bool:
+    """A few log-odds of a weak model may lie between them by chance."""
+    mean, spread = scores.mean(), 2**0.5 * scores.std() + 1e-9
+    between = (erf(mean / spread) + erf((1 - mean) / spread)) / 2
+    return len(scores) >= 100 or between ** len(scores) < 0.02
+
+
 def _doubt_of_score(heading: object, scores: Floats) -> str | None:
-    if heading is None or scores.min() < 0.5:
+    name = " ".join(words(heading))
+    if name not in ("prediction score", "confidence", "score") or len(scores) < 3 or scores.min() < 0.5:
         return None
-    # The vaguer the name, the more rows it takes.
-    if len(scores) < {"prediction score": 3, "confidence": 3, "score": 20}.get(" ".join(words(heading)), np.inf):
+    # So vague a name fits a common class too, whose scores thin out before they reach a half.
+    if name == "score" and not _is_cut_off(scores - 0.5, 0.1):
         return None
     return (
         f"{heading!r} is never below 0.5, so it may be the score of each row's predicted label; {TOP_SCORE_ADVICE}, "
@@ -166,8 +177,8 @@ def _doubt_of_order(values: Floats, classes: Classes) -> str | None:
     """A common class may always come first too, but then by a wide margin. Named columns are not doubted."""
     if len(values) < 3 or (values[:8, 1:] > values[:8, :-1]).any() or not str(classes[-1])[-1:].isdigit():
         return None
-    least = max(2 if len(classes) > 2 else 5, min(len(values), SAMPLE_ROWS) / 100)
-    if _cut_off(values[:, 0] - values[:, 1], 0.11) < least or (values[:, 1:] > values[:, :-1]).any():
+    least = 2 if len(classes) > 2 else CUT_OFF_ROWS
+    if (values[:, 1:] > values[:, :-1]).any() or not _is_cut_off(values[:, 0] - values[:, 1], 0.11, least):
         return None
     return (
         "every row is sorted downward, as a zero-shot pipeline sorts its scores, so a column may be another class "
@@ -176,9 +187,8 @@ def _doubt_of_order(values: Floats, classes: Classes) -> str | None:
     )
 
 
-def _cut_off(distances: Floats, width: float) -> float:
-    """How many values should lie just beyond an edge, by how they thin out in the two bands before it."""
-    distinct = np.unique(distances[:SAMPLE_ROWS])
-    near = int((distinct < width).sum())
-    far = int((distinct < 2 * width).sum()) - near
-    return near * near / max(near, far, 1)
+def _is_cut_off(distances: Floats, width: float, least: int = CUT_OFF_ROWS) -> bool:
+    """Whether many values should lie just beyond an edge, by how they thin out in the two bands before it."""
+    sample = distances[:: max(len(distances) // SAMPLE_ROWS, 1)]
+    near, far = np.histogram(np.unique(sample), [-np.inf, width, 2 * width])[0].tolist()
+    return bool(near * near / max(near, far, 1) >= max(least, len(sample) / 100))

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from reshift.core.arrays import Floats
-from reshift.core.errors import InputError, warn
+from reshift.core.errors import InputError
 from reshift.core.names import listed, plain
 from reshift.inputs.classes import Classes
 from reshift.inputs.matching import find_classes
@@ -190,7 +190,12 @@ class _Cells:
             return 100, "percentages"
         sizes = list(filter(names_a_size, others))
         if len(sizes) == 1 and not (numbers % 1).any() and not names_a_share(heading):
-            warn(f"{source}: each group's share is taken as {heading!r} divided by {sizes[0]!r}")
+            # To head a column `total` is to state what the counts are out of.
+            if not table.unit and plain(sizes[0]) != "total" and numbers.max() <= 100:
+                raise InputError(
+                    f"{source}: {heading!r} may hold percentages, or counts out of {sizes[0]!r}; pass --prior-unit "
+                    f"percent or --prior-total {sizes[0]!r}, or in Python head the one '(%)' or the other 'total'"
+                )
             return self._totals(sizes[0]), f"counts out of {sizes[0]!r}"
         if table.unit == "count":
             raise InputError(f"{source}: name the column that {heading!r} is out of with --prior-total")

@@ -213,6 +213,13 @@ class Table:
             raise self.fault(row, [column], _why_no_number(cell))
         return numbers
 
+    def numbers_if_any(self, column: int, *, logs: bool = False) -> Floats:
+        """All NaN, unless each cell is a number or missing."""
+        try:
+            return self.numbers(column, missing_allowed=True, logs=logs)
+        except InputError:
+            return np.full(len(self), np.nan)
+
     def _with_decimal_points(self, column: int) -> pa.ChunkedArray:
         text = self.text(column)
         commas = pc.sum(pc.match_substring(text, ",")).as_py()
@@ -238,7 +245,7 @@ def _why_no_number(cell: str) -> str:
     if not cell:
         return "the cell is blank"
     if cell[0] in "[({":
-        return f"{cell!r:.60} is a list, not a number; give each class a column of its own"
+        return f"{cell!r:.60} is a list, not a number; give each class a column of its own, or write it as JSON"
     if cell.lower() in ("-inf", "-infinity"):
         return f"{cell!r} is no probability; for log-probabilities pass --log-probs"
     return f"{cell!r:.60} is not a number"

@@ -11,11 +11,14 @@ from importlib.util import find_spec
 from typing import Any, BinaryIO
 
 from reshift.core.errors import InputError, one_line, warn
+from reshift.core.names import plain
 from reshift.tables.delimited import delimited_pieces
 from reshift.tables.table import Dialect, Layout, Table
 
 # The rows are Excel's own limit. The cells are those of the rectangle from A1 that holds every value.
 MAX_ROWS, MAX_CELLS, MAX_UNPACKED_BYTES = 1 << 20, 30_000_000, 2_000_000_000
+# A sheet's headings stand within so many rows.
+HEADER_ROWS = 20
 
 
 def save_as_csv(workbook: BinaryIO, source: str, saved: BinaryIO) -> None:
@@ -60,8 +63,27 @@ def _rows(workbook: BinaryIO, source: str) -> Iterator[list[Any]]:
         for sheet in sheets:
             # Some programs store a range of cells that is too small.
             sheet.reset_dimensions()
-        if any(next(sheet.iter_rows(), None) is not None for sheet in sheets[1:]):
-            warn(f"{source} has several sheets; only the first, {sheets[0].title!r}, is read")
+        _refuse_rivals(sheets, source)
         yield from map(list, sheets[0].iter_rows(values_only=True))
+    except InputError:
+        raise
     except (KeyError, ValueError, SyntaxError, IndexError, TypeError) as error:
         raise InputError(f"{source} is a damaged workbook: {one_line(error)}") from None
+
+
+def _refuse_rivals(sheets: list[Any], source: str) -> None:
+    """A sheet with the first one's headings may go on with its table, or be the one that was meant."""
+
+    def texts(sheet: Any) -> list[set[str]]:
+        rows = sheet.iter_rows(max_row=HEADER_ROWS, values_only=True)
+        return [{plain(cell) for cell in row if isinstance(cell, str)} for row in rows]
+
+    headings = max(texts(sheets[0]), key=len, default=set())
+    for sheet in sheets[1:]:
+        if any(2 * len(row & headings) > len(headings) for row in texts(sheet)):
+            raise InputError(
+                f"{source}: the sheets {sheets[0].title!r} and {sheet.title!r} have the same headings, and only one "
+                "is read; hide the others, or join them in one"
+            )
+    if any(next(sheet.iter_rows(), None) is not None for sheet in sheets[1:]):
+        warn(f"{source} has several sheets; only the first, {sheets[0].title!r}, is read")
