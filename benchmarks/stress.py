@@ -225,7 +225,7 @@ def estimation_case(rng: np.random.Generator) -> str:
         assert np.abs(bias_gradient).max() < 1e-7, "the calibrator is not optimal"
     if method == "em":
         ratios = estimate.calibrator.transform(target) / estimate.source_prior
-        unfloored = estimate._estimation.estimate().prior
+        unfloored = estimate._estimation.estimate.prior
         slopes = (ratios / (ratios @ unfloored)[:, None]).mean(0)
         assert slopes.max() < 1 + 1e-7, "not the maximum likelihood"
     return "verified: estimate"

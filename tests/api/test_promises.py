@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 import reshift
 from benchmarks.adversary import Stated, gains_by_label, least_gain, promise_case
+from reshift.core.adjust import adjusters
 from reshift.core.correct.showing import rounded_down
 
 RARE = np.linspace(0.02, 0.9, 50)
@@ -116,3 +117,19 @@ def test_a_loaded_adjuster_refits_with_the_same_meaning_of_zero(stated, tmp_path
     fitted.save(tmp_path / "saved.json")
     again = reshift.load(tmp_path / "saved.json").fit_transform(RARE, by=groups)
     assert again == pytest.approx(fitted.transform(RARE, by=groups))
+
+
+@pytest.mark.parametrize("share", [0.05, 0.9])
+def test_rounding_makes_no_row_certain(share):
+    # As naive Bayes gives them.
+    scores = np.array([0, 1e-320, 1e-250, 1e-80, 1e-80, 1e-30, 0.5, 1 - 1e-15, 1 - 1e-15, 1])
+    adjuster = reshift.Adjuster(share).fit(scores)
+    for adjusted in (adjuster.transform(scores), [adjuster.transform([score])[0] for score in scores.tolist()]):
+        assert min(adjusted) > 0 and max(adjusted) < 1 and np.mean(adjusted) == pytest.approx(share)
+
+
+def test_a_forests_votes_take_one_solve(monkeypatch):
+    rng, solves, project = np.random.default_rng(0), [], adjusters.project
+    monkeypatch.setattr(adjusters, "project", lambda *problem: solves.append(problem) or project(*problem))
+    votes = rng.multinomial(100, rng.dirichlet(np.full(10, 0.3), 2000)) / 100
+    assert reshift.adjust(votes, np.arange(10, 20)).min() > 1e-4 and len(solves) == 1

@@ -5,7 +5,6 @@ from functools import partial
 from typing import Any, Literal
 
 from reshift.core.adjust.adjusters import METHODS, Task, default_tolerance, overall_multipliers
-from reshift.core.adjust.certificate import Certificate, certify
 from reshift.core.adjust.floor import floored
 from reshift.core.adjust.totals import with_half_rows
 from reshift.core.arrays import Floats
@@ -69,14 +68,9 @@ def _widths(predictions: Predictions, task: Task, method: str, tolerance: Any) -
 def fit_projection(task: Task, method: str, loss: Divergence, *, guaranteed: bool) -> tuple[Projection, Floats]:
     """The step, and the rows that it gives."""
     fit = partial(METHODS[method].rule, loss=loss)
-    certificate: Certificate | None
-    if task.raises_zeros:
-        rule, certificate = floored(fit, task)
-    else:
-        rule = fit(task)
-        certificate = certify(task, rule) if guaranteed else None
+    rule, certificate = floored(fit, task) if guaranteed else (fit(task), None)
     adjusted = rule.apply(task.probs, task.codes)
     groupings = [Grouping(each.by, [None] if each.names is None else list(each.names)) for each in task.groupings]
     statement = Statement(method, [each.stated for each in task.groupings], task.source_prior, task.tolerance)
-    overall = None if all(each is None for each in task.codes) else overall_multipliers(task, rule, adjusted)
+    overall = overall_multipliers(task, rule, adjusted) if any(each is not None for each in task.codes) else None
     return Projection(rule, groupings, statement, certificate, overall), adjusted

@@ -192,11 +192,8 @@ class Rows:
     def average(self, term: Callable[[Floats, Floats], Floats]) -> Floats:
         return self.sums(lambda block, weights: [term(block, weights)])[0]
 
-    def mean(self) -> Floats:
-        return self._mean
-
     @cached_property
-    def _mean(self) -> Floats:
+    def mean(self) -> Floats:
         return self.average(weighted_sum)
 
 

@@ -10,14 +10,15 @@ from reshift.core.adjust import cvxpy_solver
 from reshift.core.adjust.agreement import fit_agreeing
 from reshift.core.adjust.constraints import UnreachableError
 from reshift.core.adjust.floor import floored
-from reshift.core.adjust.problem import Problem
+from reshift.core.adjust.problem import Problem, gathered, separate_problems
 from reshift.core.adjust.rules import Rule, check_positive, raised
 from reshift.core.adjust.safe import safe_multipliers
 from reshift.core.adjust.solver import project
-from reshift.core.adjust.tasks import Batch, Separate, Task
+from reshift.core.adjust.stacks import Repeats
+from reshift.core.adjust.tasks import Batch, Task
 from reshift.core.adjust.totals import Totals
 from reshift.core.arrays import Floats
-from reshift.core.blocks import class_major, spans
+from reshift.core.blocks import class_major, each, spans
 from reshift.core.bregman.divergences import Additive, Divergence, Separable
 from reshift.core.bregman.generators import BRIER, LOG, Mahalanobis
 from reshift.core.errors import ClassError, ConvergenceError, InputError, RowError
@@ -36,12 +37,12 @@ def default_tolerance(shares: Floats) -> Floats:
 def _project(problem: Problem, divergence: Separable) -> Floats:
     if problem.tolerance.any():
         return safe_multipliers(problem, divergence)
-    return project(problem.constraints, divergence, problem.target).multipliers()
+    return problem.multipliers_of(project(problem.constraints(), divergence, problem.target))
 
 
 def _project_on_box(problem: Problem, divergence: Separable) -> Floats:
     box = problem.allowed if problem.tolerance.any() else problem.target
-    return project(problem.constraints, divergence, box).multipliers()
+    return problem.multipliers_of(project(problem.constraints(), divergence, box))
 
 
 def _project_unbounded(problem: Problem, divergence: Separable) -> Floats:
@@ -49,7 +50,7 @@ def _project_unbounded(problem: Problem, divergence: Separable) -> Floats:
     if _may_clip(divergence):
         # A share of 0 must not close its class: without the bound, its entries only average to 0.
         target = Box(np.where(target.upper > 0, target.lower, 1e-300), np.maximum(target.upper, 1e-300))
-    return project(problem.constraints, divergence, target).multipliers()
+    return problem.multipliers_of(project(problem.constraints(), divergence, target))
 
 
 def _may_clip(divergence: Separable) -> bool:
@@ -65,7 +66,7 @@ def _reweight(problem: Problem, divergence: Separable) -> Floats:
 
 def _reweight_from_mean(problem: Problem, divergence: Separable) -> Floats:
     """PPA whose old shares are the mean prediction: by weight, and in each group its own."""
-    return _ratio_to(problem.constraints.unadjusted(), problem, "no row has any probability on class {}")
+    return _ratio_to(problem.constraints().unadjusted(), problem, "no row has any probability on class {}")
 
 
 def _ratio_to(old_shares: Floats, problem: Problem, if_absent: str) -> Floats:
@@ -74,7 +75,7 @@ def _ratio_to(old_shares: Floats, problem: Problem, if_absent: str) -> Floats:
     unseen = (old_shares == 0) & (problem.target.lower > 0)
     if unseen.any():
         place, label = np.argwhere(unseen)[0].tolist()
-        raise UnreachableError(f"{if_absent}, so PPA cannot give it a share", [label]).of_problem(place)
+        raise problem.refusal(place, UnreachableError(f"{if_absent}, so PPA cannot give it a share", [label]))
     with np.errstate(divide="ignore", invalid="ignore"):
         return np.where(problem.target.lower > 0, np.log(problem.target.lower) - np.log(old_shares), -np.inf)
 
@@ -83,7 +84,8 @@ def _ratio_to(old_shares: Floats, problem: Problem, if_absent: str) -> Floats:
 class Method:
     # For display only. Everything else knows a method by its key in METHODS.
     label: str
-    fit: Callable[[Problem, Separable], Floats]
+    # From a problem and a `divergence` to the multipliers.
+    fit: Callable[..., Floats]
     # The divergence that moves the rows whatever the loss, if there is one.
     fixed: Separable | None = None
     bounded: bool = True
@@ -113,17 +115,16 @@ class Method:
         if task.tolerance is None and self.tolerance:
             task = replace(task, tolerance=default_tolerance(task.overall_shares()))
         _check_task(task, divergence)
-        counts, classes = tuple(len(totals) for totals in task.groupings), task.probs.shape[1]
-        if not task.overlaps:
-            table = task.separate().solve(self.fit, divergence, classes)
-            rule = Rule(divergence, table[0] if task.codes[0] is None else table, counts)
-        elif self.projects:
-            problem, table = task.overlapping(), np.zeros((sum(counts), classes))
-            multipliers, disagreement = fit_agreeing(self.fit, problem, divergence)
-            table[problem.members] = multipliers.reshape(-1, classes)
-            rule = Rule(divergence, table, counts, disagreement)
-        else:
+        if task.overlaps and not self.projects:
             raise InputError("the method 'ppa' cannot use overlapping groupings; the method 'bga' can")
+        if task.overlaps:
+            multipliers, disagreement = fit_agreeing(self.fit, task.problems[0], divergence)
+            found = [multipliers]
+        else:
+            found, disagreement = each(partial(self.fit, divergence=divergence), task.problems), 0.0
+        counts = tuple(map(len, task.groupings))
+        table = gathered(task.problems, found, (sum(counts), task.probs.shape[1]))
+        rule = Rule(divergence, table if task.is_grouped else table[0], counts, disagreement)
         if not self.bounded and _may_clip(divergence):
             _refuse_clipped(task, rule)
         return rule
@@ -132,7 +133,8 @@ class Method:
         if task.raises_zeros and task.probs.min() <= 0:
             return floored(partial(self.rule, loss=loss), task)[0].apply(task.probs, task.codes)
         if isinstance(self.geometry(loss), Separable) or task.tolerance is not None:
-            return self.rule(task, loss).apply(task.probs, task.codes)
+            # On a copy, so that the solver's rows are freed before the result is made.
+            return self.rule(replace(task), loss).apply(task.probs, task.codes)
         for totals in task.groupings:
             totals.check()
         if task.weights is not None and not task.weights.all():
@@ -151,13 +153,22 @@ class Method:
         adjusted: dict[int, Floats] = {}
         for classes in {len(batch.columns) for batch in batches}:
             alike = {place: batch for place, batch in enumerate(batches) if len(batch.columns) == classes}
-            problems = Separate.of_batches(list(alike.values()), [self._width(batch) for batch in alike.values()])
-            ends = np.cumsum([len(batch.priors) for batch in alike.values()])
-            tables = np.split(problems.solve(self.fit, divergence, classes), ends[:-1])
+            tables = self._tables(list(alike.values()), divergence)
             for (place, batch), table in zip(alike.items(), tables, strict=True):
                 empty = np.empty((0, *batch.columns.shape))
                 adjusted[place] = divergence.rows(batch.columns, table) if len(table) else empty
         return [adjusted[place] for place in range(len(batches))]
+
+    def _tables(self, batches: list[Batch], divergence: Separable) -> list[Floats]:
+        """The multipliers of batches that have the same classes."""
+        counts = [len(batch.priors) for batch in batches]
+        batch_of, priors = np.arange(len(batches)).repeat(counts), np.concatenate([batch.priors for batch in batches])
+        sources = np.array([batch.source_prior for batch in batches])[batch_of]
+        tolerances = np.array([np.full(priors.shape[1], self._width(batch), float) for batch in batches])[batch_of]
+        rows = Repeats([batch.columns for batch in batches], batch_of)
+        problems = separate_problems(rows, Totals(priors, priors), tolerances, sources, np.arange(len(priors)))
+        found = each(partial(self.fit, divergence=divergence), problems)
+        return np.split(gathered(problems, found, priors.shape), np.cumsum(counts)[:-1])
 
     def _width(self, batch: Batch) -> Floats | float:
         if not self.takes_tolerance:
@@ -201,10 +212,10 @@ def overall_multipliers(task: Task, rule: Rule, adjusted: Floats) -> Floats | No
     """Those that take all the rows at once to the shares that they have after `rule`. None if there are none."""
     shares = (adjusted.sum(0) if task.weights is None else task.weights @ adjusted).clip(0)
     probs = task.probs if rule.floors is None else raised(task.probs, rule.floors.max(keepdims=True), None)
-    whole = Task(probs, shares / shares.sum(), weights=task.weights).separate()
+    (whole,) = Task(probs, shares / shares.sum(), weights=task.weights).problems
     fit = _project if rule.divergence.bounded else _project_unbounded
     try:
-        return whole.solve(fit, rule.divergence, len(shares))[0]
+        return fit(whole, rule.divergence)[0]
     except (UnreachableError, ConvergenceError):
         return None
 

@@ -23,7 +23,7 @@ def fit_agreeing(
     fit: Callable[[Problem, Separable], Floats], problem: Problem, divergence: Separable
 ) -> tuple[Floats, float]:
     """The multipliers, and how far the totals had to move beyond what the tolerance allows for."""
-    shares = problem.constraints
+    shares = problem.constraints()
     assert isinstance(shares, OverlappingShares)
     try:
         guess = _by_least_squares(problem, shares) if problem.target.is_point else (problem, 0.0)

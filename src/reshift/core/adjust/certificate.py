@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from reshift.core.adjust.guarantee import Bound
-from reshift.core.adjust.problem import Problem
+from reshift.core.adjust.problem import Problem, gathered
 from reshift.core.adjust.rules import Rule
 from reshift.core.adjust.tasks import Task
 from reshift.core.arrays import Floats
-from reshift.core.bregman.divergences import Separable
+from reshift.core.blocks import each
 
 
 @dataclass(frozen=True)
@@ -26,9 +26,9 @@ class Certificate:
 def certify(task: Task, rule: Rule, costs: Floats | None = None) -> Certificate:
     """`costs` come off the gains: one for each separate group, or one in all if the groups overlap."""
 
-    def figures(problem: Problem, divergence: Separable) -> Floats:
+    def figures(problem: Problem) -> Floats:
         multipliers = np.atleast_2d(rule.multipliers)[problem.members].reshape(len(problem.stated), -1)
-        bound = Bound.of(problem.constraints, divergence, multipliers)
+        bound = Bound.of(problem.constraints(), rule.divergence, multipliers)
         if costs is not None:
             bound = replace(bound, moved=bound.moved - (costs if task.overlaps else costs[problem.members]))
         # Reconciling never moves a share of 0.
@@ -36,11 +36,10 @@ def certify(task: Task, rule: Rule, costs: Floats | None = None) -> Certificate:
         allowed = problem.stated.widened(np.maximum(problem.tolerance, rounding))
         return np.column_stack([bound.gain(allowed), bound.breakdown(problem.stated)])
 
+    found, groups = each(figures, task.problems), task.groupings[0]
     if task.overlaps:
-        gain, breakdown = figures(task.overlapping(), rule.divergence)[0]
-        return Certificate(float(gain), float(breakdown))
-    groups = task.separate()
-    gains, breakdowns = groups.solve(figures, rule.divergence, 2).T
-    breakdowns[groups.idle] = 1
-    masses = task.groupings[0].masses(task.weights)
+        return Certificate(*found[0][0].tolist())
+    gains, breakdowns = gathered(task.problems, found, (len(groups), 2)).T
+    breakdowns[groups.idle(task.weights)] = 1
+    masses = groups.masses(task.weights)
     return Certificate(float(masses @ gains), float(breakdowns.min()), gains, breakdowns)

@@ -28,13 +28,6 @@ RAKING_SWEEPS = 3
 class UnreachableError(ClassError):
     """No rows that the divergence allows have these shares."""
 
-    # Its place in the constraint set.
-    problem = 0
-
-    def of_problem(self, problem: int) -> "UnreachableError":
-        self.problem = problem
-        return self
-
 
 class Constraints(ABC):
     # Steps before a slow solve is examined for shares that cannot be reached.
@@ -123,7 +116,7 @@ class ClassShares(Constraints):
 
     def unadjusted(self) -> Floats:
         # Rounding can take a mean past 1, and so out of a range that holds it.
-        return np.minimum(self.rows.mean(), 1).reshape(-1, self.classes)
+        return np.minimum(self.rows.mean, 1).reshape(-1, self.classes)
 
     def derivatives(self, divergence: Separable, multipliers: Floats) -> tuple[Floats, Curvature]:
         if self._one_wide_problem and not self.prefers_matrices:

@@ -14,6 +14,8 @@ from reshift.core.adjust.certificate import Certificate, certify
 from reshift.core.adjust.rules import Rule, raised
 from reshift.core.adjust.tasks import Task
 from reshift.core.arrays import Floats
+from reshift.core.blocks import each, short_spans
+from reshift.core.bregman.generators import LOG
 
 SPENT_PART = 0.1
 # The most that a row's zeros may get in all.
@@ -23,37 +25,56 @@ LOWERINGS, LEAST_LOWERED = 3, 1e-12
 
 
 def floored(fit: Callable[[Task], Rule], task: Task) -> tuple[Rule, Certificate]:
-    """The rule with the floors that it can afford. Separate groups each pay for their own."""
+    """The rule with the floors that it can afford, if it takes any. Separate groups each pay for their own."""
     groups = task.groupings[0]
-    highest, zero_counts = _survey(task.probs)
-    floors, lowerings = np.full(len(groups), highest), 0
+    highest, zero_counts = _survey(task.probs) if task.raises_zeros else (0.0, None)
+    floors, changes = np.full(len(groups), highest), 0
+    if zero_counts is not None and not task.is_grouped:
+        floors = floors.clip(max=_likely_floor(task, zero_counts))
     if not task.overlaps:
         floors[groups.idle(task.weights)] = 0
     while True:
-        lifted = task if zero_counts is None else replace(task, probs=raised(task.probs, floors, groups.codes))
+        lifted = replace(task, probs=task.probs if zero_counts is None else raised(task.probs, floors, groups.codes))
         rule, costs = fit(lifted), None if zero_counts is None else _costs(task, zero_counts, floors)
         certificate, spent = certify(lifted, rule, costs), 0.0 if costs is None else costs
         gains = certificate.gain if certificate.group_gains is None else certificate.group_gains
         budgets = SPENT_PART * (gains + spent)
         too_dear = spent > np.maximum(budgets, 0)
-        if not too_dear.any():
+        too_mean = (changes == 0) & (floors > 0) & (floors < highest) & (spent < budgets / 8)
+        if not (amiss := too_dear | too_mean).any():
             # Where the rows have no zeros the floor is free, and waits for later rows.
             floors = np.where(budgets > 0, floors, 0)
             return replace(rule, floors=floors if floors.any() else None), certificate
         # The gain moves with the floor, so this aims at half the budget.
-        lowered = floors * budgets / np.where(too_dear, 2 * spent, 1)
-        lowered[(lowered < LEAST_LOWERED) | (lowerings >= LOWERINGS)] = 0
-        floors, lowerings = np.where(too_dear, lowered, floors), lowerings + 1
+        changed = np.minimum(floors * budgets / np.where(amiss, 2 * spent, 1), highest)
+        changed[(changed < LEAST_LOWERED) | (changes >= LOWERINGS)] = 0
+        floors, changes = np.where(amiss, changed, floors), changes + 1
 
 
 def _survey(probs: Floats) -> tuple[float, Floats | None]:
     """The highest floor, under which a 0 still ranks last; and each row's zeros over its sum, if there are any."""
+
+    def survey(span: slice) -> tuple[Floats, float]:
+        zeros, ones = (probs[span] <= 0).astype(float), np.ones(probs.shape[1])
+        return (zeros @ ones) / (probs[span] @ ones), np.add(zeros, probs[span], out=zeros).min()
+
     least, zero_counts = float(probs.min()), None
     if least <= 0:
-        zeros, ones = (probs <= 0).astype(float), np.ones(probs.shape[1])
-        zero_counts = (zeros @ ones) / (probs @ ones)
-        least = float(np.add(zeros, probs, out=zeros).min())
+        counts, leasts = zip(*each(survey, short_spans(*probs.shape)), strict=True)
+        least, zero_counts = float(min(leasts)), np.concatenate(counts)
     return min(max(least / 2, 1e-300), MOST_RAISED / (probs.shape[1] - 1)), zero_counts
+
+
+@np.errstate(all="ignore")
+def _likely_floor(task: Task, zero_counts: Floats) -> float:
+    """A guess that mostly saves a second solve. Rows gain more than their mean would, the more so if they are sure."""
+    probs, weights = task.probs, np.ones(len(task.probs)) if task.weights is None else task.weights
+    weights = weights / weights.sum()
+    mean = weights @ probs
+    target = task.groupings[0].box.nearest(mean)[0]
+    gain_of_mean = LOG.between(mean[:, None], target[:, None])[0] + mean.sum() - target.sum()
+    gain = gain_of_mean * (1 - mean @ mean) / max(1 - weights @ np.einsum("nk,nk->n", probs, probs), 1e-9)
+    return float(np.fmax(SPENT_PART * gain / (2 * weights @ zero_counts), LEAST_LOWERED))
 
 
 def _costs(task: Task, zero_counts: Floats, floors: Floats) -> Floats:

@@ -1,11 +1,15 @@
 """What an adjustment method is given to solve."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from reshift.core.adjust.constraints import Constraints
+from reshift.core.adjust.constraints import ClassShares, Constraints, UnreachableError
+from reshift.core.adjust.solver import Solves
+from reshift.core.adjust.stacks import Groups, Repeats, plan_stacks
+from reshift.core.adjust.totals import Totals
 from reshift.core.arrays import Floats, Integers
 from reshift.core.caching import cached_property
 from reshift.core.optimise.box import Box
@@ -17,26 +21,52 @@ class Problem:
 
     # The groups that they are for, by their places among all.
     members: Integers
-    # Called with those on first use, since PPA never looks at the rows.
-    build_constraints: Callable[[Integers], Constraints]
+    # Made on demand, since PPA never looks at the rows, and a stack's copy of them is freed with its solve.
+    constraints: Callable[[], Constraints]
     stated: Box
     # What to aim at. It differs where a share follows from the others, or the stated ones contradict each other.
     target: Box
     tolerance: Floats
     source_prior: Floats | None = None
-
-    @cached_property
-    def constraints(self) -> Constraints:
-        return self.build_constraints(self.members)
+    # The start of a message about a group.
+    where: Callable[[int], str] = lambda group: ""
 
     @cached_property
     def allowed(self) -> Box:
         """Where the true shares may be."""
         return self.stated.widened(self.tolerance)
 
-    def between(self, scales: Floats, problems: Integers) -> Box:
-        """For the chosen problems, a box that grows from the target at scale 0 to the allowed box at scale 1."""
-        target, stated, tolerance = self.target.select(problems), self.stated.select(problems), self.tolerance[problems]
-        lower = target.lower + scales[:, None] * (stated.lower - target.lower - tolerance)
-        upper = target.upper + scales[:, None] * (stated.upper - target.upper + tolerance)
-        return Box(np.maximum(lower, 0), np.minimum(upper, 1))
+    def refusal(self, place: int, error: UnreachableError) -> UnreachableError:
+        return UnreachableError(self.where(int(self.members[place])) + error.template, error.classes)
+
+    def multipliers_of(self, solves: Solves) -> Floats:
+        """All the problems must have been solved."""
+        for place, error in solves.unreachable.items():
+            raise self.refusal(place, error)
+        return solves.multipliers
+
+
+def separate_problems(
+    rows: Groups | Repeats, totals: Totals, tolerance: Floats, source_prior: Floats | None, active: Integers
+) -> list[Problem]:
+    """The active ones of G groups that do not touch each other, a stack at a time. Arrays are G×k."""
+
+    def shares_of(members: Integers) -> ClassShares:
+        return ClassShares(rows.rows(members))
+
+    problems = []
+    for stack in plan_stacks(rows.sizes[active], tolerance.shape[1]):
+        members = active[stack]
+        stated, target = (Box(box.lower[members], box.upper[members]) for box in (totals.stated, totals.box))
+        source = None if source_prior is None else source_prior[members]
+        constraints = partial(shares_of, members)
+        problems.append(Problem(members, constraints, stated, target, tolerance[members], source, totals.where))
+    return problems
+
+
+def gathered(problems: Sequence[Problem], results: Sequence[Floats], shape: tuple[int, int]) -> Floats:
+    """The problems' results, with a row for each group. A group that is in none of them gets zeros."""
+    table = np.zeros(shape)
+    for problem, result in zip(problems, results, strict=True):
+        table[problem.members] = result.reshape(-1, shape[1])
+    return table

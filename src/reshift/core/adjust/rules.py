@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reshift.core.arrays import Floats, Integers
+from reshift.core.arrays import Booleans, Floats, Integers
 from reshift.core.blocks import LONG_ROWS, columns_of, each, short_spans, spans
 from reshift.core.bregman.divergences import Divergence, Separable
 from reshift.core.caching import cached_property
@@ -13,6 +13,8 @@ from reshift.core.errors import RowError
 
 # For each grouping, the group of each row; or None if the grouping has all rows in one group.
 Codes = Sequence[Integers | None]
+# One less a smaller probability may be 1.
+ROUNDED_AWAY = 1e-15
 
 
 @dataclass(frozen=True)
@@ -56,27 +58,33 @@ class Rule:
         shifts = sum(others, first).T
         return shifts if len(shifts) >= LONG_ROWS else np.ascontiguousarray(shifts)
 
+    def _raised(self, probs: Floats, codes: Codes, rows: slice) -> Floats:
+        if self.floors is None:
+            return probs[rows]
+        return raised(probs[rows], self.floors, None if not codes or codes[0] is None else codes[0][rows])
+
     def check(self, probs: Floats, codes: Codes = ()) -> None:
         if self._takes_any_row:
             return
         check_positive(probs, self.divergence)
         if self.divergence.multiplicative:
             for span in spans(*probs.shape):
-                stranded = ~((probs[span].T > 0) & (self.shifts(codes, span) > -np.inf)).any(0)
+                stranded = ~((self._raised(probs, codes, span).T > 0) & (self.shifts(codes, span) > -np.inf)).any(0)
                 if stranded.any():
                     problem = "all its probability is on classes whose prior is 0, so the prior cannot be reached"
                     raise RowError("probs", problem, span.start + int(stranded.argmax()))
 
     def apply(self, probs: Floats, codes: Codes = ()) -> Floats:
-        if self.floors is not None:
-            probs = raised(probs, self.floors, codes[0] if codes else None)
         self.check(probs, codes)
         adjusted = np.empty(probs.shape)
 
         def fill(span: slice) -> None:
-            block = columns_of(probs[span])
+            block = given = columns_of(self._raised(probs, codes, span))
             if self._moves:
-                block = self.divergence.shifted(block, self.shifts(codes, span)[None])[0]
+                shifts = self.shifts(codes, span)
+                block = self.divergence.shifted(block, shifts[None])[0]
+                if self.floors is not None and block.min() < ROUNDED_AWAY:
+                    block = _short_of_certain(block, (given > 0) & (shifts > -np.inf))
             adjusted[span] = block.T
 
         each(fill, short_spans(*probs.shape))
@@ -84,13 +92,22 @@ class Rule:
 
     def apply_row(self, row: list[float]) -> list[float]:
         """The shortest way for one row, without groups."""
-        if self.floors is not None and 0 in row:
-            return self.apply(np.array([row]))[0].tolist()
         if not self._takes_any_row:
             self.check(np.array([row]))
+        if self.floors is not None and 0 in row:
+            return self.apply(np.array([row]))[0].tolist()
         total = sum(row)
-        row = [entry / total for entry in row]
-        return self.divergence.one_row(row, self.multipliers.tolist()) if self._moves else row
+        adjusted = [entry / total for entry in row]
+        if self._moves:
+            adjusted = self.divergence.one_row(adjusted, self.multipliers.tolist())
+        is_extreme = self.floors is not None and min(adjusted) < ROUNDED_AWAY
+        return self.apply(np.array([row]))[0].tolist() if is_extreme else adjusted
+
+
+def _short_of_certain(columns: Floats, possible: Booleans) -> Floats:
+    """Naive Bayes gives 1e-300 and the like, and a shift may round those to exactly 0, or the rest of the row to 1."""
+    most = np.where(possible.sum(0) > 1, np.nextafter(1, 0), 1)
+    return np.clip(columns, possible * np.finfo(float).tiny, most)
 
 
 def raised(probs: Floats, floors: Floats, groups: Integers | None) -> Floats:

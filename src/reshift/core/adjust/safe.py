@@ -7,6 +7,7 @@ from reshift.core.adjust.problem import Problem
 from reshift.core.adjust.solver import Solves, project
 from reshift.core.arrays import Booleans, Floats
 from reshift.core.bregman.divergences import Separable
+from reshift.core.optimise.box import Box
 
 # The search ends when the box's scale is known to this, or the margin left is as small a part of the box.
 PRECISION = 1e-3
@@ -20,7 +21,7 @@ class _Attempts:
 
     def __init__(self, problem: Problem, divergence: Separable) -> None:
         self.problem, self.divergence = problem, divergence
-        self.constraints = problem.constraints
+        self.constraints = problem.constraints()
         self.undecided = np.arange(len(problem.stated))
         self.latest: Solves | None = None
         # The multipliers of each problem's last safe attempt. No change is always safe.
@@ -35,13 +36,21 @@ class _Attempts:
         self.latest = None if self.latest is None else self.latest.select(places)
         return True
 
+    def _box_at(self, scales: Floats) -> Box:
+        """It grows from the target at scale 0 to the allowed box at scale 1."""
+        target, stated = self.problem.target.select(self.undecided), self.problem.stated.select(self.undecided)
+        tolerance = self.problem.tolerance[self.undecided]
+        lower = target.lower + scales * (stated.lower - target.lower - tolerance)
+        upper = target.upper + scales * (stated.upper - target.upper + tolerance)
+        return Box(np.maximum(lower, 0), np.minimum(upper, 1))
+
     def margins(self, scales: Floats | float) -> Floats:
         """The guaranteed gain over the multipliers' spread, which is nearly linear in the scale."""
-        box = self.problem.between(np.full(len(self.undecided), scales), self.undecided)
+        box = self._box_at(np.full(len(self.undecided), scales)[:, None])
         self.latest = project(self.constraints, self.divergence, box, self.latest)
         margins, solved = np.full(len(box), -np.inf), self.latest.solved.nonzero()[0]
         if len(solved):
-            problems, multipliers = self.undecided[solved], self.latest.select(solved).multipliers()
+            problems, multipliers = self.undecided[solved], self.latest.multipliers[solved]
             bound = Bound.of(self.constraints.select(solved), self.divergence, multipliers)
             gains = bound.gain(self.problem.allowed.select(problems))
             # Without a tolerance the theorem holds, whatever rounding does to a gain near 0.
@@ -55,7 +64,7 @@ class _Attempts:
 def safe_multipliers(problem: Problem, divergence: Separable) -> Floats:
     """The projection onto the smallest box around the target whose gain is guaranteed over the allowed box."""
     attempts = _Attempts(problem, divergence)
-    if not attempts.go_on_with(~problem.allowed.holds(problem.constraints.unadjusted())):
+    if not attempts.go_on_with(~problem.allowed.holds(attempts.constraints.unadjusted())):
         return attempts.safe
     at_target = attempts.margins(0.0)
     if not attempts.go_on_with(at_target < 0):
@@ -63,7 +72,7 @@ def safe_multipliers(problem: Problem, divergence: Separable) -> Floats:
     at_allowed = attempts.margins(1.0)
     assert attempts.latest is not None
     for place, error in attempts.latest.unreachable.items():
-        raise error.of_problem(int(attempts.undecided[place]))
+        raise problem.refusal(attempts.undecided[place], error)
 
     # The margin is not proved monotone, so keep a bracket whose upper end qualifies (Illinois rule).
     # Row 0 of these is the unsafe end, and row 1 the safe end.

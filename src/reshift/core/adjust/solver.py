@@ -109,10 +109,9 @@ class Solves:
         solved[list(self.unreachable)] = False
         return solved
 
+    @property
     def multipliers(self) -> Floats:
-        """Of all the problems, which must all be solved. A class whose share must be 0 has −inf."""
-        for problem, error in self.unreachable.items():
-            raise error.of_problem(problem)
+        """A class whose share must be 0 has −inf."""
         return np.where(self.closed, -np.inf, self.state.point)
 
     def select(self, problems: Integers) -> "Solves":

@@ -38,7 +38,7 @@ class Sample:
 
     @cached_property
     def soft_shares(self) -> Floats:
-        return self.rows.mean()
+        return self.rows.mean
 
     @cached_property
     def hard_shares(self) -> Floats:
@@ -130,7 +130,7 @@ class ShareLikelihood(Likelihood):
 
 
 def maximum_likelihood(target: Rows, source: Floats) -> Floats:
-    likelihood, start = ShareLikelihood(target, source), target.mean()
+    likelihood, start = ShareLikelihood(target, source), target.mean
     if target.sample is not None:
         rough, _ = ShareLikelihood(target.sample, source).best(start, 1e-3, max_steps=12)
         # A class that the subsample missed must not start at 0, where the gradient can be infinite.

@@ -1,38 +1,19 @@
 """The Hessian of a convex function, in the two forms that Newton's method can use."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from reshift.core.arrays import Booleans, Floats, Integers, diagonal
+from reshift.core.arrays import Booleans, Floats, diagonal
 
 # Forming a Hessian costs rows × classes², and a product with it rows × classes. From here on, products win.
 MANY_CLASSES = 64
 
 
-class Curvature(ABC):
-    """The Hessians of b problems. Vectors are b×d."""
-
-    @abstractmethod
-    def diagonal(self) -> Floats: ...
-
-    @abstractmethod
-    def times(self, vectors: Floats) -> Floats: ...
-
-    @abstractmethod
-    def solve(self, wanted: Floats, damping: Floats, free: Booleans | None = None) -> Floats:
-        """The x with (H + damping) x = wanted in the free coordinates, and 0 in the others."""
-
-    @abstractmethod
-    def affordable_solves(self) -> int:
-        """How many solves one Newton step may spend on finding the free coordinates."""
-
-
 @dataclass(frozen=True)
-class Matrices(Curvature):
-    """Hessians written out, b×d×d."""
+class Matrices:
+    """Hessians written out, b×d×d. Vectors are b×d."""
 
     entries: Floats
 
@@ -43,6 +24,7 @@ class Matrices(Curvature):
         return (self.entries @ vectors[..., None])[..., 0]
 
     def solve(self, wanted: Floats, damping: Floats, free: Booleans | None = None) -> Floats:
+        """The x with (H + damping) x = wanted in the free coordinates, and 0 in the others."""
         if free is None:
             system = self.entries.copy()
         else:
@@ -52,14 +34,12 @@ class Matrices(Curvature):
         return np.linalg.solve(system, wanted[..., None])[..., 0]
 
     def affordable_solves(self) -> int:
+        """How many solves one Newton step may spend on finding the free coordinates."""
         return 10 + 4 * self.entries.shape[1]
-
-    def select(self, problems: Integers) -> "Matrices":
-        return Matrices(self.entries[problems])
 
 
 @dataclass(frozen=True)
-class Products(Curvature):
+class Products:
     """The Hessian of one large problem, known by its products with vectors. Conjugate gradients solve with it."""
 
     product: Callable[[Floats], Floats]
@@ -101,3 +81,6 @@ class Products(Curvature):
 
     def affordable_solves(self) -> int:
         return 6 if self.dominance is None else 1
+
+
+Curvature = Matrices | Products

@@ -13,7 +13,6 @@ value would cost another pass over the data, and rounding makes it useless near 
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
@@ -43,7 +42,7 @@ class Expansion:
     def select(self, problems: Integers) -> "Expansion":
         if len(problems) == len(self.point):
             return self
-        return Expansion(self.point[problems], self.gradient[problems], self._matrices().select(problems))
+        return Expansion(self.point[problems], self.gradient[problems], Matrices(self._matrices().entries[problems]))
 
     def replaced(self, problems: Integers, other: "Expansion") -> "Expansion":
         if len(problems) == len(self.point):
@@ -71,12 +70,6 @@ def one_problem(derivatives: Callable[[Floats], tuple[Floats, Curvature]]) -> Ob
     return objective
 
 
-class Solution(NamedTuple):
-    at: Expansion
-    # The largest violation of the conditions above, for each problem. NaN if the start was outside the domain.
-    residual: Floats
-
-
 # Trial points may overflow or leave the domain. Their NaN fails every test, so they are rejected.
 @np.errstate(all="ignore")
 def minimise(
@@ -89,8 +82,11 @@ def minimise(
     radius: Floats | float = 300.0,
     growth: float = RADIUS_GROWTH,
     max_steps: int = MAX_STEPS,
-) -> Solution:
-    """Damped Newton. Violations count in the `units` of their coordinate. The caller checks the residual."""
+) -> tuple[Expansion, Floats]:
+    """Damped Newton. With the end point comes each problem's residual, which the caller checks.
+
+    That is its largest violation, in the `units` of that coordinate; or NaN, if the start was outside the domain.
+    """
     state = start if isinstance(start, Expansion) else objective(start, np.arange(len(bounds)))
     residual = _violation(state, bounds, units)
     best, radii = residual.copy(), np.full(len(bounds), radius)
@@ -119,7 +115,7 @@ def minimise(
             state, residual[live] = state.replaced(live, trial), trial_residual
             radii[live] = np.minimum(growth * radii[live], MAX_RADIUS)
             np.minimum(best, residual, out=best)
-    return Solution(state, residual)
+    return state, residual
 
 
 def wanted_gradient(point: Floats, gradient: Floats, bounds: Box) -> Floats:
