@@ -96,8 +96,6 @@ def adjust(options: Namespace) -> None:
         )
         with rows.located():
             adjuster.fit(predictions, sample_weight=rows.weights, by=rows.groups or None)
-        if outputs.save is not None:
-            adjuster.save(outputs.save, column=source.lone_column)
 
         def transform(batch: TableRows) -> Floats:
             with batch.located():
@@ -108,7 +106,7 @@ def adjust(options: Namespace) -> None:
         # Writing reads the table again, so its rows need not be held meanwhile.
         loaded = rows if outputs.table is None else None
         del rows, groups, predictions
-        summary = correct(source, outputs, transform, about, groups=adjuster.groups_, loaded=loaded)
+        summary = correct(source, outputs, transform, about, groups=adjuster.groups_, loaded=loaded, fitted=adjuster)
     summary = with_guarantee(summary, adjuster)
     outputs.report(summary, describe_adjustment(summary))
 

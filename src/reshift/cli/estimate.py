@@ -93,8 +93,6 @@ def estimate(options: Namespace) -> None:
             adjuster = _fitted(estimates, moved, target)
         interval = "analytic" if options.interval == "auto" and len(parts) > MAX_BOOTSTRAPS else options.interval
         findings = {group: _findings(each, list(source.classes), level, interval) for group, each in estimates.items()}
-        if outputs.save is not None:
-            adjuster.save(outputs.save, column=source.lone_column)
 
         def transform(batch: TableRows) -> Floats:
             with batch.located():
@@ -105,7 +103,7 @@ def estimate(options: Namespace) -> None:
         about = {"estimator": options.method, "calibration": options.calibration, "assumption": "prior shift"}
         about |= {"level": level, "guarantee_scope": None} | findings.get(None, _pooled(findings, parts))
         groups = {options.by: list(parts)} if options.by else None
-        summary = correct(source, outputs, transform, about, groups=groups, loaded=target)
+        summary = correct(source, outputs, transform, about, groups=groups, loaded=target, fitted=adjuster)
     summary = with_guarantee(summary, adjuster)
     for group, own in summary.get("groups", {}).items():
         own |= findings[group]
