@@ -67,7 +67,7 @@ def count(
     Raises:
         InputError: if the input is malformed, no row has a label, or the labels would mislead.
 
-    >>> found = count([0.1, 0.8] * 50, [0, 1] * 10 + [None] * 80)
+    >>> found = count([0.1, 0.8] * 100, [0, 1] * 25 + [None] * 150)
     >>> [round(float(each[1]), 1) for each in (found.low, found.shares, found.high)]
     [0.4, 0.5, 0.6]
     """
