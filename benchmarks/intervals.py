@@ -11,6 +11,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 import reshift
+from reshift.core.arrays import one_hot, softmax
 from reshift.core.calibrate.assessing import METRICS, assess_decisions
 from reshift.core.calibrate.counting import count_shares
 from reshift.core.calibrate.doubts import doubt_of
@@ -111,6 +112,18 @@ def judge_world(rng: Random, world: World, count: int) -> dict[str, float]:
     return found | {"count's width over Wilson's": (high - low) / wilson if plain else np.nan}
 
 
+def judge_classes(rng: Random, count: int) -> dict[str, float]:
+    """Eight classes, of which some have grown rare or gone. The model is too sure, and expects other shares."""
+    truth = rng.choice(8, ROWS, p=rng.dirichlet(np.full(8, 0.7)))
+    probs = softmax(4 * (rng.normal(size=(ROWS, 8)) + 2.5 * one_hot(truth, 8)) + 3 * rng.normal(size=8))
+    assessed = assess_decisions(probs, np.where(np.arange(ROWS) < count, truth, -1))
+    table = one_hot(probs.argmax(1), 8).T @ one_hot(truth, 8)
+    hits, decided, actual = table.diagonal(), table.sum(1), table.sum(0)
+    with np.errstate(invalid="ignore"):
+        means = np.nanmean([hits / decided, hits / actual, 2 * hits / (decided + actual)], axis=1)
+    return dict(zip(METRICS, map(_holds, assessed.low[0], [hits.sum() / ROWS, *means], assessed.high[0]), strict=True))
+
+
 def judge_history(rng: Random, centre: float, moves: Any, count: int) -> dict[str, float]:
     """With so many labels in each period."""
     periods = np.repeat(np.arange(len(moves)), 500)
@@ -136,6 +149,9 @@ def judge_refusal(rng: Random, world: World, count: int) -> dict[str, float]:
 
 
 def _situations(part: str) -> Iterator[tuple[str, Callable[[Random, int], dict[str, float]]]]:
+    if part == "classes":
+        yield "eight classes", judge_classes
+        return
     if part == "track":
         for name, (centre, moves) in HISTORIES.items():
             yield name, lambda rng, count, centre=centre, moves=moves: judge_history(rng, centre, moves(rng), count)
@@ -152,7 +168,7 @@ def _situations(part: str) -> Iterator[tuple[str, Callable[[Random, int], dict[s
 
 
 def main() -> None:
-    parts = ["count", "track", "threshold", "refusals"]
+    parts = ["count", "classes", "track", "threshold", "refusals"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     parser.add_argument("--labels", nargs="+", type=int, default=[30, 100])

@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from reshift.api.tracking import History, require_plotting, track
 from reshift.cli.correcting import correct
-from reshift.cli.few_labels import add_few_labels_options, open_labelled, predictions_and_labels, save
+from reshift.cli.few_labels import add_few_labels_options, as_saved, open_labelled, predictions_and_labels
 from reshift.cli.options import Once, Reading, add_command, add_output_options, class_and_column
 from reshift.cli.outputs import Outputs, check_destinations
 from reshift.cli.reading import PredictionsFile, TableRows
@@ -74,7 +74,6 @@ def run_tracking(options: Namespace) -> None:
             source.file.head.require(name, "--delay")
         rows = source.load([*compared.values(), *delays])
         history = _tracked(source, rows, options, compared)
-        save(history.correction, source, outputs.save)
         if options.report is not None:
             history.report(options.report)
         if outputs.plot is not None:
@@ -89,7 +88,8 @@ def run_tracking(options: Namespace) -> None:
             return history.probs[done - len(batch) : done]
 
         lines = [_periods_as_read(history), *([f"Compared: {listed(list(compared.values()), 6)}."] if compared else [])]
-        tally = correct(source, replace(outputs, plot=None), next_rows, {"reading": lines}, loaded=rows)
+        kept = as_saved(history.correction, source)
+        tally = correct(source, replace(outputs, plot=None), next_rows, {"reading": lines}, loaded=rows, fitted=kept)
     summary = {key: tally[key] for key in KEPT} | _figures(history, options.loss)
     outputs.report(summary, _lines(history, summary))
 

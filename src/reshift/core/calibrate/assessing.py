@@ -14,6 +14,8 @@ BINS = 24
 CURVE_POINTS = 120
 # How far the logits may move for the rows of one decision, and for those around one score.
 BY_DECISION, BY_SCORE = 0.3, 0.3
+# With more classes there are no moves by score, and a rare decision has few labels.
+BY_LIKELIEST = 0.7
 
 
 class Curve(NamedTuple):
@@ -75,11 +77,14 @@ def _rates(hits: Floats, decided: Floats, actual: Floats) -> list[Floats]:
 
 def _of_likeliest(population: Population, decisions: Integers, level: float) -> Floats:
     classes = np.arange(len(population.probs))[:, None]
-    drawn = draw_table(population, decisions, lambda rows: [BY_DECISION * (decisions[rows] == classes)], level).whole
+    drawn = draw_table(population, decisions, lambda rows: [BY_LIKELIEST * (decisions[rows] == classes)], level).whole
     table = np.pad(drawn, [(0, 0), (0, len(classes) - drawn.shape[1]), (0, 0)])
     hits = np.einsum("dkk->dk", table)
     means = [np.nanmean(each, axis=1) for each in _rates(hits, table.sum(2), table.sum(1))]
-    return with_interval(np.column_stack([hits.sum(1) / table.sum((1, 2)), *means]), level)
+    stack = np.column_stack([hits.sum(1) / table.sum((1, 2)), *means])
+    estimate, low, high = with_interval(stack, level)
+    # Random departures of many classes nearly all do harm, so the draws lie low. The truth may lie as far above.
+    return np.array([estimate, low, np.maximum(high, 2 * estimate - low).clip(max=1)])
 
 
 @dataclass(frozen=True)
