@@ -6,7 +6,7 @@ from typing import Any
 
 from reshift.api.recalibrating import Recalibrator
 from reshift.cli.correcting import correct
-from reshift.cli.few_labels import add_few_labels_options, open_labelled, predictions_and_labels, save
+from reshift.cli.few_labels import add_few_labels_options, as_saved, open_labelled, predictions_and_labels
 from reshift.cli.options import Once, Reading, add_command, add_output_options
 from reshift.cli.outputs import Outputs
 from reshift.cli.reading import TableRows
@@ -41,7 +41,6 @@ def recalibrate(options: Namespace) -> None:
         )
         with rows.located():
             fitted.fit(*predictions_and_labels(source, rows), sample_weight=rows.weights, by=rows.groups or None)
-        save(fitted, source, outputs.save)
 
         def transform(batch: TableRows) -> Floats:
             return fitted.transform(predictions_and_labels(source, batch)[0], by=batch.groups or None)
@@ -51,7 +50,8 @@ def recalibrate(options: Namespace) -> None:
 
         about = {"method": "recalibration", "scale": fitted.scale_, "bias": by_class(fitted.bias_)}
         about["label_counts"] = by_class(fitted.label_counts_)
-        summary = correct(source, outputs, transform, about, groups=fitted.groups_, loaded=rows)
+        kept = as_saved(fitted, source)
+        summary = correct(source, outputs, transform, about, groups=fitted.groups_, loaded=rows, fitted=kept)
     if fitted.group_scales_ is not None and fitted.group_biases_ is not None:
         for group, scale, bias in zip(
             fitted.groups_[options.by], fitted.group_scales_, fitted.group_biases_, strict=True
