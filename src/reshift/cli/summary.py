@@ -69,6 +69,8 @@ def columns_as_read(source: PredictionsFile) -> str:
     found, classes = source.found, source.classes
     headings = [found.table.names[column] for column in found.columns]
     if classes.one_column:
+        if source.reading.classes_are_saved and source.reading.same_class and not classes.stated[1]:
+            return f"Predictions: {headings[0]!r} holds {found.unit} of the class that the correction was fitted on."
         guessed = "" if classes.stated[1] or source.class_names[1] == classes.heading else " (guessed)"
         return f"Predictions: {headings[0]!r} holds {found.unit} of the class {source.class_names[1]!r}{guessed}."
     of_classes = "those classes" if headings == list(classes) else listed(classes, 6)
