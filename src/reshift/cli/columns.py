@@ -13,58 +13,46 @@ from reshift.inputs.classes import Classes
 from reshift.inputs.columns import ClassColumns, RecordColumns
 from reshift.inputs.finding import Candidates, class_columns
 from reshift.inputs.matching import find_classes, positions_of
-from reshift.inputs.scores import SAMPLE_ROWS, TOP_SCORE_ADVICE
+from reshift.inputs.scores import SAMPLE_ROWS, TOP_SCORE_ADVICE, Unit
 from reshift.inputs.words import DECISION, words
 from reshift.tables.table import Table
 
 
 def choose_columns(head: Table, reading: Reading, classes: Sequence[str] | None) -> ClassColumns:
-    kind = {"logits": reading.logits, "log_probs": reading.log_probs}
+    unit, saved = Unit(reading.logits, reading.log_probs), classes if classes and reading.classes_are_saved else ()
     if reading.column or (len(head.names) == 1 and not reading.columns):
         column = head.require(reading.column, "--column") if reading.column else 0
-        if records := RecordColumns.found_in(head, [column], **kind):
-            return _with_saved_classes(records, reading, classes)
+        if records := RecordColumns.found_in(head, [column], unit, saved):
+            return records
         positive = reading.positive or _own_name(head, column)
-        found = ClassColumns.of(head, [column], [reading.negative or f"not {positive}", positive], **kind)
+        found = ClassColumns(head, [column], [reading.negative or f"not {positive}", positive], unit=unit).read()
         if not (reading.same_class or reading.logits):
             _refuse_top_score(found, reading)
         return found
     if reading.positive or reading.negative:
         raise InputError(f"--{'positive' if reading.positive else 'negative'} needs --column")
     if reading.columns:
-        return _stated_columns(head, reading, classes, kind)
+        return _stated_columns(head, reading, classes, unit)
     if classes is None:
         raise InputError(
             "one share needs --column, to say which column it is for; or name every class, as in cat=0.3,dog=0.7"
         )
     if isinstance(classes, Candidates):
-        return classes.found_in(head, _spoken_for(head, reading), **kind)
-    return _with_saved_classes(class_columns(head, classes, _spoken_for(head, reading), **kind), reading, classes)
+        return classes.found_in(head, _spoken_for(head, reading), unit)
+    return class_columns(head, classes, _spoken_for(head, reading), unit, saved)
 
 
-def _with_saved_classes(found: ClassColumns, reading: Reading, classes: Sequence[str] | None) -> ClassColumns:
-    """Later records may lack a label altogether."""
-    are_labelled = isinstance(found, RecordColumns) and not found.form.is_vector
-    if not (are_labelled and reading.classes_are_saved and set(found.classes) < set(classes or ())):
-        return found
-    assert isinstance(found, RecordColumns) and classes is not None
-    keys = dict(zip(found.classes, found.keys, strict=True))
-    return replace(found, classes=list(classes), keys=[keys.get(name, name) for name in classes]).read()
-
-
-def _stated_columns(
-    head: Table, reading: Reading, classes: Sequence[str] | None, kind: dict[str, bool]
-) -> ClassColumns:
+def _stated_columns(head: Table, reading: Reading, classes: Sequence[str] | None, unit: Unit) -> ClassColumns:
     """--columns names columns of the table, or else the places of a vector or the labels of records."""
     stated = [class_and_column(each, lambda _, column: head.find(column) is not None) for each in reading.columns]
-    if head.find(stated[0][1]) is None and (records := RecordColumns.found_in(head, range(len(head.names)), **kind)):
+    if head.find(stated[0][1]) is None and (records := RecordColumns.found_in(head, range(len(head.names)), unit)):
         order = positions_of([column for _, column in stated], records.classes, "--columns")
         names = _classes_of_columns(stated, classes)
         return replace(records, classes=[names[place] for place in np.argsort(order)])
     columns = [head.require(column, "--columns") for _, column in stated]
     if len(set(columns)) < max(len(columns), 2):
         raise InputError("--columns needs two different columns or more; for one, use --column")
-    return ClassColumns.of(head, columns, _classes_of_columns(stated, classes), **kind)
+    return ClassColumns(head, columns, _classes_of_columns(stated, classes), unit=unit).read()
 
 
 def _own_name(table: Table, column: int) -> str:
@@ -103,7 +91,7 @@ def _refuse_top_score(found: ClassColumns, reading: Reading) -> None:
         others.append((table.require("label", "--label"), "label"))
     for column, name in others:
         may_be_predicted = {*DECISION, "label", "class"} & set(words(name)) if table.has_header else len(table) >= 10
-        count = _count_of_classes(table, column) if may_be_predicted else 0
+        count = len(classes_in(table, column)) if may_be_predicted else 0
         if 2 <= count <= 20 and least >= 1 / count and (table.has_header or count <= len(table) / 2):
             raise InputError(
                 f"{table.source}: {own!r} is never below {1 / count:.2g}, so it looks like the score of the label "
@@ -111,17 +99,13 @@ def _refuse_top_score(found: ClassColumns, reading: Reading) -> None:
             )
 
 
-def _count_of_classes(table: Table, column: int) -> int:
+def classes_in(table: Table, column: int) -> list[str]:
+    """Its distinct values, unless it holds fractions or lists."""
+    if (table.numbers_if_any(column) % 1 > 0).any():
+        return []
     with suppress(InputError):
-        if not _holds_fractions(table, column):
-            return sum(not is_missing(value) for value in table.categories(column, blank_allowed=True)[0])
-    return 0
-
-
-def _holds_fractions(table: Table, column: int) -> bool:
-    with suppress(InputError):
-        return bool((table.numbers(column, missing_allowed=True) % 1 > 0).any())
-    return False
+        return [value for value in table.categories(column, blank_allowed=True)[0] if not is_missing(value)]
+    return []
 
 
 def classes_of(found: ClassColumns, reading: Reading) -> Classes:
@@ -134,23 +118,21 @@ def classes_of(found: ClassColumns, reading: Reading) -> Classes:
 
 def predicted_class_columns(found: ClassColumns, reading: Reading) -> list[str]:
     """The columns that hold the class which the old probabilities gave: by their names, or by their values."""
-    sample, stale = found.in_piece(found.table.filter(np.arange(len(found.table)) < SAMPLE_ROWS)), []
-    known = ~np.isnan(sample.values[:, 0])
-    for column, name in _other_columns(found, reading):
-        with suppress(InputError):
-            values, codes = sample.table.categories(column, blank_allowed=True)
-            named = [value for value in values if not is_missing(value)]
-            if not 0 < len(named) <= len(found.classes):
-                continue
-            if DECISION.intersection(words(name)) and not _holds_fractions(sample.table, column):
-                stale.append(name)
+    sample = found.in_piece(found.table.filter(np.arange(len(found.table)) < SAMPLE_ROWS))
+    known, likeliest = ~np.isnan(sample.values[:, 0]), sample.values.argmax(1)
+
+    def is_predicted(column: int, name: str) -> bool:
+        count = len(classes_in(sample.table, column))
+        if 0 < count <= len(found.classes) and DECISION.intersection(words(name)):
+            return True
+        if not 1 < count <= len(found.classes):
+            return False
+        if known.sum() > 10 * count:
             # Whatever the classes are called, each value goes with one likeliest class.
-            elif len(named) > 1 and known.sum() > 10 * len(named):
-                pairs = set(zip(codes[known].tolist(), sample.values[known].argmax(1).tolist(), strict=True))
-                if len(pairs) == len(named) == len({likeliest for _, likeliest in pairs}):
-                    stale.append(name)
-            elif len(named) > 1 and not found.one_column:
-                labels = sample.labels(column, missing_allowed=True)
-                if (labels == sample.values.argmax(1))[known].all():
-                    stale.append(name)
-    return stale
+            codes = sample.table.categories(column, blank_allowed=True)[1]
+            return len(set(zip(codes[known], likeliest[known], strict=True))) == count == len(set(likeliest[known]))
+        with suppress(InputError):
+            return not found.one_column and (sample.labels(column, missing_allowed=True) == likeliest)[known].all()
+        return False
+
+    return [name for column, name in _other_columns(found, reading) if is_predicted(column, name)]

@@ -1,7 +1,7 @@
 """Passing a table through a fitted correction, piece by piece, to the output, the summary and the plot."""
 
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,6 @@ import pyarrow as pa
 
 from reshift.api.fitted import Fitted
 from reshift.cli.columns import predicted_class_columns
-from reshift.cli.complements import find_complements, new_complement
 from reshift.cli.outputs import Outputs
 from reshift.cli.reading import PredictionsFile, TableRows
 from reshift.cli.summary import columns_as_read
@@ -17,12 +16,16 @@ from reshift.cli.tally import Tally
 from reshift.core.arrays import Booleans, Floats
 from reshift.core.errors import InputError
 from reshift.core.names import listed
+from reshift.inputs.columns import ClassColumns
 from reshift.inputs.costs import Costs, read_costs
+from reshift.inputs.scores import SAMPLE_ROWS
 from reshift.tables.table import Changes, Table
 from reshift.tables.writing import with_text_column, writing_table
 
 # From a batch to its n×k corrected probabilities.
 Transform = Callable[[TableRows], Floats]
+# How far from 1 two probabilities may sum: in 32 bits, and when rounded to two decimals.
+EXACT, ROUNDED = 1e-6, 0.011
 
 
 def correct(
@@ -41,7 +44,7 @@ def correct(
     """
     costs = None if outputs.costs is None else read_costs(outputs.costs, source.classes, outputs.costs.source)
     tally = Tally(list(source.classes), groups or {}, costs, streaming=not source.was_loaded)
-    complements = [] if outputs.table is None else find_complements(source)
+    complements = [] if outputs.table is None else _complements(source)
     _refuse_overwriting(source, outputs, complements)
     broken_pipe = None
     with nullcontext() if outputs.table is None else writing_table(outputs.table, source.file.head) as write:
@@ -78,6 +81,45 @@ def correct(
     return summary | {"reading": reading, "notes": _notes(source, outputs, summary, complements)}
 
 
+def _complements(source: PredictionsFile) -> list[int]:
+    """The columns that hold the other class beside a lone column, and must be corrected with it."""
+    if not source.found.one_column:
+        return []
+    sample = source.file.head.filter(np.arange(len(source.file.head)) < SAMPLE_ROWS)
+    own, found = _probabilities(source.found, sample, source.found.columns[0]), []
+    for column in sorted(set(range(len(sample.names))) - source.columns_in_use):
+        with suppress(InputError):
+            apart = np.abs(own + _probabilities(source.found, sample, column) - 1)
+            both = ~np.isnan(apart)
+            # Rounding must be small beside the spread, or a column of ones would pass beside a rare class.
+            if both.any() and apart[both].max() <= EXACT + min(ROUNDED, np.ptp(own[both]) / 10):
+                found.append(column)
+    if found and not (np.abs(own - 0.5) > EXACT).any():
+        raise InputError(
+            f"{sample.source}: cannot tell whether {sample.names[found[0]]!r} is the other class's column, since every "
+            "probability is a half; name both with --columns, or leave that column out"
+        )
+    return found
+
+
+def _new_complement(found: ClassColumns, piece: Table, column: int, corrected: Floats) -> Floats:
+    """A blank stays blank."""
+    other = _probabilities(found, piece, column)
+    apart = np.abs(_probabilities(found, piece, found.columns[0]) + other - 1) > ROUNDED
+    if apart.any():
+        problem = "they sum to 1 in the first rows, but not here; mend the row, or leave the second column out"
+        raise piece.fault(int(apart.argmax()), [found.columns[0], column], problem)
+    return np.where(np.isnan(other), np.nan, corrected[:, 0])
+
+
+def _probabilities(found: ClassColumns, piece: Table, column: int) -> Floats:
+    """Any column, read in the unit of the predictions."""
+    numbers = piece.numbers(column, missing_allowed=True, logs=found.unit.logs)
+    if found.unit.log_probs:
+        return np.exp(numbers.clip(max=1))
+    return (1 + np.tanh(numbers / 2)) / 2 if found.logits else numbers
+
+
 def _refuse_overwriting(source: PredictionsFile, outputs: Outputs, complements: list[int]) -> None:
     column = source.file.head.find(outputs.decision) if outputs.decision and outputs.table else None
     if column is not None and column in (*source.columns_in_use, *complements):
@@ -103,7 +145,7 @@ def _changed(
         probs = np.full((len(piece), corrected.shape[1]), np.nan)
         probs[present] = corrected
     changes = source.found.replaced_by(piece, probs)
-    changes |= {column: new_complement(source.found, piece, column, probs) for column in complements}
+    changes |= {column: _new_complement(source.found, piece, column, probs) for column in complements}
     if decision is not None:
         piece, column = with_text_column(piece, decision)
         # The additive method can leave [0, 1].
@@ -123,7 +165,7 @@ def _notes(source: PredictionsFile, outputs: Outputs, summary: Mapping[str, Any]
         notes.append(f"Rows with a missing prediction, which stay as they are: {summary['rows_missing']:,}.")
     if unlabelled := summary["rows"] - summary.get("rows_labelled", summary["rows"]):
         notes.append(f"Rows with a missing label, which are not scored: {unlabelled:,}.")
-    if (source.found.logits or source.found.log_probs) and outputs.table is not None:
+    if source.found.unit.logs and outputs.table is not None:
         notes.append(f"The columns of {source.found.unit} now hold probabilities.")
     for column in complements:
         notes.append(f"The column {source.file.head.names[column]!r} holds the other class, and is corrected too.")

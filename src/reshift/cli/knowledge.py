@@ -9,8 +9,7 @@ from reshift.cli.options import class_and_column
 from reshift.core.errors import InputError
 from reshift.inputs.finding import Candidates
 from reshift.inputs.groups import CROSSED_COLUMNS
-from reshift.inputs.long_form import classes_by_column
-from reshift.inputs.share_tables import UNITS, ShareTable
+from reshift.inputs.share_tables import UNITS, ShareTable, classes_by_column
 from reshift.inputs.shares import SHARE
 from reshift.inputs.sheets import Sheet
 from reshift.tables.table import Layout

@@ -10,15 +10,13 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from reshift.cli.columns import choose_columns, classes_of
+from reshift.cli.columns import choose_columns, classes_in, classes_of
 from reshift.cli.options import Reading
 from reshift.core.arrays import Booleans, Floats, Integers, rows_by_code, softmax
 from reshift.core.caching import cached_property
 from reshift.core.checks import check_each_weight, check_size
 from reshift.core.errors import ConvergenceError, GroupError, InputError, RowError, warn
-from reshift.core.names import is_missing
 from reshift.inputs.classes import Classes
 from reshift.inputs.columns import ClassColumns, RecordColumns
 from reshift.inputs.finding import classes_in_labels
@@ -29,7 +27,7 @@ from reshift.inputs.predictions import Container, Predictions
 from reshift.inputs.scores import misreading
 from reshift.inputs.swapped import swapped_truth
 from reshift.inputs.words import meaning
-from reshift.tables.table import Table, joined, joined_row_numbers, unquoted
+from reshift.tables.table import Table, any_match, joined, joined_row_numbers, unquoted
 from reshift.tables.user_files import TableFile, open_table
 
 GROUPED_ROWS, GROUPED_BYTES = 100_000, 8_000_000
@@ -154,7 +152,8 @@ class PredictionsFile:
         classes = self._classes
         if not classes.one_column or classes.stated[0]:
             return list(classes)
-        for names in (self._known_classes, self._first_labels()):
+        labels = [] if self._label is None else classes_in(self.file.head, self._label)
+        for names in (self._known_classes, labels):
             if len(names) == 2 and names[0] != classes[0] and (sides := classes.sides(names)):
                 return [names[sides.index(side)] for side in (False, True)]
         if classes.stated[1]:
@@ -164,10 +163,6 @@ class PredictionsFile:
     def predictions(self, batch: TableRows) -> Predictions:
         """These rows with all that is known of their classes, for any public function."""
         return _unchecked(batch.found, self.classes)
-
-    def _first_labels(self) -> list[str]:
-        labels = [] if self._label is None else self.file.head.categories(self._label, blank_allowed=True)[0]
-        return [label for label in labels if not is_missing(label)]
 
     def drop_labels(self) -> None:
         self._label, self._labels = None, LabelReader(self._classes, self.file.source)
@@ -221,7 +216,7 @@ class PredictionsFile:
         groups = {name: _groups(table, columns, self.reading.blank_groups) for name, columns in self._by.items()}
         columns = {name: table.require(name, "--features") for name in features}
         other_numbers = [column for column in (*columns.values(), self._weight) if column is not None]
-        if other_numbers and table.dialect and pc.any(pc.match_substring(table.text(found.columns[0]), ",")).as_py():
+        if other_numbers and table.dialect and any_match(table.text(found.columns[0]), ","):
             for column in other_numbers:
                 table.refuse_thousands_points(column)
         cut = {name: replace(table, cells=table.cells.select([column])) for name, column in columns.items()}
@@ -243,19 +238,16 @@ class PredictionsFile:
         if self._weight is None:
             return None
         weights = table.numbers(self._weight)
-        try:
+        with table.located(self._weight):
             check_each_weight(weights, "")
-        except RowError as error:
-            raise table.fault(error.row, [self._weight], error.problem) from None
         return weights
 
 
 def _unchecked(found: ClassColumns, classes: Classes) -> Predictions:
     names = [None] * found.one_column + [found.table.names[column] for column in found.columns]
     headings = names if found.table.has_header and not isinstance(found, RecordColumns) else None
-    return Predictions(
-        found.values, classes, Container(found.values, found.values.shape, headings=headings), found.logits
-    )
+    container = Container(found.values, found.values.shape, headings=headings)
+    return Predictions(found.values, classes, container, found.logits)
 
 
 def _checked(found: ClassColumns, classes: Classes) -> Predictions:

@@ -1,13 +1,12 @@
 """The columns of a file that hold predictions, as numbers and back."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
-import pyarrow.compute as pc
 
 from reshift.core.arrays import Floats, Integers
 from reshift.core.checks import check_size
@@ -16,7 +15,7 @@ from reshift.inputs.classes import Classes
 from reshift.inputs.labels import LabelReader
 from reshift.inputs.records import Form, Records, form_of
 from reshift.inputs.scores import Unit, is_named_for_log_probs
-from reshift.tables.table import Table, is_text
+from reshift.tables.table import Table, any_match, is_text
 
 
 @dataclass(frozen=True)
@@ -27,14 +26,8 @@ class ClassColumns:
     columns: list[int]
     classes: list[str]
     # n×k, with NaN for a missing number, and not yet checked to be probabilities.
-    values: Floats
+    values: Floats = field(default_factory=lambda: np.empty(0))
     unit: Unit = field(default_factory=Unit)
-
-    @classmethod
-    def of(
-        cls, table: Table, columns: list[int], classes: list[str], *, logits: bool = False, log_probs: bool = False
-    ) -> Self:
-        return cls(table, columns, classes, np.empty(0), Unit(logits, log_probs)).read()
 
     def read(self) -> Self:
         """With the values of its table, which settle their unit."""
@@ -52,10 +45,6 @@ class ClassColumns:
     @property
     def logits(self) -> bool:
         return self.unit.logits
-
-    @property
-    def log_probs(self) -> bool:
-        return self.unit.log_probs
 
     def in_piece(self, table: Table) -> Self:
         """The same columns, in another piece of the same file."""
@@ -80,27 +69,22 @@ class ClassColumns:
         """Each row's class, or NO_LABEL. One `reader` serves all the pieces of a file."""
         reader = reader or LabelReader(Classes.of(self.classes), self.table.source)
         values, codes = self.table.categories(column, blank_allowed=missing_allowed)
-        try:
+        with self.table.located(column):
             return reader.read(values, codes, missing_allowed=missing_allowed)
-        except RowError as error:
-            raise self.table.fault(error.row, [column], error.problem) from None
-
-    def _columns_of(self, place: int) -> list[int]:
-        return self.columns if self.one_column else [self.columns[place]]
 
     def replaced_by(self, piece: Table, probs: Floats) -> dict[int, Any]:
         return dict(zip(self.columns, self.unit.scale * probs.T[-len(self.columns) :], strict=True))
 
     @contextmanager
-    def located(self, rows: Integers | None = None) -> Iterator[None]:
-        """Restate a fault in these values, or in these rows of them, by file, row and column."""
+    def located(self) -> Iterator[None]:
+        """Restate a fault in these values by file, row and column."""
         try:
             with naming_classes(self.classes):
                 yield
         except RowError as error:
-            columns = self.columns if error.column is None else self._columns_of(error.column)
-            row = error.row if rows is None else int(rows[error.row])
-            raise self.table.fault(row, columns, error.problem) from None
+            is_shared = self.one_column or isinstance(self, RecordColumns)
+            columns = self.columns if is_shared or error.column is None else [self.columns[error.column]]
+            raise self.table.fault(error.row, columns, error.problem) from None
 
 
 @dataclass(frozen=True)
@@ -113,25 +97,22 @@ class RecordColumns(ClassColumns):
     ranked: bool = False
 
     @staticmethod
-    def found_in(table: Table, among: Iterable[int], *, logits: bool, log_probs: bool) -> "RecordColumns | None":
+    def found_in(table: Table, among: Iterable[int], unit: Unit, saved: Sequence[str] = ()) -> "RecordColumns | None":
         nested = [column for column in among if is_nested(table, column)]
         rows = _rows(table, nested)
-        form = form_of(rows, table.source, logs=logits or log_probs)
+        form = form_of(rows, table.source, logs=unit.logs)
         if form is None:
             return None
         columns = [column for column in nested if table.names[column] in (form.path[:1] or form.keys)]
-        unread = RecordColumns(table, columns, [], np.empty(0), Unit(logits, log_probs), form=form, keys=[])
+        unread = RecordColumns(table, columns, [], unit=unit, form=form, keys=[])
         with unread.located():
             records = Records.of(rows, form, "")
-        keys = records.labels(table.source)
+        keys = records.labels(table.source, saved)
         return replace(unread, classes=list(map(str, keys)), keys=keys, ranked=records.are_ranked()).read()
 
     @property
     def one_column(self) -> bool:
         return False
-
-    def _columns_of(self, place: int) -> list[int]:
-        return self.columns
 
     def _numbers(self, logs: bool) -> Floats:
         return Records.of(_rows(self.table, self.columns), self.form, "").numbers(self.keys, "", logs=logs)
@@ -147,7 +128,7 @@ def is_nested(table: Table, column: int) -> bool:
     cells = table.cells.column(column)
     if not is_text(cells):
         return bool(cells.type.num_fields)
-    return bool(pc.any(pc.match_substring_regex(cells[:100], r"^\x00?\s*[\[{]")).as_py())
+    return any_match(cells[:100], r"^\x00?\s*[\[{]")
 
 
 def _rows(table: Table, columns: list[int]) -> list[dict[str, Any]]:

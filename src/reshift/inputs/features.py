@@ -13,6 +13,7 @@ from reshift.core.arrays import Floats, Integers
 from reshift.core.diagnose.features import MAX_CATEGORIES, Feature
 from reshift.core.errors import InputError
 from reshift.core.names import MISSING, NUMBER, NameIndex, listed
+from reshift.inputs import frames
 
 MAX_FEATURES = 5_000
 MAX_SPARSE_CELLS = 200_000_000
@@ -31,12 +32,8 @@ Column = Any
 def paired_features(valid: Any, target: Any, valid_rows: int, target_rows: int) -> list[Feature]:
     if valid is None or target is None:
         raise InputError("valid_features and target_features must be given together")
-    (before, before_named), (after, after_named) = (
-        _columns(valid, "valid_features"),
-        _columns(target, "target_features"),
-    )
-    _check_rows(before, valid_rows, "valid_features")
-    _check_rows(after, target_rows, "target_features")
+    before, before_named = _columns(valid, valid_rows, "valid_features")
+    after, after_named = _columns(target, target_rows, "target_features")
     if before_named and after_named:
         after = _matched(after, list(before))
     elif len(before) != len(after):
@@ -46,8 +43,6 @@ def paired_features(valid: Any, target: Any, valid_rows: int, target_rows: int) 
 
 
 def _matched(columns: dict[str, Column], names: list[str]) -> dict[str, Column]:
-    if set(columns) == set(names):
-        return {name: columns[name] for name in names}
     own, index = list(columns), NameIndex(columns)
     found = {name: index.matches(name) for name in names}
     unmatched = [name for name in names if len(found[name]) != 1]
@@ -57,13 +52,7 @@ def _matched(columns: dict[str, Column], names: list[str]) -> dict[str, Column]:
     return {name: columns[own[found[name][0]]] for name in names}
 
 
-def _check_rows(columns: dict[str, Column], rows: int, what: str) -> None:
-    for column in columns.values():
-        if len(column) != rows:
-            raise InputError(f"{what} has {len(column):,} rows, and its predictions have {rows:,}")
-
-
-def _columns(data: Any, what: str) -> tuple[dict[str, Column], bool]:
+def _columns(data: Any, rows: int, what: str) -> tuple[dict[str, Column], bool]:
     """The columns, with each embedding spread over several, and whether they came with names."""
     if isinstance(data, Mapping) or (hasattr(data, "iloc") and data.ndim == 2):
         given, named = list(data.items()), True
@@ -75,9 +64,10 @@ def _columns(data: Any, what: str) -> tuple[dict[str, Column], bool]:
     parts = [part for name, column in given for part in _parts(str(name), column, what)]
     if not 0 < len(parts) <= MAX_FEATURES:
         raise InputError(f"{what} has {len(parts):,} columns; it needs from 1 to {MAX_FEATURES:,}")
-    if len(dict(parts)) < len(parts):
-        names = [name for name, _ in parts]
-        raise InputError(f"{what}: the column {max(names, key=names.count)!r} appears twice")
+    frames.distinct([name for name, _ in parts], f"{what} columns")
+    for _, column in parts:
+        if len(column) != rows:
+            raise InputError(f"{what} has {len(column):,} rows, and its predictions have {rows:,}")
     return dict(parts), named
 
 
@@ -114,19 +104,12 @@ def _parts(name: str, column: Any, what: str) -> list[tuple[str, Column]]:
 
 
 def _cells(column: Any, what: str) -> pa.Array:
-    if isinstance(column, pa.ChunkedArray):
-        return column.combine_chunks()
     if np.isscalar(column) or not hasattr(column, "__len__"):
         raise InputError(f"{what} must have one value for each row")
     if hasattr(column, "cat") and hasattr(column, "iloc"):
         # The categories of pandas may be any objects, such as the intervals of `cut`.
         column = column.cat.rename_categories(str) if column.cat.categories.dtype.kind == "O" else column
-    try:
-        cells = column.to_arrow() if hasattr(column, "to_arrow") else pa.array(column, from_pandas=True)
-    except (pa.ArrowException, OverflowError):
-        # Values of several types.
-        cells = pa.array([None if value is None else str(value) for value in column], pa.string())
-    return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
+    return frames.as_arrow(column)
 
 
 def _feature(name: str, valid: Column, target: Column) -> Feature:

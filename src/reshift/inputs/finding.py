@@ -11,10 +11,12 @@ from reshift.core.errors import InputError
 from reshift.core.names import NameIndex, is_missing, listed, plain, without_prefix
 from reshift.inputs.columns import ClassColumns, RecordColumns, is_nested
 from reshift.inputs.matching import affix_families
-from reshift.tables.table import Table
+from reshift.inputs.scores import Unit
+from reshift.tables.table import Table, any_match
 
 # A family of columns that share a prefix and a suffix, with the class that each would stand for.
 Family = dict[int, str]
+_NUMBER = r"^[\d.,eE+ %-]*\d[ %]*$"
 
 
 class NoColumnError(InputError):
@@ -24,12 +26,7 @@ class NoColumnError(InputError):
 
 
 def class_columns(
-    table: Table,
-    classes: Sequence[str],
-    others: Sequence[int | None] = (),
-    *,
-    logits: bool = False,
-    log_probs: bool = False,
+    table: Table, classes: Sequence[str], others: Sequence[int | None], unit: Unit, saved: Sequence[str] = ()
 ) -> ClassColumns:
     """The columns of these classes, in the table's order. `others` are known to be something else."""
     free = [column for column in range(len(table.names)) if column not in others]
@@ -39,27 +36,27 @@ def class_columns(
         affixed = affix_families(classes, [table.names[column] for column in free])
         families = [{free[place]: name for place, name in family.items()} for family in affixed]
         if len(families) > 1:
-            fitting = [each for each in families if _could_be_predictions(table, each, classes, logits or log_probs)]
+            fitting = [each for each in families if _could_be_predictions(table, each, classes, unit.logs)]
             families = fitting or families[:1]
     if not families:
-        if records := RecordColumns.found_in(table, free, logits=logits, log_probs=log_probs):
+        if records := RecordColumns.found_in(table, free, unit, saved):
             return records
         raise _no_column(table, usual, classes)
     if len(families) > 1:
         raise _rivals(table, [_columns_of(family, classes)[0][0] for family in families])
-    columns = _all_columns(table, families[0], classes, logits or log_probs)
-    return ClassColumns.of(table, columns, [families[0][each] for each in columns], logits=logits, log_probs=log_probs)
+    columns = _all_columns(table, families[0], classes, unit.logs)
+    return ClassColumns(table, columns, [families[0][each] for each in columns], unit=unit).read()
 
 
 class Candidates(list[str]):
     """Names of which only some need be classes, such as the headings of a published table."""
 
-    def found_in(self, table: Table, others: Sequence[int | None], **kind: bool) -> ClassColumns:
+    def found_in(self, table: Table, others: Sequence[int | None], unit: Unit) -> ClassColumns:
         """The columns of those that have one. The first name that has none is the fault, if none has."""
         names, faults = list(self), []
         while names:
             try:
-                return class_columns(table, names, others, **kind)
+                return class_columns(table, names, others, unit)
             except NoColumnError as error:
                 names.remove(error.missing)
                 faults.append(error)
@@ -73,7 +70,7 @@ def labelled_columns(
     values, codes = table.categories(label, blank_allowed=missing_allowed)
     classes = classes_in_labels(values, table, label)
     try:
-        found = class_columns(table, classes, [label, *others], logits=logits)
+        found = class_columns(table, classes, [label, *others], Unit(logits))
     except NoColumnError as error:
         row = int((codes == values.index(error.missing)).argmax())
         raise table.fault(row, [label], str(error).removeprefix(f"{table.source}: ")) from None
@@ -127,7 +124,7 @@ def _all_columns(table: Table, family: Family, classes: Sequence[str], logits: b
 def _could_be_predictions(table: Table, family: Family, classes: Sequence[str], logits: bool) -> bool:
     with suppress(InputError):
         columns = _all_columns(table, family, classes, logits)
-        sums = ClassColumns.of(table, columns, [family[each] for each in columns], logits=logits).values.sum(1)
+        sums = ClassColumns(table, columns, [family[each] for each in columns], unit=Unit(logits)).read().values.sum(1)
         return logits or not (np.abs(sums - 1) > sum_slack(len(family))).any()
     return False
 
@@ -139,7 +136,7 @@ def _other_logits(table: Table, known: list[int], family: Family) -> list[int]:
     others = [column for column in family if column not in known]
     if numbered:
         return [column for column in others if family[column].isdigit()]
-    return [column for column in others if len(affix) > 2 and table.holds_a_number(column)]
+    return [column for column in others if len(affix) > 2 and any_match(table.text(column), _NUMBER)]
 
 
 def _unnamed_classes(table: Table, known: list[int], family: list[int]) -> list[int]:
@@ -152,10 +149,9 @@ def _unnamed_classes(table: Table, known: list[int], family: list[int]) -> list[
         return []
     extra = {}
     for column in set(family) - set(known):
-        with suppress(InputError):
-            numbers = table.numbers(column, missing_allowed=True)[complete] / scale
-            if plain(table.names[column]) and numbers.any() and ((numbers >= 0) & (numbers <= shortfall + 0.05)).all():
-                extra[column] = numbers
+        numbers = table.numbers_if_any(column)[complete] / scale
+        if plain(table.names[column]) and numbers.any() and ((numbers >= 0) & (numbers <= shortfall + 0.05)).all():
+            extra[column] = numbers
     # A column of standard errors may look like a class, but does not close the gap as a class would.
     allowed = min(np.abs(shortfall).max() / 20, sum_slack(len(known) + len(extra)))
     choices = [extra, *({column: numbers} for column, numbers in extra.items())]

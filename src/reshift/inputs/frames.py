@@ -88,7 +88,9 @@ def like(original: Any, values: Floats, *, own_kind: bool = False) -> Any:
     if isinstance(original, list | tuple):
         return values.tolist()
     if is_tensor(original):
-        return _tensor_like(original, values)
+        torch = sys.modules["torch"]
+        kind = torch.float64 if original.dtype == torch.float64 else torch.float32
+        return torch.tensor(np.ascontiguousarray(values), dtype=kind, device=original.device)
     if is_pandas(original, "DataFrame"):
         return type(original)(values, index=original.index, columns=original.columns, copy=False)
     if is_pandas(original, "Series"):
@@ -103,12 +105,6 @@ def like(original: Any, values: Floats, *, own_kind: bool = False) -> Any:
     if isinstance(given, narwhals.Series):
         return narwhals.new_series(given.name, values, backend=given.implementation).to_native()
     return values
-
-
-def _tensor_like(original: Any, values: Floats) -> Any:
-    torch = sys.modules["torch"]
-    kind = torch.float64 if original.dtype == torch.float64 else torch.float32
-    return torch.tensor(np.ascontiguousarray(values), dtype=kind, device=original.device)
 
 
 def rows_of(data: Any, rows: Integers, count: int, what: str) -> Any:
@@ -159,22 +155,27 @@ def _numeric_categories(numbers: Floats) -> tuple[list[Any], Integers]:
     return found.tolist(), codes
 
 
-def _arrow_categories(values: Any) -> tuple[list[Any], Integers]:
+def as_arrow(values: Any) -> Any:
+    """Any column as one array. Values of mixed types become text."""
     import pyarrow as pa
 
     try:
         cells = values.to_arrow() if hasattr(values, "to_arrow") else values
         cells = cells if isinstance(cells, pa.Array | pa.ChunkedArray) else pa.array(cells, from_pandas=True)
-        encoded = (cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells).dictionary_encode()
     except (pa.ArrowException, TypeError, OverflowError):
-        # Values of mixed types are matched by their text.
-        encoded = pa.array([None if each is None else str(each) for each in values], pa.string()).dictionary_encode()
-    codes = encoded.indices.cast(pa.int64()).fill_null(NO_LABEL).to_numpy()
+        cells = pa.array([None if each is None else str(each) for each in values], pa.string())
+    return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
+
+
+def _arrow_categories(values: Any) -> tuple[list[Any], Integers]:
+    cells = as_arrow(values)
+    if cells.type.num_fields:
+        cells = as_arrow([None if each is None else str(each) for each in cells.to_pylist()])
+    encoded = cells.dictionary_encode()
+    codes = encoded.indices.cast("int64").fill_null(NO_LABEL).to_numpy()
     # A categorical column also lists values that no row has.
     found = encoded.dictionary
     used = np.bincount(codes + 1, minlength=len(found) + 1)[1:] > 0
     used &= ~found.is_null(nan_is_null=True).to_numpy(zero_copy_only=False)
-    if used.all():
-        return found.to_pylist(), codes
     renumbered = np.append(np.where(used, used.cumsum() - 1, NO_LABEL), NO_LABEL)
     return found.filter(used).to_pylist(), renumbered[codes]

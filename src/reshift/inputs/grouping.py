@@ -6,24 +6,18 @@ import numpy as np
 
 from reshift.core.arrays import Integers
 from reshift.core.correct.groups import Grouping
-from reshift.core.errors import InputError, RowError, warn
+from reshift.core.errors import RowError, warn
 from reshift.core.names import plain, tidy
-from reshift.inputs.groups import crossed, name_of_crossing, named_columns
+from reshift.inputs.groups import name_of_crossing, named_columns, read_crossed
 from reshift.inputs.matching import NO_LABEL
 from reshift.inputs.periods import in_time_order
 from reshift.inputs.predictions import Predictions
-from reshift.inputs.rows import read_categories
 
 
 def read_grouping(predictions: Predictions, by: Any, most: int) -> tuple[Grouping, Integers]:
     """The groups in order, and each checked row's place among them. Several columns are crossed."""
-    named = named_columns(by)
-    if not named:
-        raise InputError("by has no column")
-    name = name_of_crossing([own for own, _ in named])
-    values, codes = crossed([read_categories(predictions, column, "by") for _, column in named])
-    if len(values) > most:
-        raise InputError(f"by has {len(values):,} groups; the limit is {most:,}")
+    values, codes = read_crossed(predictions, by, "by", most)
+    name = name_of_crossing([own for own, _ in named_columns(by)])
     spellings: dict[str, Any] = {}
     for value in sorted((values[place] for place in np.unique(codes[codes != NO_LABEL])), key=str):
         if tidy(value):

@@ -13,11 +13,10 @@ from reshift.core.errors import GroupError, InputError, warn
 from reshift.core.names import NameIndex, listed
 from reshift.inputs.classes import Classes
 from reshift.inputs.frames import as_frame, is_named, is_pandas, name_of, native
-from reshift.inputs.long_form import widened
 from reshift.inputs.matching import NO_LABEL
 from reshift.inputs.predictions import Predictions
 from reshift.inputs.rows import read_categories
-from reshift.inputs.share_tables import ShareTable
+from reshift.inputs.share_tables import ShareTable, widened
 from reshift.inputs.shares import ByName, Shares, in_class_order, read_shares, refuse_bare_range, shares_of_rows
 from reshift.inputs.sheets import Sheet
 
@@ -60,14 +59,11 @@ def read_prior(predictions: Predictions, prior: Any, by: Any = None, weights: Fl
     several = by is not None and isinstance(prior, list | tuple) and not all(isinstance(each, Real) for each in prior)
     priors = prior if several else [prior]
     groupings = [None] if by is None else _groupings(by, [None] * len(priors))
-    totals, readings = zip(
-        *(
-            _overall(predictions.classes, each) if grouping is None else _by_group(predictions, each, grouping, weights)
-            for each, grouping in zip(priors, groupings, strict=True)
-        ),
-        strict=True,
-    )
-    return Known(list(totals), list(readings))
+    read = [
+        _overall(predictions.classes, each) if grouping is None else _by_group(predictions, each, grouping, weights)
+        for each, grouping in zip(priors, groupings, strict=True)
+    ]
+    return Known([totals for totals, _ in read], [reading for _, reading in read])
 
 
 def read_groups(
@@ -81,6 +77,17 @@ def read_groups(
         _places(predictions, grouping, index, None if unseen_allowed else FITTED)
         for grouping, index in zip(in_order, known.values(), strict=True)
     ]
+
+
+def read_crossed(predictions: Predictions, given: Any, what: str, most: int) -> tuple[list[Any], Integers]:
+    """The distinct values of a column, or of the combinations of several, and each checked row's place among them."""
+    columns = [column for _, column in named_columns(given)]
+    if not columns:
+        raise InputError(f"{what} has no column")
+    values, codes = crossed([read_categories(predictions, column, what) for column in columns])
+    if len(values) > most:
+        raise InputError(f"{what} has {len(values):,} values, and the limit is {most:,}; join them into fewer")
+    return values, codes
 
 
 def crossed(columns: Sequence[tuple[list[Any], Integers]]) -> tuple[list[Any], Integers]:
@@ -205,9 +212,8 @@ def _sheet_with_class_level(prior: Any, key_count: int) -> Sheet | None:
     """pandas's groupby leaves the class in the index, after the groups. Those levels become columns."""
     if not is_pandas(prior, "Series", "DataFrame") or prior.index.nlevels != key_count + 1:
         return None
-    sheet = Sheet.of(
-        (prior.to_frame("share") if prior.ndim == 1 else prior).reset_index(allow_duplicates=True), "prior"
-    )
+    frame = prior.to_frame("share") if prior.ndim == 1 else prior
+    sheet = Sheet.of(frame.reset_index(allow_duplicates=True), "prior")
     return sheet and replace(sheet, index=None)
 
 
@@ -226,14 +232,14 @@ def _by_group(
     rows = np.flatnonzero(has_weight).tolist()
     groups = [keys[row] for row in rows]
     shares = _of_mapping(prior, rows, groups, classes) if table is None else table.read(rows, groups, classes)
-    if has_weight.all():
-        return Totals(shares.lower, shares.upper, places, groups, grouping.name, shares.never), shares.reading
-    lower, upper = np.zeros((len(keys), len(classes))), np.ones((len(keys), len(classes)))
-    lower[rows], upper[rows] = shares.lower, shares.upper
+    # A group whose rows have no weight has open shares.
+    used, shape = has_weight[has_rows], (has_rows.sum(), len(classes))
+    lower, upper, never = np.zeros(shape), np.ones(shape), None if shares.never is None else np.zeros(shape, bool)
+    lower[used], upper[used] = shares.lower, shares.upper
+    if never is not None:
+        never[used] = shares.never
     groups, codes = [keys[row] for row in np.flatnonzero(has_rows)], (has_rows.cumsum() - 1)[places]
-    never = np.zeros(lower.shape, bool)
-    never[rows] = False if shares.never is None else shares.never
-    return Totals(lower[has_rows], upper[has_rows], codes, groups, grouping.name, never[has_rows]), shares.reading
+    return Totals(lower, upper, codes, groups, grouping.name, never), shares.reading
 
 
 def _table_of(prior: Any, grouping: GroupColumns, classes: Classes) -> ShareTable | None:
@@ -285,9 +291,9 @@ def _of_mapping(prior: Any, rows: list[int], groups: list[Any], classes: Classes
             return stated
         if isinstance(stated, tuple):
             refuse_bare_range(stated, classes, where(place))
-        return (
-            ByName([None] * len(classes)) if stated is None else in_class_order(stated, classes, where(place), orders)
-        )
+        if stated is None:
+            return ByName([None] * len(classes))
+        return in_class_order(stated, classes, where(place), orders)
 
     values = [stated for _, stated in prior.items()]
     orders: dict[Any, Any] = {}

@@ -11,7 +11,7 @@ import numpy as np
 from reshift.core.arrays import Booleans, Integers
 from reshift.core.errors import InputError, RowError
 from reshift.core.names import NUMBER, is_missing, listed, plain
-from reshift.inputs.groups import crossed, named_columns
+from reshift.inputs.groups import named_columns, read_crossed
 from reshift.inputs.matching import NO_LABEL
 from reshift.inputs.period_names import allows_another_order, may_pass_a_new_year, possible_orders, ranks_of, sure_order
 from reshift.inputs.predictions import Predictions
@@ -86,12 +86,7 @@ def read_periods(
     predictions: Predictions, given: Any, most: int, *, in_row_order: bool = False
 ) -> tuple[list[Any], Integers]:
     """The periods from the earliest, and each checked row's place among them. Several columns are joined."""
-    columns = [column for _, column in named_columns(given)]
-    if not columns:
-        raise InputError("period has no column")
-    names, codes = crossed([read_categories(predictions, column, "period") for column in columns])
-    if len(names) > most:
-        raise InputError(f"period has {len(names):,} values, and the limit is {most:,}; round them to days or weeks")
+    names, codes = read_crossed(predictions, given, "period", most)
     missing = np.array([*map(is_missing, names), True])[codes]
     if missing.any():
         with predictions.located():
@@ -101,7 +96,7 @@ def read_periods(
     if in_row_order:
         return order_periods(names, codes, "period", _order_of_rows(predictions, names, codes))
     try:
-        return order_periods(names, codes, "period", _stated_order(columns[0]) if len(columns) == 1 else None)
+        return order_periods(names, codes, "period", _stated_order(given))
     except InputError as error:
         raise InputError(f"{error}, or put the rows in order of time and pass {IN_ROW_ORDER}") from None
 
@@ -116,9 +111,10 @@ def _order_of_rows(predictions: Predictions, names: list[Any], codes: Integers) 
     return [names[code] for code in codes[starts]]
 
 
-def _stated_order(column: Any) -> list[Any] | None:
+def _stated_order(given: Any) -> list[Any] | None:
     """Of an ordered category in pandas, or an Enum in polars."""
-    kind: Any = getattr(column, "dtype", None)
+    (_, column), *others = named_columns(given)
+    kind: Any = None if others else getattr(column, "dtype", None)
     return list(kind.categories) if getattr(kind, "ordered", False) or type(kind).__name__ == "Enum" else None
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from reshift.core.arrays import Floats, Integers, softmax
-from reshift.core.checks import LOG_OF_ZERO, check_matrix, sum_slack
+from reshift.core.checks import check_matrix, sum_slack
 from reshift.core.errors import InputError, RowError, naming_classes, warn
 from reshift.inputs.classes import Classes
 from reshift.inputs.frames import distinct, is_pandas, like, name_of, numbers_and_names
@@ -73,17 +73,18 @@ class Predictions:
         """
         if isinstance(data, Predictions):
             return data
-        read = _read(data, what, logits)
+        names = None if classes is None else distinct(classes, "classes")
+        read = _read(data, what, logits, names or ())
         if not trusted and (doubt := misreading(read.values, read.classes, logits=logits)):
             raise InputError(f"{what}: {doubt}")
-        return read if classes is None else read._named(distinct(classes, "classes"), what)
+        return read if names is None else read._named(names, what)
 
     @staticmethod
     def later(data: Any, what: str, fitted: Classes, *, logits: bool) -> "Predictions":
         """Rows for a correction that was fitted on these classes."""
         if isinstance(data, Predictions):
             return data.matched_to(fitted, what)
-        read = _read(data, what, logits)
+        read = _read(data, what, logits, fitted.saved or ())
         is_known = not logits and fitted.heading is not None and read.classes.heading == fitted.heading
         if not is_known and (doubt := misreading(read.values, read.classes, logits=logits, later=True)):
             raise InputError(f"{what}: {doubt}")
@@ -161,8 +162,6 @@ class Predictions:
     def _named(self, names: list[Any], what: str) -> "Predictions":
         """With these classes, and its columns in their order."""
         own, original, numbers = self.classes, self.container.original, list(range(len(names)))
-        if self.container.labels is not None and not own.numbered and set(own) < set(names):
-            return self._with_labels(names)
         self._require_classes(len(names), what)
         if is_pandas(original, "Series") and set(original.index) == set(names) != set(numbers):
             raise InputError(f"{what} looks like one row; pass it as a frame, such as frame.iloc[[0]]")
@@ -176,14 +175,6 @@ class Predictions:
             return replace(self, classes=classes)
         return replace(self._in_order(positions_of(names, own, f"{what} columns")), classes=classes)
 
-    def _with_labels(self, labels: list[Any]) -> "Predictions":
-        """Records need not list every label, so a few of them may lack one altogether."""
-        container = replace(self.container, shape=(self.container.shape[0], len(labels)), order=None, labels=labels)
-        absent = self.values.max(1) + LOG_OF_ZERO if self.logits else np.zeros(len(self.values))
-        columns = dict(zip(self.classes, self.values.T, strict=True))
-        values = np.column_stack([columns.get(label, absent) for label in labels])
-        return Predictions(values, Classes.of(labels, stated=True), container, self.logits)
-
     def by_class(self, values: Floats) -> Any:
         """One number a class, labelled if the predictions came as a pandas frame."""
         if self.classes.numbered and meaning(self.classes.heading) is False:
@@ -196,9 +187,9 @@ class Predictions:
         return values
 
 
-def _read(data: Any, what: str, logits: bool) -> Predictions:
+def _read(data: Any, what: str, logits: bool, known: Sequence[Any]) -> Predictions:
     rows = nested_rows(data)
-    numbers, classes, container = _plain(data, what) if rows is None else _nested(data, rows, what, logits)
+    numbers, classes, container = _plain(data, what) if rows is None else _nested(data, rows, what, logits, known)
     unit = Unit.of(numbers, classes.heading, logits=logits)
     container = container if unit.scale == 1 else replace(container, scale=unit.scale)
     read = Predictions(unit.values_of(numbers, what), classes, container, logits).checked(what)
@@ -221,12 +212,12 @@ def _plain(data: Any, what: str) -> tuple[Floats, Classes, Container]:
     return numbers, classes, Container(data, numbers.shape, headings=headings)
 
 
-def _nested(data: Any, rows: Sequence[Any], what: str, logits: bool) -> tuple[Floats, Classes, Container]:
+def _nested(data: Any, rows: Any, what: str, logits: bool, known: Sequence[Any]) -> tuple[Floats, Classes, Container]:
     form = form_of(rows, what, logs=logits)
     if form is None:
         raise InputError(f"{what}: {EVERY_CLASS}")
     records = Records.of(rows, form, what)
-    labels = records.labels(what)
+    labels = records.labels(what, known)
     numbers = records.numbers(labels, what, logs=logits)
     classes = Classes.of(labels, numbered=form.is_vector, has_order=labels == list(range(len(labels))))
     return numbers, classes, Container(data, numbers.shape, labels=labels, records=records)

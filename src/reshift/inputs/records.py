@@ -112,11 +112,15 @@ class Records:
             raise RowError(what, "the scores are not laid out as in the first rows", len(scores)) from None
         return Records(rows, form, scores)
 
-    def labels(self, what: str) -> list[Any]:
-        """Sorted, since no record's order says anything of the classes."""
+    def labels(self, what: str, known: Sequence[Any] = ()) -> list[Any]:
+        """Sorted, since no record's order says anything of the classes. All the records may lack a `known` one."""
         if max(map(len, self.scores)) < 2:
             raise InputError(f"{what}: {EVERY_CLASS}")
-        return sorted(set().union(*self.scores), key=lambda label: (isinstance(label, str), label))
+        found = set().union(*self.scores)
+        own = {str(label): label for label in found}
+        if not self.form.is_vector and own.keys() < set(map(str, known)):
+            return [own.get(str(name), name) for name in known]
+        return sorted(found, key=lambda label: (isinstance(label, str), label))
 
     def numbers(self, labels: Sequence[Any], what: str, *, logs: bool) -> Floats:
         """A column for each label. One that a record lacks has a probability of 0, and an empty record is missing."""

@@ -1,6 +1,7 @@
 """Shares for each group, as they are published: which columns hold them, and in which unit."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from numbers import Number
@@ -9,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from reshift.core.arrays import Floats
+from reshift.core.checks import MAX_CLASSES
 from reshift.core.errors import InputError
 from reshift.core.names import listed, plain
 from reshift.inputs.classes import Classes
@@ -23,6 +25,8 @@ STATE_THE_UNIT = "state --prior-unit, or in Python pass these groups' shares alo
 UNITS = ("fraction", "percent", "count")
 # Signs of another unit are looked for in this many of a table's rows.
 SAMPLE_ROWS = 200
+# GROUP BY leaves the class blank in a subtotal, and where it is not known.
+_BLANK = ("", "nan", "<na>", "null", "\\n")
 
 
 @dataclass(frozen=True)
@@ -68,10 +72,7 @@ class ShareTable:
         chosen = list(self.columns) or (_for_one_column if classes.one_column else _for_columns)(others, classes)
         others = [heading for heading in others if heading not in chosen]
         headings = [None if place is None else chosen[place] for place in self._order(chosen, classes)]
-        if len(chosen) == 1:
-            shares = cells.of_one_column(headings, others, classes)
-        else:
-            shares = cells.of_columns(headings, others, classes)
+        shares = (cells.of_one_column if len(chosen) == 1 else cells.of_columns)(headings, others, classes)
         shown = listed([heading for heading in headings if heading is not None], 4)
         return replace(shares, reading=f"from {shown} of {self.sheet.source}, {shares.reading}")
 
@@ -270,3 +271,65 @@ def _lacks_unit(cell: Any) -> bool:
 def _looks_like_percentage(cell: Any) -> bool:
     number = re.fullmatch(r"\d+(\.\d*)?", str(cell).strip().replace(",", "."))
     return number is not None and 1 < float(number[0]) <= 100
+
+
+def classes_by_column(table: ShareTable) -> dict[Any, list[Any]]:
+    """For a table in long form: the values of each column that tells a group's rows apart, fewest first."""
+    if len(table.sheet.columns) < len(table.key) + 2:
+        return {}
+    groups, found = table.sheet.rows_with(table.key), {}
+    if len(set(groups)) == len(groups):
+        return {}
+    for heading in (each for each in table.free if each not in table.columns):
+        cells = table.sheet.keys(heading)
+        named = [
+            pair for pair in zip(groups, cells, strict=True) if pair[1] is not None and plain(pair[1]) not in _BLANK
+        ]
+        values = list(dict.fromkeys(value for _, value in named))
+        if len(set(named)) == len(named) and 2 <= len(values) <= MAX_CLASSES:
+            found[heading] = values
+    return dict(sorted(found.items(), key=lambda each: len(each[1])))
+
+
+def widened(table: ShareTable, classes: Classes) -> ShareTable:
+    """With a column for each class, if one column names the classes. A pair that is not listed counts 0."""
+    fitting = {name: own for name, own in classes_by_column(table).items() if _name_classes(own, classes)}
+    if not fitting:
+        return table
+    sheet, (heading, names) = table.sheet, next(iter(fitting.items()))
+    amounts = list(table.columns) or [each for each in table.numeric if each != heading]
+    if len(amounts) != 1 or table.total is not None:
+        raise InputError(
+            f"{sheet.source}: {heading!r} names the classes, so it takes one of {listed(amounts)}; {CHOOSE}"
+        )
+    cells, groups = sheet.columns[amounts[0]], sheet.rows_with(table.key)
+    first_rows = dict(reversed([(group, row) for row, group in enumerate(groups)]))
+    by_pair = dict(zip(zip(groups, sheet.keys(heading), strict=True), cells, strict=True))
+    _refuse_split_groups(list(by_pair), sheet.source)
+    is_text = isinstance(cells, list)
+    columns: dict[Any, Any] = {key: [group[place] for group in first_rows] for place, key in enumerate(table.key)}
+    for name in names:
+        own = [by_pair.get((group, name), "0" if is_text else 0) for group in first_rows]
+        columns[name] = own if is_text else np.array(own, float)
+    rows, number = list(first_rows.values()), sheet.row_number
+    wide = replace(sheet, columns=columns, index=None, row_number=number and (lambda row: number(rows[row])))
+    return replace(table, sheet=wide, columns=dict.fromkeys(names))
+
+
+def _refuse_split_groups(pairs: list[tuple[Any, Any]], source: str) -> None:
+    """A group under two spellings would seem to lack some classes under each."""
+    classes_of = defaultdict(set)
+    for group, name in pairs:
+        classes_of[group].add(name)
+    spellings: dict[tuple[str, ...], Any] = {}
+    for group, own in classes_of.items():
+        other = spellings.setdefault(tuple(re.sub(r"\W+$|\s", "", plain(part)) for part in group), group)
+        if own.isdisjoint(classes_of[other]):
+            raise InputError(f"{source}: {listed(other)} and {listed(group)} share a group's classes; spell them alike")
+
+
+def _name_classes(values: list[Any], classes: Classes) -> bool:
+    """Among two that do, any other is a class that the predictions lack."""
+    if classes.one_column:
+        return classes.sides(values) is not None
+    return sum(place is not None for place in find_classes(values, classes)) >= 2

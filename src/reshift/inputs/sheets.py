@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from math import nan
 from numbers import Number
 from typing import Any
 
@@ -35,9 +36,7 @@ class Sheet:
         if is_pandas(given, "DataFrame"):
             headings = distinct(given.columns, f"{what} columns")
             columns = {
-                heading: column.to_numpy(float, na_value=float("nan"))
-                if column.dtype.kind in "iuf"
-                else column.tolist()
+                heading: column.to_numpy(float, na_value=nan) if column.dtype.kind in "iuf" else column.tolist()
                 for heading, (_, column) in zip(headings, given.items(), strict=True)
             }
             return Sheet(what, columns, given.index.tolist(), list(given.index.names), str(given.columns.name or ""))

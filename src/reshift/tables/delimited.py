@@ -49,17 +49,16 @@ def delimited_pieces(stream: BinaryIO, source: str, layout: Layout) -> Iterator[
     text = next(texts, "")
     mark = "\ufeff" if text.startswith("\ufeff") else ""
     text = text[len(mark) :]
-    start = find_start(text, source, layout)
-    offset, number, width = start.record.start, start.record.number, len(start.record.cells)
-    line_end = LINE_END.search(text, offset)
-    newline = line_end.group() if line_end else "\n"
-    dialect = Dialect(start.separator, newline, layout.encoding, mark + text[:offset])
-    names = None if start.is_header else [str(place) for place in range(width)]
-    for records in _whole_records(text[offset:], texts, source, dialect.separator, width, layout):
-        cells, numbers, number = _parse(records, number, source, dialect.separator, width, layout)
+    separator, first, has_header = find_start(text, source, layout)
+    line_end = LINE_END.search(text, first.start)
+    dialect = Dialect(separator, line_end.group() if line_end else "\n", layout.encoding, mark + text[: first.start])
+    number, width = first.number, len(first.cells)
+    names = None if has_header else [str(place) for place in range(width)]
+    for records in _whole_records(text[first.start :], texts, source, separator, width, layout):
+        cells, numbers, number = _parse(records, number, source, separator, width, layout)
         if names is None:
             names, cells, numbers = [column[0].as_py() for column in cells.columns], cells.slice(1), numbers[1:]
-        yield Table(source, cells.rename_columns(names), dialect, numbers.__getitem__, start.is_header)
+        yield Table(source, cells.rename_columns(names), dialect, numbers.__getitem__, has_header)
 
 
 def _whole_records(

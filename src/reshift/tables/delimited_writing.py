@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 
 from reshift.core.arrays import Floats
 from reshift.storage.formulas import FORMULA_START, GUARD, NEGATIVE_NUMBER
-from reshift.tables.table import QUOTED, Changes, Dialect, Table, unquoted
+from reshift.tables.table import QUOTED, Changes, Dialect, Table, any_match, unquoted
 from reshift.tables.values import as_text, changed_column, value_as_text
 
 
@@ -64,16 +64,12 @@ class DelimitedWriter:
 
     def _decimal_mark_in(self, piece: Table, changes: Changes) -> str:
         """By the columns of numbers that are replaced or, if those hold only whole numbers, by the others."""
-
-        def any_holds(columns: list[pa.ChunkedArray], pattern: str) -> bool:
-            return any(pc.any(pc.match_substring_regex(cells, pattern)).as_py() for cells in columns)
-
         if piece.dialect is None:
             return "."
         own = [piece.cells[column] for column, new in changes.items() if isinstance(new, np.ndarray)]
-        if any_holds(own, "[.,]") or "," in (piece.dialect.separator, self._dialect.separator):
-            return "," if any_holds(own, ",") else "."
-        return "," if any_holds(piece.cells.columns, r"^-?\d+,(\d\d?|\d{4,})$") else "."
+        if any(any_match(cells, "[.,]") for cells in own) or "," in (piece.dialect.separator, self._dialect.separator):
+            return "," if any(any_match(cells, ",") for cells in own) else "."
+        return "," if any(any_match(cells, r"^-?\d+,(\d\d?|\d{4,})$") for cells in piece.cells.columns) else "."
 
     def _columns(self, piece: Table, changes: Changes) -> Iterator[pa.Array]:
         """Neighbouring columns of new numbers come as one, which is much faster, if they need no further care."""

@@ -10,7 +10,6 @@ import tempfile
 import zipfile
 from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import dataclass
 from functools import partial
 from importlib.util import find_spec
 from typing import Any, BinaryIO
@@ -33,104 +32,79 @@ DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
 }
 
 
-@dataclass(frozen=True)
-class Content:
-    """The bytes of a table, whose start has been read."""
-
-    start: bytes
-    rest: Any
-    # Opens them at their start again. None for a pipe.
-    again: Callable[[], Any] | None
-    # The same bytes as a file, unless they are packed or in a pipe.
-    file: BinaryIO | None = None
-
-    @staticmethod
-    def of_file(file: BinaryIO) -> "Content":
-        def again() -> BinaryIO:
-            file.seek(0)
-            return file
-
-        return Content(again().read(PIECE_BYTES), file, again, file)
-
-    @staticmethod
-    def of_pipe(pipe: BinaryIO) -> "Content":
-        stream = io.BufferedReader(_Rejoined(b"", pipe))
-        return Content(stream.read(PIECE_BYTES), stream, None)
-
-    def open(self) -> Any:
-        if self.again is None:
-            return io.BufferedReader(_Rejoined(self.start, self.rest))
-        # A decompressor may close what it reads, and must not close the file.
-        return io.BufferedReader(_Rejoined(b"", self.again()))
-
-    def unpacked(self, unpack: Callable[[Any], Any]) -> "Content":
-        stream = unpack(self.open())
-        return Content(stream.read(PIECE_BYTES), stream, self.again and (lambda: unpack(self.open())))
-
-    def as_file(self, stack: ExitStack) -> BinaryIO:
-        if self.file is not None:
-            return self.file
-        copy = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
-        shutil.copyfileobj(self.open(), copy)
-        return copy
-
-
-def pieces_of(content: Content, source: str, layout: Layout, stack: ExitStack) -> Pieces:
+def pieces_of(file: BinaryIO, source: str, layout: Layout, stack: ExitStack) -> Pieces:
     """Work that need not be repeated for each reading is done here. Its temporary files last as long as `stack`."""
-    try:
-        "".encode(layout.encoding)
-    except LookupError as error:
-        raise InputError(f"{source}: {error}") from None
-    for magic, decompress in DECOMPRESSORS.items():
-        if content.start.startswith(magic):
-            content = content.unpacked(decompress)
-            break
-    if content.start.startswith(b"PK\x03\x04"):
-        return _zip_pieces(content.as_file(stack), source, layout, stack)
-    return _unpacked_pieces(content, source, layout, stack)
+    start, stream, is_packed = _unpacked(file)
+    in_zip = isinstance(file, zipfile.ZipExtFile)
+
+    def whole() -> BinaryIO:
+        """For a reader that jumps about in it."""
+        return copied(stream, stack) if is_packed or in_zip or not file.seekable() else file
+
+    def again() -> BinaryIO:
+        """A pipe can be read only once."""
+        return _unpacked(file)[1] if file.seekable() else stream
+
+    if start.startswith(b"PK\x03\x04"):
+        return _zip_pieces(whole(), source, layout, stack, in_zip=in_zip)
+    # The readers of Parquet and ARFF are imported only here, since that takes as long as a small job.
+    if start.startswith(b"PAR1"):
+        from reshift.tables.parquet import parquet_pieces
+
+        return partial(parquet_pieces, whole(), source)
+    if start.startswith(b"\x93NUMPY"):
+        return partial(npy_pieces, whole(), source)
+    if ARFF_START.match(start):
+        if find_spec("arff") is None:
+            raise InputError(f"{source} is an ARFF file, which needs the extra 'arff': pip install liac-arff")
+        from reshift.tables.arff import parse_arff
+
+        table = parse_arff(stream.read(), source, layout.encoding)
+        return lambda: iter([table])
+    if JSON_START.match(start):
+        file = file if file.seekable() else whole()
+        keys = survey(again(), source, layout.encoding)
+        return lambda: json_pieces(again(), source, layout.encoding, keys)
+    return lambda: delimited_pieces(again(), source, layout)
 
 
-def _zip_pieces(file: BinaryIO, source: str, layout: Layout, stack: ExitStack) -> Pieces:
+def _zip_pieces(file: BinaryIO, source: str, layout: Layout, stack: ExitStack, *, in_zip: bool) -> Pieces:
     archive = zipfile.ZipFile(file)
     names = [name for name in archive.namelist() if not name.endswith("/") and not name.startswith("__MACOSX")]
     if "xl/workbook.xml" in names:
-        from reshift.tables.workbooks import save_as_csv, sheet_pieces
+        from reshift.tables.workbooks import workbook_pieces
 
-        saved = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
-        save_as_csv(file, source, saved)
-        return partial(sheet_pieces, saved, source, layout)
-    if len(names) != 1 or names[0].lower().endswith(".zip"):
+        return workbook_pieces(file, source, layout, stack)
+    if len(names) != 1 or in_zip:
         raise InputError(f"{source} is an archive of {len(names)} files; unpack the table from it")
     try:
         member = archive.open(names[0])
     except RuntimeError as error:
         raise InputError(f"{source} cannot be unpacked: {error}") from None
-    content = Content(member.read(PIECE_BYTES), member, partial(archive.open, names[0]))
-    if names[0].lower().endswith(".xlsx"):
-        return _zip_pieces(content.as_file(stack), source, layout, stack)
-    return _unpacked_pieces(content, source, layout, stack)
+    return pieces_of(member, source, layout, stack)
 
 
-def _unpacked_pieces(content: Content, source: str, layout: Layout, stack: ExitStack) -> Pieces:
-    # The readers of Parquet and ARFF are imported only here, since that takes as long as a small job.
-    if content.start.startswith(b"PAR1"):
-        from reshift.tables.parquet import parquet_pieces
+def copied(stream: BinaryIO, stack: ExitStack) -> BinaryIO:
+    copy = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+    shutil.copyfileobj(stream, copy)
+    return copy
 
-        return partial(parquet_pieces, content.as_file(stack), source)
-    if content.start.startswith(b"\x93NUMPY"):
-        return partial(npy_pieces, content.as_file(stack), source)
-    if ARFF_START.match(content.start):
-        if find_spec("arff") is None:
-            raise InputError(f"{source} is an ARFF file, which needs the extra 'arff': pip install liac-arff")
-        from reshift.tables.arff import parse_arff
 
-        table = parse_arff(content.open().read(), source, layout.encoding)
-        return lambda: iter([table])
-    if JSON_START.match(content.start):
-        content = content if content.again else Content.of_file(content.as_file(stack))
-        keys = survey(content.open(), source, layout.encoding)
-        return lambda: json_pieces(content.open(), source, layout.encoding, keys)
-    return lambda: delimited_pieces(content.open(), source, layout)
+def _unpacked(file: BinaryIO) -> tuple[bytes, BinaryIO, bool]:
+    """The table's first bytes, a stream of them all, and whether they were packed."""
+    if file.seekable():
+        file.seek(0)
+    start = file.read(PIECE_BYTES)
+    for magic, decompress in DECOMPRESSORS.items():
+        if start.startswith(magic):
+            stream = decompress(rejoined(start, file))
+            start = stream.read(PIECE_BYTES)
+            return start, rejoined(start, stream), True
+    return start, rejoined(start, file), False
+
+
+def rejoined(start: bytes, rest: Any) -> BinaryIO:
+    return io.BufferedReader(_Rejoined(start, rest))
 
 
 class _Rejoined(io.RawIOBase):

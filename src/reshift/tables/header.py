@@ -42,29 +42,21 @@ class Record:
         return list(map(float, cells)) if all(re.match(NUMBER, cell) for cell in cells) else None
 
 
-@dataclass(frozen=True)
-class Start:
-    separator: str
-    # The header, or the first row of a table that has none.
-    record: Record
-    is_header: bool
-
-
-def find_start(text: str, source: str, layout: Layout) -> Start:
-    """`text` is the beginning of the file."""
+def find_start(text: str, source: str, layout: Layout) -> tuple[str, Record, bool]:
+    """From the beginning of a file: its separator, its table's first record, and whether that is a header."""
     separator, fitting = _split(text, layout)
     if not fitting:
         raise InputError(f"{source} is empty{f' from row {layout.header_row} on' if layout.header_row else ''}")
     if layout.header_row and fitting[0].number != layout.header_row:
         raise InputError(f"{source}: row {layout.header_row} is not as wide as the rows below it (--header-row)")
     if layout.header_row is not None:
-        return Start(separator, fitting[0], layout.header_row > 0)
+        return separator, fitting[0], layout.header_row > 0
     if layout.heading is not None:
         for record in fitting:
             if record.filled > 1 and plain(layout.heading) in map(plain, record.cells):
-                return Start(separator, record, True)
+                return separator, record, True
     first = _header_among(fitting)
-    return Start(separator, first, _is_header(first, fitting, text, source))
+    return separator, first, _is_header(first, fitting, text, source)
 
 
 def _records(text: str, separator: str, layout: Layout) -> Iterator[Record]:

@@ -12,16 +12,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from reshift.core.errors import InputError, one_line
-from reshift.tables.table import (
-    PIECE_BYTES,
-    QUOTED,
-    Changes,
-    ParquetPart,
-    Table,
-    counted_from,
-    no_rows,
-    rows_per_piece,
-)
+from reshift.tables.table import PIECE_BYTES, Changes, ParquetPart, Table, counted_from, no_rows, rows_per_piece
 from reshift.tables.values import with_changes
 
 ROW_GROUP_ROWS, ROW_GROUP_BYTES = 1 << 18, 1 << 24
@@ -166,7 +157,7 @@ class ParquetWriter:
             cells = cells.select([*piece.part.names, *added])
         if self._writer is None:
             schema = cells.schema.with_metadata(_metadata_without(cells.schema.metadata or {}, retyped))
-            corrected = {piece.cells.field(column).name.lstrip(QUOTED) for column in changes}
+            corrected = {cells.field(column).name for column in changes}
             self._writer = pq.ParquetWriter(self._stream, schema, **_storage(cells, corrected, piece.part))
         if not cells.schema.equals(self._writer.schema):
             raise InputError(f"{piece.source}: a column changes its type after the first rows; write .jsonl or .csv")

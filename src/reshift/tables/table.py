@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import accumulate
@@ -13,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reshift.core.arrays import Booleans, Floats, Integers
-from reshift.core.errors import InputError
+from reshift.core.errors import InputError, RowError
 from reshift.core.names import MISSING, NUMBER, NameIndex, listed
 
 # Leads a cell that stood in quotes, so that it can be written back the same way. Text files hold no NUL.
@@ -80,6 +81,10 @@ def unquoted(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     return pc.ascii_ltrim(cells, QUOTED)
 
 
+def any_match(cells: pa.ChunkedArray, pattern: str) -> bool:
+    return bool(pc.any(pc.match_substring_regex(cells, pattern)).as_py())
+
+
 def no_rows(schema: pa.Schema) -> pa.Table:
     """`schema.empty_table` fails on types such as a list of UUIDs."""
     return pa.Table.from_arrays([pa.nulls(0, each.type) for each in schema], schema=schema)
@@ -135,6 +140,13 @@ class Table:
         place = f"row {self.row_number(row)}, {'columns' if len(columns) > 1 else 'column'} {named}"
         return InputError(f"{self.source}: {place}: {problem}")
 
+    @contextmanager
+    def located(self, column: int) -> Iterator[None]:
+        try:
+            yield
+        except RowError as error:
+            raise self.fault(error.row, [column], error.problem) from None
+
     def filter(self, kept: Booleans) -> "Table":
         rows, earlier = np.flatnonzero(kept), self.row_number
         lines = None if self.json_lines is None else self.json_lines.filter(kept)
@@ -171,9 +183,6 @@ class Table:
             # Arrow spells a decimal 0 as 0E-9.
             cells = pc.replace_substring_regex(cells, r"^0E-\d+$", "0")
         return pc.utf8_trim_whitespace(unquoted(cells.fill_null("")))
-
-    def holds_a_number(self, column: int) -> bool:
-        return bool(pc.any(pc.match_substring_regex(self.text(column), r"^[\d.,eE+ %-]*\d[ %]*$")).as_py())
 
     def categories(self, column: int, *, blank_allowed: bool = False) -> tuple[list[str], Integers]:
         """The distinct values in order of appearance, and each row's place among them."""

@@ -10,14 +10,16 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import chain
 from pathlib import Path
+from typing import BinaryIO
 
 from reshift.core.errors import InputError
-from reshift.tables.formats import Content, pieces_of
+from reshift.tables.formats import copied, pieces_of, rejoined
 from reshift.tables.table import Layout, Pieces, Table, joined
 
 PIPE = Path("-")
 # Of a table that is held whole. One that is read in pieces has no limit.
 MAX_BYTES = 4_000_000_000
+DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, OSError)
 # Raises an error if the table is no longer what it was when it was opened.
 Watch = Callable[[], None]
 
@@ -25,7 +27,7 @@ Watch = Callable[[], None]
 class TableFile:
     """An open table. `head` is its first piece that has rows, by which its columns are judged."""
 
-    def __init__(self, read: Pieces, source: str, close: Callable[[], None], watch: Watch = lambda: None) -> None:
+    def __init__(self, read: Pieces, source: str, close: Callable[[], None], watch: Watch) -> None:
         self._read, self.source, self.close, self._watch = read, source, close, watch
         self._first: list[Table] = []
         self._unread: Iterator[Table] | None = read()
@@ -71,14 +73,13 @@ def open_table(path: Path, layout: Layout, *, once: bool = False) -> Iterator[Ta
             file = TableFile(Folder(path).pieces, str(path), stack.close, watch)
         elif path != PIPE and path.is_file():
             watch = _watching(str(path), lambda: [path])
-            file = _opened(Content.of_file(stack.enter_context(path.open("rb"))), str(path), layout, stack, watch)
+            file = _opened(stack.enter_context(path.open("rb")), str(path), layout, stack, watch)
         else:
             if path == PIPE and sys.stdin is None:
                 raise InputError("standard input is closed")
-            pipe = sys.stdin.buffer if path == PIPE else stack.enter_context(path.open("rb"))
-            content = Content.of_pipe(pipe)
-            content = content if once else Content.of_file(content.as_file(stack))
-            file = _opened(content, "standard input" if path == PIPE else str(path), layout, stack)
+            pipe = rejoined(b"", sys.stdin.buffer if path == PIPE else stack.enter_context(path.open("rb")))
+            source = "standard input" if path == PIPE else str(path)
+            file = _opened(pipe if once else copied(pipe, stack), source, layout, stack)
         yield file
 
 
@@ -89,12 +90,16 @@ def read_table(path: Path, encoding: str = "utf-8") -> Table:
 
 def parse_table(content: bytes, source: str, encoding: str = "utf-8") -> Table:
     with ExitStack() as stack:
-        return _opened(Content.of_file(io.BytesIO(content)), source, Layout(encoding), stack).whole()
+        return _opened(io.BytesIO(content), source, Layout(encoding), stack).whole()
 
 
-def _opened(content: Content, source: str, layout: Layout, stack: ExitStack, watch: Watch = lambda: None) -> TableFile:
+def _opened(file: BinaryIO, source: str, layout: Layout, stack: ExitStack, watch: Watch = lambda: None) -> TableFile:
+    try:
+        "".encode(layout.encoding)
+    except LookupError as error:
+        raise InputError(f"{source}: {error}") from None
     with _explaining_faults(source, watch):
-        read = pieces_of(content, source, layout, stack)
+        read = pieces_of(file, source, layout, stack)
 
     def watched() -> Iterator[Table]:
         with _explaining_faults(source, watch):
@@ -108,16 +113,13 @@ def _opened(content: Content, source: str, layout: Layout, stack: ExitStack, wat
 @contextmanager
 def _explaining_faults(source: str, watch: Watch) -> Iterator[None]:
     try:
-        try:
-            yield
-        except Exception:
-            # A file that is being written looks damaged, but that is not the cause.
-            watch()
-            raise
-    except (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, OSError) as error:
-        if getattr(error, "errno", None):
-            raise
-        raise InputError(f"{source} is a damaged archive or workbook: {error}") from None
+        yield
+    except Exception as error:
+        # A file that is being written looks damaged, but that is not the cause.
+        watch()
+        if isinstance(error, DAMAGE) and not getattr(error, "errno", None):
+            raise InputError(f"{source} is a damaged archive or workbook: {error}") from None
+        raise
 
 
 def _watching(source: str, files: Callable[[], list[Path]]) -> Watch:

@@ -2,7 +2,6 @@
 
 import json
 from base64 import b64encode
-from collections.abc import Callable
 from itertools import chain
 from math import isfinite, isnan
 from typing import Any
@@ -117,7 +116,7 @@ def value_as_text(value: Any) -> str | None:
 
 
 def as_json_values(cells: pa.Array | pa.ChunkedArray) -> list[Any]:
-    kind = _with_leaves(cells.type, _within_python)
+    kind = _within_python(cells.type)
     values = (cells if kind == cells.type else cells.cast(kind)).to_pylist()
     is_plain = is_text(cells) or pa.types.is_integer(kind) or pa.types.is_boolean(kind)
     return values if is_plain else [_json_value(value) for value in values]
@@ -138,19 +137,12 @@ def _json_value(value: Any) -> Any:
 
 def _within_python(kind: pa.DataType) -> pa.DataType:
     """Python's own times end at microseconds."""
-    if getattr(kind, "unit", None) != "ns":
-        return kind
-    return pa.int64() if pa.types.is_duration(kind) else pa.string()
-
-
-def _with_leaves(kind: pa.DataType, change: Callable[[pa.DataType], pa.DataType]) -> pa.DataType:
+    if getattr(kind, "unit", None) == "ns":
+        return pa.int64() if pa.types.is_duration(kind) else pa.string()
     if pa.types.is_struct(kind):
-        return pa.struct([field.with_type(_with_leaves(field.type, change)) for field in kind])
+        return pa.struct([field.with_type(_within_python(field.type)) for field in kind])
     if pa.types.is_map(kind):
-        return pa.map_(_with_leaves(kind.key_type, change), _with_leaves(kind.item_type, change))
-    if not hasattr(kind, "value_type"):
-        return change(kind)
-    inner = _with_leaves(kind.value_type, change)
-    if inner == kind.value_type:
+        return pa.map_(_within_python(kind.key_type), _within_python(kind.item_type))
+    if not hasattr(kind, "value_type") or (inner := _within_python(kind.value_type)) == kind.value_type:
         return kind
     return inner if pa.types.is_dictionary(kind) else pa.large_list(inner)

@@ -6,6 +6,7 @@ import pickle
 import tempfile
 import zipfile
 from collections.abc import Iterator
+from contextlib import ExitStack
 from dataclasses import replace
 from importlib.util import find_spec
 from typing import Any, BinaryIO
@@ -13,7 +14,7 @@ from typing import Any, BinaryIO
 from reshift.core.errors import InputError, one_line, warn
 from reshift.core.names import plain
 from reshift.tables.delimited import delimited_pieces
-from reshift.tables.table import Dialect, Layout, Table
+from reshift.tables.table import Dialect, Layout, Pieces, Table
 
 # The rows are Excel's own limit. The cells are those of the rectangle from A1 that holds every value.
 MAX_ROWS, MAX_CELLS, MAX_UNPACKED_BYTES = 1 << 20, 30_000_000, 2_000_000_000
@@ -21,7 +22,20 @@ MAX_ROWS, MAX_CELLS, MAX_UNPACKED_BYTES = 1 << 20, 30_000_000, 2_000_000_000
 HEADER_ROWS = 20
 
 
-def save_as_csv(workbook: BinaryIO, source: str, saved: BinaryIO) -> None:
+def workbook_pieces(workbook: BinaryIO, source: str, layout: Layout, stack: ExitStack) -> Pieces:
+    def pieces() -> Iterator[Table]:
+        saved.seek(0)
+        for piece in delimited_pieces(saved, source, as_saved):
+            assert piece.dialect is not None
+            yield replace(piece, dialect=Dialect(preamble=piece.dialect.preamble, from_workbook=True))
+
+    saved = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+    as_saved = replace(layout, encoding="utf-8", separator=",", quotes="standard")
+    _save_as_csv(workbook, source, saved)
+    return pieces
+
+
+def _save_as_csv(workbook: BinaryIO, source: str, saved: BinaryIO) -> None:
     if find_spec("openpyxl") is None:
         raise InputError(f"{source} is a workbook, which needs the extra 'excel': pip install openpyxl")
     if sum(member.file_size for member in zipfile.ZipFile(workbook).infolist()) > MAX_UNPACKED_BYTES:
@@ -45,13 +59,6 @@ def save_as_csv(workbook: BinaryIO, source: str, saved: BinaryIO) -> None:
         rows = (pickle.load(aside) for _ in range(count))
         csv.writer(text).writerows([*row, *[None] * (width - len(row))] for row in rows)
         text.detach()
-
-
-def sheet_pieces(saved: BinaryIO, source: str, layout: Layout) -> Iterator[Table]:
-    saved.seek(0)
-    for piece in delimited_pieces(saved, source, replace(layout, encoding="utf-8", separator=",", quotes="standard")):
-        assert piece.dialect is not None
-        yield replace(piece, dialect=Dialect(preamble=piece.dialect.preamble, from_workbook=True))
 
 
 def _rows(workbook: BinaryIO, source: str) -> Iterator[list[Any]]:
