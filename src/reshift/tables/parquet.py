@@ -146,6 +146,7 @@ class ParquetWriter:
 
     def write(self, piece: Table, changes: Changes) -> None:
         cells = with_changes(piece, changes)
+        corrected = {cells.field(column).name for column in changes}
         retyped = {
             cells.field(column).name
             for column in changes
@@ -157,7 +158,6 @@ class ParquetWriter:
             cells = cells.select([*piece.part.names, *added])
         if self._writer is None:
             schema = cells.schema.with_metadata(_metadata_without(cells.schema.metadata or {}, retyped))
-            corrected = {cells.field(column).name for column in changes}
             self._writer = pq.ParquetWriter(self._stream, schema, **_storage(cells, corrected, piece.part))
         if not cells.schema.equals(self._writer.schema):
             raise InputError(f"{piece.source}: a column changes its type after the first rows; write .jsonl or .csv")
