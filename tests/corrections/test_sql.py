@@ -25,8 +25,21 @@ CASES = cases()
 pytestmark = pytest.mark.xdist_group("sql")
 
 
-@pytest.mark.parametrize("engine", ENGINES)
-@pytest.mark.parametrize("name", CASES)
+# ZetaSQL takes seconds over each case with several joins, so of those it gets one for each kind.
+JOINED = {name for name in CASES if name.endswith((", error", ", keep", ", overall"))}
+IN_BIGQUERY = (CASES.keys() - JOINED) | {
+    "overlap, error",
+    "zeros raised by group, overall",
+    "bend by group, keep",
+    "brier by group, overall",
+    "both steps, logits, error",
+}
+
+
+@pytest.mark.parametrize(
+    ("name", "engine"),
+    [(name, engine) for name in CASES for engine in ENGINES if engine != "bigquery" or name in IN_BIGQUERY],
+)
 def test_a_database_agrees_with_python(name, engine):
     each = CASES["odd names, no dot" if (name, engine) == ("odd names", "bigquery") else name]
     each.check(*ENGINES[engine](each.sql(engine), each.name, each.table))

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from reshift.core.arrays import Floats
-from reshift.core.calibrate.calibrators import log_probs
+from reshift.core.calibrate.calibrators import SQUEEZING_SLOPE, log_probs
 from reshift.core.correct.correction import Correction
 from reshift.core.correct.rescaling import Rescaling
 from reshift.corrections.documents import document_of, from_pickle
@@ -51,8 +51,7 @@ class Calibrator:
         return f"Calibrator(scale={self.scale.round(3)}, bias={self.bias.round(3)})"
 
     def _current(self) -> Correction:
-        # This slope is that of `log_probs`, which gave the fit its logits.
-        step = Rescaling(self.scale, self.bias, self._floor, floor_slope=0.5)
+        step = Rescaling(self.scale, self.bias, self._floor, floor_slope=SQUEEZING_SLOPE)
         return Correction((step,), self._classes, logits=self._floor is None)
 
     def __getstate__(self) -> dict[str, Any]:

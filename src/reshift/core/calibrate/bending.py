@@ -9,6 +9,7 @@ The numbers were tuned on the tasks that docs/calibrating.md names.
 import numpy as np
 
 from reshift.core.arrays import Floats, diagonal, one_hot, softmax
+from reshift.core.blocks import spans
 from reshift.core.calibrate.calibrators import MAX_MATRIX_CLASSES
 from reshift.core.calibrate.posterior import MAX_HALVINGS, MAX_STEPS, Labelled, corrected
 from reshift.core.correct.bend import Bend, Term, normalised
@@ -99,22 +100,30 @@ class _Bends:
     def derivatives(self, point: Floats, targets: Floats) -> tuple[Floats, Floats]:
         """The loss's gradient, and its Hessian without the part that can be negative."""
         probs, slopes = softmax(self.scores(point), axis=0), self.scale * self._parts(point)[1]
-        classes, rows = probs.shape
         excess = ((probs - targets) * self.weights)[..., None]
-        by_curve = (self.to_bands.T * slopes[:, None]) @ self.bands
-        others = np.broadcast_to(self.others, (classes, *self.others.shape))
-        features = np.hstack([by_curve, by_curve[:, : self.own], np.ones((classes, 1, rows)), others])
-        gradient = np.bincount(self.places.ravel(), (features @ excess).ravel())
-
-        features *= np.sqrt(self.weights)
-        expected = features * probs[:, None]
-        by_class = expected @ features.mT
-        # A slope that the labels push down gains less and less as it nears 0.
-        pushes = np.maximum(slopes[..., None] * (self.bands @ excess), 0)
+        to_curve = self.to_bands.T * slopes[:, None]
+        pushes = slopes[..., None] * (self.bands @ excess)
         moves = np.hstack([self.to_bands, self.to_bands[:, : self.own]])
-        by_class[:, : len(moves.T), : len(moves.T)] += moves.T @ (pushes * moves)
-        means = np.vstack([expected[:, : self.shared].sum(0), *expected[:, self.shared :]])
-        hessian = -(means @ means.T)
+        by_score = np.hstack([moves.T @ pushes, excess.sum(1, keepdims=True), self.others @ excess])
+        gradient = np.bincount(self.places.ravel(), by_score.ravel())
+
+        classes, width = self.places.shape
+        hessian, by_class = np.zeros((len(point), len(point))), np.zeros((classes, width, width))
+        # A slope that the labels push down gains less and less as it nears 0.
+        by_class[:, : len(moves.T), : len(moves.T)] = moves.T @ (np.maximum(pushes, 0) * moves)
+        for span in spans(len(self.weights), self.places.size, least=256):
+            roots = np.sqrt(probs[:, None, span])
+            features = np.empty((classes, width, roots.shape[2]))
+            features[:, : self.shared] = to_curve @ self.bands[..., span]
+            features[:, self.shared : len(moves.T)] = features[:, : self.own]
+            features[:, len(moves.T)] = 1
+            features[:, len(moves.T) + 1 :] = self.others[:, span]
+            features *= roots * np.sqrt(self.weights[span])
+            by_class += features @ features.mT
+            features *= roots
+            shared, own = features[:, : self.shared].sum(0), features[:, self.shared :]
+            means = np.vstack([shared, own.reshape(-1, own.shape[2])])
+            hessian -= means @ means.T
         np.add.at(hessian, (self.places[:, :, None], self.places[:, None]), by_class)
         return gradient, hessian
 

@@ -10,7 +10,7 @@ from reshift.core.arrays import Floats, Integers, deal, diagonal, softmax
 from reshift.core.blocks import Rows, each, sample_stride, spans
 from reshift.core.bregman.divergences import at_label
 from reshift.core.calibrate.scalings import Diagonal, Full, Parameters
-from reshift.core.correct.rescaling import Rescaling
+from reshift.core.correct.rescaling import Rescaling, floored_logs
 from reshift.core.errors import ConvergenceError, InputError
 from reshift.core.optimise.curvature import Matrices, Products
 from reshift.core.optimise.likelihood import Likelihood
@@ -24,6 +24,7 @@ ODIR_GRID = tuple(product((1e3, 1e2, 1e1, 1.0, 1e-1), (1.0, 1e-2)))
 ODIR_FOLDS = 3
 # Fits that only rank the strengths need less accuracy than the final one.
 ODIR_TOLERANCE = 1e-5
+SQUEEZING_SLOPE = 0.5
 
 
 class LabelLikelihood(Likelihood):
@@ -174,12 +175,8 @@ def log_probs(probs: Floats, floor: float) -> Floats:
     logits = np.empty(probs.shape[::-1])
 
     def fill(span: slice) -> None:
-        block = logits[:, span]
-        block[...] = probs[span].T
-        if block.min() < 2 * floor:
-            np.maximum(block, floor + block / 2, out=block)
-        with np.errstate(divide="ignore"):
-            np.log(block, out=block)
+        logits[:, span] = probs[span].T
+        floored_logs(logits[:, span], floor, SQUEEZING_SLOPE)
 
     each(fill, spans(*probs.shape))
     return logits

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from reshift.core.arrays import Floats, Integers, diagonal, softmax
-from reshift.core.blocks import spans
+from reshift.core.blocks import BLOCK_CELLS, spans
 from reshift.core.caching import cached_property
 from reshift.core.errors import ConvergenceError
 
@@ -69,6 +69,10 @@ class Labelled:
 
     def near(self, points: Floats) -> Misfit:
         count, size = points.shape
+        if count > 1 and points.size * len(self) > BLOCK_CELLS:
+            # Fewer points at a time fit the cache.
+            halves = map(self.near, np.array_split(points, 2))
+            return Misfit(*map(np.concatenate, zip(*halves, strict=True)))
         loss, gradient, hessian = np.zeros(count), np.zeros((count, size)), np.zeros((count, size, size))
         for span in spans(len(self), count * size):
             logits, labels, weights = self.logits[:, span], self.labels[span], self.weights[span]

@@ -13,7 +13,7 @@ from reshift.core.calibrate.posterior import Belief, Labelled, Misfit, modes_in_
 from reshift.core.calibrate.priors import CAUTIOUS, GUESSES, Units
 from reshift.core.correct.bend import normalised
 from reshift.core.correct.groups import Grouping
-from reshift.core.correct.rescaling import Rescaling
+from reshift.core.correct.rescaling import Rescaling, floored_logs
 
 MAX_CLASSES = 2_000
 # Groups, periods and counts keep whole beliefs, whose size is the square of the classes.
@@ -82,9 +82,7 @@ def logits_of(values: Floats, floor: Floor | None, are_logits: bool = False) -> 
     """Finite and class-major, from n×k predictions. Without a floor, those are logits already."""
     logits = np.array(values.T, float, order="C")
     if floor is not None:
-        probs = softmax(logits, axis=0) if are_logits else logits
-        np.maximum(probs, floor.least + floor.slope * probs**floor.power, out=probs)
-        return np.log(probs, out=probs)
+        return floored_logs(softmax(logits, axis=0) if are_logits else logits, *floor)
     logits -= logits.max(0)
     if logits.min(initial=0) == -np.inf:
         least = logits.min(initial=np.log(2 * LARGEST_FLOOR), where=logits > -np.inf)

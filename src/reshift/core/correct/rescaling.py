@@ -12,6 +12,16 @@ from reshift.core.correct.groups import Grouping, Unknown, unseen_rows
 from reshift.core.errors import InputError, RowError
 
 
+def floored_logs(probs: Floats, least: float, slope: float, power: float = 1.0) -> Floats:
+    """log max(p, least + slope · p^power), written over `probs`. A `least` of 0 keeps zeros exact, as −inf."""
+    smallest = probs.min(initial=1)
+    # The floor is concave, so if it spares the smallest probability, it spares all.
+    if least and smallest < least + slope * smallest**power:
+        np.maximum(probs, least + slope * probs**power, out=probs)
+    with np.errstate(divide="ignore"):
+        return np.log(probs, out=probs)
+
+
 @dataclass(frozen=True)
 class Rescaling:
     # One number, one a class, or k×k. With groups, these two are for a row in none of them.
@@ -84,12 +94,8 @@ class Rescaling:
         columns = np.array(values.T, float, order="C")
         if are_logits and self.floor is None:
             return columns
-        if are_logits:
-            columns = softmax(columns, axis=0)
-        if self.floor:
-            np.maximum(columns, self.floor + self.floor_slope * columns**self.floor_power, out=columns)
-        with np.errstate(divide="ignore"):
-            return np.log(columns, out=columns)
+        probs = softmax(columns, axis=0) if are_logits else columns
+        return floored_logs(probs, self.floor or 0, self.floor_slope, self.floor_power)
 
     def _scores(self, logits: Floats, codes: Codes, span: slice) -> Floats:
         ruled_out = logits == -np.inf if logits.min() == -np.inf else None
