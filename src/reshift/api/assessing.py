@@ -84,7 +84,8 @@ def assess(
         probs: the predictions for all the rows, in any form that `adjust` takes.
         labels: one for each row, or None, NaN or "" if it is not known.
         threshold: of two classes, a row is flagged if the second's probability is at least this; 0.5 by default.
-        precision: in place of `threshold`, find the lowest one at which the precision's whole interval reaches this.
+        precision: in place of `threshold`, find the lowest one at which the precision's whole interval reaches this,
+            and the flagged rows' own labels bear it out.
         by: each row's group. Groups borrow from each other's labels as far as they prove alike.
         level: the chance that an interval holds its metric.
         sample_weight: each row's weight in the metrics. Only the ratios matter. Rows of different weights may be

@@ -68,8 +68,8 @@ def count(
         InputError: if the input is malformed, no row has a label, or the labels would mislead.
 
     >>> found = count([0.1, 0.8] * 100, [0, 1] * 25 + [None] * 150)
-    >>> [round(float(each[1]), 1) for each in (found.low, found.shares, found.high)]
-    [0.4, 0.5, 0.6]
+    >>> [round(float(each[1]), 2) for each in (found.low, found.shares, found.high)]
+    [0.46, 0.49, 0.54]
     """
     predictions = Predictions.of(probs, "probs", classes, logits=logits)
     rows = PartlyLabelled.of(predictions, labels, sample_weight, "counting", MAX_BELIEF_CLASSES)
