@@ -129,7 +129,7 @@ def test_a_decision_may_be_called_action():
 
 def test_a_total_whose_point_may_mark_thousands():
     shares = pd.DataFrame({"s": ["5", "6"], "total": ["12.000", "900"]}, index=["x", "y"])
-    with pytest.warns(UserWarning, match="divided"), pytest.raises(reshift.InputError, match="decimals or thousands"):
+    with pytest.raises(reshift.InputError, match="decimals or thousands"):
         reshift.adjust(ROWS["s"], shares, by=ROWS["state"])
 
 

@@ -78,7 +78,7 @@ def _zip_pieces(file: BinaryIO, source: str, layout: Layout, stack: ExitStack, *
     if len(names) != 1 or in_zip:
         raise InputError(f"{source} is an archive of {len(names)} files; unpack the table from it")
     try:
-        member = archive.open(names[0])
+        member: Any = archive.open(names[0])
     except RuntimeError as error:
         raise InputError(f"{source} cannot be unpacked: {error}") from None
     return pieces_of(member, source, layout, stack)
