@@ -39,10 +39,3 @@ def predictions_and_labels(source: PredictionsFile, rows: TableRows) -> tuple[Pr
 def as_saved(fitted: Recalibrator, source: PredictionsFile) -> Recalibrator:
     """Under the names that the table's columns give the classes, which hold whatever later labels are called."""
     return Recalibrator._of(replace(fitted._current(), classes=list(source.classes)))
-
-
-def save(fitted: Recalibrator, source: PredictionsFile, path: Path | None) -> None:
-    """Under the names that the table's columns give the classes, which hold whatever later labels are called."""
-    if path is not None:
-        renamed = Recalibrator._of(replace(fitted._current(), classes=list(source.classes)))
-        renamed.save(path, column=source.lone_column)

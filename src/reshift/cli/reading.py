@@ -27,7 +27,7 @@ from reshift.inputs.predictions import Container, Predictions
 from reshift.inputs.scores import misreading
 from reshift.inputs.swapped import swapped_truth
 from reshift.inputs.words import meaning
-from reshift.tables.table import Table, any_match, joined, joined_row_numbers, unquoted
+from reshift.tables.table import Table, any_match, joined, unquoted
 from reshift.tables.user_files import TableFile, open_table
 
 GROUPED_ROWS, GROUPED_BYTES = 100_000, 8_000_000
@@ -200,8 +200,7 @@ class PredictionsFile:
 
         values = end_to_end([part.values for part in parts])
         self._refuse_misreading(values)
-        numbering = joined_row_numbers(list(map(len, parts)), [part.found.table.row_number for part in parts])
-        table = replace(parts[0].found.table, row_number=numbering)
+        table = joined([part.found.table for part in parts])
         return TableRows(
             replace(self.found, table=table, values=values),
             end_to_end([part.labels for part in parts]),

@@ -169,9 +169,7 @@ def check_shares(values: Any, names: Sequence[Any], what: str) -> Floats:
     return shares / total
 
 
-def check_weights(values: Any, rows: int, what: str = "sample_weight") -> Floats | None:
-    if values is None:
-        return None
+def check_weights(values: Any, rows: int, what: str = "sample_weight") -> Floats:
     weights = as_numbers(values, what).astype(float, copy=False)
     if weights.shape != (rows,):
         raise InputError(f"{what} needs one number for each of {rows} rows; its shape is {weights.shape}")

@@ -129,8 +129,6 @@ class Predictions:
 
     def only(self, rows: Any) -> "Predictions":
         """Some of the rows of `values`. The others count as missing."""
-        if isinstance(rows, slice):
-            return self
         present = np.arange(len(self.values)) if self.container.present is None else self.container.present
         return replace(self, values=self.values[rows], container=replace(self.container, present=present[rows]))
 

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import chain
@@ -114,8 +114,7 @@ def _encodable(value: Any) -> Any:
 def _with_distinct_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     record = dict(pairs)
     if len(record) < len(pairs):
-        once = [*record, None]
-        repeated = next(key for place, (key, _) in enumerate(pairs) if key != once[place])
+        repeated = Counter(key for key, _ in pairs).most_common(1)[0][0]
         raise ValueError(f"the key {repeated!r:.60} is there twice")
     return record
 

@@ -160,7 +160,8 @@ class Table:
 
     def without_cells(self) -> "Table":
         """Its names and row numbers, which still locate faults."""
-        return replace(self, cells=no_rows(self.cells.schema), json_lines=None)
+        blanks = pa.table([pa.nulls(len(self))] * len(self.names), self.cells.column_names)
+        return replace(self, cells=blanks, json_lines=None, part=None)
 
     def without_empty_rows(self) -> "Table":
         if self.dialect is None:
@@ -260,17 +261,6 @@ def _why_no_number(cell: str) -> str:
     return f"{cell!r:.60} is not a number"
 
 
-def joined_row_numbers(lengths: Sequence[int], row_numbers: Sequence[RowNumber]) -> RowNumber:
-    """The numbering of pieces that are put end to end."""
-    starts = [0, *accumulate(lengths)]
-
-    def row_number(row: int) -> int | str:
-        piece = bisect_right(starts, row) - 1
-        return row_numbers[piece](row - starts[piece])
-
-    return row_number
-
-
 def joined(pieces: Sequence[Table]) -> Table:
     if len(pieces) == 1:
         return pieces[0]
@@ -278,5 +268,10 @@ def joined(pieces: Sequence[Table]) -> Table:
     in_folder = pieces[0].part is not None and pieces[0].part.path is not None
     cells = pa.concat_tables([piece.cells for piece in pieces], promote_options="permissive" if in_folder else "none")
     lines = [chunk for piece in pieces if piece.json_lines is not None for chunk in piece.json_lines.chunks]
-    numbering = joined_row_numbers(list(map(len, pieces)), [piece.row_number for piece in pieces])
-    return replace(pieces[0], cells=cells, json_lines=pa.chunked_array(lines) if lines else None, row_number=numbering)
+    starts, numberings = [0, *accumulate(map(len, pieces))], [piece.row_number for piece in pieces]
+
+    def row_number(row: int) -> int | str:
+        place = bisect_right(starts, row) - 1
+        return numberings[place](row - starts[place])
+
+    return replace(pieces[0], cells=cells, json_lines=pa.chunked_array(lines) if lines else None, row_number=row_number)
