@@ -32,6 +32,11 @@ def test_openml_to_figures_then_offline_from_the_manifest(server, tmp_path):
     assert (results / "figures/figure_22.pdf").exists()
     assert planned(tmp_path, figure, openml=openml | {"timeout": 9}, **keys) == {}
 
+    # A change of these parameters would replace the selection of everyone who upgrades.
+    records = [json.loads(path.read_bytes()) for path in (tmp_path / ".snakemake/metadata").iterdir()]
+    counts = {record["rule"]: len(record["params"]) for record in records}
+    assert (counts["list_tasks"], counts["select_runs"]) == (1, 5)
+
     shutil.copy(results / "manifest.json", tmp_path)
     for made in ("folds", "thesis"):
         shutil.rmtree(results / made)

@@ -194,6 +194,11 @@ def test_results_without_their_records_are_refused_and_kept(study, tmp_path):
     assert "Nothing to be done" in run(tmp_path, "folds")
     # The others follow from the new folds, so they are made anew too.
     assert planned(tmp_path, "scores") == {"shift_dataset": 4, "score_dataset": 4, "gather_points": 1}
+    # The records are not those of an earlier folder that is put back.
+    shutil.copytree(study.results, results, dirs_exist_ok=True)
+    assert "may be stale" in run(tmp_path, "folds", fails=True)
+    run(tmp_path, str(min((results / "folds").iterdir()).relative_to(tmp_path)), "--forceall")
+    assert "may be stale" in run(tmp_path, "folds", fails=True)
 
 
 def test_the_target_thesis_makes_nothing_of_the_other_studies(tmp_path):

@@ -7,7 +7,7 @@ from reshift.pipeline.fingerprint import fingerprints
 from reshift.pipeline.job_server import serve_jobs
 from reshift.pipeline.methods.entries import entries_of, own_entries
 from reshift.pipeline.own_code import own_code, try_loading
-from reshift.pipeline.ownership import claim_folder, output_folder, refuse_unrecorded
+from reshift.pipeline.ownership import claim_folder, is_replaced, output_folder, refuse_unrecorded
 from reshift.pipeline.terminal import NOTICE
 from reshift.pipeline.units import as_inputs, in_batches, stamps
 from reshift.studies.listing import STUDIES
@@ -33,11 +33,13 @@ SHOWN = {}
 LATEX = ["claims"]
 logger.info(f"Results folder: {OUT}", extra={"event": "results_folder", "folder": str(OUT)})
 mends.start_scripts_with([sys.executable])
-mends.on_unrecorded_results(lambda paths: checked(refuse_unrecorded, SETTINGS, paths))
+mends.on_unrecorded_results(lambda paths: checked(refuse_unrecorded, SETTINGS, paths), lambda: not is_replaced(SETTINGS))
 
 
 onstart:
     checked(try_loading, SETTINGS)
+    if is_replaced(SETTINGS):
+        mends.forget_results(workflow, OUT)
     claim_folder(SETTINGS)
     mends.start_scripts_with(serve_jobs())
     mends.drop_idle_limiter(workflow)

@@ -9,7 +9,8 @@ GIVEN_MANIFEST = [Path(SETTINGS.openml.manifest).expanduser()] if SETTINGS.openm
 units = lambda: openml_units(checkpoints.select_runs.get().output.manifest)
 
 
-# The two rules that download have no hash of their code: only a manifest could repeat their result.
+# Only a manifest could repeat the result of the two rules that download. So they have no hash of their code, and
+# their parameters must stay those of the releases.
 # How patiently they ask changes nothing either, so their scripts read those keys from the config.
 rule list_tasks:
     """List the tasks within the limits on size and classes."""
@@ -17,7 +18,6 @@ rule list_tasks:
         tasks=OUT / "tasks.parquet",
     params:
         limits=LIMITS,
-        job="fetch_tasks",
     script:
         "../../scripts/openml_runs.py"
 
@@ -36,7 +36,6 @@ checkpoint select_runs:
         stamp=stamps(GIVEN_MANIFEST),
         store=str(DOWNLOADS),
         seed=config["seed"],
-        job="fetch_runs",
     resources:
         runtime=1440,
     script:

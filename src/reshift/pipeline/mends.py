@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from snakemake.dag import DAG
+from snakemake.io import IOFile
 from snakemake.script import PythonScript
 from snakemake_interface_executor_plugins.executors.remote import RemoteExecutor  # type: ignore[import-untyped]
 
@@ -28,18 +29,24 @@ def start_scripts_with(command: list[str]) -> None:
     RemoteExecutor.get_python_executable = lambda executor: shlex.quote(_python_on_a_cluster(executor))
 
 
-def on_unrecorded_results(refuse: Callable[[list[str]], None]) -> None:
+def on_unrecorded_results(refuse: Callable[[list[str]], None], trusts_records: Callable[[], bool]) -> None:
     """Before a run keeps results whose making it has no record of. Snakemake would take them for up to date."""
 
     async def check_jobs(dag: DAG) -> None:
         await _check_jobs(dag)
         is_run = dag.workflow.executor_plugin is not None and dag.workflow.is_main_process
         kept = [job for job in dag.jobs if not dag.needrun(job) and not dag.finished(job)] if is_run else []
-        unrecorded = [path for job in kept if dag.reason(job).no_metadata for path in job.output]
+        trusted = trusts_records()
+        unrecorded = [path for job in kept if dag.reason(job).no_metadata or not trusted for path in job.output]
         if found := sorted(path for path in unrecorded if Path(path).exists()):
             refuse(found)
 
     DAG.check_jobs = check_jobs
+
+
+def forget_results(workflow: Any, folder: Path) -> None:
+    for path in folder.rglob("*"):
+        workflow.persistence.cleanup_metadata(IOFile(str(path)))
 
 
 def drop_idle_limiter(workflow: Any) -> None:

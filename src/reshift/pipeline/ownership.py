@@ -1,12 +1,16 @@
 """Where results go, and whose a results folder is. Results must not mix sources."""
 
+import uuid
 from pathlib import Path
 
 from reshift.core.errors import InputError
 from reshift.pipeline.settings import Settings
 from reshift.storage.atomic import write_bytes
 
+# It holds the source, and a token of the latest run.
 MARKER = "source.txt"
+# A copy of each folder's marker, beside Snakemake's records.
+RECEIPTS = Path(".snakemake/reshift/folders")
 
 
 def output_folder(settings: Settings) -> Path:
@@ -33,5 +37,17 @@ def refuse_unrecorded(settings: Settings, paths: list[str]) -> None:
 
 
 def claim_folder(settings: Settings) -> None:
-    output_folder(settings).mkdir(parents=True, exist_ok=True)
-    write_bytes(output_folder(settings) / MARKER, f"{settings.source}\n".encode())
+    claim = f"{settings.source} {uuid.uuid4().hex}\n".encode()
+    for path in _marker_and_receipt(settings):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_bytes(path, claim)
+
+
+def is_replaced(settings: Settings) -> bool:
+    """Whether an earlier folder was put back, or a run from elsewhere wrote to it. The records are then not its own."""
+    return len({path.read_bytes() for path in _marker_and_receipt(settings) if path.exists()}) > 1
+
+
+def _marker_and_receipt(settings: Settings) -> tuple[Path, Path]:
+    folder = output_folder(settings)
+    return folder / MARKER, RECEIPTS / uuid.uuid5(uuid.NAMESPACE_URL, ascii(str(folder))).hex

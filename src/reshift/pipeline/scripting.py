@@ -14,13 +14,13 @@ from reshift.pipeline.terminal import NOTICE
 
 
 def run_script(script: dict[str, Any]) -> None:
-    """Call the function that the rule's parameter `job` names, from among a script's globals.
+    """Call the function that the rule's parameter `job` names, or else its own name, from among a script's globals.
 
     Each argument gets the input, output, parameter or wildcard of its name, in the type that it declares.
     `inputs` gets all input files. `config` gets the whole config, for the keys on which no result depends.
     """
     snakemake = script["snakemake"]
-    main = script[snakemake.params.job.split()[0]]
+    main = script[snakemake.params.get("job", snakemake.rule).split()[0]]
     # The libraries are loaded by now, and searching their objects for garbage would slow every short job.
     gc.freeze()
     log = _start_log(snakemake.log[0])

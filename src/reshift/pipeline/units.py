@@ -70,10 +70,14 @@ def table_units(key: str, given: str | None, output: Path) -> dict[str, Path]:
         raise InputError(f"config key {key}: {folder} is not a folder")
     if output.resolve().is_relative_to(folder.resolve()):
         raise InputError(f"config key {key}: {folder} would hold the results too; give the tables their own folder")
-    tables = [path for path in sorted(folder.rglob("*")) if _is_table(path.relative_to(folder)) and path.is_file()]
+    tables = tables_in(folder)
     if not tables:
         raise InputError(f"config key {key}: {folder} holds no {', '.join(TABLE_SUFFIXES)} file")
     return {_safe_name(path.relative_to(folder).as_posix()): path for path in tables}
+
+
+def tables_in(folder: Path) -> list[Path]:
+    return [path for path in sorted(folder.rglob("*")) if _is_table(path.relative_to(folder)) and path.is_file()]
 
 
 def _is_table(path: Path) -> bool:

@@ -27,7 +27,7 @@ def raw(folder, text, name="shop.csv", **keys):
         ("Shop data\n\n" + CLEAN.replace(",", ";").replace(".", ",") + ";;\n", {}),
         (CLEAN.replace("\n", ",\n"), {}),
         (",age,town,buys\n0,1.5,A,yes\n1,,B,no\n2,3,A,yes \n", {}),
-        ("BUYS,age,town,id\nyes,1.5,A,1\nno,NA,B,2\nyes,3,A,3\n", {"label": "buys", "drop": ["ID", "absent"]}),
+        ("BUYS,age,town,id\nyes,1.5,A,1\nno,NA,B,2\nyes,3,A,3\n", {"label": "buys", "drop": ["ID"]}),
     ],
 )
 def test_every_form_gives_the_same_dataset(tmp_path, text, keys):
@@ -52,6 +52,16 @@ def test_faults_of_a_raw_table_are_named(tmp_path):
         raw(tmp_path, CLEAN, label="buy")
     with pytest.raises(InputError, match=r"row 22, column 'x'.*datasets.drop"):
         raw(tmp_path, "x,y\n" + "1.5,a\n" * 20 + "1.5 kg,b\n")
+
+
+def test_a_name_to_drop_must_be_in_some_table(tmp_path):
+    with pytest.raises(InputError, match=r"datasets.drop: no table .* has a column 'towm'; did you mean 'town'"):
+        raw(tmp_path, CLEAN, drop=["towm"])
+    (tmp_path / "empty.csv").touch()
+    (tmp_path / "other.csv").write_text("id,x,y\n1,2,a\n")
+    assert list(raw(tmp_path, CLEAN, drop=["id", "town"]).features) == ["age"]
+    with pytest.raises(InputError, match="'ids'; did you mean 'id'"):
+        raw(tmp_path, CLEAN, drop=["id", "ids"])
 
 
 def logits(folder, *texts):

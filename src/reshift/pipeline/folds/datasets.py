@@ -1,6 +1,7 @@
 """A user's raw table as features and labels."""
 
 import logging
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -8,11 +9,12 @@ import pandas as pd
 import pyarrow as pa
 
 from reshift.core.errors import InputError
-from reshift.core.names import MISSING, plain
+from reshift.core.names import MISSING, NameIndex, plain
 from reshift.pipeline.folds.cross_validation import RawDataset
 from reshift.pipeline.folds.settings import Datasets
-from reshift.tables.table import Table
-from reshift.tables.user_files import read_table
+from reshift.pipeline.units import tables_in
+from reshift.tables.table import Layout, Table
+from reshift.tables.user_files import open_table, read_table
 
 # A column in which this share of the cells are numbers is meant to hold numbers.
 MOSTLY = 0.9
@@ -21,7 +23,8 @@ log = logging.getLogger(__name__)
 
 
 def read_raw(path: Path, settings: Datasets) -> RawDataset:
-    table = read_table(path, settings.encoding)
+    table, folder = read_table(path, settings.encoding), Path(str(settings.folder)).expanduser()
+    _require_somewhere(settings.drop, table, folder, settings.encoding)
     dropped = {table.find(name) for name in settings.drop}
     columns = [column for column in named_columns(table) if column not in dropped]
     if len(columns) < 2:
@@ -31,10 +34,23 @@ def read_raw(path: Path, settings: Datasets) -> RawDataset:
     labels = categories(table, label).rename(table.names[label])
     if unlabelled := labels.isna().sum():
         log.warning("%s: %d rows have no label in the column %r, and are left out", path, unlabelled, labels.name)
-    name = path.relative_to(Path(str(settings.folder)).expanduser())
+    name = path.relative_to(folder)
     # Files that differ only in their ending keep it, to tell them apart.
     alone = sum(other.stem == path.stem for other in path.parent.iterdir()) == 1
     return RawDataset((name.with_suffix("") if alone else name).as_posix(), pd.DataFrame(features), labels)
+
+
+def _require_somewhere(dropped: list[str], table: Table, folder: Path, encoding: str) -> None:
+    """One list serves all tables. A name that none has is misspelt, and would leave a leaking column in."""
+    names, others = list(table.names), tables_in(folder)
+    for name in dropped:
+        while not NameIndex(names).matches(name):
+            if not others:
+                advice = NameIndex(dict.fromkeys(names)).advice(name)
+                raise InputError(f"config key datasets.drop: no table in {folder} has a column {name!r}; {advice}")
+            # A table's own job tells of its faults.
+            with suppress(InputError), open_table(others.pop(), Layout(encoding)) as other:
+                names += other.head.names
 
 
 def named_columns(table: Table) -> list[int]:
