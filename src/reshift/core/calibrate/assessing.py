@@ -13,8 +13,6 @@ METRICS = ("accuracy", "precision", "recall", "f1")
 # Two classes' scores are cut into about this many bins, whose labels are drawn.
 BINS = 24
 CURVE_POINTS = 120
-# Counting each label twice turns Wilson's 95% interval into one of about 83%.
-LEANING = 2
 # How far the logits may move for the rows of one decision, and for those around one score.
 BY_DECISION, BY_SCORE = 0.3, 0.3
 # With more classes there are no moves by score, and a rare decision has few labels.
@@ -148,9 +146,9 @@ class _Ranking:
         """The lowest score at which the whole interval of the precision is that high, or NaN."""
         flagged = np.flatnonzero(np.diff(self.scores, append=-1)) + 1
         fewest = self._between_bins(with_interval(self.drawn_positives, self.level)[1], flagged)
-        # The top rows may have gone wrong unseen, so the flagged rows' own labels must lean the same way.
+        # The top rows may have gone wrong unseen, so the flagged rows' own labels must show it too.
         share = self.known_positives[flagged] / np.maximum(self.weight - self.unlabelled, 1e-300)[flagged]
-        shown = wilson_interval(share.clip(0, 1), LEANING * self.label_counts[flagged] + 1e-6)[0]
+        shown = wilson_interval(share.clip(0, 1), self.label_counts[flagged] + 1e-6)[0]
         fewest = np.minimum(fewest, shown * self.unlabelled[flagged])
         passing = (self.known_positives[flagged] + fewest) / self.weight[flagged] >= precision - 1e-12
         for score in self.scores[flagged[passing][::-1] - 1]:
