@@ -20,12 +20,11 @@ def test_the_recipe(command):
     score = random.beta(2, 4, 400)
     rows = pd.DataFrame({"score": score, "region": ["north", "south"] * 200})
     rows.to_csv("recent.csv", index=False)
-    history = rows.assign(week=np.arange(400) // 50, y=1 * (random.random(400) < score**2), deployed=score / 2)
-    history.to_csv("history.csv", index=False)
+    rows.assign(week=np.arange(400) // 50, y=1 * (random.random(400) < score**2)).to_csv("history.csv", index=False)
     today = rows[:3].assign(region=["north", "south", "west"])
     today.to_csv("today.csv", index=False)
     Path("rates.csv").write_text("region,rate\nnorth,0.1\nsouth,0.2\n")
-    fit, apply, track, apply_tracked, export = re.findall(r"^reshift (.*)", PAGE, re.MULTILINE)
+    fit, apply, export = re.findall(r"^reshift (.*)", PAGE, re.MULTILINE)
 
     def in_sql(query):
         return [row[-1] for row in in_sqlite(query, "predictions", pa.Table.from_pandas(today))[1]]
@@ -36,8 +35,8 @@ def test_the_recipe(command):
     assert in_sql(command(export)) == pytest.approx([*applied[:2], score[2]], abs=1e-9)
     assert in_sql(command(export.replace("keep", "overall"))) == pytest.approx(applied, abs=1e-9)
     assert in_sql(command(export.removesuffix("--unknown keep")))[2] is None
-    command(track)
-    command(apply_tracked)
+    command("track history.csv --column score --period week --label y --save now.json")
+    command("apply now.json today.csv -o corrected.csv")
     tracked = pd.read_csv("corrected.csv")["score"]
     assert (tracked < today["score"]).all()
     assert in_sql(command(export.replace("model", "now"))) == pytest.approx(tracked.tolist(), abs=1e-9)

@@ -118,3 +118,17 @@ def test_times_fitted_in_python_are_found_in_a_file(command, zone, suffix):
     rows.assign(at=[each.isoformat() for each in rows["at"]]).to_json("in.jsonl", orient="records", lines=True)
     command(f"apply m.json in.{suffix} -o out.csv")
     assert pd.read_csv("out.csv")["score"].tolist() == pytest.approx([0.2, 0.7])
+
+
+def test_a_saved_column_is_no_guess(command):
+    reshift.Recalibrator().fit(ROWS["score"], ROWS["y"]).save("m.json", column="score")
+    ROWS.to_csv("in.csv", index=False)
+    said = command("apply m.json in.csv -o out.csv") + command.said
+    assert "the class that the correction was fitted on" in said and "guessed" not in said
+
+
+def test_one_column_cannot_be_saved_for_three_classes(command):
+    fitted = reshift.Adjuster([0.2, 0.3, 0.5]).fit([[0.3, 0.3, 0.4]])
+    with pytest.raises(reshift.InputError, match="is for two classes"):
+        fitted.save("m.json", column="score")
+    assert not Path("m.json").exists()

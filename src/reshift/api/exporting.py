@@ -79,7 +79,7 @@ def _class_columns(correction: Correction, columns: Columns | None) -> list[str 
 
 
 def _saved_columns(correction: Correction) -> list[str | None]:
-    if correction.column is not None:
+    if correction.column is not None and correction.class_count == 2:
         return [None, correction.column]
     if correction.columns is not None:
         return correction.columns

@@ -44,12 +44,6 @@ def headings_of(predictions: Predictions) -> list[str | None] | None:
     return columns if any(columns) else None
 
 
-def _classes_of(correction: Correction) -> Classes:
-    """What later rows are matched to."""
-    heading = correction.column or (correction.columns[1] if correction.one_column and correction.columns else None)
-    return Classes.fitted(correction.classes, correction.class_count, correction.one_column, heading)
-
-
 def columns_for(by: Any, names: list[str]) -> dict[str, Any]:
     """Those columns of `by` that one step needs, where the other step needs others."""
     given = {str(name): column for name, column in named_columns(by)}
@@ -149,7 +143,8 @@ class Fitted(ABC):
         After a fit by groups it needs `by`. `unknown` replaces the argument of that name for this call.
         """
         correction = self._current(unknown)
-        predictions = Predictions.later(probs, "probs", _classes_of(correction), logits=correction.logits)
+        classes = Classes.fitted(correction.classes, correction.class_count, correction.one_column, correction.heading)
+        predictions = Predictions.later(probs, "probs", classes, logits=correction.logits)
         return self._returned(predictions, corrected_by(correction, predictions, by), as_frame)
 
     def _returned(self, predictions: Predictions, corrected: Floats, as_frame: bool = False) -> Any:
@@ -161,9 +156,12 @@ class Fitted(ABC):
     def save(self, path: str | os.PathLike[str], *, column: str | None = None) -> None:
         """Write versioned JSON, which `reshift.load` and `reshift apply` read.
 
-        `column` tells `reshift apply` which column of a table holds the second class's probability.
+        `column` tells `reshift apply` which column of a table holds the second class's probability. The default
+        is the column that it was fitted on, if the table has that.
         """
         correction = self._current()
+        if column and correction.class_count > 2:
+            raise InputError(f"`column` is for two classes, and this correction has {correction.class_count}; omit it")
         write_correction(Path(path), replace(correction, column=column, one_column=True) if column else correction)
 
     def to_sql(

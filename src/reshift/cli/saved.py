@@ -1,6 +1,7 @@
 """A saved correction meets a table: how to read it, and which column is which class."""
 
 from argparse import ArgumentParser
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import get_args
 
@@ -25,13 +26,14 @@ def class_names(correction: Correction) -> list[str]:
     return [str(name) for name in correction.classes or range(correction.class_count)]
 
 
-def reading_for(correction: Correction, reading: Reading) -> Reading:
-    """With the saved column, unless the user has named another."""
+def reading_for(correction: Correction, reading: Reading, headings: Sequence[str] = ()) -> Reading:
+    """With the saved column, unless the user has named another. `headings` are the table's."""
     reading = replace(reading, logits=correction.logits, classes_are_saved=True, blank_groups=True)
-    if not correction.column or reading.columns or reading.column not in (None, correction.column):
+    column = correction.heading if correction.heading in headings and not reading.column else correction.column
+    if not column or reading.columns or reading.column not in (None, column):
         return reading
     positive = reading.positive or (class_names(correction)[1] if correction.classes else None)
-    return replace(reading, column=correction.column, positive=positive, same_class=True)
+    return replace(reading, column=column, positive=positive, same_class=True)
 
 
 def order_in(source: PredictionsFile, names: list[str]) -> list[int]:

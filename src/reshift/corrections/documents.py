@@ -1,8 +1,6 @@
 """Corrections as JSON. docs/other-languages.md describes the format for those who apply it themselves."""
 
-import json
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, get_args
 
@@ -69,7 +67,7 @@ def _rescaling_content(step: Rescaling) -> Content:
         "bend": step.bend and _bend_content(step.bend),
         "scale": _listed(step.scale),
         "bias": _listed(step.bias),
-        "groupings": [_grouping_content(grouping) | by_group for grouping in step.groupings],
+        "groupings": [{"by": each.by, "groups": each.groups} | by_group for each in step.groupings],
         "fit": {"label_counts": step.label_counts},
     }
 
@@ -81,7 +79,7 @@ def _projection_content(step: Projection) -> Content:
         "geometry": geometry_of(step) or step.rule.divergence,
         "floors": _listed(step.rule.floors),
         "groupings": [
-            _grouping_content(grouping) | {"multipliers": _listed(table)}
+            {"by": grouping.by, "groups": grouping.groups, "multipliers": _listed(table)}
             for grouping, table in zip(step.groupings, step.rule.tables, strict=True)
         ],
         "overall": _listed(step.overall),
@@ -102,10 +100,6 @@ def _bend_content(bend: Bend) -> Content:
     return {"slopes": _listed(bend.slopes), "offsets": _listed(bend.offsets), "terms": terms}
 
 
-def _grouping_content(grouping: Grouping) -> dict[str, Any]:
-    return {"by": grouping.by, "groups": grouping.groups}
-
-
 def _listed(numbers: Floats | float | None) -> Any:
     # JSON has no infinity.
     return None if numbers is None else np.where(np.equal(numbers, -np.inf), np.array(None), numbers).tolist()
@@ -113,8 +107,8 @@ def _listed(numbers: Floats | float | None) -> Any:
 
 def read_correction(path: Path) -> Correction:
     """Of any release."""
-    kind = _kind_of(path)
-    content = read_json(path, kind)
+    content = read_json(path, "correction", *FORMER)
+    kind = content["format"].removeprefix("reshift-")
     try:
         return from_content(FORMER[kind](content) if kind in FORMER else content)
     except KeyError as error:
@@ -127,13 +121,6 @@ def from_pickle(document: Content) -> Correction:
     if document["version"] > stamp("correction")["version"]:
         raise InputError("the pickle holds a correction of a later release; upgrade reshift")
     return from_content(document)
-
-
-def _kind_of(path: Path) -> str:
-    """By the format's name alone, so that a damaged or newer file gets the error that fits it."""
-    with suppress(ValueError, RecursionError, TypeError, KeyError):
-        return {stamp(kind)["format"]: kind for kind in FORMER}[json.loads(path.read_bytes())["format"]]
-    return "correction"
 
 
 def from_content(content: Content) -> Correction:

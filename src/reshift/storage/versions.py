@@ -42,10 +42,11 @@ def write_json(path: Path, kind: str, content: Mapping[str, Any]) -> None:
     write_bytes(path, f"{text}\n".encode())
 
 
-def read_json(path: Path, kind: str) -> dict[str, Any]:
+def read_json(path: Path, kind: str, *former_kinds: str) -> dict[str, Any]:
     try:
         content = json.loads(path.read_bytes())
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not a reshift {kind} file: it is not valid JSON ({error})") from None
-    check_stamp(content, kind, path)
+    named = content.get("format") if isinstance(content, dict) else None
+    check_stamp(content, next((each for each in former_kinds if named == f"reshift-{each}"), kind), path)
     return content

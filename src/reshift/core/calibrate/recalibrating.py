@@ -84,9 +84,6 @@ def logits_of(values: Floats, floor: Floor | None, are_logits: bool = False) -> 
     if floor is not None:
         return floored_logs(softmax(logits, axis=0) if are_logits else logits, *floor)
     logits -= logits.max(0)
-    if logits.min(initial=0) == -np.inf:
-        least = logits.min(initial=np.log(2 * LARGEST_FLOOR), where=logits > -np.inf)
-        np.maximum(logits, least - np.log(2), out=logits)
     return logits
 
 
@@ -138,9 +135,10 @@ def recalibration_by_group(
 ) -> Rescaling:
     """A row in none of the groups gets the fit to all the labels. All groups share its bend."""
     common = recalibration(values, labels, weights, logits=logits)
-    columns = logits_of(values, floor_given(values, labels, weights, logits), logits)
+    floor = None if common.floor is None else Floor(common.floor, common.floor_slope, common.floor_power)
+    columns = logits_of(values, floor, logits)
     if common.bend is not None:
-        columns = common.bend.apply(normalised(columns) if common.floor is None else columns)
+        columns = common.bend.apply(normalised(columns) if floor is None else columns)
     members = rows_by_code(codes, len(grouping.groups))
     points = np.array([belief.mean for belief in group_beliefs(columns, labels, weights, members)])
     return replace(common, grouping=grouping, group_scales=points[:, 0], group_biases=points[:, 1:])

@@ -30,6 +30,11 @@ class Correction:
         return self.steps[0].class_count
 
     @property
+    def heading(self) -> str | None:
+        """The name of its one column: as it was stated, or else as it was fitted."""
+        return self.column or (self.columns[1] if self.one_column and self.columns else None)
+
+    @property
     def groupings(self) -> list[Grouping]:
         """Those of all the steps, in their order. Two steps may group by the same column."""
         return [grouping for step in self.steps for grouping in step.groupings]
