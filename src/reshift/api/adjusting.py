@@ -106,16 +106,8 @@ def adjust(
     [0.5, 0.9, 0.5]
     """
     predictions = Predictions.of(probs, "probs", classes, logits=logits)
-    task, divergence = read_task(
-        predictions,
-        prior=prior,
-        method=method,
-        loss=loss,
-        source_prior=source_prior,
-        tolerance=tolerance,
-        sample_weight=sample_weight,
-        by=by,
-    )
+    settings = Adjuster(prior, method=method, loss=loss, source_prior=source_prior, tolerance=tolerance)
+    task, divergence = read_task(settings, Outset(predictions, (), predictions.probs, prior, by), sample_weight)
     with predictions.located():
         adjusted = METHODS[method].adjust(task, divergence)
     return predictions.container.filled_with(adjusted, as_frame=as_frame)
@@ -186,17 +178,7 @@ class Adjuster(Fitted):
         else:
             start = calibrated(self, probs, sample_weight, by)
         predictions = start.predictions
-        task, divergence = read_task(
-            predictions,
-            start.probs if start.steps else None,
-            prior=start.prior,
-            method=self.method,
-            loss=self.loss,
-            source_prior=self.source_prior,
-            tolerance=self.tolerance,
-            sample_weight=sample_weight,
-            by=start.by,
-        )
+        task, divergence = read_task(self, start, sample_weight)
         guaranteed = not isinstance(self.calibrator, Calibrator)
         with predictions.located():
             projection, adjusted = fit_projection(task, self.method, divergence, guaranteed=guaranteed)

@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, Literal
 
+from reshift.api.combining import Outset
 from reshift.core.adjust.adjusters import METHODS, Task, default_tolerance, overall_multipliers
 from reshift.core.adjust.floor import floored
 from reshift.core.adjust.totals import with_half_rows
@@ -22,35 +23,26 @@ Loss = Literal["brier", "log", "itakura-saito"] | Divergence
 Unstated = str  # Released pickles name it.
 
 
-def read_task(
-    predictions: Predictions,
-    calibrated: Floats | None = None,
-    *,
-    prior: Any,
-    method: str,
-    loss: Loss | None,
-    source_prior: Any,
-    tolerance: Any,
-    sample_weight: Any,
-    by: Any,
-) -> tuple[Task, Divergence]:
-    """The arguments of `adjust`, checked. Rows that a calibrator gave take the place of the predictions."""
+def read_task(adjuster: Any, start: Outset, sample_weight: Any) -> tuple[Task, Divergence]:
+    """The adjuster's arguments, checked, for the predictions or the rows that a calibrator made of them."""
+    predictions, method, loss, source_prior = start.predictions, adjuster.method, adjuster.loss, adjuster.source_prior
     chosen, divergence = look_up(METHODS, method, "method"), divergence_for(LOG if loss is None else loss)
     divergence.check_classes(len(predictions.classes))
     geometry = chosen.geometry(divergence)
     if loss is not None and chosen.takes_tolerance and geometry.name != divergence.name:
         raise InputError(f"the method {method!r} adjusts for {geometry.name!r}, not {divergence.name!r}; use 'bga'")
     weights = read_weights(predictions, sample_weight)
-    totals = read_prior(predictions, prior, by, weights).totals
+    totals = read_prior(predictions, start.prior, start.by, weights).totals
     if not isinstance(geometry, Additive):
         totals = with_half_rows(totals, weights, as_ranges=chosen.projects)
     source = None if source_prior is None else read_exact_shares(source_prior, predictions.classes, "source_prior")
     if source is not None and not chosen.takes_source_prior:
         raise InputError(f"the method {method!r} does not use source_prior; leave it out, or pass method='ppa'")
-    task = Task(predictions.probs if calibrated is None else calibrated, totals, source, weights)
+    task = Task(start.probs, totals, source, weights)
     # A logit of -inf is a true zero, and a calibrator has a floor of its own.
-    raises_zeros = geometry.name == "log" and chosen.projects and not predictions.logits and calibrated is None
-    return replace(task, tolerance=_widths(predictions, task, method, tolerance), raises_zeros=raises_zeros), divergence
+    raises_zeros = geometry.name == "log" and chosen.projects and not predictions.logits and not start.steps
+    tolerance = _widths(predictions, task, method, adjuster.tolerance)
+    return replace(task, tolerance=tolerance, raises_zeros=raises_zeros), divergence
 
 
 def _widths(predictions: Predictions, task: Task, method: str, tolerance: Any) -> Floats | None:
