@@ -9,17 +9,29 @@ from reshift.pipeline.report.settings import Style
 from reshift.pipeline.scripting import run_script
 from reshift.pipeline.stored.results import gather_results, read_results, write_results
 from reshift.studies.label_shift.claims import judge_claims
+from reshift.studies.label_shift.data.published_files import NETWORKS
 from reshift.studies.label_shift.data.stored import read_pools, write_pools
-from reshift.studies.label_shift.settings import Trials
+from reshift.studies.label_shift.settings import Network, OwnLogits, Trials
 from reshift.studies.label_shift.summary import summarise
 from reshift.studies.label_shift.trials import run_trials
 
 
 def make_logits(item: str, pools: Path, origin: dict[str, Any], models: int, config: dict[str, Any]) -> None:
     """Make or read the logits of one dataset of the label-shift study."""
-    from reshift.studies.label_shift.data.making import pools_of
+    from reshift.studies.label_shift.data.digits import train_networks
+    from reshift.studies.label_shift.data.own_logits import read_own_logits
+    from reshift.studies.label_shift.data.published import read_networks, read_published
 
-    write_pools(pools, pools_of(item, origin, models, config["openml"]["timeout"], config["openml"]["tries"]))
+    if "own" in origin:
+        made = read_own_logits(OwnLogits(**origin["own"]), models)
+    elif "network" in origin:
+        made = train_networks(Network(**origin["network"]), models, origin["seed"])
+    elif item in NETWORKS:
+        made = read_networks(item, Path(origin["folder"]), models, origin["address"])
+    else:
+        patience = {key: config["openml"][key] for key in ("timeout", "tries")}
+        made = read_published(item, Path(origin["folder"]), models, origin["address"], **patience)
+    write_pools(pools, made)
 
 
 def score_trials(

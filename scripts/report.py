@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from reshift.pipeline.origins import record
+from reshift.pipeline.provenance import record
 from reshift.pipeline.report.brief import brief_text
 from reshift.pipeline.report.findings import Results
 from reshift.pipeline.report.page import render
@@ -15,9 +15,9 @@ from reshift.studies.listing import STUDIES
 from reshift.studies.thesis.report.latex import typeset
 
 
-def record_provenance(recorded: Path, commit: dict[str, Any], settings: dict[str, Any], files: list[Path]) -> None:
+def record_provenance(recorded: Path, software: dict[str, Any], settings: dict[str, Any], files: list[Path]) -> None:
     """Record the commit, the seed, the versions and the checksums of the user's own files."""
-    write_json(recorded, "provenance", record(commit, settings, files))
+    write_json(recorded, "provenance", record(software, settings, files))
 
 
 def write_report(

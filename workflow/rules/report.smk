@@ -1,6 +1,4 @@
-from reshift.pipeline.origins import commit_of
-from reshift.pipeline.provenance import own_files, provenance
-
+from reshift.pipeline.provenance import commit_of, own_files, provenance, versions
 
 
 rule record_provenance:
@@ -8,7 +6,7 @@ rule record_provenance:
     output:
         recorded=shown(OUT / "provenance.json"),
     params:
-        commit=lambda wildcards: commit_of(BASE),
+        software=lambda wildcards: commit_of(BASE) | {"versions": versions()},
         settings=provenance(SETTINGS),
         files=lambda wildcards: [str(path) for path in checked(own_files, SETTINGS)],
         stamp=lambda wildcards: stamps(own_files(SETTINGS)),

@@ -3,7 +3,7 @@
 import hashlib
 import re
 import time
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import asdict
 from functools import cache
 from pathlib import Path
@@ -103,7 +103,7 @@ def _safe_name(name: str) -> str:
     return f"{re.sub(r'[^A-Za-z0-9]+', '_', name).strip('_')[:60]}-{digest}"
 
 
-def as_inputs(paths: list[Path]) -> list[str]:
+def as_inputs(paths: Collection[Path]) -> list[str]:
     """A file is followed by its stamp alone if Snakemake would expand its name, or refuse its date in the future."""
     dated_ahead = {path for path in paths if path.exists() and path.stat().st_mtime > time.time()}
     return [str(path) for path in paths if path not in dated_ahead and not EXPANDED.search(str(path))]

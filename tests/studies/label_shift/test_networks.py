@@ -10,8 +10,8 @@ import pytest
 from reshift.core.errors import InputError
 from reshift.pipeline.fetching import download
 from reshift.studies.label_shift.claims import judge_claims
-from reshift.studies.label_shift.data.networks import read_networks
 from reshift.studies.label_shift.data.origins import design_of, models_of, origin_of
+from reshift.studies.label_shift.data.published import read_networks
 from reshift.studies.label_shift.data.published_files import NETWORKS
 from reshift.studies.label_shift.trials import run_trials
 from tests.support.data import load_settings, settings

@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import TypeVar
 
 import requests
-from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_after_attempt
 from urllib3.exceptions import InvalidHeader
 from urllib3.util import Retry
 
@@ -62,11 +61,6 @@ class Reply:
     def size(self) -> int:
         return self.body.stat().st_size
 
-    @property
-    def is_missing(self) -> bool:
-        # Not 403, which Zenodo also answers when it limits a client's rate.
-        return self.status in (404, 410)
-
     def start(self) -> bytes:
         with self.body.open("rb") as stream:
             return stream.read(4096).removeprefix(b"\xef\xbb\xbf").lstrip()
@@ -98,33 +92,18 @@ class Downloader:
 
     def patiently(self, what: str, attempt: Callable[[], Result]) -> Result:
         """Repeat an attempt while it raises PassingFault, with growing waits."""
-
-        def wait(state: RetryCallState) -> float:
-            growing = min(FIRST_WAIT * 2 ** (state.attempt_number - 1), LONGEST_WAIT)
-            return max(growing, self._quiet_until - time.monotonic())
-
-        def announce(state: RetryCallState) -> None:
-            assert state.outcome is not None
-            line = (
-                f"{what}: {one_line(state.outcome.exception(), LONGEST_CAUSE)}; "
-                f"try {state.attempt_number + 1} of {self._tries} follows in {state.upcoming_sleep:.0f} s"
-            )
-            # A long silence always gets its explanation.
-            shown = self._report_is_due() or state.upcoming_sleep >= BETWEEN_REPORTS
-            log.log(logging.WARNING if shown else logging.INFO, "%s", line)
-
-        retrying = Retrying(
-            retry=retry_if_exception_type(PassingFault),
-            stop=stop_after_attempt(self._tries),
-            wait=wait,
-            sleep=self._pause,
-            before_sleep=announce,
-            reraise=True,
-        )
-        try:
-            return retrying(attempt)
-        except PassingFault as fault:
-            raise ServiceError(what, fault) from None
+        for tried in range(1, self._tries + 1):
+            try:
+                return attempt()
+            except PassingFault as fault:
+                cause = one_line(fault, LONGEST_CAUSE)
+            if tried < self._tries:
+                wait = max(min(FIRST_WAIT * 2 ** (tried - 1), LONGEST_WAIT), self._quiet_until - time.monotonic())
+                # A long silence always gets its explanation.
+                level = logging.WARNING if self._report_is_due() or wait >= BETWEEN_REPORTS else logging.INFO
+                log.log(level, "%s: %s; try %d of %d follows in %.0f s", what, cause, tried + 1, self._tries, wait)
+                self._pause(wait)
+        raise ServiceError(what, cause)
 
     def once(self, address: str, read: Callable[[Reply], Result]) -> Result:
         """One request. `read` gets every reply but those that say the server is busy or broken."""

@@ -31,7 +31,8 @@ def download(
     """The file is kept unless `inspect` raises PassingFault."""
 
     def keep(reply: Reply) -> None:
-        if reply.is_missing:
+        # Not 403, which Zenodo also answers when it limits a client's rate.
+        if reply.status in (404, 410):
             raise InputError(f"there is no such file (HTTP {reply.status})")
         if reply.status != 200:
             raise reply.unexpected()

@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -33,16 +33,6 @@ class Adjusted(NamedTuple):
     columns: Floats
     # For each prior, why it failed, or "".
     failures: list[str]
-
-
-class Entrant(Protocol):
-    @property
-    def key(self) -> str: ...
-
-    @property
-    def needs_held_out(self) -> bool: ...
-
-    def adjust(self, batches: Sequence[Batch], held_out: HeldOut | None = None) -> list[Adjusted]: ...
 
 
 @dataclass(frozen=True)
@@ -103,6 +93,9 @@ class OwnFunction:
             except (Exception, SystemExit) as error:
                 columns[place], failures[place] = np.nan, describe_failure(error)
         return _checked(columns, failures)
+
+
+Entrant = BuiltIn | OwnFunction
 
 
 def _checked(columns: Floats, failures: list[str]) -> Adjusted:

@@ -8,7 +8,7 @@ from reshift.core.errors import InputError
 from reshift.core.estimate.estimators import ESTIMATORS
 from reshift.pipeline.schema import require_known
 from reshift.pipeline.study import Chapter, OpenList, Study
-from reshift.studies.label_shift.data.origins import OWN_DESIGN, design_of, given_files, key_of_files
+from reshift.studies.label_shift.data.origins import OWN_DESIGN, design_of, given_files
 from reshift.studies.label_shift.data.published_files import DIGITS, NETWORKS, PUBLISHED
 from reshift.studies.label_shift.sampling import TARGET_SHARES
 from reshift.studies.label_shift.settings import LabelShift
@@ -50,7 +50,7 @@ class LabelShiftStudy(Study):
 
     def given_files(self) -> list[tuple[str, Path]]:
         study = self.settings.label_shift
-        return [(key_of_files(study, name), path) for name in study.datasets for path in given_files(study, name)]
+        return [(key, path) for name in study.datasets for path, key in given_files(study, name).items()]
 
     def recorded(self, values: dict[str, Any]) -> dict[str, Any]:
         study = self.settings.label_shift

@@ -1,8 +1,9 @@
 """The trials of Alexandari, Kundaje and Shrikumar (2020): every calibrator with every estimator."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from itertools import product
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,14 +11,14 @@ from numpy.random import RandomState
 
 from reshift.core.arrays import Floats, Integers, class_shares
 from reshift.core.calibrate.calibrators import CALIBRATIONS
+from reshift.core.checks import check_shares
 from reshift.core.correct.rescaling import Rescaling
 from reshift.core.errors import InputError
-from reshift.core.estimate.estimators import Sample, Validation
+from reshift.core.estimate.estimators import ESTIMATORS, Estimate, Estimator, Sample, Validation
 from reshift.core.estimate.inference import calibrate
-from reshift.pipeline.methods.plugins import key_of
-from reshift.studies.label_shift.authors_fits import fit_calibration
+from reshift.pipeline.methods.plugins import Plugin, key_of
+from reshift.studies.label_shift.authors_fits import fit_calibration, plain_em
 from reshift.studies.label_shift.data.stored import Pools
-from reshift.studies.label_shift.estimators import estimator_for
 from reshift.studies.label_shift.sampling import TARGET_SHARES, draw_test
 from reshift.studies.label_shift.settings import Trials
 
@@ -72,17 +73,27 @@ def _accuracy(scores: Floats, labels: Integers, counts: Floats) -> float:
     return float(counts @ (scores.argmax(0) == labels) / counts.sum())
 
 
-class _Outcome(NamedTuple):
-    mse: float = np.nan
-    accuracy: float = np.nan
-    failure: str = ""
+def _estimator(entry: str, fits: str) -> Estimator:
+    plugin = Plugin.named_by(entry)
+    if plugin is not None:
+        return partial(_own, plugin)
+    return plain_em if (entry, fits) == ("em", "authors") else ESTIMATORS[entry]
+
+
+def _own(plugin: Plugin, valid: Validation, target: Sample) -> Estimate:
+    # In the trials, a weight is the number of times that a row was drawn.
+    rows = target.columns.T.repeat(1 if target.weights is None else target.weights.astype(int), axis=0)
+    with plugin.blamed():
+        returned = plugin.load()(valid.columns.T.copy(), valid.labels.copy(), rows)
+    shares = check_shares(returned, range(len(valid.columns)), "its result")
+    return Estimate(shares / valid.label_shares, valid.label_shares)
 
 
 class _Calibrated:
     """Every calibration of one validation sample."""
 
     def __init__(self, logits: Floats, labels: Integers, study: Trials) -> None:
-        self._estimators = {key_of(entry): estimator_for(entry, study.fits) for entry in study.estimators}
+        self._estimators = {key_of(entry): _estimator(entry, study.fits) for entry in study.estimators}
         self._calibrations = study.calibrations
         self._fitted: dict[str, tuple[Rescaling, Validation]] = {}
         self._failures: dict[str, str] = {}
@@ -99,32 +110,20 @@ class _Calibrated:
     def compare(self, logits: Floats, labels: Integers, counts: Floats) -> Iterator[dict[str, Any]]:
         """A row for each method on one test sample, which holds each of these rows `counts` times."""
         shares, accuracy = class_shares(labels, len(logits), counts), _accuracy(logits, labels, counts)
+        blank = {"first_class_share": shares[0], "accuracy": accuracy, "mse": np.nan, "accuracy_change": np.nan}
         for calibration in self._calibrations:
-            for estimator, outcome in self._outcomes(calibration, logits, labels, counts):
-                yield {
-                    "estimator": estimator,
-                    "calibration": calibration,
-                    "first_class_share": shares[0],
-                    "accuracy": accuracy,
-                    "mse": outcome.mse,
-                    "accuracy_change": outcome.accuracy - accuracy,
-                    "failure": outcome.failure,
-                }
-
-    def _outcomes(
-        self, calibration: str, logits: Floats, labels: Integers, counts: Floats
-    ) -> Iterator[tuple[str, _Outcome]]:
-        if calibration in self._failures:
-            yield from ((name, _Outcome(failure=self._failures[calibration])) for name in self._estimators)
-            return
-        scaling, valid = self._fitted[calibration]
-        columns = scaling.calibrated(logits)
-        target, true_weights = Sample(columns, counts), class_shares(labels, len(logits), counts) / valid.label_shares
-        for name, estimator in self._estimators.items():
-            try:
-                weights = estimator(valid, target).weights
-            except InputError as error:
-                yield name, _Outcome(failure=str(error))
+            rows = {name: {"estimator": name, "calibration": calibration} | blank for name in self._estimators}
+            if calibration in self._failures:
+                yield from (row | {"failure": self._failures[calibration]} for row in rows.values())
                 continue
-            accuracy = _accuracy(columns * weights[:, None], labels, counts)
-            yield name, _Outcome(float(np.mean((weights - true_weights) ** 2)), accuracy)
+            scaling, valid = self._fitted[calibration]
+            target = Sample(scaling.calibrated(logits), counts)
+            for name, estimator in self._estimators.items():
+                try:
+                    weights = estimator(valid, target).weights
+                except InputError as error:
+                    yield rows[name] | {"failure": str(error)}
+                    continue
+                mse = float(np.mean((weights - shares / valid.label_shares) ** 2))
+                change = _accuracy(target.columns * weights[:, None], labels, counts) - accuracy
+                yield rows[name] | {"mse": mse, "accuracy_change": change, "failure": ""}

@@ -1,16 +1,12 @@
 """A few requests that try every route of OpenML, and say which work."""
 
-import json
-import os
-import subprocess
-import sys
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 from reshift.core.errors import InputError
 from reshift.pipeline.fetching.download import ServiceError, readable_size
@@ -49,13 +45,12 @@ def check_service(settings: OpenML) -> Iterator[Check]:
         tour = _Tour(service)
         routes = {
             "task list": tour.task_list,
-            "run list": tour.run_list,
-            "task": tour.task,
-            "run": tour.run,
-            "dataset description": tour.description,
-            "dataset file": tour.dataset_file,
-            "predictions file": tour.predictions_file,
-            "openml package": tour.second_opinion,
+            "run list": lambda: _first_that_works(tour.tasks, tour.run_list),
+            "task": lambda: _first_that_works(tour.tasks, tour.task),
+            "run": lambda: _first_that_works(tour.run_ids, tour.run),
+            "dataset description": lambda: _first_that_works(tour.tasks, tour.description),
+            "dataset file": lambda: _first_that_works(tour.tasks, tour.dataset_file),
+            "predictions file": lambda: _first_that_works(tour.run_ids, tour.predictions_file),
         }
         for route, visit in routes.items():
             yield _outcome(route, visit, min(TIME_PER_ROUTE, deadline - time.monotonic()))
@@ -76,7 +71,7 @@ def _outcome(route: str, visit: Callable[[], str], seconds: float) -> Check:
     threading.Thread(target=work, daemon=True).start()
     try:
         return Check(route, True, detail.result(seconds))
-    except (TimeoutError, subprocess.TimeoutExpired):
+    except TimeoutError:
         return Check(route, False, f"no whole answer within {seconds:.0f} s")
     except ServiceError as error:
         return Check(route, False, error.cause)
@@ -84,9 +79,9 @@ def _outcome(route: str, visit: Callable[[], str], seconds: float) -> Check:
         return Check(route, False, str(error))
 
 
-def _first_that_works(items: Iterable[Item], visit: Callable[[Item], str], needs: str) -> str:
-    failure = InputError(f"not tried, as it needs {needs}")
-    for item in list(items)[:CANDIDATES]:
+def _first_that_works(items: list[Item], visit: Callable[[Item], str]) -> str:
+    failure = InputError("not tried, as it needs the lists above")
+    for item in items[:CANDIDATES]:
         try:
             return visit(item)
         except InputError as error:
@@ -99,97 +94,45 @@ class _Tour:
 
     def __init__(self, service: Service) -> None:
         self._service = service
-        self._listed: list[ListedTask] = []
-        self._tasks = [WELL_KNOWN_TASK]
-        self._run_ids: list[int] = []
+        self.tasks = [WELL_KNOWN_TASK]
+        self.run_ids: list[int] = []
         self._dataset: Dataset | None = None
 
     def task_list(self) -> str:
-        self._listed = self._service.task_page(0).entries
+        listed = self._service.task_page(0).entries
         # The oldest tasks have the most runs.
-        self._tasks = sorted(self._listed, key=lambda task: (max(dataset_bytes(task), SMALL_BYTES), task.task_id))
-        return f"{len(self._listed):,} tasks on the first page"
+        self.tasks = sorted(listed, key=lambda task: (max(dataset_bytes(task), SMALL_BYTES), task.task_id))
+        return f"{len(listed):,} tasks on the first page"
 
-    def run_list(self) -> str:
-        def visit(task: ListedTask) -> str:
-            self._run_ids = self._service.run_page(task.task_id, 0).entries
-            self._tasks = [task, *(other for other in self._tasks if other != task)]
-            return f"{len(self._run_ids):,} runs of task {task.task_id}, in a page of {self._service.page_size:,}"
+    def run_list(self, task: ListedTask) -> str:
+        self.run_ids = self._service.run_page(task.task_id, 0).entries
+        self.tasks = [task, *(other for other in self.tasks if other != task)]
+        return f"{len(self.run_ids):,} runs of task {task.task_id}, in a page of {self._service.page_size:,}"
 
-        return _first_that_works(self._tasks, visit, "a task")
+    def task(self, task: ListedTask) -> str:
+        return f"task {task.task_id} predicts {self._service.task(task.task_id)['target']!r:.60}"
 
-    def task(self) -> str:
-        def visit(task: ListedTask) -> str:
-            return f"task {task.task_id} predicts {self._service.task(task.task_id)['target']!r:.60}"
+    def run(self, run_id: int) -> str:
+        return f"run {run_id} is of {self._service.run(run_id)['flow']!r:.60}"
 
-        return _first_that_works(self._tasks, visit, "a task")
+    def description(self, task: ListedTask) -> str:
+        return f"dataset {task.dataset_id} is {self._service.description(task.dataset_id)['name']!r:.60}"
 
-    def run(self) -> str:
-        def visit(run_id: int) -> str:
-            return f"run {run_id} is of {self._service.run(run_id)['flow']!r:.60}"
+    def dataset_file(self, task: ListedTask) -> str:
+        described = self._service.description(task.dataset_id)
+        file = file_of(self._service.folder, self._service.dataset_file(task.dataset_id, described, task.rows))
+        dataset = parse_labels(file, described["name"], task.target, described["ignore"])
+        if task == self.tasks[0]:
+            self._dataset = dataset
+        return f"{readable_size(file.stat().st_size)}, {len(dataset.labels):,} rows, {len(dataset.classes)} classes"
 
-        return _first_that_works(self._run_ids, visit, "the run list")
-
-    def description(self) -> str:
-        def visit(task: ListedTask) -> str:
-            return f"dataset {task.dataset_id} is {self._service.description(task.dataset_id)['name']!r:.60}"
-
-        return _first_that_works(self._tasks, visit, "a task")
-
-    def dataset_file(self) -> str:
-        def visit(task: ListedTask) -> str:
-            described = self._service.description(task.dataset_id)
-            file = file_of(self._service.folder, self._service.dataset_file(task.dataset_id, described, task.rows))
-            dataset = parse_labels(file, described["name"], task.target, described["ignore"])
-            if task == self._tasks[0]:
-                self._dataset = dataset
-            return f"{readable_size(file.stat().st_size)}, {len(dataset.labels):,} rows, {len(dataset.classes)} classes"
-
-        return _first_that_works(self._tasks, visit, "a task")
-
-    def predictions_file(self) -> str:
-        def visit(run_id: int) -> str:
-            checksum = self._service.predictions_file(run_id, self._service.run(run_id)["url"])
-            file = file_of(self._service.folder, checksum)
-            return f"{readable_size(file.stat().st_size)} of run {run_id}, {self._verdict(file)}"
-
-        return _first_that_works(self._run_ids, visit, "the run list")
-
-    def _verdict(self, predictions: Path) -> str:
+    def predictions_file(self, run_id: int) -> str:
+        file = file_of(self._service.folder, self._service.predictions_file(run_id, self._service.run(run_id)["url"]))
+        fetched = f"{readable_size(file.stat().st_size)} of run {run_id}"
         if self._dataset is None:
-            return "not compared with its dataset"
+            return f"{fetched}, not compared with its dataset"
         try:
-            return (
-                f"{len(parse_run(predictions, self._dataset, '', self._service.settings.min_agreement))} usable folds"
-            )
+            folds = parse_run(file, self._dataset, "", self._service.settings.min_agreement)
         except InputError as error:
-            return f"which a study would skip: {error}"
-
-    def second_opinion(self) -> str:
-        """OpenML's own client lists some tasks too. If it reads them differently, reshift is out of date."""
-        theirs = _tasks_by_the_client(self._service.settings, self._service.folder)
-        ours = {task.task_id: [task.dataset_id, task.target] for task in self._listed}
-        if not ours:
-            return f"it lists {len(theirs)} tasks, so the task list's fault may be reshift's own"
-        shared = [task for task in theirs if task[0] in ours]
-        for task_id, *read in shared:
-            if read != ours[task_id]:
-                raise InputError(f"it reads task {task_id} as {read}, and reshift as {ours[task_id]}")
-        return f"it lists {len(theirs)} tasks, and reads as reshift does the {len(shared)} that both have seen"
-
-
-def _tasks_by_the_client(settings: OpenML, folder: Path) -> list[list[Any]]:
-    """In a process of its own, since the client has no timeout, and its import writes to the user's folders."""
-    limits = f"{settings.min_rows}..{settings.max_rows}", f"2..{settings.max_classes}"
-    finished = subprocess.run(
-        [sys.executable, "-m", "reshift.pipeline.folds.openml.client", settings.server.rstrip("/"), *limits],
-        env=os.environ | {"OPENML_CACHE_DIR": str(folder), "XDG_CONFIG_HOME": str(folder)},
-        capture_output=True,
-        text=True,
-        timeout=TIME_PER_ROUTE,
-        check=False,
-    )
-    if finished.returncode:
-        last_line = finished.stderr.strip().rpartition("\n")[2]
-        raise InputError(f"{last_line:.160} (downloads do not need the package)")
-    return json.loads(finished.stdout)
+            return f"{fetched}, which a study would skip: {error}"
+        return f"{fetched}, {len(folds)} usable folds"

@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from enum import Enum
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from reshift.pipeline.fetching.download import Downloader, PassingFault, Reply
 from reshift.pipeline.folds.openml.replies import PageTooLarge, Refusal, document, require_file
@@ -57,11 +57,6 @@ def request_item(downloader: Downloader, kind: Kind, address: str, read: Callabl
         raise
 
 
-class Witness(NamedTuple):
-    size: int
-    address: str
-
-
 class Witnesses:
     def __init__(self, downloader: Downloader) -> None:
         self._downloader, self._lock = downloader, threading.Lock()
@@ -106,21 +101,21 @@ class Witnesses:
     def _hear(self, kind: Kind, refusal: str) -> None:
         with self._lock:
             # The smallest cost least to fetch again.
-            witnesses = sorted(Witness(size, address) for address, size in self._known[kind].items())
-        for witness in witnesses[:WITNESSES_PER_KIND]:
+            witnesses = sorted((size, address) for address, size in self._known[kind].items())
+        for size, address in witnesses[:WITNESSES_PER_KIND]:
             try:
-                request_item(self._downloader, kind, witness.address, partial(_require_as_before, kind, witness))
+                request_item(self._downloader, kind, address, partial(_require_as_before, kind, size))
                 return
             except (Refusal, PageTooLarge):
                 continue
         if witnesses:
-            raise PassingFault(f"{refusal}; it withholds {witnesses[0].address} too, so this is taken for an outage")
+            raise PassingFault(f"{refusal}; it withholds {witnesses[0][1]} too, so this is taken for an outage")
 
 
-def _require_as_before(kind: Kind, witness: Witness, reply: Reply) -> None:
+def _require_as_before(kind: Kind, size: int, reply: Reply) -> None:
     if kind in FILES:
         require_file(reply)
-        if reply.size < witness.size:
+        if reply.size < size:
             raise Refusal("it is shorter than before")
     elif len(document(reply, kind.value)) == 0:
         raise Refusal("it is empty")

@@ -38,38 +38,28 @@ def origin_of(settings: Settings, name: str) -> dict[str, Any]:
         return {"own": study.logits[name].model_dump()}
     if name == DIGITS:
         return {"network": study.network.model_dump(), "seed": settings.seed}
-    downloads = str(output_folder(settings) / "downloads" / name)
-    if name in NETWORKS:
-        if study.networks_folder is None:
-            return {"folder": downloads, "address": study.networks_address}
-        return {"folder": str(Path(study.networks_folder).expanduser()), "address": None}
-    if study.folder is None:
-        return {"folder": downloads, "address": study.address}
-    return {"folder": str(_given_folder(study.folder, name)), "address": None}
+    if folder := _given_folder(study, name):
+        return {"folder": str(folder), "address": None}
+    address = study.networks_address if name in NETWORKS else study.address
+    return {"folder": str(output_folder(settings) / "downloads" / name), "address": address}
 
 
-def _given_folder(folder: str, name: str) -> Path:
-    top = Path(folder).expanduser()
-    return top / name if (top / name).is_dir() else top
+def _given_folder(study: LabelShift, name: str) -> Path | None:
+    """Of the user's copy of a published dataset."""
+    given = study.networks_folder if name in NETWORKS else study.folder
+    if given is None or name == DIGITS:
+        return None
+    top = Path(given).expanduser()
+    return top / name if name in PUBLISHED and (top / name).is_dir() else top
 
 
-def key_of_files(study: LabelShift, name: str) -> str:
-    """The config key that leads to `given_files`."""
-    if name in study.logits:
-        return "label_shift.logits"
-    return "label_shift.networks_folder" if name in NETWORKS else "label_shift.folder"
-
-
-def given_files(study: LabelShift, name: str) -> list[Path]:
-    """The files that the user supplies for a dataset."""
-    if name in study.logits:
-        own = study.logits[name]
-        return [Path(path).expanduser() for path in [*own.validation, *(own.test or [])]]
-    if name in NETWORKS and study.networks_folder is not None:
-        networks = list(NETWORKS[name].items())[: study.models]
-        return [
-            Path(study.networks_folder, network, file).expanduser() for network, files in networks for file in files
-        ]
-    if name not in PUBLISHED or study.folder is None:
-        return []
-    return [_given_folder(study.folder, name) / file for file in PUBLISHED[name].names(study.models)]
+def given_files(study: LabelShift, name: str) -> dict[Path, str]:
+    """The files that the user supplies for a dataset, each with the config key that leads to it."""
+    if own := study.logits.get(name):
+        return {Path(path).expanduser(): "label_shift.logits" for path in [*own.validation, *(own.test or [])]}
+    if (folder := _given_folder(study, name)) is None:
+        return {}
+    if name in PUBLISHED:
+        return {folder / file: "label_shift.folder" for file in PUBLISHED[name].names(study.models)}
+    networks = list(NETWORKS[name].items())[: study.models]
+    return {folder / network / file: "label_shift.networks_folder" for network, files in networks for file in files}

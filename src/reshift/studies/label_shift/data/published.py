@@ -1,4 +1,4 @@
-"""Reading the authors' predictions: gzipped rows of numbers with no header."""
+"""Reading published predictions: the authors' gzipped rows of numbers, and Luciana Ferrer's networks."""
 
 import csv
 import gzip
@@ -14,12 +14,28 @@ from reshift.core.arrays import Floats
 from reshift.core.errors import InputError
 from reshift.pipeline.fetching.download import PassingFault, Reply
 from reshift.pipeline.fetching.fingerprints import require_published
-from reshift.pipeline.fetching.pinned import download, without_advice
-from reshift.studies.label_shift.data.published_files import PUBLISHED, RETINOPATHY
+from reshift.pipeline.fetching.pinned import check_pinned, download, download_pinned, without_advice
+from reshift.studies.label_shift.data.published_files import NETWORKS, PUBLISHED, RETINOPATHY
 from reshift.studies.label_shift.data.stored import Pools
 
-KEY = "label_shift.folder"
+KEY, NETWORKS_KEY = "label_shift.folder", "label_shift.networks_folder"
 GZIP_START = b"\x1f\x8b"
+
+
+def read_networks(name: str, folder: Path, models: int, address: str | None) -> Pools:
+    """From expected_cost (MIT licence), with no test pool. With an address, files are downloaded first."""
+    logits = []
+    for network, checksums in list(NETWORKS[name].items())[:models]:
+        for file, checksum in checksums.items():
+            path = folder / network / file
+            if address is None:
+                check_pinned(path, checksum, NETWORKS_KEY)
+            else:
+                download_pinned(address.replace("{name}", f"{network}/{file}"), path, checksum, NETWORKS_KEY)
+        scores, labels = (np.load(folder / network / file) for file in ("scores.npy", "targets.npy"))
+        # Each network has the images in another order. Sorted by label, they share one column of labels.
+        logits.append(scores[labels.argsort(kind="stable")])
+    return Pools(np.array(logits, float), np.sort(labels))
 
 
 def read_published(

@@ -1,6 +1,16 @@
 import subprocess
 
-from reshift.pipeline.origins import commit_of
+from reshift.pipeline.provenance import commit_of
+from tests.support import pipeline
+
+
+def test_another_version_of_a_library_is_recorded(tmp_path):
+    target = "results/quick/provenance.json"
+    pipeline.run(tmp_path, target)
+    (tmp_path / "mlxtend-99.dist-info").mkdir()
+    (tmp_path / "mlxtend-99.dist-info/METADATA").write_text("Name: mlxtend\nVersion: 99\n")
+    pipeline.run(tmp_path, target)
+    assert '"mlxtend": "99"' in (tmp_path / target).read_text()
 
 
 def test_the_commit_is_that_of_the_clone_and_says_whether_it_was_edited(tmp_path):
