@@ -6,14 +6,14 @@ from reshift.pipeline.report.saving import draw_files
 from reshift.pipeline.report.settings import Style
 from reshift.pipeline.scripting import run_script
 from reshift.pipeline.stored.results import read_results, write_csv, write_results
-from reshift.pipeline.verdicts import VERDICT_COLUMNS
-from reshift.studies.thesis.comparisons import COMPARISONS
-from reshift.studies.thesis.figures.experiment import Violins
+from reshift.pipeline.verdicts import VERDICT_COLUMNS, withheld
+from reshift.studies.thesis.comparisons import BY_FILE
+from reshift.studies.thesis.figures.violins import Violins
 from reshift.studies.thesis.heiser2019.authors_code import count_signs
 from reshift.studies.thesis.heiser2019.authors_rows import AUTHORS_PPA, ERRORS_2019, as_points, harm_in_rows, judge_rows
 from reshift.studies.thesis.heiser2019.data import obtain_rows
 from reshift.studies.thesis.heiser2019.settings import Heiser2019
-from reshift.studies.thesis.settings import Analysis
+from reshift.studies.thesis.settings import Analysis, Claims
 
 
 def read_heiser2019(rows: Path, heiser2019: Heiser2019, downloads: Path) -> None:
@@ -22,22 +22,21 @@ def read_heiser2019(rows: Path, heiser2019: Heiser2019, downloads: Path) -> None
 
 
 def judge_heiser2019(
-    rows: Path, claims: Path, export: Path, signs: Path, harm: Path, analysis: Analysis, resamples: int, seed: int
+    rows: Path, claims: Path, export: Path, signs: Path, harm: Path, analysis: Analysis, judging: Claims, seed: int
 ) -> None:
     """Judge the thesis's claims on the author's rows, and count where BGA harms and the signs of how they were made."""
     table = read_results(rows)
-    judged = judge_rows(table, analysis, resamples, seed)
+    judged = judge_rows(table, analysis, judging.resamples, seed)
     write_results(claims, judged)
-    write_csv(export, judged[[*VERDICT_COLUMNS, "rows"]])
+    write_csv(export, (judged if judging.verdicts else withheld(judged))[[*VERDICT_COLUMNS, "rows"]])
     write_csv(signs, count_signs(table))
-    write_results(harm, harm_in_rows(table, resamples, seed))
+    write_results(harm, harm_in_rows(table, judging.resamples, seed))
 
 
 def draw_heiser2019(rows: Path, figures: list[Path], subset: str, style: Style, analysis: Analysis) -> None:
     """Draw figures 17 to 22 from the author's rows."""
-    violins = Violins(as_points(read_results(rows), subset), analysis, ERRORS_2019, "mean")
-    comparisons = {f"figure_{number}": each.against(AUTHORS_PPA) for number, each in COMPARISONS.items()}
-    draw_files(figures, style, lambda stem: violins.draw(comparisons[stem]))
+    draw = Violins(analysis, ERRORS_2019, "mean").drawing(as_points(read_results(rows), subset))
+    draw_files(figures, style, lambda stem: draw(BY_FILE[stem].against(AUTHORS_PPA)))
 
 
 run_script(globals())

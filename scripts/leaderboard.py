@@ -16,21 +16,13 @@ from reshift.studies.thesis.figures.leaderboard import gain_by_error, ranking
 from reshift.studies.thesis.leaderboard import Standings, times_for_a_set
 from reshift.studies.thesis.report.latex import typeset
 from reshift.studies.thesis.scores import score_sets
-from reshift.studies.thesis.settings import Grid, Preparation, Scoring, Shifts
+from reshift.studies.thesis.settings import Scoring
 
 
 def score_own_adjuster(
-    folds: list[Path],
-    sets: list[Path],
-    points: Path,
-    times: Path,
-    entries: list[Entry],
-    predictions: Preparation,
-    shifts: Shifts,
-    scores: Grid,
+    folds: list[Path], sets: list[Path], points: Path, times: Path, entries: list[Entry], settings: Scoring
 ) -> None:
     """Score one adjuster of the user's own, at each of its settings, on the kept sets of some datasets."""
-    settings = Scoring(predictions=predictions, shifts=shifts, scores=scores)
     scored = [
         score_sets(read_dataset(of_folds), read_results(of_sets), settings, entries)
         for of_folds, of_sets in zip(folds, sets, strict=True)

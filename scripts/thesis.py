@@ -8,7 +8,7 @@ from reshift.pipeline.folds.stored import read_dataset
 from reshift.pipeline.scripting import run_script
 from reshift.pipeline.stored.results import gather_results, read_results, write_csv, write_results
 from reshift.pipeline.terminal import tell
-from reshift.pipeline.verdicts import VERDICT_COLUMNS
+from reshift.pipeline.verdicts import VERDICT_COLUMNS, withheld
 from reshift.studies.thesis import breakdown, toy
 from reshift.studies.thesis.choices import MAIN_READING, ChoiceGrid, nearest_verdicts, with_readings
 from reshift.studies.thesis.counts import count, filtered, shortfalls, unadjusted_losses
@@ -17,30 +17,18 @@ from reshift.studies.thesis.miss import harm_by_miss
 from reshift.studies.thesis.readings import score_readings, under_measure
 from reshift.studies.thesis.scores import score_sets
 from reshift.studies.thesis.sets import make_sets
-from reshift.studies.thesis.settings import Analysis, Experiment, Filters, Grid, Preparation, Scoring, Shifting, Shifts
+from reshift.studies.thesis.settings import Experiment, Filters, Scoring, Shifting
 
 
-def shift_dataset(
-    folds: Path, sets: Path, seed: int, predictions: Preparation, shifts: Shifts, filters: Filters
-) -> None:
+def shift_dataset(folds: Path, sets: Path, settings: Shifting) -> None:
     """Shift and filter one dataset's folds."""
-    settings = Shifting(seed=seed, predictions=predictions, shifts=shifts, filters=filters)
     write_results(sets, make_sets(read_dataset(folds), settings))
 
 
 def score_dataset(
-    folds: Path,
-    sets: Path,
-    points: Path,
-    discarded: Path,
-    times: Path,
-    adjusters: list[str],
-    predictions: Preparation,
-    shifts: Shifts,
-    scores: Grid,
+    folds: Path, sets: Path, points: Path, discarded: Path, times: Path, adjusters: list[str], settings: Scoring
 ) -> None:
     """Score the library's adjusters on one dataset's kept sets."""
-    settings = Scoring(predictions=predictions, shifts=shifts, scores=scores)
     scored = score_sets(read_dataset(folds), read_results(sets), settings, adjusters)
     write_results(points, scored.points)
     write_results(discarded, scored.discarded)
@@ -78,19 +66,9 @@ def compute_tables(table_2: Path, table_3: Path, errata: Path) -> None:
 
 
 def score_each_reading(
-    folds: Path,
-    sets: Path,
-    scored: Path,
-    points: Path,
-    unfiltered: Path,
-    seed: int,
-    predictions: Preparation,
-    shifts: Shifts,
-    filters: Filters,
-    scores: Grid,
+    folds: Path, sets: Path, scored: Path, points: Path, unfiltered: Path, settings: Experiment
 ) -> None:
     """Score one dataset under each reading of covariate shift, and without the filters."""
-    settings = Experiment(seed=seed, predictions=predictions, shifts=shifts, filters=filters, scores=scores)
     dataset = read_dataset(folds)
     write_results(points, score_readings(dataset, read_results(sets), read_results(scored), settings))
     write_results(unfiltered, score_unfiltered(dataset, settings))
@@ -104,48 +82,39 @@ def judge_thesis(
     ratios: Path,
     effects: Path,
     drivers: Path,
+    grid: ChoiceGrid,
     configured: dict[str, str],
-    analysis: Analysis,
-    errors: list[float],
     min_shift: float,
-    corpora: dict[str, list[str]],
-    resamples: int,
-    seed: int,
+    verdicts: bool,
 ) -> None:
     """Judge the thesis's claims under every combination of choices."""
 
     def points_under(reading: str) -> pd.DataFrame:
         return gather_results(readings, only=("reading", reading))
 
-    judged, counts = ChoiceGrid(analysis, errors, corpora, resamples, seed).every_way(points_under, min_shift)
-    judged = with_readings(judged, configured | {"non_prior": analysis.non_prior})
+    judged, counts = grid.every_way(points_under, min_shift)
+    judged = with_readings(judged, configured)
     write_results(choices, judged)
     named = nearest_verdicts(judged)
     write_results(claims, named)
-    write_csv(export, named.loc[named["reading"] == MAIN_READING, VERDICT_COLUMNS])
+    main = named.loc[named["reading"] == MAIN_READING, VERDICT_COLUMNS]
+    write_csv(export, main if verdicts else withheld(main))
     write_results(ratios, counts)
 
     summed = points_under(f"{configured['correlation']} {configured['covariate_end']}")
     points = under_measure(summed, configured["shift_measure"], min_shift)
-    write_results(effects, breakdown.effects(points, resamples, seed))
-    write_results(drivers, breakdown.drivers(points, analysis, resamples, seed))
+    write_results(effects, breakdown.effects(points, grid.resamples, grid.seed))
+    write_results(drivers, breakdown.drivers(points, grid.analysis, grid.resamples, grid.seed))
 
 
 def explain_thesis(
-    points: Path,
-    unfiltered: list[Path],
-    harm: Path,
-    swept: Path,
-    filters: Filters,
-    analysis: Analysis,
-    errors: list[float],
-    corpora: dict[str, list[str]],
-    resamples: int,
-    seed: int,
+    points: Path, unfiltered: list[Path], harm: Path, swept: Path, grid: ChoiceGrid, filters: Filters
 ) -> None:
     """Count where BGA harms, and find the main effects under other filters."""
-    write_results(harm, harm_by_miss(read_results(points, only=("adjuster", "bga-brier")), corpora, resamples, seed))
-    write_results(swept, sweep(gather_results(unfiltered), filters, analysis, errors, resamples, seed))
+    of_bga = read_results(points, only=("adjuster", "bga-brier"))
+    write_results(harm, harm_by_miss(of_bga, grid.corpora, grid.resamples, grid.seed))
+    sample = gather_results(unfiltered)
+    write_results(swept, sweep(sample, filters, grid.analysis, grid.errors, grid.resamples, grid.seed))
 
 
 run_script(globals())

@@ -8,12 +8,11 @@ import pandas as pd
 
 from docs.refresh.blocks import markdown
 from reshift.pipeline.report.findings import Results
-from reshift.pipeline.report.formatting import number, percent, span
+from reshift.pipeline.report.formatting import number, span
 from reshift.studies.label_shift import report as label_shift
 from reshift.studies.thesis.heiser2019 import report as heiser2019
 from reshift.studies.thesis.report import headlines, tables
-from reshift.studies.thesis.report.effects import amount, amounts
-from reshift.studies.thesis.report.verdicts import main_verdicts
+from reshift.studies.thesis.report.effects import amount, amounts, main_verdicts
 from reshift.studies.thesis.robustness import report as robustness
 from reshift.studies.thesis.sources import THIS_RUN
 
@@ -51,11 +50,7 @@ def _kept(findings: Results) -> str:
     here, thesis = (
         "{sets:,} sets of {folds:,} folds".format(**counts[column].astype(int)) for column in ("count", "thesis")
     )
-    strict = findings.table("thesis/swept").query("claim == 'I-brier' and own_floor").sort_values("cap").iloc[0]
-    return (
-        f"{headlines.what_filters_keep(findings)} With it, and a cap of {strict['cap']:g} on squared error, "
-        f"it improves {percent(strict['estimate'], 0)}. We keep {here}; the thesis kept {thesis}."
-    )
+    return f"{headlines.what_filters_keep(findings)} We keep {here}; the thesis kept {thesis}."
 
 
 def _authors_rows(findings: Results) -> str:

@@ -27,7 +27,7 @@ rule judge_heiser2019:
         harm=HEISER2019 / "harm.parquet",
     params:
         analysis=config["analysis"],
-        resamples=config["claims"]["resamples"],
+        judging=config["claims"],
         seed=config["seed"],
         job=job_of("judge_heiser2019"),
     script:

@@ -1,8 +1,7 @@
 ROBUSTNESS = OUT / "robustness"
 EXPERIMENTS = ["wrong_estimates", "estimated_shares", "labelled_rows", "ranking"]
 ROBUSTNESS_FIGURES = ["wrong_estimates_brier", "wrong_estimates_log_loss", *EXPERIMENTS[1:]]
-STRESSING = {name: config[name] for name in ("seed", "predictions", "shifts", "filters", "robustness")}
-STRESSING |= keys("scores", "share_limits")
+STRESSING = SHIFTING | {"robustness": config["robustness"]} | keys("scores", "share_limits")
 
 
 rule test_robustness:

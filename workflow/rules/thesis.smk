@@ -1,6 +1,13 @@
 from reshift.pipeline.units import corpora_of
 
-GRID = keys("scores", "errors", "share_limits", "log_floor", "solver")
+SHIFTING = {name: config[name] for name in ("seed", "predictions", "shifts", "filters")}
+SCORING = {name: config[name] for name in ("predictions", "shifts")}
+SCORING["scores"] = keys("scores", "errors", "share_limits", "log_floor", "solver")
+
+
+def choice_grid(wildcards):
+    fixed = {"analysis": config["analysis"], "seed": config["seed"], "corpora": corpora_of(SETTINGS)}
+    return fixed | keys("scores", "errors") | keys("claims", "resamples")
 
 
 rule shift_dataset:
@@ -10,10 +17,7 @@ rule shift_dataset:
     output:
         sets=OUT / "thesis/sets/{item}.parquet",
     params:
-        seed=config["seed"],
-        predictions=config["predictions"],
-        shifts=config["shifts"],
-        filters=config["filters"],
+        settings=SHIFTING,
         own_shifts=SHIFT_CODE,
         job=job_of("shift_dataset"),
     script:
@@ -31,9 +35,7 @@ rule score_dataset:
         times=OUT / "thesis/scores/{item}.times.csv",
     params:
         adjusters=[entry.use for entry in entries_of(SETTINGS.scores.adjusters) if not entry.is_own],
-        predictions=config["predictions"],
-        shifts=config["shifts"],
-        scores=GRID,
+        settings=SCORING,
         job=job_of("score_dataset"),
     resources:
         runtime=240,
@@ -51,9 +53,7 @@ rule score_own_adjuster:
         times=OUT / "thesis/own_scores/{adjuster}/batch_{batch}.times.csv",
     params:
         entries=entries_for,
-        predictions=config["predictions"],
-        shifts=config["shifts"],
-        scores=GRID,
+        settings=SCORING,
         own_code=own_hash,
         job=job_of("score_own_adjuster"),
     resources:
@@ -103,11 +103,7 @@ rule score_readings:
         points=OUT / "thesis/readings/{item}.parquet",
         unfiltered=OUT / "thesis/unfiltered/{item}.parquet",
     params:
-        seed=config["seed"],
-        predictions=config["predictions"],
-        shifts=config["shifts"],
-        filters=config["filters"],
-        scores=GRID,
+        settings=SHIFTING | SCORING,
         own_shifts=SHIFT_CODE,
         job=job_of("score_each_reading"),
     resources:
@@ -128,13 +124,10 @@ rule judge_thesis:
         effects=OUT / "thesis/effects.parquet",
         drivers=OUT / "thesis/drivers.parquet",
     params:
-        configured=keys("shifts", "correlation", "covariate_end") | keys("filters", "shift_measure"),
-        analysis=config["analysis"],
-        errors=config["scores"]["errors"],
+        configured=keys("shifts", "correlation", "covariate_end") | keys("filters", "shift_measure") | keys("analysis", "non_prior"),
+        verdicts=config["claims"]["verdicts"],
         min_shift=config["filters"]["min_shift"],
-        corpora=lambda wildcards: corpora_of(SETTINGS),
-        resamples=config["claims"]["resamples"],
-        seed=config["seed"],
+        grid=choice_grid,
         job=job_of("judge_thesis"),
     script:
         "../../scripts/thesis.py"
@@ -150,11 +143,7 @@ rule explain_thesis:
         swept=OUT / "thesis/swept.parquet",
     params:
         filters=config["filters"],
-        analysis=config["analysis"],
-        errors=config["scores"]["errors"],
-        corpora=lambda wildcards: corpora_of(SETTINGS),
-        resamples=config["claims"]["resamples"],
-        seed=config["seed"],
+        grid=choice_grid,
         job=job_of("explain_thesis"),
     script:
         "../../scripts/thesis.py"

@@ -3,6 +3,8 @@ from reshift.studies.thesis.comparisons import pair_comparisons
 FIGURES = OUT / "figures"
 PAIRS = {name: vars(each) for name, each in pair_comparisons(SETTINGS.figures.pairs).items()}
 PAIR_FIGURES = figure_files(FIGURES, PAIRS)
+VIOLINS = {"analysis": config["analysis"]} | keys("scores", "errors") | keys("filters", "shift_measure")
+PHONE = STYLE | {"width": 3.6, "font_size": 9, "dpi": 220}
 
 
 rule draw_theory:
@@ -27,9 +29,7 @@ rule draw_thesis:
     params:
         style=STYLE,
         limits=keys("filters", "brier", "log_loss"),
-        analysis=config["analysis"],
-        errors=config["scores"]["errors"],
-        shift_measure=config["filters"]["shift_measure"],
+        violins=VIOLINS,
         job=job_of("draw_thesis"),
     script:
         "../../scripts/thesis_figures.py"
@@ -44,12 +44,10 @@ rule draw_pair:
     wildcard_constraints:
         pair="|".join(PAIRS) or "(?!)",
     params:
-        comparison=lambda wildcards: PAIRS[wildcards.pair],
+        pairs=lambda wildcards: {wildcards.pair: PAIRS[wildcards.pair]},
         style=STYLE,
-        analysis=config["analysis"],
-        errors=config["scores"]["errors"],
-        shift_measure=config["filters"]["shift_measure"],
-        job=job_of("draw_pair"),
+        violins=VIOLINS,
+        job=job_of("draw_violins"),
     script:
         "../../scripts/thesis_figures.py"
 
@@ -62,11 +60,9 @@ rule draw_for_phones:
         figures=[FIGURES / f"narrow/{stem}.png" for stem in [*(f"figure_{number}" for number in range(17, 23)), *PAIRS]],
     params:
         pairs=PAIRS,
-        style=STYLE | {"width": 3.6, "font_size": 9, "dpi": 220},
-        analysis=config["analysis"],
-        errors=config["scores"]["errors"],
-        shift_measure=config["filters"]["shift_measure"],
-        job=job_of("draw_for_phones"),
+        style=PHONE,
+        violins=VIOLINS,
+        job=job_of("draw_violins"),
     script:
         "../../scripts/thesis_figures.py"
 
@@ -78,7 +74,9 @@ rule draw_harm:
         authors_harm=[OUT / "heiser2019/harm.parquet"] if SETTINGS.runs("heiser2019") else [],
     output:
         figures=figure_files(FIGURES, ["harm"]),
+        narrow=[FIGURES / "narrow/harm.png"],
     params:
+        phone=PHONE,
         style=STYLE,
         job=job_of("draw_harm"),
     script:
@@ -91,7 +89,9 @@ rule draw_filters:
         swept=rules.explain_thesis.output.swept,
     output:
         figures=figure_files(FIGURES, ["filters"]),
+        narrow=[FIGURES / "narrow/filters.png"],
     params:
+        phone=PHONE,
         style=STYLE,
         job=job_of("draw_filters"),
     script:
@@ -106,6 +106,7 @@ rule draw_choices:
         figures=figure_files(FIGURES, ["choices"]),
     params:
         style=STYLE,
+        verdicts=config["claims"]["verdicts"],
         job=job_of("draw_choices"),
     script:
         "../../scripts/thesis_figures.py"

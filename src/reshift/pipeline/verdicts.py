@@ -11,6 +11,8 @@ from reshift.core.arrays import Floats
 from reshift.core.evaluate.bootstrap import interval
 
 VERDICTS = HOLDS, FAILS, INCONCLUSIVE, NOT_TESTED = "holds", "does not hold", "inconclusive", "not tested"
+# In place of each verdict of a trial run.
+WITHHELD = "withheld"
 # Of every claims.csv.
 VERDICT_COLUMNS = ["claim", "estimate", "low", "high", "verdict", "statement", "test", "depends_on"]
 CORPORA = {"rdatasets": "Rdatasets", "uci": "UCI", "benchmark": "Benchmarks", "own": "Your datasets"}
@@ -41,6 +43,11 @@ CHOICES = {
         "the rivals", {"all": "all methods", "authors": "the authors' methods", "moments": "BBSE and RLLS"}
     ),
 }
+
+
+def withheld(claims: pd.DataFrame) -> pd.DataFrame:
+    """As a trial run shows them."""
+    return claims.assign(verdict=WITHHELD, depends_on="")
 
 
 def deciding_choices(judged: pd.DataFrame, choices: Sequence[str]) -> str:

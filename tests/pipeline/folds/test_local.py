@@ -92,7 +92,9 @@ def test_a_missing_or_altered_benchmark_table_is_refused(server, task, tmp_path,
         server.pages["raw/t.tsv.gz"] = content
         (tmp_path / "t.tsv.gz").write_bytes(content)
     for folder in (None, str(tmp_path)):
-        with pytest.raises(InputError, match=r"corpus\.tables_folder"):
+        with pytest.raises(
+            InputError, match=r"corpus\.tables_folder" + ".*Put an unchanged copy of http" * bool(folder)
+        ):
             load_task(task, folder, tmp_path / "downloads")
     assert not list((tmp_path / "downloads").iterdir())
 

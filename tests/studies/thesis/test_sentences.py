@@ -7,13 +7,16 @@ import pytest
 
 from reshift.pipeline.report import brief
 from reshift.pipeline.report.findings import Results
+from reshift.pipeline.stored.results import write_results
+from reshift.pipeline.verdicts import withheld
 from reshift.studies.label_shift import report as label_shift
 from reshift.studies.thesis.breakdown import drivers
 from reshift.studies.thesis.choices import MAIN_READING, nearest_verdicts
+from reshift.studies.thesis.figures.choices import effects_by_choice
 from reshift.studies.thesis.leaderboard import Standings
 from reshift.studies.thesis.miss import harm_by_miss
 from reshift.studies.thesis.report import headlines, latex, leaderboard, sentences, tables
-from reshift.studies.thesis.report.effects import effect
+from reshift.studies.thesis.report.effects import amount, effect
 from reshift.studies.thesis.robustness import report as robustness
 from reshift.studies.thesis.robustness.summary import SAFE_LEAD
 from reshift.studies.thesis.study import ThesisStudy
@@ -25,7 +28,7 @@ from tests.support.planted import judged_every_way, planted
 def findings(right, right_at_the_rich_end):
     points = planted([right] * 3)
     claims = nearest_verdicts(judged_every_way(points, planted([right_at_the_rich_end] * 3)))
-    counts = [("datasets", "kept", 3), ("sets", "kept", 27), ("sets", "all", 270)]
+    counts = [("datasets", "kept", 3), ("datasets", "all", 4), ("sets", "kept", 27), ("sets", "all", 270)]
     stored = {
         "thesis/claims": claims,
         "thesis/counts": pd.DataFrame(counts, columns=["unit", "outcome", "count"]).assign(experiment="brier"),
@@ -33,11 +36,13 @@ def findings(right, right_at_the_rich_end):
         "thesis/harm": harm_by_miss(points.assign(miss=0.05, error_distance=points["error"]), {}, 100, 0),
         "thesis/leaderboard": Standings(points, 100, 0).leaderboard(),
         "thesis/swept": pd.DataFrame(
-            {"claim": "I-brier", "floor": [0.02, 0, 0], "own_cap": [True, False, True], "estimate": [0.9, 0.8, 0.6]}
-        ),
+            [(0.02, 0.5, 0.9), (0, 2, 0.8), (0, 0.5, 0.6), (0, 0.2, 0.3), (0.02, 0.2, 0.4)],
+            columns=["floor", "cap", "estimate"],
+        ).assign(claim="I-brier"),
     }
     return SimpleNamespace(
         config=config(),
+        is_trial=False,
         table=stored.get,
         verdicts=claims[claims["reading"] == MAIN_READING],
         shows="thesis".__eq__,
@@ -48,12 +53,15 @@ def findings(right, right_at_the_rich_end):
 def test_the_thesis_sentences_follow_the_data():
     right, wrong = findings(True, True), findings(False, True)
     main, filters, rule, rest = brief.what_held(right)
-    assert main.startswith("The main claim holds on 3 datasets (Rdatasets and UCI)") and "in 67% of cases" in main
-    assert re.search("keep 10% .* at most 0.5, .* by 14 points .* improves 60%", filters) and "reverse" not in rest
+    assert (
+        main.startswith("The main claim holds on 3 datasets (Rdatasets and UCI; too few") and "in 67% of cases" in main
+    )
+    assert re.search("keep 10% .* 3 of 4 datasets.* 200 rows .* 0.02 to 0.5, .* by 14 points", filters)
+    assert re.search("improves 60% .* small moves .* 40% .* at most 0.2", filters) and "reverse" not in rest
     assert rule.endswith("it harms 33% of 54 such cases, and 25.0% of 108 cases with nearer shares.")
     main, *_, rest = brief.what_held(wrong)
     assert main.startswith("The main claim does not hold")
-    assert "19 do not hold" in rest and rest.endswith("other choices than ours can reverse 19.")
+    assert "19 do not hold" in rest and rest.endswith("other choices than ours can reverse 19 of them.")
     assert "the true shares, BGA-Brier (mean 40%, median 50%, harms none) " in next(brief.advice(right))
     for tied, verb in ((True, "ties with"), (False, "leads")):
         ranked = right.table("thesis/leaderboard").assign(tied_with_next=tied)
@@ -101,13 +109,38 @@ def test_each_source_has_its_own_effects_and_number_of_datasets():
     ],
 )
 def test_the_scope_names_what_is_pooled(changes, origin):
-    found = SimpleNamespace(table=findings(True, True).table, config=config(**changes))
-    assert headlines.scope(found) == f"3 datasets ({origin})"
+    found = SimpleNamespace(**vars(findings(True, True)) | {"config": config(**changes)})
+    assert headlines.scope(found).startswith(f"3 datasets ({origin};")
+
+
+def test_the_scope_leaves_out_a_corpus_of_which_the_filters_keep_nothing():
+    corpora = {"rdatasets": [f"d{number}" for number in range(10)], "uci": ["discarded"]}
+    claims = nearest_verdicts(judged_every_way(planted([True] * 10), corpora=corpora))
+    found = SimpleNamespace(table=lambda name: claims, shows="thesis".__eq__, config=config())
+    assert headlines.scope(found) == "10 datasets (Rdatasets)"
+
+
+def test_a_small_lead_keeps_its_sign():
+    shown = [amount(lead, "C-brier") for lead in (-0.0004, 0.00002, 0, 0.0985001)]
+    assert shown == ["−0.04", "+0.002", "0.0", "+9.9"]
 
 
 def test_a_trial_tells_no_verdict_and_no_advice(tmp_path):
     said = brief.brief_text(Results(config(claims={"verdicts": False}), tmp_path, [], [ThesisStudy]))
     assert said.count("\n") == 1 and "too little data" in said
+
+
+def test_a_trials_tables_and_figure_hold_no_verdict(tmp_path):
+    judged = judged_every_way(planted([False] * 3), planted([True] * 3))
+    (tmp_path / "thesis").mkdir()
+    write_results(stored := tmp_path / "thesis/claims.parquet", nearest_verdicts(judged))
+    for verdicts in (True, False):
+        found = Results(config(claims={"verdicts": verdicts}, studies=["thesis"]), tmp_path, [stored], [ThesisStudy])
+        for text in (found.verdicts.to_csv(), latex.typeset("claims", found)):
+            assert bool(re.search("does not hold|covariate_end|end dropped", text)) == verdicts
+    figure, numbers = effects_by_choice(withheld(judged))
+    assert [text.get_text() for text in figure.legends[0].get_texts()] == ["threshold", "95% interval"]
+    assert set(numbers["verdict"]) == {"withheld"} and len(figure.axes[0].lines[1].get_xdata())
 
 
 def test_a_lead_that_never_was_is_not_shown_as_lost():

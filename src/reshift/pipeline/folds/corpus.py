@@ -61,8 +61,11 @@ def _benchmark_file(row: Mapping[str, str], tables_folder: str | None, downloads
     path = Path(tables_folder or downloads).expanduser() / address.rpartition("/")[2]
     if tables_folder is None:
         download_pinned(address, path, row["sha256"], KEY)
-    else:
+        return path
+    try:
         check_pinned(path, row["sha256"], KEY)
+    except InputError as error:
+        raise InputError(f"{error}. Put an unchanged copy of {address} there, or set the key to null") from None
     return path
 
 

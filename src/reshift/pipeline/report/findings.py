@@ -8,7 +8,7 @@ import pandas as pd
 
 from reshift.pipeline.stored.results import read_results
 from reshift.pipeline.study import Study
-from reshift.pipeline.verdicts import VERDICT_COLUMNS
+from reshift.pipeline.verdicts import VERDICT_COLUMNS, withheld
 from reshift.storage.versions import read_json
 
 
@@ -52,4 +52,5 @@ class Results:
     @property
     def verdicts(self) -> pd.DataFrame:
         tables = [chapter.verdicts(self) for chapter in self.shown.values() if chapter.verdicts]
-        return pd.concat(tables or [pd.DataFrame(columns=VERDICT_COLUMNS)], ignore_index=True)[VERDICT_COLUMNS]
+        claims = pd.concat(tables or [pd.DataFrame(columns=VERDICT_COLUMNS)], ignore_index=True)[VERDICT_COLUMNS]
+        return withheld(claims) if self.is_trial else claims

@@ -1,17 +1,11 @@
 """Where the effects come from: by kind of shift, learner and number of classes."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import pandas as pd
 
 from reshift.core.evaluate.bootstrap import Bootstrap, interval
 from reshift.studies.thesis.claims import ERRORS, HIGH_ERROR, MOST_SHIFTED
-from reshift.studies.thesis.reductions import MATCHING, reductions, select
-
-if TYPE_CHECKING:
-    from reshift.studies.thesis.settings import Analysis
+from reshift.studies.thesis.reductions import MATCHING, THIRDS, reductions, select
+from reshift.studies.thesis.settings import Analysis
 
 FACTORS = ("shifts", "learner", "classes", "dataset")
 EFFECT_COLUMNS = ["loss", "factor", "level", "sets", "datasets", "bga", "ppa", "estimate", "low", "high"]
@@ -44,29 +38,18 @@ def drivers(points: pd.DataFrame, analysis: Analysis, resamples: int, seed: int)
     other = select(reductions(points, "brier"), "non-prior", analysis)
     other = other.assign(lead=other["bga-brier"] - other["ppa"])
     cells = other[other["error"].isin(ERRORS)].groupby(["error", "third"])["lead"].mean()
+    most_shifted = _at(other, HIGH_ERROR, MOST_SHIFTED)
     scopes = [
         ("F2", "Δ over all cells", other, "lead"),
-        (
-            "G",
-            "BGA's reduction in the most shifted third at e = 0.08",
-            _at(other, HIGH_ERROR, MOST_SHIFTED),
-            "bga-brier",
-        ),
+        ("G", "BGA's reduction in the most shifted third at e = 0.08", most_shifted, "bga-brier"),
     ]
     if len(cells):
         error, third = cells.idxmin()
-        scope = f"Δ in the weakest cell ({('least shifted', 'middle', 'most shifted')[third]} third, e = {error:g})"
+        scope = f"Δ in the weakest cell ({THIRDS[third]} third, e = {error:g})"
         scopes.insert(0, ("F1", scope, _at(other, error, third), "lead"))
-    rows = [
-        (
-            claim,
-            scope,
-            kind,
-            len(group),
-            len(group) / len(rows),
-            *interval(bootstrap.mean(group["dataset"], group[column])).values(),
-        )
-        for claim, scope, rows, column in scopes
-        for kind, group in rows.groupby("shifts")
-    ]
+    rows = []
+    for claim, scope, chosen, column in scopes:
+        for kind, group in chosen.groupby("shifts"):
+            effect = interval(bootstrap.mean(group["dataset"], group[column]))
+            rows.append((claim, scope, kind, len(group), len(group) / len(chosen), *effect.values()))
     return pd.DataFrame(rows, columns=DRIVER_COLUMNS)

@@ -17,16 +17,7 @@ from reshift.studies.thesis.reductions import LOSS_NAMES, reductions
 from reshift.studies.thesis.settings import Analysis
 
 MAIN_READING = "as configured"
-THESIS_CHOICES = [
-    "correlation",
-    "covariate_end",
-    "shift_measure",
-    "non_prior",
-    "corpus",
-    "weighting",
-    "influential_dataset",
-    "ppa",
-]
+THESIS_CHOICES = [choice for choice in CHOICES if choice != "rivals"]
 # As categories, these columns of text are quick to select from.
 NAMES = ["dataset", "model", "fold", "shifts", "adjuster"]
 # The choices that no config key changes.

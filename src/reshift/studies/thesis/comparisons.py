@@ -34,6 +34,7 @@ COMPARISONS = {
     21: Comparison("brier", "non-prior", "bga-brier", "ppa"),
     22: Comparison("log_loss", "non-prior", "bga-log", "ppa"),
 }
+BY_FILE = {f"figure_{number}": each for number, each in COMPARISONS.items()}
 
 
 def key_in_pair(entry: str) -> str:

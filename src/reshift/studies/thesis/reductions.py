@@ -10,6 +10,7 @@ from reshift.studies.thesis.settings import Analysis
 
 MATCHING = {"brier": "bga-brier", "log_loss": "bga-log"}
 LOSS_NAMES = {"brier": "Brier score", "log_loss": "log loss"}
+THIRDS = ("least shifted", "middle", "most shifted")
 
 
 def adjusters_in(points: pd.DataFrame) -> list[str]:

@@ -4,14 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from reshift.pipeline.schema import (
-    Count,
-    Range,
-    Section,
-    Share,
-    Size,
-    Some,
-)
+from reshift.pipeline.schema import Count, Range, Section, Share, Size, Some
 
 
 class Preparation(Section):

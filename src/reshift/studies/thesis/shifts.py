@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,9 +12,7 @@ from reshift.core.arrays import Floats, Integers
 from reshift.core.seeds import random_stream
 from reshift.pipeline.methods.plugins import Plugin, describe_failure, key_of
 from reshift.studies.thesis.preparation import DiscardedError, PreparedFold
-
-if TYPE_CHECKING:
-    from reshift.studies.thesis.settings import Shifts
+from reshift.studies.thesis.settings import Shifts
 
 DROPPED = -1
 

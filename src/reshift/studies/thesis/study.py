@@ -31,7 +31,6 @@ class ThesisStudy(Study):
     def chapter() -> Chapter:
         from reshift.studies.thesis.reductions import LOSS_NAMES
         from reshift.studies.thesis.report import captions, effects, headlines, leaderboard, sentences, tables
-        from reshift.studies.thesis.report.verdicts import main_verdicts
 
         return Chapter(
             title="The thesis",
@@ -41,7 +40,7 @@ class ThesisStudy(Study):
                 "headlines": headlines,
                 "leaderboard": leaderboard,
                 "loss_names": LOSS_NAMES,
-                "main_verdicts": main_verdicts,
+                "main_verdicts": effects.main_verdicts,
                 "say": sentences,
                 "tables": tables,
             },
@@ -56,7 +55,7 @@ class ThesisStudy(Study):
             ),
             held=headlines.answer,
             advice=leaderboard.advice,
-            verdicts=main_verdicts,
+            verdicts=effects.main_verdicts,
         )
 
     def completed(self) -> dict[str, Any]:

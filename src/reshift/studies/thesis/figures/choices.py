@@ -8,7 +8,7 @@ from matplotlib.collections import PolyCollection
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from reshift.pipeline.verdicts import CHOICES, FAILS, HOLDS, INCONCLUSIVE
+from reshift.pipeline.verdicts import CHOICES, FAILS, HOLDS, INCONCLUSIVE, WITHHELD
 from reshift.plots.theme import BLUE, RED, WIDE, Drawing, is_cramped, legend_above, new_figure, say_empty
 from reshift.studies.thesis.choices import MAIN_READING, THESIS_CHOICES
 from reshift.studies.thesis.claims import PARTS
@@ -50,6 +50,7 @@ def effects_by_choice(judged: pd.DataFrame) -> Drawing:
         *(
             Line2D([], [], color=colour, marker="|", mew=2, ls="none", label=name)
             for name, (colour, _) in MARKS.items()
+            if WITHHELD not in judged["verdict"].unique()
         ),
         Line2D([], [], label="threshold", **THRESHOLD),
         Line2D([], [], label="95% interval", **CONFIGURED),
@@ -73,7 +74,7 @@ def _panel(axes: Any, own: pd.DataFrame, levels: list[tuple[str, str, str]]) -> 
     axes.plot([main["low"], main["estimate"], main["high"]], [0, 0, 0], markevery=[1], **CONFIGURED)
     rows, places = np.nonzero([own[choice].to_numpy() == value for choice, value, _ in levels])
     ticks = own[["estimate", "verdict"]].iloc[places].assign(row=rows + 1)
-    for verdict, (colour, offset) in MARKS.items():
+    for verdict, (colour, offset) in ({WITHHELD: MARKS[INCONCLUSIVE]} | MARKS).items():
         shown = ticks[ticks["verdict"] == verdict].drop_duplicates(["estimate", "row"])
         axes.plot(shown["estimate"], shown["row"] + offset, "|", color=colour, markersize=3.4, mew=0.7, alpha=0.8)
     choices = list(dict.fromkeys(choice for choice, *_ in levels))

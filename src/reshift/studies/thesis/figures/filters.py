@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.lines import Line2D
 
-from reshift.plots.theme import BLUE, GREY, ORANGE, Drawing, legend_above, new_figure, percent_ticks
+from reshift.plots.theme import BLUE, GREY, ORANGE, Drawing, is_cramped, legend_above, new_figure, percent_ticks
 from reshift.studies.thesis.claims import BY_NAME
 from reshift.studies.thesis.filter_sweep import NO_CAP
 
@@ -21,7 +21,7 @@ TITLES = {
 FILTERS = {"floor": ("Floor on the shift", 0), "cap": ("Cap on Brier score", NO_CAP)}
 OTHER_ON: dict[str, Any] = {"color": BLUE, "marker": "o", "markersize": 3, "label": "the other filter on"}
 OTHER_OFF: dict[str, Any] = {"color": ORANGE, "marker": "s", "markersize": 3, "label": "the other filter off"}
-THRESHOLD: dict[str, Any] = {"color": "black", "linewidth": 0.8, "linestyle": "--", "label": "claim's threshold"}
+THRESHOLD: dict[str, Any] = {"color": "black", "linewidth": 0.8, "linestyle": "--", "label": "claimed above this"}
 CONFIGURED: dict[str, Any] = {"color": GREY, "linewidth": 0.9, "linestyle": ":", "label": "this run's setting"}
 
 
@@ -39,8 +39,8 @@ def effects_by_filter(swept: pd.DataFrame) -> Drawing:
             column[-1].plot(places, rows["sets_per_fold"], **style)
         for axes in column:
             axes.axvline(np.searchsorted(values, swept.loc[swept[f"own_{moved}"], moved].iloc[0]), **CONFIGURED)
-        column[-1].set_xticks(range(len(values)), ["none" if value == off else f"{value:g}" for value in values])
-        column[-1].tick_params(axis="x", labelsize="x-small")
+        column[-1].set_xticks(range(len(values)), ["off" if value == off else f"{value:g}" for value in values])
+        column[-1].tick_params(axis="x", labelsize="x-small", labelrotation=90 * is_cramped())
         column[-1].set_xlabel(name)
     for row, (claim, title) in zip(panels, TITLES.items(), strict=False):
         row[0].set_ylabel(title, fontsize="small")

@@ -3,10 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from reshift.plots.theme import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, Drawing, legend_above, new_figure, percent_ticks
+from reshift.plots import theme
+from reshift.plots.theme import Drawing, is_cramped, legend_above, new_figure, percent_ticks
 from reshift.studies.thesis.miss import EDGES
 
-STYLES = (BLUE, "o"), (ORANGE, "s"), (GREEN, "^"), (PURPLE, "D"), (RED, "v")
+STYLES = (theme.BLUE, "o"), (theme.ORANGE, "s"), (theme.GREEN, "^"), (theme.PURPLE, "D"), (theme.RED, "v")
 # A share of fewer points than this says too little to draw.
 FEWEST_POINTS = 20
 
@@ -30,15 +31,19 @@ def harm_against_ratio(sources: dict[str, pd.DataFrame]) -> Drawing:
     line = EDGES.index(1)
     for axes in (harm, spread):
         axes.axvline(line, color="black", linewidth=0.8, linestyle="--")
-    note = {"color": GREY, "fontsize": "small"}
+    note = {"color": theme.GREY, "fontsize": "small"}
     harm.text(
-        line - 0.15, 0.99, "The given shares are\nnearer the truth than\nthe model was", ha="right", va="top", **note
+        line - 0.15, 0.99, "The given shares\nare nearer the truth\nthan the model was", ha="right", va="top", **note
     )
     harm.text(line + 0.15, 0.01, "They are further\nfrom it", va="bottom", **note)
-    harm.set(ylabel="Cases that BGA harms", ylim=(-0.03, 1.03))
+    harm.set(ylabel="Cases in which BGA raises Brier score", ylim=(-0.03, 1.03))
     spread.set_ylabel("Share of\nthe cases")
-    spread.set_xlabel("Error of the given shares ÷ miss of the model's mean prediction")
+    gap = "\n" if is_cramped() else " "
+    spread.set_xlabel(
+        f"Error of the given shares ÷{gap}miss of the model's mean prediction\n(in bands of unequal width)"
+    )
     spread.set_xticks(range(len(EDGES)), [f"{edge:g}".replace("inf", "∞") for edge in EDGES])
+    spread.tick_params(axis="x", labelrotation=90 * is_cramped())
     spread.set_xlim(0, len(EDGES) - 1)
     percent_ticks(harm.yaxis, 6)
     percent_ticks(spread.yaxis, 3)

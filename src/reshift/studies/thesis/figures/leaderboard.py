@@ -8,30 +8,18 @@ import pandas as pd
 from matplotlib.lines import Line2D
 
 from reshift.pipeline.methods.entrants import label_of
-from reshift.plots.theme import (
-    BLUE,
-    GREEN,
-    GREY,
-    NARROW,
-    ORANGE,
-    PURPLE,
-    RED,
-    SKY,
-    Drawing,
-    new_figure,
-    percent_ticks,
-    say_empty,
-)
+from reshift.plots import theme
+from reshift.plots.theme import NARROW, Drawing, new_figure, percent_ticks, say_empty
 from reshift.studies.thesis.figures.violins import COLOURS
 from reshift.studies.thesis.leaderboard import ALL
 from reshift.studies.thesis.reductions import LOSS_NAMES
 
-MEAN: dict[str, Any] = {"color": BLUE, "marker": "o", "markersize": 3.5}
+MEAN: dict[str, Any] = {"color": theme.BLUE, "marker": "o", "markersize": 3.5}
 MEDIAN: dict[str, Any] = {"color": "black", "marker": "|", "markersize": 6, "ls": "none"}
-TIED: dict[str, Any] = {"color": RED, "linewidth": 2.2, "solid_capstyle": "butt"}
+TIED: dict[str, Any] = {"color": theme.RED, "linewidth": 2.2, "solid_capstyle": "butt"}
 MARKERS = "osD^vP*<X>h"
 DASHES = "--", ":", "-."
-SPARE_COLOURS = SKY, GREEN, "black", GREY, RED, BLUE, PURPLE, ORANGE
+SPARE_COLOURS = theme.SKY, theme.GREEN, "black", theme.GREY, theme.RED, theme.BLUE, theme.PURPLE, theme.ORANGE
 # So many letters of a name fit beside a panel, and into one of two columns of a legend.
 LETTERS = 22
 
@@ -62,7 +50,7 @@ def ranking(leaderboard: pd.DataFrame) -> Drawing:
         if own.empty:
             say_empty(axes)
             continue
-        axes.hlines(own.index, own["mean_low"], own["mean_high"], color=BLUE, linewidth=1.2)
+        axes.hlines(own.index, own["mean_low"], own["mean_high"], color=theme.BLUE, linewidth=1.2)
         axes.plot(own["mean"], own.index, ls="none", **MEAN)
         axes.plot(own["median"], own.index, **MEDIAN)
         axes.set(yticks=own.index, yticklabels=_labels(own), ylim=(len(own) - 0.5, -0.5))
@@ -74,11 +62,13 @@ def ranking(leaderboard: pd.DataFrame) -> Drawing:
         ranks.set_yticks(own.index, [f"{rank:.1f}" for rank in own["mean_rank"]])
         ranks.tick_params(length=0)
         ranks.spines["right"].set_visible(False)
-        axes.text(1.02, 1, "mean\nrank", transform=axes.transAxes, va="bottom", fontsize="x-small", color=GREY)
+        axes.text(1.02, 1, "mean\nrank", transform=axes.transAxes, va="bottom", fontsize="x-small", color=theme.GREY)
     handles = [
         Line2D([], [], label="mean, 95% interval", **MEAN),
         Line2D([], [], label="median", **MEDIAN),
-        Line2D([], [], label="neighbours that cannot be told apart", color=RED, marker="|", mew=2.2, ms=8, ls="none"),
+        Line2D(
+            [], [], label="neighbours that cannot be told apart", color=theme.RED, marker="|", mew=2.2, ms=8, ls="none"
+        ),
     ]
     figure.legend(handles=handles, loc="outside upper center", labelspacing=0.3)
     shown = ["loss", "rank", "adjuster", "mean", "mean_low", "mean_high", "median", "mean_rank", "tied_with_next"]

@@ -6,9 +6,8 @@ from functools import partial
 from reshift.plots.theme import Drawing
 from reshift.studies.thesis.figures.causes import causal_diagram
 from reshift.studies.thesis.figures.divergences import CURVES, bregman_geometry, divergence_curve
-from reshift.studies.thesis.figures.patterns import pattern
+from reshift.studies.thesis.figures.patterns import PATTERNS, pattern
 from reshift.studies.thesis.figures.projections import projection
-from reshift.studies.thesis.patterns import PATTERNS
 
 
 def theory_figure(number: int, seed: int) -> Drawing:

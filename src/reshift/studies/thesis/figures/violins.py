@@ -1,7 +1,9 @@
 """Split violins of the reduction in loss, by amount of shift and error in the estimate, as in figures 17 to 22."""
 
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -12,28 +14,15 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from reshift.core.arrays import Floats
 from reshift.pipeline.methods.entrants import label_of
-from reshift.plots.theme import (
-    BLUE,
-    GREEN,
-    GREY,
-    ORANGE,
-    PURPLE,
-    RED,
-    SKY,
-    WIDE,
-    Drawing,
-    is_cramped,
-    legend_above,
-    new_figure,
-    percent_label,
-)
+from reshift.plots import theme
+from reshift.plots.theme import WIDE, Drawing, is_cramped, legend_above, new_figure, percent_label
 from reshift.studies.thesis.comparisons import Comparison
-from reshift.studies.thesis.reductions import LOSS_NAMES
+from reshift.studies.thesis.reductions import LOSS_NAMES, THIRDS, reductions, select
+from reshift.studies.thesis.settings import Analysis
 
-COLOURS = {"bga-brier": BLUE, "bga-log": PURPLE, "ppa": ORANGE, "ppa-mean": RED}
+COLOURS = {"bga-brier": theme.BLUE, "bga-log": theme.PURPLE, "ppa": theme.ORANGE, "ppa-mean": theme.RED}
 # For any other adjuster, on the left and on the right.
-SPARE_COLOURS = GREEN, SKY
-THIRDS = ("Least shifted", "Middle", "Most shifted")
+SPARE_COLOURS = theme.GREEN, theme.SKY
 SELECTIONS = {"all": "all shifts", "prior": "prior shift alone", "non-prior": "other shifts"}
 # The quantiles of each row's values that the axis spans, unless they lie far from the quartiles.
 SPANNED = 0.03, 0.995
@@ -42,6 +31,22 @@ GRID = 240
 MEAN: dict[str, Any] = {"marker": "D", "markersize": 3.2, "color": "black", "markerfacecolor": "white", "ls": "none"}
 MEDIAN: dict[str, Any] = {"color": "black", "linewidth": 1.3, "solid_capstyle": "butt"}
 STATISTICS = ["sets", "failed", "mean", "lower_quartile", "median", "upper_quartile", "below_axis", "above_axis"]
+
+
+@dataclass(frozen=True)
+class Violins:
+    """How an experiment's points are divided among the violins."""
+
+    analysis: Analysis
+    errors: Sequence[float]
+    shift_measure: str
+
+    def drawing(self, points: pd.DataFrame) -> Callable[[Comparison], Drawing]:
+        """A function that draws any comparison of these points."""
+        paired = cache(partial(reductions, points))
+        return lambda each: violin_grid(
+            select(paired(each.loss), each.selection, self.analysis), each, self.errors, self.shift_measure
+        )
 
 
 def violin_grid(
@@ -62,9 +67,9 @@ def violin_grid(
                 if described["sets"]:
                     _half_violin(axes, place, direction, cell[side].dropna().to_numpy(float), colour, limits)
                     _annotate(axes, place, direction, described, limits)
-                numbers.append({"third": THIRDS[third].lower(), **extent, "error": error, "adjuster": side} | described)
+                numbers.append({"third": THIRDS[third], **extent, "error": error, "adjuster": side} | described)
         span = f": {extent['least_shift']:.3f} to {extent['most_shift']:.3f}" if len(band) else ""
-        axes.set_title(f"{THIRDS[third]} third{span}", loc="left")
+        axes.set_title(f"{THIRDS[third].capitalize()} third{span}", loc="left")
         _frame(axes, limits, len(errors))
         # They lie within the axes, and measuring them for the layout would take a third of the time.
         for artist in [*axes.texts, *axes.lines, *axes.collections]:
@@ -139,7 +144,7 @@ def _half_violin(
 
 
 def _label_cell(axes: Any, place: int, sets: int) -> None:
-    style = {"ha": "center", "color": GREY, "fontsize": "x-small", "transform": axes.get_xaxis_transform()}
+    style = {"ha": "center", "color": theme.GREY, "fontsize": "x-small", "transform": axes.get_xaxis_transform()}
     if not sets:
         axes.text(place, 0.6, "no\nsets" if is_cramped() else "no sets", style="italic", **style)
     elif not is_cramped():
@@ -162,7 +167,7 @@ def _annotate(axes: Any, place: int, direction: int, described: dict[str, Any], 
     axes.text(x, 0.93, percent_label(mean, 1), va="top", fontsize="small", **style)
     for arrow, share, height in (("↓", described["below_axis"], 0.01), ("↑", described["above_axis"], 0.785)):
         if share >= 0.005:
-            axes.text(x, height, f"{arrow}{share:.0%}", va="bottom", color=GREY, fontsize="x-small", **style)
+            axes.text(x, height, f"{arrow}{share:.0%}", va="bottom", color=theme.GREY, fontsize="x-small", **style)
 
 
 def _frame(axes: Any, limits: tuple[float, float], columns: int) -> None:

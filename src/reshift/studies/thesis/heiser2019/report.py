@@ -1,16 +1,13 @@
 """What the author's rows of 2019 show: their verdicts, and how their code differs from the thesis's description."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 from reshift.pipeline.report.findings import Results
 from reshift.pipeline.report.formatting import percent
 from reshift.pipeline.report.tally import tally
 from reshift.studies.thesis.heiser2019.authors_rows import SOUND_BRIER
-from reshift.studies.thesis.report.verdicts import Parts, by_part
+from reshift.studies.thesis.report.effects import Parts, by_part
 from reshift.studies.thesis.sources import SUBSETS
-
-TEMPLATE = Path(__file__).with_name("heiser2019.html")
 
 
 def held(findings: Results) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """The study of the author's own rows, as the pipeline sees it."""
 
+from pathlib import Path
 from typing import ClassVar
 
 from reshift.pipeline.study import Chapter, Study
@@ -18,7 +19,7 @@ class Heiser2019Study(Study):
 
         return Chapter(
             title="The author's rows",
-            folder=report.TEMPLATE.parent,
+            folder=Path(__file__).parent,
             names={"heiser2019": report, "subsets": SUBSETS},
             held=report.held,
             terms={"Sound rows": "are those of the author's results whose model was not very poor before the shift."},

@@ -1,16 +1,31 @@
-"""The effect behind each of the thesis's verdicts, in plain units."""
+"""The thesis's verdicts under the configured choices, and the effect behind each in plain units."""
 
 import math
 from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
+import pandas as pd
+
 from reshift.pipeline.methods.entrants import label_of
+from reshift.pipeline.report.findings import Results
 from reshift.pipeline.report.formatting import percent, series, span
 from reshift.pipeline.verdicts import CHOICES, FAILS
+from reshift.studies.thesis.choices import MAIN_READING
 from reshift.studies.thesis.claims import BY_NAME
 
 SHARES_OF_CASES = {"harms": "harms", "improves": "improves", "wins": "beats {rival} in"}
+# Rows of a table of claims, by the name of the part.
+Parts = dict[str, dict[str, Any]]
+
+
+def by_part(claims: pd.DataFrame) -> Parts:
+    return {row["claim"]: row for row in claims.to_dict("records")}
+
+
+def main_verdicts(findings: Results) -> pd.DataFrame:
+    claims = findings.table("thesis/claims")
+    return claims[claims["reading"] == MAIN_READING]
 
 
 def effect(claim: Mapping[str, Any], digits: int = 1) -> str:
@@ -41,8 +56,15 @@ def amount(value: float, part: str) -> str:
     """A part's effect, bare: a lead in percentage points, and anything else as a percentage."""
     quantity = BY_NAME[part].means[0].quantity
     if quantity == "lead":
-        return f"{100 * value:+z.1f}".replace("-", "−") if math.isfinite(value) else "–"
+        return _signed(100 * value) if math.isfinite(value) else "–"
     return percent(value, 0 if quantity in SHARES_OF_CASES else 1)
+
+
+def _signed(points: float) -> str:
+    """A verdict can hang on the sign, so a small value is not rounded to 0."""
+    if not points:
+        return "0.0"
+    return f"{points:+.{'1f' if abs(points) >= 0.05 else '1g'}}".replace("-", "−")
 
 
 def amounts(claim: Mapping[str, Any], ends: tuple[str, str] = ("low", "high")) -> str:

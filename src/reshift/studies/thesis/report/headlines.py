@@ -12,9 +12,9 @@ from reshift.pipeline.report.formatting import percent, series
 from reshift.pipeline.report.tally import tally
 from reshift.pipeline.verdicts import CORPORA, FAILS, HOLDS, INCONCLUSIVE, NOT_TESTED
 from reshift.studies.thesis.claims import MODERATE_ERROR
+from reshift.studies.thesis.filter_sweep import CAPS, NO_CAP
 from reshift.studies.thesis.leaderboard import ALL
-from reshift.studies.thesis.report.effects import reversal
-from reshift.studies.thesis.report.verdicts import Parts, by_part, main_verdicts
+from reshift.studies.thesis.report.effects import Parts, by_part, main_verdicts, reversal
 from reshift.studies.thesis.sources import THIS_RUN, by_source
 
 # For each main part: its effect in plain words, and what the thesis claims of it.
@@ -30,6 +30,7 @@ PLAIN_SHIFTS = {
     "covariate": "only the mix of inputs changed (covariate shift)",
     "concept": "only the meaning of the inputs changed (concept shift)",
 }
+FEWEST_DATASETS = 10
 SAID = {HOLDS: "holds", FAILS: "does not hold", INCONCLUSIVE: "is inconclusive"}
 RULE = "BGA harms when the shares that you give it are further from the truth than the model's own mean prediction was"
 
@@ -50,14 +51,17 @@ def kept(findings: Results, unit: str, outcome: str = "kept") -> int:
 
 def scope(findings: Results) -> str:
     """The data over which the verdicts are pooled, with the main claim's number of datasets."""
-    config, datasets = findings.config, by_part(main_verdicts(findings))["I-brier"]["datasets"]
+    config = findings.config
+    datasets = {name: parts["I-brier"]["datasets"] for name, parts in sources(findings).items()}
     origin = "OpenML" if config["source"] == "openml" else "your files"
     if config["source"] == "corpus":
         listed, named = config["corpus"]["corpora"], config["corpus"]["datasets"]
         tasks = corpus_tasks()
         used = {tasks[name].corpus for name in named} | ({"own"} & set(listed)) if named else set(listed)
-        origin = series(name for key, name in CORPORA.items() if key in used)
-    return f"{datasets} dataset{'s' * (datasets != 1)} ({origin})"
+        origin = series(name for key, name in CORPORA.items() if key in used and datasets.get(name) != 0)
+    pooled = datasets[THIS_RUN]
+    doubt = "; too few to trust the intervals" if pooled < FEWEST_DATASETS else ""
+    return f"{pooled} dataset{'s' * (pooled != 1)} ({origin}{doubt})"
 
 
 def exception(findings: Results) -> str:
@@ -73,16 +77,13 @@ def exception(findings: Results) -> str:
     return f"where {situation}, it harms {percent(worst['harmed'], 0)} of cases"
 
 
-def without_floor(findings: Results) -> float:
-    """The main claim's effect with no floor on the shift, on each model's first fold."""
-    swept = findings.table("thesis/swept")
-    return float(swept.query("claim == 'I-brier' and floor == 0 and own_cap")["estimate"].iloc[0])
-
-
-def least_move(findings: Results) -> str:
-    """What the floor on the shift asks of a class's share, with two classes."""
-    filters = findings.config["filters"]
-    return f"{100 * math.sqrt(filters['min_shift'] / (2 if filters['shift_measure'] == 'sum' else 1)):.0f} points"
+def improved_under(findings: Results, floor: float | None = None, cap: float | None = None) -> float:
+    """The main claim's effect with another `floor` or `cap`, on each model's first fold."""
+    own = findings.config["filters"]
+    floor = own["min_shift"] if floor is None else floor
+    cap = min(own["brier"][1], NO_CAP) if cap is None else cap
+    swept = findings.table("thesis/swept").set_index(["claim", "floor", "cap"])
+    return float(swept["estimate"].loc["I-brier", floor, cap])
 
 
 def share_kept(findings: Results) -> float:
@@ -90,11 +91,18 @@ def share_kept(findings: Results) -> float:
 
 
 def what_filters_keep(findings: Results) -> str:
+    filters = findings.config["filters"]
+    least, most = filters["brier"]
+    move = 100 * math.sqrt(filters["min_shift"] / (2 if filters["shift_measure"] == "sum" else 1))
+    strict = improved_under(findings, cap=min(CAPS))
+    accurate = f", and {percent(strict, 0)} if the squared error must be at most {min(CAPS):g}"
     return (
-        f"The filters keep {percent(share_kept(findings), 0)} of the changed test sets: those whose squared error is "
-        f"at most {findings.config['filters']['brier'][1]:g}, and whose shares moved far (with two classes, by "
-        f"{least_move(findings)} or more). Without that floor, BGA improves {percent(without_floor(findings), 0)} "
-        "of a sample of the cases."
+        f"The filters keep {percent(share_kept(findings), 0)} of the changed test sets, from "
+        f"{kept(findings, 'datasets')} of {kept(findings, 'datasets', 'all')} datasets: those with "
+        f"{filters['min_rows']} rows or more, a squared error of {least:g} to {most:g}, and shares that moved far "
+        f"(with two classes, by {move:.0f} points). On a sample, BGA improves "
+        f"{percent(improved_under(findings, floor=0), 0)} of cases if small moves count too"
+        f"{accurate if math.isfinite(strict) else ''}."
     )
 
 
@@ -131,5 +139,5 @@ def answer(findings: Results) -> Iterator[str]:
         yield what_filters_keep(findings)
         yield rule(findings)
     fragile = sum(bool(reversal(claim)) for claim in parts.values())
-    caveat = f"; other data or other choices than ours can reverse {fragile}" if fragile else ""
+    caveat = f"; other data or other choices than ours can reverse {fragile} of them" if fragile else ""
     yield f"We test the whole thesis in parts: {tally(main_verdicts(findings)).removesuffix('.')}{caveat}."

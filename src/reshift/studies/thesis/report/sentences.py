@@ -7,19 +7,8 @@ import pandas as pd
 from reshift.pipeline.report.findings import Results
 from reshift.pipeline.report.formatting import number, percent, series
 from reshift.pipeline.verdicts import FAILS, INCONCLUSIVE
-from reshift.studies.thesis.reductions import LOSS_NAMES
-from reshift.studies.thesis.report.effects import reading_name
-from reshift.studies.thesis.report.verdicts import main_verdicts
-from reshift.studies.thesis.sets import KEPT, TOO_POOR
-
-
-def too_poor(findings: Results) -> str:
-    sets, clauses = findings.table("thesis/unadjusted"), []
-    for loss, name in LOSS_NAMES.items():
-        dropped = sets[f"{loss}_status"] == TOO_POOR
-        limit = findings.config["filters"][loss][1]
-        clauses.append(f"{dropped.sum():,} ({percent(dropped.mean(), 0)}) for a {name} over {limit:g}")
-    return f"Of the {len(sets):,} sets that pass the other filters, we drop as too poor {series(clauses)}."
+from reshift.studies.thesis.report.effects import main_verdicts, reading_name
+from reshift.studies.thesis.sets import KEPT
 
 
 def moved_by(findings: Results, choice: str) -> str:

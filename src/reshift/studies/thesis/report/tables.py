@@ -11,34 +11,24 @@ from reshift.pipeline.verdicts import CHOICES
 from reshift.studies.thesis.counts import THESIS, with_ratios
 from reshift.studies.thesis.reductions import LOSS_NAMES
 from reshift.studies.thesis.report import headlines
-from reshift.studies.thesis.report.effects import reversal
-from reshift.studies.thesis.report.verdicts import main_verdicts
+from reshift.studies.thesis.report.effects import by_part, main_verdicts, reversal
 from reshift.studies.thesis.sets import KEPT
 from reshift.studies.thesis.sources import by_source
 
 
 def claims(findings: Results) -> pd.DataFrame:
     """Of both studies, with the numbers of each test."""
-    reversals = (
-        {row["claim"]: reversal(row) for row in main_verdicts(findings).to_dict("records")}
-        if findings.shows("thesis")
-        else {}
-    )
+    ours = by_part(main_verdicts(findings)) if findings.shows("thesis") and not findings.is_trial else {}
     rows = [
-        (
-            part_name(row["claim"]),
-            row["statement"],
-            number(row["estimate"]),
-            span(row),
-            row["verdict"],
-            reversals.get(row["claim"], ""),
-        )
+        {"Part": _part_name(row["claim"]), "Claim": row["statement"]}
+        | {"Effect": number(row["estimate"]), "95% interval": span(row), "Verdict": row["verdict"]}
+        | {"Can be reversed by": reversal(ours[row["claim"]]) if row["claim"] in ours else ""}
         for row in findings.verdicts.to_dict("records")
     ]
     return pd.DataFrame(rows, columns=["Part", "Claim", "Effect", "95% interval", "Verdict", "Can be reversed by"])
 
 
-def part_name(claim: str) -> str:
+def _part_name(claim: str) -> str:
     """A claim of the slides carries its dataset and its shift."""
     return claim.replace("-", ", ", 2) if claim.startswith("L") else claim
 

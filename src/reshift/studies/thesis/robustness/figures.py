@@ -10,21 +10,8 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from reshift.pipeline.methods.entrants import label_of
-from reshift.plots.theme import (
-    BLUE,
-    GREEN,
-    GREY,
-    ORANGE,
-    PURPLE,
-    RED,
-    SKY,
-    WIDE,
-    Drawing,
-    legend_above,
-    new_figure,
-    percent_ticks,
-    say_empty,
-)
+from reshift.plots import theme
+from reshift.plots.theme import WIDE, Drawing, legend_above, new_figure, percent_ticks, say_empty
 from reshift.studies.thesis.reductions import LOSS_NAMES
 from reshift.studies.thesis.robustness.estimated_shares import TRUE_SHARES
 from reshift.studies.thesis.robustness.labelled_rows import RECALIBRATION
@@ -32,17 +19,17 @@ from reshift.studies.thesis.robustness.summary import SAFE_LEAD
 
 # By label. A marker of its own tells each line apart in grey print too.
 STYLES = {
-    "PPA": (ORANGE, "s"),
-    "BGA": (BLUE, "o"),
-    "tolerant BGA": (SKY, "v"),
-    "safe BGA": (RED, "D"),
-    "PPA, then safe BGA": (GREEN, "^"),
-    "plain BCTS": (PURPLE, "P"),
-    "BGA-Brier": (BLUE, "o"),
-    "BGA-log": (PURPLE, "^"),
+    "PPA": (theme.ORANGE, "s"),
+    "BGA": (theme.BLUE, "o"),
+    "tolerant BGA": (theme.SKY, "v"),
+    "safe BGA": (theme.RED, "D"),
+    "PPA, then safe BGA": (theme.GREEN, "^"),
+    "plain BCTS": (theme.PURPLE, "P"),
+    "BGA-Brier": (theme.BLUE, "o"),
+    "BGA-log": (theme.PURPLE, "^"),
 }
 # Four colours and five markers give twenty looks.
-OWN_STYLES = tuple(zip(("black", GREEN, SKY, GREY) * 5, "X*<>h" * 4, strict=True))
+OWN_STYLES = tuple(zip(("black", theme.GREEN, theme.SKY, theme.GREY) * 5, "X*<>h" * 4, strict=True))
 Styles = dict[str, dict[str, Any]]
 
 
@@ -113,7 +100,7 @@ def wrong_estimates(summary: pd.DataFrame, loss: str) -> Drawing:
         row[0].set_ylabel(label)
         for axes, tolerance in zip(row, tolerances, strict=True):
             _lines(axes, own[own["tolerance"] == tolerance], styles, "error", measure)
-            axes.axvspan(-tolerance, tolerance, color=GREY, alpha=0.12, linewidth=0)
+            axes.axvspan(-tolerance, tolerance, color=theme.GREY, alpha=0.12, linewidth=0)
     for axes, tolerance in zip(panels[0], tolerances, strict=True):
         axes.set_title(f"Tolerance {tolerance:g} (shaded)")
     figure.supxlabel("Error added to each majority class's share", fontsize="medium")

@@ -1,15 +1,12 @@
 """What the robustness experiments found, as sentences."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 import pandas as pd
 
 from reshift.pipeline.report.formatting import percent, series, span
 from reshift.studies.thesis.reductions import LOSS_NAMES
 from reshift.studies.thesis.robustness.summary import SAFE_LEAD
-
-TEMPLATE = Path(__file__).with_name("robustness.html")
 
 
 def wrong_estimates(summary: pd.DataFrame) -> Iterator[str]:

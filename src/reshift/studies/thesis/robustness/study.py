@@ -1,5 +1,6 @@
 """The robustness experiments, as the pipeline sees them."""
 
+from pathlib import Path
 from typing import ClassVar
 
 from reshift.pipeline.study import Chapter, Study
@@ -15,4 +16,4 @@ class RobustnessStudy(Study):
     def chapter() -> Chapter:
         from reshift.studies.thesis.robustness import report
 
-        return Chapter(title="Robustness", folder=report.TEMPLATE.parent, names={"robustness": report})
+        return Chapter(title="Robustness", folder=Path(__file__).parent, names={"robustness": report})
