@@ -15,7 +15,7 @@ from reshift.studies.natural.targets import targets_of
 
 # With fewer labels the rivals' intervals are no test, and with more, every way does about as well.
 MIN_LABELS, MAX_LABELS = 30, 100
-TYPES = dict.fromkeys([*TARGET, "quantity", "method"], str) | {"labelled": int, "draw": int}
+TYPES: dict[str, type] = dict.fromkeys([*TARGET, "quantity", "method"], str) | {"labelled": int, "draw": int}
 TYPES |= dict.fromkeys(["error", "width", "covered"], float)
 
 
