@@ -132,3 +132,12 @@ def test_one_column_cannot_be_saved_for_three_classes(command):
     with pytest.raises(reshift.InputError, match="is for two classes"):
         fitted.save("m.json", column="score")
     assert not Path("m.json").exists()
+
+
+@pytest.mark.parametrize("name", ["risk", "p1"])
+def test_a_fit_in_python_finds_its_column_in_a_table(command, name):
+    fitted = reshift.Recalibrator().fit(ROWS["score"].rename("risk"), ROWS["y"])
+    fitted.save("m.json")
+    pd.DataFrame({"p0": 1 - SCORES, "p1": SCORES} | ({"risk": SCORES**2} if name == "risk" else {})).to_csv("in.csv")
+    command("apply m.json in.csv -o out.csv")
+    assert pd.read_csv("out.csv")[name].tolist() == pytest.approx(fitted.transform(pd.read_csv("in.csv")[name].values))

@@ -58,10 +58,10 @@ def apply(options: Namespace) -> None:
             raise InputError(f"{options.model} calibrates {'logits' if correction.logits else 'probabilities'} only")
         correction = replace(correction, logits=options.logits)
     columns = _group_columns(options, list(fitted.groups_))
-    reading = reading_for(correction, Reading.of(options, tuple(columns.values())))
+    reading = Reading.of(options, tuple(columns.values()))
     unseen = 0
     with open_table(options.table, reading.layout, once=True) as file:
-        source, order = _source(file, reading, correction)
+        source, order = _source(file, reading_for(correction, reading, file.head.names), correction)
         # In the usual order, the rows need no copying.
         there, back = (slice(None), slice(None)) if order == sorted(order) else (np.argsort(order), order)
 
