@@ -33,6 +33,7 @@ SHOWN = {}
 LATEX = ["claims"]
 logger.info(f"Results folder: {OUT}", extra={"event": "results_folder", "folder": str(OUT)})
 mends.start_scripts_with([sys.executable])
+mends.compare_every_parameter()
 mends.on_unrecorded_results(lambda paths: checked(refuse_unrecorded, SETTINGS, paths), lambda: not is_replaced(SETTINGS))
 
 

@@ -1,4 +1,6 @@
+from reshift.pipeline.fingerprint import PACKAGE
 from reshift.pipeline.provenance import commit_of, own_files, provenance, versions
+from reshift.pipeline.stored.downloads import digest
 
 
 rule record_provenance:
@@ -27,6 +29,7 @@ rule write_report:
         latex=[shown(OUT / f"tables/{name}.tex") for name in LATEX],
     params:
         provenance=provenance(SETTINGS),
+        templates=lambda wildcards: [digest(path) for path in sorted(PACKAGE.glob("studies/**/*.html"))],
         job=job_of("write_report"),
     script:
         "../../scripts/report.py"

@@ -8,6 +8,7 @@ from typing import Any
 
 from snakemake.dag import DAG
 from snakemake.io import IOFile
+from snakemake.persistence import PersistenceBase
 from snakemake.script import PythonScript
 from snakemake_interface_executor_plugins.executors.remote import RemoteExecutor  # type: ignore[import-untyped]
 
@@ -27,6 +28,11 @@ def start_scripts_with(command: list[str]) -> None:
 
     PythonScript._execute_cmd = execute
     RemoteExecutor.get_python_executable = lambda executor: shlex.quote(_python_on_a_cluster(executor))
+
+
+def compare_every_parameter() -> None:
+    """Looking for changes, Snakemake passes over all but plain data, and so over a record such as a dataclass."""
+    PersistenceBase._serialize_param = staticmethod(repr)  # type: ignore[assignment, method-assign]
 
 
 def on_unrecorded_results(refuse: Callable[[list[str]], None], trusts_records: Callable[[], bool]) -> None:

@@ -1,7 +1,6 @@
 """The 2020 study's verdicts on every dataset, side by side."""
 
 from collections.abc import Iterator, Mapping
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -11,8 +10,6 @@ from reshift.pipeline.report.formatting import number, percent
 from reshift.pipeline.report.tally import tally
 from reshift.pipeline.verdicts import CHOICES, FAILS, HOLDS
 from reshift.studies.label_shift.names import cell_name, method_name
-
-TEMPLATE = Path(__file__).with_name("label_shift.html")
 
 
 def _claims(findings: Results) -> pd.DataFrame:

@@ -25,7 +25,7 @@ class LabelShiftStudy(Study):
 
         return Chapter(
             title="Estimating the shares",
-            folder=report.TEMPLATE.parent,
+            folder=Path(__file__).parent,
             names={"label_shift": report, "cell_name": names.cell_name},
             filters={"method": names.method_name},
             held=report.held,
