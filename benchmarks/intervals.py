@@ -58,6 +58,12 @@ def _tied(rng: Random) -> World:
     return world._replace(scores=world.scores.round(1))
 
 
+def _sure(rng: Random, ceiling: float = 1) -> World:
+    """Many rows get a high score, but none is positive with a chance above the ceiling."""
+    scores = expit(rng.normal(-1, 3, ROWS))
+    return World(scores, rng.random(ROWS) < scores.clip(max=ceiling))
+
+
 WORLDS: dict[str, Callable[[Random], World]] = {
     "no shift": lambda rng: _moved(rng, -1, lambda odds: odds),
     "a large shift": lambda rng: _moved(rng, -1, lambda odds: 0.5 * odds + 2),
@@ -139,9 +145,15 @@ def judge_history(rng: Random, centre: float, moves: Any, count: int) -> dict[st
 
 
 def judge_threshold(rng: Random, world: World, count: int) -> dict[str, float]:
-    threshold = reshift.assess(world.scores, _labels(rng, world, count), precision=0.6, trust_labels=True).threshold
-    short = threshold is not None and world.truth[world.scores >= threshold].mean() < 0.6
-    return {"a threshold was found": threshold is not None, "it fell short": short}
+    """The search for a precision of 0.8, and the precision's interval among the surest rows."""
+    labels, sure = _labels(rng, world, count), world.scores >= 0.99
+    threshold = reshift.assess(world.scores, labels, precision=0.8, trust_labels=True).threshold
+    top = assess_decisions(*_for_the_core(rng, world, count), threshold=0.99)
+    return {
+        "a threshold was found": threshold is not None,
+        "it fell short": threshold is not None and world.truth[world.scores >= threshold].mean() < 0.8,
+        "precision from 0.99": _holds(top.low[0, 1], world.truth[sure].mean(), top.high[0, 1]),
+    }
 
 
 def judge_refusal(rng: Random, world: World, count: int) -> dict[str, float]:
@@ -159,7 +171,7 @@ def _situations(part: str) -> Iterator[tuple[str, Callable[[Random, int], dict[s
     judge = {"count": judge_world, "threshold": judge_threshold, "refusals": judge_refusal}[part]
     worlds = {
         "count": WORLDS,
-        "threshold": {name: WORLDS[name] for name in ("no shift", "high scores gone wrong")},
+        "threshold": {"a good model": _sure, "no score better than 0.78": lambda rng: _sure(rng, 0.78)},
         "refusals": {name: world for name, world in WORLDS.items() if world is not _strata}
         | {"scores that say nothing": lambda rng: _moved(rng, -1, lambda odds: logit(0.2)), "tied scores": _tied},
     }[part]

@@ -11,44 +11,29 @@ from reshift.corrections.former import names as former_names
 
 # Type checkers find each name here. Programs find it in _HOMES, on first use, so that the command starts quickly.
 if TYPE_CHECKING:
-    from reshift.api.adjusting import Adjuster, adjust
-    from reshift.api.assessing import Assessment, assess
+    from reshift.api.adjusting import Adjuster as Adjuster
+    from reshift.api.adjusting import adjust as adjust
+    from reshift.api.assessing import Assessment as Assessment
+    from reshift.api.assessing import assess as assess
     from reshift.api.classifier import AdjustedClassifier as AdjustedClassifier
-    from reshift.api.counting import Count, count
-    from reshift.api.deciding import decide
-    from reshift.api.decomposing import decompose
-    from reshift.api.diagnosing import Diagnosis, diagnose
-    from reshift.api.loading import load
-    from reshift.api.prior_estimate import PriorEstimate, estimate_prior
-    from reshift.api.recalibrating import Recalibrator, recalibrate
-    from reshift.api.tracking import History, track
-    from reshift.core.bregman.generators import ConvexDivergence, Mahalanobis, SeparableDivergence
-    from reshift.core.errors import ConvergenceError, InputError
-
-__all__ = [
-    "Adjuster",
-    "Assessment",
-    "ConvergenceError",
-    "ConvexDivergence",
-    "Count",
-    "Diagnosis",
-    "History",
-    "InputError",
-    "Mahalanobis",
-    "PriorEstimate",
-    "Recalibrator",
-    "SeparableDivergence",
-    "adjust",
-    "assess",
-    "count",
-    "decide",
-    "decompose",
-    "diagnose",
-    "estimate_prior",
-    "load",
-    "recalibrate",
-    "track",
-]
+    from reshift.api.counting import Count as Count
+    from reshift.api.counting import count as count
+    from reshift.api.deciding import decide as decide
+    from reshift.api.decomposing import decompose as decompose
+    from reshift.api.diagnosing import Diagnosis as Diagnosis
+    from reshift.api.diagnosing import diagnose as diagnose
+    from reshift.api.loading import load as load
+    from reshift.api.prior_estimate import PriorEstimate as PriorEstimate
+    from reshift.api.prior_estimate import estimate_prior as estimate_prior
+    from reshift.api.recalibrating import Recalibrator as Recalibrator
+    from reshift.api.recalibrating import recalibrate as recalibrate
+    from reshift.api.tracking import History as History
+    from reshift.api.tracking import track as track
+    from reshift.core.bregman.generators import ConvexDivergence as ConvexDivergence
+    from reshift.core.bregman.generators import Mahalanobis as Mahalanobis
+    from reshift.core.bregman.generators import SeparableDivergence as SeparableDivergence
+    from reshift.core.errors import ConvergenceError as ConvergenceError
+    from reshift.core.errors import InputError as InputError
 
 _HOMES = {
     "AdjustedClassifier": "api.classifier",
@@ -80,7 +65,6 @@ former_names.register()
 
 
 def _is_available(name: str) -> bool:
-    # It is public too, but not in __all__, since scikit-learn is optional.
     return name != "AdjustedClassifier" or find_spec("sklearn") is not None
 
 
@@ -100,3 +84,5 @@ def __dir__() -> list[str]:
 # Hidden from type checkers, which would else pass any misspelt name.
 if not TYPE_CHECKING:
     __getattr__ = _load
+    # That one is public too, but scikit-learn is optional.
+    __all__ = [name for name in _HOMES if name != "AdjustedClassifier"]

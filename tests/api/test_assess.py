@@ -62,7 +62,7 @@ def test_intervals_hold_where_no_scale_and_bias_fit(known):
 def test_a_threshold_is_found_that_reaches_the_precision():
     scores, truth, labels = shifted(5000, 300)
     found = reshift.assess(scores, labels, precision=0.7)
-    assert 0.7 <= found.low["precision"] < 0.76
+    assert 0.7 <= found.low["precision"] < 0.8
     assert 0.7 < truth[scores >= found.threshold].mean() < 0.87
     beyond = reshift.assess(scores, shifted(5000, 30, lambda odds: odds - 4)[2], precision=0.99)
     assert beyond.threshold is None and np.isnan(list(beyond.estimate.values())).all()
@@ -79,7 +79,7 @@ def test_each_group_has_its_threshold_and_its_panel():
     found = reshift.assess(pd.Series(scores), labels, by=pd.Series(["a", "b"] * 1000, name="site"), precision=0.8)
     assert np.isnan(found.threshold["a"]) and found.low["precision"]["b"] >= 0.8
     panel = found.plot().axes[1]
-    precision, recall, _ = (dict(each.get_xydata()) for each in panel.lines)
+    precision, recall, *_ = (dict(each.get_xydata()) for each in panel.lines)
     assert [precision[found.threshold["b"]], recall[found.threshold["b"]]] == [
         found.estimate[name]["b"] for name in ("precision", "recall")
     ]
@@ -99,3 +99,43 @@ def test_each_group_has_its_threshold_and_its_panel():
 def test_bad_input(change, message):
     with pytest.raises(reshift.InputError, match=message):
         reshift.assess(**{"probs": [0.2, 0.5, 0.7], "labels": [0, 1, None]} | change)
+
+
+def capped(seed, rows, known):
+    """However sure the model is, no more than 78% of its flagged rows are right."""
+    rng = np.random.default_rng(seed)
+    odds = rng.normal(0, 3, rows)
+    truth = rng.random(rows) < 0.78 * np.where(odds > 0, 1, expit(odds + 2))
+    return expit(odds), truth, np.where(np.arange(rows) < known, truth, np.nan)
+
+
+def test_the_surest_rows_are_not_taken_at_their_word():
+    held = 0
+    for seed in range(20):
+        scores, truth, labels = capped(seed, 4000, 30)
+        held += reshift.assess(scores, labels, threshold=0.99).low["precision"] <= truth[scores >= 0.99].mean()
+    assert held >= 19
+
+
+@pytest.mark.parametrize(("level", "run", "enough"), [(0.95, 16, False), (0.95, 22, True), (0.99, 22, False)])
+def test_a_lucky_run_of_labels_gives_no_threshold(level, run, enough):
+    scores = np.repeat([0.01, 0.99], 5000)
+    labels = np.where(np.arange(10_000) % 5000 < run, scores.round(), np.nan)
+    assert reshift.assess(scores, labels, precision=0.8, level=level).threshold == (0.99 if enough else None)
+
+
+def test_a_score_in_single_precision_reaches_its_own_value():
+    assert reshift.assess(np.float32([0.7, 0.7, 0.1]), [1, 1, 0], threshold=0.7).estimate["recall"] == 1
+
+
+def test_the_positive_class_is_flagged_wherever_its_column_stands():
+    scores, truth, _ = shifted(200, 200)
+    expected, words = measured(truth, scores >= 0.3), np.where(truth, "fraud", "ok")
+    for probs, labels, classes, flagged in [
+        (pd.DataFrame({1: scores, 0: 1 - scores}), 1 * truth, None, 1),
+        (pd.Series(scores, name="fraud"), words, ["fraud", "ok"], "fraud"),
+        (pd.DataFrame({"fraud": scores, "ok": 1 - scores}), words, ["ok", "fraud"], "fraud"),
+        (pd.DataFrame({0: scores, 1: 1 - scores}), 1 - truth, [1, 0], 0),
+    ]:
+        found = reshift.assess(probs, labels, threshold=0.3, classes=classes)
+        assert found.estimate == pytest.approx(expected) and found.classes[1] == flagged

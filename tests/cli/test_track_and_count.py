@@ -83,7 +83,7 @@ def test_assess_says_what_is_undefined_or_out_of_reach(command):
     assert re.search(r"^precision +undefined$", command(f"{line} --plot now.png"), re.M) and Path("now.png").exists()
     assert json.loads(command(f"{line} --json"))["estimate"]["precision"] is None
     assert "from 0.3, the lowest" in command(f"{line} --precision 0.5")
-    assert "No threshold reaches" in command(f"{line} --precision 0.6")
+    assert "No threshold is shown" in command(f"{line} --precision 0.6")
 
 
 @pytest.mark.parametrize("job", ["count", "assess", "track --period week"])
@@ -169,3 +169,11 @@ def test_a_lone_column_is_refused_with_the_flag_that_settles_it(command, capsys,
     Path("scores.csv").write_text(f"week,{name},y\n1,0.2,no\n1,0.7,yes\n2,0.4,no\n")
     assert main(shlex.split("track scores.csv --period week --label y")) == 1
     assert "pass --column" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(("options", "flagged"), [("", "yes"), ("--column no", "no"), ("--column yes", "yes")])
+def test_assess_flags_the_positive_class_or_the_lone_column(command, options, flagged):
+    Path("in.csv").write_text("yes,no,y\n0.2,0.8,no\n0.7,0.3,yes\n0.4,0.6,yes\n")
+    printed = command(f"assess in.csv --label y {options}")
+    assert f"flagged as {flagged!r}" in printed
+    assert re.search(rf"^recall +{0.5 if flagged == 'yes' else 1.0}", printed, re.M)

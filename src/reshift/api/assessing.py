@@ -1,6 +1,5 @@
 """How good a model's decisions are now, from a few labels and all the predictions."""
 
-import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from numbers import Real
@@ -14,8 +13,9 @@ from reshift.core.arrays import Floats
 from reshift.core.calibrate.assessing import METRICS, Assessed, assess_decisions
 from reshift.core.calibrate.recalibrating import MAX_BELIEF_CLASSES
 from reshift.core.errors import InputError
-from reshift.inputs.frames import is_pandas
+from reshift.inputs.matching import NO_LABEL
 from reshift.inputs.predictions import Predictions
+from reshift.inputs.words import positive_of_pair
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -48,6 +48,7 @@ class Assessment:
     classes: list[Any]
     groups: list[Any] | None
     _assessed: Assessed = field(repr=False)
+    _precision: float | None = field(repr=False)
 
     def plot(self) -> "Figure":
         """A matplotlib figure of two classes' precision and recall against the threshold, with their bands."""
@@ -59,7 +60,7 @@ class Assessment:
             )
         from reshift.plots.thresholds import thresholds_plot
 
-        return thresholds_plot(self._assessed, self.groups, self.classes[1], self.level)
+        return thresholds_plot(self._assessed, self.groups, self.classes[1], self.level, self._precision)
 
 
 def assess(
@@ -83,14 +84,15 @@ def assess(
     Args:
         probs: the predictions for all the rows, in any form that `adjust` takes.
         labels: one for each row, or None, NaN or "" if it is not known.
-        threshold: of two classes, a row is flagged if the second's probability is at least this; 0.5 by default.
+        threshold: of two classes, a row is flagged if the positive one's probability is at least this; 0.5 by
+            default. That is a lone column's class, or else the second; but of columns such as yes and no, yes.
         precision: in place of `threshold`, find the lowest one at which the precision's whole interval reaches this,
             and the flagged rows' own labels bear it out.
         by: each row's group. Groups borrow from each other's labels as far as they prove alike.
         level: the chance that an interval holds its metric.
         sample_weight: each row's weight in the metrics. Only the ratios matter. Rows of different weights may be
             labelled at different rates.
-        classes: the class of each column, where the predictions do not name them.
+        classes: the class of each column, where the predictions do not name them. Of two, the second is positive.
         logits: whether `probs` are logits. The threshold is a probability all the same.
         trust_labels: vouch that the labels are right, and that their rows were chosen at random or by their
             predictions alone. Otherwise labels that look misleading are refused.
@@ -106,12 +108,16 @@ def assess(
     _check_choice(threshold, precision, len(predictions.classes))
     rows = PartlyLabelled.of(predictions, labels, sample_weight, "assessing", MAX_BELIEF_CLASSES)
     grouping, codes = rows.for_intervals(by, level, trust_labels)
+    values, known, names = predictions.values, rows.labels, list(predictions.classes)
+    if _flags_the_first(predictions, stated=classes is not None):
+        values, known, names = values[:, ::-1], np.where(known == NO_LABEL, known, 1 - known), names[::-1]
+    given = 0.5 if threshold is None else float(threshold)
     found = assess_decisions(
-        predictions.values,
-        rows.labels,
+        values,
+        known,
         rows.weights,
         codes,
-        threshold=0.5 if threshold is None else float(threshold),
+        threshold=_as_stored(given, values[:, 1]),
         precision=precision,
         level=level,
         logits=predictions.logits,
@@ -119,20 +125,29 @@ def assess(
     )
 
     def laid_out(values: Floats) -> Any:
-        if grouping is None:
-            return float(values[0])
-        if not is_pandas(predictions.container.original, "DataFrame", "Series"):
-            return values
-        pandas = sys.modules["pandas"]
-        return pandas.Series(values, pandas.Index(grouping.groups, name=grouping.by))
+        return float(values[0]) if grouping is None else rows.by_group(grouping, values)
 
     estimate, low, high = (dict(zip(METRICS, map(laid_out, each.T), strict=True)) for each in found[:3])
-    if grouping is not None and precision is not None:
-        chosen = laid_out(found.thresholds)
+    if precision is None:
+        chosen = given if len(names) == 2 else None
     else:
-        chosen = None if np.isnan(found.thresholds[0]) else float(found.thresholds[0])
+        chosen = None if grouping is None and np.isnan(found.thresholds[0]) else laid_out(found.thresholds)
     groups = None if grouping is None else grouping.groups
-    return Assessment(estimate, low, high, chosen, float(level), list(predictions.classes), groups, found)
+    return Assessment(estimate, low, high, chosen, float(level), names, groups, found, precision)
+
+
+def _flags_the_first(predictions: Predictions, *, stated: bool) -> bool:
+    """A lone column's class is flagged. Of two columns it is the second's, unless they are such as yes and no."""
+    if predictions.container.shape[1:] in ((), (1,)):
+        return predictions.container.order == [1, 0]
+    is_lone = predictions.headings is not None and None in predictions.headings
+    return not (stated or is_lone) and positive_of_pair(predictions.classes) == 0
+
+
+def _as_stored(threshold: float, scores: Floats) -> float:
+    """In single precision 0.7 lies a little under 0.7, and such a score must still reach it."""
+    single = float(np.float32(threshold))
+    return min(threshold, single) if (scores == single).any() else threshold
 
 
 def _check_choice(threshold: Any, precision: Any, classes: int) -> None:

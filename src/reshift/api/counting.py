@@ -1,16 +1,12 @@
 """Counting the classes, from a few labels and all the predictions."""
 
-import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from reshift.api.few_labels import PartlyLabelled
-from reshift.core.arrays import Floats
 from reshift.core.calibrate.counting import count_shares
 from reshift.core.calibrate.recalibrating import MAX_BELIEF_CLASSES
-from reshift.core.correct.groups import Grouping
-from reshift.inputs.frames import is_pandas
 from reshift.inputs.predictions import Predictions
 
 
@@ -75,17 +71,8 @@ def count(
     rows = PartlyLabelled.of(predictions, labels, sample_weight, "counting", MAX_BELIEF_CLASSES)
     grouping, codes = rows.for_intervals(by, level, trust_labels)
     found = count_shares(predictions.values, rows.labels, rows.weights, codes, level=level, logits=predictions.logits)
-    shares, low, high = (_laid_out(predictions, grouping, each) for each in found)
-    return Count(
-        shares, low, high, float(level), list(predictions.classes), None if grouping is None else grouping.groups
-    )
-
-
-def _laid_out(predictions: Predictions, grouping: Grouping | None, values: Floats) -> Any:
-    overall = predictions.by_class(values[0])
-    if grouping is None:
-        return overall
-    if not is_pandas(predictions.container.original, "DataFrame", "Series"):
-        return values
-    pandas = sys.modules["pandas"]
-    return pandas.DataFrame(values, pandas.Index(grouping.groups, name=grouping.by), list(predictions.classes))
+    # This refuses a column that is named after the negative class.
+    overall = [predictions.by_class(each[0]) for each in found]
+    shares, low, high = overall if grouping is None else [rows.by_group(grouping, each) for each in found]
+    groups = None if grouping is None else grouping.groups
+    return Count(shares, low, high, float(level), list(predictions.classes), groups)

@@ -1,5 +1,6 @@
 """What recalibrating, tracking, counting and assessing all read: predictions of which some rows have a label."""
 
+import sys
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
@@ -16,6 +17,7 @@ from reshift.core.correct.groups import Grouping
 from reshift.core.correct.rescaling import Rescaling
 from reshift.core.errors import InputError, warn
 from reshift.core.names import listed
+from reshift.inputs.frames import is_pandas
 from reshift.inputs.grouping import read_grouping
 from reshift.inputs.labels import read_labels
 from reshift.inputs.matching import NO_LABEL
@@ -66,6 +68,14 @@ class PartlyLabelled:
             raise InputError(f"{grouping.by} {listed(weightless)}: no row has any weight; leave those rows out")
         if unlabelled := lacking(weights * (self.labels != NO_LABEL)):
             warn(f"{grouping.by} {listed(unlabelled)}: no row has a label, so the intervals there are wide")
+
+    def by_group(self, grouping: Grouping, values: Floats) -> Any:
+        """A number for each group, or for each group and class. They are labelled if the predictions were."""
+        if not is_pandas(self.predictions.container.original, "DataFrame", "Series"):
+            return values
+        pandas = sys.modules["pandas"]
+        index, classes = pandas.Index(grouping.groups, name=grouping.by), list(self.predictions.classes)
+        return pandas.Series(values, index) if values.ndim == 1 else pandas.DataFrame(values, index, classes)
 
     def correction_by(self, step: Rescaling) -> Correction:
         classes = self.predictions.classes

@@ -63,10 +63,10 @@ def _lines(classes: list[str], precision: float | None, figures: Mapping[str, An
     if len(classes) > 2:
         yield "The decision is the likeliest class; precision, recall and f1 are means over the classes."
     elif figures["threshold"] is None:
-        yield f"No threshold reaches a precision of {precision:g} at this level; ask for less, or label more rows."
+        yield f"No threshold is shown to reach a precision of {precision:g}; label more rows, or lower it or --level."
         return
     else:
-        lowest = "" if precision is None else f", the lowest threshold that reaches a precision of {precision:g}"
+        lowest = "" if precision is None else f", the lowest threshold shown to reach a precision of {precision:g}"
         yield printable(f"Rows are flagged as {classes[1]!r} from {figures['threshold']}{lowest}.")
     yield f"{'metric':<9}{'estimate':>10}{'low':>10}{'high':>10}"
     for name in METRICS:

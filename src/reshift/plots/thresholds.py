@@ -15,7 +15,9 @@ from reshift.plots.theme import BLUE, GREY, ORANGE, WIDE, legend_above, new_figu
 
 # The look must not leak into the user's own figures.
 @mpl.rc_context()
-def thresholds_plot(assessed: Assessed, groups: Sequence[Any] | None, flagged: Any, level: float) -> Figure:
+def thresholds_plot(
+    assessed: Assessed, groups: Sequence[Any] | None, flagged: Any, level: float, wanted: float | None
+) -> Figure:
     count = len(assessed.curves)
     columns = min(int(np.ceil(np.sqrt(count))), 4) if count > 3 else count
     rows = -(-count // columns)
@@ -28,13 +30,16 @@ def thresholds_plot(assessed: Assessed, groups: Sequence[Any] | None, flagged: A
             axes.fill_between(thresholds, low, high, color=colour, alpha=0.2, linewidth=0)
             axes.plot(thresholds, estimate, style, color=colour, label=name)
         axes.axvline(chosen, color=GREY, linewidth=0.8, linestyle=":", label="threshold")
-        title = "no threshold will do" if np.isnan(chosen) else f"threshold {chosen:.3g}"
+        if wanted is not None:
+            axes.axhline(wanted, color=BLUE, linewidth=0.8, linestyle="-.", label="precision wanted")
+        title = "no threshold found" if np.isnan(chosen) else f"threshold {chosen:.3g}"
         axes.set_title(title if groups is None else f"{textwrap.fill(str(groups[place]), 24, max_lines=2)}\n{title}")
-        axes.set(xlim=(0, None), ylim=(0, 1.02))
-        percent_ticks(axes.yaxis, 5)
+        axes.set(xlim=(0, thresholds[-1] or 1), ylim=(0, 1.02))
+        axes.xaxis.set_major_formatter("{x:g}")
+        percent_ticks(axes.yaxis, 6)
     for axes in grid.flat[count:]:
         axes.remove()
-    figure.supxlabel(f"Threshold on the probability of {textwrap.shorten(str(flagged), 60)}", fontsize="medium")
+    figure.supxlabel(f"Threshold on the probability of class {textwrap.shorten(str(flagged), 60)}", fontsize="medium")
     figure.supylabel(f"On all rows, with {100 * level:g}% intervals", fontsize="medium")
     legend_above(figure, list(grid.flat[0].lines))
     return for_notebooks(figure)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reshift.core.arrays import Floats, Integers, softmax
+from reshift.core.arrays import Booleans, Floats, Integers, softmax
 from reshift.core.calibrate.drawing import Population, draw_table, populations, with_interval
 from reshift.core.evaluate.quality import wilson_interval
 
@@ -17,6 +17,10 @@ CURVE_POINTS = 120
 BY_DECISION, BY_SCORE = 0.3, 0.3
 # With more classes there are no moves by score, and a rare decision has few labels.
 BY_LIKELIEST = 0.7
+# The surest rows may have gone wrong unseen. So among flagged rows, the draws count for no more than so many labels.
+BORROWED_LABELS = 5
+# How much higher than needed the odds of a flagged row may be, in the test that a precision is reached.
+BETTER_ODDS = np.array([[2], [4], [16]])
 
 
 class Curve(NamedTuple):
@@ -96,6 +100,8 @@ class _Ranking:
     weight: Floats
     known_positives: Floats
     unlabelled: Floats
+    # The share of positives among the labels, and how many labels of equal weight those are worth.
+    labelled_share: Floats
     label_counts: Floats
     # The unlabelled weight down to each bin's end, and a stack of the positives in it.
     bin_ends: Floats
@@ -123,38 +129,61 @@ class _Ranking:
         table = draw_table(population, bins, directions, level).missing
         unlabelled = _sums(weights * (labels < 0))
         bin_ends = unlabelled[_sums(np.bincount(bins)).astype(int)]
+        says = np.where(labels >= 0, population.reach[order], 0)
+        said = _sums(says)
         return _Ranking(
-            ranked,
-            weight,
-            _sums(weights * (labels == 1)),
-            unlabelled,
-            _sums(labels >= 0),
-            bin_ends,
-            _sums(table[..., 1]),
-            level,
+            scores=ranked,
+            weight=weight,
+            known_positives=_sums(weights * (labels == 1)),
+            unlabelled=unlabelled,
+            labelled_share=_sums(says * (labels == 1)) / said.clip(1e-300),
+            label_counts=said**2 / _sums(says**2).clip(1e-300),
+            bin_ends=bin_ends,
+            drawn_positives=_sums(table[..., 1]),
+            level=level,
         )
 
     def at(self, thresholds: Floats) -> Floats:
         """3 × thresholds × METRICS."""
         flagged = np.searchsorted(-self.scores, -thresholds, side="right")
-        hits = self.known_positives[flagged] + self._between_bins(self.drawn_positives, flagged)
-        decided, actual = self.weight[flagged], self.known_positives[-1] + self.drawn_positives[:, -1:]
+        drawn = self._between_bins(self.drawn_positives, flagged)
+        hits, actual = self.known_positives[flagged] + drawn, self.known_positives[-1] + self.drawn_positives[:, -1:]
+        estimate, low, high = with_interval(self._metrics(hits, actual, flagged), self.level)
+        lost = (drawn[0] - self._fewest_positives(drawn[0], flagged)).clip(0)
+        return np.array([estimate, np.fmin(low, self._metrics(hits[0] - lost, actual[0] - lost, flagged)), high])
+
+    def _metrics(self, hits: Floats, actual: Floats, flagged: Integers) -> Floats:
+        decided = self.weight[flagged]
         accuracy = 1 - (decided + actual - 2 * hits) / self.weight[-1]
-        return with_interval(np.stack([accuracy, *_rates(hits, decided, actual)], axis=-1).clip(0, 1), self.level)
+        return np.stack([accuracy, *_rates(hits, decided, actual)], axis=-1).clip(0, 1)
+
+    def _fewest_positives(self, expected: Floats, flagged: Integers) -> Floats:
+        """Among the flagged rows that have no label, going by those that have one."""
+        unlabelled, labels = self.unlabelled[flagged], self.label_counts[flagged]
+        positives = labels * self.labelled_share[flagged] + BORROWED_LABELS * expected / unlabelled.clip(1e-300)
+        labels = labels + BORROWED_LABELS
+        return unlabelled * wilson_interval(positives / labels, labels, self.level)[0].clip(0)
 
     def lowest_reaching(self, precision: float) -> float:
-        """The lowest score at which the whole interval of the precision is that high, or NaN."""
+        """The lowest score at which the whole interval of the precision is that high and labels show it, or NaN."""
         flagged = np.flatnonzero(np.diff(self.scores, append=-1)) + 1
-        fewest = self._between_bins(with_interval(self.drawn_positives, self.level)[1], flagged)
-        # The top rows may have gone wrong unseen, so the flagged rows' own labels must show it too.
-        share = self.known_positives[flagged] / np.maximum(self.weight - self.unlabelled, 1e-300)[flagged]
-        shown = wilson_interval(share.clip(0, 1), self.label_counts[flagged] + 1e-6)[0]
-        fewest = np.minimum(fewest, shown * self.unlabelled[flagged])
-        passing = (self.known_positives[flagged] + fewest) / self.weight[flagged] >= precision - 1e-12
-        for score in self.scores[flagged[passing][::-1] - 1]:
+        needed = (precision - 1e-12) * self.weight[flagged] - self.known_positives[flagged]
+        passing = self._between_bins(with_interval(self.drawn_positives, self.level)[1], flagged) >= needed
+        flagged, needed = flagged[passing], needed[passing]
+        for score in self.scores[flagged[(needed <= 0) | self._labels_show(needed, flagged)][::-1] - 1]:
             if self.at(np.array([score]))[1, 0, METRICS.index("precision")] >= precision - 1e-12:
                 return float(score)
         return np.nan
+
+    def _labels_show(self, needed: Floats, flagged: Integers) -> Booleans:
+        """Whether the flagged rows' own labels show so many positives among the other flagged rows.
+
+        Of many thresholds, an interval would pass one by luck. A likelihood ratio errs no more often than the level
+        allows, however many are tried (Ville's inequality).
+        """
+        share = (needed.clip(0) / self.unlabelled[flagged].clip(1e-300)).clip(max=1)
+        per_label = self.labelled_share[flagged] * np.log(BETTER_ODDS) - np.log1p(share * (BETTER_ODDS - 1))
+        return np.exp((self.label_counts[flagged] * per_label).clip(max=100)).mean(0) >= 1 / (1 - self.level)
 
     def curve(self, chosen: float) -> Curve:
         evenly = np.linspace(self.scores[-1], self.scores[0], CURVE_POINTS // 2)

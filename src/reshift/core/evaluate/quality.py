@@ -12,9 +12,9 @@ BINS = 10
 QUANTILE = NormalDist().inv_cdf((1 + LEVEL) / 2)
 
 
-def wilson_interval(shares: Floats, rows: Floats | float) -> tuple[Floats, Floats]:
+def wilson_interval(shares: Floats, rows: Floats | float, level: float = LEVEL) -> tuple[Floats, Floats]:
     """Of shares among so many rows. It stays inside [0, 1]."""
-    pull = QUANTILE**2 / rows
+    pull = NormalDist().inv_cdf((1 + level) / 2) ** 2 / rows
     reach = np.sqrt(pull * np.maximum(shares * (1 - shares), 0) + pull**2 / 4)
     return (shares + pull / 2 - reach) / (1 + pull), (shares + pull / 2 + reach) / (1 + pull)
 
