@@ -45,7 +45,7 @@ Rdatasets is mostly surveys; the benchmarks resemble the thesis's data. The last
 without very poor models, against a variant of PPA. In ours, the thesis's filters keep
 {percent(headlines.share_kept(findings), 0)} of the test sets: large changes, under accurate models. On a sample, BGA
 improves {percent(headlines.improved_under(findings, floor=0), 0)} of cases if small changes count too, and \
-{percent(headlines.improved_under(findings, cap=min(CAPS)), 0)} where the models are most accurate.
+{percent(headlines.improved_under(findings, cap=min(CAPS)), 0)} where squared error was lowest.
 
 **{headlines.RULE}.** It harms {percent(beyond["estimate"], 0)} of such cases, and {percent(within["estimate"])} of the
 rest. We found this rule, and set the main test, after seeing results."""

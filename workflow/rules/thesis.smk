@@ -3,11 +3,7 @@ from reshift.pipeline.units import corpora_of
 SHIFTING = {name: config[name] for name in ("seed", "predictions", "shifts", "filters")}
 SCORING = {name: config[name] for name in ("predictions", "shifts")}
 SCORING["scores"] = keys("scores", "errors", "share_limits", "log_floor", "solver")
-
-
-def choice_grid(wildcards):
-    fixed = {"analysis": config["analysis"], "seed": config["seed"], "corpora": corpora_of(SETTINGS)}
-    return fixed | keys("scores", "errors") | keys("claims", "resamples")
+JUDGING = {"analysis": config["analysis"], "seed": config["seed"]} | keys("scores", "errors") | keys("claims", "resamples")
 
 
 rule shift_dataset:
@@ -127,7 +123,7 @@ rule judge_thesis:
         configured=keys("shifts", "correlation", "covariate_end") | keys("filters", "shift_measure") | keys("analysis", "non_prior"),
         verdicts=config["claims"]["verdicts"],
         min_shift=config["filters"]["min_shift"],
-        grid=choice_grid,
+        grid=lambda wildcards: JUDGING | {"corpora": corpora_of(SETTINGS)},
         job=job_of("judge_thesis"),
     script:
         "../../scripts/thesis.py"
@@ -143,7 +139,7 @@ rule explain_thesis:
         swept=OUT / "thesis/swept.parquet",
     params:
         filters=config["filters"],
-        grid=choice_grid,
+        grid=lambda wildcards: JUDGING | {"corpora": corpora_of(SETTINGS)},
         job=job_of("explain_thesis"),
     script:
         "../../scripts/thesis.py"

@@ -51,6 +51,6 @@ def effects_by_filter(swept: pd.DataFrame) -> Drawing:
             axes.axhline(BY_NAME[claim].claim.threshold, **THRESHOLD)
     panels[-1, 0].set_ylabel("Sets kept\nin a fold", fontsize="small")
     panels[-1, 0].set_ylim(bottom=0)
-    figure.align_ylabels()
+    figure.align_labels()
     legend_above(figure, [Line2D([], [], **style) for style in (OTHER_ON, OTHER_OFF, THRESHOLD, CONFIGURED)])
     return Drawing(figure, swept.drop(columns=["verdict", "baseline"]))

@@ -36,7 +36,7 @@ def harm_against_ratio(sources: dict[str, pd.DataFrame]) -> Drawing:
         line - 0.15, 0.99, "The given shares\nare nearer the truth\nthan the model was", ha="right", va="top", **note
     )
     harm.text(line + 0.15, 0.01, "They are further\nfrom it", va="bottom", **note)
-    harm.set(ylabel="Cases in which BGA raises Brier score", ylim=(-0.03, 1.03))
+    harm.set(ylabel="Cases in which BGA\nraises Brier score", ylim=(-0.03, 1.03))
     spread.set_ylabel("Share of\nthe cases")
     gap = "\n" if is_cramped() else " "
     spread.set_xlabel(

@@ -62,9 +62,8 @@ def amount(value: float, part: str) -> str:
 
 def _signed(points: float) -> str:
     """A verdict can hang on the sign, so a small value is not rounded to 0."""
-    if not points:
-        return "0.0"
-    return f"{points:+.{'1f' if abs(points) >= 0.05 else '1g'}}".replace("-", "−")
+    digits = 1 if abs(points) >= 0.05 else 2 if abs(points) >= 0.005 else 3
+    return f"{points:+.{digits}f}".replace("-", "−") if points else "0.0"
 
 
 def amounts(claim: Mapping[str, Any], ends: tuple[str, str] = ("low", "high")) -> str:

@@ -100,7 +100,7 @@ def what_filters_keep(findings: Results) -> str:
         f"The filters keep {percent(share_kept(findings), 0)} of the changed test sets, from "
         f"{kept(findings, 'datasets')} of {kept(findings, 'datasets', 'all')} datasets: those with "
         f"{filters['min_rows']} rows or more, a squared error of {least:g} to {most:g}, and shares that moved far "
-        f"(with two classes, by {move:.0f} points). On a sample, BGA improves "
+        f"(with two classes, by {move:.0f} points or more). On a sample, BGA improves "
         f"{percent(improved_under(findings, floor=0), 0)} of cases if small moves count too"
         f"{accurate if math.isfinite(strict) else ''}."
     )
