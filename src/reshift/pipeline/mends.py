@@ -32,7 +32,7 @@ def start_scripts_with(command: list[str]) -> None:
 
 def compare_every_parameter() -> None:
     """Looking for changes, Snakemake passes over all but plain data, and so over a record such as a dataclass."""
-    PersistenceBase._serialize_param = staticmethod(repr)  # type: ignore[assignment, method-assign]
+    PersistenceBase._serialize_param = staticmethod(repr)
 
 
 def on_unrecorded_results(refuse: Callable[[list[str]], None], trusts_records: Callable[[], bool]) -> None:
