@@ -1,7 +1,6 @@
 """What the natural study found, as sentences and small tables. Every figure comes from its summaries."""
 
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -15,8 +14,6 @@ from reshift.studies.natural.advice import advise
 from reshift.studies.natural.advice_text import effect, one
 from reshift.studies.natural.names import CONTROL, NATURAL, NOTHING, TRUE_SHARES, method_label, own_functions
 from reshift.studies.natural.summary import Summaries, select
-
-TEMPLATE = Path(__file__).with_name("natural.html")
 
 
 def summaries_of(results: Results) -> Summaries:

@@ -19,7 +19,7 @@ class NaturalStudy(Study):
 
         return Chapter(
             title="Natural shifts",
-            folder=report.TEMPLATE.parent,
+            folder=Path(__file__).parent,
             names={"natural": report},
             advice=lambda results: advice_text.sentences(report.summaries_of(results)),
             terms={
