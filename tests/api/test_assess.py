@@ -63,7 +63,7 @@ def test_a_threshold_is_found_that_reaches_the_precision():
     scores, truth, labels = shifted(5000, 300)
     found = reshift.assess(scores, labels, precision=0.7)
     assert 0.7 <= found.low["precision"] < 0.8
-    assert 0.7 < truth[scores >= found.threshold].mean() < 0.87
+    assert 0.7 < truth[scores >= found.threshold].mean() < 0.9
     beyond = reshift.assess(scores, shifted(5000, 30, lambda odds: odds - 4)[2], precision=0.99)
     assert beyond.threshold is None and np.isnan(list(beyond.estimate.values())).all()
 

@@ -15,6 +15,8 @@ from reshift.cli.outputs import check_destinations, check_plot
 from reshift.cli.summary import printable
 from reshift.core.calibrate.assessing import METRICS
 
+ENDS = ("estimate", "low", "high")
+
 
 def register(commands: Any) -> None:
     parser = add_command(
@@ -41,16 +43,12 @@ def run_assess(options: Namespace) -> None:
         from reshift.plots.theme import write
 
         write(found.plot(), options.plot)
-    assessed = found._assessed
+    # One value for each group, with NaN in place of None.
+    thresholds = np.resize(np.array(found.threshold, float), len(found.groups or [None]))
     figures = [
-        {
-            "threshold": _number(threshold),
-            **{
-                key: dict(zip(METRICS, map(_number, getattr(assessed, key)[place]), strict=True))
-                for key in ("estimate", "low", "high")
-            },
-        }
-        for place, threshold in enumerate(assessed.thresholds)
+        {"threshold": _number(threshold)}
+        | {key: {name: _number(np.ravel(getattr(found, key)[name])[place]) for name in METRICS} for key in ENDS}
+        for place, threshold in enumerate(thresholds)
     ]
     print_answer(summary, found.groups, figures, partial(_lines, found.classes, options.precision), options)
 
@@ -70,5 +68,5 @@ def _lines(classes: list[str], precision: float | None, figures: Mapping[str, An
         yield printable(f"Rows are flagged as {classes[1]!r} from {figures['threshold']}{lowest}.")
     yield f"{'metric':<9}{'estimate':>10}{'low':>10}{'high':>10}"
     for name in METRICS:
-        cells = [figures[key][name] for key in ("estimate", "low", "high")]
+        cells = [figures[key][name] for key in ENDS]
         yield f"{name:<9}" + (" undefined" if None in cells else "".join(f"{cell:>10.4f}" for cell in cells))

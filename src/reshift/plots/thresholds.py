@@ -34,7 +34,7 @@ def thresholds_plot(
             axes.axhline(wanted, color=BLUE, linewidth=0.8, linestyle="-.", label="precision wanted")
         title = "no threshold found" if np.isnan(chosen) else f"threshold {chosen:.3g}"
         axes.set_title(title if groups is None else f"{textwrap.fill(str(groups[place]), 24, max_lines=2)}\n{title}")
-        axes.set(xlim=(0, thresholds[-1] or 1), ylim=(0, 1.02))
+        axes.set(xlim=(0, min(1.05 * thresholds[-1], 1) or 1), ylim=(0, 1.02))
         axes.xaxis.set_major_formatter("{x:g}")
         percent_ticks(axes.yaxis, 6)
     for axes in grid.flat[count:]:
