@@ -1,11 +1,7 @@
 """What is bad for good is skipped, what passes is waited out, and an outage never looks like missing data."""
 
 import gzip
-import json
-import os
 import shutil
-import subprocess
-import sys
 import time
 
 import pytest
@@ -19,7 +15,6 @@ from reshift.pipeline.folds.openml.replies import task_facts
 from reshift.pipeline.folds.openml.service import connect
 from reshift.pipeline.folds.openml.store import Store
 from reshift.studies.label_shift.data.published import read_published
-from tests.support import openml_client
 from tests.support.openml_server import FAULTS
 from tests.support.openml_study import add_oddities, openml_settings, selecting, stock
 
@@ -179,18 +174,9 @@ def test_the_check_tells_which_routes_work(server):
     del server.pages["files/dataset-1"]
     server.faults["files/predictions"] = "database text"
     checks = {each.route: each for each in check_service(openml_settings(server))}
-    assert len(checks) == 7 and [route for route, each in checks.items() if not each.works] == ["predictions file"]
+    assert len(checks) == 8 and [route for route, each in checks.items() if not each.works] == ["predictions file"]
     assert "Database connection error" in checks["predictions file"].detail
-    assert len(server.requests) < 25
-
-
-def test_tasks_are_read_as_the_openml_package_reads_them(server, tmp_path):
-    stock(server, 2, 1)
-    variables = os.environ | {"OPENML_CACHE_DIR": str(tmp_path), "XDG_CONFIG_HOME": str(tmp_path)}
-    theirs = subprocess.check_output([sys.executable, openml_client.__file__, server.address], env=variables)
-    with connect(openml_settings(server), tmp_path) as service:
-        ours = [[task.task_id, task.dataset_id, task.target] for task in service.tasks()]
-    assert len(ours) == 2 and sorted(ours) == sorted(json.loads(theirs))
+    assert "the 2 that both have seen" in checks["openml package"].detail and len(server.requests) < 25
 
 
 def test_a_server_that_answers_only_in_json_is_named(tmp_path):

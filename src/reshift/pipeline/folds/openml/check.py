@@ -1,12 +1,16 @@
 """A few requests that try every route of OpenML, and say which work."""
 
+import json
+import os
+import subprocess
+import sys
 import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from reshift.core.errors import InputError
 from reshift.pipeline.fetching.download import ServiceError, readable_size
@@ -51,6 +55,7 @@ def check_service(settings: OpenML) -> Iterator[Check]:
             "dataset description": lambda: _first_that_works(tour.tasks, tour.description),
             "dataset file": lambda: _first_that_works(tour.tasks, tour.dataset_file),
             "predictions file": lambda: _first_that_works(tour.run_ids, tour.predictions_file),
+            "openml package": tour.second_opinion,
         }
         for route, visit in routes.items():
             yield _outcome(route, visit, min(TIME_PER_ROUTE, deadline - time.monotonic()))
@@ -71,7 +76,7 @@ def _outcome(route: str, visit: Callable[[], str], seconds: float) -> Check:
     threading.Thread(target=work, daemon=True).start()
     try:
         return Check(route, True, detail.result(seconds))
-    except TimeoutError:
+    except (TimeoutError, subprocess.TimeoutExpired):
         return Check(route, False, f"no whole answer within {seconds:.0f} s")
     except ServiceError as error:
         return Check(route, False, error.cause)
@@ -94,15 +99,16 @@ class _Tour:
 
     def __init__(self, service: Service) -> None:
         self._service = service
+        self._listed: list[ListedTask] = []
         self.tasks = [WELL_KNOWN_TASK]
         self.run_ids: list[int] = []
         self._dataset: Dataset | None = None
 
     def task_list(self) -> str:
-        listed = self._service.task_page(0).entries
+        self._listed = self._service.task_page(0).entries
         # The oldest tasks have the most runs.
-        self.tasks = sorted(listed, key=lambda task: (max(dataset_bytes(task), SMALL_BYTES), task.task_id))
-        return f"{len(listed):,} tasks on the first page"
+        self.tasks = sorted(self._listed, key=lambda task: (max(dataset_bytes(task), SMALL_BYTES), task.task_id))
+        return f"{len(self._listed):,} tasks on the first page"
 
     def run_list(self, task: ListedTask) -> str:
         self.run_ids = self._service.run_page(task.task_id, 0).entries
@@ -136,3 +142,32 @@ class _Tour:
         except InputError as error:
             return f"{fetched}, which a study would skip: {error}"
         return f"{fetched}, {len(folds)} usable folds"
+
+    def second_opinion(self) -> str:
+        """OpenML's own client lists some tasks too. If it reads them differently, reshift is out of date."""
+        theirs = _tasks_by_the_client(self._service.settings, self._service.folder)
+        ours = {task.task_id: [task.dataset_id, task.target] for task in self._listed}
+        if not ours:
+            return f"it lists {len(theirs)} tasks, so the task list's fault may be reshift's own"
+        shared = [task for task in theirs if task[0] in ours]
+        for task_id, *read in shared:
+            if read != ours[task_id]:
+                raise InputError(f"it reads task {task_id} as {read}, and reshift as {ours[task_id]}")
+        return f"it lists {len(theirs)} tasks, and reads as reshift does the {len(shared)} that both have seen"
+
+
+def _tasks_by_the_client(settings: OpenML, folder: Path) -> list[list[Any]]:
+    """In a process of its own, since the client has no timeout, and its import writes to the user's folders."""
+    limits = f"{settings.min_rows}..{settings.max_rows}", f"2..{settings.max_classes}"
+    finished = subprocess.run(
+        [sys.executable, "-m", "reshift.pipeline.folds.openml.client", settings.server.rstrip("/"), *limits],
+        env=os.environ | {"OPENML_CACHE_DIR": str(folder), "XDG_CONFIG_HOME": str(folder)},
+        capture_output=True,
+        text=True,
+        timeout=TIME_PER_ROUTE,
+        check=False,
+    )
+    if finished.returncode:
+        last_line = finished.stderr.strip().rpartition("\n")[2]
+        raise InputError(f"{last_line:.160} (downloads do not need the package)")
+    return json.loads(finished.stdout)
