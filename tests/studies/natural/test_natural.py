@@ -166,6 +166,7 @@ def test_the_advice_says_where_refitting_wins():
     ]
     (note,) = advice.notes(summarised(*rows))
     assert "gains most for `forest` with “30 new labels”." in note
+    assert "from 10.0% with forest to 30.0% with logistic" in next(advice.sentences(summarised(*rows)))
     (row,) = advice.which_method(summarised(*rows[1::2])).to_dict("records")
     assert row["What to call"] == "train the model again, on the new labels"
 

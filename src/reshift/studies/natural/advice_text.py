@@ -102,7 +102,17 @@ def sentences(summaries: Summaries) -> Iterator[str]:
         use = f"{verb} {method_label(best['method'])}: it {effect(best)}"
         if best["method"] == UNCHANGED:
             use = "leave the predictions as they are"
-        yield f"If {opening}, {use}. The strongest rival is {_rival(advice)}."
+        yield f"If {opening}, {use}{_by_learner(advice, summaries)}. The strongest rival is {_rival(advice)}."
+
+
+def _by_learner(advice: Advice, summaries: Summaries) -> str:
+    """A badly calibrated learner has the most to gain, and may carry the mean."""
+    cell = select(summaries.learners, knowledge=advice.knowledge, labelled=advice.labelled)
+    gains = select(cell, method=advice.best["method"]).set_index("learner")["estimate"]
+    if len(gains) < 2:
+        return ""
+    least, most = (f"{percent(gains[learner])} with {learner}" for learner in (gains.idxmin(), gains.idxmax()))
+    return f"; its gain runs from {least} to {most}"
 
 
 def notes(summaries: Summaries) -> Iterator[str]:
@@ -135,12 +145,10 @@ def notes(summaries: Summaries) -> Iterator[str]:
 def _of_refitting(summaries: Summaries) -> Iterator[str]:
     """The means over learners may hide that it wins with one of them."""
     wins: dict[str, list[str]] = {}
-    for advice in advise(summaries):
-        cell = select(summaries.learners, knowledge=advice.knowledge, labelled=advice.labelled)
-        for learner, own in cell.groupby("learner"):
-            best = own.loc[own["estimate"].idxmax()]
-            if best["method"] == names.REFIT and best["estimate"] > 0:
-                wins.setdefault(learner, []).append(f"“{advice.known.lower()}”")
+    for (learner, knowledge, labelled), cell in summaries.learners.groupby(["learner", "knowledge", "labelled"]):
+        best = cell.loc[cell["estimate"].idxmax()]
+        if best["method"] == names.REFIT and best["estimate"] > 0:
+            wins.setdefault(learner, []).append(f"“{names.knowledge_label(knowledge, labelled).lower()}”")
     if wins:
         cases = "; ".join(f"for `{learner}` with {series(known)}" for learner, known in wins.items())
         yield f"Refitting the model on the new labels gains most {cases}. Elsewhere a correction gains more."

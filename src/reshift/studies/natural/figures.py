@@ -178,7 +178,7 @@ def assessing(summaries: Summaries) -> Drawing:
         axes.set(title=f"{size} labelled rows", xticks=range(len(METRICS)), xticklabels=METRICS)
         if rows.empty:
             say_empty(axes, NO_TARGETS)
-    panels.flat[0].set_ylabel("Mean error (percentage points)")
+    panels.flat[0].set_ylabel("Mean error (points)")
     legend_above(figure, panels.flat[0].get_legend_handles_labels()[0])
     return Drawing(figure, rows)
 

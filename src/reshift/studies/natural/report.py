@@ -33,8 +33,9 @@ def details(summaries: Summaries) -> list[str]:
         if own := one(summaries, TRUE_SHARES, key):
             sentences.append(f"Given the true shares, {key} {effect(own)}.")
     failures = select(summaries.methods, loss="brier").groupby("method")["failed"].sum()
-    if failed := [f"{count:,} of {method_label(key)}" for key, count in failures.items() if count]:
-        sentences.append(f"Failed corrections are left out of the means: {series(failed)}.")
+    for count, keys in failures[failures > 0].groupby(failures):
+        methods = series(map(method_label, keys.index))
+        sentences.append(f"The means leave out {count:,} failed corrections{' each' * (len(keys) > 1)} of {methods}.")
     return sentences
 
 
