@@ -3,8 +3,8 @@
 import re
 import shlex
 import warnings
-from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -25,11 +25,9 @@ def test_the_page_on_correcting(tmp_path, monkeypatch, capsys):
         assert capsys.readouterr().out == printed
     for line in "".join(blocks("correcting.md", "sh")).splitlines():
         assert main(shlex.split(line)[1:]) == 0
-    assert pd.read_csv("fixed.csv")["Yes"].mean() == pytest.approx(0.034)
-    assert Path("again.csv").read_bytes() == Path("fixed.csv").read_bytes()
+    assert pd.read_csv("decided.csv")["Yes"].mean() == pytest.approx(0.034)
     assert pd.read_csv("ranged.csv")["Yes"].tolist() == pytest.approx(names["ranged"]["Yes"].tolist())
     assert pd.read_csv("raked.csv")["score"].tolist() == pytest.approx(names["raked"].tolist())
-    assert pd.read_csv("both.csv")["score"].tolist() == pytest.approx(names["both"].tolist())
     assert set(pd.read_csv("decided.csv")["decision"]) == {"lend", "refuse"}
 
 
@@ -59,11 +57,18 @@ def test_the_page_on_zero_shot_models(shared, monkeypatch, capsys):
     assert [capsys.readouterr().out] == blocks("zero-shot.md", "text")
 
 
-def test_the_custom_divergence():
-    *setup, call = blocks("extending.md", "python")[0].splitlines()
+def test_the_custom_adjuster():
     names = {}
-    exec("\n".join(setup), names)
-    assert sum(eval(call, names)) == pytest.approx(1.5)
+    exec(blocks("extending.md", "py")[0], names)
+    adjusted = names["shrink"](np.full((1, 2), 0.5), np.array([0.9, 0.1]), np.array([0.5, 0.5]))
+    assert adjusted[0] == pytest.approx([0.7, 0.3])
+
+
+def test_the_readme_command(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    pd.DataFrame({"Yes": [0.1, 0.6], "No": [0.9, 0.4]}).to_csv("preds.csv", index=False)
+    assert main(shlex.split(blocks("../README.md", "sh")[-1])[1:]) == 0
+    assert pd.read_csv("fixed.csv")["Yes"].mean() == pytest.approx(0.033)
 
 
 def test_links_lead_somewhere():

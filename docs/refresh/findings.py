@@ -57,6 +57,7 @@ def _authors_rows(findings: Results) -> str:
     table = pd.DataFrame(
         {"Rows": title} | {part: amount(parts[part]["estimate"], part) for part in headlines.MAIN_EFFECTS}
         for title, parts in heiser2019.subsets(findings).items()
+        if title != "Sound rows"  # They have a column among the main effects.
     )
     return f"{heiser2019.sizes(findings)}\n\n{markdown(table)}"
 

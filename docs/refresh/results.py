@@ -15,13 +15,27 @@ from reshift.studies.thesis.report import leaderboard
 
 def _by_error(findings: Results) -> pd.DataFrame:
     rows = leaderboard.ranking(findings, "all", errors=True).query("Loss == 'Brier score'")
-    rows = rows[rows["Error"].isin(["0", "0.04", "0.08"])]
+    methods = ["BGA-Brier", "BGA-log", "PPA", "safe BGA-log"]
+    rows = rows[rows["Error"].isin(["0", "0.04", "0.08"]) & rows["Method"].isin(methods)]
     cells = rows.assign(cell=rows["Mean"] + " (" + rows["Harmed"] + ")", Error="Error " + rows["Error"])
     return cells.pivot(index="Method", columns="Error", values="cell").reset_index()
 
 
+def _of_natural(name: str, *left_out: str) -> Callable[[Results], pd.DataFrame]:
+    """A table of the report, without the columns that the manual has elsewhere or can spare."""
+    return lambda findings: natural.MANUAL_TABLES[name](findings).drop(columns=list(left_out))
+
+
+def _assessing(findings: Results) -> pd.DataFrame:
+    table = natural.MANUAL_TABLES["natural_assessing"](findings)
+    return table[table["Metric"].isin(["precision", "recall"])]
+
+
 TABLES: dict[str, Callable[[Results], pd.DataFrame | str]] = {
     **natural.MANUAL_TABLES,
+    "natural_learners": _of_natural("natural_learners", "Method"),
+    "natural_counting": _of_natural("natural_counting", "Median task"),
+    "natural_assessing": _assessing,
     **FINDINGS,
     "main_findings": front_page.thesis,
     "slides_verdict": front_page.study_of_2020,
