@@ -3,11 +3,14 @@
 from collections.abc import Iterator
 from functools import partial
 
+import numpy as np
+
 import reshift
 from benchmarks import peers
 from benchmarks.inputs import long_tailed, problem
 from benchmarks.timing import LOSSES, Options, Result, agree, once, seconds
 from reshift.core.arrays import Floats, Integers
+from reshift.core.estimate.estimators import Estimate
 
 PPA_PASSES = {"brier": 40, "log": 8}
 
@@ -35,7 +38,9 @@ def estimating(options: Options) -> Iterator[Result]:
     times = {}
     for name, peer in (("QuaPy", peers.quapy_em), ("abstention", peers.abstention_em)):
         shares, times[name] = once(partial(peer, *data))
-        agree(estimate().prior, shares, 1e-3)
+        # Our estimate gives every class a floor, which the peers leave out.
+        even = np.full(len(shares), 1 / len(shares))
+        agree(estimate().prior, Estimate(shares / even, even).floored(len(data[-1])).prior, 1e-3)
     name = min(times, key=times.__getitem__)
     yield Result("BCTS and maximum likelihood, 5,000×1,000", f"{name}, the faster peer", ours, times[name], 1)
     yield Result("its analytic interval", "one estimate", interval, ours, 1 / 10)

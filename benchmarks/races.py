@@ -131,7 +131,7 @@ def against_pandas(options: Options) -> Iterator[Result]:
             )
         )
         ours()
-        agree(pd.read_csv(output)[names], reshift.adjust(probs, prior, loss="brier"), 1e-8)
+        agree(pd.read_csv(output)[names], reshift.adjust(probs, prior), 1e-8)
         yield Result(
             "`reshift adjust`, CSV of 1,000,000×8", "pandas reading and writing", *seconds(ours, theirs, rounds=2), 1
         )

@@ -16,7 +16,8 @@ CALLS = {
     "bga-brier": '`adjust(loss="brier")`',
     "bga-log": "`adjust`",
     "ppa": '`adjust(method="ppa", source_prior=…)`',
-    names.CALIBRATE_ONLY: "only calibrate, on old labels: `estimate_prior(…).calibrator.transform(new)`",
+    names.CALIBRATE_ONLY: "`estimate_prior(…).calibrator.transform(new)`",
+    names.RECALIBRATE_ONLY: "`Recalibrator().fit(old, labels).transform(new)`",
     names.RECALIBRATE: "`recalibrate`",
     names.NEWEST: "`Recalibrator().fit(last, labels).transform(new)`",
     names.TRACK: "`track`",
@@ -98,8 +99,7 @@ def sentences(summaries: Summaries) -> Iterator[str]:
         if advice.knowledge not in openings:
             continue
         opening, best = openings.pop(advice.knowledge).format(advice.labelled), advice.best
-        verb = "just" if best["method"] == names.CALIBRATE_ONLY else "use"
-        use = f"{verb} {method_label(best['method'])}: it {effect(best)}"
+        use = f"use {method_label(best['method'])}: it {effect(best)}"
         if best["method"] == UNCHANGED:
             use = "leave the predictions as they are"
         yield f"If {opening}, {use}{_by_learner(advice, summaries)}. The strongest rival is {_rival(advice)}."

@@ -39,7 +39,7 @@ KNOWLEDGE = {
 # When nothing is known, this adjuster is `reshift estimate -o --assume-prior-shift`.
 ESTIMATE = "ppa"
 # Methods that are not adjusters. Each key has a hyphen, so that no user's function can have it as its name.
-CALIBRATE_ONLY = "calibrate-only"
+CALIBRATE_ONLY, RECALIBRATE_ONLY = "calibrate-only", "recalibrate-only"
 GATED_BY_SCORES, GATED_BY_FEATURES = "estimate-gated-by-scores", "estimate-gated-by-features"
 PLAIN_BCTS, RECALIBRATE = "plain-bcts", "shrunk-bcts"
 TRACK, NEWEST, ALL_SO_FAR = "tracked-bcts", "shrunk-bcts-on-newest", "plain-bcts-on-all"
@@ -53,7 +53,8 @@ ASSESS, LABELS_ALONE, OLD_CALIBRATION = "assess-by-posterior", "assess-by-labels
 BUILT_IN = tuple(key for key in METHODS if key not in ("bga", "uga", "multiplicative"))
 
 _LABELS = {
-    CALIBRATE_ONLY: "calibrate on old labels",
+    CALIBRATE_ONLY: "plain BCTS on old labels",
+    RECALIBRATE_ONLY: "recalibrate on old labels",
     GATED_BY_SCORES: "PPA if the scores pass",
     GATED_BY_FEATURES: "PPA if “prior shift”",
     PLAIN_BCTS: "plain BCTS",

@@ -21,6 +21,7 @@ from reshift.studies.natural.names import (
     NOTHING,
     PLAIN_BCTS,
     RECALIBRATE,
+    RECALIBRATE_ONLY,
     REFIT,
     TRUE_SHARES,
 )
@@ -81,6 +82,7 @@ def _knowing_labels(target: Target, labelled: Split) -> Situation:
 def _diagnosed(target: Target) -> Iterator[Row]:
     situation, model = _knowing_nothing(target), target.model
     yield from situation.score(CALIBRATE_ONLY, lambda: model.calibrated.take(target.rows, 1))
+    yield from situation.score(RECALIBRATE_ONLY, lambda: model.recalibrated_on_old_labels.take(target.rows, 1))
 
     def gated(method: str, features: Sequence[Feature], passing: str) -> Iterator[Row]:
         valid_probs = model.columns[:, model.valid_rows].T

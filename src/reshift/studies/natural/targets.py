@@ -62,6 +62,11 @@ class Predictor:
     def validation(self) -> Validation:
         return Validation(self.calibrated.take(self.valid_rows, 1), labels=self.valid_labels)
 
+    @cached_property
+    def recalibrated_on_old_labels(self) -> Floats:
+        """As a `Recalibrator` that is fitted on the validation rows gives them."""
+        return recalibration(self.columns.T[self.valid_rows], self.valid_labels).apply(self.columns.T).T
+
     def recalibrated(self, labelled: Split) -> Floats:
         """The scored rows, as `recalibrate` gives them."""
         labels = np.append(self.dataset.labels[labelled.known], np.full(len(labelled.scored), -1))
