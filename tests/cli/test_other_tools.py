@@ -5,6 +5,7 @@ import gzip
 import io
 import json
 import lzma
+import shlex
 import subprocess
 import sys
 import zipfile
@@ -295,7 +296,7 @@ def test_auc_falls_back_on_a_sample(command, monkeypatch):
 
 def test_a_closed_pipe_loses_neither_the_adjuster_nor_the_plot(command):
     save(s=np.linspace(0, 1, 50_000))
-    line = f"{sys.executable} -m reshift adjust in.csv --prior 0.4 --save m.json --plot p.png | head -1"
+    line = f"{shlex.quote(sys.executable)} -m reshift adjust in.csv --prior 0.4 --save m.json --plot p.png | head -1"
     assert subprocess.run(line, shell=True, capture_output=True, text=True).stdout == "s\n"
     assert reshift.Adjuster.load("m.json").column_ == "s" and Path("p.png").exists()
 
