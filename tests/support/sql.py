@@ -14,7 +14,7 @@ from reshift.core.adjust.rules import Rule
 from reshift.core.checks import sum_slack
 from reshift.core.correct.bend import Bend, Term
 from reshift.core.correct.correction import Correction
-from reshift.core.correct.groups import ALL_ROWS, Grouping
+from reshift.core.correct.groups import Grouping
 from reshift.core.correct.projection import Projection, Statement
 from reshift.core.correct.rescaling import Rescaling
 from reshift.core.errors import InputError
@@ -23,6 +23,7 @@ from reshift.inputs.groups import read_groups
 from reshift.inputs.predictions import Predictions
 from tests.support.bigquery import in_bigquery
 
+ALL_ROWS = Grouping(None, [None])
 ODD = "it's \"a\" `b`.c \\' -- {0} %s; \\"
 CLOSED, NAN, INF = -np.inf, np.nan, np.inf
 

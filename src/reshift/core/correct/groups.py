@@ -27,9 +27,6 @@ class Grouping:
         return NameIndex(self.groups)
 
 
-ALL_ROWS = Grouping(None, [None])
-
-
 def unseen_rows(codes: Sequence[Integers | None]) -> Booleans | None:
     """The rows that some grouping does not know, or None if there are none."""
     masks = [each == UNSEEN for each in codes if each is not None and each.min(initial=0) == UNSEEN]

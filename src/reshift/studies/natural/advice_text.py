@@ -64,7 +64,7 @@ def which_method(summaries: Summaries) -> pd.DataFrame:
 
 
 def short_table(summaries: Summaries) -> pd.DataFrame:
-    return pd.DataFrame([_cells(each, summaries) for each in advise(summaries)], columns=SHORT)
+    return which_method(summaries).reindex(columns=SHORT)
 
 
 def one(summaries: Summaries, knowledge: str, method: str, **wanted: Any) -> dict[str, Any] | None:
