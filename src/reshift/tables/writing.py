@@ -4,7 +4,7 @@ import bz2
 import gzip
 import lzma
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import partial
@@ -106,3 +106,15 @@ def with_text_column(piece: Table, name: str) -> tuple[Table, int]:
     if column is not None:
         return piece, column
     return replace(piece, cells=piece.cells.append_column(name, pa.nulls(len(piece), pa.string()))), len(piece.names)
+
+
+@contextmanager
+def open_output(path: Path, head: Table) -> Iterator[Callable[[Iterable[tuple[Table, Changes]]], None]]:
+    """A function to call once, with all the pieces and their changes. A file appears only at the end of the block."""
+
+    def write_all(edits: Iterable[tuple[Table, Changes]]) -> None:
+        for piece, changes in edits:
+            write(piece, changes)
+
+    with writing_table(path, head) as write:
+        yield write_all
