@@ -96,6 +96,10 @@ class Method:
     # Where none is given: the tolerance in the studies, and the most that `default_tolerance` gives.
     tolerance: float = 0.0
 
+    @property
+    def needs_tolerance(self) -> bool:
+        return bool(self.tolerance)
+
     def geometry(self, loss: Divergence) -> Divergence:
         if self.fixed is not None:
             return self.fixed

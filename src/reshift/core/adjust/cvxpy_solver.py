@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from reshift.core.adjust.tasks import Task
 from reshift.core.adjust.totals import Totals
 from reshift.core.arrays import Floats
 from reshift.core.bregman.divergences import Divergence, Log
@@ -14,6 +15,10 @@ from reshift.core.errors import ConvergenceError, InputError
 MAX_CELLS = 2_000_000
 # An interior-point solver is less exact than the dual one. Past this its answer is refused.
 ACCURACY = 1e-6
+
+
+def adjust(task: Task, divergence: Divergence, *, bounded: bool = True) -> Floats:
+    return solve_groupings(task.probs, divergence, task.groupings, task.weights, bounded=bounded)
 
 
 def solve(
