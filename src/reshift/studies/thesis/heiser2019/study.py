@@ -11,6 +11,7 @@ class Heiser2019Study(Study):
     name = "heiser2019"
     sections: ClassVar = {name: Heiser2019}
     rule_files = (name,)
+    by_default = False
 
     @staticmethod
     def chapter() -> Chapter:
