@@ -69,7 +69,8 @@ def naming_classes(names: Sequence[object] | None) -> Iterator[None]:
     try:
         yield
     except ClassError as error:
-        error.names = names
+        # A plain list, so that a pickled error names no class of ours.
+        error.names = None if names is None else list(names)
         raise
 
 

@@ -5,9 +5,9 @@ from statistics import NormalDist
 import numpy as np
 
 from reshift.core.arrays import Floats, Integers
-from reshift.core.evaluate.bootstrap import LEVEL
 
 BINS = 10
+LEVEL = 0.95
 # Of the normal distribution, for an interval at the usual level.
 QUANTILE = NormalDist().inv_cdf((1 + LEVEL) / 2)
 
@@ -17,6 +17,13 @@ def wilson_interval(shares: Floats, rows: Floats | float, level: float = LEVEL) 
     pull = NormalDist().inv_cdf((1 + level) / 2) ** 2 / rows
     reach = np.sqrt(pull * np.maximum(shares * (1 - shares), 0) + pull**2 / 4)
     return (shares + pull / 2 - reach) / (1 + pull), (shares + pull / 2 + reach) / (1 + pull)
+
+
+def percentile_interval(shares: Floats, level: float) -> tuple[Floats, Floats]:
+    """From a row of shares for each resample. One that failed (NaN) counts as 0 for one end, and 1 for the other."""
+    tail = (1 - level) / 2
+    low = np.quantile(np.nan_to_num(shares, nan=0), tail, axis=0, method="weibull")
+    return low, np.quantile(np.nan_to_num(shares, nan=1), 1 - tail, axis=0, method="weibull")
 
 
 def auc(probs: Floats, labels: Integers, weights: Floats) -> float | None:
