@@ -9,7 +9,7 @@ import pandas as pd
 from reshift.core.arrays import Floats
 from reshift.core.calibrate.calibrators import CALIBRATIONS
 from reshift.core.estimate.estimators import ESTIMATORS
-from reshift.core.evaluate.bootstrap import ratio, resampled_counts, resampled_medians
+from reshift.pipeline.bootstrap import ratio, resampled_counts, resampled_medians
 from reshift.pipeline.verdicts import CHOICES, Claim, deciding_choices
 from reshift.studies.label_shift.summary import CELL, by_trial
 
