@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from reshift.core.arrays import Floats
-from reshift.core.evaluate.bootstrap import interval
+from reshift.pipeline.bootstrap import interval
 
 VERDICTS = HOLDS, FAILS, INCONCLUSIVE, NOT_TESTED = "holds", "does not hold", "inconclusive", "not tested"
 # In place of each verdict of a trial run.

@@ -2,16 +2,17 @@
 
 import inspect
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from reshift.core.adjust.adjusters import METHODS, Batch
+from reshift.core.adjust.adjusters import METHODS
 from reshift.core.arrays import Floats, Integers
 from reshift.core.checks import as_numbers, check_probs
 from reshift.core.errors import ConvergenceError, InputError, look_up
+from reshift.pipeline.methods.batches import Batch, adjust_batches
 from reshift.pipeline.methods.entries import Entry
 from reshift.pipeline.methods.plugins import Plugin, describe_failure
 
@@ -47,9 +48,8 @@ class BuiltIn:
         return Entry(self.method, {} if self.tolerance is None else {"tolerance": self.tolerance}).key
 
     def adjust(self, batches: Sequence[Batch], held_out: HeldOut | None = None) -> list[Adjusted]:
-        if self.tolerance is not None:
-            batches = [replace(batch, tolerance=self.tolerance) for batch in batches]
-        return [Adjusted(columns, [""] * len(columns)) for columns in METHODS[self.method].adjust_batches(batches)]
+        adjusted = adjust_batches(self.method, batches, self.tolerance)
+        return [Adjusted(columns, [""] * len(columns)) for columns in adjusted]
 
 
 @dataclass(frozen=True)
