@@ -7,7 +7,7 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
-from reshift.corrections.former import names as former_names
+from reshift.corrections.former.names import stand_in_for_gone_modules
 
 # Type checkers find each name here. Programs find it in _HOMES, on first use, so that the command starts quickly.
 if TYPE_CHECKING:
@@ -61,7 +61,7 @@ _HOMES = {
     "track": "api.tracking",
 }
 
-former_names.register()
+stand_in_for_gone_modules()
 
 
 def _is_available(name: str) -> bool:

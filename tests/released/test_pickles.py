@@ -2,14 +2,12 @@
 
 import json
 import pickle
-from importlib import import_module
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import reshift
-from reshift.corrections.former.names import MOVED
 from tests.released.pickled import QUESTIONS, assert_same
 from tests.released.pickled_v3 import PICKLED
 
@@ -71,8 +69,3 @@ def test_an_estimate_of_the_first_release():
     assert estimate.prior == pytest.approx([0.19500299, 0.80499701])
     assert estimate.calibrator.transform([0.4]) == pytest.approx([0.33045415])
     assert estimate.interval(0.5, resamples=9)[0] == pytest.approx([0.16499456, 0.55974957])
-
-
-@pytest.mark.parametrize(("module", "name"), [(module, name) for module in MOVED for name in MOVED[module]])
-def test_every_former_name_leads_somewhere(module, name):
-    assert callable(getattr(import_module(f"reshift.{module}"), name))

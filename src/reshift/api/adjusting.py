@@ -1,23 +1,31 @@
 """Adjusting predictions to new class shares."""
 
 from collections.abc import Sequence
-from typing import Any, Protocol, Self, TypedDict, TypeVar, Unpack, overload
+from dataclasses import replace
+from typing import Any, Literal, Protocol, Self, TypedDict, TypeVar, Unpack, cast, overload
 
 import numpy as np
 
 from reshift.api.calibrator import Calibrator
-from reshift.api.combining import Outset, calibrated, calibrator_of
-from reshift.api.fitted import Fitted
-from reshift.api.fitting import Loss, fit_projection, read_task
+from reshift.api.combining import calibrated, calibrator_of
+from reshift.api.fitted import Fitted, fitted_on
 from reshift.api.recalibrating import Recalibrator
-from reshift.core.adjust.adjusters import METHODS
+from reshift.core.adjust.adjusters import METHODS, Task, default_tolerance
+from reshift.core.adjust.totals import with_half_rows
 from reshift.core.arrays import Floats
+from reshift.core.bregman.divergences import Additive, Divergence
+from reshift.core.bregman.generators import LOG, divergence_for
 from reshift.core.correct.correction import Correction
 from reshift.core.correct.groups import Grouping, Unknown
-from reshift.core.correct.projection import Projection
-from reshift.core.errors import InputError, RowError
+from reshift.core.correct.projection import Projection, fit_projection
+from reshift.core.errors import InputError, RowError, look_up
 from reshift.core.optimise.box import Box
+from reshift.inputs.groups import read_prior
 from reshift.inputs.predictions import Predictions
+from reshift.inputs.rows import read_weights
+from reshift.inputs.shares import read_exact_shares, read_per_class
+
+Loss = Literal["brier", "log", "itakura-saito"] | Divergence
 
 
 class _Pandas(Protocol):
@@ -107,7 +115,7 @@ def adjust(
     """
     predictions = Predictions.of(probs, "probs", classes, logits=logits)
     settings = Adjuster(prior, method=method, loss=loss, source_prior=source_prior, tolerance=tolerance)
-    task, divergence = read_task(settings, Outset(predictions, (), predictions.probs, prior, by), sample_weight)
+    task, divergence = settings._task(predictions, prior, by, sample_weight)
     with predictions.located():
         adjusted = METHODS[method].adjust(task, divergence)
     return predictions.container.filled_with(adjusted, as_frame=as_frame)
@@ -174,21 +182,49 @@ class Adjuster(Fitted):
     def _fit(self, probs: Any, sample_weight: Any, by: Any) -> tuple[Predictions, Floats]:
         if self.calibrator is None:
             predictions = Predictions.of(probs, "probs", self.classes, logits=self.logits)
-            start = Outset(predictions, (), predictions.probs, self.prior, by)
+            first, prior = fitted_on(predictions, unknown=self.unknown), self.prior
         else:
-            start = calibrated(self, probs, sample_weight, by)
-        predictions = start.predictions
-        task, divergence = read_task(self, start, sample_weight)
+            first, predictions, prior = calibrated(self, probs, sample_weight, by)
+        task, divergence = self._task(predictions, prior, by, sample_weight)
         guaranteed = not isinstance(self.calibrator, Calibrator)
         with predictions.located():
             projection, adjusted = fit_projection(task, self.method, divergence, guaranteed=guaranteed)
-        classes = predictions.classes
-        correction = Correction((*start.steps, projection), classes.saved, predictions.logits, classes.one_column)
-        self._fitted_as(correction, predictions)
+        self._take(replace(first, steps=(*first.steps, projection)))
         return predictions, adjusted
 
+    def _task(self, predictions: Predictions, prior: Any, by: Any, sample_weight: Any) -> tuple[Task, Divergence]:
+        """The arguments, checked, for the user's rows or those that the calibrator made of them."""
+        classes, name = predictions.classes, self.method
+        method, loss = look_up(METHODS, name, "method"), divergence_for(LOG if self.loss is None else self.loss)
+        loss.check_classes(len(classes))
+        geometry = method.geometry(loss)
+        if self.loss is not None and method.takes_tolerance and geometry.name != loss.name:
+            raise InputError(f"the method {name!r} adjusts for {geometry.name!r}, not {loss.name!r}; use 'bga'")
+        weights = read_weights(predictions, sample_weight)
+        totals = read_prior(predictions, prior, by, weights).totals
+        if not isinstance(geometry, Additive):
+            totals = with_half_rows(totals, weights, as_ranges=method.projects)
+        source = None if self.source_prior is None else read_exact_shares(self.source_prior, classes, "source_prior")
+        if source is not None and not method.takes_source_prior:
+            raise InputError(f"the method {name!r} does not use source_prior; leave it out, or pass method='ppa'")
+        # A logit of -inf is a true zero, and a calibrator has a floor of its own.
+        raises_zeros = geometry.name == "log" and method.projects and not predictions.logits and self.calibrator is None
+        task = Task(predictions.probs, totals, source, weights, raises_zeros=raises_zeros)
+        return replace(task, tolerance=self._widths(predictions, task)), loss
+
+    def _widths(self, predictions: Predictions, task: Task) -> Floats | None:
+        method = METHODS[self.method]
+        if self.tolerance is None:
+            return default_tolerance(task.overall_shares()) if method.needs_tolerance else None
+        widths = read_per_class(self.tolerance, predictions.classes, "tolerance")
+        if widths.max() > 1:
+            raise InputError(f"tolerance is a share, between 0 and 1; got {widths.max():g}")
+        if widths.any() and not method.takes_tolerance:
+            raise InputError(f"a tolerance needs the method 'bga', not {self.method!r}")
+        return widths if widths.any() or method.needs_tolerance else None
+
     def _take(self, correction: Correction) -> Self:
-        self._projection = projection = _projection_of(correction)
+        projection = correction.projection
         rule, tolerance, certificate = projection.rule, projection.statement.tolerance, projection.certificate
         self.multipliers_, self.loss_, self.disagreement_ = rule.multipliers, rule.divergence.name, rule.disagreement
         self.tolerance_ = np.zeros(projection.class_count) if tolerance is None else tolerance
@@ -198,8 +234,11 @@ class Adjuster(Fitted):
         if certificate is not None and certificate.group_gains is not None and projection.groupings[0].by is not None:
             figures = np.column_stack([certificate.group_gains, np.asarray(certificate.group_breakdowns)]).tolist()
             self.group_guarantees_ = dict(zip(projection.groupings[0].groups, map(tuple, figures), strict=True))
-        self._row_rule = rule if len(correction.steps) == 1 and rule.multipliers.ndim == 1 else None
         return super()._take(correction)
+
+    @property
+    def _projection(self) -> Projection:
+        return self._correction.projection
 
     def transform(self, probs: Any, *, by: Any = None, unknown: Unknown | None = None, as_frame: bool = False) -> Any:
         """Correct rows. Each row's result is independent of the others; pass one row as a 1×k table.
@@ -215,8 +254,10 @@ class Adjuster(Fitted):
 
         None sends all that is not one faultless row or score the long way.
         """
-        rule = vars(self).get("_row_rule")
-        if rule is None or self.logits or self._sklearn_output_config:
+        if self.logits or self._sklearn_output_config or not self.__sklearn_is_fitted__():
+            return None
+        step = self._correction.steps[0]
+        if not isinstance(step, Projection) or step.rule.multipliers.ndim > 1:
             return None
         if type(probs) is np.ndarray and probs.ndim in (1, 2) and len(probs) == 1:
             probs = probs.tolist()
@@ -229,36 +270,30 @@ class Adjuster(Fitted):
         if not (min(row) >= 0 and abs(sum(row) - 1) < 1e-6):
             return None
         try:
-            adjusted = rule.apply_row(row)
+            adjusted = step.rule.apply_row(row)
         except RowError:
             return None
         return [adjusted[1] if is_score else adjusted]
 
     @classmethod
-    def _arguments(cls, correction: Correction) -> dict[str, Any]:
-        projection, classes = _projection_of(correction), correction.classes
-        stated, loss = projection.statement, projection.rule.divergence.name
+    def _of(cls, correction: Correction) -> Self:
+        projection, classes = correction.projection, correction.classes
+        stated = projection.statement
 
         def by_name(values: Any) -> Any:
             return values if values is None or classes is None else dict(zip(classes, values.tolist(), strict=True))
 
         priors = [_prior_of(*each, classes) for each in zip(projection.groupings, stated.shares, strict=True)]
-        return {
-            "prior": priors if len(priors) > 1 else priors[0],
-            "method": stated.method,
-            "loss": loss,
-            "source_prior": by_name(stated.source_prior),
-            "tolerance": by_name(stated.tolerance),
-            "logits": correction.logits,
-            "calibrator": calibrator_of(correction),
-            "unknown": correction.unknown,
-        }
-
-
-def _projection_of(correction: Correction) -> Projection:
-    if not isinstance(last := correction.steps[-1], Projection):
-        raise InputError("it holds a recalibration, not an adjustment")
-    return last
+        return cls(
+            priors if len(priors) > 1 else priors[0],
+            method=stated.method,
+            loss=cast(Loss, projection.rule.divergence.name),
+            source_prior=by_name(stated.source_prior),
+            tolerance=by_name(stated.tolerance),
+            logits=correction.logits,
+            calibrator=calibrator_of(correction),
+            unknown=correction.unknown,
+        )._take(correction)
 
 
 def _prior_of(grouping: Grouping, bounds: Box, classes: list[Any] | None) -> Any:

@@ -14,13 +14,12 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
-from reshift.api.adjusting import Adjuster
+from reshift.api.adjusting import Adjuster, Loss
 from reshift.api.calibrator import Calibrator
-from reshift.api.fitting import Loss
 from reshift.api.recalibrating import Recalibrator
 from reshift.core.arrays import Floats, class_shares
 from reshift.core.errors import InputError, warn
-from reshift.corrections.former.pickles import classifier_arguments
+from reshift.corrections.former.pickles import arguments_in
 from reshift.inputs.frames import is_named
 from reshift.inputs.labels import read_labels
 from reshift.inputs.matching import NO_LABEL
@@ -164,10 +163,11 @@ class AdjustedClassifier(ClassifierMixin, BaseEstimator):
         return isinstance(self.prior, Real) or (hasattr(self.prior, "__len__") and len(self.prior) == 2)
 
     def __getstate__(self) -> dict[str, Any]:
-        return super().__getstate__() | {"_release": 4}
+        # As in an unfitted Adjuster's state. That key tells today's pickles from earlier ones.
+        return super().__getstate__() | {"_document": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(classifier_arguments(state))
+        super().__setstate__({"calibrator": None} | arguments_in(state))
 
     def __sklearn_clone__(self) -> Self:
         params = self.get_params(deep=False)

@@ -2,59 +2,43 @@
 
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from reshift.api.calibrator import Calibrator
-from reshift.api.fitted import columns_for, corrected_by
+from reshift.api.fitted import classes_of, columns_for, corrected_by, fitted_on
 from reshift.api.recalibrating import Recalibrator
-from reshift.core.arrays import Floats
 from reshift.core.correct.correction import Correction
 from reshift.core.correct.groups import Grouping
 from reshift.core.correct.rescaling import Rescaling
 from reshift.core.errors import InputError
-from reshift.inputs.classes import Classes
 from reshift.inputs.groups import CROSSED_COLUMNS, UNNAMED, named_columns, read_prior
 from reshift.inputs.matching import positions_of
 from reshift.inputs.predictions import Predictions
 from reshift.inputs.rows import read_weights
 
 
-class Outset(NamedTuple):
-    """Where an adjustment starts: the user's rows, the steps that they have taken, and what those gave."""
-
-    predictions: Predictions
-    steps: tuple[Rescaling, ...]
-    probs: Floats
-    prior: Any
-    by: Any
-
-
-def calibrated(adjuster: Any, probs: Any, sample_weight: Any, by: Any) -> Outset:
-    calibrator = adjuster.calibrator
+def calibrated(adjuster: Any, probs: Any, sample_weight: Any, by: Any) -> tuple[Correction, Predictions, Any]:
+    """The calibration as it reads these rows, the rows that it makes of them, and the prior for those."""
+    calibrator, prior, own_groups = adjuster.calibrator, adjuster.prior, None
     if not isinstance(calibrator, Recalibrator | Calibrator):
         raise InputError(f"calibrator must be a fitted Recalibrator, or a PriorEstimate's; got {calibrator!r:.60}")
-    first = calibrator._current()
-    (step,) = first.steps
-    assert isinstance(step, Rescaling)
-    given = Predictions.of(probs, "probs", adjuster.classes, logits=first.logits or adjuster.logits)
-    predictions = given.matched_to(
-        Classes.fitted(first.classes, first.class_count, first.one_column, first.column), "probs"
-    )
+    saved = calibrator._current()
+    given = Predictions.of(probs, "probs", adjuster.classes, logits=saved.logits or adjuster.logits)
+    step, predictions = saved.rescaling, given.matched_to(classes_of(replace(saved, columns=None)), "probs")
     if isinstance(calibrator, Recalibrator) and predictions.values is not given.values and not given.classes.one_column:
         # A prior without names follows these rows' columns, whatever order the calibrator once saw.
         order = np.argsort(positions_of(predictions.classes, given.classes, "probs columns")).tolist()
         step, predictions = step.reordered(order), given
-    prior, own = adjuster.prior, None
     if step.grouping is not None:
         if by is None:
             raise InputError(f"the calibrator was fitted by {step.grouping.by!r}; pass each row's group as `by`")
         step, by = _with_one_name(step, step.grouping, by)
-        own = columns_for(by, [str(step.groupings[0].by)])
+        own_groups = columns_for(by, [str(step.groupings[0].by)])
         prior = _prior_beside(predictions, prior, by, step.groupings[0], sample_weight)
-    first = replace(first, steps=(step,), logits=predictions.logits, unknown=adjuster.unknown)
-    return Outset(predictions, (step,), corrected_by(first, predictions, own), prior, by)
+    first = fitted_on(predictions, step, unknown=adjuster.unknown)
+    return first, replace(predictions, values=corrected_by(first, predictions, own_groups), logits=False), prior
 
 
 def _with_one_name(step: Rescaling, grouping: Grouping, by: Any) -> tuple[Rescaling, Any]:

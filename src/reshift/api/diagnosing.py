@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from reshift.core.arrays import Floats, Integers
+from reshift.core.arrays import Integers
 from reshift.core.diagnose import diagnosis
-from reshift.core.diagnose.diagnosis import CANNOT_TELL, MIN_ROWS, NO_SHIFT, OTHER_SHIFT, PRIOR_SHIFT, SLIGHT, Outcome
+from reshift.core.diagnose.diagnosis import CANNOT_TELL, MIN_ROWS, NO_SHIFT, OTHER_SHIFT, PRIOR_SHIFT, SLIGHT
 from reshift.core.errors import InputError
 from reshift.core.names import listed
+from reshift.corrections.former.pickles import evidence_in
 from reshift.inputs.labels import read_labelled
 from reshift.inputs.predictions import Predictions
 from reshift.inputs.rows import read_features
@@ -19,7 +20,7 @@ NAMED_FEATURES = 3
 
 
 @dataclass(frozen=True)
-class Diagnosis(Outcome):
+class Diagnosis(diagnosis.Outcome):
     """What `diagnose` returns. Printing it gives the verdict, the evidence and the advice.
 
     Attributes:
@@ -102,6 +103,12 @@ class Diagnosis(Outcome):
         untested = [f"Too constant or too sparse to test: {listed(self.untested)}."] if self.untested else []
         return "\n".join([f"Verdict: {self.verdict}", self.reason, *evidence, *untested, self.advice, self.caveat])
 
+    def __getstate__(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, evidence=tuple(diagnosis.Evidence(**each) for each in evidence_in(state)))
+
 
 def diagnose(
     valid_probs: Any,
@@ -132,26 +139,22 @@ def diagnose(
         InputError: if the input is malformed, or a class has no validation row.
     """
     valid = Predictions.of(valid_probs, "valid_probs", classes, logits=logits)
-    target = Predictions.of(target_probs, "target_probs", logits=logits)
-    target = target.matched_to(valid.classes, "target_probs")
-    valid, labels = read_labelled(valid, valid_labels, "valid_labels")
-    features = (
-        read_features(valid, valid_features, "valid_features"),
-        read_features(target, target_features, "target_features"),
-    )
-    return diagnose_checked(valid.probs, labels, target.probs, *features)
+    target = Predictions.of(target_probs, "target_probs", logits=logits).matched_to(valid.classes, "target_probs")
+    return diagnose_read(*read_labelled(valid, valid_labels, "valid_labels"), target, valid_features, target_features)
 
 
-def diagnose_checked(
-    valid: Floats, labels: Integers, target: Floats, valid_features: Any = None, target_features: Any = None
+def diagnose_read(
+    valid: Predictions, labels: Integers, target: Predictions, valid_features: Any, target_features: Any
 ) -> Diagnosis:
-    """For checked n×k probabilities, with a validation row of every class. The features are as the user gave them."""
-    if valid.shape[1] > MAX_CLASSES:
-        raise InputError(f"there are {valid.shape[1]:,} classes; a diagnosis takes {MAX_CLASSES:,} at most")
+    """With a validation row of every class. The features are as the user gave them."""
+    if len(valid.classes) > MAX_CLASSES:
+        raise InputError(f"there are {len(valid.classes):,} classes; a diagnosis takes {MAX_CLASSES:,} at most")
     features = []
     if valid_features is not None or target_features is not None:
         # It loads Arrow, which those who pass no features need not wait for.
         from reshift.inputs.features import paired_features
 
-        features = paired_features(valid_features, target_features, len(valid), len(target))
-    return Diagnosis(**vars(diagnosis.diagnose(valid, labels, target, features)))
+        before = read_features(valid, valid_features, "valid_features")
+        after = read_features(target, target_features, "target_features")
+        features = paired_features(before, after, len(valid.values), len(target.values))
+    return Diagnosis(**vars(diagnosis.diagnose(valid.probs, labels, target.probs, features)))

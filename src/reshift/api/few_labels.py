@@ -7,14 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from reshift.api.fitted import headings_of
 from reshift.core.arrays import Floats, Integers
 from reshift.core.calibrate.departures import strata_of
 from reshift.core.calibrate.doubts import doubt_of
 from reshift.core.calibrate.recalibrating import MAX_GROUPS
-from reshift.core.correct.correction import Correction
 from reshift.core.correct.groups import Grouping
-from reshift.core.correct.rescaling import Rescaling
 from reshift.core.errors import InputError, warn
 from reshift.core.names import listed
 from reshift.inputs.frames import is_pandas
@@ -76,12 +73,6 @@ class PartlyLabelled:
         pandas = sys.modules["pandas"]
         index, classes = pandas.Index(grouping.groups, name=grouping.by), list(self.predictions.classes)
         return pandas.Series(values, index) if values.ndim == 1 else pandas.DataFrame(values, index, classes)
-
-    def correction_by(self, step: Rescaling) -> Correction:
-        classes = self.predictions.classes
-        return Correction(
-            (step,), classes.saved, self.predictions.logits, classes.one_column, columns=headings_of(self.predictions)
-        )
 
     def refuse_misleading(self, strata: Integers | None) -> None:
         read = self.predictions

@@ -10,19 +10,19 @@ from copy import deepcopy
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
-from typing import Any, Self, get_args
+from typing import Any, Self
 
 import numpy as np
 
 from reshift.api.exporting import Columns, Names, sql_of
 from reshift.core.arrays import Floats, Integers
-from reshift.core.correct.correction import Correction
+from reshift.core.correct.correction import Correction, Step
 from reshift.core.correct.groups import Unknown
 from reshift.core.correct.showing import lines_of
 from reshift.core.errors import InputError, look_up
 from reshift.core.names import listed
-from reshift.corrections.documents import document_of, from_pickle, read_correction, write_correction
-from reshift.corrections.former.pickles import former_arguments, former_document
+from reshift.corrections.documents import correction_from, document_of, read_correction, write_correction
+from reshift.corrections.former.pickles import arguments_in, document_in
 from reshift.inputs.classes import Classes
 from reshift.inputs.frames import is_pandas, numbers_and_names
 from reshift.inputs.groups import CROSSED_COLUMNS, named_columns, read_groups
@@ -33,15 +33,20 @@ _SHORT = reprlib.Repr()
 _SHORT.maxother = _SHORT.maxstring = 100
 
 
-def checked_unknown(unknown: Unknown) -> Unknown:
-    look_up(dict.fromkeys(get_args(Unknown)), unknown, "policy for unseen groups")
-    return unknown
+def fitted_on(predictions: Predictions, *steps: Step, unknown: Unknown = "error") -> Correction:
+    """The correction that reads later rows as these were read."""
+    classes = predictions.classes
+    headings = [each if isinstance(each, str) and each else None for each in predictions.headings or ()]
+    columns = headings if any(headings) else None
+    return Correction(steps, classes.saved, predictions.logits, classes.one_column, unknown=unknown, columns=columns)
 
 
-def headings_of(predictions: Predictions) -> list[str | None] | None:
-    """As a correction keeps them in `columns`."""
-    columns = [each if isinstance(each, str) and each else None for each in predictions.headings or ()]
-    return columns if any(columns) else None
+def classes_of(correction: Correction) -> Classes:
+    return Classes.fitted(correction.classes, correction.class_count, correction.one_column, correction.heading)
+
+
+def read_later(correction: Correction, probs: Any) -> Predictions:
+    return Predictions.later(probs, "probs", classes_of(correction), logits=correction.logits)
 
 
 def columns_for(by: Any, names: list[str]) -> dict[str, Any]:
@@ -92,15 +97,6 @@ def _as_frame(library: str, filled: Any, class_names: list[str]) -> Any:
     return narwhals.from_numpy(values, headings, backend=import_module(library)).to_native()
 
 
-def _without_records(state: dict[str, Any]) -> dict[str, Any]:
-    """Leave out the private records of the core, which `_take` makes anew."""
-    return {
-        name: value
-        for name, value in state.items()
-        if not (name.startswith("_") and type(value).__module__.startswith("reshift.core."))
-    }
-
-
 class Fitted(ABC):
     """A subclass keeps each argument of `__init__` as an attribute, and ends its `fit` with `_take`."""
 
@@ -112,21 +108,14 @@ class Fitted(ABC):
 
     @classmethod
     @abstractmethod
-    def _arguments(cls, correction: Correction) -> dict[str, Any]:
-        """Those of `__init__` that would fit this correction. An InputError if it is of another kind."""
-
-    @classmethod
     def _of(cls, correction: Correction) -> Self:
-        return cls(**cls._arguments(correction))._take(correction)
+        """With the arguments that would fit this correction. An InputError if it is of another kind."""
 
     def _take(self, correction: Correction) -> Self:
         """A subclass adds its own attributes."""
         self._correction = correction
         self.classes_, self.column_, self.groups_ = correction.classes, correction.column, correction.groups
         return self
-
-    def _fitted_as(self, correction: Correction, predictions: Predictions) -> Self:
-        return self._take(replace(correction, unknown=checked_unknown(self.unknown), columns=headings_of(predictions)))
 
     def _current(self, unknown: Unknown | None = None) -> Correction:
         """The correction, with the arguments that may be changed after a fit."""
@@ -135,7 +124,7 @@ class Fitted(ABC):
         fitted = self._correction
         # After a calibrator, the rows come in the form that it was fitted on.
         logits = bool(self.logits) or (len(fitted.steps) > 1 and fitted.logits)
-        return replace(fitted, logits=logits, unknown=checked_unknown(self.unknown if unknown is None else unknown))
+        return replace(fitted, logits=logits, unknown=self.unknown if unknown is None else unknown)
 
     def transform(self, probs: Any, *, by: Any = None, unknown: Unknown | None = None, as_frame: bool = False) -> Any:
         """Correct rows. Each row's result is independent of the others; pass one row as a 1×k table.
@@ -143,8 +132,7 @@ class Fitted(ABC):
         After a fit by groups it needs `by`. `unknown` replaces the argument of that name for this call.
         """
         correction = self._current(unknown)
-        classes = Classes.fitted(correction.classes, correction.class_count, correction.one_column, correction.heading)
-        predictions = Predictions.later(probs, "probs", classes, logits=correction.logits)
+        predictions = read_later(correction, probs)
         return self._returned(predictions, corrected_by(correction, predictions, by), as_frame)
 
     def _returned(self, predictions: Predictions, corrected: Floats, as_frame: bool = False) -> Any:
@@ -239,16 +227,15 @@ class Fitted(ABC):
 
     def __getstate__(self) -> dict[str, Any]:
         """The fit is pickled as its saved document, so that no internal class is named."""
-        document = document_of(self._correction) if self.__sklearn_is_fitted__() else None
-        return _without_records(vars(self)) | {"_document": document}
+        state = vars(self).copy()
+        correction = state.pop("_correction", None)
+        return state | {"_document": correction and document_of(correction)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        if "_document" not in state:
-            defaults = {name: each.default for name, each in inspect.signature(type(self)).parameters.items()}
-            state = defaults | _without_records(former_arguments(state)) | {"_document": former_document(state)}
-        vars(self).update(state)
-        if (document := vars(self).pop("_document")) is not None:
-            self._take(from_pickle(document))
+        defaults = {name: each.default for name, each in inspect.signature(type(self)).parameters.items()}
+        vars(self).update(defaults | arguments_in(state))
+        if document := document_in(state):
+            self._take(correction_from(document))
 
     def __repr__(self) -> str:
         arguments = ", ".join(

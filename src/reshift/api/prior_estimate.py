@@ -1,27 +1,28 @@
 """Estimating the new class shares from unlabelled predictions."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from reshift.api.adjusting import Adjuster
-from reshift.api.calibrator import Calibrator, logit_columns
-from reshift.api.diagnosing import Diagnosis, diagnose_checked
+from reshift.api.calibrator import Calibrator
+from reshift.api.diagnosing import Diagnosis, diagnose_read
 from reshift.core.arrays import Floats, Integers
 from reshift.core.caching import cached_property
-from reshift.core.calibrate.calibrators import CALIBRATIONS, zero_floor
+from reshift.core.calibrate.calibrators import CALIBRATIONS, log_probs, zero_floor
 from reshift.core.correct.rescaling import Rescaling
 from reshift.core.diagnose.diagnosis import CANNOT_TELL, NO_SHIFT, OTHER_SHIFT, PRIOR_SHIFT
 from reshift.core.errors import InputError, look_up, naming_classes, warn
 from reshift.core.estimate.estimators import ESTIMATORS
-from reshift.core.estimate.inference import MAX_CLASSES, Estimation, calibrate
-from reshift.core.evaluate.bootstrap import percentile_interval
+from reshift.core.estimate.inference import MAX_CLASSES, Estimation, Interval, calibrate
+from reshift.core.evaluate.quality import percentile_interval
+from reshift.corrections.former.estimates import estimate_state, estimation_of
 from reshift.inputs.labels import read_labelled, require_each_class
 from reshift.inputs.predictions import Predictions
-from reshift.inputs.rows import read_features, read_weights
+from reshift.inputs.rows import read_weights
 
 INTERVALS = ("bootstrap", "analytic", "auto")
 REJECTED = "other shift: the estimate assumes prior shift, which the data reject."
@@ -45,8 +46,6 @@ class PriorEstimate:
     calibrator: Calibrator
     _estimation: Estimation = field(repr=False)
     diagnosis: Diagnosis | None = field(default=None, repr=False)
-    # A pickle of an earlier release lacks this, and keeps the plain intervals that it gave.
-    _guards_intervals: bool = field(default=False, repr=False)
 
     def adjuster(self, *, assume_prior_shift: bool = False) -> Adjuster:
         """The correction that the diagnosis allows, ready for `fit_transform` on the target rows.
@@ -89,17 +88,13 @@ class PriorEstimate:
         """
         if not 0 < level < 1:
             raise InputError(f"level must lie between 0 and 1; got {level}")
-        if self._guards_intervals and self.diagnosis is not None and self.diagnosis.verdict == OTHER_SHIFT:
+        if self._estimation.is_rejected:
             raise InputError(f"{REJECTED} So no interval holds; `count` a few new labels, or pass diagnose=False")
-        found = []
-        if self.interval_method(method) == "bootstrap":
-            found.append(self._bootstrap(level, resamples, seed, progress))
-        if self._guards_intervals:
-            # The bootstrap alone is too narrow with few validation rows, and has no width at a share of 0.
-            found.append(self._estimation.sturdy_interval(level))
-        lows, highs = zip(*found or [self._estimation.analytic_interval(level, student=False)], strict=True)
+        is_resampled = self.interval_method(method) == "bootstrap"
+        bootstrap = self._bootstrap(level, resamples, seed, progress) if is_resampled else None
+        low, high = self._estimation.interval(level, bootstrap)
         # These give a Series if the prior is one.
-        return np.minimum(np.min(lows, 0), self.prior), np.maximum(np.max(highs, 0), self.prior)
+        return np.minimum(low, self.prior), np.maximum(high, self.prior)
 
     def interval_method(self, method: str = "auto") -> str:
         """What `interval` runs for this method: "bootstrap" or "analytic"."""
@@ -108,7 +103,7 @@ class PriorEstimate:
             return method
         return "analytic" if self._estimation.bootstrap_is_slow else "bootstrap"
 
-    def _bootstrap(self, level: float, resamples: int, seed: int, progress: bool) -> tuple[Floats, Floats]:
+    def _bootstrap(self, level: float, resamples: int, seed: int, progress: bool) -> Interval:
         if (resamples + 1) * (1 - level) < 2 - 1e-9:
             raise InputError(f"{resamples} resamples are too few for the level {level}; raise `resamples`")
         from tqdm import tqdm
@@ -116,7 +111,18 @@ class PriorEstimate:
         priors = islice(self._estimation.resampled_priors(np.random.default_rng(seed)), resamples)
         # None hides the bar unless it would go to a terminal.
         shown = tqdm(priors, "resampling", resamples, leave=False, delay=2, disable=None if progress else True)
-        return percentile_interval(np.array(list(shown)), level, (0, 1))
+        return percentile_interval(np.array(list(shown)), level)
+
+    def __getstate__(self) -> dict[str, Any]:
+        estimation = {each.name: getattr(self._estimation, each.name) for each in fields(self._estimation)}
+        # The calibrator holds the rest of the scaling.
+        penalty = estimation.pop("scaling").penalty
+        return vars(self) | {"_estimation": estimation, "_penalty": penalty}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(estimate_state(state))
+        scaling = Rescaling(self.calibrator.scale, self.calibrator.bias, penalty=vars(self).pop("_penalty"))
+        vars(self)["_estimation"] = estimation_of(vars(self)["_estimation"] | {"scaling": scaling})
 
 
 def estimate_prior(
@@ -178,48 +184,43 @@ class Baseline:
     def __init__(
         self, valid: Predictions, labels: Any, weight: Any, features: Any, method: str, calibration: str
     ) -> None:
-        logits = valid.logits
-        self._estimator = look_up(ESTIMATORS, method, "method")
-        self._family = look_up(CALIBRATIONS, calibration, "calibration")
-        if len(valid.classes) > MAX_CLASSES:
-            raise InputError(
-                f"valid_probs has {len(valid.classes):,} classes; estimation takes {MAX_CLASSES:,} at most"
-            )
+        look_up(ESTIMATORS, method, "method")
+        look_up(CALIBRATIONS, calibration, "calibration")
+        if (count := len(valid.classes)) > MAX_CLASSES:
+            raise InputError(f"valid_probs has {count:,} classes; estimation takes {MAX_CLASSES:,} at most")
+        self._method, self._calibration, self._features = method, calibration, features
         self._valid, self._labels = read_labelled(valid, labels, "valid_labels")
         self._weights = read_weights(self._valid, weight, "valid_weight")
         if self._weights is not None:
             require_each_class(self._labels[self._weights > 0], valid.classes, 1, "valid_weight")
-        self._features, self._logits, self._needs_likelihoods = features, logits, method == "em" and not logits
-        self._floor = None if logits else 0.0 if self._family.scale == "fixed" else zero_floor(self._valid.values)
-        self._columns = logit_columns(self._valid.values, self._floor)
+        self._floor = None if valid.logits else 0.0 if calibration == "none" else zero_floor(self._valid.values)
+        self._logits = self._logits_of(self._valid)
+
+    def _logits_of(self, predictions: Predictions) -> Floats:
+        return predictions.values.T.copy() if self._floor is None else log_probs(predictions.values, self._floor)
 
     @cached_property
     def _scaling(self) -> Rescaling:
-        return calibrate(self._family, self._columns, self._labels, self._weights)
+        return calibrate(CALIBRATIONS[self._calibration], self._logits, self._labels, self._weights)
 
     def estimate(self, probs: Any, weight: Any, features: Any, *, diagnose: bool = True) -> PriorEstimate:
         valid, labels = self._valid, self._labels
-        target = Predictions.of(probs, "target_probs", logits=self._logits)
-        target = target.matched_to(valid.classes, "target_probs")
-        weights = self._weights, read_weights(target, weight, "target_weight")
-        if self._needs_likelihoods:
+        target = Predictions.of(probs, "target_probs", logits=valid.logits).matched_to(valid.classes, "target_probs")
+        target_weights = read_weights(target, weight, "target_weight")
+        if self._method == "em" and not valid.logits:
             _refuse_one_hot(valid.values, labels, target.values)
-        columns = logit_columns(target.values, self._floor)
+        diagnosis = diagnose_read(valid, labels, target, self._features, features) if diagnose else None
+        if diagnosis and any(each is not None and np.ptp(each) > 0 for each in (self._weights, target_weights)):
+            diagnosis = replace(diagnosis, verdict=CANNOT_TELL, evidence=(), ignores_weights=True)
+        is_rejected = diagnosis is not None and diagnosis.verdict == OTHER_SHIFT
         with naming_classes(valid.classes):
-            estimation = Estimation(
-                self._estimator, self._family, self._scaling, self._columns, labels, columns, *weights
-            )
-            estimate = estimation.estimate.floored(estimation.target_rows)
-        diagnosis = None
-        if diagnose:
-            before = read_features(valid, self._features, "valid_features")
-            after = read_features(target, features, "target_features")
-            diagnosis = diagnose_checked(valid.probs, labels, target.probs, before, after)
-            if any(each is not None and np.ptp(each) > 0 for each in weights):
-                diagnosis = replace(diagnosis, verdict=CANNOT_TELL, evidence=(), ignores_weights=True)
+            samples = self._logits, labels, self._logits_of(target), self._weights, target_weights
+            estimation = Estimation(self._method, self._calibration, self._scaling, *samples, is_rejected)
+            rows = len(target.values) if target_weights is None else int(np.count_nonzero(target_weights))
+            estimate = estimation.estimate.floored(rows)
         prior, source_prior, ratios = map(valid.by_class, (estimate.prior, estimate.source, estimate.weights))
         calibrator = Calibrator(self._scaling, valid.classes.saved, self._floor)
-        return PriorEstimate(prior, source_prior, ratios, calibrator, estimation, diagnosis, _guards_intervals=True)
+        return PriorEstimate(prior, source_prior, ratios, calibrator, estimation, diagnosis)
 
 
 def _refuse_one_hot(valid: Floats, labels: Integers, target: Floats) -> None:

@@ -6,12 +6,11 @@ from typing import Any, Self
 import numpy as np
 
 from reshift.api.few_labels import PartlyLabelled
-from reshift.api.fitted import Fitted, checked_unknown
+from reshift.api.fitted import Fitted, fitted_on
 from reshift.core.arrays import Floats
 from reshift.core.calibrate.recalibrating import MAX_BELIEF_CLASSES, MAX_CLASSES, recalibration, recalibration_by_group
 from reshift.core.correct.correction import Correction
 from reshift.core.correct.groups import Unknown
-from reshift.core.correct.rescaling import Rescaling
 from reshift.core.errors import InputError
 from reshift.inputs.predictions import Predictions
 
@@ -101,7 +100,6 @@ class Recalibrator(Fitted):
         return self._returned(*self._fit(probs, labels, sample_weight, by), as_frame)
 
     def _fit(self, probs: Any, labels: Any, sample_weight: Any, by: Any) -> tuple[Predictions, Floats]:
-        checked_unknown(self.unknown)
         predictions = Predictions.of(probs, "probs", self.classes, logits=self.logits)
         job, most = ("recalibration", MAX_CLASSES) if by is None else ("recalibration by group", MAX_BELIEF_CLASSES)
         rows = PartlyLabelled.of(predictions, labels, sample_weight, job, most)
@@ -113,19 +111,17 @@ class Recalibrator(Fitted):
             step = recalibration(values, rows.labels, rows.weights, logits=logits)
         else:
             step = recalibration_by_group(values, rows.labels, rows.weights, codes, grouping, logits=logits)
-        correction = rows.correction_by(step)
-        corrected = correction.apply(values, [] if codes is None else [codes])
-        self._fitted_as(correction, predictions)
-        return predictions, corrected
+        self._take(fitted_on(predictions, step, unknown=self.unknown))
+        return predictions, step.apply(values, [codes], logits=logits)
 
     def _take(self, correction: Correction) -> Self:
-        step = correction.steps[-1]
-        if not isinstance(step, Rescaling):
-            raise InputError("it holds an adjustment, not a recalibration")
+        step = correction.rescaling
         self.scale_, self.bias_, self.label_counts_ = step.scale, step.bias, np.array(step.label_counts)
         self.group_scales_, self.group_biases_ = step.group_scales, step.group_biases
         return super()._take(correction)
 
     @classmethod
-    def _arguments(cls, correction: Correction) -> dict[str, Any]:
-        return {"classes": correction.classes, "logits": correction.logits, "unknown": correction.unknown}
+    def _of(cls, correction: Correction) -> Self:
+        if len(correction.steps) > 1:
+            raise InputError("it holds an adjustment, not a recalibration")
+        return cls(classes=correction.classes, logits=correction.logits, unknown=correction.unknown)._take(correction)

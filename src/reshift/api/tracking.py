@@ -1,7 +1,7 @@
 """Correcting a model from period to period, and what that would have gained."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -9,15 +9,19 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from reshift.api.few_labels import PartlyLabelled
+from reshift.api.fitted import fitted_on
 from reshift.api.recalibrating import Recalibrator
 from reshift.core.arrays import Floats, Integers
 from reshift.core.calibrate.backtest import Backtest, Gain
 from reshift.core.calibrate.doubts import wait_for
 from reshift.core.calibrate.recalibrating import MAX_BELIEF_CLASSES
 from reshift.core.calibrate.tracking import MAX_PERIODS, track_periods, unchanged
+from reshift.core.correct.correction import Correction
 from reshift.core.errors import InputError, RowError, look_up, warn
 from reshift.core.evaluate.losses import LOSS_NAMES
 from reshift.core.names import listed
+from reshift.corrections.documents import correction_from, document_of
+from reshift.corrections.former.pickles import backtest_in
 from reshift.inputs.matching import NO_LABEL
 from reshift.inputs.periods import read_delays, read_periods
 from reshift.inputs.predictions import Predictions
@@ -80,6 +84,18 @@ class History:
         from reshift.plots.review import history_page
 
         write_bytes(Path(path), history_page(self._backtest, self.gain, repr(self).splitlines()).encode())
+
+    def __getstate__(self) -> dict[str, Any]:
+        backtest = {each.name: getattr(self._backtest, each.name) for each in fields(Backtest)}
+        backtest["corrections"] = [step and document_of(Correction((step,), None)) for step in backtest["corrections"]]
+        gains = {name: tuple(value) for name, value in vars(self).items() if isinstance(value, Gain)}
+        return vars(self) | gains | {"_backtest": backtest}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        backtest = backtest_in(state)
+        steps = [document and correction_from(document).rescaling for document in backtest["corrections"]]
+        gains = {name: state[name] and Gain(*state[name]) for name in ("gain", "compared_gain")}
+        vars(self).update(state, **gains, _backtest=Backtest(**backtest | {"corrections": steps}))
 
 
 def require_plotting(what: str) -> None:
@@ -174,7 +190,7 @@ def track(
     gain = backtest.gain()
     return History(
         probs=predictions.container.filled_with(tracked.probs.copy(), as_frame=as_frame),
-        correction=Recalibrator._of(rows.correction_by(upcoming or unchanged(len(predictions.classes)))),
+        correction=Recalibrator._of(fitted_on(predictions, upcoming or unchanged(len(predictions.classes)))),
         table=backtest.table,
         gain=gain,
         compared_gain=backtest.gain("compared"),

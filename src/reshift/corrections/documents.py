@@ -1,8 +1,7 @@
 """Corrections as JSON. docs/other-languages.md describes the format for those who apply it themselves."""
 
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 
@@ -14,17 +13,17 @@ from reshift.core.bregman.divergences import Additive, Separable
 from reshift.core.bregman.generators import DIVERGENCES
 from reshift.core.correct.bend import Bend, Term
 from reshift.core.correct.correction import Correction
-from reshift.core.correct.groups import Grouping, Unknown
+from reshift.core.correct.groups import Grouping
 from reshift.core.correct.projection import Projection, Statement
 from reshift.core.correct.rescaling import Rescaling
 from reshift.core.errors import InputError, look_up
 from reshift.core.optimise.box import Box
-from reshift.corrections.former.documents import Content, from_adjuster, from_recalibrator, from_version_1
+from reshift.corrections.former.documents import Content, restated
 from reshift.storage.versions import read_json, stamp, write_json
 
 GEOMETRIES: dict[str, Separable] = DIVERGENCES | {"additive": Additive()}
-# The formats of earlier releases, each with what restates it in today's.
-FORMER: dict[str, Callable[[Content], Content]] = {"adjuster": from_adjuster, "recalibrator": from_recalibrator}
+# The keys that say how rows are read. Each is a field of `Correction`.
+READING = ("classes", "logits", "one_column", "column", "columns", "unknown")
 
 
 def geometry_of(step: Projection) -> str | None:
@@ -47,14 +46,13 @@ def write_correction(path: Path, correction: Correction) -> None:
         raise InputError(f"{path}: class names must be text or numbers to be saved ({error})") from None
 
 
-def document_of(correction: Correction) -> dict[str, Any]:
+def document_of(correction: Correction) -> Content:
     """What a file or a pickle holds. The user's own objects stay as they are: classes, groups and a divergence."""
-    keys = ("classes", "logits", "one_column", "column", "columns", "unknown")
     steps = [
         _rescaling_content(step) if isinstance(step, Rescaling) else _projection_content(step)
         for step in correction.steps
     ]
-    return stamp("correction") | {key: getattr(correction, key) for key in keys} | {"steps": steps}
+    return stamp("correction") | {key: getattr(correction, key) for key in READING} | {"steps": steps}
 
 
 def _rescaling_content(step: Rescaling) -> Content:
@@ -107,154 +105,130 @@ def _listed(numbers: Floats | float | None) -> Any:
 
 def read_correction(path: Path) -> Correction:
     """Of any release."""
-    content = read_json(path, "correction", *FORMER)
-    kind = content["format"].removeprefix("reshift-")
+    content = read_json(path, "correction", "adjuster", "recalibrator")
     try:
-        return from_content(FORMER[kind](content) if kind in FORMER else content)
+        return correction_from(content)
     except KeyError as error:
         raise InputError(f"{path} is damaged: the key {error} is missing") from None
     except (TypeError, ValueError, OverflowError, AttributeError, IndexError) as error:
         raise InputError(f"{path} is damaged: {error}") from None
 
 
-def from_pickle(document: Content) -> Correction:
-    if document["version"] > stamp("correction")["version"]:
-        raise InputError("the pickle holds a correction of a later release; upgrade reshift")
-    return from_content(document)
-
-
-def from_content(content: Content) -> Correction:
-    if content["version"] == 1:
-        content = from_version_1(content)
+def correction_from(document: Content) -> Correction:
+    _require(document["version"] <= stamp("correction")["version"], "it comes from a later release; upgrade reshift")
+    content = restated(document)
     kinds = [step["kind"] for step in content["steps"]]
-    if kinds not in (["rescaling"], ["projection"], ["rescaling", "projection"]):
-        raise InputError("'steps' must be a rescaling, a projection, or the one and then the other")
+    is_chain = kinds in (["rescaling"], ["projection"], ["rescaling", "projection"])
+    _require(is_chain, "'steps' must be a rescaling, a projection, or the one and then the other")
+    _require(len(kinds) == 1 or content["steps"][1]["floors"] is None, "a projection after a rescaling has no 'floors'")
     steps = tuple(_rescaling(step) if step["kind"] == "rescaling" else _projection(step) for step in content["steps"])
-    if isinstance(steps[-1], Projection) and steps[-1].rule.floors is not None and len(steps) > 1:
-        raise InputError("a projection after a rescaling has no 'floors'")
-    classes, count = content["classes"], steps[0].class_count
-    if count < 2 or steps[-1].class_count != count:
-        raise InputError("the steps must all be for the same two or more classes")
-    if classes is not None and not (isinstance(classes, list) and len(set(classes)) == len(classes) == count):
-        raise InputError("'classes' must name each class once")
-    if not isinstance(content["column"], str | None):
-        raise InputError("'column' must be a name, or null")
-    columns = content["columns"]
-    if columns is not None and [isinstance(each, str | None) for each in columns] != [True] * count:
-        raise InputError("'columns' must hold a name, or null, for each class")
-    look_up(dict.fromkeys(get_args(Unknown)), content["unknown"], "value of 'unknown'")
-    logits, one_column = _flag(content, "logits"), _flag(content, "one_column")
-    return Correction(steps, classes, logits, one_column, content["column"], content["unknown"], columns)
+    reading = {key: content[key] for key in READING}
+    classes, columns, count = reading["classes"], reading["columns"], steps[0].class_count
+    _require(steps[-1].class_count == count >= 2, "the steps must all be for the same two or more classes")
+    _require(classes is None or (_are_distinct(classes) and len(classes) == count), "'classes' must name each once")
+    _require(columns is None or len(columns) == count, "'columns' must have an entry for each class")
+    _require(all(isinstance(each, str | None) for each in [reading["column"], *(columns or ())]), "a column is no name")
+    for key in ("logits", "one_column"):
+        _require(isinstance(reading[key], bool), f"{key!r} must be true or false")
+    return Correction(steps, **reading)
 
 
 def _rescaling(step: Content) -> Rescaling:
     count = len(step["bias"])
     is_one_number = step["groupings"] or step["bend"] or np.ndim(step["scale"]) == 0
-    shape = () if is_one_number else _by_class(step["scale"], count)
-    scale, bias = _numbers(step, "scale", shape), _numbers(step, "bias", (count,))
-    floor = None if step["floor"] is None else float(_fractions(step, "floor", ()))
-    label_counts = step["fit"]["label_counts"]
-    if label_counts is not None:
-        label_counts = _numbers(step["fit"], "label_counts", (count,)).astype(int).tolist()
-    grouping = scales = biases = None
+    grouping = scales = biases = label_counts = None
     if step["groupings"]:
         (entry,) = step["groupings"]
-        grouping = _grouping(entry)
-        if grouping.by is None:
-            raise InputError("the groups of a rescaling need the key 'by'")
-        scales = _numbers(entry, "scales", (len(grouping.groups),))
-        biases = _numbers(entry, "biases", (len(grouping.groups), count))
-    slope, power = (float(_fractions(step, key, ())) for key in ("floor_slope", "floor_power"))
-    bend = None if step["bend"] is None else _bend(step["bend"], count)
-    scale_as_fitted = scale if shape else float(scale)
-    return Rescaling(scale_as_fitted, bias, floor, grouping, scales, biases, label_counts, slope, power, bend)
+        _require(entry["by"] is not None, "the groups of a rescaling need the key 'by'")
+        grouping, groups = _grouping(entry), len(entry["groups"])
+        scales, biases = _numbers(entry, "scales", groups), _numbers(entry, "biases", groups, count)
+    if step["fit"]["label_counts"] is not None:
+        label_counts = _numbers(step["fit"], "label_counts", count).astype(int).tolist()
+    scale = _numbers(step, "scale") if is_one_number else _factor(step, "scale", count)
+    floor = None if step["floor"] is None else _fractions(step, "floor")
+    slope, power = _fractions(step, "floor_slope"), _fractions(step, "floor_power")
+    bias, bend = _numbers(step, "bias", count), None if step["bend"] is None else _bend(step["bend"], count)
+    return Rescaling(scale, bias, floor, grouping, scales, biases, label_counts, slope, power, bend)
 
 
 def _bend(bend: Content, count: int) -> Bend:
-    terms = tuple(
-        Term(float(_fractions(term, "power", ())), _numbers(term, "weights", _by_class(term["weights"], count)))
-        for term in bend["terms"]
-    )
-    slopes = _numbers(bend, "slopes", (count,))
-    if slopes.min() <= 0 or any(term.power == 0 for term in terms):
-        raise InputError("the slopes and powers of a bend must be positive")
-    return Bend(slopes, terms, _numbers(bend, "offsets", (count,)))
-
-
-def _by_class(numbers: Any, count: int) -> tuple[int, ...]:
-    """The shape of a list with one number a class, or of a matrix."""
-    return (count,) if np.ndim(numbers) < 2 else (count, count)
+    terms = tuple(Term(_fractions(term, "power"), _factor(term, "weights", count)) for term in bend["terms"])
+    slopes = _numbers(bend, "slopes", count)
+    _require(slopes.min() > 0 and all(term.power for term in terms), "the slopes and powers of a bend must be positive")
+    return Bend(slopes, terms, _numbers(bend, "offsets", count))
 
 
 def _projection(step: Content) -> Projection:
-    entries, fit = step["groupings"], step["fit"]
+    entries, fit, geometry = step["groupings"], step["fit"], step["geometry"]
     groupings, count = list(map(_grouping, entries)), len(entries[0]["multipliers"][0])
-    shapes = [(len(grouping.groups), count) for grouping in groupings]
-    tables = [_multipliers(entry, "multipliers", shape) for entry, shape in zip(entries, shapes, strict=True)]
-    geometry = step["geometry"]
+    tables = [_multipliers(entry, "multipliers", len(entry["groups"]), count) for entry in entries]
     divergence = geometry if isinstance(geometry, Separable) else look_up(GEOMETRIES, geometry, "geometry")
-    floors = None if step["floors"] is None else _fractions(step, "floors", shapes[0][:1])
-    if floors is not None and not divergence.multiplicative:
-        raise InputError("only the geometry 'log' has 'floors'")
+    floors = None if step["floors"] is None else _fractions(step, "floors", len(tables[0]))
+    _require(floors is None or divergence.multiplicative, "only the geometry 'log' has 'floors'")
     if len(groupings) == 1 and groupings[0].by is None:
         rule = Rule(divergence, tables[0][0], floors=floors)
     else:
-        rule = Rule.of_tables(divergence, tables, float(_fractions(fit, "disagreement", ())), floors)
+        rule = Rule.of_tables(divergence, tables, _fractions(fit, "disagreement"), floors)
+    certificate = None if fit["guarantee"] is None else _certificate(fit["guarantee"], len(tables[0]))
+    overall = None if step["overall"] is None else _multipliers(step, "overall", count)
+    return Projection(rule, groupings, _statement(fit, tables, count), certificate, overall)
+
+
+def _statement(fit: Content, tables: list[Floats], count: int) -> Statement:
     look_up(METHODS, fit["method"], "method")
     shares = [
-        Box(_fractions(ends, "lower", shape), _fractions(ends, "upper", shape))
-        for ends, shape in zip(fit["shares"], shapes, strict=True)
+        Box(_fractions(ends, "lower", *table.shape), _fractions(ends, "upper", *table.shape))
+        for ends, table in zip(fit["shares"], tables, strict=True)
     ]
-    source_prior, tolerance = (
-        None if fit[key] is None else _fractions(fit, key, (count,)) for key in ("source_prior", "tolerance")
-    )
-    statement = Statement(fit["method"], shares, source_prior, tolerance)
-    certificate = None if fit["guarantee"] is None else _certificate(fit["guarantee"], shapes[0][0])
-    overall = None if step["overall"] is None else _multipliers(step, "overall", (count,))
-    return Projection(rule, groupings, statement, certificate, overall)
+    by_class = {key: _fractions(fit, key, count) for key in ("source_prior", "tolerance") if fit[key] is not None}
+    return Statement(fit["method"], shares, **by_class)
 
 
 def _certificate(figures: Content, groups: int) -> Certificate:
-    gain, breakdown = _numbers(figures, "gain", (), unbounded=True), _fractions(figures, "breakdown", ())
+    gain, breakdown = _numbers(figures, "gain", unbounded=True), _fractions(figures, "breakdown")
     if figures["group_gains"] is None:
-        return Certificate(float(gain), float(breakdown))
-    gains = _numbers(figures, "group_gains", (groups,), unbounded=True)
-    return Certificate(float(gain), float(breakdown), gains, _fractions(figures, "group_breakdowns", (groups,)))
+        return Certificate(gain, breakdown)
+    gains = _numbers(figures, "group_gains", groups, unbounded=True)
+    return Certificate(gain, breakdown, gains, _fractions(figures, "group_breakdowns", groups))
 
 
 def _grouping(entry: Content) -> Grouping:
     by, groups = entry["by"], entry["groups"]
-    named = isinstance(by, str) and isinstance(groups, list) and None not in groups
-    if not (named and 0 < len(set(groups)) == len(groups)) and (by, groups) != (None, [None]):
-        raise InputError("its groups do not match the key 'by'")
+    is_named = isinstance(by, str) and _are_distinct(groups) and None not in groups
+    _require(is_named or (by, groups) == (None, [None]), "its groups do not match the key 'by'")
     return Grouping(by, groups)
 
 
-def _numbers(content: Content, key: str, shape: tuple[int, ...], *, unbounded: bool = False) -> Floats:
-    """If `unbounded`, they may be minus infinity, which JSON writes as null."""
+def _are_distinct(names: Any) -> bool:
+    return isinstance(names, list) and len(set(names)) == len(names) > 0
+
+
+def _numbers(content: Content, key: str, *shape: int, unbounded: bool = False) -> Any:
+    """An array, or without a shape a float. If `unbounded`, they may be minus infinity, which JSON writes as null."""
     given = np.array(content[key], object)
-    nulls = (np.equal(given, np.array(None)) | np.equal(given, -np.inf)) & unbounded
-    numbers = np.where(nulls, 0, given).astype(float) if given.shape == shape else np.array(np.nan)
-    if not np.isfinite(numbers).all():
-        raise InputError(f"{key!r} must be {' × '.join(map(str, shape)) + ' numbers' if shape else 'a number'}")
-    return np.where(nulls, -np.inf, numbers)
+    numbers = np.where(np.equal(given, np.array(None)), -np.inf, given).astype(float)
+    is_sound = numbers.shape == shape and (numbers < np.inf if unbounded else np.isfinite(numbers)).all()
+    _require(is_sound, f"{key!r} must be {' × '.join(map(str, shape)) + ' numbers' if shape else 'a number'}")
+    return numbers if shape else float(numbers)
 
 
-def _multipliers(content: Content, key: str, shape: tuple[int, ...]) -> Floats:
-    multipliers = _numbers(content, key, shape, unbounded=True)
-    if not np.isfinite(multipliers.max(-1)).all():
-        raise InputError(f"{key!r} must leave some class open")
+def _factor(content: Content, key: str, count: int) -> Floats:
+    """One number a class, or a matrix."""
+    return _numbers(content, key, count) if np.ndim(content[key]) < 2 else _numbers(content, key, count, count)
+
+
+def _multipliers(content: Content, key: str, *shape: int) -> Floats:
+    multipliers = _numbers(content, key, *shape, unbounded=True)
+    _require(np.isfinite(multipliers.max(-1)).all(), f"{key!r} must leave some class open")
     return multipliers
 
 
-def _fractions(content: Content, key: str, shape: tuple[int, ...]) -> Floats:
-    numbers = _numbers(content, key, shape)
-    if not ((numbers >= 0) & (numbers <= 1)).all():
-        raise InputError(f"{key!r} must lie between 0 and 1")
+def _fractions(content: Content, key: str, *shape: int) -> Any:
+    numbers = _numbers(content, key, *shape)
+    _require(np.all((numbers >= 0) & (numbers <= 1)), f"{key!r} must lie between 0 and 1")
     return numbers
 
 
-def _flag(content: Content, key: str) -> bool:
-    if not isinstance(content[key], bool):
-        raise InputError(f"{key!r} must be true or false")
-    return bool(content[key])
+def _require(condition: bool | np.bool_, problem: str) -> None:
+    if not condition:
+        raise InputError(problem)

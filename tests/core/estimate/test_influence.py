@@ -14,10 +14,8 @@ def sample(rng, shares, rows, skill=2.0):
 def estimation(rng, method, calibration, truth, rows, weighted=False, skill=2.0):
     (valid, labels), (target, _) = sample(rng, [0.4, 0.3, 0.3], rows, skill), sample(rng, truth, rows, skill)
     weights = rng.gamma(2, size=(2, rows)) if weighted else (None, None)
-    family = CALIBRATIONS[calibration]
-    return Estimation(
-        ESTIMATORS[method], family, calibrate(family, valid, labels, weights[0]), valid, labels, target, *weights
-    )
+    scaling = calibrate(CALIBRATIONS[calibration], valid, labels, weights[0])
+    return Estimation(method, calibration, scaling, valid, labels, target, *weights)
 
 
 @pytest.mark.parametrize(

@@ -1,13 +1,14 @@
 """A correction: a short list of steps, each of which takes the rows that the one before it gave."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, get_args
 
 from reshift.core.adjust.rules import Codes
 from reshift.core.arrays import Floats
 from reshift.core.correct.groups import Grouping, Unknown
 from reshift.core.correct.projection import Projection
 from reshift.core.correct.rescaling import Rescaling
+from reshift.core.errors import InputError, look_up
 
 Step = Rescaling | Projection
 
@@ -24,6 +25,21 @@ class Correction:
     unknown: Unknown = "error"
     # For each class, the column of the table that it was fitted on. Beside one column, the other class has None.
     columns: list[str | None] | None = None
+
+    def __post_init__(self) -> None:
+        look_up(dict.fromkeys(get_args(Unknown)), self.unknown, "policy for unseen groups")
+
+    @property
+    def rescaling(self) -> Rescaling:
+        if not isinstance(first := self.steps[0], Rescaling):
+            raise InputError("it holds an adjustment, not a recalibration")
+        return first
+
+    @property
+    def projection(self) -> Projection:
+        if not isinstance(last := self.steps[-1], Projection):
+            raise InputError("it holds a recalibration, not an adjustment")
+        return last
 
     @property
     def class_count(self) -> int:

@@ -70,8 +70,7 @@ class Evidence:
     expected: float
     observed: float
     z: float
-    # Pickles of earlier releases have none.
-    size: float = np.nan
+    size: float
 
     def __str__(self) -> str:
         if not np.isfinite(self.size):

@@ -1,7 +1,6 @@
 """Estimators of the new class shares under prior shift. Arrays are class-major, k×n."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -16,7 +15,8 @@ from reshift.core.optimise.curvature import Matrices, Products
 from reshift.core.optimise.likelihood import Likelihood
 
 TOLERANCE = 1e-9
-SINGULAR = 1e-10
+# The condition number from which a confusion matrix counts as singular.
+SINGULAR = 1e10
 # A few of these cheap steps bring the rare classes near enough for Newton's method.
 EM_STEPS = 10
 
@@ -39,10 +39,6 @@ class Sample:
     @cached_property
     def soft_shares(self) -> Floats:
         return self.rows.mean
-
-    @cached_property
-    def hard_shares(self) -> Floats:
-        return class_shares(self.predicted, len(self.columns), self.weights)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -117,7 +113,7 @@ class ShareLikelihood(Likelihood):
             scaled = columns * (roots / ((point / self.source) @ columns))
             return scaled, scaled @ roots, np.vecdot(scaled, scaled)
 
-        scaled, slopes, squares = zip(*each(terms, self.rows.short_blocks), strict=True)
+        scaled, slopes, squares = zip(*each(terms, self.rows.blocks), strict=True)
 
         def product(vector: Floats) -> Floats:
             return np.sum(each(lambda block: block @ ((vector / self.source) @ block), scaled), axis=0) / self.source
@@ -145,39 +141,30 @@ def maximum_likelihood(target: Rows, source: Floats) -> Floats:
     return shares / shares.sum()
 
 
-def _require_invertible(confusion: Floats) -> Floats:
+def _require_invertible(confusion: Floats) -> None:
     totals = confusion.sum(0)
-    if not totals.all() or _is_singular(confusion / totals):
+    if not (totals.all() and np.linalg.cond(confusion / totals, 1) < SINGULAR):
         never = np.flatnonzero(confusion.sum(1) == 0)
         cause = "class {} is never predicted" if len(never) else "some classes get the same predictions"
         problem = f"the validation confusion matrix is singular, so the shares are undetermined: {cause}"
         raise ClassError(problem, never.tolist())
-    return confusion
 
 
-def _is_singular(matrix: Floats) -> bool:
-    # The size of the inverse bounds the least singular value, and costs a fraction of finding it.
-    with suppress(np.linalg.LinAlgError):
-        if np.abs(np.linalg.inv(matrix)).max() * len(matrix) < 1 / SINGULAR:
-            return False
-    return bool(np.linalg.svd(matrix, compute_uv=False)[-1] < SINGULAR)
-
-
-def _em(valid: Validation, target: Sample) -> Estimate:
+def _likeliest(valid: Validation, target: Sample) -> Estimate:
     _require_invertible(valid.soft_confusion)
     # The mean prediction, not the label shares: only then does an unshifted sample give weights of 1.
     source = valid.soft_shares
     return Estimate(maximum_likelihood(target.rows, source) / source, source)
 
 
-def _em_on_confusion(confusion: Floats, predicted: Floats, rows: int) -> Floats:
-    source, seen = _require_invertible(confusion).sum(0), predicted > 0
+def _likeliest_by_confusion(confusion: Floats, predicted: Floats, rows: int) -> Floats:
+    source, seen = confusion.sum(0), predicted > 0
     by_prediction = Rows.over((confusion / confusion.sum(1, keepdims=True))[seen].T, predicted[seen])
     return maximum_likelihood(by_prediction, source) / source
 
 
-def _invert(confusion: Floats, predicted: Floats, rows: int) -> Floats:
-    return np.maximum(np.linalg.solve(_require_invertible(confusion), predicted), 0)
+def _inverse(confusion: Floats, predicted: Floats, rows: int) -> Floats:
+    return np.maximum(np.linalg.solve(confusion, predicted), 0)
 
 
 def regularised_inverse(confusion: Floats, predicted: Floats, rows: int) -> Floats:
@@ -223,20 +210,17 @@ class Matching:
 
     def __call__(self, valid: Validation, target: Sample) -> Estimate:
         confusion = valid.hard_confusion if self.hard else valid.soft_confusion
-        predicted = target.hard_shares if self.hard else target.soft_shares
+        # RLLS's penalty would settle a singular problem, but with an answer that the data do not support.
+        _require_invertible(confusion)
+        predicted = class_shares(target.predicted, len(confusion), target.weights) if self.hard else target.soft_shares
         return Estimate(self.solve(confusion, predicted, len(valid.labels)), valid.label_shares)
 
 
-def _regularise(confusion: Floats, predicted: Floats, rows: int) -> Floats:
-    # The penalty would settle a singular problem, but with an answer that the data do not support.
-    return regularised_inverse(_require_invertible(confusion), predicted, rows)
-
-
 ESTIMATORS: dict[str, Estimator] = {
-    "em": _em,
-    "bbse-hard": Matching(_invert, hard=True),
-    "bbse-soft": Matching(_invert, hard=False),
-    "rlls-hard": Matching(_regularise, hard=True),
-    "rlls-soft": Matching(_regularise, hard=False),
-    "mlls-cm": Matching(_em_on_confusion, hard=True),
+    "em": _likeliest,
+    "bbse-hard": Matching(_inverse, hard=True),
+    "bbse-soft": Matching(_inverse, hard=False),
+    "rlls-hard": Matching(regularised_inverse, hard=True),
+    "rlls-soft": Matching(regularised_inverse, hard=False),
+    "mlls-cm": Matching(_likeliest_by_confusion, hard=True),
 }

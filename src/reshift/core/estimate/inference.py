@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from statistics import NormalDist
 
 import numpy as np
 
@@ -12,12 +11,15 @@ from reshift.core.calibrate.calibrators import CALIBRATIONS, Family
 from reshift.core.calibrate.scalings import separates
 from reshift.core.correct.rescaling import Rescaling
 from reshift.core.errors import InputError
-from reshift.core.estimate.estimators import ESTIMATORS, Estimate, Estimator, Matching, Sample, Validation
-from reshift.core.estimate.influence import FittedCalibration, likelihood_noise, matching_noise, score_interval
+from reshift.core.estimate.estimators import ESTIMATORS, Estimate, Matching, Sample, Validation
+from reshift.core.estimate.influence import FittedCalibration, Noise, likelihood_noise, matching_noise, score_interval
 
 MAX_CLASSES = 1_000
 # Values in both samples, scaled by what a refit spends on each, past which a bootstrap takes over about ten seconds.
 SLOW_BOOTSTRAP = 300_000
+
+# The low and the high end for each class.
+Interval = tuple[Floats, Floats]
 
 
 def calibrate(family: Family, logits: Floats, labels: Integers, weights: Floats | None = None) -> Rescaling:
@@ -40,73 +42,71 @@ def calibrate(family: Family, logits: Floats, labels: Integers, weights: Floats 
 
 @dataclass(frozen=True)
 class Estimation:
-    """Logits are class-major."""
+    """Logits are class-major. Pickles hold the fields, so all but the scaling are plain values."""
 
-    estimator: Estimator
-    family: Family
+    method: str
+    calibration: str
     scaling: Rescaling
     valid_logits: Floats
     valid_labels: Integers
     target_logits: Floats
     valid_weights: Floats | None = None
     target_weights: Floats | None = None
+    # Whether a diagnosis has rejected prior shift, so that no interval holds.
+    is_rejected: bool = False
 
     @cached_property
     def estimate(self) -> Estimate:
-        return self.estimator(*self._samples(self.scaling, self.valid_weights, self.target_weights))
-
-    @property
-    def target_rows(self) -> int:
-        weights = self.target_weights
-        return int(self.target_logits.shape[1] if weights is None else np.count_nonzero(weights))
+        return ESTIMATORS[self.method](*self._samples())
 
     @property
     def bootstrap_is_slow(self) -> bool:
         classes = len(self.valid_logits)
-        per_value = 1 + classes / 32 + (classes**2 / 8 if self.family.scale == "matrix" else 0)
+        per_value = 1 + classes / 32 + (classes**2 / 8 if self.calibration == "matrix" else 0)
         return (self.valid_logits.size + self.target_logits.size) * per_value > SLOW_BOOTSTRAP
 
-    def sturdy_interval(self, level: float) -> tuple[Floats, Floats]:
+    def interval(self, level: float, bootstrap: Interval | None) -> Interval:
         """The analytic one. That of 'em' trusts the calibration, so it is stretched toward BBSE's, which does not."""
         low, high = self.analytic_interval(level)
-        if isinstance(self.estimator, Matching):
-            return low, high
-        lower, higher = replace(self, estimator=ESTIMATORS["bbse-soft"]).analytic_interval(level)
-        # By their ratio of precisions, since a vague BBSE shows little. Without biases 'em' earns no trust at all.
-        part = ((high - low) / np.maximum(higher - lower, high - low)) ** 2 if self.family.bias else 1
-        return low - part * np.maximum(low - lower, 0), high + part * np.maximum(higher - high, 0)
+        if self.method == "em":
+            lower, higher = replace(self, method="bbse-soft").analytic_interval(level)
+            # By their ratio of precisions, since a vague BBSE shows little. Without biases 'em' earns no trust at all.
+            has_biases = CALIBRATIONS[self.calibration].bias
+            part = ((high - low) / np.maximum(higher - lower, high - low)) ** 2 if has_biases else 1
+            low, high = low - part * np.maximum(low - lower, 0), high + part * np.maximum(higher - high, 0)
+        # The bootstrap alone is too narrow with few validation rows, and has no width at a share of 0.
+        return (low, high) if bootstrap is None else (np.minimum(low, bootstrap[0]), np.maximum(high, bootstrap[1]))
 
-    def analytic_interval(self, level: float, *, student: bool = True) -> tuple[Floats, Floats]:
+    def analytic_interval(self, level: float) -> Interval:
         """From how much each row of both samples sways the estimate. Nothing is refitted."""
-        valid, target = self._samples(self.scaling, self.valid_weights, self.target_weights)
-        if isinstance(self.estimator, Matching):
-            noise = matching_noise(self.estimate, valid, target, hard=self.estimator.hard)
-        else:
-            fit = None
-            if self.family.scale != "fixed":
-                parameters = self.family.parameters(self.valid_logits, self.scaling.penalty)
-                fit = FittedCalibration(parameters, self.scaling, self.valid_logits, self.target_logits)
-            noise = likelihood_noise(self.estimate, valid, target, fit)
-        tail = (1 + level) / 2
-        quantile = noise.student_quantiles(tail) if student else np.array(NormalDist().inv_cdf(tail))
-        return score_interval(self.estimate.prior, noise.variances, target, quantile)
+        valid, target = self._samples()
+        return score_interval(self.estimate.prior, self.noise(valid, target), target, level)
+
+    def noise(self, valid: Validation, target: Sample) -> Noise:
+        estimator, fit = ESTIMATORS[self.method], None
+        if isinstance(estimator, Matching):
+            return matching_noise(self.estimate, valid, target, hard=estimator.hard)
+        if self.calibration != "none":
+            parameters = CALIBRATIONS[self.calibration].parameters(self.valid_logits, self.scaling.penalty)
+            fit = FittedCalibration(parameters, self.scaling, self.valid_logits, self.target_logits)
+        return likelihood_noise(self.estimate, valid, target, fit)
 
     def resampled_priors(self, rng: np.random.Generator) -> Iterator[Floats]:
         """An endless Bayesian bootstrap of both samples. Its weights are positive, so no class drops out."""
+        family = CALIBRATIONS[self.calibration]
         while True:
             valid_weights = rng.standard_exponential(self.valid_logits[0].shape)
             target_weights = rng.standard_exponential(self.target_logits[0].shape)
             valid_weights *= 1 if self.valid_weights is None else self.valid_weights
             target_weights *= 1 if self.target_weights is None else self.target_weights
-            refitted = self.family.fit(self.valid_logits, self.valid_labels, valid_weights, near=self.scaling)
+            refitted = family.fit(self.valid_logits, self.valid_labels, valid_weights, near=self.scaling)
+            resampled = replace(self, scaling=refitted, valid_weights=valid_weights, target_weights=target_weights)
             try:
-                yield self.estimator(*self._samples(refitted, valid_weights, target_weights)).prior
+                yield resampled.estimate.prior
             except InputError:
                 # This resample cannot tell the classes apart, so any shares fit it.
                 yield np.full(len(self.valid_logits), np.nan)
 
-    def _samples(
-        self, scaling: Rescaling, valid_weights: Floats | None, target_weights: Floats | None
-    ) -> tuple[Validation, Sample]:
-        valid = Validation(scaling.calibrated(self.valid_logits), valid_weights, labels=self.valid_labels)
-        return valid, Sample(scaling.calibrated(self.target_logits), target_weights)
+    def _samples(self) -> tuple[Validation, Sample]:
+        valid = Validation(self.scaling.calibrated(self.valid_logits), self.valid_weights, labels=self.valid_labels)
+        return valid, Sample(self.scaling.calibrated(self.target_logits), self.target_weights)

@@ -20,6 +20,8 @@ from reshift.core.estimate.estimators import Estimate, Sample, ShareLikelihood, 
 
 # Relative to its diagonal, this is added to a Hessian that may be singular.
 RIDGE = 1e-10
+# With so many degrees of freedom, Student's curve is the normal one.
+MOST_FREEDOM = 1e9
 
 
 @dataclass(frozen=True)
@@ -48,18 +50,10 @@ class FittedCalibration:
 
 
 class Noise(NamedTuple):
-    """For each class: a sum of the rows' squared influences, and of their fourth powers."""
+    """For each class's share: its variance, and the degrees of freedom of that."""
 
     variances: Floats
-    fourth_powers: Floats
-
-    def plus(self, variances: Floats) -> "Noise":
-        return Noise(self.variances + variances, self.fourth_powers)
-
-    def student_quantiles(self, probability: float) -> Floats:
-        from scipy.special import stdtrit
-
-        return stdtrit(np.clip(self.variances**2 / np.maximum(self.fourth_powers, 1e-300), 1, 1e9), probability)
+    freedom: Floats | float
 
 
 def likelihood_noise(estimate: Estimate, valid: Validation, target: Sample, fit: FittedCalibration | None) -> Noise:
@@ -75,7 +69,7 @@ def likelihood_noise(estimate: Estimate, valid: Validation, target: Sample, fit:
     by_source = np.diag(ratios) - by_target_mean
     centre = (by_source @ source)[:, None]
     if fit is None:
-        return _noise_of_mean(lambda span: by_source @ valid.columns[:, span] - centre, valid).plus(from_target)
+        return _noise(lambda span: by_source @ valid.columns[:, span] - centre, valid, from_target)
     by_parameters = by_target_mean @ fit.response(fit.target_logits, target, ratios)
     by_parameters += by_source @ fit.response(fit.valid_logits, valid, np.ones(len(source)))
     by_score = by_parameters @ fit.inverse_hessian(valid)
@@ -85,7 +79,7 @@ def likelihood_noise(estimate: Estimate, valid: Validation, target: Sample, fit:
         surprise = one_hot(valid.labels[span], len(source)).T - columns
         return by_source @ columns - centre + by_score @ fit.parameters.features(fit.valid_logits[:, span], surprise)
 
-    return _noise_of_mean(influence, valid).plus(from_target)
+    return _noise(influence, valid, from_target)
 
 
 def matching_noise(estimate: Estimate, valid: Validation, target: Sample, *, hard: bool) -> Noise:
@@ -101,17 +95,21 @@ def matching_noise(estimate: Estimate, valid: Validation, target: Sample, *, har
         labels = valid.labels[span]
         return ratios[labels] * (one_hot(labels, len(source)).T - pull(valid, span))
 
-    return _noise_of_mean(of_validation, valid).plus(_noise_of_mean(lambda span: pull(target, span), target).variances)
+    return _noise(of_validation, valid, _noise(lambda span: pull(target, span), target).variances)
 
 
-def score_interval(shares: Floats, variances: Floats, target: Sample, quantile: Floats) -> tuple[Floats, Floats]:
+def score_interval(shares: Floats, noise: Noise, target: Sample, level: float) -> tuple[Floats, Floats]:
     """As in Wilson's interval, a share further from 0 and 1 would be noisier. So one of 0 keeps some width."""
+    from scipy.special import stdtrit
+
+    quantile = stdtrit(noise.freedom, (1 + level) / 2)
     inward = quantile**2 * (1 - 2 * shares) / (2 * _effective_rows(target))
-    reach = np.sqrt(quantile**2 * variances + inward**2)
+    reach = np.sqrt(quantile**2 * noise.variances + inward**2)
     return np.clip(shares + inward - reach, 0, shares), np.clip(shares + inward + reach, shares, 1)
 
 
-def _noise_of_mean(influence: Callable[[slice], Floats], sample: Sample) -> Noise:
+def _noise(influence: Callable[[slice], Floats], sample: Sample, other_variances: Floats | float = 0) -> Noise:
+    """Of the sample's mean influence, together with variances that are taken as known."""
     weights = _row_weights(sample)
 
     def sums(span: slice) -> Floats:
@@ -120,7 +118,8 @@ def _noise_of_mean(influence: Callable[[slice], Floats], sample: Sample) -> Nois
         return np.array([values.sum(1), values @ weights[span], squares.sum(1), np.vecdot(squares, squares)])
 
     mean, first, second, fourth = np.sum(each(sums, _spans(sample)), axis=0)
-    return Noise(np.maximum(second - 2 * mean * first + mean**2 * (weights @ weights), 0), fourth)
+    variances = np.maximum(second - 2 * mean * first + mean**2 * (weights @ weights), 0) + other_variances
+    return Noise(variances, np.clip(variances**2 / np.maximum(fourth, 1e-300), 1, MOST_FREEDOM))
 
 
 def _inverse(hessian: Floats) -> Floats:

@@ -5,34 +5,39 @@ adds ranges, overlapping groups, logits and a calibration. reshift-recalibrator 
 version 1 of reshift-correction, which lacks the names of its columns, bends, and floors for zeros.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from reshift.core.errors import InputError
 
-Content = Mapping[str, Any]
+Content = dict[str, Any]
 
 # A calibration squeezed small probabilities above its floor, and a recalibration added its floor to them.
 SQUEEZED, ADDED = 0.5, 1.0
 
 
-def from_version_1(content: Content) -> Content:
+def restated(content: Content) -> Content:
+    """Any release's document as today's."""
+    if content.get("format") == "reshift-adjuster":
+        content = _from_adjuster(content)
+    elif content.get("format") == "reshift-recalibrator":
+        content = _from_recalibrator(content)
+    if content["version"] > 1:
+        return content
     added = {"rescaling": {"floor_power": 1.0, "bend": None}, "projection": {"floors": None}}
-    return {**content, "columns": None, "steps": [added.get(step["kind"], {}) | step for step in content["steps"]]}
+    return content | {"columns": None, "steps": [added.get(step["kind"], {}) | step for step in content["steps"]]}
 
 
-def from_recalibrator(content: Content) -> Content:
+def _from_recalibrator(content: Content) -> Content:
     if not 0 < content["floor"] < 1:
         raise InputError("'floor' must lie between 0 and 1")
-    step = rescaling_of(content, content["floor"], ADDED, list(content["label_counts"]))
-    return correction_of(
-        [step], content["classes"], content["logits"], content["column"] is not None, content["column"]
-    )
+    step, column = rescaling_of(content, content["floor"], ADDED, list(content["label_counts"])), content["column"]
+    return correction_of([step], content["classes"], content["logits"], column is not None, column)
 
 
-def from_adjuster(content: Content) -> Content:
+def _from_adjuster(content: Content) -> Content:
     entries = content["adjusters"]
     shared = ("method", "loss", "classes", "source_prior", "tolerance")
     if not entries or any(entry[key] != entries[0][key] for entry in entries[1:] for key in shared):
@@ -52,18 +57,20 @@ def from_adjuster(content: Content) -> Content:
         | {"shares": list(map(_shares, by_grouping)), "disagreement": 0.0}
         | {"guarantee": None if estimated else _guarantee(content, by_grouping)},
     }
-    calibration = [rescaling_of(content["calibration"], content.get("floor"), SQUEEZED, None)] if estimated else []
+    calibration = [rescaling_of(content["calibration"], content.get("floor"), SQUEEZED)] if estimated else []
     one_column = bool(content.get("one_column", content["column"] is not None))
     logits = bool(content.get("logits"))
     return correction_of([*calibration, projection], first["classes"], logits, one_column, content["column"])
 
 
-def correction_of(steps: list[Content], classes: Any, logits: bool, one_column: bool, column: str | None) -> Content:
+def correction_of(
+    steps: list[Content], classes: Any = None, logits: bool = False, one_column: bool = False, column: str | None = None
+) -> Content:
     reading = {"logits": logits, "one_column": one_column, "column": column}
     return {"version": 1, "steps": steps, "classes": classes, "unknown": "error"} | reading
 
 
-def rescaling_of(fitted: Content, floor: float | None, slope: float, label_counts: list[int] | None) -> Content:
+def rescaling_of(fitted: Content, floor: float | None, slope: float, label_counts: list[int] | None = None) -> Content:
     numbers = {"scale": fitted["scale"], "bias": fitted["bias"], "floor": floor, "floor_slope": slope}
     return {"kind": "rescaling", "groupings": [], "fit": {"label_counts": label_counts}} | numbers
 

@@ -1,56 +1,51 @@
-"""Pickles name the module of each class and function in them. These names of earlier releases lead to today's."""
+"""Pickles name the module of each class and function in them. These lead the names of earlier releases to today's."""
 
 import sys
 from functools import partial
-from pkgutil import resolve_name
+from importlib import import_module
 from types import ModuleType
 from typing import Any
 
-# For each module that is gone, where each pickled name now lives.
-MOVED = {
-    "api.containers": {"Predictions": "inputs.predictions:Predictions"},
-    "api.estimating": {"Calibrator": "api.calibrator:Calibrator", "PriorEstimate": "api.prior_estimate:PriorEstimate"},
-    "core.adjusters": {"Rule": "core.adjust.rules:Rule"},
-    "core.calibrators": {"Family": "core.calibrate.calibrators:Family", "Scaling": "core.calibrate.scalings:Scaling"},
-    "core.decomposition": {"Decomposition": "core.evaluate.decomposition:Decomposition"},
-    "core.diagnosis": {"Evidence": "core.diagnose.diagnosis:Evidence"},
-    "core.divergences": {
-        "Additive": "core.bregman.divergences:Additive",
-        "Brier": "core.bregman.divergences:Brier",
-        "Log": "core.bregman.divergences:Log",
-    },
-    "core.estimation": {"Estimation": "core.estimate.inference:Estimation"},
-    "core.estimators": {
-        "Matching": "core.estimate.estimators:Matching",
-        "_em": "core.estimate.estimators:_em",
-        "_em_on_confusion": "core.estimate.estimators:_em_on_confusion",
-        "_invert": "core.estimate.estimators:_invert",
-        "_regularise": "core.estimate.estimators:_regularise",
-    },
-    "core.generators": {
-        "ConvexDivergence": "core.bregman.generators:ConvexDivergence",
-        "ItakuraSaito": "core.bregman.generators:ItakuraSaito",
-        "Mahalanobis": "core.bregman.generators:Mahalanobis",
-        "SeparableDivergence": "core.bregman.generators:SeparableDivergence",
-    },
-    "core.inference": {"Estimation": "core.estimate.inference:Estimation"},
-    "core.recalibration": {"Recalibration": "corrections.former.pickles:Fields"},
-    "core.rules": {"Rule": "core.adjust.rules:Rule"},
-    "core.scalings": {"Scaling": "core.calibrate.scalings:Scaling"},
-    "storage.adjusters": dict.fromkeys(["Grouping", "SavedAdjuster"], "corrections.former.pickles:Fields"),
-    "storage.recalibrators": {"SavedRecalibrator": "corrections.former.pickles:Fields"},
+RECORDS = "corrections.former.records"
+# Each module that is gone, and the one that answers for its names.
+GONE = {
+    "api.containers": RECORDS,
+    "api.estimating": "api.prior_estimate",
+    "api.fitting": RECORDS,
+    "core.adjusters": RECORDS,
+    "core.calibrators": RECORDS,
+    "core.decomposition": "core.evaluate.decomposition",
+    "core.diagnosis": RECORDS,
+    "core.divergences": "core.bregman.divergences",
+    "core.estimation": RECORDS,
+    "core.estimators": RECORDS,
+    "core.generators": "core.bregman.generators",
+    "core.inference": RECORDS,
+    "core.recalibration": RECORDS,
+    "core.rules": RECORDS,
+    "core.scalings": RECORDS,
+    "storage.adjusters": RECORDS,
+    "storage.recalibrators": RECORDS,
 }
+# These live on, but have lost a name that RECORDS now answers for.
+LIVING = ("core.calibrate.scalings", "core.estimate.estimators")
 
 
-def _find(homes: dict[str, str], name: str) -> Any:
-    if name not in homes:
+def _find(home: str, name: str) -> Any:
+    # Tools ask every loaded module for such names as __file__.
+    if name.startswith("__"):
         raise AttributeError(name)
-    return resolve_name(f"reshift.{homes[name]}")
+    return getattr(import_module(f"reshift.{home}"), name)
 
 
-def register() -> None:
-    """Stand in for each former module. Nothing is imported until a pickle asks for it."""
-    for former, homes in MOVED.items():
-        module = ModuleType(f"reshift.{former}")
-        vars(module)["__getattr__"] = partial(_find, homes)
-        sys.modules[module.__name__] = module
+def stand_in_for_gone_modules() -> None:
+    """Nothing is imported until a pickle asks for it."""
+    for former, home in GONE.items():
+        module = sys.modules[f"reshift.{former}"] = ModuleType(f"reshift.{former}")
+        vars(module)["__getattr__"] = partial(_find, home)
+
+
+def lend_lost_names() -> None:
+    """This imports the modules. It can wait for the public class that a pickle names before its records."""
+    for living in LIVING:
+        vars(import_module(f"reshift.{living}"))["__getattr__"] = partial(_find, RECORDS)
