@@ -21,6 +21,7 @@ import reshift
 from benchmarks.calibration_models import REPORTED, TUNING, Model, learners_on, networks_in
 from benchmarks.timing import print_table
 from reshift.core.arrays import Floats, Integers, one_hot
+from reshift.core.calibrate.few_labels import FewLabels
 from reshift.core.calibrate.recalibrating import recalibration
 
 # How many draws of the labelled rows each number of labels gets.
@@ -75,7 +76,7 @@ PEERS: dict[str, Callable[[Floats, Integers], Transform]] = {
 }
 METHODS = PEERS | {
     OURS: lambda probs, labels: reshift.Recalibrator(trust_labels=True).fit(probs, labels).transform,
-    SIMPLE: lambda probs, labels: recalibration(probs, labels, bent=False).apply,
+    SIMPLE: lambda probs, labels: recalibration(FewLabels.of(probs, labels), bent=False).apply,
 }
 
 

@@ -15,6 +15,7 @@ from reshift.core.arrays import one_hot, softmax
 from reshift.core.calibrate.assessing import METRICS, assess_decisions
 from reshift.core.calibrate.counting import count_shares
 from reshift.core.calibrate.doubts import doubt_of
+from reshift.core.calibrate.few_labels import FewLabels
 from reshift.core.evaluate.quality import wilson_interval
 
 ROWS = 2_000
@@ -89,9 +90,9 @@ def _labels(rng: Random, world: World, count: int) -> Any:
     return np.where(known, world.truth, np.nan)
 
 
-def _for_the_core(rng: Random, world: World, count: int) -> tuple[Any, Any]:
+def _for_the_core(rng: Random, world: World, count: int) -> FewLabels:
     labels = np.nan_to_num(_labels(rng, world, count), nan=-1).astype(int)
-    return np.column_stack([1 - world.scores, world.scores]), labels
+    return FewLabels.of(np.column_stack([1 - world.scores, world.scores]), labels, world.weights)
 
 
 def _holds(low: float, truth: float, high: float) -> float:
@@ -99,8 +100,8 @@ def _holds(low: float, truth: float, high: float) -> float:
 
 
 def judge_world(rng: Random, world: World, count: int) -> dict[str, float]:
-    given = *_for_the_core(rng, world, count), world.weights, world.groups
-    counted, assessed = count_shares(*given), assess_decisions(*given)
+    given = _for_the_core(rng, world, count)
+    counted, assessed = count_shares(given, world.groups), assess_decisions(given, world.groups).metrics
     weights = np.ones(ROWS) if world.weights is None else world.weights
     weights = weights if world.groups is None else weights * (world.groups == 0)
     flagged = world.scores >= 0.5
@@ -108,13 +109,13 @@ def judge_world(rng: Random, world: World, count: int) -> dict[str, float]:
     with np.errstate(invalid="ignore"):
         truths = {"accuracy": 1 - decided - actual + 2 * hits, "precision": hits / decided, "recall": hits / actual}
         truths["f1"] = 2 * hits / (decided + actual)
-    low, high = counted.low[0, 1], counted.high[0, 1]
+    low, high = counted[1:, 0, 1]
     found = {"count": _holds(low, actual, high)}
     for place, name in enumerate(METRICS):
-        found[name] = _holds(assessed.low[0, place], truths[name], assessed.high[0, place])
+        found[name] = _holds(assessed[1, 0, place], truths[name], assessed[2, 0, place])
     # Wilson's interval knows nothing of weights or groups.
     plain = world.weights is None and world.groups is None
-    wilson = np.ptp(wilson_interval((given[1] == 1).sum() / count, count * (ROWS - 1) / (ROWS - count)))
+    wilson = np.ptp(wilson_interval((given.labels == 1).sum() / count, count * (ROWS - 1) / (ROWS - count)))
     return found | {"count's width over Wilson's": (high - low) / wilson if plain else np.nan}
 
 
@@ -122,12 +123,12 @@ def judge_classes(rng: Random, count: int) -> dict[str, float]:
     """Eight classes, of which some have grown rare or gone. The model is too sure, and expects other shares."""
     truth = rng.choice(8, ROWS, p=rng.dirichlet(np.full(8, 0.7)))
     probs = softmax(4 * (rng.normal(size=(ROWS, 8)) + 2.5 * one_hot(truth, 8)) + 3 * rng.normal(size=8))
-    assessed = assess_decisions(probs, np.where(np.arange(ROWS) < count, truth, -1))
+    _, low, high = assess_decisions(FewLabels.of(probs, np.where(np.arange(ROWS) < count, truth, -1))).metrics[:, 0]
     table = one_hot(probs.argmax(1), 8).T @ one_hot(truth, 8)
     hits, decided, actual = table.diagonal(), table.sum(1), table.sum(0)
     with np.errstate(invalid="ignore"):
         means = np.nanmean([hits / decided, hits / actual, 2 * hits / (decided + actual)], axis=1)
-    return dict(zip(METRICS, map(_holds, assessed.low[0], [hits.sum() / ROWS, *means], assessed.high[0]), strict=True))
+    return dict(zip(METRICS, map(_holds, low, [hits.sum() / ROWS, *means], high), strict=True))
 
 
 def judge_history(rng: Random, centre: float, moves: Any, count: int) -> dict[str, float]:
@@ -148,16 +149,16 @@ def judge_threshold(rng: Random, world: World, count: int) -> dict[str, float]:
     """The search for a precision of 0.8, and the precision's interval among the surest rows."""
     labels, sure = _labels(rng, world, count), world.scores >= 0.99
     threshold = reshift.assess(world.scores, labels, precision=0.8, trust_labels=True).threshold
-    top = assess_decisions(*_for_the_core(rng, world, count), threshold=0.99)
+    _, low, high = assess_decisions(_for_the_core(rng, world, count), threshold=0.99).metrics[:, 0, 1]
     return {
         "a threshold was found": threshold is not None,
         "it fell short": threshold is not None and world.truth[world.scores >= threshold].mean() < 0.8,
-        "precision from 0.99": _holds(top.low[0, 1], world.truth[sure].mean(), top.high[0, 1]),
+        "precision from 0.99": _holds(low, world.truth[sure].mean(), high),
     }
 
 
 def judge_refusal(rng: Random, world: World, count: int) -> dict[str, float]:
-    return {"refused": doubt_of(*_for_the_core(rng, world, count), world.weights, world.groups, [0, 1]) is not None}
+    return {"refused": doubt_of(_for_the_core(rng, world, count), world.groups, [0, 1]) is not None}
 
 
 def _situations(part: str) -> Iterator[tuple[str, Callable[[Random, int], dict[str, float]]]]:

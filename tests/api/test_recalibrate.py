@@ -12,6 +12,7 @@ from reshift.api.recalibrating import Recalibrator, recalibrate
 from reshift.api.tracking import track
 from reshift.cli.main import main
 from reshift.core.arrays import softmax
+from reshift.core.calibrate.few_labels import FewLabels
 from reshift.core.calibrate.recalibrating import recalibration
 from reshift.core.errors import InputError
 from tests.support.worlds import World
@@ -240,7 +241,7 @@ def test_a_wild_tail_does_not_flatten_the_other_rows(classes, logits, job, tmp_p
     fitted.save(tmp_path / "saved.json")
     after = Recalibrator.load(tmp_path / "saved.json").transform(given, by=by)
     assert after == pytest.approx(fitted.transform(given, by=by), rel=1e-12)
-    clipped = recalibration(kept := softmax(scores).clip(1e-15), labels, bent=False).apply(kept)
+    clipped = recalibration(FewLabels.of(kept := softmax(scores).clip(1e-15), labels), bent=False).apply(kept)
     assert log_loss(after, labels) < 1.03 * log_loss(clipped, labels)
     if classes == 2 and by is None:
         assert (np.diff(after[np.argsort(scores[:, 1] - scores[:, 0]), 1]) > 0).all()
@@ -260,7 +261,7 @@ def distorted(kind, rows, seed=0):
 def test_many_labels_mend_most_of_what_one_scale_cannot(kind):
     scores, drawn = distorted(kind, 20_000)
     fitted = Recalibrator().fit(scores[:3000], drawn.labels[:3000])
-    one_scale = recalibration(scores[:3000], drawn.labels[:3000], bent=False)
+    one_scale = recalibration(FewLabels.of(scores[:3000], drawn.labels[:3000]), bent=False)
     bent, simple, best = (
         log_loss(probs[3000:], drawn.labels[3000:])
         for probs in (fitted.transform(scores), one_scale.apply(scores), drawn.probs)
@@ -276,7 +277,7 @@ def test_a_bend_costs_little_where_one_scale_is_right(classes, count):
         rows = World(seed, classes=classes).draw(count + 2000, 1 + np.arange(classes))
         known, later = (rows.probs[:count], rows.labels[:count]), rows.probs[count:]
         bent += log_loss(Recalibrator().fit(*known).transform(later), rows.labels[count:])
-        simple += log_loss(recalibration(*known, bent=False).apply(later), rows.labels[count:])
+        simple += log_loss(recalibration(FewLabels.of(*known), bent=False).apply(later), rows.labels[count:])
     assert bent < 1.01 * simple
 
 
@@ -308,7 +309,7 @@ def test_the_order_of_the_classes_does_not_matter():
     order = np.array([2, 0, 3, 1])
     moved = recalibrate(scores[:, order], order.argsort()[drawn.labels])
     np.testing.assert_allclose(moved, recalibrate(scores, drawn.labels)[:, order], atol=1e-8)
-    step = recalibration(scores, drawn.labels).reordered(order.tolist())
+    step = recalibration(FewLabels.of(scores, drawn.labels)).reordered(order.tolist())
     np.testing.assert_allclose(step.apply(scores[:, order]), moved, atol=1e-8)
 
 

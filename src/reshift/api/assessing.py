@@ -11,7 +11,8 @@ from reshift.api.few_labels import PartlyLabelled
 from reshift.api.tracking import require_plotting
 from reshift.core.arrays import Floats
 from reshift.core.calibrate.assessing import METRICS, Assessed, assess_decisions
-from reshift.core.calibrate.recalibrating import MAX_BELIEF_CLASSES
+from reshift.core.calibrate.few_labels import FewLabels
+from reshift.core.calibrate.posterior import MAX_BELIEF_CLASSES
 from reshift.core.errors import InputError
 from reshift.inputs.matching import NO_LABEL
 from reshift.inputs.predictions import Predictions
@@ -113,21 +114,18 @@ def assess(
         values, known, names = values[:, ::-1], np.where(known == NO_LABEL, known, 1 - known), names[::-1]
     given = 0.5 if threshold is None else float(threshold)
     found = assess_decisions(
-        values,
-        known,
-        rows.weights,
+        FewLabels.of(values, known, rows.weights, logits=predictions.logits),
         codes,
         threshold=_as_stored(given, values[:, 1]),
         precision=precision,
         level=level,
-        logits=predictions.logits,
         with_curves=grouping is None or len(grouping.groups) <= MAX_PLOTTED_GROUPS,
     )
 
     def laid_out(values: Floats) -> Any:
         return float(values[0]) if grouping is None else rows.by_group(grouping, values)
 
-    estimate, low, high = (dict(zip(METRICS, map(laid_out, each.T), strict=True)) for each in found[:3])
+    estimate, low, high = (dict(zip(METRICS, map(laid_out, each.T), strict=True)) for each in found.metrics)
     if precision is None:
         chosen = given if len(names) == 2 else None
     else:

@@ -6,7 +6,7 @@ from typing import Any
 
 from reshift.api.few_labels import PartlyLabelled
 from reshift.core.calibrate.counting import count_shares
-from reshift.core.calibrate.recalibrating import MAX_BELIEF_CLASSES
+from reshift.core.calibrate.posterior import MAX_BELIEF_CLASSES
 from reshift.inputs.predictions import Predictions
 
 
@@ -70,7 +70,7 @@ def count(
     predictions = Predictions.of(probs, "probs", classes, logits=logits)
     rows = PartlyLabelled.of(predictions, labels, sample_weight, "counting", MAX_BELIEF_CLASSES)
     grouping, codes = rows.for_intervals(by, level, trust_labels)
-    found = count_shares(predictions.values, rows.labels, rows.weights, codes, level=level, logits=predictions.logits)
+    found = count_shares(rows.few_labels, codes, level)
     # This refuses a column that is named after the negative class.
     overall = [predictions.by_class(each[0]) for each in found]
     shares, low, high = overall if grouping is None else [rows.by_group(grouping, each) for each in found]

@@ -10,6 +10,7 @@ import numpy as np
 from reshift.core.arrays import Floats, Integers
 from reshift.core.calibrate.departures import strata_of
 from reshift.core.calibrate.doubts import doubt_of
+from reshift.core.calibrate.few_labels import FewLabels
 from reshift.core.calibrate.recalibrating import MAX_GROUPS
 from reshift.core.correct.groups import Grouping
 from reshift.core.errors import InputError, warn
@@ -40,6 +41,10 @@ class PartlyLabelled:
         if weights is not None and not weights[known].any():
             raise InputError(f"every labelled row has a weight of 0, and {job} needs at least one label")
         return PartlyLabelled(predictions, columns, weights)
+
+    @property
+    def few_labels(self) -> FewLabels:
+        return FewLabels.of(self.predictions.values, self.labels, self.weights, logits=self.predictions.logits)
 
     def grouped(self, by: Any) -> tuple[Grouping, Integers]:
         return read_grouping(self.predictions, by, MAX_GROUPS)
@@ -75,6 +80,5 @@ class PartlyLabelled:
         return pandas.Series(values, index) if values.ndim == 1 else pandas.DataFrame(values, index, classes)
 
     def refuse_misleading(self, strata: Integers | None) -> None:
-        read = self.predictions
-        if doubt := doubt_of(read.values, self.labels, self.weights, strata, read.classes, logits=read.logits):
+        if doubt := doubt_of(self.few_labels, strata, self.predictions.classes):
             raise InputError(f"labels: {doubt}")

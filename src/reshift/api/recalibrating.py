@@ -8,7 +8,8 @@ import numpy as np
 from reshift.api.few_labels import PartlyLabelled
 from reshift.api.fitted import Fitted, fitted_on
 from reshift.core.arrays import Floats
-from reshift.core.calibrate.recalibrating import MAX_BELIEF_CLASSES, MAX_CLASSES, recalibration, recalibration_by_group
+from reshift.core.calibrate.posterior import MAX_BELIEF_CLASSES
+from reshift.core.calibrate.recalibrating import MAX_CLASSES, recalibration, recalibration_by_group
 from reshift.core.correct.correction import Correction
 from reshift.core.correct.groups import Unknown
 from reshift.core.errors import InputError
@@ -103,16 +104,15 @@ class Recalibrator(Fitted):
         predictions = Predictions.of(probs, "probs", self.classes, logits=self.logits)
         job, most = ("recalibration", MAX_CLASSES) if by is None else ("recalibration by group", MAX_BELIEF_CLASSES)
         rows = PartlyLabelled.of(predictions, labels, sample_weight, job, most)
-        values, logits = predictions.values, predictions.logits
         grouping, codes = (None, None) if by is None else rows.grouped(by)
         if not self.trust_labels:
             rows.refuse_misleading(codes)
         if grouping is None or codes is None:
-            step = recalibration(values, rows.labels, rows.weights, logits=logits)
+            step = recalibration(rows.few_labels)
         else:
-            step = recalibration_by_group(values, rows.labels, rows.weights, codes, grouping, logits=logits)
+            step = recalibration_by_group(rows.few_labels, codes, grouping)
         self._take(fitted_on(predictions, step, unknown=self.unknown))
-        return predictions, step.apply(values, [codes], logits=logits)
+        return predictions, step.apply(predictions.values, [codes], logits=predictions.logits)
 
     def _take(self, correction: Correction) -> Self:
         step = correction.rescaling

@@ -14,7 +14,7 @@ from reshift.api.recalibrating import Recalibrator
 from reshift.core.arrays import Floats, Integers
 from reshift.core.calibrate.backtest import Backtest, Gain
 from reshift.core.calibrate.doubts import wait_for
-from reshift.core.calibrate.recalibrating import MAX_BELIEF_CLASSES
+from reshift.core.calibrate.posterior import MAX_BELIEF_CLASSES
 from reshift.core.calibrate.tracking import MAX_PERIODS, track_periods, unchanged
 from reshift.core.correct.correction import Correction
 from reshift.core.errors import InputError, RowError, look_up, warn
@@ -167,8 +167,7 @@ def track(
     if not trust_labels:
         rows.refuse_misleading(periods)
 
-    tracked = track_periods(predictions.values, teaching, periods, delays, rows.weights, logits=predictions.logits)
-    *past, upcoming = tracked.corrections
+    corrected, (*past, upcoming) = track_periods(replace(rows.few_labels, labels=teaching), periods, delays)
     if upcoming is None:
         warn("the delay is longer than the history, so no label is known yet and the correction changes nothing")
     backtest = Backtest(
@@ -176,7 +175,7 @@ def track(
         period_names=names,
         loss=loss,
         before=np.array(predictions.probs, float),
-        after=tracked.probs,
+        after=corrected,
         compared=compared,
         labels=rows.labels,
         weights=weights,
@@ -189,7 +188,7 @@ def track(
             raise RowError("compare", "the row is scored, but has no prediction to compare", int(lacking.argmax()))
     gain = backtest.gain()
     return History(
-        probs=predictions.container.filled_with(tracked.probs.copy(), as_frame=as_frame),
+        probs=predictions.container.filled_with(corrected.copy(), as_frame=as_frame),
         correction=Recalibrator._of(fitted_on(predictions, upcoming or unchanged(len(predictions.classes)))),
         table=backtest.table,
         gain=gain,

@@ -4,6 +4,7 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax, logsumexp
 
 from reshift.core.calibrate import posterior
+from reshift.core.calibrate.few_labels import FewLabels
 from reshift.core.calibrate.posterior import Labelled
 from reshift.core.calibrate.priors import Guess, Units
 from reshift.core.calibrate.recalibrating import recalibration
@@ -11,9 +12,9 @@ from tests.support.worlds import World
 
 
 def labelled_and_prior(rows, *guesses):
-    logits = np.log(rows.probs.T)
-    units = Units.of(logits)
-    return Labelled.among(logits, rows.labels), units.prior(guesses) if guesses else units.prior()
+    logits, weights = np.log(rows.probs.T), np.ones(len(rows.labels))
+    units = Units.of(logits, weights)
+    return Labelled.among(logits, rows.labels, weights), units.prior(guesses) if guesses else units.prior()
 
 
 def log_likelihood(rows, points):
@@ -57,7 +58,7 @@ def test_one_quadratic_serves_for_many_labels(monkeypatch):
 def test_many_classes_take_the_components_one_at_a_time(monkeypatch, sharpness):
     rows = World(0).draw(200, [3, 1, 1])
     logits = sharpness * np.log(rows.probs)
-    together = recalibration(logits, rows.labels, logits=True, bent=False)
+    together = recalibration(FewLabels.of(logits, rows.labels, logits=True), bent=False)
     monkeypatch.setattr("reshift.core.calibrate.recalibrating.MAX_BELIEF_CLASSES", 2)
-    apart = recalibration(logits, rows.labels, logits=True)
+    apart = recalibration(FewLabels.of(logits, rows.labels, logits=True))
     np.testing.assert_allclose(apart.apply(logits, logits=True), together.apply(logits, logits=True), atol=1e-5)

@@ -1,12 +1,12 @@
 """How good a model's decisions are on all the rows, from the labels of a random few."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from reshift.core.arrays import Booleans, Floats, Integers, softmax
 from reshift.core.calibrate.drawing import Population, draw_table, populations, with_interval
+from reshift.core.calibrate.few_labels import FewLabels
 from reshift.core.evaluate.quality import wilson_interval
 
 METRICS = ("accuracy", "precision", "recall", "f1")
@@ -23,55 +23,44 @@ BORROWED_LABELS = 5
 BETTER_ODDS = np.array([[2], [4], [16]])
 
 
-class Curve(NamedTuple):
-    thresholds: Floats
-    # 3 × thresholds × METRICS: the estimates, and the low and high ends of their intervals.
-    metrics: Floats
-
-
 class Assessed(NamedTuple):
     """Each has an entry for each group, or one if there are none. NaN stands for what is undefined."""
 
-    # G × METRICS.
-    estimate: Floats
-    low: Floats
-    high: Floats
+    # 3 × groups × METRICS: the estimates, and the low and high ends of their intervals.
+    metrics: Floats
     # NaN with more than two classes, or if none reaches the precision.
     thresholds: Floats
-    curves: list[Curve]
+    # Some thresholds, and the 3 × thresholds × METRICS at them.
+    curves: list[tuple[Floats, Floats]]
 
 
 def assess_decisions(
-    values: Floats,
-    labels: Integers,
-    weights: Floats | None = None,
-    codes: Integers | None = None,
+    rows: FewLabels,
+    groups: Integers | None = None,
     *,
     threshold: float = 0.5,
     precision: float | None = None,
     level: float = 0.95,
-    logits: bool = False,
     with_curves: bool = False,
 ) -> Assessed:
-    """From n×k predictions, and labels that are −1 where they are not known. Each group has some weight.
+    """Each group has some weight.
 
     Of two classes, a row is flagged if the second's probability is at least the threshold. A `precision` chooses that.
     """
     found, thresholds, curves = [], [], []
-    for rows, population in populations(values, labels, weights, codes, logits=logits):
-        if values.shape[1] > 2:
-            found.append(_of_likeliest(population, values[rows].argmax(1), level))
+    for members, population in populations(rows, groups):
+        if rows.classes > 2:
+            found.append(_of_likeliest(population, rows.values[members].argmax(1), level))
             thresholds.append(np.nan)
             continue
-        scores = softmax(values[rows])[:, 1] if logits else values[rows, 1]
-        ranking = _Ranking.of(population, scores, threshold if precision is None else None, level)
+        scores = softmax(rows.values[members])[:, 1] if rows.are_logits else rows.values[members, 1]
+        ranking = _Ranking(population, scores, threshold if precision is None else 0, level)
         chosen = threshold if precision is None else ranking.lowest_reaching(precision)
         found.append(np.full((3, len(METRICS)), np.nan) if np.isnan(chosen) else ranking.at(np.array([chosen]))[:, 0])
         thresholds.append(chosen)
         if with_curves:
             curves.append(ranking.curve(chosen))
-    estimate, low, high = np.stack(found, axis=1)
-    return Assessed(estimate, low, high, np.array(thresholds), curves)
+    return Assessed(np.stack(found, axis=1), np.array(thresholds), curves)
 
 
 def _rates(hits: Floats, decided: Floats, actual: Floats) -> list[Floats]:
@@ -92,56 +81,36 @@ def _of_likeliest(population: Population, decisions: Integers, level: float) -> 
     return np.array([estimate, low, np.maximum(high, 2 * estimate - low).clip(max=1)])
 
 
-@dataclass(frozen=True)
 class _Ranking:
     """Two classes' rows from the highest score down. A sum's entry i is over the first i rows."""
 
-    scores: Floats
-    weight: Floats
-    known_positives: Floats
-    unlabelled: Floats
-    # The share of positives among the labels, and how many labels of equal weight those are worth.
-    labelled_share: Floats
-    label_counts: Floats
-    # The unlabelled weight down to each bin's end, and a stack of the positives in it.
-    bin_ends: Floats
-    drawn_positives: Floats
-    level: float
-
-    @staticmethod
-    def of(population: Population, scores: Floats, threshold: float | None, level: float) -> "_Ranking":
+    def __init__(self, population: Population, scores: Floats, threshold: float, level: float) -> None:
         order = (-scores).argsort()
-        ranked, weights, labels = scores[order], population.weights[order], population.labels[order]
-        weight, likely = _sums(weights), _sums(weights * population.probs[1, order])
+        weights, labels = population.weights[order], population.labels[order]
+        self.scores, self.level, self.weight = scores[order], level, _sums(weights)
+        self.known_positives, self.unlabelled = _sums(weights * (labels == 1)), _sums(weights * (labels < 0))
+        # The numbers of rows that some threshold flags.
+        self.cuts = np.flatnonzero(np.diff(self.scores, append=-1)) + 1
+        # The share of positives among the labels, and how many labels of equal weight those are worth.
+        says = np.where(labels >= 0, population.reach[order], 0)
+        self.labelled_share = _sums(says * (labels == 1)) / _sums(says).clip(1e-300)
+        self.label_counts = _sums(says) ** 2 / _sums(says**2).clip(1e-300)
+
         # From 0 to 1, with room for the top few rows and for where the positives lie. Ties share the last one's.
-        places = weight / weight[-1] + likely / likely[-1] + np.log1p(np.arange(len(weight))) / np.log(len(weight))
-        last_ties = np.flatnonzero(np.diff(ranked, append=-1)) + 1
-        place = np.empty(len(scores))
-        place[order] = np.repeat(places[last_ties] / 3, np.diff(last_ties, prepend=0))
-        below = scores < (threshold or 0)
+        likely, ranks = _sums(weights * population.probs[1, order]), np.arange(len(self.weight))
+        places = self.weight / self.weight[-1] + likely / likely[-1] + np.log1p(ranks) / np.log(len(ranks))
+        place, below = np.empty(len(scores)), scores < threshold
+        place[order] = np.repeat(places[self.cuts] / 3, np.diff(self.cuts, prepend=0))
         centres = np.linspace(0, 1, int(np.clip(1.5 * np.cbrt((labels >= 0).sum()), 4, 24)))
 
         def directions(rows: Integers) -> list[Floats]:
             bumps = BY_SCORE * np.exp(-(((place[rows] - centres[:, None]) * len(centres)) ** 2) / 2)
             return [BY_DECISION * np.array([below[rows], ~below[rows]]), *bumps]
 
+        # The unlabelled weight down to each bin's end, and a stack of the positives in it.
         bins = (BINS * place).astype(int) + below
-        table = draw_table(population, bins, directions, level).missing
-        unlabelled = _sums(weights * (labels < 0))
-        bin_ends = unlabelled[_sums(np.bincount(bins)).astype(int)]
-        says = np.where(labels >= 0, population.reach[order], 0)
-        said = _sums(says)
-        return _Ranking(
-            scores=ranked,
-            weight=weight,
-            known_positives=_sums(weights * (labels == 1)),
-            unlabelled=unlabelled,
-            labelled_share=_sums(says * (labels == 1)) / said.clip(1e-300),
-            label_counts=said**2 / _sums(says**2).clip(1e-300),
-            bin_ends=bin_ends,
-            drawn_positives=_sums(table[..., 1]),
-            level=level,
-        )
+        self.bin_ends = self.unlabelled[_sums(np.bincount(bins)).astype(int)]
+        self.drawn_positives = _sums(draw_table(population, bins, directions, level).missing[..., 1])
 
     def at(self, thresholds: Floats) -> Floats:
         """3 × thresholds × METRICS."""
@@ -166,10 +135,9 @@ class _Ranking:
 
     def lowest_reaching(self, precision: float) -> float:
         """The lowest score at which the whole interval of the precision is that high and labels show it, or NaN."""
-        flagged = np.flatnonzero(np.diff(self.scores, append=-1)) + 1
-        needed = (precision - 1e-12) * self.weight[flagged] - self.known_positives[flagged]
-        passing = self._between_bins(with_interval(self.drawn_positives, self.level)[1], flagged) >= needed
-        flagged, needed = flagged[passing], needed[passing]
+        needed = (precision - 1e-12) * self.weight[self.cuts] - self.known_positives[self.cuts]
+        passing = self._between_bins(with_interval(self.drawn_positives, self.level)[1], self.cuts) >= needed
+        flagged, needed = self.cuts[passing], needed[passing]
         for score in self.scores[flagged[(needed <= 0) | self._labels_show(needed, flagged)][::-1] - 1]:
             if self.at(np.array([score]))[1, 0, METRICS.index("precision")] >= precision - 1e-12:
                 return float(score)
@@ -185,11 +153,11 @@ class _Ranking:
         per_label = self.labelled_share[flagged] * np.log(BETTER_ODDS) - np.log1p(share * (BETTER_ODDS - 1))
         return np.exp((self.label_counts[flagged] * per_label).clip(max=100)).mean(0) >= 1 / (1 - self.level)
 
-    def curve(self, chosen: float) -> Curve:
+    def curve(self, chosen: float) -> tuple[Floats, Floats]:
         evenly = np.linspace(self.scores[-1], self.scores[0], CURVE_POINTS // 2)
         by_rank = self.scores[np.linspace(0, len(self.scores) - 1, CURVE_POINTS // 2).astype(int)]
         thresholds = np.unique([0, *evenly, *by_rank, np.nan_to_num(chosen)])
-        return Curve(thresholds, self.at(thresholds))
+        return thresholds, self.at(thresholds)
 
     def _between_bins(self, sums: Floats, flagged: Integers) -> Floats:
         """Sums down to some rows, from those down to each bin's end."""

@@ -10,6 +10,7 @@ import numpy as np
 from reshift.core.arrays import Booleans, Floats, Integers
 from reshift.core.caching import cached_property
 from reshift.core.calibrate.drawing import draw_sums, populations, with_interval
+from reshift.core.calibrate.few_labels import FewLabels
 from reshift.core.calibrate.tracking import unchanged
 from reshift.core.correct.rescaling import Rescaling
 from reshift.core.evaluate.losses import HARM, reduction, row_losses
@@ -138,8 +139,8 @@ class Backtest:
     def _drawn_losses(self, before: Floats, after: Floats, rows: Booleans) -> Floats:
         """A stack of the two total losses."""
         # Starting from the predictions as given, a gain must be shown by the labels.
-        labels, weights, periods = self.labels[rows], self.weights[rows], self.periods[rows]
-        ((_, population),) = populations(before, labels, weights, periods=periods)
+        given = FewLabels.of(before, self.labels[rows], self.weights[rows])
+        ((_, population),) = populations(given, periods=self.periods[rows])
 
         def losses_if(rows: Integers) -> Floats:
             """2×k×m: each row's two losses, were it of each class."""

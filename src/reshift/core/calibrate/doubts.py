@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from reshift.core.arrays import Booleans, Floats, Integers, softmax
+from reshift.core.calibrate.few_labels import FewLabels
 from reshift.core.calibrate.posterior import Labelled
-from reshift.core.calibrate.recalibrating import floor_for, logits_of
 from reshift.core.seeds import random_stream
 
 # How often each test doubts sound labels. Together they stay under one in a thousand.
@@ -22,34 +22,26 @@ SAMPLE_CELLS = 200_000
 VOUCH = "pass trust_labels=True (--trust-labels)"
 
 
-def doubt_of(
-    values: Floats,
-    labels: Integers,
-    weights: Floats | None,
-    strata: Integers | None,
-    names: Sequence[object],
-    *,
-    logits: bool = False,
-) -> str | None:
-    """Why n×k predictions' labels would mislead. Each stratum, such as a period, may be labelled at its own rate."""
-    weights = np.ones(len(labels)) if weights is None else weights
-    strata = np.zeros(len(labels), int) if strata is None else strata
-    floor, known = floor_for(values, logits), (labels >= 0) & (weights > 0)
-    partly = _in_partly_labelled(known, weights, strata)
+def doubt_of(rows: FewLabels, strata: Integers | None, names: Sequence[object]) -> str | None:
+    """Why the labels would mislead. Each stratum, such as a period, may be labelled at its own rate."""
+    strata = np.zeros(len(rows.labels), int) if strata is None else strata
+    floor, known, counted = rows.plain_floor(), rows.known, rows.weights > 0
+    labelled, unlabelled = (np.bincount(strata, counted & side) > 0 for side in (known, ~known))
+    partly = counted & (labelled & unlabelled)[strata]
     if partly.any():
         # A sample of the unlabelled rows says as much as all of them.
-        rate = min(1.0, max(SAMPLE_CELLS / values.shape[1], (partly & known).sum()) / (partly & ~known).sum())
-        rows = np.flatnonzero(partly & (known | (random_stream(0, "doubts").random(len(known)) < rate)))
-        probs = softmax(logits_of(values[rows], floor), axis=0)
-        shares = np.average(probs, axis=1, weights=np.where(known[rows], rate, 1))
-        sign = _all_alike(shares, labels[partly & known], names)
-        sign = sign or _unlike_the_rest(probs, known[rows], strata[rows], names)
+        rate = min(1.0, max(SAMPLE_CELLS / rows.classes, (partly & known).sum()) / (partly & ~known).sum())
+        some = np.flatnonzero(partly & (known | (random_stream(0, "doubts").random(len(known)) < rate)))
+        probs = softmax(rows.take(some).logits(floor), axis=0)
+        shares = np.average(probs, axis=1, weights=np.where(known[some], rate, 1))
+        sign = _all_alike(shares, rows.labels[partly & known], names)
+        sign = sign or _unlike_the_rest(probs, known[some], strata[some], names)
         if sign:
             return (
                 f"the labelled rows do not look chosen at random: {sign}. Label random rows, or fill in the blanks if "
                 f"they stand for a class; if the rows were chosen at random or by their predictions alone, {VOUCH}"
             )
-    if _contradict(Labelled.among(logits_of(values[known], floor), labels[known], weights[known])):
+    if _contradict(rows.take(known).labelled(floor)):
         return (
             "the labels contradict the predictions. Check that they name the classes as the columns do; "
             f"if the model really has turned wrong, {VOUCH}"
@@ -70,16 +62,10 @@ def wait_for(labels: Integers, weights: Floats, periods: Integers, delays: Integ
     if np.ptp(delays[known]) == 0:
         return None
     labels, periods, delays = labels[known], periods[known], delays[known]
-    classes = np.unique(labels)
-    counts = np.bincount(periods).clip(1)
-
-    def centred(values: Floats) -> Floats:
-        return values - (np.bincount(periods, values) / counts)[periods]
-
-    lateness = centred(_mid_ranks(delays))
+    classes, counts, lateness = np.unique(labels), np.bincount(periods), _centred(_mid_ranks(delays), periods)
     scores = np.zeros(len(classes))
     for place, column in enumerate(classes):
-        own = centred(labels == column)
+        own = _centred(labels == column, periods)
         terms = own * lateness
         # Either variance alone is too small where a class or a delay is rare.
         if_shuffled = np.bincount(periods, own**2) @ (np.bincount(periods, lateness**2) / (counts - 1).clip(1))
@@ -100,10 +86,9 @@ def _mid_ranks(values: Floats) -> Floats:
     return (ties.cumsum() - ties / 2)[places]
 
 
-def _in_partly_labelled(known: Booleans, weights: Floats, strata: Integers) -> Booleans:
-    counted = weights > 0
-    labelled, unlabelled = (np.bincount(strata, counted & side) for side in (known, ~known))
-    return counted & ((labelled > 0) & (unlabelled > 0))[strata]
+def _centred(values: Floats, strata: Integers) -> Floats:
+    """Less the mean of their stratum."""
+    return values - (np.bincount(strata, values) / np.bincount(strata).clip(1))[strata]
 
 
 def _all_alike(shares: Floats, known: Integers, names: Sequence[object]) -> str | None:
@@ -125,8 +110,7 @@ def _unlike_the_rest(probs: Floats, known: Booleans, strata: Integers, names: Se
     variances = rate * (1 - rate) * sizes / (sizes - 1).clip(1)
     scores = np.zeros(len(probs))
     for column, own in enumerate(probs):
-        ranks = _mid_ranks(own)
-        terms = ranks - np.bincount(strata, ranks)[strata] / sizes
+        terms = _centred(_mid_ranks(own), strata)
         terms /= np.sqrt(max(terms**2 @ variances, 1e-6))
         # Many ties skew the sum, and chance then takes it further (Cornish and Fisher).
         skewness = (terms**2 * terms) @ (variances * (1 - 2 * rate))

@@ -12,8 +12,9 @@ import numpy as np
 from reshift.core.arrays import Floats, Integers, rows_by_code, softmax
 from reshift.core.blocks import spans
 from reshift.core.calibrate.departures import Departures, Directions, Population, strata_of
+from reshift.core.calibrate.few_labels import FewLabels
 from reshift.core.calibrate.posterior import corrected
-from reshift.core.calibrate.recalibrating import floor_given, group_beliefs, logits_of
+from reshift.core.calibrate.recalibrating import group_beliefs
 from reshift.core.seeds import random_stream
 
 LEAST_DRAWS, DRAWS_IN_A_TAIL = 1_000, 10
@@ -45,27 +46,19 @@ class Drawn(NamedTuple):
 
 
 def populations(
-    values: Floats,
-    labels: Integers,
-    weights: Floats | None,
-    codes: Integers | None = None,
-    *,
-    periods: Integers | None = None,
-    logits: bool = False,
+    rows: FewLabels, groups: Integers | None = None, periods: Integers | None = None
 ) -> Iterator[tuple[Integers, Population]]:
-    """Each group's rows, from n×k predictions. Groups borrow from each other's labels as far as they prove alike."""
-    columns = logits_of(values, floor_given(values, labels, weights, logits), logits)
-    members = [np.arange(len(labels))] if codes is None else rows_by_code(codes, int(codes.max()) + 1)
-    weights = np.ones(len(labels)) if weights is None else weights / weights.max()
-    within = next((each for each in (codes, periods) if each is not None), np.zeros(len(labels), int))
-    strata = strata_of(weights, within)
+    """Each group's rows that have weight. Groups borrow from each other's labels as far as they prove alike."""
+    logits, labels, weights = rows.logits(rows.fitted_floor()), rows.labels, rows.weights / rows.weights.max()
+    groups = np.zeros(len(labels), int) if groups is None else groups
+    members = rows_by_code(groups, int(groups.max()) + 1)
+    strata = strata_of(weights, groups if periods is None else periods)
     missing, known = (np.bincount(strata, side & (weights > 0)) + 0.5 for side in (labels < 0, labels >= 0))
     reach = weights * (missing / known)[strata]
-    beliefs = group_beliefs(columns, labels, reach, members, cautious=True)
-    for group, belief in zip(members, beliefs, strict=True):
-        rows = group[weights[group] > 0]
-        probs = np.maximum(corrected(columns.take(rows, 1), belief.mean), LEAST_PROBABILITY)
-        yield rows, Population(probs, labels[rows], weights[rows], strata[rows], reach[rows])
+    for group, belief in zip(members, group_beliefs(logits, labels, reach, members, cautious=True), strict=True):
+        own = group[weights[group] > 0]
+        probs = np.maximum(corrected(logits.take(own, 1), belief.mean), LEAST_PROBABILITY)
+        yield own, Population(probs, labels[own], weights[own], strata[own], reach[own])
 
 
 def draw_sums(

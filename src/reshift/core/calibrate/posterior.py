@@ -16,6 +16,8 @@ from reshift.core.blocks import BLOCK_CELLS, spans
 from reshift.core.caching import cached_property
 from reshift.core.errors import ConvergenceError
 
+# Groups, periods and counts keep whole beliefs, whose size is the square of the classes.
+MAX_BELIEF_CLASSES = 100
 MAX_STEPS = 200
 MAX_HALVINGS = 60
 # Of Newton's decrement, which is about twice the log posterior that is still to gain.
@@ -44,25 +46,21 @@ class Misfit(NamedTuple):
 class Labelled:
     logits: Floats
     labels: Integers
-    # They sum to the number of equal labels that would say as much.
+    # They sum to the number of equal labels that would say as much (Kish's).
     weights: Floats
 
-    @classmethod
-    def among(
-        cls, logits: Floats, labels: Integers, weights: Floats | None = None, rows: Integers | None = None
-    ) -> "Labelled":
+    @staticmethod
+    def among(logits: Floats, labels: Integers, weights: Floats, rows: Integers | None = None) -> "Labelled":
         """Those of the rows that have a label (0 or more) and some weight. Only the ratios of weights matter."""
         rows = np.arange(len(labels)) if rows is None else rows
-        rows = rows[labels[rows] >= 0]
-        if weights is None:
-            return cls(logits.take(rows, 1), labels[rows], np.ones(len(rows)))
-        rows = rows[weights[rows] > 0]
-        return cls(logits.take(rows, 1), labels[rows], worth_of(weights[rows]))
+        rows = rows[(labels[rows] >= 0) & (weights[rows] > 0)]
+        relative = weights[rows] / weights[rows].max(initial=0)
+        return Labelled(logits.take(rows, 1), labels[rows], relative * (relative.sum() / max(relative @ relative, 1)))
 
-    @classmethod
-    def joined(cls, parts: Sequence["Labelled"]) -> "Labelled":
+    @staticmethod
+    def joined(parts: Sequence["Labelled"]) -> "Labelled":
         logits, labels, weights = zip(*((part.logits, part.labels, part.weights) for part in parts), strict=True)
-        return cls(np.hstack(logits), np.hstack(labels), np.hstack(weights))
+        return Labelled(np.hstack(logits), np.hstack(labels), np.hstack(weights))
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -200,14 +198,6 @@ def modes_in_turn(priors: Iterable[Belief], labelled: Labelled) -> Iterator[tupl
         found = prior._modes(labelled, found if np.array_equal(prior.means, means) else None)
         means = prior.means
         yield prior._weighed_modes(found)
-
-
-def worth_of(weights: Floats) -> Floats:
-    """Positive weights, scaled so that their sum is the effective number of rows (Kish's)."""
-    if not len(weights):
-        return weights
-    relative = weights / weights.max()
-    return relative * (relative.sum() / (relative @ relative))
 
 
 def _times(matrices: Floats, vectors: Floats) -> Floats:

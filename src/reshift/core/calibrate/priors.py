@@ -22,6 +22,8 @@ ORDINARY_SPREAD = 1.0
 # them is an error, so trust in the values falls by a factor of e for each third part of this that is added.
 PLAUSIBLE_LEAD = 15.0
 LEAD_CELLS = 200_000
+# Between groups or periods, the scale moves less than the biases do. It is measured in spreads of the logits.
+SCALE_PER_BIAS = 0.5
 
 
 class Guess(NamedTuple):
@@ -74,9 +76,9 @@ class Units:
     lead: float
 
     @classmethod
-    def of(cls, logits: Floats, weights: Floats | None = None) -> "Units":
+    def of(cls, logits: Floats, weights: Floats) -> "Units":
         classes, rows = logits.shape
-        shares = np.full(rows, 1 / rows) if weights is None or not weights.any() else weights / weights.sum()
+        shares = weights / weights.sum() if weights.any() else np.full(rows, 1 / rows)
         means = logits @ shares
         variance = sum((logits[:, span] - means[:, None]).var(0) @ shares[span] for span in spans(rows, classes))
         size, spread = float(np.sqrt(variance + means.var())), float(np.sqrt(variance))
@@ -87,26 +89,24 @@ class Units:
         some = np.sort(logits[:, np.flatnonzero(shares)[:: logits.size // LEAD_CELLS | 1]], axis=0)
         return cls(means - means.mean(), size, spread, float(np.median(some[-1] - some[-2])))
 
-    def moves(self, scales: Floats, biases: Floats) -> Floats:
-        """Covariances of moves with these standard deviations. The scale's is in spreads, and turns on the centre."""
-        turn = np.append(1, -self.centre) / self.spread
-        return np.multiply.outer(scales**2, np.outer(turn, turn)) + np.multiply.outer(biases**2, self._each_bias())
+    def moves(self, sizes: Floats) -> Floats:
+        """The covariances of random moves, from the standard deviation of a bias in each."""
+        return np.array([_covariance(self._direction("order"), SCALE_PER_BIAS * size, size) for size in sizes])
 
     def prior(self, guesses: Sequence[Guess] = GUESSES) -> Belief:
-        unchanged = np.eye(1, len(self.centre) + 1)[0]
-        means, covariances = [], []
-        for guess in guesses:
-            if guess.trusts == "values":
-                mean = direction = unchanged
-            else:
-                ratios = guess.trusts == "ratios"
-                direction = unchanged / self.size if ratios else np.append(1, -self.centre) / self.spread
-                mean = guess.spread * direction
-            means.append(mean)
-            covariances.append(guess.scale**2 * np.outer(direction, direction) + guess.bias**2 * self._each_bias())
+        means = [guess.spread * self._direction(guess.trusts) for guess in guesses]
+        covariances = [_covariance(self._direction(guess.trusts), guess.scale, guess.bias) for guess in guesses]
         distrust = 3 * max(self.lead / PLAUSIBLE_LEAD - 1, 0)
         log_weights = np.array([np.log(guess.weight) - distrust * (guess.trusts == "values") for guess in guesses])
         return Belief(log_weights, np.array(means), np.array(covariances), LEAST_SCALE * min(1, 1 / self.size))
 
-    def _each_bias(self) -> Floats:
-        return np.diag(np.append(0, np.ones(len(self.centre))))
+    def _direction(self, trusts: str) -> Floats:
+        """The point at one unit of the scale. Trusting only the order, the scale turns on the centre."""
+        if trusts == "order":
+            return np.append(1, -self.centre) / self.spread
+        return np.eye(1, len(self.centre) + 1)[0] / (self.size if trusts == "ratios" else 1)
+
+
+def _covariance(direction: Floats, scale: float, bias: float) -> Floats:
+    """Of a move along the scale's direction and one of each bias, with these standard deviations."""
+    return scale**2 * np.outer(direction, direction) + bias**2 * np.diag(np.arange(len(direction)) > 0)

@@ -13,8 +13,6 @@ from reshift.core.bregman.divergences import at_label
 from reshift.core.correct.rescaling import Rescaling
 from reshift.core.optimise.box import Box
 
-Scaling = Rescaling  # Released pickles name it.
-
 
 def separates(scaling: Rescaling, logits: Floats, labels: Integers) -> bool:
     """Whether every label wins outright. Then a steeper map always fits better, and no best one exists."""

@@ -5,15 +5,16 @@ with different sizes of the two run side by side, weighted by how well each has 
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
 from reshift.core.arrays import Floats, Integers, rows_by_code, softmax
+from reshift.core.calibrate.few_labels import FewLabels
 from reshift.core.calibrate.posterior import Belief, Labelled
 from reshift.core.calibrate.priors import Units
-from reshift.core.calibrate.recalibrating import SCALE_PER_BIAS, Floor, floor_given, logits_of, rescaling_at
 from reshift.core.correct.rescaling import Rescaling
 from reshift.core.errors import InputError
 
@@ -30,43 +31,27 @@ MEMORY = 0.95
 ENOUGH_ROWS = 200
 
 
-@dataclass(frozen=True)
-class Tracked:
-    # n×k. Rows of a period without a correction are as they came.
-    probs: Floats
-    # One for each period, and one for the next. None until a label is known.
-    corrections: list[Rescaling | None]
-
-
 def unchanged(classes: int) -> Rescaling:
     return Rescaling(1.0, np.zeros(classes), None, label_counts=[0] * classes)
 
 
-def track_periods(
-    values: Floats,
-    labels: Integers,
-    periods: Integers,
-    delays: Integers | int = 1,
-    weights: Floats | None = None,
-    *,
-    logits: bool = False,
-) -> Tracked:
-    """From n×k predictions. Periods count from 0, and each has rows. A label of −1 is never known."""
+def track_periods(rows: FewLabels, periods: Integers, delays: Integers) -> tuple[Floats, list[Rescaling | None]]:
+    """The n×k corrected probabilities, and the corrections: one for each period, and one for the next.
+
+    Periods count from 0, and each has rows. Until a label is known there is no correction, and rows stay as they are.
+    """
     members = rows_by_code(periods, int(periods.max()) + 1)
-    usable = labels >= 0 if weights is None else (labels >= 0) & (weights > 0)
-    arrivals = np.where(usable, periods + delays, len(members) + 1)
-    corrections = list(_Tracker(values, labels, weights, logits, periods, members, arrivals).corrections())
-    probs = np.empty(values.shape)
-    for rows, correction in zip(members, corrections, strict=False):
+    arrivals = np.where(rows.known, periods + delays, np.inf).clip(max=len(members) + 1).astype(int)
+    corrections, probs = list(_corrections(rows, periods, members, arrivals)), np.empty(rows.values.shape)
+    for own, correction in zip(members, corrections, strict=False):
         if correction is None:
-            probs[rows] = softmax(values[rows]) if logits else values[rows]
+            probs[own] = softmax(rows.values[own]) if rows.are_logits else rows.values[own]
         else:
-            probs[rows] = correction.apply(values[rows], logits=logits)
-    return Tracked(probs, corrections)
+            probs[own] = correction.apply(rows.values[own], logits=rows.are_logits)
+    return probs, corrections
 
 
-@dataclass(frozen=True)
-class _State:
+class _State(NamedTuple):
     """What is believed after a period, of its own correction and of the lasting level."""
 
     own: Belief
@@ -75,8 +60,7 @@ class _State:
 
 class _Filters:
     def __init__(self, units: Units) -> None:
-        self.prior = units.prior()
-        self.steps, self.passing = (units.moves(SCALE_PER_BIAS * sizes, sizes) for sizes in (STEPS, PASSING))
+        self.prior, self.steps, self.passing = units.prior(), units.moves(STEPS), units.moves(PASSING)
 
     def after(self, before: _State | None, labelled: Labelled) -> _State | None:
         if before is None:
@@ -98,64 +82,41 @@ class _Filters:
         return _State(own, replace(own.merged().widened(self.passing), log_weights=LOG_WEIGHTS))
 
 
-@dataclass(frozen=True)
-class _Tracker:
-    values: Floats
-    labels: Integers
-    weights: Floats | None
-    logits: bool
-    periods: Integers
-    members: list[Integers]
-    # The period in which each label is first known. Past the next one if never.
-    arrivals: Integers
-
-    def corrections(self) -> Iterator[Rescaling | None]:
-        count = len(self.members)
-        arriving = rows_by_code(self.arrivals.clip(max=count + 1), count + 2)[:-1]
-        oldest = np.array([self.periods[rows].min(initial=count) for rows in arriving])
-        newest = np.maximum.accumulate([self.periods[rows].max(initial=-1) for rows in arriving])
-        _check_work(oldest, newest)
-        # The states from which a later label will have to start again.
-        still_needed = np.append(np.minimum.accumulate(oldest[::-1])[::-1][1:], count) - 1
-        rows_so_far = np.bincount(self.periods, None if self.weights is None else self.weights > 0).cumsum()
-        states: dict[int, _State | None] = {}
-        label_counts, measured_on, filtered = np.zeros(self.values.shape[1], int), 0, -1
-        for now, rows in enumerate(arriving):
-            last = int(newest[now])
-            if last < 0:
-                yield None
-                continue
-            label_counts += np.bincount(self.labels[rows], minlength=len(label_counts))
-            start = min(int(oldest[now]), filtered + 1)
-            if measured_on < ENOUGH_ROWS and rows_so_far[last] >= 2 * measured_on:
-                floor, filters = self._measured(np.concatenate(self.members[: last + 1]), now)
-                measured_on, start = rows_so_far[last], 0
-            for period in range(start, last + 1):
-                states[period] = filters.after(states.get(period - 1), self._known(period, now, floor))
-            state, filtered = states[last], last
-            assert state is not None
-            yield rescaling_at((state.own if last == now else state.level).mean, floor, label_counts)
-            states = {period: each for period, each in states.items() if period >= min(still_needed[now], last)}
-
-    def _measured(self, rows: Integers, now: int) -> tuple[Floor | None, _Filters]:
-        values, weights = self.values[rows], self._weights_of(rows)
-        floor = floor_given(values, np.where(self.arrivals[rows] <= now, self.labels[rows], -1), weights, self.logits)
-        return floor, _Filters(Units.of(logits_of(values, floor, self.logits), weights))
-
-    def _known(self, period: int, now: int, floor: Floor | None) -> Labelled:
-        rows = self.members[period]
-        rows = rows[self.arrivals[rows] <= now]
-        logits = logits_of(self.values[rows], floor, self.logits)
-        return Labelled.among(logits, self.labels[rows], self._weights_of(rows))
-
-    def _weights_of(self, rows: Integers) -> Floats | None:
-        return None if self.weights is None else self.weights[rows]
-
-
-def _check_work(oldest: Integers, newest: Integers) -> None:
-    updates = int(np.maximum(newest - oldest + 1, 0).sum())
-    if updates > MAX_UPDATES:
+def _corrections(
+    rows: FewLabels, periods: Integers, members: list[Integers], arrivals: Integers
+) -> Iterator[Rescaling | None]:
+    """`arrivals` holds the period in which each label is first known, which is past the next one if never."""
+    count = len(members)
+    arriving = rows_by_code(arrivals, count + 2)[:-1]
+    oldest = np.array([periods[arrived].min(initial=count) for arrived in arriving])
+    newest = np.maximum.accumulate([periods[arrived].max(initial=-1) for arrived in arriving])
+    if (updates := np.maximum(newest - oldest + 1, 0).sum()) > MAX_UPDATES:
         raise InputError(
             f"the labels come so far out of order that periods would be fitted {updates:,} times; "
             f"the limit is {MAX_UPDATES:,}. Use longer periods, or one delay for all rows"
         )
+    # The states from which a later label will have to start again.
+    still_needed = np.append(np.minimum.accumulate(oldest[::-1])[::-1][1:], count) - 1
+    rows_so_far = np.bincount(periods, rows.weights > 0).cumsum()
+    by_now = replace(rows, labels=np.full(len(periods), -1))
+    states: dict[int, _State | None] = {}
+    label_counts, measured_on, filtered = np.zeros(rows.classes, int), 0, -1
+    for now, (arrived, last) in enumerate(zip(arriving, newest, strict=True)):
+        if last < 0:
+            yield None
+            continue
+        by_now.labels[arrived] = rows.labels[arrived]
+        label_counts += np.bincount(rows.labels[arrived], minlength=rows.classes)
+        start = min(oldest[now], filtered + 1)
+        if measured_on < ENOUGH_ROWS and rows_so_far[last] >= 2 * measured_on:
+            so_far = by_now.take(np.concatenate(members[: last + 1]))
+            floor = so_far.fitted_floor()
+            filters = _Filters(Units.of(so_far.logits(floor), so_far.weights))
+            measured_on, start = rows_so_far[last], 0
+        for period, own in enumerate(members[start : last + 1], start):
+            known = rows.take(own[arrivals[own] <= now])
+            states[period] = filters.after(states.get(period - 1), known.labelled(floor))
+        state, filtered = states[last], last
+        assert state is not None
+        yield floor.rescaling((state.own if last == now else state.level).mean, label_counts)
+        states = {period: each for period, each in states.items() if period >= min(still_needed[now], last)}

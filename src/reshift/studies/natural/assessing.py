@@ -8,6 +8,7 @@ from sklearn.isotonic import IsotonicRegression
 
 from reshift.core.arrays import Floats, Integers, one_hot
 from reshift.core.calibrate.assessing import METRICS, assess_decisions
+from reshift.core.calibrate.few_labels import FewLabels
 from reshift.studies.natural.counting import prediction_powered
 from reshift.studies.natural.names import ASSESS, LABELS_ALONE, OLD_CALIBRATION, PPI
 from reshift.studies.natural.targets import Predictor
@@ -59,10 +60,10 @@ def assessed(probs: Floats, labels: Integers, known: int, calibrated: Floats) ->
     """When the first `known` labels are shown. A metric that the target leaves undefined gives no row."""
     outcomes, decisions = one_hot(labels, probs.shape[1]), decisions_of(probs)
     truth = expected_metrics(outcomes, decisions)
-    found = assess_decisions(probs, np.where(np.arange(len(labels)) < known, labels, -1))
-    low, high = found.low[0], found.high[0]
+    found = assess_decisions(FewLabels.of(probs, np.where(np.arange(len(labels)) < known, labels, -1)))
+    estimate, low, high = found.metrics[:, 0]
     estimates = {
-        ASSESS: found.estimate[0],
+        ASSESS: estimate,
         LABELS_ALONE: expected_metrics(outcomes[:known], decisions[:known]),
         PPI: powered_metrics(probs, outcomes[:known], decisions),
         OLD_CALIBRATION: expected_metrics(calibrated, decisions),

@@ -10,6 +10,7 @@ import numpy as np
 
 from reshift.core.arrays import Floats, Integers, class_shares, one_hot
 from reshift.core.calibrate.counting import count_shares
+from reshift.core.calibrate.few_labels import FewLabels
 from reshift.core.evaluate.quality import QUANTILE, wilson_interval
 from reshift.studies.natural.names import COUNT, PPI, SHARE, WILSON
 
@@ -38,9 +39,9 @@ def prediction_powered(probs: Floats, outcomes: Floats) -> Floats:
 def counted(probs: Floats, labels: Integers, known: int) -> Iterator[dict[str, Any]]:
     """When the first `known` labels are shown: a row for each method, with means over the classes."""
     truth = class_shares(labels, probs.shape[1])
-    found = count_shares(probs, np.where(np.arange(len(labels)) < known, labels, -1))
+    found = count_shares(FewLabels.of(probs, np.where(np.arange(len(labels)) < known, labels, -1)))
     answers = {
-        COUNT: np.vstack([found.shares, found.low, found.high]),
+        COUNT: found[:, 0],
         WILSON: wilson(probs, labels[:known]),
         PPI: prediction_powered(probs, one_hot(labels[:known], probs.shape[1])),
     }

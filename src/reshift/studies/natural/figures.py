@@ -7,8 +7,8 @@ from matplotlib.ticker import PercentFormatter
 
 from reshift.core.calibrate.assessing import METRICS
 from reshift.core.diagnose.diagnosis import VERDICTS
-from reshift.core.evaluate.bootstrap import LEVEL
 from reshift.core.evaluate.losses import LOSS_NAMES
+from reshift.core.evaluate.quality import LEVEL
 from reshift.plots.monitoring import VERDICT_COLOURS
 from reshift.plots.theme import (
     BLUE,

@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 
 from reshift.api.adjusting import adjust
-from reshift.core.adjust.adjusters import METHODS, Batch
+from reshift.core.adjust.adjusters import METHODS
 from reshift.core.arrays import Floats, Integers
 from reshift.core.errors import ConvergenceError, InputError
 from reshift.core.evaluate.losses import LOSS_NAMES, mean_loss, reduction
+from reshift.pipeline.methods.batches import Batch
 from reshift.pipeline.methods.entrants import BuiltIn, Entrant, HeldOut
 from reshift.studies.natural.names import NOTHING
 from reshift.studies.natural.targets import Target
@@ -74,7 +75,7 @@ class Situation:
         """Through the public function, so that the study measures its defaults."""
         method, batch = METHODS[entrant.method], self.batch
         # Plain BGA would take the batch's tolerance too, and so become safe BGA.
-        tolerance = batch.tolerance if entrant.tolerance is None and method.tolerance else entrant.tolerance
+        tolerance = batch.tolerance if entrant.tolerance is None and method.needs_tolerance else entrant.tolerance
         source_prior = batch.source_prior if method.takes_source_prior else None
         return adjust(
             batch.columns.T, batch.priors[0], method=entrant.method, source_prior=source_prior, tolerance=tolerance

@@ -7,8 +7,8 @@ import pandas as pd
 
 from reshift.core.arrays import Floats
 from reshift.core.diagnose.diagnosis import VERDICTS
-from reshift.core.evaluate.bootstrap import Bootstrap, interval
 from reshift.core.evaluate.losses import BAD_HARM, HARM
+from reshift.pipeline.bootstrap import Bootstrap, interval
 from reshift.studies.natural.names import GATED_BY_FEATURES, GATED_BY_SCORES, NATURAL
 
 KEYS = ["shift", "knowledge", "labelled", "loss", "method"]

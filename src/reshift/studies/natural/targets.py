@@ -7,14 +7,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from reshift.core.adjust.adjusters import Batch, default_tolerance
+from reshift.core.adjust.adjusters import default_tolerance
 from reshift.core.arrays import Floats, Integers, class_shares
 from reshift.core.calibrate.calibrators import CALIBRATIONS, log_probs, zero_floor
+from reshift.core.calibrate.few_labels import FewLabels
 from reshift.core.calibrate.recalibrating import recalibration
 from reshift.core.diagnose.features import Feature
 from reshift.core.estimate.estimators import ESTIMATORS, Sample, Validation
 from reshift.core.estimate.inference import calibrate
 from reshift.core.seeds import random_stream
+from reshift.pipeline.methods.batches import Batch
 from reshift.studies.natural.data.stored import SPARE, VALIDATION, NaturalDataset
 from reshift.studies.natural.names import CONTROL, NATURAL
 from reshift.studies.natural.settings import Natural
@@ -65,13 +67,13 @@ class Predictor:
     @cached_property
     def recalibrated_on_old_labels(self) -> Floats:
         """As a `Recalibrator` that is fitted on the validation rows gives them."""
-        return recalibration(self.columns.T[self.valid_rows], self.valid_labels).apply(self.columns.T).T
+        return recalibration(FewLabels.of(self.columns.T[self.valid_rows], self.valid_labels)).apply(self.columns.T).T
 
     def recalibrated(self, labelled: Split) -> Floats:
         """The scored rows, as `recalibrate` gives them."""
         labels = np.append(self.dataset.labels[labelled.known], np.full(len(labelled.scored), -1))
         probs = self.columns.T[np.append(*labelled)]
-        return recalibration(probs, labels).apply(probs[len(labelled.known) :]).T
+        return recalibration(FewLabels.of(probs, labels)).apply(probs[len(labelled.known) :]).T
 
     def plainly_recalibrated(self, labelled: Split) -> Floats:
         """The scored rows, after plain BCTS on the known ones."""

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from reshift.core.arrays import Integers
+from reshift.core.calibrate.few_labels import FewLabels
 from reshift.core.calibrate.tracking import track_periods
 from reshift.pipeline.methods.entrants import BuiltIn
 from reshift.studies.natural.names import ALL_SO_FAR, NEWEST, REFIT, SUPPLIES, TRACK, Supply
@@ -46,7 +47,7 @@ def score_tracking(targets: Sequence[Target], refitter: Refitter) -> Iterator[Ro
     for knowledge, supply in SUPPLIES.items():
         rows, periods, delays = Timeline.of(targets, supply)
         labels = np.where(delays < NEVER, model.dataset.labels[rows], -1)
-        tracked = track_periods(model.columns.T[rows], labels, periods, delays).probs.T
+        tracked = track_periods(FewLabels.of(model.columns.T[rows], labels), periods, delays)[0].T
         for period, target in enumerate(targets, 1):
             scored, known = (periods == period) & (delays > 0), periods + delays <= period
             newest = Split(rows[known & (periods == periods[known].max())], rows[scored])
