@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from reshift.pipeline.folds.openml import steps
+from reshift.pipeline.folds.openml.check import check_service
 from reshift.pipeline.folds.openml.folds import stored_dataset
 from reshift.pipeline.folds.openml.manifest import DatasetEntry
 from reshift.pipeline.folds.settings import OpenML
@@ -13,7 +14,7 @@ from reshift.pipeline.scripting import run_script
 
 def check_openml(config: dict[str, Any]) -> None:
     """Try each of OpenML's routes once, and say which work."""
-    steps.check_routes(OpenML(**config["openml"]))
+    check_service(OpenML(**config["openml"]))
 
 
 def list_tasks(tasks: Path, config: dict[str, Any]) -> None:
@@ -25,9 +26,7 @@ def select_runs(
     tasks: list[Path], manifest: Path, skipped: Path, store: Path, seed: int, config: dict[str, Any]
 ) -> None:
     """Choose OpenML runs, download them, and write the manifest."""
-    settings = OpenML(**config["openml"])
-    given = Path(settings.manifest).expanduser() if settings.manifest else None
-    steps.select_runs(settings, seed, store, tasks[0] if tasks else None, given, manifest, skipped)
+    steps.select_runs(OpenML(**config["openml"]), seed, store, tasks, manifest, skipped)
 
 
 def fold_openml(folds: Path, entry: DatasetEntry, store: Path) -> None:

@@ -18,11 +18,11 @@ def selecting(server, folder):
     """A function that lists and selects, and returns the datasets and the reasons for skipping."""
 
     def select(manifest=None, seed=1, **keys):
-        chosen = openml_settings(server, **keys)
-        tasks = None if manifest or chosen.runs else folder / "tasks"
+        chosen = openml_settings(server, manifest=manifest and str(manifest), **keys)
+        tasks = [] if manifest or chosen.runs else [folder / "tasks"]
         if tasks:
-            list_tasks(chosen, tasks)
-        select_runs(chosen, seed, folder / "store", tasks, manifest, folder / "manifest", folder / "skipped")
+            list_tasks(chosen, *tasks)
+        select_runs(chosen, seed, folder / "store", tasks, folder / "manifest", folder / "skipped")
         datasets = [stored_dataset(folder / "store", entry) for entry in read_manifest(folder / "manifest")]
         return datasets, pd.read_csv(folder / "skipped")
 

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from contextlib import closing
 
 import numpy as np
 import pandas as pd
@@ -15,9 +16,8 @@ from reshift.pipeline.folds.openml.cost import describe_cost
 from reshift.pipeline.folds.openml.datasets import parse_dataset
 from reshift.pipeline.folds.openml.folds import parse_run
 from reshift.pipeline.folds.openml.replies import ListedTask
-from reshift.pipeline.folds.openml.service import connect
+from reshift.pipeline.folds.openml.service import Service
 from reshift.pipeline.folds.openml.steps import select_runs
-from reshift.pipeline.folds.openml.store import Store
 from reshift.pipeline.stored.results import read_results, write_results
 from reshift.storage.versions import read_json, write_json
 from tests.support.openml_study import fetched, openml_settings, selecting, stock
@@ -199,12 +199,12 @@ def test_spread_lists_one_page_and_halves_it_if_told_to(server, select):
     assert all(agent.startswith("reshift/") for agent in server.agents)
 
 
-@pytest.mark.parametrize("count", [2000, 2003])
+@pytest.mark.parametrize("count", [1000, 1999, 2000, 2003])
 def test_lists_are_read_to_their_end(server, tmp_path, count):
     server.tasks = dict.fromkeys(range(1, count + 1), (1, 2000)) | {20_000: (2, 1999)}
     server.runs_of[1] = range(count, 0, -1)
-    with connect(openml_settings(server), tmp_path) as service:
-        tasks, runs = service.tasks(), Store(service).evaluated_runs(1, first_page_only=False)
+    with closing(Service(openml_settings(server), tmp_path)) as service:
+        tasks, runs = service.tasks(), service.evaluated_runs(1, first_page_only=False)
     assert [task.task_id for task in tasks] == runs == list(range(1, count + 1))
 
 
@@ -218,7 +218,7 @@ def test_one_dataset_gives_no_more_folds_than_a_job_can_hold(server, select, mon
 def test_a_rerun_reads_no_dataset_again(server, select, monkeypatch):
     stock(server, 1, 1)
     select()
-    monkeypatch.delattr("reshift.pipeline.folds.openml.runs.parse_labels")
+    monkeypatch.delattr("reshift.pipeline.folds.openml.runs.parse_dataset")
     assert len(select()[0][0].folds) == 3
 
 
@@ -231,11 +231,11 @@ def test_the_answers_and_task_list_of_the_first_release_are_used(server, select,
         (answers / f"page-{did}-0.json").unlink()
         write_json(answers / f"runs-{did}.json", "answer", {"answer": [100 * did]})
         facts = read_json(answers / f"dataset-{did}.json", "answer")["answer"]
-        released = {key: facts[key] for key in ("name", "ignore", "verified", "sha256")}
+        released = {key: facts[key] for key in ("name", "ignore", "sha256")} | {"verified": True}
         write_json(answers / f"dataset-{did}.json", "answer", {"answer": released})
     write_results(tmp_path / "tasks", read_results(tmp_path / "tasks")[["task_id", "dataset_id", "target", "rows"]])
     server.requests.clear()
-    files = [tmp_path / "store", tmp_path / "tasks", None, tmp_path / "manifest", tmp_path / "skipped"]
+    files = [tmp_path / "store", [tmp_path / "tasks"], tmp_path / "manifest", tmp_path / "skipped"]
     select_runs(openml_settings(server), 1, *files)
     # That list did not say how each task splits its rows.
     assert sorted(server.requests) == ["task/1", "task/2"] and (tmp_path / "manifest").read_bytes() == before

@@ -7,7 +7,7 @@ import pytest
 
 from reshift.core.errors import InputError
 from reshift.pipeline.folds.openml import datasets
-from reshift.pipeline.folds.openml.datasets import parse_dataset, parse_labels
+from reshift.pipeline.folds.openml.datasets import parse_dataset
 from reshift.tables.arff import parse_arff
 
 CLEAN = "@relation r\n@attribute x numeric\n@attribute day string\n@attribute class {a,'b % c',5%}\n@data\n"
@@ -78,4 +78,4 @@ def test_too_many_features_are_refused_before_they_are_read(tmp_path, monkeypatc
     monkeypatch.setattr(datasets, "MAX_FEATURE_CELLS", 2)
     (tmp_path / "data").write_text(CLEAN + ROWS + "not even a row\n")
     with pytest.raises(InputError, match="too large: 3 rows of 1 numeric"):
-        parse_labels(tmp_path / "data", "", "class", [])
+        parse_dataset(tmp_path / "data", "", "class", labels_only=True)

@@ -3,6 +3,7 @@
 import gzip
 import shutil
 import time
+from contextlib import closing
 
 import pytest
 
@@ -11,9 +12,7 @@ from reshift.pipeline.fetching import download
 from reshift.pipeline.fetching.download import ServiceError
 from reshift.pipeline.folds.openml import check
 from reshift.pipeline.folds.openml.check import check_service
-from reshift.pipeline.folds.openml.replies import task_facts
-from reshift.pipeline.folds.openml.service import connect
-from reshift.pipeline.folds.openml.store import Store
+from reshift.pipeline.folds.openml.service import Service
 from reshift.studies.label_shift.data.published import read_published
 from tests.support.openml_server import FAULTS
 from tests.support.openml_study import add_oddities, openml_settings, selecting, stock
@@ -114,16 +113,15 @@ def test_an_empty_task_list_is_no_result(select):
         select()
 
 
-@pytest.mark.parametrize("failing", [".*offset/2000", ".*offset/(2000|1999)"])
-def test_a_list_cut_by_a_false_no_results_is_resumed_from_its_pages(server, tmp_path, failing):
+def test_a_list_cut_by_a_false_no_results_is_resumed_from_its_pages(server, tmp_path):
     server.runs_of[1] = range(2500)
-    server.faults[failing] = "no results"
-    with connect(openml_settings(server), tmp_path) as service:
+    server.faults[".*offset/1998"] = "no results"
+    with closing(Service(openml_settings(server), tmp_path)) as service:
         with pytest.raises(ServiceError, match="does not end there"):
-            Store(service).evaluated_runs(1, first_page_only=False)
+            service.evaluated_runs(1, first_page_only=False)
         server.faults.clear()
         server.requests.clear()
-        assert len(Store(service).evaluated_runs(1, first_page_only=False)) == 2500 and len(server.requests) == 1
+        assert len(service.evaluated_runs(1, first_page_only=False)) == 2500 and len(server.requests) == 1
 
 
 def test_a_manifest_waits_out_refusals_and_cuts(server, select, tmp_path):
@@ -169,25 +167,41 @@ def test_the_default_patience_is_minutes(server, zenodo, monkeypatch):
     assert sum(waits) == 243
 
 
-def test_the_check_tells_which_routes_work(server):
+@pytest.fixture
+def checked(server, caplog, monkeypatch):
+    """What a check that fails says of each route."""
+
+    def run():
+        # The check changes these for the rest of its job.
+        for name in ("OPENML_CACHE_DIR", "XDG_CONFIG_HOME"):
+            monkeypatch.setenv(name, "")
+        with pytest.raises(InputError, match="did not work"):
+            check_service(openml_settings(server))
+        return dict(record.message.split(": ", 1) for record in caplog.records if record.name == check.__name__)
+
+    return run
+
+
+def test_the_check_tells_which_routes_work(server, checked):
     stock(server, 2, 1)
     del server.pages["files/dataset-1"]
     server.faults["files/predictions"] = "database text"
-    checks = {each.route: each for each in check_service(openml_settings(server))}
-    assert len(checks) == 8 and [route for route, each in checks.items() if not each.works] == ["predictions file"]
-    assert "Database connection error" in checks["predictions file"].detail
-    assert "the 2 that both have seen" in checks["openml package"].detail and len(server.requests) < 25
+    said = checked()
+    assert len(said) == 8 and [route for route in said if not route.startswith("ok")] == ["FAILED predictions file"]
+    assert "Database connection error" in said["FAILED predictions file"]
+    assert "the 2 that both have seen" in said["ok     openml package"] and len(server.requests) < 25
 
 
-def test_a_server_that_answers_only_in_json_is_named(tmp_path):
-    (tmp_path / "body").write_text('{"task": {"task_id": "3"}}')
-    with pytest.raises(download.PassingFault, match="answers in JSON"):
-        task_facts(download.Reply(200, tmp_path / "body", True))
+def test_a_server_that_answers_only_in_json_is_named(server, select):
+    server.pages["run/5"] = '{"run": {"run_id": "5"}}'
+    with pytest.raises(ServiceError, match="answers in JSON"):
+        select(runs=[5])
 
 
-def test_the_check_gives_up_on_a_silent_server(server, monkeypatch):
+def test_the_check_gives_up_on_a_silent_server(server, checked, monkeypatch):
     monkeypatch.setattr(check, "TIME_IN_ALL", 1.5)
     server.faults[""], server.stall = "stall", 3
-    first, *others = check_service(openml_settings(server))
-    assert not first.works and "no whole answer" in first.detail
-    assert all(not each.works and "not tried" in each.detail for each in others)
+    said = checked()
+    first, *others = said.values()
+    assert all(route.startswith("FAILED") for route in said) and "no whole answer" in first
+    assert len(others) == 7 and all("not tried" in each for each in others)

@@ -39,7 +39,6 @@ def download(
         inspect(reply)
         reply.body.replace(path)
 
-    path.parent.mkdir(parents=True, exist_ok=True)
     try:
         with closing(Downloader(path.parent, timeout, tries)) as downloader:
             downloader.activity = f"Downloading {path.name}"

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 from scipy.sparse import csr_array
 
-from reshift.core.arrays import Floats, Integers
+from reshift.core.arrays import Floats
 from reshift.core.errors import InputError
 from reshift.core.names import NameIndex
 from reshift.pipeline.folds.stored import Dataset
@@ -21,37 +21,35 @@ MAX_FEATURE_CELLS = 60_000_000
 MAX_SPARSE_VALUES = 30_000_000
 # A sparse file's features may fill this many cells, or as many as the values that it spells out.
 SPARSE_CELLS = 8_000_000
+# Each row's place among the declared classes, if it has one.
+Codes = list[int | None]
 log = logging.getLogger(__name__)
 
 
-def parse_dataset(file: bytes | Path, name: str, target: str, ignore: Sequence[str] = ()) -> Dataset:
-    """With no folds yet. Classes are the declared ones, under the names that the file gives them."""
+def parse_dataset(
+    file: bytes | Path, name: str, target: str, ignore: Sequence[str] = (), *, labels_only: bool = False
+) -> Dataset:
+    """With no folds yet. `labels_only` leaves out the features, but refuses a dataset that has too many."""
     content = ArffFile(file, "the dataset")
-    return _read(content, name, target, _numeric_columns(content, ignore))
+    column, classes = _target(content, target)
+    numeric = [place for place, kind in enumerate(content.kinds) if kind in NUMERIC]
+    features = [place for place in numeric if content.names[place].strip() not in ignore]
+    rows, is_sparse = content.count_rows(), content.is_sparse()
+    if not rows:
+        raise InputError("the dataset has no data rows")
+    if labels_only and not is_sparse and rows * len(features) > MAX_FEATURE_CELLS:
+        raise InputError(
+            f"the dataset is too large: {rows:,} rows of {len(features):,} numeric features "
+            f"are over the limit of {MAX_FEATURE_CELLS:,} cells"
+        )
+    read = _read_sparse if is_sparse else _read_dense
+    with content.explaining_faults():
+        codes, values = read(content, rows, column, [] if labels_only else features)
+    return Dataset(name, classes, pa.array(codes, pa.int32()).fill_null(NO_LABEL).to_numpy(), values, [])
 
 
-def parse_labels(file: Path, name: str, target: str, ignore: Sequence[str]) -> Dataset:
-    """With no features, but only if `parse_dataset` will succeed and keep within the limits."""
-    content = ArffFile(file, "the dataset")
-    if not content.is_sparse():
-        rows, features = content.count_rows(), len(_numeric_columns(content, ignore))
-        if rows * features > MAX_FEATURE_CELLS:
-            raise InputError(
-                f"the dataset is too large: {rows:,} rows of {features:,} numeric features "
-                f"are over the limit of {MAX_FEATURE_CELLS:,} cells"
-            )
-    return _read(content, name, target, [])
-
-
-def _numeric_columns(content: ArffFile, ignore: Sequence[str]) -> list[int]:
-    return [
-        column
-        for column, (name, kind) in enumerate(zip(content.names, content.kinds, strict=True))
-        if kind in NUMERIC and name.strip() not in ignore
-    ]
-
-
-def _read(content: ArffFile, name: str, target: str, features: list[int]) -> Dataset:
+def _target(content: ArffFile, target: str) -> tuple[int, list[str]]:
+    """Its column, and the declared classes under the names that the file gives them."""
     index = NameIndex(each.strip() for each in content.names)
     found = index.matches(target)
     if len(found) != 1:
@@ -63,30 +61,20 @@ def _read(content: ArffFile, name: str, target: str, features: list[int]) -> Dat
         raise InputError(f"the target {target!r} declares {len(classes):,} classes")
     if None in classes:
         raise InputError(f"the target {target!r} declares a class with no name")
-    rows = content.count_rows()
-    if not rows:
-        raise InputError("the dataset has no data rows")
-    with content.explaining_faults():
-        labels, values = (_read_sparse if content.is_sparse() else _read_dense)(content, rows, found[0], features)
-    return Dataset(name, classes, labels, values, [])
+    return found[0], classes
 
 
-def _labels(codes: list[int | None]) -> Integers:
-    return pa.array(codes, pa.int32()).fill_null(NO_LABEL).to_numpy()
-
-
-def _read_dense(content: ArffFile, rows: int, target: int, features: list[int]) -> tuple[Integers, Floats]:
-    labels, values = [], np.empty((rows, len(features)), order="F")
-    start = 0
+def _read_dense(content: ArffFile, rows: int, target: int, features: list[int]) -> tuple[Codes, Floats]:
+    codes: Codes = []
+    values = np.empty((rows, len(features)), order="F")
     for batch in content.batches():
-        labels.append(_labels([row[target] for row in batch]))
         if features:
-            values[start : start + len(batch)] = np.array(batch, dtype=object)[:, features].astype(float)
-        start += len(batch)
-    return np.concatenate(labels), values
+            values[len(codes) : len(codes) + len(batch)] = np.array(batch, dtype=object)[:, features].astype(float)
+        codes += [row[target] for row in batch]
+    return codes, values
 
 
-def _read_sparse(content: ArffFile, rows: int, target: int, features: list[int]) -> tuple[Integers, Floats]:
+def _read_sparse(content: ArffFile, rows: int, target: int, features: list[int]) -> tuple[Codes, Floats]:
     place = {column: position for position, column in enumerate(features)}
     codes, values, columns, row_ends = [], array("d"), array("i"), array("i", [0])
     spelled_out = 0
@@ -100,7 +88,7 @@ def _read_sparse(content: ArffFile, rows: int, target: int, features: list[int])
             columns.append(place[column])
         row_ends.append(len(values))
     matrix = csr_array((values, columns, row_ends), shape=(rows, len(features)))
-    return _labels(codes), _richest_columns(matrix)
+    return codes, _richest_columns(matrix)
 
 
 def _richest_columns(matrix: csr_array) -> Floats:

@@ -13,9 +13,9 @@ from reshift.inputs.columns import ClassColumns
 from reshift.inputs.swapped import agreement
 from reshift.pipeline.folds.openml.datasets import NO_LABEL, parse_dataset
 from reshift.pipeline.folds.openml.manifest import DatasetEntry
+from reshift.pipeline.folds.openml.store import kept_file
 from reshift.pipeline.folds.splitting import fold_columns, refuse_learning_curve, rows_by_fold
 from reshift.pipeline.folds.stored import Dataset, Fold
-from reshift.pipeline.stored.downloads import kept_file
 from reshift.tables.arff import ArffFile
 from reshift.tables.table import Table
 

@@ -13,7 +13,7 @@ from reshift.storage.versions import read_json, write_json
 Checksum = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, order=True)
 class RunEntry:
     run_id: int
     flow: str
@@ -21,7 +21,7 @@ class RunEntry:
     folds: list[str]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, order=True)
 class DatasetEntry:
     dataset_id: int
     name: str

@@ -1,84 +1,44 @@
 """Telling an item that is gone from a server that is down.
 
-A *witness* is something of the same kind that the server gave before. A refusal is believed when a witness is served
+A *witness* is something that the server gave before on the same route. A refusal is believed when a witness is served
 again, and the item is then refused again in the same words.
 """
 
-import threading
 from collections import defaultdict
 from collections.abc import Callable
-from enum import Enum
-from functools import partial
-from typing import TypeVar
+from contextlib import suppress
 
-from reshift.pipeline.fetching.download import Downloader, PassingFault, Reply
-from reshift.pipeline.folds.openml.replies import PageTooLarge, Refusal, document, require_file
-
-Result = TypeVar("Result")
+from reshift.pipeline.fetching.download import Downloader, PassingFault, Reply, Result
+from reshift.pipeline.folds.openml.replies import DATASET_FILE, PREDICTIONS_FILE, RUN_LIST, Refusal, Route
 
 # Several, since one may have been deleted since it was served.
-WITNESSES_PER_KIND = 3
+WITNESSES_HEARD = 3
 # A request that the server cannot handle, which some items cause every time. Its other errors say that it is busy.
 ITEM_FAULTS = (400, 500)
 
 
-class Kind(Enum):
-    """What is asked for. Each value but the files' is the root of its XML."""
-
-    PROCEDURES = "estimationprocedures"
-    RUN_LIST = "evaluations"
-    RUN = "run"
-    TASK = "task"
-    DESCRIPTION = "data_set_description"
-    DATASET_FILE = "dataset file"
-    PREDICTIONS_FILE = "predictions file"
-
-
-FILES = (Kind.DATASET_FILE, Kind.PREDICTIONS_FILE)
-# Who speaks for a kind that has no witness yet. The list of estimation procedures is never empty.
-STAND_INS = {
-    Kind.RUN_LIST: Kind.PROCEDURES,
-    Kind.RUN: Kind.PROCEDURES,
-    Kind.TASK: Kind.PROCEDURES,
-    Kind.DESCRIPTION: Kind.PROCEDURES,
-    Kind.DATASET_FILE: Kind.PREDICTIONS_FILE,
-}
-
-
-def request_item(downloader: Downloader, kind: Kind, address: str, read: Callable[[Reply], Result]) -> Result:
-    """One request, in which an error that may be the item's own counts as a refusal."""
-    try:
-        return downloader.once(address, read)
-    except PassingFault as fault:
-        if fault.status in ITEM_FAULTS:
-            raise Refusal(
-                f"the server fails on the {kind.name.lower().replace('_', ' ')} (HTTP {fault.status})"
-            ) from None
-        raise
-
-
 class Witnesses:
     def __init__(self, downloader: Downloader) -> None:
-        self._downloader, self._lock = downloader, threading.Lock()
-        # Sizes by address.
-        self._known: dict[Kind, dict[str, int]] = defaultdict(dict)
+        self._downloader = downloader
+        # On each route, the witnesses' addresses. A file has its size, and anything else 0.
+        self.sizes: dict[Route, dict[str, int]] = defaultdict(dict)
         self._believed: dict[str, str] = {}
-        self._refused_kinds: set[Kind] = set()
-
-    def add(self, kind: Kind, address: str, size: int = 0) -> None:
-        with self._lock:
-            self._known[kind][address] = size
-
-    def dismiss(self, kind: Kind, address: str) -> None:
-        """A file that may itself have been cut short vouches for nothing."""
-        with self._lock:
-            self._known[kind].pop(address, None)
+        self._refusing: set[Route] = set()
 
     def suspect_outage(self) -> bool:
         """Whether the server has refused every run list, or every file of a kind, that it was ever asked for."""
-        return any(not self._known[kind] for kind in self._refused_kinds & {Kind.RUN_LIST, *FILES})
+        return any(not self.sizes[route] for route in self._refusing & {RUN_LIST, DATASET_FILE, PREDICTIONS_FILE})
 
-    def cross_examine(self, kind: Kind, address: str, ask: Callable[[], Result]) -> Result:
+    def request(self, route: Route, address: str, read: Callable[[Reply], Result]) -> Result:
+        """One request, in which an error that may be the item's own counts as a refusal."""
+        try:
+            return self._downloader.once(address, read)
+        except PassingFault as fault:
+            if fault.status in ITEM_FAULTS:
+                raise Refusal(f"the server fails on the {route.name} (HTTP {fault.status})") from None
+            raise
+
+    def cross_examine(self, route: Route, address: str, ask: Callable[[], Result]) -> Result:
         """One attempt at an item. A refusal that is not borne out becomes a PassingFault."""
         try:
             return ask()
@@ -86,36 +46,28 @@ class Witnesses:
             first = str(refusal)
             if self._believed.get(address) == first:
                 raise
-        has_own_witness = bool(self._known[kind])
-        self._hear(kind if has_own_witness else STAND_INS.get(kind, kind), first)
+        has_own_witness = bool(self.sizes[route])
+        self._hear(route if has_own_witness else route.stand_in or route, first)
         try:
             return ask()
         except Refusal as refusal:
             if str(refusal) != first:
                 raise PassingFault(refusal) from None
-            self._refused_kinds.add(kind)
+            self._refusing.add(route)
             if has_own_witness:
                 self._believed[address] = first
             raise
 
-    def _hear(self, kind: Kind, refusal: str) -> None:
-        with self._lock:
-            # The smallest cost least to fetch again.
-            witnesses = sorted((size, address) for address, size in self._known[kind].items())
-        for size, address in witnesses[:WITNESSES_PER_KIND]:
-            try:
-                request_item(self._downloader, kind, address, partial(_require_as_before, kind, size))
-                return
-            except (Refusal, PageTooLarge):
-                continue
+    def _hear(self, route: Route, refusal: str) -> None:
+        def size_of(reply: Reply) -> int:
+            route.read(reply)
+            return reply.size
+
+        # A copy, since other threads add to them. The smallest cost least to fetch again.
+        witnesses = sorted((size, address) for address, size in self.sizes[route].copy().items())
+        for size, address in witnesses[:WITNESSES_HEARD]:
+            with suppress(Refusal):
+                if self.request(route, address, size_of) >= size:
+                    return
         if witnesses:
             raise PassingFault(f"{refusal}; it withholds {witnesses[0][1]} too, so this is taken for an outage")
-
-
-def _require_as_before(kind: Kind, size: int, reply: Reply) -> None:
-    if kind in FILES:
-        require_file(reply)
-        if reply.size < size:
-            raise Refusal("it is shorter than before")
-    elif len(document(reply, kind.value)) == 0:
-        raise Refusal("it is empty")

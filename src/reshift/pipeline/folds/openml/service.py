@@ -1,82 +1,50 @@
-"""OpenML's routes. Each raises InputError for an item that cannot be had, and ServiceError for an outage.
+"""Asking OpenML, once for each item. InputError means that it cannot be had, and ServiceError an outage.
 
 The requests are plain ones, because those of the `openml` package have no timeout, ignore Retry-After and cannot name
 their sender.
 """
 
-from __future__ import annotations
-
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any
 
+from reshift.core.errors import InputError
 from reshift.pipeline.fetching.download import Downloader, PassingFault, Reply
-from reshift.pipeline.folds.openml.refusals import Kind, Witnesses, request_item
-from reshift.pipeline.folds.openml.replies import (
-    ListedTask,
-    NoResults,
-    PageTooLarge,
-    Refusal,
-    damaged,
-    dataset_facts,
-    listed_runs,
-    listed_tasks,
-    require_file,
-    run_facts,
-    task_facts,
-)
+from reshift.pipeline.folds.openml import replies
+from reshift.pipeline.folds.openml.refusals import Witnesses
+from reshift.pipeline.folds.openml.replies import ListedTask, NoResults, PageTooLarge, Refusal, Route
+from reshift.pipeline.folds.openml.store import Store
 from reshift.pipeline.folds.settings import OpenML
-from reshift.pipeline.stored.downloads import digest, keep_file
-from reshift.tables.arff import ArffError, ArffFile
-
-Result = TypeVar("Result")
 
 # The most that the server lists at once.
 PAGE = 1_000
-
-
-class Page(NamedTuple, Generic[Result]):
-    entries: list[Result]
-    is_last: bool
-
-
-@contextmanager
-def connect(settings: OpenML, folder: Path) -> Iterator[Service]:
-    """Files are downloaded into `folder`."""
-    folder.mkdir(parents=True, exist_ok=True)
-    with closing(Downloader(folder, settings.timeout, settings.tries)) as downloader:
-        yield Service(settings, folder, downloader)
+# Release 0.1.0 kept each run list whole, and read it in pages of this size.
+WHOLE_LIST_PAGE = 10_000
+Facts = dict[str, Any]
 
 
 class Service:
-    def __init__(self, settings: OpenML, folder: Path, downloader: Downloader) -> None:
-        self.settings, self.folder, self.downloader = settings, folder, downloader
-        self.page_size = PAGE
+    """What it is given stays in `folder`. All that it returns becomes a witness, even if an earlier job fetched it."""
+
+    def __init__(self, settings: OpenML, folder: Path) -> None:
+        self.settings, self.page_size = settings, PAGE
+        self.downloader = Downloader(folder, settings.timeout, settings.tries)
+        self.store, self.witnesses = Store(folder, settings.server), Witnesses(self.downloader)
         # Set when everything to be asked for is known to exist, so that any refusal is waited out.
         self.expects_everything = False
-        self.witnesses = Witnesses(downloader)
-        self.witnesses.add(Kind.PROCEDURES, self._address("estimationprocedure/list"))
+        self._note_served(replies.PROCEDURES)
 
-    def tasks(self) -> list[ListedTask]:
-        tasks: list[ListedTask] = []
-        while True:
-            page = self.task_page(len(tasks))
-            tasks += page.entries
-            if page.is_last:
-                return tasks
+    def close(self) -> None:
+        self.downloader.close()
 
-    def task_page(self, offset: int) -> Page[ListedTask]:
+    def tasks(self, *, first_page_only: bool = False) -> list[ListedTask]:
         limits = self.settings
         filters = f"number_instances/{limits.min_rows}..{limits.max_rows}/number_classes/2..{limits.max_classes}"
 
-        def route(limit: int, start: int) -> str:
-            return f"task/list/type/1/{filters}/limit/{limit}/offset/{start}"
-
-        def attempt() -> Page[ListedTask]:
+        def attempt(offset: int) -> Facts:
             try:
-                return self._page(route, offset, listed_tasks)
+                return self._page(replies.TASK_LIST, filters, offset)
             except NoResults:
                 raise PassingFault(
                     "the list is empty. The server says so too when its database fails; "
@@ -85,120 +53,127 @@ class Service:
             except Refusal as refusal:
                 raise PassingFault(refusal) from None
 
-        return self.downloader.patiently(f"Listing tasks at {limits.server}", attempt)
+        what = f"Listing tasks at {limits.server}"
+        return _joined(lambda offset: self.downloader.patiently(what, partial(attempt, offset)), first_page_only)
 
-    def run_page(self, task_id: int, offset: int) -> Page[int]:
-        """Of the runs that the server has evaluated, which are those whose predictions passed its checks."""
-        route = partial(_run_list_route, task_id)
-        ask = partial(self._page, route, offset, listed_runs)
-        page = self._ask(f"Listing the runs of task {task_id}", Kind.RUN_LIST, route(0, offset), ask)
-        self.note_served(Kind.RUN_LIST, task_id)
-        return page
+    def evaluated_runs(self, task_id: int, *, first_page_only: bool) -> list[int]:
+        """Those whose predictions passed the server's checks. Sorted, since its order is arbitrary."""
 
-    def task(self, task_id: int) -> dict[str, Any]:
-        return self._facts(f"Fetching task {task_id}", Kind.TASK, task_id, task_facts)
+        def page(offset: int) -> Facts:
+            address = self._address(replies.RUN_LIST, task_id, offset=offset)
+            ask = partial(self._page, replies.RUN_LIST, task_id, offset)
+            patiently = partial(self._ask, replies.RUN_LIST, f"of task {task_id}", address, ask)
+            return self.store.remembered(f"page-{task_id}-{offset}", patiently)
 
-    def run(self, run_id: int) -> dict[str, Any]:
-        return self._facts(f"Fetching run {run_id}", Kind.RUN, run_id, run_facts)
-
-    def description(self, dataset_id: int) -> dict[str, Any]:
-        return self._facts(f"Fetching dataset {dataset_id}", Kind.DESCRIPTION, dataset_id, dataset_facts)
-
-    def dataset_file(self, dataset_id: int, description: dict[str, Any], listed_rows: int) -> str:
-        """Download it, and return its checksum."""
-
-        def inspect(reply: Reply) -> None:
-            if description["md5"]:
-                if digest(reply.body, "md5") != description["md5"]:
-                    raise damaged(reply, "its file does not have the checksum that the server gives")
-                return
+        runs = self.store.get(f"runs-{task_id}")
+        # A whole list that ends with a full page may have been cut short by a false "no results".
+        if not runs or not (first_page_only or len(runs) % WHOLE_LIST_PAGE):
             try:
-                rows = ArffFile(reply.body, "the dataset").count_rows()
-            except ArffError as error:
-                raise damaged(reply, error) from None
-            if rows < listed_rows:
-                raise damaged(reply, f"its file has {rows:,} of {listed_rows:,} rows")
+                runs = sorted(set(_joined(page, first_page_only)))
+            except NoResults:
+                raise InputError(f"the server lists no evaluated run of task {task_id}") from None
+            except Refusal as refusal:
+                raise InputError(f"the run list of task {task_id}: {refusal}") from None
+        self._note_served(replies.RUN_LIST, task_id)
+        return runs
 
-        return self._file(f"Downloading dataset {dataset_id}", Kind.DATASET_FILE, description["url"], inspect)
+    def task(self, task_id: int) -> Facts:
+        # Release 0.2 did not keep how a task splits its rows.
+        if "procedure" not in (self.store.get(f"task-{task_id}") or {}):
+            self.store.forget(f"task-{task_id}")
+        return self._remembered(replies.TASK, task_id)
 
-    def predictions_file(self, run_id: int, address: str, inspect: Callable[[Reply], None] | None = None) -> str:
-        """Download it, and return its checksum. The server gives none to compare with."""
-        return self._file(f"Downloading the predictions of run {run_id}", Kind.PREDICTIONS_FILE, address, inspect)
+    def run(self, run_id: int) -> Facts:
+        return self._remembered(replies.RUN, run_id)
 
-    def note_served(self, kind: Kind, identity: int) -> None:
-        self.witnesses.add(kind, self._address(_route(kind, identity)))
+    def description(self, dataset_id: int) -> Facts:
+        """It is stored only with its file, whose checksum it gives."""
+        return self._facts(replies.DESCRIPTION, dataset_id)
 
-    def _address(self, route: str) -> str:
-        return f"{self.settings.server.rstrip('/')}/{route}"
+    def dataset(self, dataset_id: int, listed_rows: int = 0) -> tuple[Facts, Path]:
+        def fetch() -> Facts:
+            described = self.description(dataset_id)
+            inspect = partial(replies.require_whole_dataset, described["md5"], listed_rows)
+            return described | self._download(replies.DATASET_FILE, dataset_id, described["url"], inspect)
 
-    def _ask(self, what: str, kind: Kind, address: str, ask: Callable[[], Result]) -> Result:
-        def attempt() -> Result:
+        facts, file = self.store.remembered_file(f"dataset-{dataset_id}", fetch)
+        self._note_served(replies.DESCRIPTION, dataset_id)
+        # Release 0.1.0 did not keep the address.
+        if "url" in facts:
+            self.witnesses.sizes[replies.DATASET_FILE][facts["url"]] = file.stat().st_size
+        return facts, file
+
+    def predictions(self, run_id: int, inspect: Callable[[Reply], None] | None = None) -> tuple[Facts, Path]:
+        """With `inspect`, a download that looks damaged is replaced by one that passes it."""
+        address, witnesses = self.run(run_id)["url"], self.witnesses.sizes[replies.PREDICTIONS_FILE]
+        if inspect:
+            self.store.forget(f"predictions-{run_id}")
+            # A file that may itself have been cut short vouches for nothing.
+            witnesses.pop(address, None)
+        fetch = partial(self._download, replies.PREDICTIONS_FILE, run_id, address, inspect)
+        facts, file = self.store.remembered_file(f"predictions-{run_id}", fetch)
+        witnesses[address] = file.stat().st_size
+        return facts, file
+
+    def _address(self, route: Route, subject: object, limit: int = 1, offset: int = 0) -> str:
+        return f"{self.settings.server.rstrip('/')}/{route.path.format(subject, limit=limit, offset=offset)}"
+
+    def _note_served(self, route: Route, identity: int | None = None) -> None:
+        self.witnesses.sizes[route][self._address(route, identity)] = 0
+
+    def _remembered(self, route: Route, identity: int) -> Facts:
+        facts = self.store.remembered(f"{route.name}-{identity}", partial(self._facts, route, identity))
+        self._note_served(route, identity)
+        return facts
+
+    def _facts(self, route: Route, identity: int) -> Facts:
+        address = self._address(route, identity)
+        facts = self._ask(route, identity, address, partial(self.witnesses.request, route, address, route.read))
+        self._note_served(route, identity)
+        return facts
+
+    def _download(self, route: Route, identity: int, address: str, inspect: Callable[[Reply], None] | None) -> Facts:
+        def keep(reply: Reply) -> Facts:
+            route.read(reply)
+            if inspect:
+                inspect(reply)
+            return self.store.keep_file(reply.body)
+
+        return self._ask(route, identity, address, partial(self.witnesses.request, route, address, keep))
+
+    def _ask(self, route: Route, subject: object, address: str, ask: Callable[[], Facts]) -> Facts:
+        def attempt() -> Facts:
             try:
-                return self.witnesses.cross_examine(kind, address, ask)
-            except PageTooLarge as error:
-                raise PassingFault(error) from None
+                return self.witnesses.cross_examine(route, address, ask)
             except Refusal as refusal:
                 if self.expects_everything:
                     raise PassingFault(refusal) from None
                 raise
 
-        return self.downloader.patiently(what, attempt)
+        return self.downloader.patiently(f"Fetching the {route.name} {subject}", attempt)
 
-    def _facts(self, what: str, kind: Kind, identity: int, read: Callable[[Reply], Result]) -> Result:
-        address = self._address(_route(kind, identity))
-        facts = self._ask(what, kind, address, partial(request_item, self.downloader, kind, address, read))
-        self.note_served(kind, identity)
-        return facts
-
-    def _file(self, what: str, kind: Kind, address: str, inspect: Callable[[Reply], None] | None) -> str:
-        def keep(reply: Reply) -> str:
-            require_file(reply)
-            if inspect:
-                inspect(reply)
-            self.witnesses.add(kind, address, reply.size)
-            return keep_file(self.folder, reply.body)
-
-        return self._ask(what, kind, address, partial(request_item, self.downloader, kind, address, keep))
-
-    def _page(
-        self, route: Callable[[int, int], str], offset: int, read: Callable[[Reply], list[Result]]
-    ) -> Page[Result]:
-        """`route` takes a limit and an offset."""
-        while True:
-            limit = self.page_size
-            try:
-                entries = self.downloader.once(self._address(route(limit, offset)), read)
-                return Page(entries, len(entries) < limit)
-            except PageTooLarge as error:
-                if limit < 4:
-                    raise PassingFault(error) from None
-                self.page_size = min(self.page_size, limit // 2)
-            except NoResults:
-                if offset == 0:
-                    raise
-                return self._end_of_list(route, offset, read)
-
-    def _end_of_list(
-        self, route: Callable[[int, int], str], offset: int, read: Callable[[Reply], list[Result]]
-    ) -> Page[Result]:
-        """A failing database also says "no results". A list that really ends here has one entry from just before."""
+    def _page(self, route: Route, subject: object, offset: int) -> Facts:
+        """A failing database also says "no results". So pages overlap by an entry, and no later one can be empty."""
+        overlap, limit = min(offset, 1), self.page_size
         try:
-            ends_here = len(self.downloader.once(self._address(route(2, offset - 1)), read)) == 1
-        except (NoResults, PageTooLarge):
-            ends_here = False
-        if not ends_here:
-            raise PassingFault(
-                f"the server says 'no results' after {offset:,} entries, but the list does not end there"
-            )
-        return Page([], is_last=True)
+            entries = self.downloader.once(self._address(route, subject, limit, offset - overlap), route.read)
+        except PageTooLarge:
+            if limit < 4:
+                raise
+            self.page_size = min(self.page_size, limit // 2)
+            return self._page(route, subject, offset)
+        except NoResults:
+            if offset == 0:
+                raise
+            problem = f"the server says 'no results' after {offset:,} entries, but the list does not end there"
+            raise PassingFault(problem) from None
+        return {"entries": entries[overlap:], "is_last": len(entries) < limit}
 
 
-def _run_list_route(task_id: int, limit: int, offset: int) -> str:
-    return f"evaluation/list/function/predictive_accuracy/limit/{limit}/offset/{offset}/task/{task_id}"
-
-
-def _route(kind: Kind, identity: int) -> str:
-    """Of one item, or of the first entry of a task's run list."""
-    if kind is Kind.RUN_LIST:
-        return _run_list_route(identity, 1, 0)
-    return f"{'data' if kind is Kind.DESCRIPTION else kind.value}/{identity}"
+def _joined(page_at: Callable[[int], Facts], first_page_only: bool) -> list[Any]:
+    entries: list[Any] = []
+    while True:
+        page = page_at(len(entries))
+        entries += page["entries"]
+        if first_page_only or page["is_last"]:
+            return entries
