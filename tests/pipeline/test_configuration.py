@@ -3,8 +3,12 @@ import re
 import pytest
 
 from reshift.core.errors import InputError
+from reshift.pipeline.configuration import check_config
 from reshift.pipeline.ownership import claim_folder, output_folder
+from reshift.pipeline.schema import Section
+from reshift.pipeline.study import Study
 from reshift.pipeline.units import corpora_of, corpus_units, own_units, table_units
+from reshift.studies.listing import STUDIES
 from tests.support.data import ROOT, config, load_settings, settings
 
 
@@ -68,6 +72,19 @@ def test_nested_values_from_the_command_line_arrive_as_text():
 
 def test_the_thesis_adjusters_always_run():
     assert settings(scores={"adjusters": ["uga"]}).scores.adjusters == ["bga-brier", "bga-log", "ppa", "uga"]
+
+
+def test_a_new_study_needs_no_entry_in_the_config_file():
+    class Dice(Section):
+        throws: int = 10
+        sides: int = 6
+
+    class DiceStudy(Study):
+        name, sections = "dice", {"dice": Dice}
+
+    plain, changed = (check_config(config() | own, (*STUDIES, DiceStudy)) for own in ({}, {"dice": {"sides": "8"}}))
+    assert (plain.dice, changed.dice) == (Dice(), Dice(throws=10, sides=8))
+    assert [study.name for study in plain.running] == ["thesis", "label_shift", "natural", "robustness", "dice"]
 
 
 def test_a_key_selects_the_corpora():

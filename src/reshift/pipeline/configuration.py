@@ -43,7 +43,7 @@ def check_config(config: Mapping[str, Any], studies: tuple[type[Study], ...]) ->
     for study in settings.listed:
         settings = settings.model_copy(update=study.completed())
     require_known("source", [settings.source], SOURCES)
-    require_known("studies", settings.studies, [study.name for study in studies])
+    require_known("studies", settings.studies or [], [study.name for study in studies])
     require_known("corpus.datasets", settings.corpus.datasets or [], corpus_tasks())
     for key, listed in open_lists(settings).items():
         _check_entries(key, listed)

@@ -1,4 +1,4 @@
-"""The schema of config.yaml. Defaults and explanations live in that file alone.
+"""The schema of config.yaml. That file holds the defaults, except any that a study's own section gives.
 
 A script asks for the sections that it needs, and gets them from its rule's `params`.
 """
@@ -25,7 +25,7 @@ class Settings(Section):
     seed: Annotated[int, Field(ge=0)]
     source: str
     output: OrNull[OutputPath]
-    studies: Some[str]
+    studies: OrNull[Some[str]]
     corpus: Corpus
     datasets: Datasets
     openml: OpenML
@@ -42,7 +42,8 @@ class Settings(Section):
 
     @property
     def running(self) -> list[Study]:
-        return [study for study in self.listed if study.name in self.studies and not study.is_empty()]
+        chosen = self.studies or [study.name for study in self.kinds if study.by_default]
+        return [study for study in self.listed if study.name in chosen and not study.is_empty()]
 
     def runs(self, name: str) -> bool:
         return any(study.name == name for study in self.running)
@@ -56,7 +57,8 @@ class Settings(Section):
 
 @cache
 def settings_of(studies: tuple[type[Study], ...]) -> type[Settings]:
-    sections: dict[str, Any] = {key: (section, ...) for study in studies for key, section in study.sections.items()}
+    left_out = Field({}, validate_default=True)
+    sections: dict[str, Any] = {key: (kind, left_out) for study in studies for key, kind in study.sections.items()}
     schema = create_model("Settings", __base__=Settings, **sections)
     schema.kinds = studies
     return schema

@@ -51,10 +51,12 @@ class Study:
     """A study under one config. A subclass overrides what it needs."""
 
     name: ClassVar[str]
-    # The keys that it adds to the config, with their types.
+    # The keys that it adds to the config, with their types. Fields with defaults need no entry in config.yaml.
     sections: ClassVar[Mapping[str, Any]]
     # In workflow/rules.
     rule_files: ClassVar[tuple[str, ...]]
+    # Whether the report shows it when the config names no studies.
+    by_default: ClassVar[bool] = True
     settings: Settings
 
     @staticmethod
