@@ -26,7 +26,7 @@ def sql_of(
 ) -> str:
     if find_spec("sqlglot") is None:
         raise InputError("SQL needs sqlglot: pip install 'reshift[sql]'")
-    from reshift.corrections.sql.steps import Source, select
+    from reshift.corrections.sql.steps import select
 
     path = [*([] if schema is None else _names(schema, "schema")), *_names([table], "table")]
     dialect, names = str(dialect).lower(), _class_columns(correction, columns)
@@ -42,8 +42,8 @@ def sql_of(
             f"{first!r} is named for log-probabilities, but SQL would read it as log-odds; "
             "make a view with the log-odds under another name, and give that as --column, or `columns`"
         )
-    source = Source(path, names, may_be_logs, _group_columns(correction, by), CROSSED_VALUES)
-    return select(correction, dialect, source)
+    groups = _group_columns(correction, by)
+    return select(correction, dialect, path, names, groups, crossing=CROSSED_VALUES, may_be_logs=may_be_logs)
 
 
 def _names(given: Any, what: str) -> list[str]:

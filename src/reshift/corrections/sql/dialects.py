@@ -13,16 +13,13 @@ from reshift.core.errors import InputError
 class SqlDialect:
     # As sqlglot calls it.
     key: str
-    # How the table's own columns reach the result without the working ones: by leaving those out of a *,
-    # packed into one value, or by joining the results back to the table.
-    carry: Literal["except", "packed", "joined"]
     # A cell as a number, and a text as milliseconds since 1970. Each is NULL, and no error, for anything else.
     as_number: str
     as_instant: str
     # A floating-point constant, from digits with an exponent.
     constant: str = "{}"
-    packing: str = ""
-    unpacking: str = ""
+    # How a row becomes one value, and columns again, where a * cannot leave out the working columns.
+    packing: tuple[str, str] | None = None
     # Stops the planner from pasting a stage's formulas into each of their uses, which multiplies the work.
     fence: str = ""
     greatest: str = "GREATEST"
@@ -73,48 +70,39 @@ def _checked(text: str) -> str:
 
 _BIGQUERY = SqlDialect(
     "bigquery",
-    "except",
     as_number="SAFE_CAST({} AS FLOAT64)",
     as_instant="UNIX_MILLIS(SAFE_CAST({} AS TIMESTAMP))",
     most_bytes=1_024_000,
 )
-_DUCKDB = SqlDialect(
-    "duckdb", "except", as_number="TRY_CAST({} AS DOUBLE)", as_instant="EPOCH_MS(TRY_CAST({} AS TIMESTAMPTZ))"
-)
+_DUCKDB = SqlDialect("duckdb", as_number="TRY_CAST({} AS DOUBLE)", as_instant="EPOCH_MS(TRY_CAST({} AS TIMESTAMPTZ))")
 # It has no cast that cannot fail, so a pattern comes first.
 _POSTGRES = SqlDialect(
     "postgres",
-    "packed",
     as_number="CASE WHEN CAST({0} AS TEXT) ~* '^ *[-+]?(([0-9]+[.]?[0-9]*|[.][0-9]+)(e[-+]?[0-9]+)?|inf|infinity) *$' "
     "THEN CAST({0} AS DOUBLE PRECISION) END",
     as_instant="CASE WHEN {0} ~* '^[0-9]+-[0-9]+-[0-9]+[ t][0-9:.]+(z|[-+][0-9:]+)$' "
     "THEN CAST(FLOOR(EXTRACT(EPOCH FROM CAST({0} AS TIMESTAMPTZ)) * 1000) AS BIGINT) END",
-    packing="{}",
-    unpacking="({}).*",
+    packing=("{}", "({}).*"),
     fence="OFFSET 0",
 )
 # Its casts that cannot fail take only text, in which a number loses digits. It may read a bare constant as a decimal.
 _SNOWFLAKE = SqlDialect(
     "snowflake",
-    "except",
     as_number="CASE WHEN TRY_CAST(CAST({0} AS VARCHAR) AS DOUBLE) IS NOT NULL THEN CAST({0} AS DOUBLE) END",
     as_instant="DATE_PART(EPOCH_MILLISECOND, TRY_CAST({} AS TIMESTAMP_TZ))",
     constant="'{}'::DOUBLE",
 )
 _SPARK = SqlDialect(
     "spark",
-    "packed",
     as_number="TRY_CAST({} AS DOUBLE)",
     as_instant="UNIX_MILLIS(TRY_CAST({} AS TIMESTAMP))",
-    packing="STRUCT({}.*)",
-    unpacking="{}.*",
+    packing=("STRUCT({}.*)", "{}.*"),
     substitutes=True,
 )
 _DATABRICKS = replace(_SPARK, key="databricks")
 # It casts any text to 0, such as the empty cells of an imported CSV file.
 _SQLITE = SqlDialect(
     "sqlite",
-    "joined",
     as_number="CASE WHEN CAST({0} AS REAL) = {0} THEN CAST({0} AS REAL) END",
     as_instant="CAST(ROUND((JULIANDAY({}) - JULIANDAY('1970-01-01')) * 86400000) AS INTEGER)",
     fence="LIMIT -1 OFFSET 0",

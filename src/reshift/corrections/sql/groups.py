@@ -8,15 +8,15 @@ table's values in `_plain_text` and `_row_keys`, and for the groups' names in `_
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime, timedelta
+from itertools import zip_longest
 from typing import Literal
 
 from reshift.core.arrays import Floats
 from reshift.core.correct.groups import Grouping
 from reshift.corrections.sql.dialects import SqlDialect
-from reshift.corrections.sql.query import PREFIX, Query
+from reshift.corrections.sql.query import PREFIX, Query, either
 
 DIGITS, MIDNIGHT = "0123456789", " 00:00:00"
 KEY = f"{PREFIX}key"
@@ -26,20 +26,42 @@ TRUTHS = {"true": "1", "false": "0", "t": "1", "f": "0"}
 Kind = Literal["truth", "instant", "clock", "other"]
 
 
-@dataclass(frozen=True)
-class Lookup:
-    """Its formulas hold in a stage that makes the join."""
+def numbers_by_row(
+    query: Query,
+    tables: Sequence[tuple[Grouping, Floats]],
+    overall: Floats | None,
+    columns: Mapping[str, Sequence[str]],
+    crossing: str,
+) -> tuple[str | None, list[str]]:
+    """With groups, the column that says whether a row's were seen; and the sum of its groups' rows of the `tables`.
 
-    join: str
-    is_seen: str
-    # NULL in an unseen group, and in place of minus infinity.
-    numbers: list[str]
+    `columns` names each grouping's columns, whose values `crossing` joins. An unseen row gets `overall`, or NULL.
+    """
+    terms, joins, seen = [], [], []
+    for grouping, table in tables:
+        if grouping.by is None:
+            terms.append(query.numbers(table[0]))
+            continue
+        texts = [query.texts[name] for name in columns[str(grouping.by)]]
+        keys, row_key = _keys(query, list(map(str, grouping.groups)), texts, crossing)
+        own = {f"{PREFIX}number{at}": query.dialect.cast(f"column{at + 2}", "double") for at in range(table.shape[1])}
+        rows = [[query.dialect.text(key), *query.numbers(row)] for key, row in zip(keys, table, strict=True)]
+        # The database lowers both sides, since each has its own idea of letters beyond ASCII.
+        fitted = query.constants({KEY: "LOWER(column1)"} | own, rows)
+        terms.append([f"{fitted}.{name}" for name in own])
+        joins.append(f"LEFT JOIN {fitted} ON {fitted}.{KEY} = {row_key}")
+        seen.append(f"{fitted}.{KEY} IS NOT NULL")
+    numbers, is_seen = [" + ".join(filter(None, each)) for each in zip_longest(*terms)], " AND ".join(seen)
+    if not joins:
+        return None, numbers
+    if overall is not None:
+        numbers = either(is_seen, numbers, query.numbers(overall))
+    is_seen, *numbers = query.stage("fitted", [is_seen, *numbers], joins)
+    return is_seen, numbers
 
 
-def look_up_groups(query: Query, grouping: Grouping, texts: Sequence[str], crossing: str, table: Floats) -> Lookup:
-    """`texts` hold each row's group: one column, or several that `crossing` joins. `table` has a row a group."""
-    dialect = query.dialect
-    names = list(map(str, grouping.groups))
+def _keys(query: Query, names: list[str], texts: Sequence[str], crossing: str) -> tuple[list[str], str]:
+    """Each group's key, and the column that holds each row's."""
     # A name with more parts than there are columns goes by its exact text.
     parts = {name: name.split(crossing) if texts[1:] else [name] for name in names}
     parts = {name: own for name, own in parts.items() if len(own) == len(texts)}
@@ -56,16 +78,7 @@ def look_up_groups(query: Query, grouping: Grouping, texts: Sequence[str], cross
         if counts[_folded(spelling)] > 1 or not spelling
     }
     keys = [exact.get(name, f"~{spelling}") for name, spelling in zip(names, spellings, strict=True)]
-    row_key = _row_keys(query, texts, kinds, crossing, exact)
-    numbers = {f"{PREFIX}number{place}": dialect.cast(f"column{place + 2}", "double") for place in range(len(table.T))}
-    rows = [[dialect.text(key), *query.numbers(row)] for key, row in zip(keys, table, strict=True)]
-    # The database lowers both sides, since each has its own idea of letters beyond ASCII.
-    fitted = query.constants({KEY: "LOWER(column1)"} | numbers, rows)
-    return Lookup(
-        f"LEFT JOIN {fitted} ON {fitted}.{KEY} = {row_key}",
-        f"{fitted}.{KEY} IS NOT NULL",
-        [f"{fitted}.{name}" for name in numbers],
-    )
+    return keys, _row_keys(query, texts, kinds, crossing, exact)
 
 
 def _kind_of(names: set[str]) -> Kind:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from reshift.core.checks import LOG_OF_ZERO, ROUNDING, sum_slack
-from reshift.corrections.sql.query import HUGE, Query
+from reshift.corrections.sql.query import HUGE, Query, either
 
 # The score of a class that is ruled out. SQL has no portable infinity.
 RULED_OUT = -1e300
@@ -72,8 +72,24 @@ def _within(query: Query, value: str, low: float, high: float) -> str:
     return f"{value} BETWEEN {query.dialect.number(low)} AND {query.dialect.number(high)}"
 
 
-def read_logits(query: Query, given: Sequence[str]) -> list[str]:
-    number, top = query.dialect.number, "0"
+def read_rows(query: Query, *, are_logits: bool, may_be_logs: bool, is_first: bool) -> tuple[Rows, str | None]:
+    """The checked rows, and a column that is 100 where they were percentages.
+
+    A lone column `may_be_logs` by its name, which its numbers settle. It holds the second class, unless it `is_first`.
+    """
+    if len(query.given) > 1:
+        values, unit = (_read_logits(query), None) if are_logits else _read_probs(query)
+        return Rows(query, values, are_logits), unit
+    if are_logits:
+        (own,) = _read_logits(query)
+        values = [f"(0 * {own})", own]
+    else:
+        values = _read_lone_prob(query, may_be_logs)
+    return Rows(query, values[::-1] if is_first else values, are_logits), None
+
+
+def _read_logits(query: Query) -> list[str]:
+    given, number, top = query.given, query.dialect.number, "0"
     if len(given) > 1:
         (top,) = query.stage("top", [f"{query.dialect.greatest}({', '.join(given)})"])
     # Only minus infinity is below it.
@@ -88,20 +104,21 @@ def read_logits(query: Query, given: Sequence[str]) -> list[str]:
     return query.stage("logit", [f"CASE WHEN {valid} THEN {each} END" for each in finite])
 
 
-def read_log_probs(query: Query, given: str) -> tuple[str, list[str]]:
-    """Whether one column is never above 0, in the whole table; and both classes' probabilities if so."""
+def _read_lone_prob(query: Query, may_be_logs: bool) -> list[str]:
+    (given,) = query.given
+    (own,) = query.stage("p", [f"CASE WHEN {_within(query, given, -ROUNDING, 1 + ROUNDING)} THEN {clipped(given)} END"])
+    if not may_be_logs:
+        return [f"(1 - {own})", own]
     is_never_above = f"(SELECT COUNT(*) FROM {query.first} WHERE {_within(query, given, ROUNDING, HUGE)}) = 0"
-    own = f"CASE WHEN {given} <= {query.dialect.number(ROUNDING)} THEN {clipped(exponential(given))} END"
+    power = f"CASE WHEN {given} <= {query.dialect.number(ROUNDING)} THEN {clipped(exponential(given))} END"
     # Near 0, the subtraction would lose every digit.
-    other = f"CASE WHEN {_within(query, given, -1e-8, 0)} THEN -{given} ELSE 1 - {own} END"
-    return is_never_above, [other, own]
+    other = f"CASE WHEN {_within(query, given, -1e-8, 0)} THEN -{given} ELSE 1 - {power} END"
+    return query.stage("p", either(is_never_above, [other, power], [f"(1 - {own})", own]))
 
 
-def read_probs(query: Query, given: Sequence[str]) -> tuple[list[str], str | None]:
-    """The fractions, and with several columns the one that holds each row's unit: 1 or 100."""
-    if len(given) == 1:
-        valid = _within(query, given[0], -ROUNDING, 1 + ROUNDING)
-        return query.stage("p", [f"CASE WHEN {valid} THEN {clipped(given[0])} END"]), None
+def _read_probs(query: Query) -> tuple[list[str], str]:
+    """The fractions, and the column that holds each row's unit: 1 or 100."""
+    given = query.given
     # The bounds also keep the sum from overflowing.
     terms = [
         f"CASE WHEN {_within(query, each, 0, 200)} THEN {each} WHEN {_within(query, each, -ROUNDING, 0)} THEN 0 END"

@@ -1,71 +1,51 @@
 """A correction as one SELECT. Where Python would refuse a row, all its results are NULL."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from reshift.core.arrays import Floats
 from reshift.core.correct.bend import Bend
 from reshift.core.correct.correction import Correction
-from reshift.core.correct.groups import Grouping, Unknown
+from reshift.core.correct.groups import Grouping
 from reshift.core.correct.projection import Projection
 from reshift.core.correct.rescaling import Rescaling
 from reshift.core.errors import InputError, look_up
 from reshift.corrections.documents import geometry_of
 from reshift.corrections.sql.dialects import DIALECTS
-from reshift.corrections.sql.groups import Lookup, look_up_groups
-from reshift.corrections.sql.query import Query
-from reshift.corrections.sql.rows import (
-    RULED_OUT,
-    Rows,
-    clipped,
-    exponential,
-    logarithms,
-    read_log_probs,
-    read_logits,
-    read_probs,
-)
+from reshift.corrections.sql.groups import numbers_by_row
+from reshift.corrections.sql.query import Query, either
+from reshift.corrections.sql.rows import RULED_OUT, Rows, clipped, exponential, logarithms, read_rows
 
 # The stages hold up to 14 columns a class, and PostgreSQL allows 1,664.
 MAX_CLASSES = 100
 MAX_GROUP_NUMBERS = 200_000
 
-# With groups, the column that says whether a row's were seen; and a step's numbers for the row.
-_Fitted = tuple[str | None, list[str]]
 
-
-@dataclass(frozen=True)
-class Source:
-    """Where the predictions are."""
-
-    # The table's name, after those of its schema.
-    table: Sequence[str]
-    # For each class, its column. One of two classes may have None.
-    columns: Sequence[str | None]
-    # Whether it is one column, whose name says that it holds log-probabilities. Its numbers settle that.
-    may_be_logs: bool
-    # For each grouping, its column or its crossed columns, and the text that joins their values.
-    groups: Mapping[str, Sequence[str]]
-    crossing: str
-
-
-def select(correction: Correction, dialect: str, source: Source) -> str:
+def select(
+    correction: Correction,
+    dialect: str,
+    table: Sequence[str],
+    columns: Sequence[str | None],
+    groups: Mapping[str, Sequence[str]],
+    *,
+    crossing: str,
+    may_be_logs: bool,
+) -> str:
+    """`table` is a path of names. `columns` has one for each class, but one of two classes may have None."""
     _check(correction)
-    added = [f"adjusted_{name}" for name in source.columns if name]
-    query = Query(look_up(DIALECTS, dialect, "SQL dialect"), source.table, added)
-    writer = _Writer(query, source, correction.unknown)
+    texts = list(dict.fromkeys(name for names in groups.values() for name in names))
+    query = Query(look_up(DIALECTS, dialect, "SQL dialect"), table, list(filter(None, columns)), texts)
     # The joins come first. Spark's planner studies every formula beneath a join, for minutes if classes are many.
-    fitted = [
-        writer.scales(step) if isinstance(step, Rescaling) else writer.multipliers(step) for step in correction.steps
-    ]
-    rows, unit = writer.read(correction.logits)
+    with_overall = correction.unknown == "overall"
+    fitted = [numbers_by_row(query, *_tables(step, with_overall), groups, crossing) for step in correction.steps]
+    rows, unit = read_rows(query, are_logits=correction.logits, may_be_logs=may_be_logs, is_first=columns[1] is None)
     for step, (is_seen, numbers) in zip(correction.steps, fitted, strict=True):
         new = _rescaled(rows, step, numbers) if isinstance(step, Rescaling) else _projected(rows, step, numbers)
         if is_seen is not None and correction.unknown == "keep":
-            new = Rows(query, query.stage("p", _either(is_seen, new.probs, rows.probs)), False)
+            new = Rows(query, query.stage("p", either(is_seen, new.probs, rows.probs)), False)
         rows = new
-    results = [each for name, each in zip(source.columns, rows.probs, strict=True) if name]
+    results = [each for name, each in zip(columns, rows.probs, strict=True) if name]
     return query.finish([f"{each} * {unit}" if unit else each for each in results])
 
 
@@ -94,71 +74,22 @@ def _why_not(step: Projection) -> str | None:
     return f"the loss {step.rule.divergence.name!r} needs an equation solved for each row"
 
 
-def _either(condition: str, chosen: Sequence[str], others: Sequence[str]) -> list[str]:
-    return [f"CASE WHEN {condition} THEN {a} ELSE {b} END" for a, b in zip(chosen, others, strict=True)]
+def _tables(step: Rescaling | Projection, with_overall: bool) -> tuple[list[tuple[Grouping, Floats]], Floats | None]:
+    """A row of numbers for each group of each grouping, and the row for unseen groups.
 
-
-class _Writer:
-    """Reads the table: each row's predictions, and the numbers that each step has for its groups."""
-
-    def __init__(self, query: Query, source: Source, unknown: Unknown) -> None:
-        self.query, self.source, self.unknown = query, source, unknown
-        given = [query.dialect.as_number.format(query.column(name)) for name in source.columns if name]
-        names = list(dict.fromkeys(name for columns in source.groups.values() for name in columns))
-        # Adding nothing sheds a column's collation in SQLite, which could merge groups.
-        inputs = query.start(given + [f"{query.dialect.cast(query.column(name), 'text')} || ''" for name in names])
-        self.given, self.texts = inputs[: len(given)], dict(zip(names, inputs[len(given) :], strict=True))
-
-    def read(self, are_logits: bool) -> tuple[Rows, str | None]:
-        """The checked rows, and a column that is 100 where they were percentages."""
-        values, unit = (read_logits(self.query, self.given), None) if are_logits else read_probs(self.query, self.given)
-        if len(values) == 1:
-            values = [f"(0 * {values[0]})" if are_logits else f"(1 - {values[0]})", values[0]]
-            if self.source.may_be_logs:
-                values = self.query.stage("p", _either(*read_log_probs(self.query, self.given[0]), values))
-            if self.source.columns[1] is None:
-                values.reverse()
-        return Rows(self.query, values, are_logits), unit
-
-    def scales(self, step: Rescaling) -> _Fitted:
-        """Its numbers are a group's scale and biases."""
+    They are a scale and biases; or multipliers, and then the logarithm of a floor, if there are floors.
+    """
+    if isinstance(step, Rescaling):
         if step.grouping is None:
-            return None, []
+            return [], None
         table = np.column_stack([np.asarray(step.group_scales), np.asarray(step.group_biases)])
-        found = self._look_up(step.grouping, table)
-        return self._joined([found], found.numbers, self.query.numbers(np.append(step.scale, step.bias)))
-
-    def multipliers(self, step: Projection) -> _Fitted:
-        """Its numbers are a row's multipliers, and then the logarithm of its floor, if there are floors."""
-        tables, log_floors = list(step.rule.tables), np.empty((len(step.rule.tables[0]), 0))
-        if step.rule.floors is not None:
-            with np.errstate(divide="ignore"):
-                log_floors = np.log(step.rule.floors)[:, None]
-        tables[0] = np.hstack([tables[0], log_floors])
-        lookups, terms = [], []
-        for grouping, table in zip(step.groupings, tables, strict=True):
-            if grouping.by is None:
-                terms.append(self.query.numbers(table[0]))
-            else:
-                lookups.append(self._look_up(grouping, table))
-                terms.append(lookups[-1].numbers)
-        count = step.class_count
-        numbers = [" + ".join(each[place] for each in terms) for place in range(count)] + terms[0][count:]
-        if not lookups:
-            return None, numbers
-        overall = np.append(step.require_overall(), log_floors.max(0)) if self.unknown == "overall" else np.empty(0)
-        return self._joined(lookups, numbers, self.query.numbers(overall))
-
-    def _look_up(self, grouping: Grouping, table: Floats) -> Lookup:
-        texts = [self.texts[name] for name in self.source.groups[str(grouping.by)]]
-        return look_up_groups(self.query, grouping, texts, self.source.crossing, table)
-
-    def _joined(self, lookups: list[Lookup], numbers: list[str], overall: list[str]) -> _Fitted:
-        is_seen = " AND ".join(found.is_seen for found in lookups)
-        if self.unknown == "overall":
-            numbers = _either(is_seen, numbers, overall)
-        is_seen, *numbers = self.query.stage("fitted", [is_seen, *numbers], [found.join for found in lookups])
-        return is_seen, numbers
+        return [(step.grouping, table)], np.append(step.scale, step.bias) if with_overall else None
+    first, *others = step.rule.tables
+    with np.errstate(divide="ignore"):
+        log_floors = first[:, :0] if step.rule.floors is None else np.log(step.rule.floors)[:, None]
+    tables = list(zip(step.groupings, [np.hstack([first, log_floors]), *others], strict=True))
+    needs_overall = with_overall and any(grouping.by is not None for grouping in step.groupings)
+    return tables, np.append(step.require_overall(), log_floors.max(0)) if needs_overall else None
 
 
 def _rescaled(rows: Rows, step: Rescaling, by_group: list[str]) -> Rows:
@@ -182,15 +113,10 @@ def _rescaled(rows: Rows, step: Rescaling, by_group: list[str]) -> Rows:
 
 def _floored(query: Query, prob: str, floor: float, slope: float, power: float) -> str:
     number = query.dialect.number
-    least = number(floor)
-    if power != 1:
-        tail = f"{least} + {number(slope)} * EXP({number(power)} * LN({prob}))"
-        return f"CASE WHEN {prob} = 0 THEN {least} ELSE {query.dialect.greatest}({prob}, {tail}) END"
-    if slope == 1:
-        return f"{prob} + {least}"
-    # The first choice keeps the product from underflowing.
-    squeezed = f"WHEN {prob} < {number(floor / (1 - slope))} THEN {least} + {number(slope)} * {prob}"
-    return f"CASE WHEN {prob} < {number(1e-315)} THEN {least} {squeezed} ELSE {prob} END"
+    # The first choice keeps the product from underflowing, and the logarithm from failing.
+    tail, tiny = (prob, 1e-315) if power == 1 else (f"EXP({number(power)} * LN({prob}))", 0)
+    raised = f"{query.dialect.greatest}({prob}, {number(floor)} + {number(slope)} * {tail})"
+    return f"CASE WHEN {prob} <= {number(tiny)} THEN {number(floor)} ELSE {raised} END"
 
 
 def _weighted(query: Query, weights: Floats | float, values: Sequence[str]) -> list[str]:
