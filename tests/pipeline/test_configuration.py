@@ -7,9 +7,9 @@ from reshift.pipeline.configuration import check_config
 from reshift.pipeline.ownership import claim_folder, output_folder
 from reshift.pipeline.schema import Section
 from reshift.pipeline.study import Study
-from reshift.pipeline.units import corpora_of, corpus_units, own_units, table_units
+from reshift.pipeline.units import corpora_of, corpus_units, own_tables
 from reshift.studies.listing import STUDIES
-from tests.support.data import ROOT, config, load_settings, settings
+from tests.support.data import config, load_settings, settings
 
 
 @pytest.mark.parametrize(
@@ -100,17 +100,18 @@ def test_own_tables_join_the_corpus_as_a_corpus_of_their_own(tmp_path):
         for corpora in (["uci", "own"], ["own"])
     )
     assert corpora_of(joined)["own"] == ["own/churn.csv"] and len(corpora_of(joined)["uci"]) == 13
-    assert corpus_units(alone.corpus) == {} and len(own_units(alone)) == 1
-    assert own_units(settings(datasets={"folder": str(tmp_path)})) == {}
+    assert corpus_units(alone.corpus) == {} and len(own_tables(alone)) == 1
+    assert own_tables(settings(datasets={"folder": str(tmp_path)})) == {}
     assert [each.on_own_data_alone for each in (joined, alone, settings(source="files"))] == [False, True, True]
 
 
 def test_a_folder_of_tables(tmp_path):
     for name in ("a.CSV", "b.csv.gz", "notes.txt", ".hidden.csv", "~$c.xlsx"):
         (tmp_path / name).touch()
-    assert [path.name for path in table_units("key", str(tmp_path), ROOT).values()] == ["a.CSV", "b.csv.gz"]
-    with pytest.raises(InputError, match="config key key: this source needs a folder"):
-        table_units("key", None, ROOT)
+    tables = own_tables(settings(source="files", files={"folder": str(tmp_path)}))
+    assert [table.path.name for table in tables.values()] == ["a.CSV", "b.csv.gz"]
+    with pytest.raises(InputError, match=r"config key files\.folder: this source needs a folder"):
+        own_tables(settings(source="files"))
 
 
 def test_a_folder_keeps_to_its_source_and_a_cluster_job_to_its_config(tmp_path, monkeypatch):

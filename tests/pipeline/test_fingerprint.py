@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from reshift.pipeline import fingerprint, libraries
-from reshift.pipeline.own_code import own_code
+from reshift.pipeline.own_code import own_code, own_modules
 from tests.support.data import ROOT
 
 
@@ -18,7 +18,7 @@ def changes(tmp_path, monkeypatch):
     monkeypatch.setattr(fingerprint, "PACKAGE", package)
 
     def hashed(script):
-        for cached in (fingerprint._module, fingerprint._read_part, fingerprint.fingerprint):
+        for cached in (fingerprint._module, fingerprint._read_part):
             cached.cache_clear()
         (home,) = (path for path in ROOT.glob("scripts/*.py") if f"def {script}(" in path.read_text(encoding="utf-8"))
         return fingerprint.fingerprint(home, script)
@@ -29,8 +29,7 @@ def changes(tmp_path, monkeypatch):
         (package / file).write_text(text.replace(old, new, 1) if old else text + new, encoding="utf-8")
         return hashed(script) != before
 
-    yield compare
-    fingerprint.fingerprint.cache_clear()
+    return compare
 
 
 @pytest.mark.parametrize(
@@ -83,8 +82,12 @@ def test_kept_hashes_are_used_until_a_file_changes(tmp_path, monkeypatch):
     first, second = hashed("SIZE = 1"), hashed("SIZE = 2")
     (tmp_path / "kept/hashes.json").write_text("damaged")
     assert first != second == hashed("SIZE = 2")
-    monkeypatch.delattr(fingerprint, "parts_behind")
+    monkeypatch.delattr(fingerprint, "fingerprint")
     assert hashed("SIZE = 2") == second
+
+
+def function_fingerprint(file, name):
+    return own_code([f"{file}:{name}"])[name]
 
 
 MINE = '''import helper
@@ -119,10 +122,10 @@ def registered(x):
 def test_a_users_function_changes_with_what_it_can_reach(tmp_path, file, old, new, counts):
     (tmp_path / "my.py").write_text(MINE)
     (tmp_path / "helper.py").write_text("import my\nclip = abs  # why")
-    before = fingerprint.function_fingerprint(tmp_path / "my.py", "shrink")
-    assert [path.name for path in fingerprint.own_modules(tmp_path / "my.py")] == ["helper.py", "my.py"]
+    before = function_fingerprint(tmp_path / "my.py", "shrink")
+    assert [path.name for path in own_modules(tmp_path / "my.py")] == ["helper.py", "my.py"]
     (tmp_path / file).write_text((tmp_path / file).read_text().replace(old, new))
-    assert (fingerprint.function_fingerprint(tmp_path / "my.py", "shrink") != before) == counts
+    assert (function_fingerprint(tmp_path / "my.py", "shrink") != before) == counts
 
 
 def release(folder, name, version, requires=""):
@@ -133,7 +136,7 @@ def release(folder, name, version, requires=""):
     (record / "METADATA").write_text(f"Name: {name}\nVersion: {version}\n{requires}")
     (record / "top_level.txt").write_text(name)
     (folder / f"{name}.py").touch()
-    for cached in (libraries._providers, libraries._release):
+    for cached in (libraries.providers, libraries._release):
         cached.cache_clear()
 
 
@@ -148,7 +151,7 @@ def test_a_library_counts_by_its_version_and_those_that_it_requires(tmp_path, mo
     def after(name, version):
         release(site, name, version)
         kept = fingerprint.fingerprints(script.parent, tmp_path / "kept.json")
-        return kept["job"], fingerprint.function_fingerprint(script, "job")
+        return kept["job"], function_fingerprint(script, "job")
 
     first = after("solving", 1)
     assert after("drawing", 2) == first
@@ -171,6 +174,6 @@ def test_a_users_function_changes_with_a_module_that_lies_elsewhere(tmp_path, mo
 
 def test_a_users_function_that_calls_reshift_changes_with_it(tmp_path, monkeypatch):
     (tmp_path / "my.py").write_text("import reshift\ndef mine(): ...")
-    before, read = fingerprint.function_fingerprint(tmp_path / "my.py", "mine"), Path.read_bytes
+    before, read = function_fingerprint(tmp_path / "my.py", "mine"), Path.read_bytes
     monkeypatch.setattr(Path, "read_bytes", lambda path: read(path) + b"X = 1" * (path.name == "solver.py"))
-    assert fingerprint.function_fingerprint(tmp_path / "my.py", "mine") != before
+    assert function_fingerprint(tmp_path / "my.py", "mine") != before

@@ -2,11 +2,11 @@ from dataclasses import asdict
 
 from reshift.core.errors import InputError
 from reshift.pipeline import mends
-from reshift.pipeline.configuration import load_settings
+from reshift.pipeline.configuration import load_settings, try_loading
 from reshift.pipeline.fingerprint import fingerprints
 from reshift.pipeline.job_server import serve_jobs
 from reshift.pipeline.methods.entries import entries_of, own_entries
-from reshift.pipeline.own_code import own_code, try_loading
+from reshift.pipeline.own_code import own_code
 from reshift.pipeline.ownership import claim_folder, is_replaced, output_folder, refuse_unrecorded
 from reshift.pipeline.terminal import NOTICE
 from reshift.pipeline.units import as_inputs, in_batches, stamps

@@ -1,7 +1,7 @@
-from reshift.pipeline.units import corpus_units, own_units
+from reshift.pipeline.units import corpus_units, own_tables
 
 TASKS = corpus_units(SETTINGS.corpus)
-OWN_TABLES = checked(own_units, SETTINGS)
+OWN_TABLES = checked(own_tables, SETTINGS)
 units = lambda: TASKS | OWN_TABLES
 
 

@@ -1,18 +1,18 @@
-from reshift.pipeline.units import table_units
+from reshift.pipeline.units import own_tables
 
-TABLES = checked(table_units, "datasets.folder", SETTINGS.datasets.folder, OUT)
+TABLES = checked(own_tables, SETTINGS)
 units = lambda: TABLES
 
 
 rule make_folds:
     """Cross-validate the learners on one of the user's raw tables."""
     input:
-        table=lambda wildcards: as_inputs([TABLES[wildcards.item]]),
+        table=lambda wildcards: as_inputs([TABLES[wildcards.item].path]),
     output:
         folds=FOLDS,
     params:
-        path=lambda wildcards: str(TABLES[wildcards.item]),
-        stamp=lambda wildcards: stamps([TABLES[wildcards.item]]),
+        path=lambda wildcards: str(TABLES[wildcards.item].path),
+        stamp=lambda wildcards: stamps([TABLES[wildcards.item].path]),
         datasets=config["datasets"],
         cross_validation=CROSS_VALIDATION,
         seed=config["seed"],

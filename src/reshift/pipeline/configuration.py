@@ -3,7 +3,6 @@
 import json
 import os
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any, get_args
 
 from pydantic import BaseModel, ValidationError
@@ -13,7 +12,6 @@ from reshift.core.names import NameIndex
 from reshift.pipeline.folds.corpus_tasks import corpus_tasks
 from reshift.pipeline.folds.openml.manifest import read_manifest
 from reshift.pipeline.methods.plugins import Plugin
-from reshift.pipeline.own_code import open_lists, plugins_among
 from reshift.pipeline.ownership import check_folder, output_folder
 from reshift.pipeline.schema import EXPANDED, require_known
 from reshift.pipeline.settings import SOURCES, Settings, settings_of
@@ -30,7 +28,13 @@ def load_settings(config: Mapping[str, Any], studies: tuple[type[Study], ...], *
     settings = check_config(json.loads(started_with) if started_with else config, studies)
     os.environ[CONFIG_VARIABLE] = settings.model_dump_json()
     check_folder(settings)
-    _check_files(settings)
+    for key, path in [(key, plugin.file) for key, plugin in settings.plugins()] + settings.given_files():
+        if not path.is_file():
+            raise InputError(f"config key {key}: there is no file {path}")
+        if key == "openml.manifest":
+            if path.resolve() == (output_folder(settings) / "manifest.json").resolve():
+                raise InputError(f"config key {key}: the run rewrites {path}, so copy it and name the copy")
+            read_manifest(path)
     return settings
 
 
@@ -45,11 +49,19 @@ def check_config(config: Mapping[str, Any], studies: tuple[type[Study], ...]) ->
     require_known("source", [settings.source], SOURCES)
     require_known("studies", settings.studies or [], [study.name for study in studies])
     require_known("corpus.datasets", settings.corpus.datasets or [], corpus_tasks())
-    for key, listed in open_lists(settings).items():
+    for key, listed in settings.open_lists().items():
         _check_entries(key, listed)
     for study in settings.listed:
         study.check()
     return settings
+
+
+def try_loading(settings: Settings) -> None:
+    """Before the first job, so that a slip in a user's file does not show only after the models are fitted."""
+    for _, plugin in settings.plugins():
+        plugin.load()
+    for study in settings.listed:
+        study.try_own_code()
 
 
 def _check_entries(key: str, listed: OpenList) -> None:
@@ -66,26 +78,6 @@ def _check_entries(key: str, listed: OpenList) -> None:
             raise InputError(f"config key {key}: the name {plugin.name!r} is taken; give the function another")
         else:
             taken.add(plugin.name)
-
-
-def _check_files(settings: Settings) -> None:
-    for key, listed in open_lists(settings).items():
-        for plugin in plugins_among(listed.entries):
-            _require_file(key, plugin.file)
-    for study in settings.running:
-        for key, path in study.given_files():
-            _require_file(key, path)
-    if settings.source == "openml" and settings.openml.manifest is not None:
-        manifest = Path(settings.openml.manifest).expanduser()
-        if manifest.resolve() == (output_folder(settings) / "manifest.json").resolve():
-            raise InputError(f"config key openml.manifest: the run rewrites {manifest}, so copy it and name the copy")
-        _require_file("openml.manifest", manifest)
-        read_manifest(manifest)
-
-
-def _require_file(key: str, path: Path) -> None:
-    if not path.is_file():
-        raise InputError(f"config key {key}: there is no file {path}")
 
 
 def _explain(problem: Any, schema: type[Settings]) -> str:

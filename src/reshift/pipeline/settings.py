@@ -4,14 +4,17 @@ A script asks for the sections that it needs, and gets them from its rule's `par
 """
 
 from functools import cache
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
 from pydantic import Field, create_model
 
+from reshift.pipeline.folds.learners import LEARNERS
 from reshift.pipeline.folds.settings import Corpus, Datasets, Files, OpenML
+from reshift.pipeline.methods.plugins import Plugin, plugins_among
 from reshift.pipeline.report.settings import Figures
 from reshift.pipeline.schema import OrNull, OutputPath, Section, Some
-from reshift.pipeline.study import Study
+from reshift.pipeline.study import OpenList, Study
 
 # Each has a section of its name, and its rules in workflow/rules/source_<name>.smk.
 SOURCES = ("corpus", "datasets", "files", "openml")
@@ -48,11 +51,32 @@ class Settings(Section):
     def runs(self, name: str) -> bool:
         return any(study.name == name for study in self.running)
 
+    def open_lists(self) -> dict[str, OpenList]:
+        """By config key."""
+        of_studies = {key: each for study in self.listed for key, each in study.open_lists().items()}
+        return {"corpus.learners": OpenList(self.corpus.learners, LEARNERS)} | of_studies
+
+    def plugins(self) -> list[tuple[str, Plugin]]:
+        return [(key, plugin) for key, each in self.open_lists().items() for plugin in plugins_among(each.entries)]
+
+    def given_files(self) -> list[tuple[str, Path]]:
+        """Those that the config names beside its plug-ins, each with its key."""
+        files = [each for study in self.running for each in study.given_files()]
+        if self.source == "openml" and self.openml.manifest:
+            files.append(("openml.manifest", Path(self.openml.manifest).expanduser()))
+        return files
+
+    @property
+    def section_of_tables(self) -> str | None:
+        """The one whose `folder` holds the user's tables, if the source takes any."""
+        if self.source == "corpus":
+            return "datasets" if "own" in self.corpus.corpora else None
+        return self.source if self.source in ("datasets", "files") else None
+
     @property
     def on_own_data_alone(self) -> bool:
-        if self.source == "corpus":
-            return self.corpus.corpora == ["own"] and not self.corpus.datasets
-        return self.source in ("datasets", "files")
+        has_ours = self.source == "corpus" and (self.corpus.datasets or self.corpus.corpora != ["own"])
+        return self.section_of_tables is not None and not has_ours
 
 
 @cache

@@ -3,6 +3,7 @@
 import hashlib
 import re
 import time
+from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import asdict
 from functools import cache
@@ -25,8 +26,8 @@ BATCHES = 8
 
 class OwnTable(NamedTuple):
     path: Path
-    # In the results.
-    name: str
+    # In the results, if it joins the corpus. The prefix keeps it apart from the corpus's datasets.
+    name: str | None
 
 
 def in_batches(units: Iterable[str]) -> list[list[str]]:
@@ -40,40 +41,34 @@ def corpus_units(corpus: Corpus) -> dict[str, dict[str, Any]]:
     return {re.sub(r"\W", "-", name): asdict(tasks[name]) for name in sorted(names)}
 
 
-def own_units(settings: Settings) -> dict[str, OwnTable]:
-    """The user's tables that join the corpus. Their prefix keeps them apart from its datasets."""
-    if settings.source != "corpus" or "own" not in settings.corpus.corpora:
-        return {}
-    tables = table_units("datasets.folder", settings.datasets.folder, output_folder(settings))
-    folder = Path(str(settings.datasets.folder)).expanduser()
-    return {
-        f"own-{unit}": OwnTable(path, f"own/{path.relative_to(folder).as_posix()}") for unit, path in tables.items()
-    }
-
-
 def corpora_of(settings: Settings) -> dict[str, list[str]]:
     """The datasets of each corpus, if the study has more than one."""
-    corpora: dict[str, list[str]] = {}
+    corpora = defaultdict(list)
     for task in corpus_units(settings.corpus).values():
-        corpora.setdefault(task["corpus"], []).append(task["name"])
-    for table in own_units(settings).values():
-        corpora.setdefault("own", []).append(table.name)
-    return corpora if settings.source == "corpus" and len(corpora) > 1 else {}
+        corpora[task["corpus"]].append(task["name"])
+    for table in own_tables(settings).values():
+        corpora["own"].append(table.name)
+    return dict(corpora) if settings.source == "corpus" and len(corpora) > 1 else {}
 
 
-def table_units(key: str, given: str | None, output: Path) -> dict[str, Path]:
-    """The tables in the folder that a config key names, and in its subfolders."""
+def own_tables(settings: Settings) -> dict[str, OwnTable]:
+    """The user's tables that the source takes, from a folder and its subfolders."""
+    if settings.section_of_tables is None:
+        return {}
+    key, given = f"{settings.section_of_tables}.folder", getattr(settings, settings.section_of_tables).folder
     if given is None:
         raise InputError(f"config key {key}: this source needs a folder of tables")
     folder = Path(given).expanduser()
     if not folder.is_dir():
         raise InputError(f"config key {key}: {folder} is not a folder")
-    if output.resolve().is_relative_to(folder.resolve()):
+    if output_folder(settings).resolve().is_relative_to(folder.resolve()):
         raise InputError(f"config key {key}: {folder} would hold the results too; give the tables their own folder")
-    tables = tables_in(folder)
-    if not tables:
+    paths = {path.relative_to(folder).as_posix(): path for path in tables_in(folder)}
+    if not paths:
         raise InputError(f"config key {key}: {folder} holds no {', '.join(TABLE_SUFFIXES)} file")
-    return {_safe_name(path.relative_to(folder).as_posix()): path for path in tables}
+    if settings.source == "corpus":
+        return {f"own-{_safe_name(name)}": OwnTable(path, f"own/{name}") for name, path in paths.items()}
+    return {_safe_name(name): OwnTable(path, None) for name, path in paths.items()}
 
 
 def tables_in(folder: Path) -> list[Path]:

@@ -3,11 +3,10 @@
 import hashlib
 import sys
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
-from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -44,13 +43,14 @@ class Plugin:
         except InputError:
             raise
         except Exception as error:
-            lines = [
-                frame.lineno
-                for frame in traceback.extract_tb(error.__traceback__)
-                if frame.filename == str(self.file.resolve())
-            ]
+            frames = traceback.extract_tb(error.__traceback__)
+            lines = [frame.lineno for frame in frames if frame.filename == str(self.file.resolve())]
             place = f"{self.file}, line {lines[-1]}" if lines else f"{self.file}:{self.name}"
             raise InputError(f"{place}: {describe_failure(error)}") from None
+
+
+def plugins_among(entries: Iterable[str]) -> list[Plugin]:
+    return [plugin for plugin in map(Plugin.named_by, entries) if plugin is not None]
 
 
 def key_of(entry: str) -> str:
@@ -66,10 +66,8 @@ def describe_failure(error: BaseException) -> str:
 @cache
 def _run_file(file: Path) -> ModuleType:
     name = f"reshift_plugin_{hashlib.sha256(bytes(file)).hexdigest()[:8]}"
-    spec = spec_from_file_location(name, file)
-    if spec is None:
-        raise InputError(f"{file} is not a Python file")
-    module = sys.modules[name] = module_from_spec(spec)
+    module = sys.modules[name] = ModuleType(name)
+    module.__file__ = str(file)
     # As under `python my.py`, the file may import its neighbours.
     sys.path.append(str(file.parent))
     # Compiled afresh: cached bytecode misses an edit that keeps the size within one second.
