@@ -11,7 +11,7 @@ from reshift.pipeline.report.settings import Style
 from reshift.pipeline.scripting import run_script
 from reshift.pipeline.stored.results import gather_results, read_results, write_results
 from reshift.studies.natural.data.stored import read_natural, write_natural
-from reshift.studies.natural.data.tasks import NaturalTask, OwnTask
+from reshift.studies.natural.data.tasks import Task
 from reshift.studies.natural.data.training import fit_task
 from reshift.studies.natural.figures import natural_figure
 from reshift.studies.natural.measuring import measure
@@ -20,9 +20,7 @@ from reshift.studies.natural.settings import Natural
 from reshift.studies.natural.summary import Summaries, summarise
 
 
-def score_natural_task(
-    predictions: Path, scores: Path, task: NaturalTask | OwnTask, natural: Natural, seed: int
-) -> None:
+def score_natural_task(predictions: Path, scores: Path, task: Task, natural: Natural, seed: int) -> None:
     """Fit one task of the natural study, and score the library's methods on it."""
     dataset = fit_task(task, natural, seed)
     write_natural(predictions, dataset)

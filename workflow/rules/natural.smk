@@ -21,7 +21,7 @@ rule score_natural_task:
         scores=NATURAL / "parts/{item}.parquet",
     params:
         task=lambda wildcards: NATURAL_TASKS[wildcards.item],
-        stamp=lambda wildcards: stamps(Path(task.file) for task in OWN_TASKS.values() if task.name == wildcards.item),
+        stamp=lambda wildcards: stamps(Path(task.source) for task in OWN_TASKS.values() if task.name == wildcards.item),
         natural=NATURAL_PROTOCOL,
         seed=config["seed"],
         own_learners=own_code(SETTINGS.natural.learners),

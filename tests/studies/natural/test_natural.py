@@ -9,20 +9,17 @@ from sklearn.metrics import accuracy_score, precision_recall_fscore_support
 from reshift.pipeline.methods.entrants import OwnFunction
 from reshift.studies.natural import advice_text as advice
 from reshift.studies.natural import measuring, report
-from reshift.studies.natural.assessing import assessed, decisions_of, expected_metrics, powered_metrics
-from reshift.studies.natural.counting import prediction_powered, wilson
 from reshift.studies.natural.data.stored import SPARE, VALIDATION, read_natural, write_natural
 from reshift.studies.natural.data.tasks import natural_tasks
 from reshift.studies.natural.data.training import fit_task
 from reshift.studies.natural.figures import natural_figure
+from reshift.studies.natural.methods import refitter
 from reshift.studies.natural.names import SUPPLIES
-from reshift.studies.natural.refitting import Refitter
-from reshift.studies.natural.scores import score_built_in, score_entrants
+from reshift.studies.natural.rivals import decisions_of, expected_metrics, powered_metrics, prediction_powered, wilson
+from reshift.studies.natural.scores import score_built_in, score_entrants, score_tracking, timeline
 from reshift.studies.natural.settings import Natural
-from reshift.studies.natural.situation import TARGET
 from reshift.studies.natural.summary import select, summarise
-from reshift.studies.natural.targets import targets_of
-from reshift.studies.natural.tracking import Timeline, score_tracking
+from reshift.studies.natural.targets import IDENTITY, targets_of
 
 SETTINGS = Natural(
     tasks=None,
@@ -60,11 +57,15 @@ def test_home_is_the_earliest_periods_or_the_largest_sites(datasets):
 def test_what_is_known_of_a_target(datasets):
     hotel = datasets["hotel"]
     first, second, *_, control = targets_of(hotel, SETTINGS, 0)
-    np.testing.assert_array_equal(second.previous_counts, np.bincount(hotel.labels[first.rows]))
-    for labelled in first.labelled:
-        assert sorted([*labelled.known, *labelled.scored]) == first.rows.tolist()
+    _, last_period, *_ = second.states(SETTINGS)
+    counts = np.bincount(hotel.labels[first.scored]) + 0.5
+    np.testing.assert_allclose(last_period.batch.priors[0], counts / counts.sum())
+    _, _, _, *labelled = first.states(SETTINGS)
+    assert [len(each.known) for each in labelled] == [10, 300]
+    for each in labelled:
+        assert sorted([*each.known, *each.scored]) == first.scored.tolist()
     spare = np.bincount(hotel.labels[hotel.places == SPARE])
-    removed = spare - np.bincount(hotel.labels[control.rows])
+    removed = spare - np.bincount(hotel.labels[control.scored])
     assert removed[spare.argmax()] == removed.sum() == spare.max() // 2
 
 
@@ -78,7 +79,7 @@ def test_a_stored_task_gives_the_same_scores(datasets, scores, tmp_path):
 def test_the_theorem_and_the_protocol_show_in_the_scores(scores):
     assert (
         not scores["failure"].any()
-        and not scores.duplicated([*TARGET, "knowledge", "labelled", "method", "loss"]).any()
+        and not scores.duplicated([*IDENTITY, "knowledge", "labelled", "method", "loss"]).any()
     )
     for loss in ("brier", "log"):
         assert select(scores, knowledge="true shares", method=f"bga-{loss}", loss=loss)["reduction"].min() > 0
@@ -109,10 +110,10 @@ def test_the_supplies_hide_what_is_not_known_yet(datasets, scores):
     hotel = datasets["hotel"]
     targets = [each for each in targets_of(hotel, SETTINGS, 0) if each.shift == "natural"]
     for name, counts in zip(SUPPLIES, ([0, 300, 0], [0, 30, 0], [10, 0, 0], [30, 0, 270]), strict=True):
-        _, periods, delays = Timeline.of([replace(targets[0], labelling_order=np.arange(300))], SUPPLIES[name])
+        _, periods, delays = timeline([replace(targets[0], labelling_order=np.arange(300))], SUPPLIES[name])
         assert [(delays[periods == 1] == delay).sum() for delay in range(3)] == counts
     tracked = select(scores, task="hotel", method="tracked-bcts", loss="brier", target=targets[0].name)
-    assert (len(targets[0].rows) - tracked["rows"]).tolist() == [0, 0, 10, 30]
+    assert (len(targets[0].scored) - tracked["rows"]).tolist() == [0, 0, 10, 30]
     assert select(scores, task="hpc", method="tracked-bcts").empty
 
 
@@ -120,12 +121,12 @@ def test_no_rival_sees_the_labels_that_it_is_scored_on(datasets):
     """Every method does the same in all but the last period when that period's labels change."""
     hotel = datasets["hotel"]
     changed = replace(hotel, labels=np.where(hotel.places == 2, 0, hotel.labels))
-    before, after = (
-        pd.DataFrame(score_tracking(list(targets_of(each, SETTINGS, 0))[:3], Refitter.of(each, ["logistic"], 0))).query(
-            f"target != '{hotel.targets[2]}'"
-        )
-        for each in (hotel, changed)
-    )
+
+    def scored(dataset):
+        targets, refitted = list(targets_of(dataset, SETTINGS, 0))[:3], refitter(dataset, ["logistic"], 0)
+        return pd.DataFrame(row for supply in SUPPLIES for row in score_tracking(targets, supply, refitted))
+
+    before, after = (scored(each).query(f"target != '{hotel.targets[2]}'") for each in (hotel, changed))
     pd.testing.assert_frame_equal(before, after)
 
 
@@ -154,7 +155,7 @@ def test_the_truth_of_assessing_is_scikit_learns(datasets, task, average):
     assert powered_metrics(probs, outcomes[:-1], decisions) == pytest.approx(
         expected_metrics(outcomes, decisions), abs=0.01
     )
-    errors = [row["error"] for row in assessed(probs, labels, len(labels) - 1, outcomes)]
+    errors = [row["error"] for row in measuring.assessed(probs, labels, len(labels) - 1, outcomes)]
     assert len(errors) == 16 and max(errors) < 0.01
 
 

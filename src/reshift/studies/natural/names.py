@@ -1,10 +1,12 @@
 """The keys in the natural study's tables, and their labels."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from reshift.core.adjust.adjusters import METHODS
 from reshift.pipeline.methods.entrants import label_of
+
+Row = dict[str, Any]
 
 # Kinds of target.
 NATURAL, CONTROL = "natural", "control"

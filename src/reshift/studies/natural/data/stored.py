@@ -1,8 +1,11 @@
 """One task of the natural study: its held-out rows, with their features and every learner's predictions."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from reshift.core.arrays import Floats, Integers
 from reshift.pipeline.stored.archives import read_archive, write_archive
@@ -20,7 +23,7 @@ class NaturalDataset:
     targets: list[str]
     # For each feature, its categories, or None if it holds numbers.
     categories: dict[str, list[str] | None]
-    # One array a feature, laid out as core.features.Feature has it.
+    # One array a feature, laid out as `Feature` has it.
     features: dict[str, Floats]
     places: Integers
     labels: Integers
@@ -29,6 +32,11 @@ class NaturalDataset:
     previous_counts: Integers
     # n×k, by learner.
     probs: dict[str, Floats]
+
+    @cached_property
+    def validation(self) -> tuple[Integers, Integers]:
+        """The rows from before the shift whose labels a user has, and those labels."""
+        return np.flatnonzero(self.places == VALIDATION), self.labels[self.places == VALIDATION]
 
 
 HEADER = ("name", "kind", "classes", "targets", "categories")
