@@ -32,8 +32,7 @@ def fold_dataset(
 
 def fold_predictions(path: Path, folds: Path, files: Files) -> None:
     """Cut one of the user's tables of predictions into folds."""
-    relative = path.relative_to(Path(str(files.folder)).expanduser())
-    write_dataset(folds, read_predictions(relative, files))
+    write_dataset(folds, read_predictions(path, files))
 
 
 run_script(globals())

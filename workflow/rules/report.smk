@@ -1,6 +1,6 @@
 from reshift.pipeline.fingerprint import PACKAGE
 from reshift.pipeline.provenance import commit_of, own_files, provenance, versions
-from reshift.pipeline.stored.downloads import digest
+from reshift.pipeline.fetching.fingerprints import digest
 
 
 rule record_provenance:

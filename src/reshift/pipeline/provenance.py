@@ -8,9 +8,9 @@ from importlib.metadata import distribution, version
 from pathlib import Path
 from typing import Any
 
+from reshift.pipeline.fetching.fingerprints import digest
 from reshift.pipeline.own_code import own_modules
 from reshift.pipeline.settings import SOURCES, Settings
-from reshift.pipeline.stored.downloads import digest
 from reshift.pipeline.units import own_tables
 
 PACKAGES = (

@@ -10,7 +10,6 @@ from typing import Any
 
 # These lead the workflow's own lines among Snakemake's.
 NOTICE = "reshift: "
-FAILED_JOB = NOTICE + "error: "
 LINES_OF_A_FAILURE = 40
 
 
@@ -76,7 +75,11 @@ class Transcript:
                 self.errors += message.splitlines()
 
     def failure(self) -> list[str]:
-        """Snakemake's account of what went wrong. Once jobs have started, only their own output can tell the cause."""
-        return (
-            self.errors[:LINES_OF_A_FAILURE] if self.errors and not self.started else self.lines[-LINES_OF_A_FAILURE:]
-        )
+        """What is still to be said of a run that failed."""
+        # Once jobs have started, only their own output can tell the cause.
+        early = [] if self.started else self.errors[:LINES_OF_A_FAILURE]
+        is_told = any(line.startswith(f"{NOTICE}error: ") for line in self.notices)
+        lines = [] if is_told else early or self.lines[-LINES_OF_A_FAILURE:]
+        if self.started:
+            lines.append(f"{NOTICE}the run stopped, and the same command goes on from here. Logs: {self.folder}/logs")
+        return lines

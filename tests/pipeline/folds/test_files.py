@@ -1,12 +1,10 @@
-from pathlib import Path
-
 from reshift.pipeline.folds.files import read_predictions
 from tests.support.data import settings
 
 
 def read(folder, text, **keys):
     (folder / "in.csv").write_text(text)
-    return read_predictions(Path("in.csv"), settings(files={"folder": str(folder), **keys}).files)
+    return read_predictions(folder / "in.csv", settings(files={"folder": str(folder), **keys}).files)
 
 
 def test_a_file_uses_the_features_that_it_has(tmp_path, caplog):

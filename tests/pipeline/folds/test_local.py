@@ -1,6 +1,5 @@
 import gzip
 import hashlib
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -109,7 +108,7 @@ def test_boosting_learns_from_the_categories_of_a_wide_table():
 
 
 def read(folder, name, **keys):
-    return read_predictions(Path(name), settings(files={"folder": str(folder), **keys}).files)
+    return read_predictions(folder / name, settings(files={"folder": str(folder), **keys}).files)
 
 
 def test_hpc_cv_needs_only_its_label_and_fold(tmp_path):

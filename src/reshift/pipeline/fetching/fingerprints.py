@@ -1,4 +1,4 @@
-"""Knowing a published table by its numbers, so that a copy which was only saved again still passes."""
+"""Knowing a file by its bytes, or a published table by its numbers, so that a copy that was saved again passes."""
 
 import hashlib
 from pathlib import Path
@@ -12,6 +12,11 @@ class Fingerprint(NamedTuple):
     rows: int
     # Of the table's numbers, not of its file.
     sha256: str
+
+
+def digest(path: Path, algorithm: str = "sha256") -> str:
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, lambda: hashlib.new(algorithm, usedforsecurity=False)).hexdigest()
 
 
 def require_published(path: Path, rows: int, numbers: Floats, published: Fingerprint, key: str) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from reshift.core.errors import InputError, one_line
 from reshift.pipeline.fetching.download import Downloader, PassingFault, Reply, ServiceError
-from reshift.pipeline.stored.downloads import digest
+from reshift.pipeline.fetching.fingerprints import digest
 
 # A few seconds in all: whoever is offline should soon hear of the local copy.
 TRIES, TIMEOUT = 4, 60
@@ -15,14 +15,13 @@ TRIES, TIMEOUT = 4, 60
 
 def download_pinned(address: str, path: Path, sha256: str, key: str) -> None:
     """Unless a sound copy is at `path` already. `key` is the config key that names a local copy instead."""
-    if path.is_file() and digest(path) == sha256:
-        return
 
     def inspect(reply: Reply) -> None:
         if digest(reply.body) != sha256:
             raise PassingFault(f"the file is damaged: its {reply.size:,} bytes do not have the published checksum")
 
-    download(address, path, inspect, key)
+    if not path.is_file() or digest(path) != sha256:
+        download(address, path, inspect, key)
 
 
 def download(

@@ -13,7 +13,6 @@ from reshift.inputs.swapped import swapped_truth
 from reshift.pipeline.folds.settings import Files
 from reshift.pipeline.folds.splitting import fold_columns, refuse_learning_curve, rows_by_fold
 from reshift.pipeline.folds.stored import Dataset, Fold
-from reshift.tables.table import Table
 from reshift.tables.user_files import read_table
 
 # The studies keep 28 shifted copies of a fold's labels, and solve k×k systems for each.
@@ -21,22 +20,25 @@ MAX_CLASSES = 1_000
 log = logging.getLogger(__name__)
 
 
-def read_predictions(relative: Path, settings: Files) -> Dataset:
+def read_predictions(path: Path, settings: Files) -> Dataset:
     """A file in a subfolder is one model of the dataset that the subfolder names."""
-    table = read_table(Path(str(settings.folder)).expanduser() / relative, settings.encoding)
-    from_openml = table.find("row_id", "rowid") is not None and any(
-        name.lower().startswith("confidence.") for name in table.names
-    )
-    label = table.find(settings.label, "correct", "truth") if from_openml else None
+    table, relative = read_table(path, settings.encoding), path.relative_to(Path(str(settings.folder)).expanduser())
+    has_confidences = any(name.lower().startswith("confidence.") for name in table.names)
+    label, splitting = None, fold_columns(table)
+    # OpenML's files need no keys, so that they can share a folder with others.
+    if from_openml := has_confidences and table.find("row_id", "rowid") is not None:
+        refuse_learning_curve(table)
+        label = table.find(settings.label, "correct", "truth")
     if label is None:
         label = table.require(settings.label, "the key files.label")
-    if from_openml:
-        refuse_learning_curve(table)
-    named_fold = settings.fold is not None and not (
-        from_openml and table.find(settings.fold) in (None, *fold_columns(table))
-    )
-    splitting = [table.require(str(settings.fold), "the key files.fold")] if named_fold else fold_columns(table)
-    features = _feature_columns(table, settings.features)
+    if settings.fold is not None and not (from_openml and table.find(settings.fold) in (None, *splitting)):
+        splitting = [table.require(settings.fold, "the key files.fold")]
+    features = []
+    for name in settings.features:
+        if (column := table.find(name)) is None:
+            log.warning("%s has no column %r (the key files.features); %s", path, name, table.index.advice(name))
+        else:
+            features.append(column)
 
     found, labels = labelled_columns(table, label, [*splitting, *features], missing_allowed=True)
     complete = (labels != NO_LABEL) & ~np.isnan(found.values[:, 0])
@@ -58,17 +60,3 @@ def read_predictions(relative: Path, settings: Files) -> Dataset:
     folds = [Fold(relative.name, name, rows, probs[rows]) for name, rows in rows_by_fold(table, splitting).items()]
     name = relative.parent.as_posix() if len(relative.parts) > 1 else relative.stem
     return Dataset(name, found.classes, labels, values.reshape(len(features), len(table)).T, folds)
-
-
-def _feature_columns(table: Table, names: list[str]) -> list[int]:
-    """Those of the named features that this file has."""
-    columns = []
-    for name in names:
-        column = table.find(name)
-        if column is None:
-            log.warning(
-                "%s has no column %r (the key files.features); %s", table.source, name, table.index.advice(name)
-            )
-        else:
-            columns.append(column)
-    return columns

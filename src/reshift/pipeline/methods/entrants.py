@@ -58,40 +58,26 @@ class OwnFunction:
     function: Callable[..., Any]
     needs_held_out: bool
 
-    @staticmethod
-    def of(plugin: Plugin, entry: Entry) -> "OwnFunction":
-        function = plugin.load()
-        signature = inspect.signature(function)
-        asked = [name for name in HeldOut._fields if name in signature.parameters]
-        try:
-            signature.bind("probs", "prior", "source_prior", **dict.fromkeys(asked), **entry.settings)
-        except TypeError as error:
-            raise InputError(
-                f"{plugin.file}: {plugin.name} must take (probs, prior, source_prior) and the settings under `with`, "
-                f"and may also take valid_probs and valid_labels ({error})"
-            ) from None
-        return OwnFunction(entry.key, partial(function, **entry.settings), bool(asked))
-
     def adjust(self, batches: Sequence[Batch], held_out: HeldOut | None = None) -> list[Adjusted]:
         parameters = inspect.signature(self.function).parameters
         asked = {name: array for name, array in (held_out._asdict() if held_out else {}).items() if name in parameters}
         return [self._adjust_batch(batch, asked) for batch in batches]
 
     def _adjust_batch(self, batch: Batch, asked: dict[str, Any]) -> Adjusted:
-        columns, failures = np.empty((len(batch.priors), *batch.columns.shape)), [""] * len(batch.priors)
+        columns, failures = np.full((len(batch.priors), *batch.columns.shape), np.nan), [""] * len(batch.priors)
         probs = np.ascontiguousarray(batch.columns.T)
         for place, prior in enumerate(batch.priors):
             # Copies, so that a function that works in place cannot spoil the next point.
-            arguments = probs.copy(), prior.copy(), batch.source_prior.copy()
+            labelled = {name: array.copy() for name, array in asked.items()}
             try:
-                returned = self.function(*arguments, **{name: array.copy() for name, array in asked.items()})
+                returned = self.function(probs.copy(), prior.copy(), batch.source_prior.copy(), **labelled)
                 if np.shape(returned) != probs.shape:
                     raise InputError(f"its result has the shape {np.shape(returned)}, not {probs.shape}")
                 columns[place] = as_numbers(returned, RESULT).T
             except (InputError, ConvergenceError) as error:
-                columns[place], failures[place] = np.nan, str(error)
+                failures[place] = str(error)
             except (Exception, SystemExit) as error:
-                columns[place], failures[place] = np.nan, describe_failure(error)
+                failures[place] = describe_failure(error)
         return _checked(columns, failures)
 
 
@@ -124,10 +110,20 @@ def entrant(given: str | Entry) -> Entrant:
     """Text is a key of the library's table, or such as `my.py:shrink`."""
     entry = Entry(given) if isinstance(given, str) else given
     plugin = Plugin.named_by(entry.use)
-    if plugin is not None:
-        return OwnFunction.of(plugin, entry)
-    look_up(METHODS, entry.use, "adjuster")
-    return BuiltIn(entry.use, **entry.settings)
+    if plugin is None:
+        look_up(METHODS, entry.use, "adjuster")
+        return BuiltIn(entry.use, **entry.settings)
+    function = plugin.load()
+    signature = inspect.signature(function)
+    asked = [name for name in HeldOut._fields if name in signature.parameters]
+    try:
+        signature.bind("probs", "prior", "source_prior", **dict.fromkeys(asked), **entry.settings)
+    except TypeError as error:
+        raise InputError(
+            f"{plugin.file}: {plugin.name} must take (probs, prior, source_prior) and the settings under `with`, "
+            f"and may also take valid_probs and valid_labels ({error})"
+        ) from None
+    return OwnFunction(entry.key, partial(function, **entry.settings), bool(asked))
 
 
 def label_of(key: str) -> str:

@@ -30,10 +30,9 @@ def selection_bytes(tasks: Sequence[ListedTask], folds: int) -> float:
 
 def describe_cost(tasks: Sequence[ListedTask], folds: int, downloaded: int) -> str:
     size = selection_bytes(tasks, folds)
-    gigabytes = f"{size / 1e9:.2f} GB" if 1e7 <= size < 1e9 else readable_size(size)
     text = (
         f"OpenML: {folds:,} folds mean about {len(tasks):,} dataset{'s' * (len(tasks) > 1)}, "
-        f"{sum(task.rows for task in tasks):,} rows and roughly {gigabytes} to download"
+        f"{sum(task.rows for task in tasks):,} rows and roughly {readable_size(size)} to download"
     )
     if downloaded:
         text += f" ({downloaded:,} of the datasets are here already)"

@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element
 
 from reshift.core.errors import InputError
 from reshift.pipeline.fetching.download import PassingFault, Reply
-from reshift.pipeline.stored.downloads import digest
+from reshift.pipeline.fetching.fingerprints import digest
 from reshift.tables.arff import ArffError, ArffFile
 
 MAX_XML_BYTES = 100_000_000

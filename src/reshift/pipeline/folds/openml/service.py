@@ -21,6 +21,7 @@ from reshift.pipeline.folds.settings import OpenML
 PAGE = 1_000
 # Release 0.1.0 kept each run list whole, and read it in pages of this size.
 WHOLE_LIST_PAGE = 10_000
+NO_TASKS = "the list is empty. The server says so too when its database fails; else widen the limits under `openml`"
 Facts = dict[str, Any]
 
 
@@ -45,13 +46,8 @@ class Service:
         def attempt(offset: int) -> Facts:
             try:
                 return self._page(replies.TASK_LIST, filters, offset)
-            except NoResults:
-                raise PassingFault(
-                    "the list is empty. The server says so too when its database fails; "
-                    "else widen the limits under `openml`"
-                ) from None
             except Refusal as refusal:
-                raise PassingFault(refusal) from None
+                raise PassingFault(NO_TASKS if isinstance(refusal, NoResults) else refusal) from None
 
         what = f"Listing tasks at {limits.server}"
         return _joined(lambda offset: self.downloader.patiently(what, partial(attempt, offset)), first_page_only)

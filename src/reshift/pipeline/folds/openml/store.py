@@ -7,8 +7,8 @@ from typing import Any
 
 from reshift.core.errors import InputError
 from reshift.pipeline.fetching.download import DRAFT_SUFFIX
+from reshift.pipeline.fetching.fingerprints import digest
 from reshift.pipeline.folds.openml.replies import Refusal
-from reshift.pipeline.stored.downloads import digest
 from reshift.storage.versions import read_json, write_json
 
 
