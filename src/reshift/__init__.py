@@ -35,31 +35,22 @@ if TYPE_CHECKING:
     from reshift.core.errors import ConvergenceError as ConvergenceError
     from reshift.core.errors import InputError as InputError
 
-_HOMES = {
-    "AdjustedClassifier": "api.classifier",
-    "Adjuster": "api.adjusting",
-    "Assessment": "api.assessing",
-    "ConvergenceError": "core.errors",
-    "ConvexDivergence": "core.bregman.generators",
-    "Count": "api.counting",
-    "Diagnosis": "api.diagnosing",
-    "History": "api.tracking",
-    "InputError": "core.errors",
-    "Mahalanobis": "core.bregman.generators",
-    "PriorEstimate": "api.prior_estimate",
-    "Recalibrator": "api.recalibrating",
-    "SeparableDivergence": "core.bregman.generators",
-    "adjust": "api.adjusting",
-    "assess": "api.assessing",
-    "count": "api.counting",
-    "decide": "api.deciding",
-    "decompose": "api.decomposing",
-    "diagnose": "api.diagnosing",
-    "estimate_prior": "api.prior_estimate",
-    "load": "api.loading",
-    "recalibrate": "api.recalibrating",
-    "track": "api.tracking",
+_NAMES = {
+    "api.adjusting": ["Adjuster", "adjust"],
+    "api.assessing": ["Assessment", "assess"],
+    "api.classifier": ["AdjustedClassifier"],
+    "api.counting": ["Count", "count"],
+    "api.deciding": ["decide"],
+    "api.decomposing": ["decompose"],
+    "api.diagnosing": ["Diagnosis", "diagnose"],
+    "api.loading": ["load"],
+    "api.prior_estimate": ["PriorEstimate", "estimate_prior"],
+    "api.recalibrating": ["Recalibrator", "recalibrate"],
+    "api.tracking": ["History", "track"],
+    "core.bregman.generators": ["ConvexDivergence", "Mahalanobis", "SeparableDivergence"],
+    "core.errors": ["ConvergenceError", "InputError"],
 }
+_HOMES = {name: home for home, names in _NAMES.items() for name in names}
 
 stand_in_for_gone_modules()
 

@@ -101,7 +101,7 @@ def test_hundreds_of_classes():
 
 
 def test_a_rare_class_that_grows_is_seen_in_all_the_rows(monkeypatch):
-    monkeypatch.setattr("reshift.core.diagnose.diagnosis.MAX_CELLS", 1)
+    monkeypatch.setattr("reshift.core.diagnose.comparing.MAX_CELLS", 1)
     world = World(0, classes=2, distance=6)
     assert diagnosed(world.draw(200_000, [999, 1]), world.draw(200_000, [998, 2])).verdict == "prior shift"
 

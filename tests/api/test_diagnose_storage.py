@@ -83,7 +83,7 @@ def test_storage_does_not_change_the_diagnosis(seed, scores, shift, of_valid, of
 
 @pytest.mark.parametrize("scores", SCORES)
 def test_nor_does_it_where_the_rows_are_thinned(scores, monkeypatch):
-    monkeypatch.setattr("reshift.core.diagnose.diagnosis.MAX_CELLS", 1)
+    monkeypatch.setattr("reshift.core.diagnose.comparing.MAX_CELLS", 1)
     world = World(1)
     valid, target = sample(world, 9000, scores), sample(world, 9000, scores, [6, 1, 1])
     plain, shuffled, rounded = (

@@ -176,9 +176,12 @@ def test_the_wrapper_calibrates_first():
     assert wrapper.predict_proba(FRAME) == pytest.approx(expected.to_numpy())
 
 
+PUBLIC = *reshift.__all__, "AdjustedClassifier", "Calibrator"
+
+
 class OnlyPublic(pickle.Unpickler):
     def find_class(self, module, name):
-        assert not module.startswith("reshift") or name in (*reshift.__all__, "Calibrator"), f"{module}.{name}"
+        assert not module.startswith("reshift") or name in PUBLIC, f"{module}.{name}"
         return super().find_class(module, name)
 
 
@@ -212,6 +215,39 @@ def test_a_pickle_names_no_internal_class_and_keeps_the_users_objects():
         assert list(twin.groups_.values()) == [days[:2]] and twin.guaranteed_gain_ == fitted.guaranteed_gain_
 
 
+def answers_of_estimate(estimate):
+    return estimate.prior.tolist(), np.ravel(estimate.interval(0.8, resamples=9)).tolist(), str(estimate.diagnosis)
+
+
+RESULTS = {
+    "estimate": (lambda: reshift.estimate_prior(FRAME, LABELS, FRAME, method="rlls-soft"), answers_of_estimate),
+    "matrix": (lambda: reshift.estimate_prior(FRAME, LABELS, FRAME, calibration="matrix"), answers_of_estimate),
+    "diagnosis": (
+        lambda: reshift.diagnose(FRAME, LABELS, FRAME, valid_features=FRAME, target_features=FRAME + 1),
+        lambda found: (found, found.evidence[0].size),
+    ),
+    "history": (
+        lambda: reshift.track(FRAME, LABELS, period=AGES, compare=FRAME),
+        lambda history: (repr(history), history.gain.low, history.plot().axes[1].dataLim.bounds),
+    ),
+    "assessment": (
+        lambda: reshift.assess(FRAME["a"], (LABELS == "a").where(AGES > 1)),
+        lambda found: (found.low, found.plot().axes[0].lines[0].get_ydata().tobytes()),
+    ),
+    "classifier": (
+        lambda: reshift.AdjustedClassifier(LogisticRegression(), SHARES).fit(FRAME, LABELS),
+        lambda fitted: fitted.predict_proba(FRAME).tolist(),
+    ),
+}
+
+
+@pytest.mark.parametrize(("make", "ask"), RESULTS.values(), ids=RESULTS)
+def test_a_pickled_result_names_no_internal_class(make, ask):
+    result = make()
+    answers = ask(result)
+    assert ask(OnlyPublic(io.BytesIO(pickle.dumps(result))).load()) == answers
+
+
 def test_a_pickle_of_a_later_release_is_refused():
     state = Adjuster(SHARES).fit(FRAME).__getstate__()
     state["_document"]["version"] += 1
@@ -231,3 +267,14 @@ def test_a_fit_on_one_named_column_finds_it_in_a_later_frame(order, tmp_path):
     both = pd.DataFrame({"fraud": FRAME["a"], "ok": 1 - FRAME["a"]})
     for each in twins(Adjuster(0.1).fit(both["fraud"]), tmp_path):
         assert each.transform(both[order])["fraud"].mean() == pytest.approx(0.1)
+
+
+@pytest.mark.parametrize("columns", ["no", ["yes", "no"], ["no", "yes"]])
+def test_a_calibrator_of_one_column_knows_its_class_inside_an_adjuster(columns):
+    both = pd.DataFrame({"yes": FRAME["a"], "no": 1 - FRAME["a"]})
+    calibrator = Recalibrator().fit(both["yes"], LABELS == "a")
+    given, shares = both[columns], {"yes": 0.4, "no": 0.6}
+    expected = reshift.adjust(calibrator.transform(given), shares, loss="brier").to_numpy()
+    fitted = Adjuster(shares, loss="brier", calibrator=calibrator)
+    assert fitted.fit_transform(given).to_numpy() == pytest.approx(expected)
+    assert fitted.transform(given).to_numpy() == pytest.approx(expected)

@@ -1,18 +1,16 @@
 """How good a model's decisions are now, from a few labels and all the predictions."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from reshift.api.few_labels import PartlyLabelled
+from reshift.api.few_labels import by_group, groups_for_intervals, read_few_labels
 from reshift.api.tracking import require_plotting
 from reshift.core.arrays import Floats
 from reshift.core.calibrate.assessing import METRICS, Assessed, assess_decisions
-from reshift.core.calibrate.few_labels import FewLabels
-from reshift.core.calibrate.posterior import MAX_BELIEF_CLASSES
 from reshift.core.errors import InputError
 from reshift.inputs.matching import NO_LABEL
 from reshift.inputs.predictions import Predictions
@@ -48,20 +46,22 @@ class Assessment:
     level: float
     classes: list[Any]
     groups: list[Any] | None
-    _assessed: Assessed = field(repr=False)
+    # The fields of an `Assessed`, which a pickle would else name.
+    _assessed: tuple[Any, ...] = field(repr=False)
     _precision: float | None = field(repr=False)
 
     def plot(self) -> "Figure":
         """A matplotlib figure of two classes' precision and recall against the threshold, with their bands."""
         require_plotting("plot()")
-        if not self._assessed.curves:
+        assessed = Assessed(*self._assessed)
+        if not assessed.curves:
             raise InputError(
                 f"the plot takes two classes and up to {MAX_PLOTTED_GROUPS} groups; "
                 "leave it out, or assess one class's column or fewer groups"
             )
         from reshift.plots.thresholds import thresholds_plot
 
-        return thresholds_plot(self._assessed, self.groups, self.classes[1], self.level, self._precision)
+        return thresholds_plot(assessed, self.groups, self.classes[1], self.level, self._precision)
 
 
 def assess(
@@ -107,31 +107,25 @@ def assess(
     """
     predictions = Predictions.of(probs, "probs", classes, logits=logits)
     _check_choice(threshold, precision, len(predictions.classes))
-    rows = PartlyLabelled.of(predictions, labels, sample_weight, "assessing", MAX_BELIEF_CLASSES)
-    grouping, codes = rows.for_intervals(by, level, trust_labels)
-    values, known, names = predictions.values, rows.labels, list(predictions.classes)
+    rows, names = read_few_labels(predictions, labels, sample_weight, "assessing"), list(predictions.classes)
+    grouping, codes = groups_for_intervals(predictions, rows, by, level, trust_labels)
     if _flags_the_first(predictions, stated=classes is not None):
-        values, known, names = values[:, ::-1], np.where(known == NO_LABEL, known, 1 - known), names[::-1]
+        swapped = np.where(rows.labels == NO_LABEL, NO_LABEL, 1 - rows.labels)
+        rows, names = replace(rows, values=rows.values[:, ::-1], labels=swapped), names[::-1]
     given = 0.5 if threshold is None else float(threshold)
-    found = assess_decisions(
-        FewLabels.of(values, known, rows.weights, logits=predictions.logits),
-        codes,
-        threshold=_as_stored(given, values[:, 1]),
-        precision=precision,
-        level=level,
-        with_curves=grouping is None or len(grouping.groups) <= MAX_PLOTTED_GROUPS,
-    )
+    groups = None if grouping is None else grouping.groups
+    least, is_plotted = _as_stored(given, rows.values[:, 1]), len(groups or ()) <= MAX_PLOTTED_GROUPS
+    found = assess_decisions(rows, codes, threshold=least, precision=precision, level=level, with_curves=is_plotted)
 
     def laid_out(values: Floats) -> Any:
-        return float(values[0]) if grouping is None else rows.by_group(grouping, values)
+        return float(values[0]) if grouping is None else by_group(predictions, grouping, values)
 
     estimate, low, high = (dict(zip(METRICS, map(laid_out, each.T), strict=True)) for each in found.metrics)
     if precision is None:
         chosen = given if len(names) == 2 else None
     else:
         chosen = None if grouping is None and np.isnan(found.thresholds[0]) else laid_out(found.thresholds)
-    groups = None if grouping is None else grouping.groups
-    return Assessment(estimate, low, high, chosen, float(level), names, groups, found, precision)
+    return Assessment(estimate, low, high, chosen, float(level), names, groups, tuple(found), precision)
 
 
 def _flags_the_first(predictions: Predictions, *, stated: bool) -> bool:

@@ -4,8 +4,6 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from reshift.api.calibrator import Calibrator
 from reshift.api.fitted import classes_of, columns_for, corrected_by, fitted_on
 from reshift.api.recalibrating import Recalibrator
@@ -14,7 +12,6 @@ from reshift.core.correct.groups import Grouping
 from reshift.core.correct.rescaling import Rescaling
 from reshift.core.errors import InputError
 from reshift.inputs.groups import CROSSED_COLUMNS, UNNAMED, named_columns, read_prior
-from reshift.inputs.matching import positions_of
 from reshift.inputs.predictions import Predictions
 from reshift.inputs.rows import read_weights
 
@@ -26,11 +23,12 @@ def calibrated(adjuster: Any, probs: Any, sample_weight: Any, by: Any) -> tuple[
         raise InputError(f"calibrator must be a fitted Recalibrator, or a PriorEstimate's; got {calibrator!r:.60}")
     saved = calibrator._current()
     given = Predictions.of(probs, "probs", adjuster.classes, logits=saved.logits or adjuster.logits)
-    step, predictions = saved.rescaling, given.matched_to(classes_of(replace(saved, columns=None)), "probs")
-    if isinstance(calibrator, Recalibrator) and predictions.values is not given.values and not given.classes.one_column:
-        # A prior without names follows these rows' columns, whatever order the calibrator once saw.
-        order = np.argsort(positions_of(predictions.classes, given.classes, "probs columns")).tolist()
-        step, predictions = step.reordered(order), given
+    step, predictions = saved.rescaling, given.matched_to(classes_of(saved), "probs")
+    # A prior without names follows these rows' columns, whatever order the calibrator once saw.
+    keeps_own_order = isinstance(calibrator, Recalibrator) and not (given.classes.one_column and saved.classes)
+    if keeps_own_order and predictions.values is not given.values and (order := predictions.container.order):
+        step = step.reordered([order.index(place) for place in given.container.order or range(len(order))])
+        predictions = given
     if step.grouping is not None:
         if by is None:
             raise InputError(f"the calibrator was fitted by {step.grouping.by!r}; pass each row's group as `by`")

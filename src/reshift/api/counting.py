@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from reshift.api.few_labels import PartlyLabelled
+from reshift.api.few_labels import by_group, groups_for_intervals, read_few_labels
 from reshift.core.calibrate.counting import count_shares
-from reshift.core.calibrate.posterior import MAX_BELIEF_CLASSES
 from reshift.inputs.predictions import Predictions
 
 
@@ -68,11 +67,11 @@ def count(
     [0.46, 0.49, 0.54]
     """
     predictions = Predictions.of(probs, "probs", classes, logits=logits)
-    rows = PartlyLabelled.of(predictions, labels, sample_weight, "counting", MAX_BELIEF_CLASSES)
-    grouping, codes = rows.for_intervals(by, level, trust_labels)
-    found = count_shares(rows.few_labels, codes, level)
+    rows = read_few_labels(predictions, labels, sample_weight, "counting")
+    grouping, codes = groups_for_intervals(predictions, rows, by, level, trust_labels)
+    found = count_shares(rows, codes, level)
     # This refuses a column that is named after the negative class.
     overall = [predictions.by_class(each[0]) for each in found]
-    shares, low, high = overall if grouping is None else [rows.by_group(grouping, each) for each in found]
+    shares, low, high = overall if grouping is None else [by_group(predictions, grouping, each) for each in found]
     groups = None if grouping is None else grouping.groups
     return Count(shares, low, high, float(level), list(predictions.classes), groups)

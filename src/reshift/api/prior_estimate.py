@@ -9,12 +9,12 @@ import numpy as np
 
 from reshift.api.adjusting import Adjuster
 from reshift.api.calibrator import Calibrator
-from reshift.api.diagnosing import Diagnosis, diagnose_read
+from reshift.api.diagnosing import diagnose_read
 from reshift.core.arrays import Floats, Integers
 from reshift.core.caching import cached_property
 from reshift.core.calibrate.calibrators import CALIBRATIONS, log_probs, zero_floor
 from reshift.core.correct.rescaling import Rescaling
-from reshift.core.diagnose.diagnosis import CANNOT_TELL, NO_SHIFT, OTHER_SHIFT, PRIOR_SHIFT
+from reshift.core.diagnose.diagnosis import CANNOT_TELL, NO_SHIFT, OTHER_SHIFT, PRIOR_SHIFT, Diagnosis
 from reshift.core.errors import InputError, look_up, naming_classes, warn
 from reshift.core.estimate.estimators import ESTIMATORS
 from reshift.core.estimate.inference import MAX_CLASSES, Estimation, Interval, calibrate

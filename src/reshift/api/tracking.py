@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from reshift.api.few_labels import PartlyLabelled
+from reshift.api.few_labels import read_few_labels, refuse_misleading
 from reshift.api.fitted import fitted_on
 from reshift.api.recalibrating import Recalibrator
 from reshift.core.arrays import Floats, Integers
 from reshift.core.calibrate.backtest import Backtest, Gain
 from reshift.core.calibrate.doubts import wait_for
-from reshift.core.calibrate.posterior import MAX_BELIEF_CLASSES
+from reshift.core.calibrate.few_labels import FewLabels
 from reshift.core.calibrate.tracking import MAX_PERIODS, track_periods, unchanged
 from reshift.core.correct.correction import Correction
 from reshift.core.errors import InputError, RowError, look_up, warn
@@ -93,9 +93,9 @@ class History:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         backtest = backtest_in(state)
-        steps = [document and correction_from(document).rescaling for document in backtest["corrections"]]
+        backtest["corrections"] = [each and correction_from(each).rescaling for each in backtest["corrections"]]
         gains = {name: state[name] and Gain(*state[name]) for name in ("gain", "compared_gain")}
-        vars(self).update(state, **gains, _backtest=Backtest(**backtest | {"corrections": steps}))
+        vars(self).update(state, **gains, _backtest=Backtest(**backtest))
 
 
 def require_plotting(what: str) -> None:
@@ -158,16 +158,15 @@ def track(
     """
     look_up(LOSS_NAMES, loss, "loss")
     predictions = Predictions.of(probs, "probs", classes, logits=logits)
-    rows = PartlyLabelled.of(predictions, labels, sample_weight, "tracking", MAX_BELIEF_CLASSES)
+    rows = read_few_labels(predictions, labels, sample_weight, "tracking")
     names, periods = read_periods(predictions, period, MAX_PERIODS, in_row_order=periods_in_order)
     delays = read_delays(predictions, delay, rows.labels != NO_LABEL)
     compared = None if compare is None else _compared(predictions, compare)
-    weights = np.ones(len(periods)) if rows.weights is None else rows.weights
-    rows, teaching, delays, notes = _after_waiting(rows, weights, periods, delays)
+    rows, teaching, delays, notes = _after_waiting(rows, predictions.classes, periods, delays)
     if not trust_labels:
-        rows.refuse_misleading(periods)
+        refuse_misleading(predictions, rows, periods)
 
-    corrected, (*past, upcoming) = track_periods(replace(rows.few_labels, labels=teaching), periods, delays)
+    corrected, (*past, upcoming) = track_periods(replace(rows, labels=teaching), periods, delays)
     if upcoming is None:
         warn("the delay is longer than the history, so no label is known yet and the correction changes nothing")
     backtest = Backtest(
@@ -178,9 +177,9 @@ def track(
         after=corrected,
         compared=compared,
         labels=rows.labels,
-        weights=weights,
+        weights=rows.weights,
         periods=periods,
-        scored=(rows.labels != NO_LABEL) & (delays > 0) & (weights > 0),
+        scored=rows.known & (delays > 0),
         corrections=past,
     )
     if compared is not None and (lacking := np.isnan(compared[:, 0]) & backtest.judged).any():
@@ -199,17 +198,17 @@ def track(
 
 
 def _after_waiting(
-    rows: PartlyLabelled, weights: Floats, periods: Integers, delays: Integers
-) -> tuple[PartlyLabelled, Integers, Integers, list[str]]:
+    rows: FewLabels, classes: Sequence[Any], periods: Integers, delays: Integers
+) -> tuple[FewLabels, Integers, Integers, list[str]]:
     """The rows to score, the labels to correct by, their delays, and a sentence on any wait."""
-    wait = wait_for(rows.labels, weights, periods, delays)
+    wait = wait_for(rows.labels, rows.weights, periods, delays)
     if wait is None:
         return rows, rows.labels, delays, []
     in_time = (rows.labels != NO_LABEL) & (delays <= wait.periods)
     # The newest periods may so far have only the faster classes' labels.
     complete = periods + wait.periods <= (periods + delays)[in_time].max()
     note = (
-        f"Labels of {rows.predictions.classes[wait.slowest]!r} come later than others, so all were given a delay of "
+        f"Labels of {classes[wait.slowest]!r} come later than others, so all were given a delay of "
         f"{wait.periods:,}; {((rows.labels != NO_LABEL) & ~(in_time & complete)).sum():,} came too late to be used."
     )
     rows = replace(rows, labels=np.where(complete, rows.labels, NO_LABEL))

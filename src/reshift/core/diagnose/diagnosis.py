@@ -1,33 +1,11 @@
-"""Which kind of shift lies between labelled validation rows and unlabelled target rows?"""
+"""What a diagnosis says: its verdict, the evidence for it, and the advice that follows."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import cache
-from typing import Literal
+from dataclasses import asdict, dataclass
+from math import inf, isfinite
+from typing import Any, Literal
 
-import numpy as np
-
-from reshift.core.arrays import Floats, Integers, class_shares
-from reshift.core.blocks import spans
-from reshift.core.diagnose.features import (
-    FEW_CLASSES,
-    SCORE_MARGIN,
-    Aspect,
-    Feature,
-    Probe,
-    feature_probes,
-    score_probes,
-)
-from reshift.core.diagnose.mixture import (
-    MIN_CARRYING_ROWS,
-    Samples,
-    best_shares,
-    hotelling,
-    kurtosis,
-    mixture_p_value,
-    tail,
-)
-from reshift.core.diagnose.sampling import lots, sampled, sampled_by_class
+from reshift.core.diagnose.features import Aspect
+from reshift.core.names import listed
 
 Verdict = Literal["no shift", "prior shift", "other shift", "cannot tell"]
 NO_SHIFT: Verdict = "no shift"
@@ -40,14 +18,20 @@ VERDICTS = (NO_SHIFT, PRIOR_SHIFT, OTHER_SHIFT, CANNOT_TELL)
 LEVEL = 0.025
 # With fewer rows on either side, a test that passes shows nothing.
 MIN_ROWS = 30
-# Each side is subsampled to about this many values, but never below these rows.
-MAX_CELLS = 2_000_000
-MIN_SAMPLED_ROWS = 3_000
-# How far six digits can be from a score.
-SCORE_ROUNDING = 1e-6
 # Cohen's words for a difference of up to so many standard deviations.
 SLIGHT = 0.2
-SIZES = {"slight": SLIGHT, "small": 0.5, "medium": 0.8, "large": np.inf}
+SIZES = {"slight": SLIGHT, "small": 0.5, "medium": 0.8, "large": inf}
+NAMED_FEATURES = 3
+
+
+def verdict_of(p_no_shift: float, p_prior_shift: float, has_features: bool, enough_rows: bool) -> Verdict:
+    if p_prior_shift < LEVEL:
+        return OTHER_SHIFT
+    if not enough_rows:
+        return CANNOT_TELL
+    if p_no_shift >= LEVEL:
+        return NO_SHIFT
+    return PRIOR_SHIFT if has_features else CANNOT_TELL
 
 
 @dataclass(frozen=True)
@@ -73,7 +57,7 @@ class Evidence:
     size: float
 
     def __str__(self) -> str:
-        if not np.isfinite(self.size):
+        if not isfinite(self.size):
             return self._move()
         word = next(word for word, limit in SIZES.items() if self.size < limit)
         return f"{self._move()} ({word}: {self.size:.2f} standard deviations)"
@@ -86,155 +70,101 @@ class Evidence:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Diagnosis:
+    """What `diagnose` returns. Printing it gives the verdict, the evidence and the advice.
+
+    Attributes:
+        verdict: "no shift", "prior shift", "other shift" or "cannot tell".
+        evidence: the features that moved in a way that new shares cannot explain, strongest first. Each has
+            `feature`, `aspect`, `category`, `expected`, `observed`, `z` (in standard errors) and `size` (in
+            standard deviations: under 0.2 is slight, and over 0.8 large).
+        p_no_shift: the p-value of "nothing moved".
+        p_prior_shift: the p-value of "only the class shares moved".
+        features_tested: how many features varied in enough rows to be tested.
+        untested: the names of the others.
+        enough_rows: whether a test that passes means anything.
+        ignores_weights: whether `estimate_prior` had weights, which the tests cannot take.
+    """
+
     verdict: Verdict
-    # Against "nothing moved", and against "only the class shares moved".
     p_no_shift: float
     p_prior_shift: float
-    # Strongest first. It is empty unless the verdict is "other shift".
     evidence: tuple[Evidence, ...]
-    # Those that varied enough to be tested.
     features_tested: int
     enough_rows: bool
-    # The names of the others.
     untested: tuple[str, ...] = ()
+    ignores_weights: bool = False
 
+    @property
+    def reason(self) -> str:
+        """Why this verdict, in a sentence."""
+        if self.ignores_weights:
+            return "The rows have weights, and the tests count every row alike."
+        if self.verdict == OTHER_SHIFT:
+            names = [each.feature for each in self.evidence]
+            if not names:
+                moved = "features and scores, taken together," if self.features_tested else "scores"
+                return f"The {moved} moved in a way that new class shares cannot explain."
+            others = f" and {len(names) - NAMED_FEATURES} more" if len(names) > NAMED_FEATURES else ""
+            how = "slightly, but " if all(each.size < SLIGHT for each in self.evidence) else ""
+            return f"{listed(names[:NAMED_FEATURES])}{others} moved {how}in a way that new class shares cannot explain."
+        if not self.enough_rows:
+            return f"There are too few rows to test: the validation and the target each need {MIN_ROWS} or more."
+        if self.verdict == CANNOT_TELL:
+            return "The scores moved as new class shares would move them, but scores alone cannot confirm prior shift."
+        tested = "features and scores" if self.features_tested else "scores"
+        if self.verdict == NO_SHIFT:
+            return f"The {tested} moved no more than chance would move them."
+        return f"The {tested} moved, and new class shares explain the move."
 
-def diagnose(
-    valid_probs: Floats, valid_labels: Integers, target_probs: Floats, features: Sequence[Feature] = ()
-) -> Outcome:
-    """The probabilities are n×k and checked, and every class has a validation row. The result is not random."""
-    classes = valid_probs.shape[1]
-    most = max(MAX_CELLS // (2 * classes + 5 + sum(each.most_probes for each in features)), MIN_SAMPLED_ROWS)
-    # Small samples with telling scores need none.
-    valid_lots = cache(lambda: lots(valid_probs, (each.valid for each in features), valid_labels))
-    unlabelled = np.full(len(target_probs), classes)
-    target_lots = cache(lambda: lots(target_probs, (each.target for each in features), unlabelled))
-    by_class = sampled_by_class(valid_labels, classes, valid_lots, most)
-    valid_rows, target_rows = np.concatenate(by_class), sampled(np.arange(len(target_probs)), target_lots, most)
+    @property
+    def advice(self) -> str:
+        """What to do next, in a sentence."""
+        if self.verdict == NO_SHIFT:
+            return "Leave the predictions as they are."
+        if self.verdict == PRIOR_SHIFT:
+            return (
+                "Correct for estimated shares (`reshift estimate`, or `estimate_prior`), "
+                "and check the result on a few labelled rows."
+            )
+        if self.verdict == OTHER_SHIFT:
+            return (
+                "Do not trust estimated shares: `adjust` to shares that you know, or label some rows and `recalibrate`."
+            )
+        if self.ignores_weights:
+            return "Leave out the weights, or label some rows and `recalibrate`."
+        if not self.enough_rows:
+            return "Gather more rows, or label some and `recalibrate`."
+        return (
+            "Test the features before you trust estimated shares (`--features`, or `valid_features` and "
+            "`target_features`), or label some rows and `recalibrate`."
+        )
 
-    def kept_lots() -> Integers:
-        return np.append(valid_lots()[valid_rows], target_lots()[target_rows])
+    @property
+    def caveat(self) -> str:
+        return (
+            "No test without labels can see a change in how the label depends on the features (concept shift) "
+            "that leaves the features as they were, or a change in features that it was not given."
+        )
 
-    probs = np.vstack([valid_probs[valid_rows], target_probs[target_rows]], dtype=float)
-    probs.clip(0, 1, out=probs)
-    old_shares = class_shares(valid_labels, classes)
-    samples = Samples(probs.T, np.array([len(rows) for rows in by_class]), old_shares).with_shares_from_scores()
+    def as_dict(self) -> dict[str, Any]:
+        """The same as plain values, ready for JSON."""
+        evidence = [
+            {key: None if isinstance(value, float) and not isfinite(value) else value for key, value in each}
+            for each in (asdict(found).items() for found in self.evidence)
+        ]
+        return vars(self) | {"evidence": evidence, "reason": self.reason, "advice": self.advice, "caveat": self.caveat}
 
-    probes = score_probes(probs)
-    probes += [probe for each in features for probe in feature_probes(each.take(valid_rows, target_rows))]
-    probes, table, carrying_rows = _testable(probes, samples)
-    samples = replace(samples, shares=best_shares(samples, table))
-    p_prior_shift = mixture_p_value(samples, table, carrying_rows, kept_lots) if probes else 1.0
-    # The scores see a change of shares best, so they get nine tenths of the level.
-    p_no_shift = min(
-        1.0,
-        _scores_moved(valid_probs, target_probs) / 0.9,
-        _functions_moved(samples, table, carrying_rows, old_shares) / 0.1,
-    )
+    def __str__(self) -> str:
+        evidence = [f"  {each}" for each in self.evidence[:10]]
+        untested = [f"Too constant or too sparse to test: {listed(self.untested)}."] if self.untested else []
+        return "\n".join([f"Verdict: {self.verdict}", self.reason, *evidence, *untested, self.advice, self.caveat])
 
-    tested = {probe.feature.name for probe in probes if probe.feature is not None}
-    untested = tuple(each.name for each in features if each.name not in tested)
-    enough_rows = samples.smaller_side >= MIN_ROWS
-    verdict = _verdict(p_no_shift, p_prior_shift, bool(tested), enough_rows)
-    evidence = _evidence(samples, probes, table, carrying_rows) if verdict == OTHER_SHIFT and tested else ()
-    return Outcome(verdict, p_no_shift, p_prior_shift, evidence, len(tested), enough_rows, untested)
+    def __reduce__(self) -> tuple[Any, ...]:
+        """The evidence is pickled as plain values, so that no internal class is named."""
+        return self._from_fields, (asdict(self),)
 
-
-def _verdict(p_no_shift: float, p_prior_shift: float, has_features: bool, enough_rows: bool) -> Verdict:
-    if p_prior_shift < LEVEL:
-        return OTHER_SHIFT
-    if not enough_rows:
-        return CANNOT_TELL
-    if p_no_shift >= LEVEL:
-        return NO_SHIFT
-    return PRIOR_SHIFT if has_features else CANNOT_TELL
-
-
-def _testable(probes: list[Probe], samples: Samples) -> tuple[list[Probe], Floats, Floats]:
-    """The probes that vary in enough rows, their standardised values, and how many rows carry each."""
-    table = np.array([probe.values for probe in probes], float)
-    table -= table.mean(1, keepdims=True)
-    spreads = np.sqrt(np.einsum("fn,fn->f", table, table) / table.shape[1])
-    carrying_rows = samples.smaller_side / np.maximum(kurtosis(table), 1)
-    kept = np.flatnonzero((spreads > 3 * SCORE_MARGIN) & (carrying_rows >= MIN_CARRYING_ROWS))
-    return [probes[place] for place in kept], table[kept] / spreads[kept, None], carrying_rows[kept]
-
-
-def _scores_moved(valid: Floats, target: Floats) -> float:
-    """A p-value from all the rows, since a rare class can triple without showing in a subsample."""
-    if valid.shape[1] > FEW_CLASSES:
-        return _predictions_moved(_predicted(valid), _predicted(target))
-    rows, means = len(valid) + len(target), [probs.mean(0, dtype=float) for probs in (valid, target)]
-    centre = (len(valid) * means[0] + len(target) * means[1]) / rows
-    blocks = (probs[span] - centre for probs in (valid, target) for span in spans(*probs.shape))
-    covariance = sum((block.T @ block for block in blocks), np.zeros((len(centre), len(centre)))) / rows
-    spreads = np.maximum(np.sqrt(np.diag(covariance)), SCORE_MARGIN)
-    unit = 1 / len(valid) + 1 / len(target)
-    moves = means[1] - means[0]
-    moves -= moves.clip(-SCORE_ROUNDING, SCORE_ROUNDING)
-    return hotelling(moves / spreads, unit * covariance / np.outer(spreads, spreads), unit, rows)
-
-
-def _predicted(probs: Floats) -> Integers:
-    """The first of the classes that tie but for their last digits."""
-    blocks = (probs[span] for span in spans(*probs.shape))
-    return np.concatenate([(each >= each.max(1, keepdims=True) - SCORE_MARGIN).argmax(1) for each in blocks])
-
-
-def _predictions_moved(valid: Integers, target: Integers) -> float:
-    """Pearson's test on how often each class is predicted."""
-    from scipy.special import chdtrc
-
-    both = np.bincount(np.concatenate([valid, target]))
-    in_target, both = np.bincount(target, minlength=len(both))[both > 0], both[both > 0]
-    rate = len(target) / both.sum()
-    statistic = ((in_target - rate * both) ** 2 / (both * rate * (1 - rate))).sum()
-    return float(chdtrc(max(len(both) - 1, 1), statistic))
-
-
-def _functions_moved(samples: Samples, table: Floats, carrying_rows: Floats, old_shares: Floats) -> float:
-    if len(table) == 0:
-        return 1.0
-    error = np.sqrt(1 / samples.target_rows + (old_shares**2 / samples.counts).sum())
-    moves = samples.target_mean(table) - samples.class_means(table) @ old_shares
-    return len(table) * float(tail(moves / error, carrying_rows).min())
-
-
-def _evidence(samples: Samples, probes: list[Probe], table: Floats, carrying_rows: Floats) -> tuple[Evidence, ...]:
-    of_features = [place for place, probe in enumerate(probes) if probe.feature is not None]
-    table = table[of_features]
-    shares = best_shares(samples, table)
-    misfit = samples.target_mean(table) - samples.class_means(table) @ shares
-    scores = misfit / samples.standard_errors(samples.centred(table))
-    significant = len(table) * tail(scores, carrying_rows[of_features]) < LEVEL
-    strongest: dict[int, Evidence] = {}
-    for place in np.argsort(-np.abs(scores), kind="stable"):
-        probe = probes[of_features[place]]
-        if significant[place] and id(probe.feature) not in strongest:
-            strongest[id(probe.feature)] = _in_own_units(samples, probe, shares, float(scores[place]))
-    return tuple(strongest.values())
-
-
-def _in_own_units(samples: Samples, probe: Probe, shares: Floats, score: float) -> Evidence:
-    assert probe.feature is not None
-    values = probe.values.astype(float)
-    if probe.aspect in ("mean", "spread"):
-        values = np.concatenate([probe.feature.valid, probe.feature.target], dtype=float)
-    known = np.isfinite(values)
-    if probe.aspect == "spread":
-        values = np.abs(values - np.median(values[known]))
-
-    def means(of: Floats) -> Floats:
-        """Over the rows with no gap: as expected, and as observed."""
-        sums = np.array([np.where(known, of, 0), known])
-        both = samples.class_means(sums) @ shares, samples.target_mean(sums)
-        return np.array([total / count if count else np.nan for total, count in both])
-
-    # From the clipped values, so that a few wild ones neither make nor hide it.
-    clipped = probe.values.astype(float)
-    centres = means(clipped)
-    spread = np.sqrt(np.maximum(means(clipped**2) - centres**2, 0).mean())
-    size = abs(centres[1] - centres[0]) / spread if spread > 1e-6 else np.inf
-    expected, observed = means(values).tolist()
-    return Evidence(probe.feature.name, probe.aspect, probe.category, expected, observed, score, float(size))
+    @classmethod
+    def _from_fields(cls, fields: dict[str, Any]) -> "Diagnosis":
+        fields["evidence"] = tuple(Evidence(**each) for each in fields["evidence"])
+        return cls(**fields)

@@ -19,8 +19,6 @@ MAX_DIRECTIONS = 150
 ROWS_A_DIRECTION = 5
 # In units of a function's variance. Directions with less are exact relations, or decided by a few rows.
 NEGLIGIBLE_VARIANCE = 1e-3
-# A function's mean is near enough to normal if about this many rows carry it.
-MIN_CARRYING_ROWS = 5
 JITTER = 1e-4
 SHARE_STEPS = 100
 # The shares only weigh the noise and set the expected means, so a step smaller than this ends a search.

@@ -120,21 +120,15 @@ class ShareLikelihood(Likelihood):
 
         return -np.sum(slopes, axis=0) / self.source, Products(product, np.sum(squares, axis=0) / self.source**2)
 
-    def em_step(self, shares: Floats) -> Floats:
-        ratios = shares / self.source
-        return ratios * self.rows.average(lambda block, weights: block @ (weights / (ratios @ block)))
-
 
 def maximum_likelihood(target: Rows, source: Floats) -> Floats:
-    likelihood, start = ShareLikelihood(target, source), target.mean
-    if target.sample is not None:
-        rough, _ = ShareLikelihood(target.sample, source).best(start, 1e-3, max_steps=12)
-        # A class that the subsample missed must not start at 0, where the gradient can be infinite.
-        start = np.maximum(rough, 1e-3 * start)
-    else:
-        for _ in range(EM_STEPS):
-            start = likelihood.em_step(start)
-    shares, gradient = likelihood.best(start, TOLERANCE)
+    def em_step(ratios: Floats) -> Floats:
+        return ratios * target.average(lambda block, weights: block @ (weights / (ratios @ block)))
+
+    start = target.mean
+    for _ in range(EM_STEPS):
+        start = em_step(start / source)
+    shares, gradient = ShareLikelihood(target, source).best(start, TOLERANCE)
     if not gradient <= 10 * TOLERANCE:
         raise ConvergenceError(f"maximum likelihood did not converge (gradient {gradient:.2g})")
     shares = np.maximum(shares, 0)

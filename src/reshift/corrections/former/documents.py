@@ -5,7 +5,7 @@ adds ranges, overlapping groups, logits and a calibration. reshift-recalibrator 
 version 1 of reshift-correction, which lacks the names of its columns, bends, and floors for zeros.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -70,7 +70,7 @@ def correction_of(
     return {"version": 1, "steps": steps, "classes": classes, "unknown": "error"} | reading
 
 
-def rescaling_of(fitted: Content, floor: float | None, slope: float, label_counts: list[int] | None = None) -> Content:
+def rescaling_of(fitted: Mapping[str, Any], floor: float | None, slope: float, label_counts: Any = None) -> Content:
     numbers = {"scale": fitted["scale"], "bias": fitted["bias"], "floor": floor, "floor_slope": slope}
     return {"kind": "rescaling", "groupings": [], "fit": {"label_counts": label_counts}} | numbers
 

@@ -3,7 +3,6 @@
 Their records are read only as bags of the fields that they had then, so today's classes may have any others.
 """
 
-from collections.abc import Sequence
 from numbers import Real
 from typing import Any
 
@@ -54,15 +53,10 @@ def document_in(state: Content) -> Any:
     return None
 
 
-def evidence_in(state: Content) -> list[Content]:
-    """The fields of each piece of a Diagnosis's evidence."""
-    return [each if isinstance(each, dict) else {"size": each.size} | vars(each) for each in state["evidence"]]
-
-
 def backtest_in(state: Content) -> Content:
     """The fields of a History's backtest."""
     if isinstance(state["_backtest"], dict):
-        return state["_backtest"]
+        return state["_backtest"].copy()
     fields = {name: value for name, value in vars(state["_backtest"]).items() if name not in BACKTEST_CACHES}
     fields["notes"] = fields.pop("doubts")
     return fields | {"corrections": [step and correction_of([_step(vars(step))]) for step in fields["corrections"]]}
@@ -78,7 +72,7 @@ def _step(fields: Content) -> Content:
     return fields | {"kind": "rescaling", "groupings": groupings, "fit": {"label_counts": fields["label_counts"]}}
 
 
-def _projection(rule: Content, groupings: Sequence[Content], fit: Content, overall: Any = None) -> Content:
+def _projection(rule: Any, groupings: list[Any], fit: Content, overall: Any = None) -> Content:
     tables = np.split(np.atleast_2d(rule["multipliers"]), np.cumsum([len(each["groups"]) for each in groupings])[:-1])
     return {
         "kind": "projection",

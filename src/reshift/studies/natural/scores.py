@@ -10,7 +10,8 @@ import pandas as pd
 from reshift.core.arrays import Integers
 from reshift.core.calibrate.few_labels import FewLabels
 from reshift.core.calibrate.tracking import track_periods
-from reshift.core.diagnose.diagnosis import CANNOT_TELL, PRIOR_SHIFT, diagnose
+from reshift.core.diagnose.comparing import diagnose
+from reshift.core.diagnose.diagnosis import CANNOT_TELL, PRIOR_SHIFT
 from reshift.core.diagnose.features import Feature
 from reshift.core.errors import ConvergenceError, InputError
 from reshift.core.evaluate.losses import LOSS_NAMES, mean_loss, reduction
