@@ -9,7 +9,7 @@ import pytest
 
 import reshift
 from reshift.cli.main import main
-from reshift.inputs.periods import in_time_order
+from reshift.inputs.period_names import in_time_order
 from tests.support.data import ROOT
 from tests.support.worlds import World
 

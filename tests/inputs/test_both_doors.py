@@ -95,7 +95,7 @@ CASES = {
     "rows of absent groups": Case(ONE, "g,rate\nx,#DIV/0!\na,0.3\nb,0.1\nx,-7\n,\nz,NA", [0.3, 0.1]),
     "a bad cell in the first row": Case(ONE, "g,rate\na,#DIV/0!\nb,0.1\nc,0.2", refusal="'#DIV/0!' is not a number"),
     "notes under the table": Case(ONE, "g,n,rate\na,9,0.3\nb,9,0.1\n\nSource: ONS\nRevised, May", [0.3, 0.1]),
-    "a bad cell after a note": Case(ONE, "g,rate\na,0.3\nSouth\nb,x", refusal="group 'b', 'rate': 'x' is not"),
+    "a bad cell after a note": Case(ONE, "g,rate\na,0.3\nSouth\nb,x", refusal="group 'b', column 'rate': 'x'"),
     "a second header": Case(ONE, "g,rate\nArea,Estimate\na,0.3\nb,0.1", [0.3, 0.1]),
     "a group that is listed twice": Case(ONE, "g,rate\na,0.3\nb,0.1\nb,0.2", refusal="'b' appears twice"),
     "a group that is not listed": Case(ONE, "g,rate\na,0.3", refusal="has no group 'b'"),

@@ -178,3 +178,25 @@ def test_a_pair_that_may_be_a_range():
     with pytest.raises(reshift.InputError, match="a range or two shares"):
         reshift.adjust(ROWS["s"], (0.3, 0.7))
     assert reshift.adjust(ROWS["s"], [0.3, 0.7]).mean() == pytest.approx(0.7)
+
+
+def test_a_blank_part_leaves_a_crossed_group_missing():
+    with pytest.raises(reshift.InputError, match="row 2: the group is missing"):
+        reshift.count([0.4] * 4, [0, 1, 0, 1], by=[["a", "a", " ", "a"], [1, 1, 2, 2]])
+
+
+def test_groups_in_a_frame_whose_columns_are_numbered():
+    by = ROWS[["state", "month"]].set_axis([0, 1], axis=1)
+    adjusted = reshift.adjust(ROWS["s"], CROSSED, by=by)
+    assert adjusted.groupby([by[0], by[1]]).mean().tolist() == pytest.approx(CROSSED.tolist())
+
+
+def test_long_ids_keep_every_digit():
+    ids = [2**60, 2**60 + 1]
+    adjusted = reshift.adjust(ROWS["s"], pd.DataFrame({"id": ids, "rate": [0.2, 0.4]}), by={"id": ids * 4})
+    assert adjusted.groupby(ids * 4).mean().tolist() == pytest.approx([0.2, 0.4])
+
+
+def test_saved_names_of_rows_come_before_an_index_that_only_counts():
+    costs = pd.DataFrame({"Unnamed: 0": [1, 0], "wait": [4, 0], "treat": [0, 1]})
+    assert reshift.decide([0.1, 0.3], costs) == ["wait", "treat"]

@@ -6,7 +6,8 @@ import pytest
 
 import reshift
 from reshift.core.errors import InputError
-from reshift.inputs.periods import in_time_order, order_periods
+from reshift.inputs.period_names import in_time_order
+from reshift.inputs.periods import order_periods
 
 
 @pytest.mark.parametrize(

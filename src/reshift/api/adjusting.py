@@ -20,8 +20,8 @@ from reshift.core.correct.groups import Grouping, Unknown
 from reshift.core.correct.projection import Projection, fit_projection
 from reshift.core.errors import InputError, RowError, look_up
 from reshift.core.optimise.box import Box
-from reshift.inputs.groups import read_prior
 from reshift.inputs.predictions import Predictions
+from reshift.inputs.priors import read_prior
 from reshift.inputs.rows import read_weights
 from reshift.inputs.shares import read_exact_shares, read_per_class
 

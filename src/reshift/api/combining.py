@@ -11,8 +11,9 @@ from reshift.core.correct.correction import Correction
 from reshift.core.correct.groups import Grouping
 from reshift.core.correct.rescaling import Rescaling
 from reshift.core.errors import InputError
-from reshift.inputs.groups import CROSSED_COLUMNS, UNNAMED, named_columns, read_prior
+from reshift.inputs.groups import CROSSED_COLUMNS, UNNAMED, named_columns
 from reshift.inputs.predictions import Predictions
+from reshift.inputs.priors import read_prior
 from reshift.inputs.rows import read_weights
 
 

@@ -17,7 +17,7 @@ from reshift.core.correct.groups import Grouping
 from reshift.core.errors import InputError, warn
 from reshift.core.names import listed
 from reshift.inputs.frames import is_pandas
-from reshift.inputs.grouping import read_grouping
+from reshift.inputs.groups import read_grouping
 from reshift.inputs.labels import read_labels
 from reshift.inputs.matching import NO_LABEL
 from reshift.inputs.predictions import Predictions

@@ -13,7 +13,7 @@ from reshift.core.calibrate.recalibrating import MAX_CLASSES, MAX_GROUPS, recali
 from reshift.core.correct.correction import Correction
 from reshift.core.correct.groups import Unknown
 from reshift.core.errors import InputError
-from reshift.inputs.grouping import read_grouping
+from reshift.inputs.groups import read_grouping
 from reshift.inputs.predictions import Predictions
 
 

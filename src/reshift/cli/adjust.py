@@ -21,7 +21,7 @@ from reshift.core.bregman.generators import DIVERGENCES
 from reshift.core.correct.correction import Correction
 from reshift.core.correct.rescaling import Rescaling
 from reshift.core.errors import InputError
-from reshift.inputs.groups import read_prior
+from reshift.inputs.priors import read_prior
 from reshift.inputs.share_tables import ShareTable
 from reshift.inputs.shares import parse_fraction
 

@@ -13,7 +13,7 @@ from reshift.cli.reading import TableRows
 from reshift.cli.samples import open_samples
 from reshift.cli.summary import printable
 from reshift.core.errors import InputError
-from reshift.inputs.periods import in_time_order
+from reshift.inputs.period_names import in_time_order
 
 MAX_GROUPS = 1_000
 NAMED_FEATURES = 3

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from itertools import chain
+from dataclasses import dataclass
+from itertools import chain, product
 from typing import Any
 
 import numpy as np
@@ -13,9 +13,9 @@ from reshift.core.checks import as_numbers
 from reshift.core.errors import InputError
 from reshift.core.names import listed, plain
 from reshift.inputs.classes import Classes
-from reshift.inputs.frames import distinct, is_named
+from reshift.inputs.frames import as_frame, distinct, is_named
 from reshift.inputs.matching import find_classes
-from reshift.inputs.shares import may_be_thousands, parse_number
+from reshift.inputs.shares import may_be_thousands
 from reshift.inputs.sheets import Sheet
 from reshift.inputs.words import DECISION, TRUTH, meaning, names_a_share, names_no_class, words
 
@@ -40,39 +40,31 @@ class Costs:
 
 
 def read_costs(given: Any, classes: Classes, what: str = "costs") -> Costs:
-    sheet = _sheet_of_mapping(given, classes, what) if is_named(given) else Sheet.of(given, what)
-    if sheet is None:
+    sheet = _sheet_of(given, classes, what)
+    if sheet is not None:
+        costs = _of_long_form(sheet, classes) or _of_grid(sheet, classes, decisions_are_stated=is_named(given))
+    else:
         classes.require_order(what)
         matrix = as_numbers(given, what)
         square = matrix.shape == (len(classes),) * 2
         costs = Costs(list(classes if square else range(matrix.shape[-1] if matrix.ndim else 0)), matrix)
-    else:
-        sheet = _with_index_as_columns(sheet)
-        costs = _of_pairs(sheet, classes) or _of_grid(sheet, classes, decisions_are_stated=is_named(given))
     matrix = costs.matrix
     if matrix.shape != (len(classes), len(costs.decisions)) or not (matrix.size and np.isfinite(matrix).all()):
         raise InputError(f"{what} needs a row of finite numbers for each of {len(classes)} true classes")
     return costs
 
 
-def _sheet_of_mapping(given: Any, classes: Classes, what: str) -> Sheet:
+def _sheet_of(given: Any, classes: Classes, what: str) -> Sheet | None:
+    """None for a matrix."""
+    if isinstance(given, Sheet):
+        return given
+    if not is_named(given):
+        return None if as_frame(given) is None else Sheet.of(given, what)
     rows = [row for _, row in given.items()]
     if not rows or not all(map(is_named, rows)) or any(set(row.keys()) != set(rows[0].keys()) for row in rows):
         raise InputError(f"{what} needs the same decisions for each of the classes {listed(classes)}")
     columns = {decision: as_numbers([row[decision] for row in rows], what) for decision, _ in rows[0].items()}
-    return Sheet(what, columns, list(given.keys()), [""])
-
-
-def _with_index_as_columns(sheet: Sheet) -> Sheet:
-    """As the frame would be saved."""
-    if sheet.index is None:
-        return sheet
-    rows = [row if len(sheet.index_names) > 1 else [row] for row in sheet.index]
-    levels = {
-        "" if name in (None, *sheet.columns) else name: [row[level] for row in rows]
-        for level, name in enumerate(sheet.index_names)
-    }
-    return replace(sheet, columns=levels | sheet.columns)
+    return Sheet(what, {"": list(given.keys()), **columns})
 
 
 def _role(heading: Any) -> str | None:
@@ -80,8 +72,8 @@ def _role(heading: Any) -> str | None:
     return next((_ROLES.get(word) for word in words(heading) if word not in {*_NEUTRAL, "y"}), None)
 
 
-def _of_pairs(sheet: Sheet, classes: Classes) -> Costs | None:
-    """A table in long form: a true class, a decision and a cost in each row. A right decision may be left out."""
+def _of_long_form(sheet: Sheet, classes: Classes) -> Costs | None:
+    """A true class, a decision and a cost in each row. A right decision may be left out."""
     amounts = [each for each in sheet.columns if plain(each) in ("cost", "costs", "loss") and not classes.knows(each)]
     if not amounts:
         return None
@@ -96,14 +88,14 @@ def _of_pairs(sheet: Sheet, classes: Classes) -> Costs | None:
             f"{sheet.source}: {amounts[0]!r} is no decision; in long form, head the columns 'truth', 'decision' "
             f"and 'cost', or else {LAYOUT}"
         )
-    pairs = distinct(zip(sheet.keys(of_truth[0]), sheet.keys(of_decision[0]), strict=True), sheet.source)
+    pairs = distinct(sheet.rows_with([*of_truth, *of_decision]), sheet.source)
     cost_of = dict(zip(pairs, _numbers(sheet, amounts)[:, 0], strict=True))
     truths, decisions = (list(dict.fromkeys(side)) for side in zip(*pairs, strict=True))
     if set(decisions) <= set(truths):
         cost_of, decisions = {(name, name): 0.0 for name in truths} | cost_of, truths
-    for pair in ((truth, decision) for truth in truths for decision in decisions):
-        if pair not in cost_of:
-            raise InputError(f"{sheet.source} has no cost for deciding {pair[1]!r} when the truth is {pair[0]!r}")
+    for truth, decision in product(truths, decisions):
+        if (truth, decision) not in cost_of:
+            raise InputError(f"{sheet.source} has no cost for deciding {decision!r} when the truth is {truth!r}")
     matrix = np.array([[cost_of[truth, decision] for decision in decisions] for truth in truths])
     reading = f"true classes in {of_truth[0]!r}, and decisions in {of_decision[0]!r}"
     return Costs(decisions, matrix[_order(truths, classes, sheet.source)], reading)
@@ -118,27 +110,32 @@ def _of_grid(sheet: Sheet, classes: Classes, *, decisions_are_stated: bool) -> C
     matrix = _numbers(sheet, headings)
     if key is None:
         return Costs(headings, matrix)
-    rows = sheet.keys(key)
+    rows, corner = sheet.keys(key), "" if key in _NO_HEADING else key
     if "" in rows:
         raise InputError(f"{sheet.place(rows.index(''))}, column {key!r}: the cell is blank")
-    corner = "" if key in _NO_HEADING else str(key)
     if plain(corner) in ("utility", "profit", "benefit", "gain", "payoff", "reward"):
         raise InputError(f"{sheet.source} is headed {corner!r}, but the least is chosen; give costs, with no such word")
-    rows, before_rows = _without_role(distinct(rows, sheet.source), classes)
-    columns, before_columns = _without_role(headings, classes)
-    if _truth_is_in_rows(sheet, rows, [corner, before_rows], columns, [sheet.title, before_columns], classes):
-        if len(headings) > 2 and not decisions_are_stated:
-            _refuse_other_numbers(sheet, headings, matrix, classes)
-        reading = "true classes in the rows, and decisions in the columns"
-        return Costs(headings, matrix[_order(rows, classes, sheet.source)], reading)
-    reading = "true classes in the columns, and decisions in the rows"
-    return Costs(rows, matrix.T[_order(columns, classes, sheet.source)], reading)
+    # A title may be any sentence, so it counts only if it says nothing else.
+    title = sheet.title if len(set(words(sheet.title)) - _NEUTRAL) == 1 else ""
+    rows, row_roles = _side(distinct(rows, sheet.source), corner, classes)
+    columns, column_roles = _side(headings, title, classes)
+    in_rows = "truth" in row_roles or "decision" in column_roles
+    in_columns = "truth" in column_roles or "decision" in row_roles
+    if in_rows and in_columns:
+        raise InputError(f"{sheet.source}: its headings disagree on which side holds the true classes; {LAYOUT}")
+    if in_columns or not (in_rows or _rows_are_the_classes(sheet, corner, rows, columns, classes)):
+        reading = "true classes in the columns, and decisions in the rows"
+        return Costs(rows, matrix.T[_order(columns, classes, sheet.source)], reading)
+    if len(headings) > 2 and not decisions_are_stated:
+        _refuse_other_numbers(sheet, headings, matrix, classes)
+    reading = "true classes in the rows, and decisions in the columns"
+    return Costs(headings, matrix[_order(rows, classes, sheet.source)], reading)
 
 
 def _key(sheet: Sheet, classes: Classes) -> Any:
     """The heading of the column that names the rows, if any does."""
     texts = [each for each in sheet.columns if not sheet.holds_numbers(each)]
-    unnamed = [each for each in sheet.columns if each in (*_NO_HEADING, *sheet.index_names)]
+    unnamed = [each for each in reversed(sheet.columns) if each in (*_NO_HEADING, *sheet.index)]
     numbers = [each for each in sheet.columns if each not in (*texts, *unnamed)]
     for heading in (each for each in sheet.columns if (_role(each) or each == "class") and not classes.knows(each)):
         # Numbers under "action" or "true" may be classes, or the costs of a decision of that name.
@@ -152,34 +149,26 @@ def _key(sheet: Sheet, classes: Classes) -> Any:
     return next(chain(naming, candidates), None)
 
 
-def _without_role(names: list[Any], classes: Classes) -> tuple[list[Any], str]:
-    """Names such as "Actual good" and "Actual bad", without the word that they share, and that word."""
+def _side(names: list[Any], heading: Any, classes: Classes) -> tuple[list[Any], set[str | None]]:
+    """The names of the rows or the columns, and their roles: by their heading, or as in "Actual good", "Actual bad"."""
     shared = _ROLES.keys() & set.intersection(*(set(words(name)) for name in names))
     if len(shared) != 1 or any(name in classes for name in names):
-        return names, ""
+        return names, {_role(heading)}
     (word,) = shared
-    return [re.sub(word, "", str(name), count=1, flags=re.IGNORECASE).strip(" _.:=()") for name in names], word
+    bare = [re.sub(word, "", str(name), count=1, flags=re.IGNORECASE).strip(" _.:=()") for name in names]
+    return bare, {_role(heading), _ROLES[word]}
 
 
-def _truth_is_in_rows(
-    sheet: Sheet, rows: list[Any], of_rows: list[str], columns: list[Any], of_columns: list[str], classes: Classes
-) -> bool:
-    """`of_rows` and `of_columns` are the words that stand over each side."""
-    row_roles = set(map(_role, of_rows))
-    # A title may be any sentence, so it counts only if it says nothing else.
-    column_roles = {_role(each) for each in of_columns if len(set(words(each)) - _NEUTRAL) == 1}
-    says_rows = "truth" in row_roles or "decision" in column_roles
-    says_columns = "truth" in column_roles or "decision" in row_roles
-    if says_rows and says_columns:
-        raise InputError(f"{sheet.source}: its headings disagree on which side holds the true classes; {LAYOUT}")
-    if says_rows or says_columns or not _name_the_classes(columns, classes):
-        return not says_columns
+def _rows_are_the_classes(sheet: Sheet, corner: Any, rows: list[Any], columns: list[Any], classes: Classes) -> bool:
+    """By the names alone, where no word says which side holds the true classes."""
+    if not _name_the_classes(columns, classes):
+        return True
     if not _name_the_classes(rows, classes):
         # Rows that are only counted name no decisions.
         return list(map(str, rows)) == list(map(str, range(len(rows))))
     # Both sides name the classes, so any word that was not understood may be the one that tells them apart.
     row_words, column_words = ({word for name in side for word in words(name)} for side in (rows, columns))
-    if row_words != column_words or set(words(of_rows[0])) - _NEUTRAL or _ROLES.keys() & words(sheet.title):
+    if row_words != column_words or set(words(corner)) - _NEUTRAL or _ROLES.keys() & words(sheet.title):
         raise InputError(
             f"{sheet.source}: both its rows and its columns name the classes; to say what the rows are, head their "
             "names 'truth' or 'decision'"
@@ -215,15 +204,13 @@ def _order(truths: list[Any], classes: Classes, what: str) -> list[int]:
 
 
 def _numbers(sheet: Sheet, headings: list[Any]) -> Floats:
-    texts = [cell for heading in headings for cell in sheet.columns[heading] if isinstance(cell, str)]
-    points_are_decimal = any("." in text and not may_be_thousands(text.lstrip("+-")) for text in texts)
-
-    def number(heading: Any, row: int, cell: Any) -> float:
-        place = f"{sheet.place(row)}, column {heading!r}"
-        if isinstance(cell, str) and may_be_thousands(cell.lstrip("+-")) and ("," in cell or not points_are_decimal):
-            raise InputError(
-                f"{place}: {cell!r} may have decimals or thousands; write it with no mark, or add a decimal 0"
-            )
-        return parse_number(cell, place)
-
-    return np.array([[number(each, *cell) for cell in enumerate(sheet.columns[each])] for each in headings]).T
+    """The point in 5.000 marks decimals only if another cell shows it."""
+    cells = [(heading, row, cell) for heading in headings for row, cell in enumerate(sheet.columns[heading])]
+    with_points = [(heading, row, cell) for heading, row, cell in cells if isinstance(cell, str) and "." in cell]
+    if with_points and all(may_be_thousands(cell) for _, _, cell in with_points):
+        heading, row, cell = with_points[0]
+        raise InputError(
+            f"{sheet.place(row)}, column {heading!r}: {cell!r} may have decimals or thousands; write it with no mark, "
+            "or add a decimal 0"
+        )
+    return np.column_stack(list(map(sheet.numbers, headings)))

@@ -48,6 +48,13 @@ def ranks_of(keys: Sequence[Any]) -> Integers:
     return np.array([rank_of[key] for key in keys], int)
 
 
+def in_time_order(names: Sequence[Any]) -> list[Any]:
+    """Names that say nothing sure about time keep their order."""
+    sure = sure_order(names)
+    orders = possible_orders(list(map(plain, names))) if sure is None else [sure]
+    return [names[place] for place in np.argsort(orders[0], kind="stable")] if len(orders) == 1 else list(names)
+
+
 def sure_order(names: Sequence[Any]) -> Integers | None:
     """The rank of each name, if they are typed or ISO dates."""
     if len(names) < 2:
@@ -81,12 +88,9 @@ def _as_packed_dates(texts: Sequence[str]) -> list[list[Any]]:
 
 def _as_dates(texts: Sequence[str]) -> list[list[Any]]:
     """Each way in which all the texts are dates, or are numbered as "week 1" and "week 2" are."""
-    forms, parts = zip(*map(_parts, texts), strict=True)
-    if len(set(forms)) > 1:
-        return []
-    form = forms[0][0]
+    form, _, parts = _common_form(texts)
     if len(form) == 1 or form.startswith("Y"):
-        return [list(parts)]
+        return [parts]
     if _are_months_of_a_spreadsheet(texts):
         return [[(year, month) for month, year in parts]]
     readings = []
@@ -103,6 +107,13 @@ def _are_months_of_a_spreadsheet(texts: Sequence[str]) -> bool:
         return False
     years = {int(text[-2:]) for text in texts}
     return max(years) - min(years) < len(years) < 20
+
+
+def _common_form(texts: Sequence[str]) -> tuple[str, tuple[str, ...], list[tuple[int, ...]]]:
+    """The form and the other words that all the texts have, or none; and the numbers of each."""
+    forms, parts = zip(*map(_parts, texts), strict=True)
+    form, words = forms[0] if len(set(forms)) == 1 else ("", ())
+    return form, words, list(parts)
 
 
 def _parts(text: str) -> tuple[tuple[str, tuple[str, ...]], tuple[int, ...]]:
@@ -136,13 +147,12 @@ def _with_year_first(text: str) -> str:
 
 def allows_another_order(texts: Sequence[str]) -> bool:
     """Not if each has a whole year and no word of unknown meaning, or if they count without reaching a new round."""
-    (form, words), _ = _parts(texts[0])
+    form, words, parts = _common_form(texts)
     if form != "N":
-        return "Y" not in form or "×" in texts[0] or not set(words) <= {"q", "t", "z"}
-    numbers = [_parts(text)[1][0] for text in texts]
-    least, most = min(numbers), max(numbers)
+        return bool(form) and ("Y" not in form or "×" in texts[0] or not set(words) <= {"q", "t", "z"})
+    (least,), (most,) = min(parts), max(parts)
     if most > _CYCLES[-1]:
-        return not all(re.fullmatch(rf"{_YEAR}\d*|\d{{9,}}", str(number)) for number in numbers)
+        return not all(re.fullmatch(rf"{_YEAR}\d*|\d{{9,}}", str(number)) for (number,) in parts)
     # Of the counts that start at 0, only hours and weeks go round.
     cycles = [cycle for cycle in _CYCLES if most <= cycle and (least > 0 or cycle >= 24)]
     return any(least + cycle - most <= max(cycle / 6, 1) for cycle in cycles)
@@ -150,10 +160,7 @@ def allows_another_order(texts: Sequence[str]) -> bool:
 
 def may_pass_a_new_year(texts: Sequence[str]) -> bool:
     """As where only December and January are there, or where months stand beside a year such as 2023-24."""
-    forms, parts = zip(*map(_parts, texts), strict=True)
-    form, words = forms[0]
-    if len(set(forms)) > 1:
-        return False
+    form, words, parts = _common_form(texts)
     in_a_season = form in ("YNM", "YYM") or (form in ("YNN", "YYN") and "×" in texts[0])
     if in_a_season and all((each[1] - each[0]) % 100 == 1 for each in parts):
         return True

@@ -11,8 +11,7 @@ import numpy as np
 from reshift.core.arrays import Booleans, Integers
 from reshift.core.errors import InputError, RowError
 from reshift.core.names import NUMBER, is_missing, listed, plain
-from reshift.inputs.groups import named_columns, read_crossed
-from reshift.inputs.matching import NO_LABEL
+from reshift.inputs.groups import GroupColumns
 from reshift.inputs.period_names import allows_another_order, may_pass_a_new_year, possible_orders, ranks_of, sure_order
 from reshift.inputs.predictions import Predictions
 from reshift.inputs.rows import read_categories
@@ -20,13 +19,6 @@ from reshift.inputs.rows import read_categories
 # Any delay past the last period means the same.
 LONGEST_DELAY = 10**9
 IN_ROW_ORDER = "--periods-in-order, or in Python periods_in_order=True"
-
-
-def in_time_order(names: Sequence[Any]) -> list[Any]:
-    """Names that say nothing sure about time keep their order."""
-    sure = sure_order(names)
-    orders = possible_orders(list(map(plain, names))) if sure is None else [sure]
-    return [names[place] for place in np.argsort(orders[0], kind="stable")] if len(orders) == 1 else list(names)
 
 
 def order_periods(
@@ -86,17 +78,18 @@ def read_periods(
     predictions: Predictions, given: Any, most: int, *, in_row_order: bool = False
 ) -> tuple[list[Any], Integers]:
     """The periods from the earliest, and each checked row's place among them. Several columns are joined."""
-    names, codes = read_crossed(predictions, given, "period", most)
+    period = GroupColumns.of(given, "period")
+    names, codes = period.read(predictions, "period", most)
     missing = np.array([*map(is_missing, names), True])[codes]
     if missing.any():
-        with predictions.located():
-            raise RowError("period", "the period is missing", int(missing.argmax()))
-    used, codes = np.unique(codes, return_inverse=True)
-    names = [names[place] for place in used]
+        raise RowError("period", "the period is missing", predictions.original_row(missing.argmax()))
     if in_row_order:
         return order_periods(names, codes, "period", _order_of_rows(predictions, names, codes))
+    # An ordered category of pandas, or an Enum of polars.
+    kind: Any = getattr(period.columns[0], "dtype", None) if len(period.columns) == 1 else None
+    is_stated = getattr(kind, "ordered", False) or type(kind).__name__ == "Enum"
     try:
-        return order_periods(names, codes, "period", _stated_order(given))
+        return order_periods(names, codes, "period", list(kind.categories) if is_stated else None)
     except InputError as error:
         raise InputError(f"{error}, or put the rows in order of time and pass {IN_ROW_ORDER}") from None
 
@@ -106,16 +99,8 @@ def _order_of_rows(predictions: Predictions, names: list[Any], codes: Integers) 
     returns = np.setdiff1d(starts, np.unique(codes, return_index=True)[1])
     if len(returns):
         problem = "comes again after other periods; keep its rows together, or give it another name if it is later"
-        with predictions.located():
-            raise RowError("period", f"{names[codes[returns[0]]]!r} {problem}", int(returns[0]))
+        raise RowError("period", f"{names[codes[returns[0]]]!r} {problem}", predictions.original_row(returns[0]))
     return [names[code] for code in codes[starts]]
-
-
-def _stated_order(given: Any) -> list[Any] | None:
-    """Of an ordered category in pandas, or an Enum in polars."""
-    (_, column), *others = named_columns(given)
-    kind: Any = None if others else getattr(column, "dtype", None)
-    return list(kind.categories) if getattr(kind, "ordered", False) or type(kind).__name__ == "Enum" else None
 
 
 def read_delays(predictions: Predictions, given: Any, labelled: Booleans) -> Integers:
@@ -133,7 +118,7 @@ def read_delays(predictions: Predictions, given: Any, labelled: Booleans) -> Int
     faulty = ~((delays >= 0) & (delays == np.floor(delays)))
     if faulty.any():
         row = int(faulty.argmax())
-        missing = codes[row] == NO_LABEL or is_missing(values[codes[row]])
-        with predictions.located():
-            raise RowError("delay", "a label needs its delay" if missing else f"{values[codes[row]]!r} {problem}", row)
+        value = [*values, None][codes[row]]
+        problem = "a label needs its delay" if is_missing(value) else f"{value!r} {problem}"
+        raise RowError("delay", problem, predictions.original_row(row))
     return delays.clip(max=LONGEST_DELAY).astype(int)

@@ -123,9 +123,12 @@ class Predictions:
             with naming_classes(self.classes):
                 yield
         except RowError as error:
-            if self.container.present is not None:
-                error.row = int(self.container.present[error.row])
+            error.row = self.original_row(error.row)
             raise
+
+    def original_row(self, row: Any) -> int:
+        """Where a row of `values` stood, among those that are missing."""
+        return int(row if self.container.present is None else self.container.present[row])
 
     def only(self, rows: Any) -> "Predictions":
         """Some of the rows of `values`. The others count as missing."""

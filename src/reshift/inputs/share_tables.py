@@ -1,8 +1,7 @@
 """Shares for each group, as they are published: which columns hold them, and in which unit."""
 
 import re
-from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from numbers import Number
 from typing import Any
@@ -15,7 +14,7 @@ from reshift.core.errors import InputError
 from reshift.core.names import listed, plain
 from reshift.inputs.classes import Classes
 from reshift.inputs.matching import find_classes
-from reshift.inputs.shares import ByName, Shares, order_of_shares, parse_number, refuse_thousands_points, shares_of_rows
+from reshift.inputs.shares import Shares, order_of_shares, refuse_thousands_points, shares_of_rows
 from reshift.inputs.sheets import Sheet
 from reshift.inputs.units import hints_at_unit, says_percent, whole_in, without_unit
 from reshift.inputs.words import names_a_share, names_a_size, names_no_class, positive_of_pair, words
@@ -31,10 +30,10 @@ _BLANK = ("", "nan", "<na>", "null", "\\n")
 
 @dataclass(frozen=True)
 class ShareTable:
-    """A row for each group, with what the user stated about the columns."""
+    """A sheet of shares, with what the user stated about its columns."""
 
     sheet: Sheet
-    # The headings of the groups' names: several for crossed groups, and none for a frame's index.
+    # The headings of the groups' names: several for crossed groups.
     key: Sequence[Any] = ()
     # The headings of the shares, each with its class if that was stated.
     columns: Mapping[Any, Any] = field(default_factory=dict)
@@ -45,7 +44,9 @@ class ShareTable:
 
     @property
     def free(self) -> list[Any]:
-        return [heading for heading in self.sheet.columns if heading not in (*self.key, self.total, "")]
+        """The headings that are not spoken for. A plain index only ever names the rows."""
+        taken = (*self.key, self.total, "")
+        return [each for each in self.sheet.columns if each not in taken and [each] != self.sheet.index]
 
     @property
     def numeric(self) -> list[Any]:
@@ -62,26 +63,42 @@ class ShareTable:
         return [heading for heading in self.numeric if not names_no_class(heading)] or self.numeric
 
     def read(self, rows: Sequence[int], groups: Sequence[Any], classes: Classes) -> Shares:
-        """The shares in these rows, which are the groups'. No other row is examined."""
-        cells = _Cells(self, rows, lambda place: f"{self.sheet.place(rows[place])}, group {groups[place]!r:.60}")
+        """The shares in these rows. `groups` has each row's, and no other row is examined."""
+        used = self._in_stated_unit(self.sheet.only(rows, groups))
         free = [] if self.columns else self.free
-        others = [each for each in free if classes.knows(each) or self.sheet.holds_numbers(each, rows)]
-        if not (others or self.columns):
-            # No column holds a number in these rows, so the first cell that should is the one to refuse.
-            others = self.numeric
-        chosen = list(self.columns) or (_for_one_column if classes.one_column else _for_columns)(others, classes)
-        others = [heading for heading in others if heading not in chosen]
+        numeric = [each for each in free if classes.knows(each) or used.holds_numbers(each)]
+        # If no column holds a number in these rows, the first cell that should is the one to refuse.
+        chosen = list(self.columns) or _likely_shares(numeric or self.numeric, classes)
+        others = [heading for heading in numeric if heading not in chosen]
+        # The heading of each class's shares. Beside one probability column, a class may have None.
         headings = [None if place is None else chosen[place] for place in self._order(chosen, classes)]
-        shares = (cells.of_one_column if len(chosen) == 1 else cells.of_columns)(headings, others, classes)
+        if len(chosen) > 1:
+            shares = _shares_under(headings, used, classes)
+            if "counts" in shares.reading or self.total is not None:
+                self._doubt_counts(used, headings, others, classes)
+        elif unit := self._unit_of(used, chosen[0], others):
+            shares = _shares_out_of(*unit, chosen[0], headings, used)
+        else:
+            shares = _shares_under(headings, used, classes)
         shown = listed([heading for heading in headings if heading is not None], 4)
-        return replace(shares, reading=f"from {shown} of {self.sheet.source}, {shares.reading}")
+        return replace(shares, reading=f"from {shown} of {used.source}, {shares.reading}")
+
+    def _in_stated_unit(self, sheet: Sheet) -> Sheet:
+        """Each cell is rewritten so that it says the unit itself."""
+        columns = dict(sheet.columns)
+        for heading, cells in columns.items():
+            if self.unit == "percent" and heading != self.total:
+                columns[heading] = [re.sub(r"(?<=\d)(?=\s*(\.\.|$))", "%", cell) for cell in cells]
+            elif self.unit == "count":
+                columns[heading] = [re.sub(r"(?<=\d)[.,'\s](?=\d{3}(\D|$))", "", cell) for cell in cells]
+        return replace(sheet, columns=columns)
 
     def _order(self, chosen: list[Any], classes: Classes) -> list[int | None]:
-        names = [self.columns.get(heading) or heading for heading in chosen]
+        source, names = self.sheet.source, [self.columns.get(heading) or heading for heading in chosen]
         only = names[0]
         if classes.one_column and names == [0] and not all(classes.stated):
             raise InputError(
-                f"{self.sheet.source}: its column 0 may hold the shares of class 0, or have no name; head it 'rate' "
+                f"{source}: its column 0 may hold the shares of class 0, or have no name; head it 'rate' "
                 "for the positive class's shares, or 'no' for the other's"
             )
         if classes.one_column and chosen == [only] and isinstance(only, str) and not classes.knows(only):
@@ -90,7 +107,7 @@ class ShareTable:
                 self._doubt_positive(only, classes)
                 return [None, 0]
         try:
-            return order_of_shares(names, classes, self.sheet.source)
+            return order_of_shares(names, classes, source)
         except InputError as error:
             raise InputError(f"{error}; or {CHOOSE}") from None
 
@@ -107,156 +124,113 @@ class ShareTable:
                 "rename it 'rate', or state classes=[other, own]"
             )
 
+    def _doubt_counts(self, used: Sheet, headings: list[Any], others: list[Any], classes: Classes) -> None:
+        """Counts have no sum to show that a column was misread. `others` are the numbers that are left over."""
+        others = [] if classes.one_column else others
+        for total in filter(names_a_size, others) if self.total is None else [self.total]:
+            sums, totals = np.sum(list(map(used.numbers, headings)), axis=0), used.numbers(total)
+            if (faulty := (abs(sums - totals) > 0.02 * totals) & (abs(sums - 1) > 0.05)).any():
+                row = int(faulty.argmax())
+                raise InputError(
+                    f"{used.place(row)}: {listed(headings)} sum to {sums[row]:g}, but {total!r} is {totals[row]:g}; "
+                    f"to leave the rest out, {CHOOSE}"
+                )
+        if doubtful := [each for each in others if not names_no_class(each)]:
+            raise InputError(f"{used.source}: {doubtful[0]!r} may count a class that the predictions lack; {CHOOSE}")
+        is_clear = positive_of_pair(headings) is not None and not names_a_size(headings[0])
+        if classes.one_column and not (is_clear or self.columns or classes.knows(headings[0])):
+            raise InputError(
+                f"{used.source}: {headings[0]!r} may be the count of the other class; if it is, pass --negative "
+                f"{headings[0]!r} (in Python, `classes`), and if it counts all the rows, head it 'total'"
+            )
 
-def _for_columns(numeric: list[Any], classes: Classes) -> list[Any]:
+    def _unit_of(self, used: Sheet, heading: Any, others: list[Any]) -> tuple[Floats | int, str] | None:
+        """What one column's numbers are out of, and their unit. None leaves each cell to speak for itself."""
+        if self.total is not None:
+            return _totals(used, self.total)
+        if self.unit in ("fraction", "percent"):
+            return None
+        # What was stated of the unit beats what the heading suggests.
+        name, cells = "" if self.unit else str(heading), used.columns[heading]
+        if any(map(_speaks_for_itself, cells)):
+            has_unit = hints_at_unit(name) or any("%" in str(cell) for cell in cells)
+            if has_unit and not self.unit and any(map(_lacks_unit, cells)):
+                raise InputError(
+                    f"{used.source}: the unit of {heading!r} is not in each of its cells; {STATE_THE_UNIT}"
+                )
+            return None
+        numbers = used.numbers(heading)
+        if whole := whole_in(name) or (100 if says_percent(name) and (numbers > 1).any() else None):
+            return whole, "percentages" if whole == 100 else f"cases in {whole:,}"
+        sizes = list(filter(names_a_size, others))
+        if len(sizes) == 1 and not (numbers % 1).any() and not names_a_share(heading):
+            # To head a column `total` is to state what the counts are out of.
+            if not self.unit and plain(sizes[0]) != "total" and numbers.max() <= 100:
+                raise InputError(
+                    f"{used.source}: {heading!r} may hold percentages, or counts out of {sizes[0]!r}; pass "
+                    f"--prior-unit percent or --prior-total {sizes[0]!r}, or in Python head the one '(%)' or the "
+                    "other 'total'"
+                )
+            return _totals(used, sizes[0])
+        if self.unit == "count":
+            raise InputError(f"{used.source}: name the column that {heading!r} is out of with --prior-total")
+        if (numbers > 1).any():
+            row = int((numbers > 1).argmax())
+            raise InputError(
+                f"{used.place(row)}: {numbers[row]:g} is more than 1; for percentages or counts, pass --prior-unit "
+                "percent or --prior-total COLUMN, or in Python divide them"
+            )
+        _doubt_fractions(self.sheet, heading)
+        return 1, "fractions"
+
+
+def _likely_shares(numeric: list[Any], classes: Classes) -> list[Any]:
     """The headings that name the classes, if each has one; and else those that could."""
-    places = find_classes(classes, numeric)
-    if None not in places:
+    if not classes.one_column and None not in (places := find_classes(classes, numeric)):
         return [numeric[place] for place in places if place is not None]
-    return [heading for heading in numeric if classes.knows(heading) or not names_no_class(heading)] or numeric
 
-
-def _for_one_column(numeric: list[Any], classes: Classes) -> list[Any]:
     def has_opposite(heading: Any) -> bool:
+        """Beside Y, N is no size."""
         return len(words(heading)) == 1 and any(positive_of_pair([heading, other]) is not None for other in numeric)
 
     chosen = [each for each in numeric if classes.knows(each) or not names_no_class(each) or has_opposite(each)]
-    if len(chosen) > 2:
+    if classes.one_column and len(chosen) > 2:
         return list(filter(classes.knows, chosen)) or list(filter(names_a_share, chosen)) or chosen
     return chosen or numeric
 
 
-@dataclass(frozen=True)
-class _Cells:
-    """The examined rows of a table. `headings` has the column of each class, and `others` the numbers left over."""
+def _shares_under(headings: list[Any], used: Sheet, classes: Classes) -> Shares:
+    columns = [[None] * used.row_count if heading is None else used.columns[heading] for heading in headings]
+    are_arrays = all(isinstance(column, np.ndarray) for column in columns)
+    rows = np.column_stack(columns) if are_arrays else list(zip(*columns, strict=True))
+    return shares_of_rows(rows, classes, used.place)
 
-    table: ShareTable
-    rows: Sequence[int]
-    where: Callable[[int], str]
 
-    def of_columns(self, headings: list[Any], others: list[Any], classes: Classes) -> Shares:
-        shares = self._shares([self._cells(heading) for heading in headings], classes)
-        totals = [] if self.table.total is None else [self.table.total]
-        if "counts" not in shares.reading and not totals:
-            return shares
-        # Counts have no sum to show that a column was misread.
-        source = self.table.sheet.source
-        if not classes.one_column or totals:
-            for total in totals or filter(names_a_size, others):
-                self._check_total(headings, total)
-        if doubtful := [each for each in others if not names_no_class(each) and not classes.one_column]:
-            raise InputError(f"{source}: {doubtful[0]!r} may count a class that the predictions lack; {CHOOSE}")
-        is_clear = positive_of_pair(headings) is not None and not names_a_size(headings[0])
-        if classes.one_column and not (is_clear or self.table.columns or classes.knows(headings[0])):
-            raise InputError(
-                f"{source}: {headings[0]!r} may be the count of the other class; if it is, pass --negative "
-                f"{headings[0]!r} (in Python, `classes`), and if it counts all the rows, head it 'total'"
-            )
-        return shares
+def _shares_out_of(whole: Floats | int, unit: str, heading: Any, headings: list[Any], used: Sheet) -> Shares:
+    numbers, wholes = np.broadcast_arrays(used.numbers(heading), whole)
+    if not (sound := (numbers >= 0) & (numbers <= wholes) & (wholes > 0)).all():
+        row = int(sound.argmin())
+        raise InputError(f"{used.place(row)}: {heading!r} is {numbers[row]:g} out of {wholes[row]:g}")
+    exact = np.column_stack([1 - numbers / wholes if each is None else numbers / wholes for each in headings])
+    return Shares(exact, exact, f"as {unit}")
 
-    def of_one_column(self, headings: list[Any], others: list[Any], classes: Classes) -> Shares:
-        heading = next(each for each in headings if each is not None)
-        cells, (divisor, unit) = self._cells(heading), self._divisor(heading, others)
-        if divisor is None:
-            open_cells = [None] * len(cells)
-            return self._shares([open_cells if each is None else list(cells) for each in headings], classes)
-        numbers = self._numbers(heading)
-        with np.errstate(all="ignore"):
-            own = numbers / divisor
-        if (faulty := ~((own >= 0) & (own <= 1))).any():
-            row = int(faulty.argmax())
-            size = np.broadcast_to(divisor, own.shape)[row]
-            raise InputError(f"{self.where(row)}: {heading!r} is {numbers[row]:g} out of {size:g}")
-        exact = np.column_stack([1 - own if each is None else own for each in headings])
-        return Shares(exact, exact, f"as {unit}")
 
-    def _divisor(self, heading: Any, others: list[Any]) -> tuple[Any, str]:
-        """What one column's numbers are out of, and their unit. None leaves each cell to speak for itself."""
-        table, source = self.table, self.table.sheet.source
-        if table.total is not None:
-            return self._totals(table.total), f"counts out of {table.total!r}"
-        if table.unit in ("fraction", "percent"):
-            return None, ""
-        # What was stated of the unit beats what the heading suggests.
-        name, cells = "" if table.unit else str(heading), self._cells(heading)
-        if any(map(_speaks_for_itself, cells)):
-            has_unit = hints_at_unit(name) or any("%" in str(cell) for cell in cells)
-            if has_unit and not table.unit and any(map(_lacks_unit, cells)):
-                raise InputError(f"{source}: the unit of {heading!r} is not in each of its cells; {STATE_THE_UNIT}")
-            return None, ""
-        numbers = self._numbers(heading)
-        if whole := whole_in(name):
-            return whole, "percentages" if whole == 100 else f"cases in {whole:,}"
-        if says_percent(name) and (numbers > 1).any():
-            return 100, "percentages"
-        sizes = list(filter(names_a_size, others))
-        if len(sizes) == 1 and not (numbers % 1).any() and not names_a_share(heading):
-            # To head a column `total` is to state what the counts are out of.
-            if not table.unit and plain(sizes[0]) != "total" and numbers.max() <= 100:
-                raise InputError(
-                    f"{source}: {heading!r} may hold percentages, or counts out of {sizes[0]!r}; pass --prior-unit "
-                    f"percent or --prior-total {sizes[0]!r}, or in Python head the one '(%)' or the other 'total'"
-                )
-            return self._totals(sizes[0]), f"counts out of {sizes[0]!r}"
-        if table.unit == "count":
-            raise InputError(f"{source}: name the column that {heading!r} is out of with --prior-total")
-        if (numbers > 1).any():
-            row = int((numbers > 1).argmax())
-            raise InputError(
-                f"{self.where(row)}: {numbers[row]:g} is more than 1; for percentages or counts, pass --prior-unit "
-                "percent or --prior-total COLUMN, or in Python divide them"
-            )
-        self._doubt_fractions(heading)
-        return 1, "fractions"
+def _totals(used: Sheet, heading: Any) -> tuple[Floats, str]:
+    refuse_thousands_points(used.columns[heading], f"{used.source}, column {heading!r}")
+    return used.numbers(heading), f"counts out of {heading!r}"
 
-    def _doubt_fractions(self, heading: Any) -> None:
-        """Small percentages look like fractions, so the rest of the table must not suggest another unit."""
-        sheet = self.table.sheet
-        remarks = [cells[:SAMPLE_ROWS] for cells in sheet.columns.values() if isinstance(cells, list)]
-        has_unit_cell = any(plain(cell) in ("%", "percent") for cells in remarks for cell in cells)
-        own = sheet.columns[heading]
-        is_above = any(map(_looks_like_percentage, own)) if isinstance(own, list) else ((own > 1) & (own <= 100)).any()
-        if hints_at_unit(str(heading)) or whole_in(sheet.title) or has_unit_cell or is_above:
-            raise InputError(
-                f"{sheet.source}: {heading!r} is never above 1 for these groups, but the rest of the table leaves "
-                f"it open whether it holds percentages or fractions; {STATE_THE_UNIT}"
-            )
 
-    def _shares(self, columns: list[Any], classes: Classes) -> Shares:
-        if all(isinstance(column, np.ndarray) for column in columns):
-            return shares_of_rows(np.column_stack(columns), classes, self.where)
-        return shares_of_rows(list(map(ByName, zip(*columns, strict=True))), classes, self.where)
-
-    def _check_total(self, headings: list[Any], total: Any) -> None:
-        sums, totals = np.sum([self._numbers(heading) for heading in headings], axis=0), self._numbers(total)
-        if (faulty := (abs(sums - totals) > 0.02 * totals) & (abs(sums - 1) > 0.05)).any():
-            row = int(faulty.argmax())
-            raise InputError(
-                f"{self.where(row)}: {listed(headings)} sum to {sums[row]:g}, but {total!r} is {totals[row]:g}; "
-                f"to leave the rest out, {CHOOSE}"
-            )
-
-    def _cells(self, heading: Any) -> Any:
-        """With a stated unit, each is rewritten so that it says the unit itself."""
-        column = self.table.sheet.columns[heading]
-        if not isinstance(column, list):
-            return column[self.rows]
-        cells = [column[row] for row in self.rows]
-        if self.table.unit == "percent" and heading != self.table.total:
-            return [re.sub(r"(?<=\d)(?=\s*(\.\.|$))", "%", cell) for cell in cells]
-        if self.table.unit == "count":
-            return [re.sub(r"(?<=\d)[.,'\s](?=\d{3}(\D|$))", "", cell) for cell in cells]
-        return cells
-
-    def _totals(self, heading: Any) -> Floats:
-        refuse_thousands_points(self._cells(heading), f"{self.table.sheet.source}, column {heading!r}")
-        return self._numbers(heading)
-
-    def _numbers(self, heading: Any) -> Floats:
-        cells = self._cells(heading)
-        if isinstance(cells, list):
-            cells = np.array([parse_number(cell, f"{self.where(row)}, {heading!r}") for row, cell in enumerate(cells)])
-        return cells.astype(float)
+def _doubt_fractions(sheet: Sheet, heading: Any) -> None:
+    """Small percentages look like fractions, so the rest of the table must not suggest another unit."""
+    remarks = [cells[:SAMPLE_ROWS] for cells in sheet.columns.values() if isinstance(cells, list)]
+    has_unit_cell = any(plain(cell) in ("%", "percent") for cells in remarks for cell in cells)
+    own = sheet.columns[heading]
+    is_above = any(map(_looks_like_percentage, own)) if isinstance(own, list) else ((own > 1) & (own <= 100)).any()
+    if hints_at_unit(str(heading)) or whole_in(sheet.title) or has_unit_cell or is_above:
+        raise InputError(
+            f"{sheet.source}: {heading!r} is never above 1 for these groups, but the rest of the table leaves "
+            f"it open whether it holds percentages or fractions; {STATE_THE_UNIT}"
+        )
 
 
 def _speaks_for_itself(cell: Any) -> bool:
@@ -275,16 +249,14 @@ def _looks_like_percentage(cell: Any) -> bool:
 
 def classes_by_column(table: ShareTable) -> dict[Any, list[Any]]:
     """For a table in long form: the values of each column that tells a group's rows apart, fewest first."""
-    if len(table.sheet.columns) < len(table.key) + 2:
-        return {}
-    groups, found = table.sheet.rows_with(table.key), {}
+    # One of the free columns holds the amounts. With no groups, a frame may have the classes as its index.
+    headings = table.free if len(table.free) > 1 else () if table.key else table.sheet.index
+    groups, found = table.sheet.rows_with(table.key) if headings else [], {}
     if len(set(groups)) == len(groups):
         return {}
-    for heading in (each for each in table.free if each not in table.columns):
-        cells = table.sheet.keys(heading)
-        named = [
-            pair for pair in zip(groups, cells, strict=True) if pair[1] is not None and plain(pair[1]) not in _BLANK
-        ]
+    for heading in (each for each in headings if each not in table.columns):
+        pairs = zip(groups, table.sheet.keys(heading), strict=True)
+        named = [(group, cell) for group, cell in pairs if isinstance(cell, str | Number) and plain(cell) not in _BLANK]
         values = list(dict.fromkeys(value for _, value in named))
         if len(set(named)) == len(named) and 2 <= len(values) <= MAX_CLASSES:
             found[heading] = values
@@ -293,39 +265,30 @@ def classes_by_column(table: ShareTable) -> dict[Any, list[Any]]:
 
 def widened(table: ShareTable, classes: Classes) -> ShareTable:
     """With a column for each class, if one column names the classes. A pair that is not listed counts 0."""
-    fitting = {name: own for name, own in classes_by_column(table).items() if _name_classes(own, classes)}
+    fitting = [(name, own) for name, own in classes_by_column(table).items() if _name_classes(own, classes)]
     if not fitting:
         return table
-    sheet, (heading, names) = table.sheet, next(iter(fitting.items()))
+    sheet, (heading, names) = table.sheet, fitting[0]
     amounts = list(table.columns) or [each for each in table.numeric if each != heading]
     if len(amounts) != 1 or table.total is not None:
         raise InputError(
             f"{sheet.source}: {heading!r} names the classes, so it takes one of {listed(amounts)}; {CHOOSE}"
         )
-    cells, groups = sheet.columns[amounts[0]], sheet.rows_with(table.key)
-    first_rows = dict(reversed([(group, row) for row, group in enumerate(groups)]))
-    by_pair = dict(zip(zip(groups, sheet.keys(heading), strict=True), cells, strict=True))
-    _refuse_split_groups(list(by_pair), sheet.source)
-    is_text = isinstance(cells, list)
-    columns: dict[Any, Any] = {key: [group[place] for group in first_rows] for place, key in enumerate(table.key)}
-    for name in names:
-        own = [by_pair.get((group, name), "0" if is_text else 0) for group in first_rows]
-        columns[name] = own if is_text else np.array(own, float)
-    rows, number = list(first_rows.values()), sheet.row_number
-    wide = replace(sheet, columns=columns, index=None, row_number=number and (lambda row: number(rows[row])))
-    return replace(table, sheet=wide, columns=dict.fromkeys(names))
-
-
-def _refuse_split_groups(pairs: list[tuple[Any, Any]], source: str) -> None:
-    """A group under two spellings would seem to lack some classes under each."""
-    classes_of = defaultdict(set)
-    for group, name in pairs:
-        classes_of[group].add(name)
+    by_group: dict[tuple[Any, ...], dict[Any, Any]] = {}
+    rows = zip(sheet.rows_with(table.key), sheet.keys(heading), sheet.columns[amounts[0]], strict=True)
+    for group, name, amount in rows:
+        by_group.setdefault(group, {})[name] = amount
+    # A group under two spellings would seem to lack some classes under each.
     spellings: dict[tuple[str, ...], Any] = {}
-    for group, own in classes_of.items():
+    for group, own in by_group.items():
         other = spellings.setdefault(tuple(re.sub(r"\W+$|\s", "", plain(part)) for part in group), group)
-        if own.isdisjoint(classes_of[other]):
-            raise InputError(f"{source}: {listed(other)} and {listed(group)} share a group's classes; spell them alike")
+        if own.keys().isdisjoint(by_group[other]):
+            raise InputError(
+                f"{sheet.source}: {listed(other)} and {listed(group)} share a group's classes; spell them alike"
+            )
+    columns = {key: [group[place] for group in by_group] for place, key in enumerate(table.key)}
+    columns |= {name: [own.get(name, "0") for own in by_group.values()] for name in names}
+    return replace(table, sheet=Sheet(sheet.source, columns), columns=dict.fromkeys(names))
 
 
 def _name_classes(values: list[Any], classes: Classes) -> bool:

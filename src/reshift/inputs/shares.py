@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from numbers import Number, Real
+from numbers import Number
 from typing import Any
 
 import numpy as np
@@ -18,7 +18,7 @@ from reshift.inputs.words import names_a_share
 NUMBER = r"[+-]?(?:\d+(?:[.,]\d+|\.)?|\.\d+)(?:[eE][+-]?\d+)?(?: ?%)?"
 SHARE = rf"{NUMBER}(?: ?\.\. ?{NUMBER})?|\?"
 _IS_NUMBER = re.compile(NUMBER).fullmatch
-may_be_thousands = re.compile(r"[1-9]\d{0,2}([.,])\d{3}").fullmatch
+may_be_thousands = re.compile(r"\s*[+-]?[1-9]\d{0,2}[.,]\d{3}\s*").fullmatch
 
 
 @dataclass(frozen=True)
@@ -28,25 +28,13 @@ class Shares:
     lower: Floats
     upper: Floats
     reading: str
-    # The shares that were stated as the range (0, 0), if any were.
-    never: Booleans | None = None
-
-
-class ByName(list[Any]):
-    """Shares that were stated by class name. Only they may be ranges or unknown: a bare pair is two shares."""
+    # Which shares were stated as the range (0, 0).
+    never: Booleans | bool = False
 
 
 def read_shares(given: Any, classes: Classes, what: str) -> Shares:
     """The shares of one set of rows."""
     return shares_of_rows([in_class_order(given, classes, what)], classes, lambda _: what)
-
-
-def refuse_bare_range(given: Any, classes: Classes, what: str) -> None:
-    """Beside one column, a prior of (0.3, 0.7) may be two shares or a range."""
-    is_pair = isinstance(given, tuple) and len(given) == 2 and all(isinstance(each, Real) for each in given)
-    if classes.one_column and is_pair and 0 <= given[0] < given[1] <= 1:
-        as_range = f"for a range, name its class, as in {{{classes[1]!r}: {given}, {classes[0]!r}: None}}"
-        raise InputError(f"{what}: {given} may be a range or two shares; pass the shares as a list, or {as_range}")
 
 
 def read_exact_shares(given: Any, classes: Classes, what: str) -> Floats:
@@ -61,16 +49,12 @@ def read_exact_shares(given: Any, classes: Classes, what: str) -> Floats:
 
 def read_per_class(given: Any, classes: Classes, what: str) -> Floats:
     """A fraction for each class, such as a tolerance. One number holds for them all."""
-    if isinstance(given, str) or (not is_named(given) and as_numbers(given, what).ndim == 0):
-        stated = [given] * len(classes)
-    else:
-        stated = in_class_order(given, classes, what)
-    if isinstance(stated, list):
-        stated = [parse_fraction(each, what) if isinstance(each, str) else each for each in stated]
-        # Of two classes, each is wrong by as much as the other.
-        if classes.one_column and None in stated:
-            stated = [each for each in stated if each is not None] * 2
-    return check_per_class(stated, classes, what)
+    stated = [given] * len(classes) if _is_one(given) else in_class_order(given, classes, what)
+    # Of two classes, each is wrong by as much as the other.
+    if classes.one_column and any(each is None for each in stated):
+        stated = [each for each in stated if each is not None] * 2
+    numbers = [parse_fraction(each, what) if isinstance(each, str) else each for each in stated]
+    return check_per_class(numbers, classes, what)
 
 
 def in_class_order(given: Any, classes: Classes, what: str, orders: dict[Any, Any] | None = None) -> Any:
@@ -80,13 +64,21 @@ def in_class_order(given: Any, classes: Classes, what: str, orders: dict[Any, An
         orders = {} if orders is None else orders
         if keys not in orders:
             orders[keys] = order_of_shares(keys, classes, what)
-        return ByName(None if place is None else values[place] for place in orders[keys])
+        return [None if place is None else values[place] for place in orders[keys]]
+    if classes.one_column and _is_one(given):
+        return [1 - given if isinstance(given, float) and 0 <= given <= 1 else None, given]
     if isinstance(given, list | tuple):
         classes.require_order(what)
-    if classes.one_column and isinstance(given, float) and 0 <= given <= 1:
-        return [1 - given, given]
-    is_one = isinstance(given, str | Number | np.generic) or getattr(given, "ndim", None) == 0
-    return ByName([None, given]) if classes.one_column and is_one else given
+    # With no name a share is a number, never a range or unknown.
+    numbers = as_numbers(given, what)
+    if numbers.shape != (len(classes),):
+        raise InputError(f"{what} needs one number for each of {len(classes)} classes; its shape is {numbers.shape}")
+    refuse_thousands_points(given, what)
+    return numbers
+
+
+def _is_one(given: Any) -> bool:
+    return isinstance(given, str | Number) or getattr(given, "ndim", None) == 0
 
 
 def order_of_shares(keys: Sequence[Any], classes: Classes, what: str) -> list[int | None]:
@@ -102,46 +94,42 @@ def shares_of_rows(rows: Any, classes: Classes, where: Callable[[int], str]) -> 
     except (TypeError, ValueError):
         table = np.empty(0)
     # Plain numbers with no fault are read all at once.
-    if table.shape == (len(rows), len(classes)) and are_shares(table).all():
+    if table.ndim == 2 and are_shares(table).all():
         totals = table.sum(1)
-        units = list(map(_unit, totals.tolist()))
-        for row, unit in enumerate(units if isinstance(rows, list) else ()):
-            if unit == "counts":
-                refuse_thousands_points(rows[row], where(row))
-        exact = np.maximum(table, 0) / totals[:, None]
-        return Shares(exact, exact, "as " + " and ".join(sorted(set(units))))
-    lower, upper, own_units = zip(*(_row(row, classes, where(place)) for place, row in enumerate(rows)), strict=True)
-    never = np.array(
-        [[_is_never(cell) for cell in row] if isinstance(row, ByName) else [False] * len(classes) for row in rows]
-    )
-    reading = "as " + " and ".join(sorted(set(own_units)))
-    return Shares(np.array(lower), np.array(upper), reading, never if never.any() else None)
+        lower = upper = np.maximum(table, 0) / totals[:, None]
+        never, units = np.zeros(table.shape, bool), list(map(_unit, totals.tolist()))
+    else:
+        read = [_row(row, classes, where(place)) for place, row in enumerate(rows)]
+        lower, upper, never, units = map(np.array, zip(*read, strict=True))
+    for place, unit in enumerate(units):
+        if unit == "counts" and not isinstance(rows, np.ndarray):
+            refuse_thousands_points(rows[place], where(place))
+    return Shares(lower, upper, "as " + " and ".join(sorted(set(units))), never)
 
 
 def _unit(total: float) -> str:
     return "fractions" if total < 1.5 else "percentages" if abs(total - 100) <= 1 else "counts"
 
 
-def _row(stated: Any, classes: Classes, what: str) -> tuple[Floats, Floats, str]:
-    """The least and the greatest shares of one group, and their unit."""
-    cells = stated if isinstance(stated, ByName) else []
+def _row(cells: Any, classes: Classes, what: str) -> tuple[Floats, Floats, Booleans, str]:
+    """The least and the greatest shares of one group, those that are the range (0, 0), and their unit."""
     places = [f"{what}: class {name!r:.60}" for name in classes]
     has_sign = any(isinstance(cell, str) and "%" in cell for cell in cells)
-    if any(map(_is_open, cells)):
-        lower, upper = np.array(list(map(_ends, cells, places))).T
-        # Beside one column, the share that is not given is what the other leaves.
-        if classes.one_column and sorted(upper - lower) == [0, 1]:
-            lower = upper = np.where(lower == upper, lower, 1 - lower.sum())
-        if (lower == upper).all():
-            lower = upper = check_shares(lower, classes, what)
-        return lower, upper, "percentages" if has_sign else "fractions"
-    numbers = list(map(parse_number, cells, places)) if cells else stated
-    if has_sign and not 0.5 < sum(numbers) < 1.5:
-        raise InputError(f"{what} sums to {100 * sum(numbers):g}%, not 100%")
-    shares, unit = check_shares(numbers, classes, what), _unit(as_numbers(numbers, what).sum())
-    if unit == "counts":
-        refuse_thousands_points(cells, what)
-    return shares, shares, "percentages" if has_sign else unit
+    is_open = np.array(list(map(_is_open, cells)))
+    if not is_open.any():
+        numbers = list(map(parse_number, cells, places))
+        if has_sign and not 0.5 < sum(numbers) < 1.5:
+            raise InputError(f"{what} sums to {100 * sum(numbers):g}%, not 100%")
+        shares = check_shares(numbers, classes, what)
+        return shares, shares, is_open, "percentages" if has_sign else _unit(sum(numbers))
+    lower, upper = np.array(list(map(_ends, cells, places))).T
+    never = is_open & (upper == 0)
+    # Beside one column, the share that is not given is what the other leaves.
+    if classes.one_column and sorted(upper - lower) == [0, 1]:
+        lower = upper = np.where(lower == upper, lower, 1 - lower.sum())
+    if (lower == upper).all():
+        lower = upper = check_shares(lower, classes, what)
+    return lower, upper, never, "percentages" if has_sign else "fractions"
 
 
 def _is_open(stated: Any) -> bool:
@@ -150,24 +138,19 @@ def _is_open(stated: Any) -> bool:
     return stated is None or np.ndim(stated) > 0
 
 
-def _is_never(stated: Any) -> bool:
-    return _is_open(stated) and _ends(stated, "")[1] == 0
-
-
-def _ends(stated: Any, what: str) -> Sequence[float]:
-    if stated is None or (isinstance(stated, str) and stated.strip() == "?"):
-        return 0.0, 1.0
+def _ends(stated: Any, what: str) -> list[float]:
+    if not _is_open(stated):
+        return [parse_fraction(stated, what)] * 2
+    if stated is None or str(stated).strip() == "?":
+        return [0, 1]
     if isinstance(stated, str):
-        typed = [end.strip() for end in stated.split("..", 1)]
-        ends = [parse_fraction(end, what) for end in typed]
-        if ends[0] and typed[0].endswith("%") != typed[-1].endswith("%"):
+        low, high = (end.strip() for end in stated.split("..", 1))
+        ends = [parse_fraction(low, what), parse_fraction(high, what)]
+        if ends[0] and low.endswith("%") != high.endswith("%"):
             raise InputError(f"{what}: write both ends of {stated!r} as percentages, or neither")
-        return ends[0], ends[-1]
-    if isinstance(stated, list | tuple) and len(stated) == 2:
-        stated = [open_end if end is None else end for end, open_end in zip(stated, (0, 1), strict=True)]
-    numbers = as_numbers(stated, what)
-    if numbers.ndim == 0:
-        return [parse_fraction(float(numbers), what)] * 2
+        return ends
+    # None leaves an end open, at 0 for the first and at 1 for the second.
+    numbers = as_numbers([place if end is None else end for place, end in enumerate(stated)], what)
     if numbers.shape != (2,) or not ((numbers >= 0) & (numbers <= 1)).all():
         raise InputError(f"{what} has {stated!r:.60}; give a range as two fractions, such as (0.1, 0.3)")
     return numbers.tolist()
@@ -175,7 +158,7 @@ def _ends(stated: Any, what: str) -> Sequence[float]:
 
 def refuse_thousands_points(cells: Any, what: str) -> None:
     for cell in cells:
-        if isinstance(cell, str) and may_be_thousands(cell.strip()):
+        if isinstance(cell, str) and may_be_thousands(cell):
             raise InputError(
                 f"{what}: the {'comma' if ',' in cell else 'point'} in {cell!r} may mark decimals or thousands; "
                 "write it without one, or for shares pass --prior-unit count"
@@ -190,7 +173,7 @@ def parse_number(cell: Any, where: str) -> float:
     if not _IS_NUMBER(text):
         raise InputError(f"{where}: {text!r:.60} is not a number" if text else f"{where}: the cell is blank")
     if "," in text:
-        refuse_thousands_points([text.lstrip("+-")], where)
+        refuse_thousands_points([text], where)
     return float(text.rstrip(" %").replace(",", ".")) / (100 if text.endswith("%") else 1)
 
 

@@ -1,15 +1,18 @@
 """A small table that states what is known, from a frame or from a file's cells."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
-from math import nan
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from numbers import Number
 from typing import Any
 
+import numpy as np
+
+from reshift.core.arrays import Floats
 from reshift.core.errors import InputError
 from reshift.core.names import NameIndex, is_missing
-from reshift.inputs.frames import as_frame, distinct, is_pandas, native
+from reshift.inputs.frames import as_frame, is_pandas, native
+from reshift.inputs.shares import parse_number
 
 # Looser than a number, so that "$5" or "5 EUR" is refused by its row, and its column is not passed over as remarks.
 _MEANT_AS_NUMBER = re.compile(r"\?|\W*inf|\W*\d[\d\WeE]*\w{0,3}", re.IGNORECASE).fullmatch
@@ -20,33 +23,31 @@ class Sheet:
     source: str
     # By heading: an array of numbers, or a list of any values. A file's are all text.
     columns: dict[Any, Any]
-    # A pandas frame's index, with the names of its levels.
-    index: list[Any] | None = None
-    index_names: Sequence[Any] = ()
+    # The headings of the first columns, if those were the levels of a pandas index.
+    index: Sequence[Any] = ()
     # What stands above the headings: a file's title, or the name that a frame gives its columns.
     title: str = ""
     # The row that a spreadsheet would show, if it is a file.
     row_number: Callable[[int], int | str] | None = field(default=None, repr=False)
+    # For messages: each row's group.
+    groups: Sequence[Any] | None = None
 
     @staticmethod
-    def of(given: Any, what: str) -> "Sheet | None":
-        """None if it is no frame."""
-        if isinstance(given, Sheet):
-            return given
-        if is_pandas(given, "DataFrame"):
-            headings = distinct(given.columns, f"{what} columns")
-            columns = {
-                heading: column.to_numpy(float, na_value=nan) if column.dtype.kind in "iuf" else column.tolist()
-                for heading, (_, column) in zip(headings, given.items(), strict=True)
-            }
-            return Sheet(what, columns, given.index.tolist(), list(given.index.names), str(given.columns.name or ""))
-        frame = as_frame(given)
-        if frame is None:
-            return None
-        kinds = frame.schema.items()
-        return Sheet(
-            what, {name: frame[name].to_numpy() if k.is_numeric() else frame[name].to_list() for name, k in kinds}
-        )
+    def of(frame: Any, what: str) -> "Sheet":
+        own = as_frame(frame).iter_columns()
+        columns = {each.name: each.to_numpy() if each.dtype.is_numeric() else each.to_list() for each in own}
+        if not is_pandas(frame, "DataFrame"):
+            return Sheet(what, columns)
+        levels = {}
+        for level, name in enumerate(frame.index.names):
+            # An index with no name has no heading, as in the file that the frame would be saved as.
+            stand_in = f"level {level}" if level else ""
+            levels[stand_in if name in (None, *columns) else name] = frame.index.get_level_values(level).tolist()
+        return Sheet(what, levels | columns, list(levels), str(frame.columns.name or ""))
+
+    @property
+    def row_count(self) -> int:
+        return len(next(iter(self.columns.values())))
 
     def find(self, name: Any) -> Any:
         """The heading that is spelt like this, or None."""
@@ -63,24 +64,37 @@ class Sheet:
 
     def keys(self, heading: Any) -> list[Any]:
         """A column as names. A whole number is one, whatever type the frame gave it."""
-        cells = map(native, self.columns[heading])
+        column = self.columns[heading]
+        cells = map(native, column) if isinstance(column, list) else column.tolist()
         return [int(cell) if isinstance(cell, float) and cell.is_integer() else cell for cell in cells]
-
-    def holds_numbers(self, heading: Any, rows: Iterable[int] | None = None) -> bool:
-        """A column with no number in it holds names or remarks."""
-        cells = self.columns[heading]
-        if not isinstance(cells, list):
-            return True
-        chosen = cells if rows is None else (cells[row] for row in rows)
-        return any(map(_is_meant_as_number, chosen))
 
     def rows_with(self, key: Sequence[Any]) -> list[tuple[Any, ...]]:
         """Each row's values in these columns."""
-        count = len(next(iter(self.columns.values())))
-        return list(zip(*map(self.keys, key), strict=True)) if key else [()] * count
+        return list(zip(*map(self.keys, key), strict=True)) if key else [()] * self.row_count
+
+    def holds_numbers(self, heading: Any) -> bool:
+        """A column with no number in it holds names or remarks."""
+        cells = self.columns[heading]
+        return not isinstance(cells, list) or any(map(_is_meant_as_number, cells))
+
+    def numbers(self, heading: Any) -> Floats:
+        cells = self.columns[heading]
+        if isinstance(cells, list):
+            cells = [parse_number(cell, f"{self.place(row)}, column {heading!r}") for row, cell in enumerate(cells)]
+        return np.array(cells, float)
+
+    def only(self, rows: Sequence[int], groups: Sequence[Any]) -> "Sheet":
+        """These rows. `groups` has the group of each row of the whole sheet."""
+        columns = {
+            heading: [cells[row] for row in rows] if isinstance(cells, list) else cells[rows]
+            for heading, cells in self.columns.items()
+        }
+        number, own = self.row_number, [groups[row] for row in rows]
+        return replace(self, columns=columns, row_number=number and (lambda row: number(rows[row])), groups=own)
 
     def place(self, row: int) -> str:
-        return self.source if self.row_number is None else f"{self.source}: row {self.row_number(row)}"
+        place = self.source if self.row_number is None else f"{self.source}: row {self.row_number(row)}"
+        return place if self.groups is None else f"{place}, group {self.groups[row]!r:.60}"
 
 
 def _is_meant_as_number(cell: Any) -> bool:
