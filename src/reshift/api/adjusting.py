@@ -18,7 +18,7 @@ from reshift.core.bregman.generators import LOG, divergence_for
 from reshift.core.correct.correction import Correction
 from reshift.core.correct.groups import Grouping, Unknown
 from reshift.core.correct.projection import Projection, fit_projection
-from reshift.core.errors import InputError, RowError, look_up
+from reshift.core.errors import InputError, look_up
 from reshift.core.optimise.box import Box
 from reshift.inputs.predictions import Predictions
 from reshift.inputs.priors import read_prior
@@ -239,41 +239,6 @@ class Adjuster(Fitted):
     @property
     def _projection(self) -> Projection:
         return self._correction.projection
-
-    def transform(self, probs: Any, *, by: Any = None, unknown: Unknown | None = None, as_frame: bool = False) -> Any:
-        """Correct rows. Each row's result is independent of the others; pass one row as a 1×k table.
-
-        After a fit by groups it needs `by`. `unknown` replaces the argument of that name for this call.
-        """
-        if by is None and (adjusted := self._one_row(probs)) is not None:
-            return adjusted if isinstance(probs, list) else np.array(adjusted)
-        return super().transform(probs, by=by, unknown=unknown, as_frame=as_frame)
-
-    def _one_row(self, probs: Any) -> list[Any] | None:
-        """A service corrects one row at a time, and the general checks would take most of its time.
-
-        None sends all that is not one faultless row or score the long way.
-        """
-        if self.logits or self._sklearn_output_config or not self.__sklearn_is_fitted__():
-            return None
-        step = self._correction.steps[0]
-        if not isinstance(step, Projection) or step.rule.multipliers.ndim > 1:
-            return None
-        if type(probs) is np.ndarray and probs.ndim in (1, 2) and len(probs) == 1:
-            probs = probs.tolist()
-        if type(probs) is not list or len(probs) != 1:
-            return None
-        is_score = type(probs[0]) is float
-        row = [1 - probs[0], probs[0]] if is_score else probs[0]
-        if type(row) is not list or len(row) != len(self.tolerance_) or set(map(type, row)) != {float}:
-            return None
-        if not (min(row) >= 0 and abs(sum(row) - 1) < 1e-6):
-            return None
-        try:
-            adjusted = step.rule.apply_row(row)
-        except RowError:
-            return None
-        return [adjusted[1] if is_score else adjusted]
 
     @classmethod
     def _of(cls, correction: Correction) -> Self:

@@ -81,6 +81,7 @@ def assess(
 
     The labelled rows must be chosen at random, in each group if there are groups. With more than two classes the
     decision is the likeliest class, and the last three metrics are means over the classes for which they are defined.
+    `by`, `level`, `sample_weight` and `trust_labels` are as for `count`.
 
     Args:
         probs: the predictions for all the rows, in any form that `adjust` takes.
@@ -89,14 +90,8 @@ def assess(
             default. That is a lone column's class, or else the second; but of columns such as yes and no, yes.
         precision: in place of `threshold`, find the lowest one at which the precision's whole interval reaches this,
             and the flagged rows' own labels bear it out.
-        by: each row's group. Groups borrow from each other's labels as far as they prove alike.
-        level: the chance that an interval holds its metric.
-        sample_weight: each row's weight in the metrics. Only the ratios matter. Rows of different weights may be
-            labelled at different rates.
         classes: the class of each column, where the predictions do not name them. Of two, the second is positive.
         logits: whether `probs` are logits. The threshold is a probability all the same.
-        trust_labels: vouch that the labels are right, and that their rows were chosen at random or by their
-            predictions alone. Otherwise labels that look misleading are refused.
 
     Raises:
         InputError: if the input is malformed, no row has a label, or the labels would mislead.

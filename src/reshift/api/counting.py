@@ -46,6 +46,7 @@ def count(
 
     The labelled rows must be chosen at random, in each group if there are groups. They count as they are, and show
     how to correct the predictions for the other rows. With every row labelled, the intervals have no width.
+    `classes`, `logits` and `trust_labels` are as for `recalibrate`.
 
     Args:
         probs: the predictions for all the rows, in any form that `adjust` takes.
@@ -54,10 +55,6 @@ def count(
         level: the chance that an interval holds its share.
         sample_weight: each row's weight in the shares. Only the ratios matter. Rows of different weights may be
             labelled at different rates.
-        classes: the class of each column, where the predictions do not name them.
-        logits: whether `probs` are logits.
-        trust_labels: vouch that the labels are right, and that their rows were chosen at random or by their
-            predictions alone. Otherwise labels that look misleading are refused.
 
     Raises:
         InputError: if the input is malformed, no row has a label, or the labels would mislead.

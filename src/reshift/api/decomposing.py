@@ -26,15 +26,13 @@ def decompose(
 ) -> decomposition.Decomposition:
     """Split the mean loss of labelled predictions (Heiser 2018, Theorem 15).
 
+    `loss`, `classes`, `logits` and `sample_weight` are as for `adjust`.
+
     Args:
         probs: predictions, as for `adjust`.
         labels: their classes: column names, or column numbers from 0. Rows with a missing label are left out.
-        loss: as for `adjust`.
         calibration: as for `estimate_prior`.
         folds: each row is calibrated by a fit on the other folds.
-        classes: the class of each column, where the predictions do not name them.
-        logits: whether `probs` are logits.
-        sample_weight: the weight of each row in the means.
 
     Returns:
         A record with the mean loss, `total`, and its three parts: `adjustment` (what UGA to the labels' class

@@ -18,8 +18,9 @@ from reshift.api.exporting import Columns, Names, sql_of
 from reshift.core.arrays import Floats, Integers
 from reshift.core.correct.correction import Correction, Step
 from reshift.core.correct.groups import Unknown
+from reshift.core.correct.projection import Projection
 from reshift.core.correct.showing import lines_of
-from reshift.core.errors import InputError, look_up
+from reshift.core.errors import InputError, RowError, look_up
 from reshift.core.names import listed
 from reshift.corrections.documents import correction_from, document_of, read_correction, write_correction
 from reshift.corrections.former.pickles import arguments_in, document_in
@@ -85,6 +86,29 @@ def corrected_by(correction: Correction, predictions: Predictions, by: Any) -> F
         return correction.apply(predictions.values, codes)
 
 
+def _one_row(correction: Correction, probs: Any) -> list[Any] | None:
+    """A service adjusts one row at a time, and the general checks would take nine tenths of its time.
+
+    None sends all that is not one faultless row or score, for an adjustment without groups, the long way.
+    """
+    step = correction.steps[0]
+    if type(probs) is np.ndarray and probs.ndim in (1, 2) and len(probs) == 1:
+        probs = probs.tolist()
+    if type(probs) is not list or len(probs) != 1 or not isinstance(step, Projection):
+        return None
+    is_score = type(probs[0]) is float
+    row = [1 - probs[0], probs[0]] if is_score else probs[0]
+    if type(row) is not list or step.rule.multipliers.shape != (len(row),) or set(map(type, row)) != {float}:
+        return None
+    if not (min(row) >= 0 and abs(sum(row) - 1) < 1e-6):
+        return None
+    try:
+        adjusted = step.rule.apply_row(row)
+    except RowError:
+        return None
+    return [adjusted[1] if is_score else adjusted]
+
+
 def _as_frame(library: str, filled: Any, class_names: list[str]) -> Any:
     """A frame of that library. Columns that have no names get those of their classes."""
     if library == "pandas" and is_pandas(filled, "DataFrame", "Series"):
@@ -131,6 +155,9 @@ class Fitted(ABC):
 
         After a fit by groups it needs `by`. `unknown` replaces the argument of that name for this call.
         """
+        is_plain = by is None and self.__sklearn_is_fitted__() and not (self.logits or self._sklearn_output_config)
+        if is_plain and (adjusted := _one_row(self._correction, probs)):
+            return adjusted if isinstance(probs, list) else np.array(adjusted)
         correction = self._current(unknown)
         predictions = read_later(correction, probs)
         return self._returned(predictions, corrected_by(correction, predictions, by), as_frame)

@@ -145,6 +145,7 @@ def estimate_prior(
     The default calibrates with bias terms and then maximises the likelihood (Alexandari et al. 2020).
     Where anything else has changed too, correcting by the estimate often does harm. So the data are put to
     `diagnose`, and the result's `adjuster` obeys the verdict. Scores alone can never confirm prior shift.
+    `logits`, `classes`, `valid_features` and `target_features` are as for `diagnose`.
 
     Args:
         valid_probs: predictions for labelled rows from before the shift, not used in training.
@@ -152,13 +153,9 @@ def estimate_prior(
         target_probs: predictions for the shifted rows.
         method: "em", "bbse-hard", "bbse-soft", "rlls-hard", "rlls-soft" or "mlls-cm".
         calibration: "none", "ts", "nbvs", "bcts", "vs" or "matrix".
-        logits: whether the predictions are logits.
-        classes: the class of each column, where the predictions do not name them.
         valid_weight: the weight of each validation row. With unequal weights here or below, the
             verdict is "cannot tell".
         target_weight: the weight of each shifted row.
-        valid_features: the model's inputs for the validation rows, for the diagnosis.
-        target_features: the same columns for the shifted rows.
         diagnose: whether to run the diagnosis.
 
     Raises:

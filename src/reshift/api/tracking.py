@@ -128,6 +128,7 @@ def track(
 
     The history decides how fast old labels are forgotten. Periods before any label is known stay as they are, so old
     validation rows can simply be the first period. In each period, the labelled rows must be chosen at random.
+    `sample_weight`, `classes`, `logits`, `as_frame` and `trust_labels` are as for `recalibrate`.
 
     Args:
         probs: the model's predictions for all periods, in any form that `adjust` takes.
@@ -137,16 +138,10 @@ def track(
         delay: after how many periods a label is known, as one number or one for each row. Only periods with rows
             count. A row with 0 was labelled at once: it helps to correct its own period, and is not scored. If one
             class's labels come later, all wait until nearly all of each class's have come.
-        sample_weight: each row's weight. Only the ratios matter.
         compare: another model's probabilities for the same rows, such as a refit's, to score beside these.
         loss: "brier" or "log". It scores the backtest, and does not change the corrections.
-        classes: the class of each column, where the predictions do not name them.
-        logits: whether `probs` are logits. The result is probabilities.
-        as_frame: whether polars and pyarrow input comes back in its own kind, and not as an array.
         periods_in_order: whether the rows come period by period, from the earliest, so that their order counts and
             the names do not.
-        trust_labels: vouch that the labels are right, and that their rows were chosen at random or by their
-            predictions alone. Otherwise labels that look misleading are refused.
 
     Raises:
         InputError: if the input is malformed, the order of the periods is unclear, no row has a label, or the labels

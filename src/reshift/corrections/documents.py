@@ -115,7 +115,7 @@ def read_correction(path: Path) -> Correction:
 
 
 def correction_from(document: Content) -> Correction:
-    _require(document["version"] <= stamp("correction")["version"], "it comes from a later release; upgrade reshift")
+    _require(document["version"] <= stamp("correction")["version"], "a later release made this; upgrade reshift")
     content = restated(document)
     kinds = [step["kind"] for step in content["steps"]]
     is_chain = kinds in (["rescaling"], ["projection"], ["rescaling", "projection"])
@@ -125,9 +125,11 @@ def correction_from(document: Content) -> Correction:
     reading = {key: content[key] for key in READING}
     classes, columns, count = reading["classes"], reading["columns"], steps[0].class_count
     _require(steps[-1].class_count == count >= 2, "the steps must all be for the same two or more classes")
-    _require(classes is None or (_are_distinct(classes) and len(classes) == count), "'classes' must name each once")
-    _require(columns is None or len(columns) == count, "'columns' must have an entry for each class")
-    _require(all(isinstance(each, str | None) for each in [reading["column"], *(columns or ())]), "a column is no name")
+    are_named = classes is None or (_are_distinct(classes) and len(classes) == count)
+    _require(are_named, "'classes' must name each class once")
+    _require(isinstance(reading["column"], str | None), "'column' must be a name, or null")
+    are_headed = columns is None or (len(columns) == count and all(isinstance(each, str | None) for each in columns))
+    _require(are_headed, "'columns' must hold a name, or null, for each class")
     for key in ("logits", "one_column"):
         _require(isinstance(reading[key], bool), f"{key!r} must be true or false")
     return Correction(steps, **reading)
