@@ -73,6 +73,7 @@ filters:
 scores:
   adjusters: [bga-brier, bga-log, ppa, ppa-mean, safe-bga-brier, safe-bga-log]  # or your own; the first three always run
   # An entry such as {use: safe-bga-log, with: {tolerance: [0.02, 0.08]}} enters each combination of settings.
+  tolerance: 0.04         # ours: the error in a share that a safe or tolerant adjuster allows for, unless its entry has its own
   errors: [0, 0.01, 0.02, 0.04, 0.06, 0.08]  # added to each majority class's share
   share_limits: [0.001, 0.999]  # a point whose estimate leaves these is discarded
   log_floor: 1.0e-5       # ours: log loss raises adjusted probabilities to this, as BGA-Brier gives zeros

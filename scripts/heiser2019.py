@@ -8,11 +8,12 @@ from reshift.pipeline.scripting import run_script
 from reshift.pipeline.stored.results import read_results, write_csv, write_results
 from reshift.pipeline.verdicts import VERDICT_COLUMNS, withheld
 from reshift.studies.thesis.comparisons import BY_FILE
-from reshift.studies.thesis.figures.violins import Violins
+from reshift.studies.thesis.figures.violins import violin_grid
 from reshift.studies.thesis.heiser2019.authors_code import count_signs
-from reshift.studies.thesis.heiser2019.authors_rows import AUTHORS_PPA, ERRORS_2019, as_points, harm_in_rows, judge_rows
+from reshift.studies.thesis.heiser2019.authors_rows import AUTHORS_PPA, ERRORS_2019, as_points, judge_rows
 from reshift.studies.thesis.heiser2019.data import obtain_rows
 from reshift.studies.thesis.heiser2019.settings import Heiser2019
+from reshift.studies.thesis.reductions import reductions
 from reshift.studies.thesis.settings import Analysis, Claims
 
 
@@ -26,17 +27,17 @@ def judge_heiser2019(
 ) -> None:
     """Judge the thesis's claims on the author's rows, and count where BGA harms and the signs of how they were made."""
     table = read_results(rows)
-    judged = judge_rows(table, analysis, judging.resamples, seed)
+    judged, harmed = judge_rows(table, analysis, judging.resamples, seed)
     write_results(claims, judged)
     write_csv(export, (judged if judging.verdicts else withheld(judged))[[*VERDICT_COLUMNS, "rows"]])
     write_csv(signs, count_signs(table))
-    write_results(harm, harm_in_rows(table, judging.resamples, seed))
+    write_results(harm, harmed)
 
 
 def draw_heiser2019(rows: Path, figures: list[Path], subset: str, style: Style, analysis: Analysis) -> None:
     """Draw figures 17 to 22 from the author's rows."""
-    draw = Violins(analysis, ERRORS_2019, "mean").drawing(as_points(read_results(rows), subset))
-    draw_files(figures, style, lambda stem: draw(BY_FILE[stem].against(AUTHORS_PPA)))
+    paired, layout = reductions(as_points(read_results(rows), subset)), (analysis, ERRORS_2019, "mean")
+    draw_files(figures, style, lambda stem: violin_grid(paired, BY_FILE[stem].against(AUTHORS_PPA), *layout))
 
 
 run_script(globals())

@@ -7,12 +7,9 @@ from reshift.pipeline.methods.entries import Entry
 from reshift.pipeline.report.settings import Style
 from reshift.pipeline.scripting import run_script
 from reshift.pipeline.stored.results import gather_results, read_results, write_results
-from reshift.studies.thesis.robustness.estimated_shares import estimated_shares
-from reshift.studies.thesis.robustness.labelled_rows import labelled_rows
-from reshift.studies.thesis.robustness.ranking import ranking
+from reshift.studies.thesis.robustness.experiments import estimated_shares, labelled_rows, ranking, wrong_estimates
 from reshift.studies.thesis.robustness.settings import Stressing
-from reshift.studies.thesis.robustness.summary import SUMMARIES
-from reshift.studies.thesis.robustness.wrong_estimates import wrong_estimates
+from reshift.studies.thesis.robustness.summary import summary_of
 
 
 def score_robustness(folds: Path, sets: Path, tables: list[Path], settings: Stressing) -> None:
@@ -34,7 +31,7 @@ def summarise_robustness(
     for table, summary in zip(tables, summaries, strict=True):
         rows = gather_results(path for path in parts + own_parts if path.name.endswith(f".{table.name}"))
         write_results(table, rows)
-        write_results(summary, SUMMARIES[table.stem](rows, resamples, seed))
+        write_results(summary, summary_of(table.stem, rows, resamples, seed))
 
 
 def draw_robustness(summaries: list[Path], figures: list[Path], style: Style) -> None:

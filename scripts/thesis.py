@@ -1,20 +1,27 @@
-"""The thesis's experiment, from folds to verdicts."""
+"""The thesis's experiment, from folds to verdicts and the ranking of all entrants."""
 
 from pathlib import Path
 
 import pandas as pd
 
+from reshift.pipeline.bootstrap import Bootstrap
 from reshift.pipeline.folds.stored import read_dataset
+from reshift.pipeline.methods.entries import Entry
+from reshift.pipeline.report.findings import Results
 from reshift.pipeline.scripting import run_script
-from reshift.pipeline.stored.results import gather_results, read_results, write_csv, write_results
+from reshift.pipeline.stored.results import gather_results, read_results, stacked, write_csv, write_results
 from reshift.pipeline.terminal import tell
 from reshift.pipeline.verdicts import VERDICT_COLUMNS, withheld
+from reshift.storage.atomic import write_bytes
 from reshift.studies.thesis import breakdown, toy
-from reshift.studies.thesis.choices import MAIN_READING, ChoiceGrid, nearest_verdicts, with_readings
+from reshift.studies.thesis.choices import MAIN_READING, every_way, nearest_verdicts, with_readings
 from reshift.studies.thesis.counts import count, filtered, shortfalls, unadjusted_losses
+from reshift.studies.thesis.evidence import Judging
 from reshift.studies.thesis.filter_sweep import score_unfiltered, sweep
-from reshift.studies.thesis.miss import harm_by_miss
+from reshift.studies.thesis.leaderboard import Standings, times_for_a_set
 from reshift.studies.thesis.readings import score_readings, under_measure
+from reshift.studies.thesis.reductions import reductions
+from reshift.studies.thesis.report.latex import typeset
 from reshift.studies.thesis.scores import score_sets
 from reshift.studies.thesis.sets import make_sets
 from reshift.studies.thesis.settings import Experiment, Filters, Scoring, Shifting
@@ -33,6 +40,18 @@ def score_dataset(
     write_results(points, scored.points)
     write_results(discarded, scored.discarded)
     write_csv(times, scored.times)
+
+
+def score_own_adjuster(
+    folds: list[Path], sets: list[Path], points: Path, times: Path, entries: list[Entry], settings: Scoring
+) -> None:
+    """Score one adjuster of the user's own, at each of its settings, on the kept sets of some datasets."""
+    scored = [
+        score_sets(read_dataset(of_folds), read_results(of_sets), settings, entries)
+        for of_folds, of_sets in zip(folds, sets, strict=True)
+    ]
+    write_results(points, stacked([each.points for each in scored]))
+    write_csv(times, stacked([each.times for each in scored]))
 
 
 def gather_points(
@@ -82,7 +101,7 @@ def judge_thesis(
     ratios: Path,
     effects: Path,
     drivers: Path,
-    grid: ChoiceGrid,
+    judging: Judging,
     configured: dict[str, str],
     min_shift: float,
     verdicts: bool,
@@ -92,7 +111,7 @@ def judge_thesis(
     def points_under(reading: str) -> pd.DataFrame:
         return gather_results(readings, only=("reading", reading))
 
-    judged, counts = grid.every_way(points_under, min_shift)
+    judged, counts = every_way(points_under, judging, min_shift)
     judged = with_readings(judged, configured)
     write_results(choices, judged)
     named = nearest_verdicts(judged)
@@ -102,19 +121,42 @@ def judge_thesis(
     write_results(ratios, counts)
 
     summed = points_under(f"{configured['correlation']} {configured['covariate_end']}")
-    points = under_measure(summed, configured["shift_measure"], min_shift)
-    write_results(effects, breakdown.effects(points, grid.resamples, grid.seed))
-    write_results(drivers, breakdown.drivers(points, grid.analysis, grid.resamples, grid.seed))
+    paired = under_measure(reductions(summed), configured["shift_measure"], min_shift)
+    bootstrap = Bootstrap(paired["dataset"].unique(), judging.resamples, judging.seed)
+    write_results(effects, breakdown.effects(paired, bootstrap))
+    write_results(drivers, breakdown.drivers(paired, judging.analysis, bootstrap))
 
 
 def explain_thesis(
-    points: Path, unfiltered: list[Path], harm: Path, swept: Path, grid: ChoiceGrid, filters: Filters
+    points: Path, unfiltered: list[Path], harm: Path, swept: Path, judging: Judging, filters: Filters
 ) -> None:
     """Count where BGA harms, and find the main effects under other filters."""
     of_bga = read_results(points, only=("adjuster", "bga-brier"))
-    write_results(harm, harm_by_miss(of_bga, grid.corpora, grid.resamples, grid.seed))
-    sample = gather_results(unfiltered)
-    write_results(swept, sweep(sample, filters, grid.analysis, grid.errors, grid.resamples, grid.seed))
+    write_results(harm, breakdown.harm_by_miss(of_bga, judging.corpora, judging.resamples, judging.seed))
+    write_results(swept, sweep(gather_results(unfiltered), filters, judging))
+
+
+def rank_adjusters(
+    points: Path,
+    times: list[Path],
+    own_times: list[Path],
+    tables: list[Path],
+    exports: list[Path],
+    timings: Path,
+    latex: list[Path],
+    resamples: int,
+    seed: int,
+) -> None:
+    """Rank all entrants, compare every pair, and typeset the tables."""
+    standings = Standings(read_results(points), resamples, seed)
+    made = standings.leaderboard(), standings.comparisons(), standings.by_dataset()
+    for rows, table, export in zip(made, tables, exports, strict=True):
+        write_results(table, rows)
+        write_csv(export, rows)
+    write_csv(timings, times_for_a_set(stacked([pd.read_csv(path) for path in times + own_times])))
+    findings = Results({}, timings.parent, [*tables, timings])
+    for path in latex:
+        write_bytes(path, typeset(path.stem, findings).encode())
 
 
 run_script(globals())

@@ -1,4 +1,4 @@
-"""Draw the thesis's figures, and those of its verdicts."""
+"""Draw the thesis's figures, and those of its verdicts and its leaderboard."""
 
 from pathlib import Path
 
@@ -7,19 +7,23 @@ from reshift.pipeline.report.settings import Style
 from reshift.pipeline.scripting import run_script
 from reshift.pipeline.stored.results import read_results
 from reshift.pipeline.verdicts import withheld
+from reshift.plots.theme import Drawing
 from reshift.studies.thesis.comparisons import BY_FILE, Comparison
 from reshift.studies.thesis.figures.choices import effects_by_choice
 from reshift.studies.thesis.figures.filters import effects_by_filter
 from reshift.studies.thesis.figures.harm import harm_against_ratio
 from reshift.studies.thesis.figures.histograms import loss_histogram
-from reshift.studies.thesis.figures.theory import theory_figure
-from reshift.studies.thesis.figures.violins import Violins
+from reshift.studies.thesis.figures.leaderboard import gain_by_error, ranking
+from reshift.studies.thesis.figures.theory import theory_figures
+from reshift.studies.thesis.figures.violins import violin_grid
+from reshift.studies.thesis.reductions import reductions
+from reshift.studies.thesis.settings import Analysis
 from reshift.studies.thesis.sources import by_source
 
 
 def draw_theory(figures: list[Path], style: Style, seed: int) -> None:
     """Draw some of figures 1 to 14."""
-    draw_files(figures, style, lambda stem: theory_figure(int(stem.removeprefix("figure_")), seed))
+    draw_files(figures, style, lambda stem: theory_figures(seed)[stem]())
 
 
 def draw_thesis(
@@ -27,22 +31,19 @@ def draw_thesis(
     losses: Path,
     figures: list[Path],
     style: Style,
+    pairs: dict[str, Comparison],
     limits: dict[str, tuple[float, float]],
-    violins: Violins,
+    violins: tuple[Analysis, list[float], str],
 ) -> None:
-    """Draw some of figures 15 to 22."""
-    sets, of_loss = read_results(losses), {"figure_15": "brier", "figure_16": "log_loss"}
-    histograms = [path for path in figures if path.stem in of_loss]
-    draw_files(histograms, style, lambda stem: loss_histogram(sets, of_loss[stem], limits[of_loss[stem]]))
-    draw_violins(points, [path for path in figures if path not in histograms], style, {}, violins)
+    """Draw some of figures 15 to 22, or the violins of further pairs."""
+    paired = reductions(read_results(points))
 
+    def draw(stem: str) -> Drawing:
+        if loss := {"figure_15": "brier", "figure_16": "log_loss"}.get(stem):
+            return loss_histogram(read_results(losses), loss, limits[loss])
+        return violin_grid(paired, (BY_FILE | pairs)[stem], *violins)
 
-def draw_violins(
-    points: Path, figures: list[Path], style: Style, pairs: dict[str, Comparison], violins: Violins
-) -> None:
-    """Draw some of figures 17 to 22, or the violins of further pairs."""
-    draw = violins.drawing(read_results(points))
-    draw_files(figures, style, lambda stem: draw((BY_FILE | pairs)[stem]))
+    draw_files(figures, style, draw)
 
 
 def draw_harm(
@@ -64,6 +65,12 @@ def draw_choices(choices: Path, figures: list[Path], style: Style, verdicts: boo
     """Draw every claim's effect under every choice."""
     judged = read_results(choices)
     draw_files(figures, style, lambda stem: effects_by_choice(judged if verdicts else withheld(judged)))
+
+
+def draw_leaderboard(leaderboard: Path, figures: list[Path], style: Style) -> None:
+    """Draw the ranking, and gain against error."""
+    table, drawings = read_results(leaderboard), {"ranking": ranking, "gain_by_error": gain_by_error}
+    draw_files(figures, style, lambda stem: drawings[stem](table))
 
 
 run_script(globals())

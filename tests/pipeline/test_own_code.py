@@ -14,7 +14,7 @@ from reshift.studies.label_shift.data.stored import Pools
 from reshift.studies.label_shift.trials import run_trials
 from reshift.studies.thesis.counts import filtered, shortfalls
 from reshift.studies.thesis.leaderboard import Standings
-from reshift.studies.thesis.robustness.estimated_shares import estimated_shares
+from reshift.studies.thesis.robustness.experiments import estimated_shares
 from reshift.studies.thesis.scores import score_sets
 from reshift.studies.thesis.sets import kept_by_either, make_sets, rebuild
 from tests.support.data import ROOT, classifier_output, dataset, settings, stressing

@@ -4,8 +4,9 @@ from itertools import product
 
 import pandas as pd
 
-from reshift.studies.thesis.choices import ChoiceGrid, with_readings
+from reshift.studies.thesis.choices import every_way, with_readings
 from reshift.studies.thesis.claims import ERRORS
+from reshift.studies.thesis.evidence import Judging
 from tests.support.data import settings
 
 
@@ -59,6 +60,6 @@ def judged_every_way(points, at_the_rich_end=None, corpora=None):
     def points_under(reading):
         return with_ppa_mean(at_the_rich_end if at_the_rich_end is not None and reading.endswith("rich") else points)
 
-    judged, _ = ChoiceGrid(settings().analysis, ERRORS, corpora or {}, 100, 0).every_way(points_under, 0.02)
+    judged, _ = every_way(points_under, Judging(settings().analysis, ERRORS, 100, 0, corpora or {}), 0.02)
     configured = {"correlation": "signed", "covariate_end": "poor", "shift_measure": "sum", "non_prior": "other"}
     return with_readings(judged, configured)

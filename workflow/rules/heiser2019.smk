@@ -1,5 +1,3 @@
-from reshift.studies.thesis.heiser2019.files import local_copies
-
 HEISER2019 = OUT / "heiser2019"
 
 
@@ -9,7 +7,7 @@ rule read_heiser2019:
         rows=HEISER2019 / "rows.parquet",
     params:
         heiser2019=config["heiser2019"],
-        stamp=stamps(local_copies(SETTINGS.heiser2019.folder)),
+        stamp=stamps(SETTINGS.heiser2019.local_copies()),
         downloads=str(OUT / "downloads/heiser2019"),
         job=job_of("read_heiser2019"),
     script:

@@ -1,3 +1,4 @@
+# In the order in which the job makes them.
 STANDINGS = ["leaderboard", "comparisons", "by_dataset"]
 
 
@@ -17,7 +18,7 @@ rule rank_adjusters:
         seed=config["seed"],
         job=job_of("rank_adjusters"),
     script:
-        "../../scripts/leaderboard.py"
+        "../../scripts/thesis.py"
 
 
 rule draw_leaderboard:
@@ -30,7 +31,7 @@ rule draw_leaderboard:
         style=STYLE,
         job=job_of("draw_leaderboard"),
     script:
-        "../../scripts/leaderboard.py"
+        "../../scripts/thesis_figures.py"
 
 
 rule leaderboard:

@@ -2,7 +2,7 @@ from reshift.pipeline.units import corpora_of
 
 SHIFTING = {name: config[name] for name in ("seed", "predictions", "shifts", "filters")}
 SCORING = {name: config[name] for name in ("predictions", "shifts")}
-SCORING["scores"] = keys("scores", "errors", "share_limits", "log_floor", "solver")
+SCORING["scores"] = keys("scores", "errors", "share_limits", "log_floor", "tolerance", "solver")
 JUDGING = {"analysis": config["analysis"], "seed": config["seed"]} | keys("scores", "errors") | keys("claims", "resamples")
 
 
@@ -55,7 +55,7 @@ rule score_own_adjuster:
     resources:
         runtime=240,
     script:
-        "../../scripts/leaderboard.py"
+        "../../scripts/thesis.py"
 
 
 rule gather_points:
@@ -123,7 +123,7 @@ rule judge_thesis:
         configured=keys("shifts", "correlation", "covariate_end") | keys("filters", "shift_measure") | keys("analysis", "non_prior"),
         verdicts=config["claims"]["verdicts"],
         min_shift=config["filters"]["min_shift"],
-        grid=lambda wildcards: JUDGING | {"corpora": corpora_of(SETTINGS)},
+        judging=lambda wildcards: JUDGING | {"corpora": corpora_of(SETTINGS)},
         job=job_of("judge_thesis"),
     script:
         "../../scripts/thesis.py"
@@ -139,7 +139,7 @@ rule explain_thesis:
         swept=OUT / "thesis/swept.parquet",
     params:
         filters=config["filters"],
-        grid=lambda wildcards: JUDGING | {"corpora": corpora_of(SETTINGS)},
+        judging=lambda wildcards: JUDGING | {"corpora": corpora_of(SETTINGS)},
         job=job_of("explain_thesis"),
     script:
         "../../scripts/thesis.py"

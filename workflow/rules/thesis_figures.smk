@@ -1,9 +1,10 @@
 from reshift.studies.thesis.comparisons import pair_comparisons
 
 FIGURES = OUT / "figures"
-PAIRS = {name: vars(each) for name, each in pair_comparisons(SETTINGS.figures.pairs).items()}
+PAIRS = {name: list(each) for name, each in pair_comparisons(SETTINGS.figures.pairs).items()}
 PAIR_FIGURES = figure_files(FIGURES, PAIRS)
-VIOLINS = {"analysis": config["analysis"]} | keys("scores", "errors") | keys("filters", "shift_measure")
+VIOLINS = [config["analysis"], config["scores"]["errors"], config["filters"]["shift_measure"]]
+LIMITS = keys("filters", "brier", "log_loss")
 PHONE = STYLE | {"width": 3.6, "font_size": 9, "dpi": 220}
 
 
@@ -28,7 +29,8 @@ rule draw_thesis:
         figures=figure_files(FIGURES, [f"figure_{number}" for number in range(15, 23)]),
     params:
         style=STYLE,
-        limits=keys("filters", "brier", "log_loss"),
+        pairs={},
+        limits=LIMITS,
         violins=VIOLINS,
         job=job_of("draw_thesis"),
     script:
@@ -39,6 +41,7 @@ rule draw_pair:
     """Split violins of two adjusters that `figures.pairs` names, under one loss."""
     input:
         points=rules.gather_points.output.points,
+        losses=rules.gather_points.output.losses,
     output:
         figures=figure_files(FIGURES, ["{pair}"]),
     wildcard_constraints:
@@ -46,8 +49,9 @@ rule draw_pair:
     params:
         pairs=lambda wildcards: {wildcards.pair: PAIRS[wildcards.pair]},
         style=STYLE,
+        limits=LIMITS,
         violins=VIOLINS,
-        job=job_of("draw_violins"),
+        job=job_of("draw_thesis"),
     script:
         "../../scripts/thesis_figures.py"
 
@@ -56,13 +60,15 @@ rule draw_for_phones:
     """Every grid of violins once more, narrow, for the report on a small screen."""
     input:
         points=rules.gather_points.output.points,
+        losses=rules.gather_points.output.losses,
     output:
         figures=[FIGURES / f"narrow/{stem}.png" for stem in [*(f"figure_{number}" for number in range(17, 23)), *PAIRS]],
     params:
         pairs=PAIRS,
         style=PHONE,
+        limits=LIMITS,
         violins=VIOLINS,
-        job=job_of("draw_violins"),
+        job=job_of("draw_thesis"),
     script:
         "../../scripts/thesis_figures.py"
 

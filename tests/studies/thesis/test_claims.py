@@ -2,13 +2,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from reshift.pipeline.bootstrap import Bootstrap
 from reshift.pipeline.verdicts import Claim
 from reshift.studies.label_shift import claims as slides
 from reshift.studies.label_shift.summary import summarise
 from reshift.studies.thesis.breakdown import drivers
 from reshift.studies.thesis.choices import MAIN_READING, nearest_verdicts
 from reshift.studies.thesis.claims import ERRORS, PARTS
-from reshift.studies.thesis.evidence import ClaimTotals
+from reshift.studies.thesis.evidence import Evidence, Judging
 from reshift.studies.thesis.reductions import reductions, select
 from tests.support.data import settings
 from tests.support.planted import judged_every_way, planted
@@ -17,8 +18,8 @@ ANALYSIS = settings().analysis
 
 
 def judged(points, errors=ERRORS, **choices):
-    paired = {loss: reductions(points, loss) for loss in ("brier", "log_loss")}
-    return pd.DataFrame(ClaimTotals(paired, ANALYSIS, errors).judge(400, 0, **choices)).set_index("claim")
+    evidence = Evidence(reductions(points), Judging(ANALYSIS, errors, 400, 0))
+    return pd.DataFrame(evidence.judge(**choices)).set_index("claim")
 
 
 def test_every_part_can_hold():
@@ -44,13 +45,13 @@ def test_the_thresholds_are_those_of_the_protocol():
         "I": 0.5,
     }
     below = {"B3": 0.5, "D": 0, "H2": -0.05}
-    for part in PARTS:
-        name = part.claim.name.partition("-")[0]
-        assert (part.claim.above, part.claim.threshold) == (name in above, (above | below)[name]), name
+    for full_name, part in PARTS.items():
+        name = full_name.partition("-")[0]
+        assert part.test[1:] == (">" if name in above else "<", (above | below)[name]), name
 
 
 def test_each_part_looks_at_the_points_that_the_protocol_names():
-    looked_at = {part.claim.name: {(mean.selection, mean.error, mean.third) for mean in part.means} for part in PARTS}
+    looked_at = {name: {(mean.selection, mean.error, mean.third) for mean in PARTS[name].means} for name in PARTS}
     expected = {name: {("all", None, None)} for name in ("A", "B1", "B2")} | {
         "B3": {("all", 0.08, None), ("all", 0, None)},
         "C": {("prior", 0, None)},
@@ -130,6 +131,13 @@ def test_weighting_and_leaving_out_the_most_influential_dataset():
     assert (without["left_out"], without["verdict"], without["estimate"]) == ("d3", "holds", pytest.approx(right))
 
 
+def test_of_two_equally_influential_datasets_the_first_is_left_out_whatever_the_rounding():
+    points, rng = planted([True, False]), np.random.default_rng(0)
+    for _ in range(5):
+        noisy = points.assign(brier=points["brier"] * (1 + 1e-15 * rng.normal(size=len(points))))
+        assert set(judged(noisy, leave_out=True).loc[["A", "C-brier", "F2", "G"], "left_out"]) == {"d0"}
+
+
 def test_a_verdict_names_the_choices_that_change_it():
     def depends_on(*arguments, **options):
         every = judged_every_way(*arguments, **options)
@@ -159,19 +167,18 @@ def test_more_sets_from_the_same_datasets_do_not_narrow_the_interval():
 
 
 def test_both_meanings_of_non_prior():
-    paired = reductions(planted([True] * 2), "brier")
-    other = select(paired, "non-prior", ANALYSIS)
+    paired = reductions(planted([True] * 2))
+    other = select(paired, "brier", "non-prior", ANALYSIS)
     assert set(other["shifts"]) == {"concept", "prior+concept"} and (other["third"] == 4 * other["rate"]).all()
-    assert set(select(paired, "non-prior", settings(analysis={"non_prior": "no_prior_part"}).analysis)["shifts"]) == {
-        "concept"
-    }
+    assert set(
+        select(paired, "brier", "non-prior", settings(analysis={"non_prior": "no_prior_part"}).analysis)["shifts"]
+    ) == {"concept"}
 
 
 def test_the_drivers_single_out_the_failing_shift():
     right, wrong = planted([True] * 3), planted([False] * 3)
-    found = drivers(
-        pd.concat([right[right["shifts"] != "concept"], wrong[wrong["shifts"] == "concept"]]), ANALYSIS, 100, 0
-    )
+    points = pd.concat([right[right["shifts"] != "concept"], wrong[wrong["shifts"] == "concept"]])
+    found = drivers(reductions(points), ANALYSIS, Bootstrap(points["dataset"], 100, 0))
     assert found.loc[found.groupby("claim")["estimate"].idxmin(), "shifts"].tolist() == ["concept"] * 3
 
 

@@ -9,10 +9,10 @@ from reshift.pipeline.report.saving import draw_files
 from reshift.pipeline.report.settings import Style
 from reshift.studies.label_shift.figures import trial_boxes
 from reshift.studies.thesis.comparisons import COMPARISONS
-from reshift.studies.thesis.figures.divergences import divergence_curve
 from reshift.studies.thesis.figures.histograms import loss_histogram
+from reshift.studies.thesis.figures.theory import theory_figures
 from reshift.studies.thesis.figures.violins import density, violin_grid
-from reshift.studies.thesis.reductions import reductions, select
+from reshift.studies.thesis.reductions import reductions
 from reshift.studies.thesis.robustness.figures import estimated_shares
 from tests.support.data import settings
 from tests.support.planted import planted
@@ -26,9 +26,9 @@ SETS = pd.DataFrame(
 
 
 def test_violins_say_what_is_empty_and_what_is_cut_off():
-    points = select(reductions(planted([True] * 60), "brier"), "prior", settings().analysis)
+    points = reductions(planted([True] * 60))
     points.loc[points["dataset"] == "d0", "ppa"] = -3
-    figure, numbers = violin_grid(points, COMPARISONS[19], [0, 0.5])
+    figure, numbers = violin_grid(points, COMPARISONS[19], settings().analysis, [0, 0.5], "mean")
     assert [text.get_text() for text in figure.axes[0].texts] == ["60 sets", "20.0%", "4.8%", "↓2%", "no sets"]
     # One far value must neither set the scale nor be missing from the mean.
     assert figure.axes[0].get_ylim()[0] > -0.2
@@ -42,10 +42,10 @@ def test_a_density_is_fitted_before_the_axis_is_cut():
 
 
 def test_the_rows_share_one_axis_and_a_mean_off_it_keeps_a_marker():
-    points = select(reductions(planted([True] * 60), "brier"), "prior", settings().analysis)
-    points.loc[points["third"] == 2, "ppa"] = 0.7
+    points = reductions(planted([True] * 60))
+    points.loc[points["rate"] == 0.5, "ppa"] = 0.7
     points.loc[points["dataset"] == "d0", "bga-brier"] = -100
-    figure, _ = violin_grid(points, COMPARISONS[19], [0])
+    figure, _ = violin_grid(points, COMPARISONS[19], settings().analysis, [0], "mean")
     ((low, high),) = {axes.get_ylim() for axes in figure.axes}
     markers = [line for line in figure.axes[2].lines if line.get_marker() != "None"]
     assert high > 0.7 and [line.get_marker() for line in markers] == ["v", "D"]
@@ -59,7 +59,7 @@ def test_a_histogram_shows_the_kept_sets_and_counts_those_that_were_too_poor():
 
 
 def test_figure_12_spans_what_the_thesis_shows():
-    assert divergence_curve("itakura-saito").figure.axes[0].get_xlim() == (0.2, 1)
+    assert theory_figures(0)["figure_12"]().figure.axes[0].get_xlim() == (0.2, 1)
 
 
 def test_the_keys_set_the_look(tmp_path):

@@ -163,7 +163,7 @@ def test_a_copy_with_other_numbers_than_the_published_is_refused(shared, tmp_pat
 
 
 def test_claims_take_errors_of_0_and_above_and_no_filter(tmp_path):
-    claims = judge_rows(from_folder(tmp_path, "code.zip", ZIP), settings().analysis, 100, 0).set_index(
+    claims = judge_rows(from_folder(tmp_path, "code.zip", ZIP), settings().analysis, 100, 0)[0].set_index(
         ["rows", "claim"]
     )
     assert len(claims) == 4 * 19 and "5 errors × 3 thirds" in claims.loc[("all", "F1"), "test"]
@@ -175,7 +175,7 @@ def test_claims_take_errors_of_0_and_above_and_no_filter(tmp_path):
 
 def test_the_report_gives_each_claim_on_them_and_says_how_they_were_made(tmp_path):
     rows, chosen = from_folder(tmp_path, "code.zip", ZIP), settings(studies=["heiser2019"])
-    write_results(tmp_path / "claims.parquet", judge_rows(rows, chosen.analysis, 100, 0))
+    write_results(tmp_path / "claims.parquet", judge_rows(rows, chosen.analysis, 100, 0)[0])
     stored = {"heiser2019/claims": read_results(tmp_path / "claims.parquet"), "heiser2019/signs": count_signs(rows)}
     page = render(
         SimpleNamespace(
@@ -202,7 +202,7 @@ def test_the_report_gives_each_claim_on_them_and_says_how_they_were_made(tmp_pat
 
 def test_the_published_rows(shared):
     rows = read_rows(shared / "heiser2019/final_results.csv.gz")
-    claims = judge_rows(rows, settings().analysis, 100, 0).set_index(["rows", "claim"])
+    claims = judge_rows(rows, settings().analysis, 100, 0)[0].set_index(["rows", "claim"])
     for subset, points, effects in (
         ("all", 8674, [0.005, 0.039, 0.038]),
         ("sound", 4235, [0.013, -0.001, 0.008]),

@@ -7,9 +7,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from reshift.studies.thesis.contest import Contest
 from reshift.studies.thesis.figures.leaderboard import gain_by_error, ranking
-from reshift.studies.thesis.leaderboard import Standings, times_for_a_set
+from reshift.studies.thesis.leaderboard import Contest, Standings, times_for_a_set
 from reshift.studies.thesis.report.latex import typeset
 from reshift.studies.thesis.report.leaderboard import ties
 from tests.support.planted import planted
@@ -58,9 +57,9 @@ def test_two_datasets_can_carry_the_mean_but_not_the_mean_rank_or_a_verdict():
 
 def test_among_equals_some_pair_is_told_apart_one_time_in_twenty():
     rng = np.random.default_rng(0)
-    contests = [Contest(rng.normal(size=(8, 30)), np.arange(30), 30, 400, 0) for _ in range(300)]
+    contests = [Contest(rng.normal(size=(8, 30)), np.arange(30)) for _ in range(300)]
     # Without allowing for the 28 pairs, it would be one time in two.
-    assert 0.02 < np.mean([any(each.told_apart(*pair) for pair in each.p_values) for each in contests]) < 0.09
+    assert 0.02 < np.mean([min(each.p_values(400, 0).values()) <= 0.05 for each in contests]) < 0.09
 
 
 def tables_of(gains):
@@ -123,13 +122,13 @@ def test_a_datasets_lead_counts_by_its_points_as_in_the_ranking():
     # Ten small datasets all favour the first, and one of 90 points the second by a little less in sum.
     places = np.r_[np.arange(10), np.full(90, 10)]
     leads = np.r_[np.ones(10), np.full(90, -0.1)]
-    contest = Contest(np.array([leads, 0 * leads]), places, 11, 4000, 0)
+    contest = Contest(np.array([leads, 0 * leads]), places)
     sums = np.bincount(places, leads)
     exact = np.mean([abs(sums @ signs) >= sums.sum() - 1e-9 for signs in product([-1, 1], repeat=11)])
-    assert contest.p_values[0, 1] == pytest.approx(exact, abs=0.02) and not contest.told_apart(0, 1)
+    assert 0.05 < contest.p_values(4000, 0)[0, 1] == pytest.approx(exact, abs=0.02)
     # With one point in the last dataset, the same means tell them apart.
-    assert contest.on(np.arange(11)).told_apart(0, 1)
+    assert Contest(contest.gains[:, :11], places[:11]).p_values(4000, 0)[0, 1] <= 0.05
 
 
 def test_a_lead_within_rounding_is_none():
-    assert Contest(np.array([[1e-8] * 20, [0] * 20]), np.arange(20), 20, 400, 0).p_values[0, 1] == 1
+    assert Contest(np.array([[1e-8] * 20, [0] * 20]), np.arange(20)).p_values(400, 0)[0, 1] == 1

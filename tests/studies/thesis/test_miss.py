@@ -8,12 +8,13 @@ from hypothesis import strategies as st
 
 import reshift
 from reshift.pipeline.stored.results import read_results, write_results
+from reshift.studies.thesis.breakdown import harm_by_miss
+from reshift.studies.thesis.evidence import Judging
 from reshift.studies.thesis.figures.filters import effects_by_filter
 from reshift.studies.thesis.figures.harm import harm_against_ratio
 from reshift.studies.thesis.filter_sweep import NO_CAP, score_unfiltered, sweep
-from reshift.studies.thesis.heiser2019.authors_rows import as_points, constant_runs, harm_in_rows
+from reshift.studies.thesis.heiser2019.authors_rows import as_points, constant_runs, judge_rows
 from reshift.studies.thesis.heiser2019.data import read_rows
-from reshift.studies.thesis.miss import harm_by_miss
 from reshift.studies.thesis.reductions import reductions
 from reshift.studies.thesis.scores import score_sets
 from reshift.studies.thesis.sets import make_sets
@@ -21,6 +22,7 @@ from reshift.studies.thesis.sources import by_source
 from tests.support.data import dataset, problems, settings
 
 SETTINGS = settings()
+JUDGING = Judging(SETTINGS.analysis, SETTINGS.scores.errors, 100, 0)
 
 
 def brier(probs, truth, weights):
@@ -60,7 +62,7 @@ def test_points_stored_without_the_miss_still_give_their_reductions(tmp_path):
     points = scored(dataset(), ["bga-brier", "bga-log", "ppa"])
     write_results(tmp_path / "points.parquet", points.drop(columns=["miss", "error_distance"]))
     stored = read_results(tmp_path / "points.parquet")
-    pd.testing.assert_frame_equal(reductions(stored, "brier"), reductions(points, "brier"))
+    pd.testing.assert_frame_equal(reductions(stored), reductions(points))
 
 
 def test_harm_is_counted_on_each_side_of_the_line():
@@ -81,12 +83,12 @@ def test_harm_is_counted_on_each_side_of_the_line():
 
 def test_the_sweep_equals_a_run_with_those_filters():
     toy = dataset(folds=1)
-    swept = sweep(score_unfiltered(toy, SETTINGS), SETTINGS.filters, SETTINGS.analysis, SETTINGS.scores.errors, 100, 0)
+    swept = sweep(score_unfiltered(toy, SETTINGS), SETTINGS.filters, JUDGING)
     swept = swept[swept["claim"] == "I-brier"].set_index(["floor", "cap"])
     assert swept.index[swept["own_floor"] & swept["own_cap"]].tolist() == [(0.02, 0.5)]
     for floor, cap in ((0.02, 0.5), (0, 0.5), (0.02, NO_CAP), (0, 0.3)):
         chosen = settings(filters={"min_shift": floor, "brier": [0.02, cap]})
-        direct = reductions(scored(toy, ["bga-brier"], chosen), "brier")
+        direct = reductions(scored(toy, ["bga-brier"], chosen)).query("`judged by` == 'brier'")
         assert swept.loc[(floor, cap), "points"] == len(direct) > 0
         improved = (direct.query("error == 0.04")["bga-brier"] > 1e-6).mean()
         assert swept.loc[(floor, cap), "estimate"] == pytest.approx(improved)
@@ -96,7 +98,7 @@ def test_the_sweep_equals_a_run_with_those_filters():
 def test_both_figures_show_their_numbers_even_if_no_set_is_kept(rows):
     toy = dataset(rows=rows)
     harm = harm_by_miss(scored(toy, ["bga-brier"]), {}, 100, 0)
-    swept = sweep(score_unfiltered(toy, SETTINGS), SETTINGS.filters, SETTINGS.analysis, SETTINGS.scores.errors, 100, 0)
+    swept = sweep(score_unfiltered(toy, SETTINGS), SETTINGS.filters, JUDGING)
     figure, numbers = harm_against_ratio(by_source(harm))
     assert sum(bar.get_height() for bar in figure.axes[1].patches) == pytest.approx(int(rows > 200))
     assert numbers["points"].sum() == harm.query("band != 'band'")["points"].sum()
@@ -109,7 +111,7 @@ def test_both_figures_show_their_numbers_even_if_no_set_is_kept(rows):
 def test_the_authors_rows_with_and_without_their_constant_predictors(shared):
     rows = read_rows(shared / "heiser2019/final_results.csv.gz")
     assert len(constant_runs(rows[rows["old_shares"].map(len) > 1])) == 18
-    sizes = harm_in_rows(rows, 100, 0).query("band != 'band'").groupby("source")["points"].sum()
+    sizes = judge_rows(rows, SETTINGS.analysis, 100, 0)[1].query("band != 'band'").groupby("source")["points"].sum()
     assert sizes.to_dict() == {"all": 8674, "all varying": 8674 - 2240, "sound": 4235, "sound varying": 4235 - 1396}
     # Where no probability meets the bound, their losses obey the identity with our two distances.
     points = as_points(rows, "sound").query("adjuster == 'bga-brier'")

@@ -1,17 +1,12 @@
-from dataclasses import replace
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from reshift.core.adjust.adjusters import METHODS
 from reshift.studies.thesis.columns import IDENTITY
-from reshift.studies.thesis.robustness.estimated_shares import estimated_shares
-from reshift.studies.thesis.robustness.labelled_rows import labelled_rows
-from reshift.studies.thesis.robustness.ranking import auc, ranking
-from reshift.studies.thesis.robustness.summary import SUMMARIES
-from reshift.studies.thesis.robustness.wrong_estimates import wrong_estimates
+from reshift.studies.thesis.robustness import experiments
+from reshift.studies.thesis.robustness.experiments import auc, estimated_shares, labelled_rows, ranking, wrong_estimates
+from reshift.studies.thesis.robustness.summary import summary_of
+from reshift.studies.thesis.scores import adjusters_of
 from reshift.studies.thesis.sets import make_sets
 from tests.support.data import classifier_output, dataset, settings, stressing
 
@@ -31,7 +26,7 @@ MILD = SETS[SETS["shift_size"] < 0.04]
 
 
 def test_inside_the_tolerance_only_the_unsafe_adjusters_harm():
-    summary = SUMMARIES["wrong_estimates"](wrong_estimates(TOY, MILD, CHOSEN), 100, 0).set_index(
+    summary = summary_of("wrong_estimates", wrong_estimates(TOY, MILD, CHOSEN), 100, 0).set_index(
         ["loss", "direction", "adjuster"]
     )
     harmed = summary["harmed"].sort_index()["brier"]
@@ -45,10 +40,10 @@ def test_inside_the_tolerance_only_the_unsafe_adjusters_harm():
 
 
 def test_the_run_fails_if_safe_bga_harms(monkeypatch):
-    def plain_bga(batches):
-        return METHODS["bga-brier"].adjust_batches([replace(batch, tolerance=None) for batch in batches])
+    def never_safe(keys):
+        return {key: adjusters_of(["bga-brier"])["bga-brier"] for key in keys}
 
-    monkeypatch.setitem(METHODS, "safe-bga-brier", SimpleNamespace(adjust_batches=plain_bga))
+    monkeypatch.setattr(experiments, "adjusters_of", never_safe)
     with pytest.raises(AssertionError, match="harmed a set inside its tolerance"):
         wrong_estimates(TOY, MILD, CHOSEN)
 
@@ -74,6 +69,8 @@ def test_every_count_of_labels_is_scored_on_the_same_sets():
 def test_auc():
     probs, labels = classifier_output(np.random.default_rng(0), [0.5, 0.3, 0.2], 300, 1)
     coarse = probs.round(1)
-    assert auc(coarse.T, labels) == pytest.approx(np.mean([roc_auc_score(labels == k, coarse[:, k]) for k in range(3)]))
+    assert auc(coarse.T[None], labels)[0] == pytest.approx(
+        np.mean([roc_auc_score(labels == k, coarse[:, k]) for k in range(3)])
+    )
     # With two classes, reweighting keeps the order of the rows.
     assert ranking(TOY, SETS, CHOSEN).query("metric == 'AUC' and adjuster != 'bga-brier'")["change"].abs().max() < 1e-6

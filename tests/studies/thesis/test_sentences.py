@@ -5,16 +5,17 @@ from types import SimpleNamespace
 import pandas as pd
 import pytest
 
+from reshift.pipeline.bootstrap import Bootstrap
 from reshift.pipeline.report import brief
 from reshift.pipeline.report.findings import Results
 from reshift.pipeline.stored.results import write_results
 from reshift.pipeline.verdicts import withheld
 from reshift.studies.label_shift import report as label_shift
-from reshift.studies.thesis.breakdown import drivers
+from reshift.studies.thesis.breakdown import drivers, harm_by_miss
 from reshift.studies.thesis.choices import MAIN_READING, nearest_verdicts
 from reshift.studies.thesis.figures.choices import effects_by_choice
 from reshift.studies.thesis.leaderboard import Standings
-from reshift.studies.thesis.miss import harm_by_miss
+from reshift.studies.thesis.reductions import reductions
 from reshift.studies.thesis.report import headlines, latex, leaderboard, sentences, tables
 from reshift.studies.thesis.report.effects import amount, effect
 from reshift.studies.thesis.robustness import report as robustness
@@ -32,7 +33,7 @@ def findings(right, right_at_the_rich_end):
     stored = {
         "thesis/claims": claims,
         "thesis/counts": pd.DataFrame(counts, columns=["unit", "outcome", "count"]).assign(experiment="brier"),
-        "thesis/drivers": drivers(points, settings().analysis, 100, 0),
+        "thesis/drivers": drivers(reductions(points), settings().analysis, Bootstrap(points["dataset"], 100, 0)),
         "thesis/harm": harm_by_miss(points.assign(miss=0.05, error_distance=points["error"]), {}, 100, 0),
         "thesis/leaderboard": Standings(points, 100, 0).leaderboard(),
         "thesis/swept": pd.DataFrame(
@@ -126,7 +127,9 @@ def test_a_small_lead_keeps_its_sign():
 
 
 def test_a_trial_tells_no_verdict_and_no_advice(tmp_path):
-    said = brief.brief_text(Results(config(claims={"verdicts": False}), tmp_path, [], [ThesisStudy]))
+    said = brief.brief_text(
+        Results(config(claims={"verdicts": False}, studies=["thesis"]), tmp_path, [], [ThesisStudy])
+    )
     assert said.count("\n") == 1 and "too little data" in said
 
 

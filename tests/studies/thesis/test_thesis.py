@@ -10,7 +10,7 @@ import reshift
 from reshift.pipeline.folds.stored import Dataset, Fold
 from reshift.studies.thesis.columns import IDENTITY, JUDGED_ADJUSTERS
 from reshift.studies.thesis.counts import count, filtered
-from reshift.studies.thesis.figures.patterns import PATTERNS
+from reshift.studies.thesis.figures.theory import PATTERNS
 from reshift.studies.thesis.preparation import DiscardedError, prepare, real_features
 from reshift.studies.thesis.readings import COVARIATE_READINGS, score_readings, under_measure
 from reshift.studies.thesis.scores import leaning, score_sets

@@ -1,20 +1,26 @@
 """The thesis's claims A to I. The thresholds are a reading of its words, and are not settings."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from reshift.core.arrays import Floats
-from reshift.core.evaluate.bootstrap import ratio
-from reshift.pipeline.verdicts import Claim
-from reshift.studies.thesis.comparisons import Selection
-from reshift.studies.thesis.reductions import LOSS_NAMES, MATCHING
+from reshift.core.evaluate.losses import HARM
+from reshift.pipeline.bootstrap import ratio
+from reshift.studies.thesis.columns import LOSS_NAMES, MATCHING, Selection
 
 ERRORS = (0, 0.01, 0.02, 0.04, 0.06, 0.08)
 MODERATE_ERROR, HIGH_ERROR = 0.04, 0.08
 LEAST_SHIFTED, MOST_SHIFTED = 0, 2
+# What is averaged over the points, from the reductions in loss by an adjuster and by its rival.
+QUANTITIES: dict[str, Callable[[Any, Any], Any]] = {
+    "reduction": lambda own, rival: own,
+    "lead": lambda own, rival: own - rival,
+    "wins": lambda own, rival: rival - own < HARM,
+    "harms": lambda own, rival: own < HARM,
+    "improves": lambda own, rival: -own < HARM,
+}
 
 
 class Mean(NamedTuple):
@@ -22,8 +28,7 @@ class Mean(NamedTuple):
 
     loss: str
     selection: Selection
-    # Of the adjuster: its reduction, its lead over the rival, or whether it leads, harms or improves.
-    quantity: Literal["reduction", "lead", "wins", "harms", "improves"]
+    quantity: str
     adjuster: str
     error: float | None = None
     third: int | None = None
@@ -31,14 +36,13 @@ class Mean(NamedTuple):
 
     def against(self, ppa: str) -> "Mean":
         """With another adjuster in the place of PPA."""
-        if self.adjuster == "ppa":
-            return self._replace(adjuster=ppa)
-        return self._replace(rival=ppa) if self.rival == "ppa" and self.quantity in ("lead", "wins") else self
+        return self._replace(**{role: ppa for role in ("adjuster", "rival") if getattr(self, role) == "ppa"})
 
 
-@dataclass(frozen=True)
-class Part:
-    claim: Claim
+class Part(NamedTuple):
+    statement: str
+    # What is measured, and on which side of which threshold the thesis puts it.
+    test: tuple[str, Literal[">", "<"], float]
     means: list[Mean]
     # From the means to the effect.
     combine: Callable[..., Floats] = lambda only: only
@@ -54,146 +58,91 @@ class Part:
         return others[-1] if first.quantity == "reduction" and others else None
 
 
-def _between_the_two_bgas() -> Iterator[Part]:
-    yield Part(
-        Claim("A", "By Brier score, BGA-Brier beats BGA-log", "mean lead in reduction", True, 0),
-        [Mean("brier", "all", "lead", "bga-brier", rival="bga-log")],
-    )
-    yield Part(
-        Claim("B1", "By log loss, BGA-log beats BGA-Brier", "mean lead in reduction", True, 0),
-        [Mean("log_loss", "all", "lead", "bga-log", rival="bga-brier")],
-    )
-    yield Part(
-        Claim("B2", "By log loss, BGA-Brier harms a large share of points", "share of points harmed", True, 0.2),
-        [Mean("log_loss", "all", "harms", "bga-brier")],
-    )
-    yield Part(
-        Claim(
-            "B3",
+def parts_over(errors: Sequence[float]) -> dict[str, Part]:
+    """By name, for an experiment that was designed with these errors."""
+    parts = {
+        "A": Part(
+            "By Brier score, BGA-Brier beats BGA-log",
+            ("mean lead in reduction", ">", 0),
+            [Mean("brier", "all", "lead", "bga-brier", rival="bga-log")],
+        ),
+        "B1": Part(
+            "By log loss, BGA-log beats BGA-Brier",
+            ("mean lead in reduction", ">", 0),
+            [Mean("log_loss", "all", "lead", "bga-log", rival="bga-brier")],
+        ),
+        "B2": Part(
+            "By log loss, BGA-Brier harms a large share of points",
+            ("share of points harmed", ">", 0.2),
+            [Mean("log_loss", "all", "harms", "bga-brier")],
+        ),
+        "B3": Part(
             "By log loss, both do poorly at high error",
-            "the better mean reduction at e = 0.08, divided by BGA-log's at e = 0",
-            False,
-            0.5,
+            ("the better mean reduction at e = 0.08, divided by BGA-log's at e = 0", "<", 0.5),
+            [
+                Mean("log_loss", "all", "reduction", "bga-brier", HIGH_ERROR),
+                Mean("log_loss", "all", "reduction", "bga-log", HIGH_ERROR),
+                Mean("log_loss", "all", "reduction", "bga-log", 0),
+            ],
+            lambda one, other, exact: ratio(np.maximum(one, other), exact),
         ),
-        [
-            Mean("log_loss", "all", "reduction", "bga-brier", HIGH_ERROR),
-            Mean("log_loss", "all", "reduction", "bga-log", HIGH_ERROR),
-            Mean("log_loss", "all", "reduction", "bga-log", 0),
-        ],
-        lambda one, other, exact: ratio(np.maximum(one, other), exact),
-    )
-
-
-def _under_prior_shift(loss: str) -> Iterator[Part]:
-    bga = MATCHING[loss]
-    suffix, by = bga.removeprefix("bga"), f"({LOSS_NAMES[loss]})"
-    yield Part(
-        Claim(f"C{suffix}", f"Under prior shift with exact shares, BGA beats PPA {by}", "Δ at e = 0", True, 0),
-        [Mean(loss, "prior", "lead", bga, 0)],
-    )
-    yield Part(
-        Claim(
-            f"D{suffix}",
-            f"That lead is gone at a small error {by}",
-            f"Δ at e = 0.02, given that C{suffix} holds",
-            False,
-            0,
-        ),
-        [Mean(loss, "prior", "lead", bga, 0.02)],
-        premise=f"C{suffix}",
-    )
-    yield Part(
-        Claim(
-            f"E1{suffix}",
-            f"Under prior shift at high error, PPA still does well {by}",
-            "its mean reduction at e = 0.08, divided by that at e = 0",
-            True,
-            0.5,
-        ),
-        [Mean(loss, "prior", "reduction", "ppa", HIGH_ERROR), Mean(loss, "prior", "reduction", "ppa", 0)],
-        ratio,
-    )
-    yield Part(
-        Claim(
-            f"E2{suffix}",
-            f"Under prior shift at high error, BGA often harms {by}",
-            "share of points harmed at e = 0.08",
-            True,
-            0.2,
-        ),
-        [Mean(loss, "prior", "harms", bga, HIGH_ERROR)],
-    )
-
-
-def _under_other_shifts(errors: Sequence[float]) -> Iterator[Part]:
-    yield Part(
-        Claim(
-            "F1",
+        "F1": Part(
             "Under other shifts, by Brier score, BGA beats PPA at every error and size of shift",
-            f"the least Δ among {len(errors)} errors × 3 thirds",
-            True,
-            0,
+            (f"the least Δ among {len(errors)} errors × 3 thirds", ">", 0),
+            [Mean("brier", "non-prior", "lead", "bga-brier", error, third) for error in errors for third in range(3)],
+            lambda *cells: np.min(cells, axis=0),
         ),
-        [Mean("brier", "non-prior", "lead", "bga-brier", error, third) for error in errors for third in range(3)],
-        lambda *cells: np.min(cells, axis=0),
-    )
-    yield Part(
-        Claim("F2", "Under other shifts, by Brier score, BGA beats PPA by far", "Δ", True, 0.05),
-        [Mean("brier", "non-prior", "lead", "bga-brier")],
-    )
-    yield Part(
-        Claim(
-            "G",
+        "F2": Part(
+            "Under other shifts, by Brier score, BGA beats PPA by far",
+            ("Δ", ">", 0.05),
+            [Mean("brier", "non-prior", "lead", "bga-brier")],
+        ),
+        "G": Part(
             "In the most shifted third of other shifts, BGA cuts Brier score by nearly 40% even at high error",
-            "mean reduction at e = 0.08",
-            True,
-            0.35,
+            ("mean reduction at e = 0.08", ">", 0.35),
+            [Mean("brier", "non-prior", "reduction", "bga-brier", HIGH_ERROR, MOST_SHIFTED)],
         ),
-        [Mean("brier", "non-prior", "reduction", "bga-brier", HIGH_ERROR, MOST_SHIFTED)],
-    )
-    yield Part(
-        Claim(
-            "H1",
+        "H1": Part(
             "Under other shifts, by log loss, BGA is mostly better than PPA",
-            "share of points at which BGA is better",
-            True,
-            0.5,
+            ("share of points at which BGA is better", ">", 0.5),
+            [Mean("log_loss", "non-prior", "wins", "bga-log")],
         ),
-        [Mean("log_loss", "non-prior", "wins", "bga-log")],
-    )
-    yield Part(
-        Claim(
-            "H2",
+        "H2": Part(
             "Under other shifts, by log loss, BGA is much worse than PPA at high error and low shift",
-            "Δ in the least shifted third at e = 0.08",
-            False,
-            -0.05,
+            ("Δ in the least shifted third at e = 0.08", "<", -0.05),
+            [Mean("log_loss", "non-prior", "lead", "bga-log", HIGH_ERROR, LEAST_SHIFTED)],
         ),
-        [Mean("log_loss", "non-prior", "lead", "bga-log", HIGH_ERROR, LEAST_SHIFTED)],
-    )
-
-
-def _of_the_abstract(loss: str) -> Part:
-    bga = MATCHING[loss]
-    return Part(
-        Claim(
-            f"I{bga.removeprefix('bga')}",
-            f"Even with a moderate error in the shares, BGA reduces the loss in most cases ({LOSS_NAMES[loss]})",
-            "share of points improved at e = 0.04",
-            True,
-            0.5,
-        ),
-        [Mean(loss, "all", "improves", bga, MODERATE_ERROR)],
-    )
-
-
-def parts_over(errors: Sequence[float]) -> list[Part]:
-    """For an experiment that was designed with these errors."""
-    parts = [*_between_the_two_bgas(), *_under_other_shifts(errors)]
-    for loss in LOSS_NAMES:
-        parts += [*_under_prior_shift(loss), _of_the_abstract(loss)]
-    return sorted(parts, key=lambda part: part.claim.name)
+    }
+    for loss, bga in MATCHING.items():
+        suffix, by = bga.removeprefix("bga"), f"({LOSS_NAMES[loss]})"
+        parts[f"C{suffix}"] = Part(
+            f"Under prior shift with exact shares, BGA beats PPA {by}",
+            ("Δ at e = 0", ">", 0),
+            [Mean(loss, "prior", "lead", bga, 0)],
+        )
+        parts[f"D{suffix}"] = Part(
+            f"That lead is gone at a small error {by}",
+            (f"Δ at e = 0.02, given that C{suffix} holds", "<", 0),
+            [Mean(loss, "prior", "lead", bga, 0.02)],
+            premise=f"C{suffix}",
+        )
+        parts[f"E1{suffix}"] = Part(
+            f"Under prior shift at high error, PPA still does well {by}",
+            ("its mean reduction at e = 0.08, divided by that at e = 0", ">", 0.5),
+            [Mean(loss, "prior", "reduction", "ppa", HIGH_ERROR), Mean(loss, "prior", "reduction", "ppa", 0)],
+            ratio,
+        )
+        parts[f"E2{suffix}"] = Part(
+            f"Under prior shift at high error, BGA often harms {by}",
+            ("share of points harmed at e = 0.08", ">", 0.2),
+            [Mean(loss, "prior", "harms", bga, HIGH_ERROR)],
+        )
+        parts[f"I{suffix}"] = Part(
+            f"Even with a moderate error in the shares, BGA reduces the loss in most cases {by}",
+            ("share of points improved at e = 0.04", ">", 0.5),
+            [Mean(loss, "all", "improves", bga, MODERATE_ERROR)],
+        )
+    return dict(sorted(parts.items()))
 
 
 PARTS = parts_over(ERRORS)
-BY_NAME = {part.claim.name: part for part in PARTS}

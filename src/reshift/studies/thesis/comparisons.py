@@ -2,19 +2,14 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
-from typing import Literal
+from typing import NamedTuple
 
 from reshift.core.errors import InputError
 from reshift.pipeline.methods.plugins import key_of
+from reshift.studies.thesis.columns import LOSS_NAMES, Selection
 
-Selection = Literal["all", "prior", "non-prior"]
 
-
-@dataclass(frozen=True)
-class Comparison:
-    """One grid of split violins."""
-
+class Comparison(NamedTuple):
     loss: str
     selection: Selection
     left: str
@@ -22,7 +17,7 @@ class Comparison:
 
     def against(self, ppa: str) -> "Comparison":
         """With another adjuster in the place of PPA."""
-        return replace(self, right=ppa) if self.right == "ppa" else self
+        return self._replace(right=ppa) if self.right == "ppa" else self
 
 
 # The thesis's figures 17 to 22.
@@ -42,17 +37,13 @@ def key_in_pair(entry: str) -> str:
     return entry if entry.endswith(")") else key_of(entry)
 
 
-def _in_file_name(key: str) -> str:
-    return re.sub(r"[^\w.-]+", "_", key.removesuffix(")"))
-
-
 def pair_comparisons(pairs: Iterable[Sequence[str]]) -> dict[str, Comparison]:
     """The further grids that the config asks for, by the name of their files."""
     found: dict[str, Comparison] = {}
     for left, right in (map(key_in_pair, pair) for pair in pairs):
-        for loss in ("brier", "log_loss"):
-            name = f"{_in_file_name(left)}_vs_{_in_file_name(right)}_{loss}"
-            comparison = Comparison(loss, "all", left, right)
+        stem = "_vs_".join(re.sub(r"[^\w.-]+", "_", key.removesuffix(")")) for key in (left, right))
+        for loss in LOSS_NAMES:
+            name, comparison = f"{stem}_{loss}", Comparison(loss, "all", left, right)
             if found.setdefault(name, comparison) != comparison:
                 raise InputError(
                     f"config key figures.pairs: two pairs would share a file, {name}; rename a setting's value"

@@ -1,6 +1,5 @@
 """The main effects as the thesis's two filters move: its floor on the shift, and its cap on Brier score."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from itertools import product
 
@@ -8,15 +7,15 @@ import numpy as np
 import pandas as pd
 
 from reshift.pipeline.folds.stored import Dataset, Fold
-from reshift.studies.thesis.columns import MAIN_PARTS
 from reshift.studies.thesis.counts import set_ratios
-from reshift.studies.thesis.evidence import ClaimTotals
-from reshift.studies.thesis.readings import changed
+from reshift.studies.thesis.evidence import Evidence, Judging
 from reshift.studies.thesis.reductions import reductions
 from reshift.studies.thesis.scores import score_sets
 from reshift.studies.thesis.sets import ROUNDING, make_sets
-from reshift.studies.thesis.settings import Analysis, Experiment, Filters
+from reshift.studies.thesis.settings import Experiment, Filters, changed
 
+# The parts that the headline gives for each source of data.
+MAIN_PARTS = ("I-brier", "F2", "G", "C-brier", "E2-brier")
 FLOORS = (0, 0.0025, 0.005, 0.01, 0.02, 0.04)
 # No Brier score is over 2, so that cap is none.
 NO_CAP = 2
@@ -35,17 +34,14 @@ def score_unfiltered(dataset: Dataset, settings: Experiment) -> pd.DataFrame:
     return score_sets(sample, sets, settings, ["bga-brier", "ppa"]).points
 
 
-def sweep(
-    points: pd.DataFrame, filters: Filters, analysis: Analysis, errors: Sequence[float], resamples: int, seed: int
-) -> pd.DataFrame:
+def sweep(points: pd.DataFrame, filters: Filters, judging: Judging) -> pd.DataFrame:
     """A row for each main part, floor and cap. One filter moves, while the other is as configured or is off."""
-    paired, own_floor, own_cap = reductions(points, "brier"), filters.min_shift, min(filters.brier[1], NO_CAP)
+    paired, own_floor, own_cap = reductions(points), filters.min_shift, min(filters.brier[1], NO_CAP)
     tried = {*product([*FLOORS, own_floor], [own_cap, NO_CAP]), *product([own_floor, 0], [*CAPS, own_cap])}
     rows = []
     for floor, cap in sorted(tried):
         kept = paired[(paired["shift_size"] >= floor - ROUNDING) & (paired["before"] <= cap)]
         setting = {"floor": floor, "cap": cap, "own_floor": floor == own_floor, "own_cap": cap == own_cap}
         setting |= set_ratios(kept)
-        totals = ClaimTotals({"brier": kept}, analysis, errors, only=MAIN_PARTS)
-        rows += [setting | row for row in totals.judge(resamples, seed)]
+        rows += [setting | row for row in Evidence(kept, judging).judge() if row["claim"] in MAIN_PARTS]
     return pd.DataFrame(rows).drop(columns=["statement", "test", "left_out"])

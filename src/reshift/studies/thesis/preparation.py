@@ -1,21 +1,15 @@
 """A fold made ready for the experiments."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from reshift.core.arrays import Booleans, Floats, Integers, class_shares
 from reshift.core.bregman.generators import BRIER, LOG
+from reshift.pipeline.folds.stored import Dataset, Fold
+from reshift.studies.thesis.settings import Preparation, Shifts
 
-if TYPE_CHECKING:
-    from reshift.pipeline.folds.stored import Dataset, Fold
-    from reshift.studies.thesis.settings import Preparation, Shifts
-
-# The two experiments, by the name of their columns.
 LOSSES = {"brier": BRIER, "log_loss": LOG}
 
 

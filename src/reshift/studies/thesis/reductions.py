@@ -1,51 +1,48 @@
-"""The points of one experiment as paired reductions, selected as the thesis's figures select them."""
+"""The points as paired reductions in loss, selected as the thesis's figures select them, and averaged by group."""
+
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from reshift.core.evaluate.losses import reduction
-from reshift.studies.thesis.columns import IDENTITY, THESIS_ADJUSTERS
-from reshift.studies.thesis.comparisons import Selection
+from reshift.pipeline.bootstrap import Bootstrap, interval
+from reshift.studies.thesis.columns import IDENTITY, LOSS_NAMES, THESIS_ADJUSTERS, Selection
 from reshift.studies.thesis.settings import Analysis
-
-MATCHING = {"brier": "bga-brier", "log_loss": "bga-log"}
-LOSS_NAMES = {"brier": "Brier score", "log_loss": "log loss"}
-THIRDS = ("least shifted", "middle", "most shifted")
 
 
 def adjusters_in(points: pd.DataFrame) -> list[str]:
     return list(dict.fromkeys([*THESIS_ADJUSTERS, *points["adjuster"].unique()]))
 
 
-def reductions(points: pd.DataFrame, loss: str) -> pd.DataFrame:
-    """One row a point, with a column of 1 − adjusted / unadjusted loss for each adjuster. NaN is a failure."""
-    kept = points[points[f"kept_{loss}"].astype(bool)]
+def reductions(points: pd.DataFrame) -> pd.DataFrame:
+    """A row for each point and loss that it is `judged by`.
+
+    Each adjuster has a column of 1 − adjusted / unadjusted loss, in which NaN is a failure.
+    """
     # Numbered in the order of their identities, so that the order of the table does not matter.
-    of_set = kept.groupby(IDENTITY).ngroup().to_numpy()
-    of_error, errors = pd.factorize(kept["error"], sort=True)
-    _, first, of_point = np.unique(of_set * len(errors) + of_error, return_index=True, return_inverse=True)
-    paired = kept[[*IDENTITY, "classes", "shift_size", "error"]].iloc[first]
-    paired = paired.assign(before=kept[f"{loss}_before"].iloc[first].to_numpy(float), set=of_set[first])
-    gains = reduction(kept[f"{loss}_before"], kept[loss]).to_numpy(float)
-    for adjuster in adjusters_in(points):
-        own = (kept["adjuster"] == adjuster).to_numpy(bool)
-        column = np.full(len(paired), np.nan)
-        column[of_point[own]] = gains[own]
-        paired[adjuster] = column
-    return paired.reset_index(drop=True)
+    points = points.assign(set=points.groupby(IDENTITY).ngroup())
+    facts = points.drop_duplicates(["set", "error"]).sort_values(["set", "error"], ignore_index=True)
+    tables = []
+    for loss in LOSS_NAMES:
+        after = points.pivot(index=["set", "error"], columns="adjuster", values=loss)
+        before, adjusters = facts[f"{loss}_before"].to_numpy(float), adjusters_in(points)
+        table = facts[[*IDENTITY, "set", "classes", "shift_size", "error"]].assign(before=before, **{"judged by": loss})
+        table[adjusters] = reduction(before[:, None], after.reindex(columns=adjusters).to_numpy(float))
+        tables.append(table[facts[f"kept_{loss}"].astype(bool)])
+    return pd.concat(tables, ignore_index=True)
 
 
-def select(paired: pd.DataFrame, selection: Selection, analysis: Analysis) -> pd.DataFrame:
-    """The points of some shifts, with their set's `third` by shift size: 0 is the least shifted."""
+def select(paired: pd.DataFrame, loss: str, selection: Selection, analysis: Analysis) -> pd.DataFrame:
+    """The points of one loss and some shifts, with their set's `third` by shift size: 0 is the least shifted."""
+    paired = paired[paired["judged by"] == loss]
     kinds = paired["shifts"].unique()
     if selection == "prior":
         kinds = ["prior"]
     elif selection == "non-prior":
-        kinds = [
-            kind
-            for kind in kinds
-            if kind != "prior" and (analysis.non_prior == "other" or "prior" not in kind.split("+"))
-        ]
+        kinds = [kind for kind in kinds if kind != "prior"]
+        if analysis.non_prior == "no_prior_part":
+            kinds = [kind for kind in kinds if "prior" not in kind.split("+")]
     chosen = paired[paired["shifts"].isin(kinds)]
     ranked = chosen if analysis.thirds == "per_figure" else paired
     sets, first = np.unique(ranked["set"].to_numpy(), return_index=True)
@@ -53,3 +50,10 @@ def select(paired: pd.DataFrame, selection: Selection, analysis: Analysis) -> pd
     thirds = np.zeros(sets.max(initial=0) + 1, int)
     thirds[sets[order]] = np.arange(len(sets)) * 3 // max(len(sets), 1)
     return chosen.assign(third=thirds[chosen["set"].to_numpy()])
+
+
+def summarise(rows: pd.DataFrame, keys: list[str], value: str, bootstrap: Bootstrap, **statistics: Any) -> pd.DataFrame:
+    """A row for each group: pandas's named aggregations, then the mean of `value` with its interval over datasets."""
+    groups = rows.groupby(keys)
+    found = [interval(bootstrap.mean(own["dataset"], own[value])) for _, own in groups[["dataset", value]]]
+    return groups.agg(**statistics).reset_index().join(pd.DataFrame(found, columns=["estimate", "low", "high"]))

@@ -1,28 +1,43 @@
 """Adjust each kept set to estimates with known errors, and record the losses."""
 
+import re
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from reshift.core.adjust import cvxpy_solver
-from reshift.core.adjust.adjusters import METHODS, Batch
+from reshift.core.adjust.adjusters import Task
 from reshift.core.arrays import Booleans, Floats, Integers
-from reshift.core.bregman.generators import BRIER
+from reshift.core.bregman.divergences import Divergence
 from reshift.core.evaluate.losses import mean_loss
 from reshift.pipeline.folds.stored import Dataset
-from reshift.pipeline.methods.entrants import Adjusted, Entrant, entrant
+from reshift.pipeline.methods.batches import Batch
+from reshift.pipeline.methods.entrants import Adjusted, Entrant, HeldOut, entrant
 from reshift.pipeline.methods.entries import Entry
-from reshift.studies.thesis.columns import IDENTITY, THESIS_ADJUSTERS
-from reshift.studies.thesis.held_out import adjust_with_held_out
-from reshift.studies.thesis.preparation import LOSSES
-from reshift.studies.thesis.sets import DESCRIPTION, KEPT, ShiftedSet, kept_by_either, rebuild
+from reshift.studies.thesis.columns import IDENTITY, MATCHING, THESIS_ADJUSTERS
+from reshift.studies.thesis.preparation import LOSSES, PreparedFold
+from reshift.studies.thesis.sets import kept_by_either, rebuild, with_flags
 from reshift.studies.thesis.settings import Scoring
 
 # The most adjusted probabilities that are held at once, unless one set has more.
 CELLS_AT_ONCE = 1 << 22
+OUTSIDE = "an estimated share is outside the limits"
+ALONE = "it asks for held-out rows, and the model has no other fold to take them from"
+
+
+class Trial(NamedTuple):
+    """A set's predictions, with some estimates of its class shares. Each estimate makes a point."""
+
+    batch: Batch
+    labels: Integers
+    # What the table says of each point.
+    points: list[dict[str, Any]]
+    held_out: HeldOut | None = None
 
 
 class Scored(NamedTuple):
@@ -32,6 +47,11 @@ class Scored(NamedTuple):
     discarded: pd.DataFrame
     # One for each adjuster, with its processor time. No two runs agree on these.
     times: pd.DataFrame
+
+
+Adjuster = Callable[[Sequence[Trial]], list[Adjusted]]
+# From b×k×n adjusted rows and their labels to b numbers.
+Measure = Callable[[Floats, Integers], Floats]
 
 
 def leaning(majority: Booleans) -> Floats:
@@ -44,94 +64,114 @@ def within_limits(estimates: Floats, limits: tuple[float, float]) -> Booleans:
 
 
 def score_sets(
-    dataset: Dataset, sets: pd.DataFrame, settings: Scoring, adjusters: Sequence[str | Entry] = THESIS_ADJUSTERS
+    dataset: Dataset, sets: pd.DataFrame, settings: Scoring, entries: Sequence[str | Entry] = THESIS_ADJUSTERS
 ) -> Scored:
-    entrants = [entrant(each) for each in adjusters]
-    kept = kept_by_either(sets)
-    errors = np.array(settings.scores.errors)
-    usable = np.zeros((len(kept), len(errors)), bool)
-    # How far from the true shares are each set's mean prediction, and the shares given at each point.
-    misses, distances = np.zeros(len(kept)), np.zeros(usable.shape)
+    """The thesis's experiment. A point keeps the columns of its set."""
+    kept, scoring = kept_by_either(sets).reset_index(drop=True), settings.scores
+    needs_held_out = any(entrant(entry).needs_held_out for entry in entries)
+    outside: list[dict[str, Any]] = []
 
-    def work() -> Iterator[tuple[ShiftedSet, Batch]]:
+    def trials() -> Iterator[Trial]:
         for place, shifted in enumerate(rebuild(dataset, kept, settings)):
             direction = leaning(shifted.fold.majority)
-            estimates = shifted.shares + errors[:, None] * direction
-            misses[place] = np.linalg.norm(shifted.columns.mean(1) - shifted.shares)
-            distances[place] = np.abs(errors) * np.linalg.norm(direction)
-            usable[place] = within_limits(estimates, settings.scores.share_limits)
-            if usable[place].any():
-                yield shifted, Batch(shifted.columns, estimates[usable[place]], shifted.fold.old_shares)
+            estimates = shifted.shares + np.outer(scoring.errors, direction)
+            usable = within_limits(estimates, scoring.share_limits)
+            # How far from the true shares are the mean prediction, and the estimate at an error of 1.
+            miss, reach = np.linalg.norm([shifted.columns.mean(1) - shifted.shares, direction], axis=1)
+            facts = {"set": place, "miss": miss}
+            points = [facts | {"error": error, "error_distance": abs(error) * reach} for error in scoring.errors]
+            outside.extend(compress(points, ~usable))
+            batch = Batch(shifted.columns, estimates[usable], shifted.fold.old_shares, scoring.tolerance)
+            held_out = _held_out(dataset, shifted.fold, settings.predictions.clip) if needs_held_out else None
+            yield Trial(batch, shifted.labels, list(compress(points, usable)), held_out)
 
-    losses: list[list[Floats]] = [[np.empty((0, len(LOSSES)))] for _ in entrants]
-    failures: list[list[str]] = [[] for _ in entrants]
-    seconds = np.zeros(len(entrants))
-    for together in _in_portions(work()):
-        for place, each in enumerate(entrants):
-            began = time.process_time()
-            results = _adjust(each, together, dataset, settings)
-            seconds[place] += time.process_time() - began
-            for (shifted, _), adjusted in zip(together, results, strict=True):
-                losses[place].append(losses_of(adjusted.columns, shifted.labels, settings.scores.log_floor))
-                failures[place] += adjusted.failures
+    adjusters = adjusters_of(entries)
+    if scoring.solver == "cvxpy":
+        adjusters |= {key: partial(_by_cvxpy, LOSSES[loss]) for loss, key in MATCHING.items() if key in adjusters}
+    losses = {name: partial(mean_loss, loss, floor=scoring.log_floor) for name, loss in LOSSES.items()}
+    scored = score(trials(), adjusters, losses).sort_values("point", kind="stable")
 
-    described = {name: kept[name].array for name in DESCRIPTION}
-    flags = {f"kept_{loss}": kept[f"{loss}_status"].to_numpy() == KEPT for loss in LOSSES}
+    def beside_their_sets(points: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
+        own = points.reindex(columns=["set", "error", *columns])
+        return with_flags(kept).merge(own, left_index=True, right_on="set").drop(columns="set").reset_index(drop=True)
 
-    def table(names: list[str], of_set: Integers, of_error: Integers, **more: Any) -> pd.DataFrame:
-        columns = {name: (described | flags)[name].take(of_set) for name in [*names, *flags]}
-        return pd.DataFrame(columns | {"error": errors[of_error]} | more, copy=False)
-
-    by_point = np.array([np.concatenate(own) for own in losses]).reshape(len(entrants), usable.sum(), len(LOSSES))
-    of_set, of_error = (np.repeat(each, len(entrants)) for each in usable.nonzero())
-    points = table(
-        DESCRIPTION,
-        of_set,
-        of_error,
-        adjuster=[each.key for each in entrants] * int(usable.sum()),
-        **{loss: values.ravel() for loss, values in zip(LOSSES, by_point.T, strict=True)},
-        failure=[failure for point in zip(*failures, strict=True) for failure in point],
-        miss=misses[of_set],
-        error_distance=distances[of_set, of_error],
+    discarded = beside_their_sets(pd.DataFrame(outside), []).assign(reason=OUTSIDE)
+    times = scored.groupby("adjuster")["seconds"].agg(points="size", seconds="sum")
+    return Scored(
+        beside_their_sets(scored, ["adjuster", *LOSSES, "failure", "miss", "error_distance"]),
+        discarded[[*IDENTITY, "kept_brier", "kept_log_loss", "error", "reason"]],
+        times.reindex(list(adjusters), fill_value=0).reset_index(),
     )
-    discarded = table(IDENTITY, *(~usable).nonzero(), reason="an estimated share is outside the limits")
-    times = pd.DataFrame({"adjuster": [each.key for each in entrants], "points": usable.sum(), "seconds": seconds})
-    return Scored(points, discarded, times)
 
 
-def _in_portions(work: Iterable[tuple[ShiftedSet, Batch]]) -> Iterator[list[tuple[ShiftedSet, Batch]]]:
+def score(trials: Iterable[Trial], adjusters: Mapping[str, Adjuster], measures: Mapping[str, Measure]) -> pd.DataFrame:
+    """A row for each adjuster and point: the point's number and facts, each measure, any failure, and the seconds."""
+    points: list[dict[str, Any]] = []
+    columns: dict[str, list[Any]] = {name: [] for name in ("point", "adjuster", *measures, "failure", "seconds")}
+    for portion in _in_portions(trial for trial in trials if trial.points):
+        new = [point for trial in portion for point in trial.points]
+        for key, adjust in adjusters.items():
+            began = time.process_time()
+            results = adjust(portion)
+            columns["seconds"] += [(time.process_time() - began) / len(new)] * len(new)
+            columns["point"] += range(len(points), len(points) + len(new))
+            columns["adjuster"] += [key] * len(new)
+            for trial, adjusted in zip(portion, results, strict=True):
+                columns["failure"] += adjusted.failures
+                for name, measure in measures.items():
+                    columns[name] += measure(adjusted.columns, trial.labels).tolist()
+        points += new
+    return pd.DataFrame(columns).astype({"adjuster": str, "failure": str}).join(pd.DataFrame(points), on="point")
+
+
+def _in_portions(trials: Iterable[Trial]) -> Iterator[list[Trial]]:
     """Many sets are solved together, as far as memory allows."""
-    together: list[tuple[ShiftedSet, Batch]] = []
+    portion: list[Trial] = []
     cells = 0
-    for shifted, batch in work:
-        size = batch.columns.size * len(batch.priors)
-        if together and cells + size > CELLS_AT_ONCE:
-            yield together
-            together, cells = [], 0
-        together.append((shifted, batch))
+    for trial in trials:
+        size = trial.batch.columns.size * len(trial.points)
+        if portion and cells + size > CELLS_AT_ONCE:
+            yield portion
+            portion, cells = [], 0
+        portion.append(trial)
         cells += size
-    if together:
-        yield together
+    if portion:
+        yield portion
 
 
-def _adjust(
-    adjuster: Entrant, work: Sequence[tuple[ShiftedSet, Batch]], dataset: Dataset, settings: Scoring
-) -> list[Adjusted]:
-    if adjuster.needs_held_out:
-        clip = settings.predictions.clip
-        return [adjust_with_held_out(adjuster, batch, dataset, shifted.fold, clip) for shifted, batch in work]
-    batches = [batch for _, batch in work]
-    if settings.scores.solver == "cvxpy" and adjuster.key in ("bga-brier", "bga-log"):
-        return [_by_cvxpy(adjuster.key, batch) for batch in batches]
-    return adjuster.adjust(batches)
+def adjusters_of(entries: Iterable[str | Entry]) -> dict[str, Adjuster]:
+    """By their names in the results."""
+    return {each.key: partial(_by_entrant, each) for each in map(entrant, entries)}
 
 
-def _by_cvxpy(key: str, batch: Batch) -> Adjusted:
-    divergence = METHODS[key].geometry(BRIER)
-    solved = [cvxpy_solver.solve(batch.columns.T, divergence, prior, prior).T for prior in batch.priors]
-    return Adjusted(np.array(solved), [""] * len(solved))
+def _by_entrant(method: Entrant, trials: Sequence[Trial]) -> list[Adjusted]:
+    if not method.needs_held_out:
+        return method.adjust([trial.batch for trial in trials])
+    return [
+        method.adjust([batch], held_out)[0]
+        if held_out
+        else Adjusted(np.full((len(points), *batch.columns.shape), np.nan), [ALONE] * len(points))
+        for batch, _, points, held_out in trials
+    ]
 
 
-def losses_of(adjusted: Floats, labels: Integers, log_floor: float) -> Floats:
-    """For b×k×n adjusted rows, b pairs of Brier score and log loss."""
-    return np.column_stack([mean_loss(loss, adjusted, labels, floor=log_floor) for loss in LOSSES.values()])
+def _by_cvxpy(loss: Divergence, trials: Sequence[Trial]) -> list[Adjusted]:
+    batches = [trial.batch for trial in trials]
+    solved = [[cvxpy_solver.adjust(Task(each.columns.T, prior), loss).T for prior in each.priors] for each in batches]
+    return [Adjusted(np.array(columns), [""] * len(columns)) for columns in solved]
+
+
+def _held_out(dataset: Dataset, prepared: PreparedFold, clip: float) -> HeldOut | None:
+    """The model's next fold in the same repeat, without any row of this one, and with this one's classes."""
+    _, model, name = prepared.identity
+    # A name such as 0.3 is repeat 0, fold 3.
+    repeat = re.compile(r"^(\d+)\.\d+$").findall
+    folds = [fold for fold in dataset.folds if fold.model == model and repeat(fold.name) == repeat(name)]
+    place = [fold.name for fold in folds].index(name)
+    own, following = folds[place], folds[(place + 1) % len(folds)]
+    classes, labels = np.unique(dataset.labels[own.rows]), dataset.labels[following.rows]
+    usable = np.isin(labels, classes) & ~np.isin(following.rows, own.rows)
+    if not usable.any():
+        return None
+    probs = following.probs[np.ix_(usable, classes)].clip(clip, 1 - clip)
+    return HeldOut(probs / probs.sum(1, keepdims=True), classes.searchsorted(labels[usable]))

@@ -1,10 +1,16 @@
 """The config's sections on the thesis's experiment."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import Field
 
 from reshift.pipeline.schema import Count, Range, Section, Share, Size, Some
+
+AnySection = TypeVar("AnySection", bound=Section)
+
+
+def changed(section: AnySection, **values: object) -> AnySection:
+    return section.model_copy(update=values)
 
 
 class Preparation(Section):
@@ -38,6 +44,7 @@ class Grid(Section):
     errors: Some[Annotated[float, Field(gt=-1, lt=1)]]
     share_limits: Range[Share]
     log_floor: Share
+    tolerance: Share
     solver: Literal["newton", "cvxpy"]
 
 

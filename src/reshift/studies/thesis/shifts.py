@@ -40,11 +40,11 @@ class Shifter:
         return {key_of(entry): partial(_own, plugin) if plugin else SHIFTS[entry] for entry, plugin in plugins.items()}
 
     @cached_property
-    def drop_order(self) -> Integers | None:
+    def drop_order(self) -> Integers:
         """Rows along the feature most correlated with a majority class, from the end that is dropped."""
         varying = self.features[:, np.ptp(self.features, axis=0) > 0]
         if not varying.size:
-            return None
+            return np.empty(0, int)
         members = self.fold.labels[:, None] == np.flatnonzero(self.fold.majority)
         correlations = _standardised(varying).T @ _standardised(members)
         strength = np.abs(correlations) if self.settings.correlation == "absolute" else correlations
@@ -55,14 +55,6 @@ class Shifter:
         # Files are often sorted by label, so ties must not fall in row order.
         ties = random_stream(self.seed, "ties", *self.fold.identity).random(len(varying))
         return np.lexsort((ties, -varying[:, best[0]] if high_first else varying[:, best[0]]))
-
-    def order_in(self, combination: str) -> bytes:
-        """All that the reading of covariate shift changes in this combination's sets."""
-        return self._order_as_key if "covariate" in combination.split("+") else b""
-
-    @cached_property
-    def _order_as_key(self) -> bytes:
-        return b"" if self.drop_order is None else self.drop_order.tobytes()
 
     def some_of_majority(self, labels: Integers, rate: float, rng: np.random.Generator) -> Integers:
         rows = np.flatnonzero(self.fold.majority[labels] & (labels != DROPPED))
@@ -77,7 +69,7 @@ def _standardised(columns: Floats) -> Floats:
 
 def _covariate(shifter: Shifter, labels: Integers, rate: float, rng: np.random.Generator) -> None:
     order = shifter.drop_order
-    if order is None:
+    if not len(order):
         raise DiscardedError("no real-valued feature")
     remaining = order[labels[order] != DROPPED]
     labels[remaining[: round(rate * len(remaining))]] = DROPPED

@@ -9,7 +9,7 @@ from reshift.pipeline.methods.entries import check_adjusters, entries_of
 from reshift.pipeline.methods.plugins import Plugin, key_of
 from reshift.pipeline.schema import require_known
 from reshift.pipeline.study import Chapter, OpenList, Study
-from reshift.studies.thesis.columns import RESERVED, THESIS_ADJUSTERS
+from reshift.studies.thesis.columns import LOSS_NAMES, RESERVED, THESIS_ADJUSTERS
 from reshift.studies.thesis.comparisons import key_in_pair, pair_comparisons
 from reshift.studies.thesis.settings import Analysis, Claims, Filters, Preparation, Scores, Shifts
 from reshift.studies.thesis.shifts import SHIFTS
@@ -29,7 +29,6 @@ class ThesisStudy(Study):
 
     @staticmethod
     def chapter() -> Chapter:
-        from reshift.studies.thesis.reductions import LOSS_NAMES
         from reshift.studies.thesis.report import captions, effects, headlines, leaderboard, sentences, tables
 
         return Chapter(

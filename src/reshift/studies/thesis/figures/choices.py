@@ -30,13 +30,12 @@ def effects_by_choice(judged: pd.DataFrame) -> Drawing:
     columns = 2 if is_cramped() else 7
     rows = -(-len(PARTS) // columns)
     figure, panels = new_figure(WIDE, 0.5 + 3.1 * rows, rows, columns)
-    for axes, part in zip(panels.flat, PARTS, strict=False):
-        claim = part.claim
-        _panel(axes, judged[judged["claim"] == claim.name], levels)
-        axes.axvline(claim.threshold, **THRESHOLD)
+    for axes, (name, part) in zip(panels.flat, PARTS.items(), strict=False):
+        _, side, threshold = part.test
+        _panel(axes, judged[judged["claim"] == name], levels)
+        axes.axvline(threshold, **THRESHOLD)
         _two_ticks(axes)
-        side = f"{'>' if claim.above else '<'} {claim.threshold:g}".replace("-", "−")
-        axes.set_title(f"{claim.name} {side}", fontsize="small", fontweight="bold")
+        axes.set_title(f"{name} {side} " + f"{threshold:g}".replace("-", "−"), fontsize="small", fontweight="bold")
     for axes in panels.flat[len(PARTS) :]:
         axes.set_axis_off()
     labels = ["as configured", *(label for *_, label in levels)]

@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.lines import Line2D
 
 from reshift.plots.theme import BLUE, GREY, ORANGE, Drawing, is_cramped, legend_above, new_figure, percent_ticks
-from reshift.studies.thesis.claims import BY_NAME
+from reshift.studies.thesis.claims import PARTS
 from reshift.studies.thesis.filter_sweep import NO_CAP
 
 TITLES = {
@@ -45,10 +45,10 @@ def effects_by_filter(swept: pd.DataFrame) -> Drawing:
     for row, (claim, title) in zip(panels, TITLES.items(), strict=False):
         row[0].set_ylabel(title, fontsize="small")
         percent_ticks(row[0].yaxis, 6)
-        if BY_NAME[claim].means[0].quantity == "lead":
+        if PARTS[claim].means[0].quantity == "lead":
             row[0].yaxis.set_major_formatter(lambda value, _: f"{round(100 * value, 6):zg}".replace("-", "−"))
         for axes in row:
-            axes.axhline(BY_NAME[claim].claim.threshold, **THRESHOLD)
+            axes.axhline(PARTS[claim].test[2], **THRESHOLD)
     panels[-1, 0].set_ylabel("Sets kept\nin a fold", fontsize="small")
     panels[-1, 0].set_ylim(bottom=0)
     figure.align_labels()

@@ -5,7 +5,7 @@ import pandas as pd
 
 from reshift.plots import theme
 from reshift.plots.theme import Drawing, is_cramped, legend_above, new_figure, percent_ticks
-from reshift.studies.thesis.miss import EDGES
+from reshift.studies.thesis.breakdown import EDGES
 
 STYLES = (theme.BLUE, "o"), (theme.ORANGE, "s"), (theme.GREEN, "^"), (theme.PURPLE, "D"), (theme.RED, "v")
 # A share of fewer points than this says too little to draw.

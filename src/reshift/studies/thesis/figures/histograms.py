@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from reshift.plots.theme import BLUE, NARROW, Drawing, new_figure, say_empty
-from reshift.studies.thesis.reductions import LOSS_NAMES
+from reshift.studies.thesis.columns import LOSS_NAMES
 from reshift.studies.thesis.sets import KEPT, TOO_POOR
 
 BINS = 24

@@ -10,9 +10,9 @@ from matplotlib.lines import Line2D
 from reshift.pipeline.methods.entrants import label_of
 from reshift.plots import theme
 from reshift.plots.theme import NARROW, Drawing, new_figure, percent_ticks, say_empty
+from reshift.studies.thesis.columns import LOSS_NAMES
 from reshift.studies.thesis.figures.violins import COLOURS
 from reshift.studies.thesis.leaderboard import ALL
-from reshift.studies.thesis.reductions import LOSS_NAMES
 
 MEAN: dict[str, Any] = {"color": theme.BLUE, "marker": "o", "markersize": 3.5}
 MEDIAN: dict[str, Any] = {"color": "black", "marker": "|", "markersize": 6, "ls": "none"}

@@ -1,9 +1,7 @@
 """Split violins of the reduction in loss, by amount of shift and error in the estimate, as in figures 17 to 22."""
 
 import textwrap
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cache, partial
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -16,8 +14,9 @@ from reshift.core.arrays import Floats
 from reshift.pipeline.methods.entrants import label_of
 from reshift.plots import theme
 from reshift.plots.theme import WIDE, Drawing, is_cramped, legend_above, new_figure, percent_label
+from reshift.studies.thesis.columns import LOSS_NAMES, THIRDS
 from reshift.studies.thesis.comparisons import Comparison
-from reshift.studies.thesis.reductions import LOSS_NAMES, THIRDS, reductions, select
+from reshift.studies.thesis.reductions import select
 from reshift.studies.thesis.settings import Analysis
 
 COLOURS = {"bga-brier": theme.BLUE, "bga-log": theme.PURPLE, "ppa": theme.ORANGE, "ppa-mean": theme.RED}
@@ -33,25 +32,10 @@ MEDIAN: dict[str, Any] = {"color": "black", "linewidth": 1.3, "solid_capstyle": 
 STATISTICS = ["sets", "failed", "mean", "lower_quartile", "median", "upper_quartile", "below_axis", "above_axis"]
 
 
-@dataclass(frozen=True)
-class Violins:
-    """How an experiment's points are divided among the violins."""
-
-    analysis: Analysis
-    errors: Sequence[float]
-    shift_measure: str
-
-    def drawing(self, points: pd.DataFrame) -> Callable[[Comparison], Drawing]:
-        """A function that draws any comparison of these points."""
-        paired = cache(partial(reductions, points))
-        return lambda each: violin_grid(
-            select(paired(each.loss), each.selection, self.analysis), each, self.errors, self.shift_measure
-        )
-
-
 def violin_grid(
-    points: pd.DataFrame, comparison: Comparison, errors: Sequence[float], shift_measure: str = "mean"
+    paired: pd.DataFrame, comparison: Comparison, analysis: Analysis, errors: Sequence[float], shift_measure: str
 ) -> Drawing:
+    points = select(paired, comparison.loss, comparison.selection, analysis)
     figure, rows = new_figure(WIDE, 7.2, 3, sharex=True, sharey=True)
     sides, errors = [comparison.left, comparison.right], sorted(errors)
     colours = [COLOURS.get(side, spare) for side, spare in zip(sides, SPARE_COLOURS, strict=True)]
@@ -92,22 +76,19 @@ def violin_grid(
 
 
 def _limits(points: pd.DataFrame, sides: list[str]) -> tuple[float, float]:
-    """One axis for all the rows, which holds the bulk of each."""
-    lows, highs = zip(*(_bulk(points[points["third"] == third], sides) for third in range(3)), strict=True)
-    return min(lows), max(highs)
-
-
-def _bulk(band: pd.DataFrame, sides: list[str]) -> tuple[float, float]:
-    """Where the values lie, without their thin tails."""
-    values = band[sides].to_numpy(float)
-    if not np.isfinite(values).any():
-        return -0.1, 0.1
-    low, lower, upper, high = np.nanquantile(values, [SPANNED[0], 0.25, 0.75, SPANNED[1]])
-    reach = 2.5 * (upper - lower)
-    medians = band.groupby("error")[sides].median().to_numpy(float)
-    low = min(max(low, lower - reach), np.nanmin(medians) - 0.02, -0.02)
-    high = max(min(high, upper + reach), np.nanmax(medians) + 0.02, 0.02)
-    return float(low), float(high)
+    """One axis for all the rows, which holds the bulk of each: its values, without their thin tails."""
+    ends = []
+    for third in range(3):
+        band = points[points["third"] == third]
+        values = band[sides].to_numpy(float)
+        if not np.isfinite(values).any():
+            ends += [-0.1, 0.1]
+            continue
+        low, lower, upper, high = np.nanquantile(values, [SPANNED[0], 0.25, 0.75, SPANNED[1]])
+        reach, medians = 2.5 * (upper - lower), band.groupby("error")[sides].median().to_numpy(float)
+        ends += [max(low, lower - reach), min(high, upper + reach)]
+        ends += [np.nanmin(medians) - 0.02, np.nanmax(medians) + 0.02]
+    return min(*ends, -0.02), max(*ends, 0.02)
 
 
 def _describe(values: pd.Series, limits: tuple[float, float]) -> dict[str, Any]:

@@ -4,9 +4,11 @@ import numpy as np
 import pandas as pd
 
 from reshift.core.arrays import Floats
-from reshift.studies.thesis.choices import MAIN_READING, ChoiceGrid, nearest_verdicts, with_readings
-from reshift.studies.thesis.miss import harm_by_miss
-from reshift.studies.thesis.reductions import LOSS_NAMES, reductions
+from reshift.studies.thesis.breakdown import harm_by_miss
+from reshift.studies.thesis.choices import MAIN_READING, nearest_verdicts, on_these_sets, with_readings
+from reshift.studies.thesis.columns import LOSS_NAMES
+from reshift.studies.thesis.evidence import Judging
+from reshift.studies.thesis.reductions import reductions
 from reshift.studies.thesis.settings import Analysis
 from reshift.studies.thesis.sources import SUBSETS
 
@@ -63,28 +65,17 @@ def as_points(rows: pd.DataFrame, subset: str) -> pd.DataFrame:
     )
 
 
-def judge_rows(rows: pd.DataFrame, analysis: Analysis, resamples: int, seed: int) -> pd.DataFrame:
-    """A row for each part, on each subset of the rows."""
-    grid = ChoiceGrid(analysis, ERRORS_2019, {}, resamples, seed, ERRORS_2019, [AUTHORS_PPA])
-    tables = []
+def judge_rows(rows: pd.DataFrame, analysis: Analysis, resamples: int, seed: int) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """On each subset of the rows: a row for each part; and `harm_by_miss`, with the subset as its source."""
+    judging = Judging(analysis, ERRORS_2019, resamples, seed, {}, ERRORS_2019, [AUTHORS_PPA])
+    claims, harm = [], []
     for subset in SUBSETS:
         points = as_points(rows, subset)
-        paired = {loss: reductions(points, loss) for loss in LOSS_NAMES}
-        judged = pd.DataFrame(grid.on_these_sets(paired))
-        claims = nearest_verdicts(with_readings(judged, {"non_prior": analysis.non_prior, "ppa": AUTHORS_PPA}))
-        sizes = {
-            "points": len(paired["brier"]),
-            "tasks": points["dataset"].nunique(),
-            "runs": points["model"].nunique(),
-        }
-        tables.append(claims[claims["reading"] == MAIN_READING].assign(rows=subset, **sizes))
-    claims = pd.concat(tables, ignore_index=True)
-    return claims.assign(statement=claims["statement"].str.replace("PPA", "PPA-mean"))
-
-
-def harm_in_rows(rows: pd.DataFrame, resamples: int, seed: int) -> pd.DataFrame:
-    """As `harm_by_miss`, with each subset as a source."""
-    return pd.concat(
-        [harm_by_miss(as_points(rows, subset), {}, resamples, seed).assign(source=subset) for subset in SUBSETS],
-        ignore_index=True,
-    )
+        judged = pd.DataFrame(on_these_sets(reductions(points), judging))
+        named = nearest_verdicts(with_readings(judged, {"non_prior": analysis.non_prior, "ppa": AUTHORS_PPA}))
+        named["statement"] = named["statement"].str.replace("PPA", "PPA-mean")
+        own = points[points["adjuster"] == AUTHORS_PPA]
+        sizes = {"points": len(own), "tasks": own["dataset"].nunique(), "runs": own["model"].nunique()}
+        claims.append(named[named["reading"] == MAIN_READING].assign(rows=subset, **sizes))
+        harm.append(harm_by_miss(points, {}, resamples, seed).assign(source=subset))
+    return pd.concat(claims, ignore_index=True), pd.concat(harm, ignore_index=True)

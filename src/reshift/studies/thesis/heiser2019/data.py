@@ -11,8 +11,7 @@ from reshift.core.arrays import Floats
 from reshift.core.errors import InputError
 from reshift.pipeline.fetching.fingerprints import Fingerprint, require_published
 from reshift.pipeline.fetching.pinned import download_pinned, without_advice
-from reshift.studies.thesis.heiser2019.files import ARCHIVE, MEMBER, TABLE, local_copies
-from reshift.studies.thesis.heiser2019.settings import Heiser2019
+from reshift.studies.thesis.heiser2019.settings import ARCHIVE, MEMBER, TABLE, Heiser2019
 from reshift.tables.table import Table
 from reshift.tables.user_files import parse_table, read_table
 
@@ -51,7 +50,7 @@ def obtain_rows(settings: Heiser2019, downloads: Path) -> pd.DataFrame:
     if settings.folder is None:
         download_pinned(settings.address, downloads / ARCHIVE, settings.sha256, KEY)
         return read_rows(downloads / ARCHIVE)
-    for path in local_copies(settings.folder):
+    for path in settings.local_copies():
         if path.is_file():
             return read_rows(path)
     raise InputError(f"config key {KEY}: {settings.folder} holds no {ARCHIVE}, {TABLE} or {TABLE}.gz")

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from reshift.pipeline.methods.entrants import label_of
+from reshift.studies.thesis.columns import LOSS_NAMES
 from reshift.studies.thesis.comparisons import COMPARISONS, Comparison, pair_comparisons
-from reshift.studies.thesis.figures.patterns import PATTERNS, POINTS
+from reshift.studies.thesis.figures.theory import PATTERNS, POINTS
 from reshift.studies.thesis.heiser2019.authors_rows import AUTHORS_PPA
-from reshift.studies.thesis.reductions import LOSS_NAMES
 
 NON_PRIOR = {"other": "every set but prior shift alone", "no_prior_part": "the sets with no prior shift in them"}
 

@@ -12,7 +12,7 @@ from reshift.pipeline.report.findings import Results
 from reshift.pipeline.report.formatting import percent, series, span
 from reshift.pipeline.verdicts import CHOICES, FAILS
 from reshift.studies.thesis.choices import MAIN_READING
-from reshift.studies.thesis.claims import BY_NAME
+from reshift.studies.thesis.claims import PARTS
 
 SHARES_OF_CASES = {"harms": "harms", "improves": "improves", "wins": "beats {rival} in"}
 # Rows of a table of claims, by the name of the part.
@@ -30,7 +30,7 @@ def main_verdicts(findings: Results) -> pd.DataFrame:
 
 def effect(claim: Mapping[str, Any], digits: int = 1) -> str:
     """For a row of a table of claims. A gain is the reduction in loss, and a case is a point."""
-    part, estimate = BY_NAME[claim["claim"]], claim["estimate"]
+    part, estimate = PARTS[claim["claim"]], claim["estimate"]
     mean = part.means[0].against(claim["ppa"])
     method, rival = label_of(mean.adjuster), label_of(mean.rival)
     if not math.isfinite(estimate):
@@ -54,7 +54,7 @@ def effect(claim: Mapping[str, Any], digits: int = 1) -> str:
 
 def amount(value: float, part: str) -> str:
     """A part's effect, bare: a lead in percentage points, and anything else as a percentage."""
-    quantity = BY_NAME[part].means[0].quantity
+    quantity = PARTS[part].means[0].quantity
     if quantity == "lead":
         return _signed(100 * value) if math.isfinite(value) else "–"
     return percent(value, 0 if quantity in SHARES_OF_CASES else 1)

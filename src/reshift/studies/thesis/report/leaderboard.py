@@ -8,8 +8,8 @@ import pandas as pd
 from reshift.pipeline.methods.entrants import label_of
 from reshift.pipeline.report.findings import Results
 from reshift.pipeline.report.formatting import number, percent, span, whole
+from reshift.studies.thesis.columns import LOSS_NAMES
 from reshift.studies.thesis.leaderboard import ALL
-from reshift.studies.thesis.reductions import LOSS_NAMES
 
 
 def ranking(findings: Results, shifts: str = ALL, errors: bool = False) -> pd.DataFrame:

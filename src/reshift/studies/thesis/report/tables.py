@@ -8,8 +8,8 @@ import pandas as pd
 from reshift.pipeline.report.findings import Results
 from reshift.pipeline.report.formatting import number, percent, span, whole
 from reshift.pipeline.verdicts import CHOICES
+from reshift.studies.thesis.columns import LOSS_NAMES
 from reshift.studies.thesis.counts import THESIS, with_ratios
-from reshift.studies.thesis.reductions import LOSS_NAMES
 from reshift.studies.thesis.report import headlines
 from reshift.studies.thesis.report.effects import by_part, main_verdicts, reversal
 from reshift.studies.thesis.sets import KEPT

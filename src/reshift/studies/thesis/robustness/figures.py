@@ -12,9 +12,8 @@ from matplotlib.ticker import MaxNLocator
 from reshift.pipeline.methods.entrants import label_of
 from reshift.plots import theme
 from reshift.plots.theme import WIDE, Drawing, legend_above, new_figure, percent_ticks, say_empty
-from reshift.studies.thesis.reductions import LOSS_NAMES
-from reshift.studies.thesis.robustness.estimated_shares import TRUE_SHARES
-from reshift.studies.thesis.robustness.labelled_rows import RECALIBRATION
+from reshift.studies.thesis.columns import LOSS_NAMES
+from reshift.studies.thesis.robustness.experiments import RECALIBRATION, TRUE_SHARES
 from reshift.studies.thesis.robustness.summary import SAFE_LEAD
 
 # By label. A marker of its own tells each line apart in grey print too.

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from reshift.pipeline.report.formatting import percent, series, span
-from reshift.studies.thesis.reductions import LOSS_NAMES
+from reshift.studies.thesis.columns import LOSS_NAMES
 from reshift.studies.thesis.robustness.summary import SAFE_LEAD
 
 

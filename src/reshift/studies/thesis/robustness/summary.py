@@ -1,65 +1,58 @@
 """Each robustness experiment as means with intervals, shares harmed and worst harms."""
 
-from collections.abc import Callable
-
 import numpy as np
 import pandas as pd
 
-from reshift.core.evaluate.bootstrap import Bootstrap, interval
 from reshift.core.evaluate.losses import HARM
+from reshift.pipeline.bootstrap import Bootstrap
 from reshift.studies.thesis.columns import IDENTITY
-from reshift.studies.thesis.robustness.labelled_rows import RECALIBRATION
-from reshift.studies.thesis.robustness.trial import SAFE
+from reshift.studies.thesis.reductions import summarise
+from reshift.studies.thesis.robustness.experiments import RECALIBRATION, SAFE
 
 SAFE_LEAD = "safe-bga-less-recalibration"
-STATISTICS = ["estimate", "low", "high", "harmed", "worst", "points", "sets", "datasets", "failed", "largest_error"]
-
-
-def _grouped(rows: pd.DataFrame, keys: list[str], resamples: int, seed: int, value: str = "reduction") -> pd.DataFrame:
-    bootstrap = Bootstrap(rows["dataset"].unique(), resamples, seed)
-    datasets, sets = bootstrap.places(rows["dataset"]), rows.groupby(IDENTITY, sort=False).ngroup().to_numpy()
-    values, succeeded = rows[value].to_numpy(float), (rows["failure"] == "").to_numpy(bool)
-    errors = rows["largest_error"].to_numpy(float) if "largest_error" in rows else np.full(len(rows), np.nan)
-    summary = []
-    for key, group in sorted(rows.groupby(keys).indices.items()):
-        done = group[succeeded[group]]
-        row = dict(zip(keys, key, strict=True)) | interval(bootstrap.mean_at(datasets[done], values[done]))
-        row |= {"points": len(done), "sets": len(set(sets[done])), "datasets": len(set(datasets[done]))}
-        if len(done):
-            row |= {"harmed": np.mean(values[done] < HARM), "worst": values[done].min()}
-            row["largest_error"] = np.median(errors[done])
-        summary.append(row | {"failed": len(group) - len(done)})
-    return pd.DataFrame(summary, columns=[*keys, *STATISTICS])
-
-
-def _wrong_estimates(rows: pd.DataFrame, resamples: int, seed: int) -> pd.DataFrame:
-    """By direction and error; then, under the directions "inside" and "beyond", by side of the tolerance."""
-    keys = ["loss", "tolerance", "direction", "error", "adjuster"]
-    tolerances = rows.loc[rows["tolerance"] > 0, "tolerance"].unique()
-    untuned = rows[rows["tolerance"] == 0]
-    rows = pd.concat(
-        [rows[rows["tolerance"] > 0], *(untuned.assign(tolerance=each) for each in tolerances)], ignore_index=True
-    )
-    sides = rows.assign(direction=np.where(rows["largest_error"] <= rows["tolerance"], "inside", "beyond"), error=0.0)
-    return _grouped(pd.concat([rows, sides], ignore_index=True), keys, resamples, seed)
-
-
-def _labelled_rows(rows: pd.DataFrame, resamples: int, seed: int) -> pd.DataFrame:
-    """The paired difference stands as one more adjuster."""
-    keys = [*IDENTITY, "loss", "labelled"]
-    safe = rows[rows["adjuster"].isin(SAFE.values())].set_index(keys)
-    refitted = rows[rows["adjuster"] == RECALIBRATION].set_index(keys)
-    lead = safe.assign(adjuster=SAFE_LEAD, reduction=safe["reduction"] - refitted["reduction"])
-    return _grouped(
-        pd.concat([rows, lead.reset_index()], ignore_index=True), ["loss", "labelled", "adjuster"], resamples, seed
-    )
-
-
-SUMMARIES: dict[str, Callable[[pd.DataFrame, int, int], pd.DataFrame]] = {
-    "wrong_estimates": _wrong_estimates,
-    "estimated_shares": lambda rows, *bootstrap: _grouped(
-        rows, ["loss", "shifts", "estimator", "adjuster"], *bootstrap
-    ),
-    "labelled_rows": _labelled_rows,
-    "ranking": lambda rows, resamples, seed: _grouped(rows, ["metric", "task", "adjuster"], resamples, seed, "change"),
+# By experiment: the columns that tell its groups apart.
+GROUPS = {
+    "wrong_estimates": ["loss", "tolerance", "direction", "error", "adjuster"],
+    "estimated_shares": ["loss", "shifts", "estimator", "adjuster"],
+    "labelled_rows": ["loss", "labelled", "adjuster"],
+    "ranking": ["metric", "task", "adjuster"],
 }
+# All but `failed` leave the failures out.
+STATISTICS = {
+    "harmed": ("harmed", "mean"),
+    "worst": ("value", "min"),
+    "points": ("value", "count"),
+    "sets": ("set", "nunique"),
+    "datasets": ("place", "nunique"),
+    "failed": ("failed", "sum"),
+    "largest_error": ("largest_error", "median"),
+}
+
+
+def summary_of(experiment: str, rows: pd.DataFrame, resamples: int, seed: int) -> pd.DataFrame:
+    if experiment == "wrong_estimates":
+        rows = _with_sides(rows)
+    elif experiment == "labelled_rows":
+        rows = _with_lead(rows)
+    keys, bootstrap = GROUPS[experiment], Bootstrap(rows["dataset"].unique(), resamples, seed)
+    values, failed = rows["change" if experiment == "ranking" else "reduction"], rows["failure"] != ""
+    numbers = {"value": values, "harmed": values < HARM, "largest_error": rows.get("largest_error", np.nan)}
+    numbers |= {"set": rows.groupby(IDENTITY).ngroup(), "place": bootstrap.places(rows["dataset"])}
+    done = pd.DataFrame(numbers, dtype=float).mask(failed).join(rows[["dataset", *keys]]).assign(failed=failed)
+    return summarise(done, keys, "value", bootstrap, **STATISTICS)[[*keys, "estimate", "low", "high", *STATISTICS]]
+
+
+def _with_sides(rows: pd.DataFrame) -> pd.DataFrame:
+    """PPA and BGA stand under each tolerance. Each point stands once more, in the direction "inside" or "beyond" it."""
+    tuned, untuned = rows[rows["tolerance"] > 0], rows[rows["tolerance"] == 0]
+    rows = pd.concat([tuned, *(untuned.assign(tolerance=each) for each in tuned["tolerance"].unique())])
+    sides = rows.assign(direction=np.where(rows["largest_error"] <= rows["tolerance"], "inside", "beyond"), error=0.0)
+    return pd.concat([rows, sides], ignore_index=True)
+
+
+def _with_lead(rows: pd.DataFrame) -> pd.DataFrame:
+    """The paired difference stands as one more adjuster."""
+    paired = rows.set_index([*IDENTITY, "loss", "labelled"])
+    safe, refitted = paired[paired["adjuster"].isin(SAFE)], paired[paired["adjuster"] == RECALIBRATION]
+    lead = safe.assign(adjuster=SAFE_LEAD, reduction=safe["reduction"] - refitted["reduction"])
+    return pd.concat([rows, lead.reset_index()], ignore_index=True)
