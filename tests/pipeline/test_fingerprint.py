@@ -77,7 +77,7 @@ def test_kept_hashes_are_used_until_a_file_changes(tmp_path, monkeypatch):
 
     def hashed(code):
         (tmp_path / "reshift/part.py").write_text(code)
-        return fingerprint.fingerprints(tmp_path / "scripts", tmp_path / "kept/hashes.json")["job"]
+        return fingerprint.fingerprints([tmp_path / "scripts/job.py"], tmp_path / "kept/hashes.json")["job"]
 
     first, second = hashed("SIZE = 1"), hashed("SIZE = 2")
     (tmp_path / "kept/hashes.json").write_text("damaged")
@@ -150,7 +150,7 @@ def test_a_library_counts_by_its_version_and_those_that_it_requires(tmp_path, mo
 
     def after(name, version):
         release(site, name, version)
-        kept = fingerprint.fingerprints(script.parent, tmp_path / "kept.json")
+        kept = fingerprint.fingerprints([script], tmp_path / "kept.json")
         return kept["job"], function_fingerprint(script, "job")
 
     first = after("solving", 1)

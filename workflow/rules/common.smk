@@ -3,7 +3,7 @@ from dataclasses import asdict
 from reshift.core.errors import InputError
 from reshift.pipeline import mends
 from reshift.pipeline.configuration import load_settings, try_loading
-from reshift.pipeline.fingerprint import fingerprints
+from reshift.pipeline.fingerprint import PACKAGE, fingerprints
 from reshift.pipeline.job_server import serve_jobs
 from reshift.pipeline.methods.entries import entries_of, own_entries
 from reshift.pipeline.own_code import own_code
@@ -27,7 +27,9 @@ config.update(SETTINGS.model_dump(mode="json"))
 OUT = output_folder(SETTINGS)
 FOLDS = OUT / "folds/{item}.npz"
 FIGURE_FORMATS = ("png", "pdf", "svg", "csv")
-FINGERPRINTS = fingerprints(BASE / "scripts", Path(".snakemake/reshift/fingerprints.json"))
+# A study may keep its script in its own folder.
+SCRIPTS = [*BASE.glob("scripts/*.py"), *PACKAGE.glob("studies/**/script.py")]
+FINGERPRINTS = fingerprints(SCRIPTS, Path(".snakemake/reshift/fingerprints.json"))
 # The studies add to these. By study, the results that the report shows; and the tables that it typesets.
 SHOWN = {}
 LATEX = ["claims"]

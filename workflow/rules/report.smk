@@ -1,4 +1,3 @@
-from reshift.pipeline.fingerprint import PACKAGE
 from reshift.pipeline.provenance import commit_of, own_files, provenance, versions
 from reshift.pipeline.fetching.fingerprints import digest
 

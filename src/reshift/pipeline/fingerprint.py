@@ -94,15 +94,15 @@ def fingerprint(script: Path, job: str) -> str:
     return hashed([*sorted(found.values()), *versions_behind(libraries)])
 
 
-def fingerprints(scripts: Path, kept: Path) -> dict[str, str]:
-    """Of each function of a folder's scripts, by name. That takes seconds, so they are kept until a change."""
+def fingerprints(scripts: list[Path], kept: Path) -> dict[str, str]:
+    """Of each function of these scripts, by name. That takes seconds, so they are kept until a change."""
     installed = [(path, path.lstat().st_mtime_ns) for top in sys.path for path in sorted(Path(top).glob("*.*-info"))]
-    files = [path for top in (PACKAGE, scripts) for path in sorted(top.rglob("*.*")) if path.suffix != ".pyc"]
-    contents = [bytes(path) + path.read_bytes() for path in files if path.is_file()]
+    files = sorted(path for path in {*PACKAGE.rglob("*.*"), *scripts} if path.suffix != ".pyc" and path.is_file())
+    contents = [bytes(path) + path.read_bytes() for path in files]
     everything = hashed([repr([sys.version, installed]).encode(), *contents])
     with suppress(OSError, ValueError, KeyError):
         return json.loads(kept.read_bytes())[everything]
-    jobs = [(script, each) for script in scripts.glob("*.py") for each in without_docstrings(script)]
+    jobs = [(script, each) for script in scripts for each in without_docstrings(script)]
     found = {job.name: fingerprint(script, job.name) for script, job in jobs if isinstance(job, ast.FunctionDef)}
     _module.cache_clear()
     _read_part.cache_clear()
