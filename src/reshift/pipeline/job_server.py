@@ -10,7 +10,6 @@ import gc
 import json
 import os
 import runpy
-import shutil
 import signal
 import socket
 import subprocess
@@ -34,8 +33,6 @@ IMPORTED_LATE = {
 }
 # The libraries read these when they are imported. Snakemake sets them to a job's threads.
 THREADS = dict.fromkeys((f"{name}_NUM_THREADS" for name in ("OMP", "GOTO", "OPENBLAS", "MKL", "NUMEXPR")), "1")
-# Of a socket's address, in bytes.
-LONGEST_ADDRESS = 100
 
 
 def serve_jobs() -> list[str]:
@@ -46,13 +43,15 @@ def serve_jobs() -> list[str]:
     if sys.platform != "linux":
         return [sys.executable]
     # Only this user may enter it.
-    folder = tempfile.mkdtemp(prefix="reshift-")
-    atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    address = f"{folder}/jobs"
-    if len(os.fsencode(address)) > LONGEST_ADDRESS:
-        return [sys.executable]
+    folder = tempfile.TemporaryDirectory(prefix="reshift-", ignore_cleanup_errors=True)
+    atexit.register(folder.cleanup)
+    address = f"{folder.name}/jobs"
     with socket.socket(socket.AF_UNIX) as listener:
-        listener.bind(address)
+        try:
+            listener.bind(address)
+        except OSError:
+            # Such as an address that is too long.
+            return [sys.executable]
         listener.listen(socket.SOMAXCONN)
         command = [sys.executable, "-P", "-m", __name__, str(listener.fileno())]
         server = subprocess.Popen(

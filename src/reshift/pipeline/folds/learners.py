@@ -37,31 +37,22 @@ LEARNERS = {
 }
 
 
-def make_learner(entry: str, seed: int) -> Any:
-    """From a key of LEARNERS, or from `my.py:make`."""
-    plugin = Plugin.named_by(entry)
-    if plugin is None:
-        return LEARNERS[entry](seed)
-    with plugin.blamed():
-        model = plugin.load()(seed)
-    if not (hasattr(model, "fit") and hasattr(model, "predict_proba")):
-        raise InputError(f"{entry} must return a classifier that has fit and predict_proba")
-    return model
-
-
 def fit_and_predict(entry: str, seed: int, seen: Floats, labels: Integers, unseen: Floats, **options: Any) -> Floats:
-    """Checked probabilities for the unseen rows. The labels hold every class. `options` are the learner's own."""
+    """Checked probabilities for the unseen rows, from a key of LEARNERS or from `my.py:make`.
+
+    The labels hold every class. `options` are the learner's own.
+    """
     from sklearn import config_context
     from sklearn.exceptions import ConvergenceWarning
 
-    model, classes = make_learner(entry, seed), labels.max() + 1
+    plugin, classes = Plugin.named_by(entry), labels.max() + 1
     if entry == "logistic" and seen.shape[1] * classes > MAX_NEWTON_PARAMETERS:
         options |= {"solver": "lbfgs", "max_iter": 1000}
-    if options:
-        model.set_params(**options)
-    plugin = Plugin.named_by(entry)
     # Our own learners' options are sound, and a forest would check them again for each tree.
     with warnings.catch_warnings(), plugin.blamed() if plugin else config_context(skip_parameter_validation=True):
+        model = plugin.load()(seed) if plugin else LEARNERS[entry](seed).set_params(**options)
+        if not (hasattr(model, "fit") and hasattr(model, "predict_proba")):
+            raise InputError(f"{entry} must return a classifier that has fit and predict_proba")
         if entry == "network":
             # It is meant to stop after its few epochs.
             warnings.simplefilter("ignore", ConvergenceWarning)

@@ -77,14 +77,14 @@ class Service:
         # Release 0.2 did not keep how a task splits its rows.
         if "procedure" not in (self.store.get(f"task-{task_id}") or {}):
             self.store.forget(f"task-{task_id}")
-        return self._remembered(replies.TASK, task_id)
+        return self._facts(replies.TASK, task_id)
 
     def run(self, run_id: int) -> Facts:
-        return self._remembered(replies.RUN, run_id)
+        return self._facts(replies.RUN, run_id)
 
     def description(self, dataset_id: int) -> Facts:
         """It is stored only with its file, whose checksum it gives."""
-        return self._facts(replies.DESCRIPTION, dataset_id)
+        return self._facts(replies.DESCRIPTION, dataset_id, stored=False)
 
     def dataset(self, dataset_id: int, listed_rows: int = 0) -> tuple[Facts, Path]:
         def fetch() -> Facts:
@@ -117,14 +117,10 @@ class Service:
     def _note_served(self, route: Route, identity: int | None = None) -> None:
         self.witnesses.sizes[route][self._address(route, identity)] = 0
 
-    def _remembered(self, route: Route, identity: int) -> Facts:
-        facts = self.store.remembered(f"{route.name}-{identity}", partial(self._facts, route, identity))
-        self._note_served(route, identity)
-        return facts
-
-    def _facts(self, route: Route, identity: int) -> Facts:
+    def _facts(self, route: Route, identity: int, *, stored: bool = True) -> Facts:
         address = self._address(route, identity)
-        facts = self._ask(route, identity, address, partial(self.witnesses.request, route, address, route.read))
+        ask = partial(self._ask, route, identity, address, partial(self.witnesses.request, route, address, route.read))
+        facts = self.store.remembered(f"{route.name}-{identity}", ask) if stored else ask()
         self._note_served(route, identity)
         return facts
 
