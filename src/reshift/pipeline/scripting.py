@@ -17,14 +17,15 @@ def run_script(script: dict[str, Any]) -> None:
     """Call the function that the rule's parameter `job` names, or else its own name, from among a script's globals.
 
     Each argument gets the input, output, parameter or wildcard of its name, in the type that it declares.
-    `inputs` gets all input files. `config` gets the whole config, for the keys on which no result depends.
+    `inputs` gets all input files, and `outputs` the named outputs.
+    `config` gets the whole config, for the keys on which no result depends.
     """
     snakemake = script["snakemake"]
     main = script[snakemake.params.get("job", snakemake.rule).split()[0]]
     # The libraries are loaded by now, and searching their objects for garbage would slow every short job.
     gc.freeze()
     log = _start_log(snakemake.log[0])
-    named = {"config": snakemake.config, "inputs": list(snakemake.input)}
+    named = {"config": snakemake.config, "inputs": list(snakemake.input), "outputs": dict(snakemake.output.items())}
     for values in (snakemake.wildcards, snakemake.input, snakemake.output, snakemake.params):
         named |= dict(values.items())
     arguments = {

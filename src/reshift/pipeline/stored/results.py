@@ -1,8 +1,9 @@
 """Result tables: versioned Parquet for programs, and CSV for people."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -53,3 +54,11 @@ def write_csv(path: Path, frame: pd.DataFrame) -> None:
         return guarded(cell) if isinstance(cell, str) else cell
 
     write_bytes(path, frame.astype(object).map(as_text).to_csv(index=False, lineterminator="\n").encode())
+
+
+def write_tables(outputs: Mapping[str, Any], **tables: pd.DataFrame) -> None:
+    """Each to the output of its name, as CSV or Parquet by its suffix."""
+    for name, table in tables.items():
+        path = Path(outputs[name])
+        write = write_csv if path.suffix == ".csv" else write_results
+        write(path, table)
