@@ -7,7 +7,6 @@ from scipy.stats import binomtest
 from sklearn.metrics import accuracy_score, precision_recall_fscore_support
 
 from reshift.pipeline.methods.entrants import OwnFunction
-from reshift.studies.natural import advice_text as advice
 from reshift.studies.natural import measuring, report
 from reshift.studies.natural.data.stored import SPARE, VALIDATION, read_natural, write_natural
 from reshift.studies.natural.data.tasks import natural_tasks
@@ -165,10 +164,10 @@ def test_the_advice_says_where_refitting_wins():
         for method, gains in {"shrunk-bcts": (0.3, 0.1), "refit-the-model": (-0.3, 0.2)}.items()
         for learner, gain in zip(("logistic", "forest"), gains, strict=True)
     ]
-    (note,) = advice.notes(summarised(*rows))
+    (note,) = report.notes(summarised(*rows))
     assert "gains most for `forest` with “30 new labels”." in note
-    assert "from 10.0% with forest to 30.0% with logistic" in next(advice.sentences(summarised(*rows)))
-    (row,) = advice.which_method(summarised(*rows[1::2])).to_dict("records")
+    assert "from 10.0% with forest to 30.0% with logistic" in next(report.sentences(summarised(*rows)))
+    (row,) = report.which_method(summarised(*rows[1::2])).to_dict("records")
     assert row["What to call"] == "train the model again, on the new labels"
 
 
@@ -210,7 +209,7 @@ STEADY = planted("bga-log", 0.1, 0.1, 0.4)
     ids=["a clear lead", "a user's method", "a tie goes to the careful", "no zeros", "all harm", "no clear gain"],
 )
 def test_the_advice_follows_the_results(rows, call, rival):
-    (row,) = advice.which_method(summarised(*rows)).to_dict("records")
+    (row,) = report.which_method(summarised(*rows)).to_dict("records")
     assert (row["What to call"], row["Strongest rival"]) == (call, rival)
 
 
@@ -218,8 +217,8 @@ def test_the_advice_shows_the_median_task_and_abstention():
     blind = planted("ppa", -0.2, -0.2, 0.1, knowledge="nothing")
     gated = planted("estimate-gated-by-features", [0, -0.2], 0, 0, knowledge="nothing")
     summaries = summarised(STEADY, blind, gated)
-    assert advice.short_table(summaries).loc[0, ["Mean gain", "Median task"]].tolist() == ["20.0%", "10.0%"]
-    assert list(advice.notes(summaries))[-1] == (
+    assert report.which_method(summaries).loc[0, ["Mean gain", "Median task"]].tolist() == ["20.0%", "10.0%"]
+    assert list(report.notes(summaries))[-1] == (
         "Estimating the shares from unlabelled rows loses 10.0% (20.0% in the median task) and badly harms 67% of the "
         "targets. `diagnose` stops it on 83%, and it badly harms 100% of the rest, which come from 1 task."
     )
@@ -247,9 +246,9 @@ def test_figures_and_tables_of_any_number_of_tasks(datasets, scores, tasks):
         drawing = natural_figure(stem, summaries)
         drawing.figure.draw_without_rendering()
         assert drawing.numbers.empty == ("hotel" not in tasks if "supply" in stem else not tasks)
-    makers = advice.which_method, advice.short_table, report.tracking_table, report.counting_table
+    makers = report.which_method, report.tracking_table, report.counting_table
     makers += report.assessing_table, report.learners_table
     tables = [*(make(summaries) for make in makers), report.results_table(summaries, "log")]
-    texts = [*report.details(summaries), *advice.notes(summaries), *advice.sentences(summaries)]
+    texts = [*report.details(summaries), *report.notes(summaries), *report.sentences(summaries)]
     texts += [cell for each in tables for cell in each.to_numpy().flat]
     assert bool(texts) == bool(tasks) and not any("nan" in text.split() for text in texts)

@@ -1,15 +1,14 @@
 """Which method the natural study favours under each state of knowledge. Every method that ran takes part."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import pandas as pd
 
-from reshift.studies.natural.names import KNOWLEDGE, LABELS, NATURAL, SUPPLIES, UNCHANGED, knowledge_label
+from reshift.studies.natural.names import KNOWLEDGE, LABELS, NATURAL, SUPPLIES, UNCHANGED, Row, knowledge_label
 from reshift.studies.natural.summary import INTERVAL, SPREAD, Summaries, select
 
 DOING_NOTHING = dict.fromkeys([*INTERVAL, *SPREAD], 0.0) | {"method": UNCHANGED, "unchanged": 1.0}
-Row = dict[str, Any]
 
 
 class Advice(NamedTuple):

@@ -1,7 +1,10 @@
 """The natural study's figures, drawn from its summaries."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 
@@ -9,81 +12,51 @@ from reshift.core.calibrate.assessing import METRICS
 from reshift.core.diagnose.diagnosis import VERDICTS
 from reshift.core.evaluate.losses import LOSS_NAMES
 from reshift.core.evaluate.quality import LEVEL
+from reshift.plots import theme
 from reshift.plots.monitoring import VERDICT_COLOURS
-from reshift.plots.theme import (
-    BLUE,
-    GREEN,
-    GREY,
-    ORANGE,
-    PURPLE,
-    RED,
-    SKY,
-    WIDE,
-    Drawing,
-    is_cramped,
-    legend_above,
-    new_figure,
-    percent_ticks,
-    say_empty,
-)
+from reshift.plots.theme import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, SKY, WIDE, Drawing, is_cramped, percent_ticks
+from reshift.studies.natural import names
 from reshift.studies.natural.advice import main_advice
-from reshift.studies.natural.names import (
-    ASSESS,
-    CONTROL,
-    COUNT,
-    ESTIMATE,
-    GATED_BY_FEATURES,
-    KNOWLEDGE,
-    LABELS,
-    LABELS_ALONE,
-    LAST_PERIOD,
-    NATURAL,
-    NOTHING,
-    OLD_CALIBRATION,
-    PLAIN_BCTS,
-    PPI,
-    RECALIBRATE,
-    REFIT,
-    SHARE,
-    SUPPLIES,
-    TRUE_SHARES,
-    WILSON,
-    method_label,
-    own_functions,
-)
+from reshift.studies.natural.names import ESTIMATE, LABELS, NATURAL, NOTHING, TRUE_SHARES, method_label, own_functions
 from reshift.studies.natural.summary import Summaries, select
 
 TITLES = {
     TRUE_SHARES: "Knowing the true shares",
-    LAST_PERIOD: "Knowing last period's shares",
+    names.LAST_PERIOD: "Knowing last period's shares",
     NOTHING: "Knowing nothing (EM)",
 }
+RANKINGS = {"by_knowledge": TITLES, "by_supply": {supply: names.KNOWLEDGE[supply] for supply in names.SUPPLIES}}
 HARM_LABEL = "Targets harmed\nby over 5%"
 NO_TARGETS = "no targets"
 
 
 def natural_figure(stem: str, summaries: Summaries) -> Drawing:
     """By the name of its file, such as by_task_brier."""
-    single = {"verdicts": verdict_shares, "counting": counting, "assessing": assessing, "advice": advice}
-    if stem in single:
-        return single[stem](summaries)
-    name, loss = stem.rsplit("_", 1)
-    if name == "by_task":
-        return by_task(summaries.tasks, loss)
-    draw = {"by_knowledge": by_knowledge, "by_labels": by_labels, "by_supply": by_supply}[name]
-    return draw(summaries.methods, loss)
+    name, _, loss = stem.rpartition("_")
+    if not name:
+        return {"verdicts": verdicts, "counting": counting, "assessing": assessing, "advice": advice}[stem](summaries)
+    rows = select(summaries.tasks if name == "by_task" else summaries.methods, shift=NATURAL, loss=loss)
+    if name in RANKINGS:
+        return ranking(rows, loss, RANKINGS[name])
+    return {"by_labels": by_labels, "by_task": by_task}[name](rows, loss)
 
 
-def by_knowledge(methods: pd.DataFrame, loss: str) -> Drawing:
-    return _ranking(methods, loss, TITLES)
+def _panels(count: int, height: float, stacked_height: float, **options: Any) -> tuple[Figure, Any]:
+    """Side by side, or stacked where that would be cramped."""
+    layout = (stacked_height, count, 1) if is_cramped() else (height, 1, count)
+    figure, panels = theme.new_figure(WIDE, *layout, squeeze=False, **options)
+    return figure, panels.ravel()
 
 
-def by_supply(methods: pd.DataFrame, loss: str) -> Drawing:
-    return _ranking(methods, loss, {supply: KNOWLEDGE[supply] for supply in SUPPLIES})
+def _with_legend(figure: Figure, numbers: pd.DataFrame) -> Drawing:
+    for axes in figure.axes if numbers.empty else ():
+        theme.say_empty(axes, NO_TARGETS)
+    theme.legend_above(figure, figure.axes[0].get_legend_handles_labels()[0])
+    return Drawing(figure, numbers)
 
 
-def _ranking(methods: pd.DataFrame, loss: str, titles: dict[str, str]) -> Drawing:
-    rows = select(methods, shift=NATURAL, loss=loss, labelled=0).sort_values("estimate", ascending=False)
+def ranking(methods: pd.DataFrame, loss: str, titles: dict[str, str]) -> Drawing:
+    rows = select(methods, labelled=0).sort_values("estimate", ascending=False)
     rows["colour"] = np.where(rows["method"].isin(own_functions(rows["method"])), GREEN, BLUE)
     return _gains_and_harms({title: select(rows, knowledge=knowledge) for knowledge, title in titles.items()}, loss)
 
@@ -98,9 +71,8 @@ def advice(summaries: Summaries) -> Drawing:
             ppa = select(summaries.methods, shift=NATURAL, loss="brier", knowledge=each.knowledge, method=ESTIMATE)
             role = " to estimated shares" if each.knowledge == NOTHING else ""
             rows += [row | {"colour": GREY, "role": role} for row in ppa.to_dict("records")]
-        groups[f"Known: {each.known.lower()}"] = pd.DataFrame(rows).assign(
-            knowledge=each.knowledge, labelled=each.labelled
-        )
+        known = {"knowledge": each.knowledge, "labelled": each.labelled}
+        groups[f"Known: {each.known.lower()}"] = pd.DataFrame(rows).assign(**known)
     return _gains_and_harms(groups or {"": summaries.methods.assign(colour=BLUE)[:0]}, "brier")
 
 
@@ -109,7 +81,7 @@ def _gains_and_harms(groups: dict[str, pd.DataFrame], loss: str) -> Drawing:
     shown = pd.concat(groups.values(), ignore_index=True)
     heights = [max(len(group), 2) for group in groups.values()]
     layout = {"sharex": "col", "sharey": "row", "height_ratios": heights, "width_ratios": [2.6, 1], "squeeze": False}
-    figure, panels = new_figure(WIDE, 0.8 + 0.27 * len(groups) + 0.17 * sum(heights), len(groups), 2, **layout)
+    figure, panels = theme.new_figure(WIDE, 0.8 + 0.27 * len(groups) + 0.17 * sum(heights), len(groups), 2, **layout)
     for (gain, harm), (title, group) in zip(panels, groups.items(), strict=True):
         places, colours = np.arange(len(group)), group["colour"].tolist()
         gain.hlines(places, group["low"], group["high"], colors=colours, linewidth=1)
@@ -123,26 +95,25 @@ def _gains_and_harms(groups: dict[str, pd.DataFrame], loss: str) -> Drawing:
         harm.bar_label(bars, [f"{share:.1%}" for share in group["badly_harmed"]], padding=2, fontsize="small")
         harm.tick_params(left=False)
         if group.empty:
-            say_empty(gain, NO_TARGETS)
+            theme.say_empty(gain, NO_TARGETS)
     gain.set_xlabel(f"Gain: the fall in {LOSS_NAMES[loss]}")
     harm.set(xlabel=HARM_LABEL, xlim=(0, (1.8 if is_cramped() else 1.4) * np.nanmax([0.05, *shown["badly_harmed"]])))
     percent_ticks(gain.xaxis)
     percent_ticks(harm.xaxis, 4)
     mean = Line2D([], [], color=BLUE, marker="o", markersize=4, linewidth=1, label="mean, with its 95% interval")
-    legend_above(figure, [mean, Line2D([], [], color="black", marker="|", linestyle="", label="median task")])
+    theme.legend_above(figure, [mean, Line2D([], [], color="black", marker="|", linestyle="", label="median task")])
     return Drawing(figure, shown.drop(columns=["colour", "role"], errors="ignore"))
 
 
 def counting(summaries: Summaries) -> Drawing:
     """The error, width and coverage of each way to count, as the labels grow."""
-    counts = select(summaries.counts, quantity=SHARE)
+    counts = select(summaries.counts, quantity=names.SHARE)
     titles = {"error": "Mean error of a share", "width": "Width of its 95% interval", "covered": "Intervals that cover"}
-    figure, panels = new_figure(WIDE, *((6.0, 3, 1) if is_cramped() else (2.7, 1, 3)))
+    styles = {names.COUNT: (BLUE, "o"), names.WILSON: (ORANGE, "s"), names.PPI: (PURPLE, "D")}
+    figure, panels = _panels(3, 2.7, 6.0)
     labels = sorted(set(counts["labelled"]))
     for axes, (column, title) in zip(panels, titles.items(), strict=True):
-        for place, (method, colour, marker) in enumerate(
-            ((COUNT, BLUE, "o"), (WILSON, ORANGE, "s"), (PPI, PURPLE, "D"))
-        ):
+        for place, (method, (colour, marker)) in enumerate(styles.items()):
             own = select(counts, method=method)
             places = np.searchsorted(labels, own["labelled"].to_numpy(int)) + 0.18 * (place - 1)
             style = {"color": colour, "marker": marker, "markersize": 4, "linestyle": ""}
@@ -157,54 +128,44 @@ def counting(summaries: Summaries) -> Drawing:
             axes.axhline(LEVEL, color="black", linewidth=0.6, linestyle="--", zorder=0)
         else:
             axes.set_ylim(0, 1.1 * axes.get_ylim()[1])
-        if counts.empty:
-            say_empty(axes, NO_TARGETS)
-    legend_above(figure, panels[0].get_legend_handles_labels()[0])
-    return Drawing(figure, counts)
+    return _with_legend(figure, counts)
 
 
 def assessing(summaries: Summaries) -> Drawing:
     """The mean error of each way to assess the model, with a panel for each number of labels."""
-    rows = summaries.counts[summaries.counts["quantity"] != SHARE]
+    rows = summaries.counts[summaries.counts["quantity"] != names.SHARE]
     sizes = sorted(set(rows["labelled"])) or [0]
-    layout = (2.4 * len(sizes), len(sizes), 1) if is_cramped() else (2.6, 1, len(sizes))
-    figure, panels = new_figure(WIDE, *layout, sharey=True, squeeze=False)
-    colours = {ASSESS: BLUE, LABELS_ALONE: ORANGE, PPI: PURPLE, OLD_CALIBRATION: GREY}
-    for axes, size in zip(panels.flat, sizes, strict=True):
-        for place, (method, colour) in enumerate(colours.items()):
+    figure, panels = _panels(len(sizes), 2.6, 2.4 * len(sizes), sharey=True)
+    for axes, size in zip(panels, sizes, strict=True):
+        for place, (method, colour) in enumerate(zip(names.ASSESSORS, (BLUE, ORANGE, PURPLE, GREY), strict=True)):
             errors = select(rows, labelled=size, method=method).set_index("quantity")["error"].reindex(METRICS)
             places = np.arange(len(METRICS)) + 0.2 * (place - 1.5)
             axes.bar(places, 100 * errors.to_numpy(float), 0.18, color=colour, label=method_label(method))
         axes.set(title=f"{size} labelled rows", xticks=range(len(METRICS)), xticklabels=METRICS)
-        if rows.empty:
-            say_empty(axes, NO_TARGETS)
-    panels.flat[0].set_ylabel("Mean error (points)")
-    legend_above(figure, panels.flat[0].get_legend_handles_labels()[0])
-    return Drawing(figure, rows)
+    panels[0].set_ylabel("Mean error (points)")
+    return _with_legend(figure, rows)
 
 
 def by_labels(methods: pd.DataFrame, loss: str) -> Drawing:
     """Recalibrating against its rivals, and users' own adjusters, as the labelled rows grow."""
-    rows = select(methods, shift=NATURAL, knowledge=LABELS, loss=loss)
+    rows = select(methods, knowledge=LABELS)
     styles = {
-        RECALIBRATE: (BLUE, "o", "-"),
-        PLAIN_BCTS: (PURPLE, "P", "-"),
+        names.RECALIBRATE: (BLUE, "o", "-"),
+        names.PLAIN_BCTS: (PURPLE, "P", "-"),
         f"safe-bga-{loss}": (RED, "D", "-"),
         f"tolerant-bga-{loss}": (SKY, "X", "-"),
         "ppa": (ORANGE, "s", "-"),
-        REFIT: (GREY, "h", ":"),
+        names.REFIT: (GREY, "h", ":"),
     }
     for place, key in enumerate(own_functions(rows["method"])):
         styles[key] = (GREEN, "black")[place % 2], "^v<>*"[place % 5], "--"
     shown = rows[rows["method"].isin(list(styles))].sort_values(["method", "labelled"])
-    layout = (5.0, 2, 1) if is_cramped() else (3.0, 1, 2)
-    figure, (gain, harm) = new_figure(WIDE, *layout)
+    figure, (gain, harm) = _panels(2, 3.0, 5.0)
+    # Side by side, so that the intervals do not hide each other.
+    spacing = min(1.05, 1.6 ** (1 / len(styles)))
     for place, (method, (colour, marker, dashes)) in enumerate(styles.items()):
         line = select(shown, method=method)
-        # Side by side, so that the intervals do not hide each other.
-        counts = line["labelled"].to_numpy(float) * min(1.05, 1.6 ** (1 / len(styles))) ** (
-            place - (len(styles) - 1) / 2
-        )
+        counts = line["labelled"].to_numpy(float) * spacing ** (place - (len(styles) - 1) / 2)
         style = {"color": colour, "marker": marker, "linestyle": dashes, "markersize": 3.6, "linewidth": 1}
         gain.plot(counts, line["estimate"].to_numpy(float), label=method_label(method), **style)
         gain.vlines(counts, line["low"], line["high"], color=colour, linewidth=0.7, alpha=0.6)
@@ -216,25 +177,22 @@ def by_labels(methods: pd.DataFrame, loss: str) -> Drawing:
     for axes in (gain, harm):
         percent_ticks(axes.yaxis)
         axes.set_xlabel("Labelled rows (targets scored)")
-        if shown.empty:
-            say_empty(axes, NO_TARGETS)
-            continue
-        axes.set_xscale("log")
-        axes.set_xticks(ticks.index, [f"{count}\n({targets:,})" for count, targets in ticks.items()])
-        axes.minorticks_off()
-    legend_above(figure, gain.get_legend_handles_labels()[0])
-    return Drawing(figure, shown)
+        if not shown.empty:
+            axes.set_xscale("log")
+            axes.set_xticks(ticks.index, [f"{count}\n({targets:,})" for count, targets in ticks.items()])
+            axes.minorticks_off()
+    return _with_legend(figure, shown)
 
 
-def verdict_shares(summaries: Summaries) -> Drawing:
+def verdicts(summaries: Summaries) -> Drawing:
     """What the diagnosis said of natural shifts and of true prior shifts, with features and without."""
-    verdicts = summaries.verdicts
+    rows = summaries.verdicts
     bars = {
-        f"{shift_name},\n{test_name}": select(verdicts, shift=shift, test=test).set_index("verdict")["estimate"]
-        for shift, shift_name in ((NATURAL, "Natural shifts"), (CONTROL, "True prior shifts"))
+        f"{shift_name},\n{test_name}": select(rows, shift=shift, test=test).set_index("verdict")["estimate"]
+        for shift, shift_name in ((NATURAL, "Natural shifts"), (names.CONTROL, "True prior shifts"))
         for test, test_name in (("features", "with features"), ("scores", "scores alone"))
     }
-    figure, axes = new_figure(WIDE, 2.6)
+    figure, axes = theme.new_figure(WIDE, 2.6)
     left = np.zeros(len(bars))
     for verdict in VERDICTS:
         widths = np.array([shares.get(verdict, 0.0) for shares in bars.values()])
@@ -245,45 +203,39 @@ def verdict_shares(summaries: Summaries) -> Drawing:
     axes.set(xlim=(0, 1), xlabel="Share of targets (tasks count equally)")
     axes.invert_yaxis()
     axes.xaxis.set_major_formatter(PercentFormatter(1))
-    if verdicts.empty:
-        say_empty(axes, NO_TARGETS)
-    legend_above(figure, axes.get_legend_handles_labels()[0])
-    return Drawing(figure, verdicts)
+    return _with_legend(figure, rows)
 
 
-def by_task(tasks: pd.DataFrame, loss: str) -> Drawing:
+def by_task(rows: pd.DataFrame, loss: str) -> Drawing:
     """Where the means come from: the main methods in each task."""
-    rows = select(tasks, shift=NATURAL, loss=loss)
     counts = sorted(set(select(rows, knowledge=LABELS)["labelled"]))
     count = min(counts, key=lambda each: abs(each - 30), default=30)
     panels = {
         TITLES[TRUE_SHARES]: (select(rows, knowledge=TRUE_SHARES), "ppa", f"bga-{loss}"),
-        "Knowing nothing": (select(rows, knowledge=NOTHING), ESTIMATE, GATED_BY_FEATURES),
-        f"With {count} labelled rows": (select(rows, knowledge=LABELS, labelled=count), PLAIN_BCTS, RECALIBRATE),
+        "Knowing nothing": (select(rows, knowledge=NOTHING), ESTIMATE, names.GATED_BY_FEATURES),
+        f"With {count} labelled rows": (
+            select(rows, knowledge=LABELS, labelled=count),
+            names.PLAIN_BCTS,
+            names.RECALIBRATE,
+        ),
     }
     ranked = select(rows, knowledge=TRUE_SHARES, method=f"bga-{loss}").sort_values("estimate", ascending=False)
     height = 1.4 + 0.16 * max(len(ranked), 3)
-    layout = (3 * height - 1, 3, 1) if is_cramped() else (height, 1, 3)
-    figure, row = new_figure(WIDE, *layout, sharey=True)
-    shown = []
+    figure, row = _panels(3, height, 3 * height - 1, sharey=True)
+    places, shown = np.arange(len(ranked)), []
     for axes, (title, (own, *pair)) in zip(row, panels.items(), strict=True):
         shown.append(own[own["method"].isin(pair)])
         values = [select(own, method=each).set_index("task")["estimate"].reindex(ranked["task"]) for each in pair]
-        places = np.arange(len(ranked))
         axes.hlines(places, *values, color=GREY, linewidth=0.6)
         for method, estimates, colour, marker in zip(pair, values, (ORANGE, BLUE), "so", strict=True):
             axes.scatter(estimates, places, s=13, color=colour, marker=marker, label=method_label(method), zorder=3)
         axes.axvline(0, color="black", linewidth=0.6, zorder=0)
-        axes.legend(
-            title=title,
-            loc="lower center",
-            bbox_to_anchor=(0.5, 1),
-            title_fontproperties={"weight": "bold", "size": "small"},
-        )
+        font = {"weight": "bold", "size": "small"}
+        axes.legend(title=title, loc="lower center", bbox_to_anchor=(0.5, 1), title_fontproperties=font)
         percent_ticks(axes.xaxis, 4)
         if own.empty:
-            say_empty(axes, NO_TARGETS)
-    row[0].set_yticks(range(len(ranked)), ranked["task"] + " (" + ranked["kind"] + ")")
+            theme.say_empty(axes, NO_TARGETS)
+    row[0].set_yticks(places, ranked["task"] + " (" + ranked["kind"] + ")")
     row[0].set_ylim(max(len(ranked), 1) - 0.4, -0.6)
     figure.supxlabel(f"Mean gain in {LOSS_NAMES[loss]} (scales differ)", fontsize="medium")
     return Drawing(figure, pd.concat(shown, ignore_index=True))

@@ -50,6 +50,7 @@ REFIT, UNCHANGED = "refit-the-model", "do-nothing"
 SHARE = "share"
 COUNT, WILSON, PPI = "count-by-posterior", "count-by-wilson", "count-by-ppi"
 ASSESS, LABELS_ALONE, OLD_CALIBRATION = "assess-by-posterior", "assess-by-labels", "assess-by-old-calibration"
+ASSESSORS = ASSESS, LABELS_ALONE, PPI, OLD_CALIBRATION
 
 # Those left out repeat "bga-brier", "additive" and "bga-log".
 BUILT_IN = tuple(key for key in METHODS if key not in ("bga", "uga", "multiplicative"))

@@ -15,13 +15,13 @@ class NaturalStudy(Study):
 
     @staticmethod
     def chapter() -> Chapter:
-        from reshift.studies.natural import advice_text, report
+        from reshift.studies.natural import report
 
         return Chapter(
             title="Natural shifts",
             folder=Path(__file__).parent,
             names={"natural": report},
-            advice=lambda results: advice_text.sentences(report.summaries_of(results)),
+            advice=lambda results: report.sentences(report.summaries_of(results)),
             terms={
                 "Tasks": "are real data that changed by themselves. The advice comes from them.",
                 "A target": "is one later period or other site, and is badly harmed if its loss rises by over 5%.",

@@ -9,7 +9,7 @@ from reshift.core.arrays import Floats
 from reshift.core.diagnose.diagnosis import VERDICTS
 from reshift.core.evaluate.losses import BAD_HARM, HARM
 from reshift.pipeline.bootstrap import Bootstrap, interval
-from reshift.studies.natural.names import GATED_BY_FEATURES, GATED_BY_SCORES, NATURAL
+from reshift.studies.natural.names import GATED_BY_FEATURES, GATED_BY_SCORES, NATURAL, Row
 
 KEYS = ["shift", "knowledge", "labelled", "loss", "method"]
 INTERVAL = ["estimate", "low", "high"]
@@ -31,19 +31,18 @@ class Summaries(NamedTuple):
     # On natural shifts, by Brier score: each method's mean with each learner.
     learners: pd.DataFrame
 
+    def one(self, knowledge: str, method: str, **wanted: Any) -> Row | None:
+        """A row of `methods`: on natural shifts and by Brier score, unless `wanted` says otherwise."""
+        wanted = {"shift": NATURAL, "loss": "brier", "knowledge": knowledge, "method": method} | wanted
+        return next(iter(select(self.methods, **wanted).dropna(subset="estimate").to_dict("records")), None)
+
 
 def summarise(rows: pd.DataFrame, measured: pd.DataFrame, resamples: int, seed: int) -> Summaries:
     """From the rows of all tasks. A target counts once for each learner, and failures are left out."""
     bootstrap = Bootstrap(rows["task"], resamples, seed)
     tasks = rows.groupby([*KEYS, "task", "kind"], as_index=False)["reduction"].agg(estimate="mean", targets="count")
-    return Summaries(
-        _methods(rows, bootstrap),
-        tasks,
-        _verdicts(rows, bootstrap),
-        _leads(tasks, bootstrap),
-        _counts(measured, bootstrap),
-        _learners(rows, bootstrap),
-    )
+    methods, verdicts, learners = _methods(rows, bootstrap), _verdicts(rows, bootstrap), _learners(rows, bootstrap)
+    return Summaries(methods, tasks, verdicts, _leads(tasks, bootstrap), _counts(measured, bootstrap), learners)
 
 
 def select(rows: pd.DataFrame, **wanted: Any) -> pd.DataFrame:
