@@ -14,6 +14,7 @@ from benchmarks import peers
 from benchmarks.inputs import group_means, grouped
 from benchmarks.timing import LOSSES, Options, Result, agree, once, seconds
 from reshift.core.adjust import cvxpy_solver
+from reshift.core.adjust.tasks import Task
 from reshift.core.adjust.totals import Totals
 from reshift.core.bregman.generators import DIVERGENCES
 
@@ -58,6 +59,6 @@ def overlapping_groups(options: Options) -> Iterator[Result]:
     groupings = [Totals(shares, shares, groups) for shares, groups in zip(totals, codes, strict=True)]
     for loss, name in LOSSES.items():
         ours = partial(reshift.adjust, probs, list(map(pd.DataFrame, totals)), by=codes, loss=loss)
-        solved, theirs = once(partial(cvxpy_solver.solve_groupings, probs, DIVERGENCES[loss], groupings))
+        solved, theirs = once(partial(cvxpy_solver.adjust, Task(probs, groupings), DIVERGENCES[loss]))
         agree(ours(), solved, 2e-3)
         yield Result(f"BGA-{name}, 3 groupings, 20,000×8", "cvxpy with Clarabel", *seconds(ours), theirs, 100)

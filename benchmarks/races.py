@@ -19,6 +19,7 @@ from benchmarks.inputs import SEED, problem
 from benchmarks.timing import LOSSES, Options, Result, agree, once, seconds
 from reshift.cli.run import BUNDLE
 from reshift.core.adjust import cvxpy_solver
+from reshift.core.adjust.tasks import Task
 from reshift.core.bregman.generators import DIVERGENCES
 from reshift.core.seeds import random_stream
 from reshift.pipeline.configuration import check_config
@@ -78,7 +79,7 @@ def against_cvxpy(options: Options) -> Iterator[Result]:
     probs, _, prior = problem(5000, 8)
     for loss, target in (("brier", 250), ("log", 2000)):
         ours = partial(reshift.adjust, probs, prior, loss=loss)
-        theirs = partial(cvxpy_solver.solve, probs, DIVERGENCES[loss], prior, prior)
+        theirs = partial(cvxpy_solver.adjust, Task(probs, prior), DIVERGENCES[loss])
         agree(ours(), theirs(), 1e-3)
         yield Result(f"BGA-{LOSSES[loss]}, 5,000×8", "cvxpy with Clarabel", *seconds(ours, theirs, rounds=3), target)
 

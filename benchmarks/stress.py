@@ -19,9 +19,10 @@ from threadpoolctl import threadpool_limits
 import reshift
 from benchmarks.adversary import promise_case
 from benchmarks.inputs import group_means
-from reshift.core.adjust.adjusters import METHODS, Rule, Task
+from reshift.core.adjust.adjusters import METHODS, Task
 from reshift.core.adjust.certificate import certify
 from reshift.core.adjust.constraints import UnreachableError
+from reshift.core.adjust.rules import Rule
 from reshift.core.adjust.totals import InconsistentTotalsError, Totals
 from reshift.core.arrays import Floats
 from reshift.core.bregman.generators import DIVERGENCES

@@ -202,14 +202,15 @@ class Adjuster(Fitted):
             raise InputError(f"the method {name!r} adjusts for {geometry.name!r}, not {loss.name!r}; use 'bga'")
         weights = read_weights(predictions, sample_weight)
         totals = read_prior(predictions, prior, by, weights).totals
-        if not isinstance(geometry, Additive):
-            totals = with_half_rows(totals, weights, as_ranges=method.projects)
         source = None if self.source_prior is None else read_exact_shares(self.source_prior, classes, "source_prior")
         if source is not None and not method.takes_source_prior:
             raise InputError(f"the method {name!r} does not use source_prior; leave it out, or pass method='ppa'")
         # A logit of -inf is a true zero, and a calibrator has a floor of its own.
         raises_zeros = geometry.name == "log" and method.projects and not predictions.logits and self.calibrator is None
-        task = Task(predictions.probs, totals, source, weights, raises_zeros=raises_zeros)
+        with predictions.located():
+            if not isinstance(geometry, Additive):
+                totals = with_half_rows(totals, weights, as_ranges=method.projects)
+            task = Task(predictions.probs, totals, source, weights, raises_zeros=raises_zeros)
         return replace(task, tolerance=self._widths(predictions, task)), loss
 
     def _widths(self, predictions: Predictions, task: Task) -> Floats | None:

@@ -60,8 +60,8 @@ def spans(rows: int, classes: int, least: int = MIN_BLOCK_ROWS) -> list[slice]:
 
 
 def short_spans(rows: int, classes: int) -> list[slice]:
-    """For a pass that has no k×k result: these fit the cache whatever the classes."""
-    return spans(rows, classes, least=8)
+    """For passes that seldom have a k×k result: these fit the cache up to 1,000 classes."""
+    return spans(rows, classes, least=128)
 
 
 def in_parts(work: Callable[[Sequence[Item]], Result], items: Sequence[Item]) -> list[Result]:
@@ -117,10 +117,10 @@ def class_major(probs: Floats, out: Floats | None = None) -> Floats:
     return block
 
 
-def columns_of(probs: Floats, out: Floats | None = None) -> Floats:
+def columns_of(probs: Floats) -> Floats:
     """The same for reading only. Long rows are fast as they lie, so if they sum to 1 they are not copied."""
     if probs.shape[1] < LONG_ROWS:
-        return class_major(probs, out)
+        return class_major(probs)
     sums = probs @ np.ones((probs.shape[1], 1))
     ready = probs.dtype == float and probs.flags.c_contiguous and np.abs(sums - 1).max() < 1e-14
     return probs.T if ready else np.divide(probs, sums, order="C").T
@@ -143,23 +143,25 @@ class Rows:
     @staticmethod
     def of(probs: Floats, weights: Floats | None = None) -> "Rows":
         """From n×k predictions, renormalised."""
-        rows, classes = probs.shape
-        parts = spans(rows, classes)
-        # One allocation lets the system use large pages.
-        storage = np.empty((rows, classes))
-        blocks = each(lambda part: columns_of(probs[part], storage[part].reshape(classes, -1)), parts)
-        stride = sample_stride(rows, classes, weights)
-        sample = Rows.of(probs[::stride], _every(stride, weights)) if stride else None
-        return Rows(_weighted(blocks, parts, weights), sample)
+        if probs.shape[1] >= LONG_ROWS:
+            return Rows.over(columns_of(probs), weights)
+        columns = np.empty(probs.T.shape)
+        each(lambda span: class_major(probs[span], columns[:, span]), spans(*probs.shape))
+        return Rows.over(columns, weights)
 
     @staticmethod
     def over(columns: Floats, weights: Floats | None = None) -> "Rows":
         """Views of a k×n array, as it is."""
         classes, rows = columns.shape
-        parts = spans(rows, classes)
-        stride = sample_stride(rows, classes, weights)
-        sample = Rows.over(columns[:, ::stride].copy(), _every(stride, weights)) if stride else None
-        return Rows(_weighted([columns[:, part] for part in parts], parts, weights), sample)
+        parts, stride, sample = short_spans(rows, classes), sample_stride(rows, classes, weights), None
+        if stride:
+            sample = Rows.over(columns[:, ::stride].copy(), None if weights is None else weights[::stride])
+        if weights is None:
+            # One short array serves all the blocks.
+            even = np.full(min(parts[0].stop, rows), 1 / rows)
+            return Rows([(columns[:, part], even[: rows - part.start]) for part in parts], sample)
+        normalised = weights / weights.sum()
+        return Rows([(columns[:, part], normalised[part]) for part in parts], sample)
 
     @property
     def classes(self) -> int:
@@ -169,13 +171,9 @@ class Rows:
     def stacked(self) -> bool:
         return self.blocks[0][0].ndim == 3
 
-    @cached_property
+    @property
     def short_blocks(self) -> list[tuple[Floats, Floats]]:
-        return [
-            (block[..., span], weights[..., span])
-            for block, weights in self.blocks
-            for span in short_spans(block.shape[-1], self.classes)
-        ]
+        return self.blocks
 
     def select(self, problems: Integers) -> "Rows":
         block, weights = self.blocks[0]
@@ -199,15 +197,3 @@ class Rows:
 
 def _add(some: Sequence[Floats], others: Sequence[Floats]) -> Sequence[Floats]:
     return [one + other for one, other in zip(some, others, strict=True)]
-
-
-def _every(stride: int, weights: Floats | None) -> Floats | None:
-    return None if weights is None else weights[::stride]
-
-
-def _weighted(blocks: list[Floats], parts: list[slice], weights: Floats | None) -> list[tuple[Floats, Floats]]:
-    if weights is None:
-        even = np.full(blocks[0].shape[1], 1 / sum(block.shape[1] for block in blocks))
-        return [(block, even[: block.shape[1]]) for block in blocks]
-    normalised = weights / weights.sum()
-    return [(block, normalised[part]) for block, part in zip(blocks, parts, strict=True)]

@@ -10,6 +10,7 @@ import reshift
 from reshift.core.adjust import cvxpy_solver
 from reshift.core.adjust.adjusters import METHODS, Task
 from reshift.core.adjust.certificate import certify
+from reshift.core.adjust.totals import Totals
 from reshift.core.bregman.generators import DIVERGENCES
 from tests.support.data import problems
 
@@ -68,7 +69,7 @@ def test_the_box_projection_agrees_with_cvxpy(loss, problem, tolerance):
     probs, weights, _, prior = problem
     divergence, tolerance = DIVERGENCES[loss], tolerance[: len(prior)]
     adjusted = METHODS[f"tolerant-bga-{loss}"].adjust(Task(probs, prior, None, weights, tolerance), divergence)
-    expected = cvxpy_solver.solve(probs, divergence, *box(prior, tolerance), weights)
+    expected = cvxpy_solver.adjust(Task(probs, [Totals(*box(prior, tolerance))], weights=weights), divergence)
     np.testing.assert_allclose(adjusted, expected, atol=1e-3)
 
 

@@ -11,6 +11,7 @@ import reshift
 from benchmarks.stress import HARD_SEEDS, as_raised, optimality_gap, outcome
 from reshift.core import blocks
 from reshift.core.adjust import constraints, cvxpy_solver, solver
+from reshift.core.adjust.tasks import Task
 from reshift.core.bregman.generators import DIVERGENCES
 from tests.support.data import classifier_output, problems
 
@@ -32,7 +33,7 @@ def test_ppa_is_bayes_rule():
 @given(problem=problems())
 def test_agrees_with_cvxpy(loss, problem):
     probs, weights, _, prior = problem
-    expected = cvxpy_solver.solve(probs, DIVERGENCES[loss], prior, prior, weights)
+    expected = cvxpy_solver.adjust(Task(probs, prior, weights=weights), DIVERGENCES[loss])
     np.testing.assert_allclose(reshift.adjust(probs, prior, loss=loss, sample_weight=weights), expected, atol=1e-3)
 
 

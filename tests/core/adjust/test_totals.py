@@ -10,8 +10,9 @@ from threadpoolctl import threadpool_limits
 import reshift
 from reshift.core import blocks
 from reshift.core.adjust import cells, cvxpy_solver, overlap
-from reshift.core.adjust.adjusters import METHODS, Batch, Rule, Task
+from reshift.core.adjust.adjusters import METHODS, Task
 from reshift.core.adjust.certificate import certify
+from reshift.core.adjust.rules import Rule
 from reshift.core.adjust.totals import InconsistentTotalsError, Totals
 from reshift.core.bregman.generators import BRIER, DIVERGENCES, LOG
 
@@ -100,7 +101,7 @@ def test_the_worst_labels_do_harm_beyond_the_facts(loss):
 def test_agrees_with_cvxpy(loss, counts, seed):
     probs, weights, groupings = world(seed, counts)
     groupings = [blurred(seed, each) for each in groupings] if seed % 2 else groupings
-    expected = cvxpy_solver.solve_groupings(probs, loss, groupings, weights)
+    expected = cvxpy_solver.adjust(Task(probs, groupings, None, weights), loss)
     np.testing.assert_allclose(BGA.adjust(Task(probs, groupings, None, weights), loss), expected, atol=1e-3)
 
 
@@ -127,6 +128,14 @@ def test_impossible_ranges_name_their_group_and_classes(lower, upper, message):
     totals = Totals(np.array([[0, 0, 0], lower]), np.array([[1, 1, 1], upper]), np.arange(2), ["NY", "TX"], "state")
     with pytest.raises(reshift.InputError, match=f"state 'TX': .*{message}"):
         BGA.adjust(Task(np.full((2, 3), 1 / 3), [totals]), BRIER)
+
+
+@pytest.mark.parametrize("other", [[0.5, 0.5, 0], [0.4, 0.4, 0.2]])
+def test_impossible_ranges_name_the_users_classes_whatever_the_other_groups_state(other):
+    classes = ["cat", "dog", "eel"]
+    prior = {"a": {"cat": (0.6, 0.7), "dog": (0.5, 0.6), "eel": None}, "b": dict(zip(classes, other, strict=True))}
+    with pytest.raises(reshift.InputError, match=r"class 'cat', 'dog' sum to 1\.1"):
+        reshift.adjust([[0.5, 0.3, 0.2], [0.2, 0.2, 0.6]], prior, by=["a", "b"], classes=classes)
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -158,24 +167,6 @@ def test_a_fault_in_one_group_names_it():
             BGA.adjust(Task(probs, groupings, tolerance=tolerance), LOG)
     with pytest.raises(reshift.InputError, match="'ppa' cannot use overlapping"):
         METHODS["ppa"].adjust(Task(probs, groupings * 2, shares[0]), LOG)
-
-
-@pytest.mark.parametrize("method", METHODS)
-def test_a_batch_does_not_depend_on_the_others(method):
-    rng = np.random.default_rng(2)
-    batches = [
-        Batch(
-            rng.dirichlet(np.ones(classes), rows).T,
-            rng.dirichlet(np.full(classes, 9), priors),
-            np.ones(classes) / classes,
-        )
-        for classes, rows, priors in [(3, 50, 6), (3, 400, 2), (2, 30, 3), (3, 7, 0), (3, 1, 1)]
-    ]
-    for batch, together in zip(batches, METHODS[method].adjust_batches(batches), strict=True):
-        assert len(together) == len(batch.priors)
-        for prior, adjusted in zip(batch.priors, together, strict=True):
-            alone = METHODS[method].adjust(Task(batch.columns.T, prior, batch.source_prior), BRIER)
-            np.testing.assert_allclose(adjusted.T, alone, rtol=0, atol=1e-9)
 
 
 @both_losses

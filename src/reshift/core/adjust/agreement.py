@@ -7,7 +7,7 @@ import numpy as np
 
 from reshift.core.adjust.constraints import UnreachableError
 from reshift.core.adjust.overlap import OverlappingShares
-from reshift.core.adjust.problem import Problem
+from reshift.core.adjust.tasks import Problem
 from reshift.core.adjust.totals import InconsistentTotalsError
 from reshift.core.arrays import Floats
 from reshift.core.bregman.divergences import Separable
@@ -32,7 +32,7 @@ def fit_agreeing(
     except UnreachableError:
         pass
     # Least squares is fast, but it knows neither ranges nor that probabilities cannot be negative.
-    needed = shares.widening(divergence, problem.stated)
+    needed = shares.finest_cells(divergence).widening(problem.stated.reshaped(shares.classes))
     roomy = HEADROOM * needed + 1e-8
     if needed <= problem.tolerance.max():
         try:

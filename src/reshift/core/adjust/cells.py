@@ -1,7 +1,6 @@
 """How overlapping groupings cross, and which totals can hold at once. A cell is a combination of groups."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -18,10 +17,11 @@ MAX_PROGRAMMED_SHARES = 20_000
 SEARCH_ROUNDS, STEPS_PER_ROUND = 20, 25
 
 
-def distinct(codes: Sequence[Integers], counts: Sequence[int]) -> tuple[Integers, Integers]:
+def _distinct(codes: Sequence[Integers]) -> tuple[Integers, Integers]:
     """Number the combinations of codes that occur: each row's combination, and a row of each combination."""
     combined, possible = np.zeros(len(codes[0]), np.int64), 1
-    for column, count in zip(codes, counts, strict=True):
+    for column in codes:
+        count = int(column.max()) + 1
         combined, possible = combined * count + column, possible * count
         if possible > len(combined):
             found, combined = np.unique(combined, return_inverse=True)
@@ -32,30 +32,23 @@ def distinct(codes: Sequence[Integers], counts: Sequence[int]) -> tuple[Integers
     return (occurs.cumsum() - 1)[combined], example[occurs]
 
 
-@dataclass(frozen=True)
 class Cells:
-    # groupings×cells. The groups are numbered through all the groupings.
-    groups: Integers
-    # Each cell's part of the weight.
-    masses: Floats
-    group_count: int
+    """Of rows with these codes, one array for each grouping. Only the groups that have rows count.
 
-    @staticmethod
-    def of(codes: Sequence[Integers], counts: Sequence[int], weights: Floats | None) -> tuple["Cells", Integers]:
-        """The cells, and each row's."""
-        cell_of_row, examples = distinct(codes, counts)
-        firsts = np.cumsum([0, *counts[:-1]])
-        groups = np.array([column[examples] for column in codes]) + firsts[:, None]
-        masses = np.bincount(cell_of_row, weights)
-        return Cells(groups, masses / masses.sum(), sum(counts)), cell_of_row
+    Given n×k booleans for the classes that each row may hold, rows that differ in them are in different cells.
+    """
 
-    @property
-    def groupings(self) -> int:
-        return len(self.groups)
-
-    @cached_property
-    def group_masses(self) -> Floats:
-        return self.collect(np.ones(len(self.masses)))
+    def __init__(self, codes: Sequence[Integers], weights: Floats | None, support: Booleans | None = None) -> None:
+        self.of_row, examples = _distinct(codes if support is None else [*codes, *support.T])
+        self.support = True if support is None else support[examples]
+        # The groups that have rows, and which of them each cell is in: groupings×cells.
+        self.members, groups = np.unique([column[examples] for column in codes], return_inverse=True)
+        self.groups, self.group_count = groups.reshape(len(codes), -1), len(self.members)
+        masses = np.bincount(self.of_row, weights)
+        # Each cell's part of the weight.
+        self.masses = masses / masses.sum()
+        self._in_group = self._membership(self.groups, self.group_count)
+        self.group_masses = self.collect(np.ones(len(masses)))
 
     def spread(self, by_group: Floats) -> Floats:
         """For each cell, the sum of its groups' values."""
@@ -69,10 +62,6 @@ class Cells:
         """The same for each pair of groups, over the cells that are in both."""
         sums = self._in_pair @ by_cell.reshape(len(by_cell), -1)
         return sums.reshape(self.group_count, self.group_count, *by_cell.shape[1:])
-
-    @cached_property
-    def _in_group(self) -> Any:
-        return self._membership(self.groups, self.group_count)
 
     @cached_property
     def _in_pair(self) -> Any:
@@ -110,28 +99,23 @@ class Cells:
         limits = {"atol": 1e-14, "btol": 1e-14, "conlim": 0, "maxiter": 10 * self.group_count + 100}
         return np.column_stack([matrix @ lsmr(matrix, roots * column, **limits)[0] / roots for column in shares.T])
 
-    def refutes(self, box: Box, prices: Floats, support: Booleans | None) -> bool:
+    def refutes(self, box: Box, prices: Floats) -> bool:
         """Whether G×k prices prove the box out of reach: its cheapest means cost more than any cells can."""
         prices = np.where(box.upper > 0, prices, prices.min(initial=0, where=box.upper > 0) - 1)
-        by_cell = self.spread(prices)
-        dearest = self.masses @ by_cell.max(1, initial=-np.inf, where=True if support is None else support)
+        dearest = self.masses @ self.spread(prices).max(1, initial=-np.inf, where=self.support)
         cheapest = self.group_masses @ np.minimum(prices * box.lower, prices * box.upper).sum(1)
         return bool(cheapest - dearest > 1e-10 * (self.group_masses @ np.abs(prices).sum(1)))
 
     def is_small(self, classes: int) -> bool:
         return len(self.masses) * classes <= MAX_PROGRAMMED_SHARES
 
-    def widening(self, box: Box, support: Booleans | None) -> float:
-        """How far a G×k box must widen to hold the group means of some cell shares.
+    def widening(self, box: Box) -> float:
+        """How far a G×k box must widen to hold the group means of some cell shares. For few cells it is the least."""
+        return self._least_widening(box) if self.is_small(box.lower.shape[1]) else self._widening_by_search(box)
 
-        `support` says which classes each cell may hold. For small problems the answer is the least that will do.
-        """
-        small = self.is_small(box.lower.shape[1])
-        return self._least_widening(box, support) if small else self._widening_by_search(box, support)
-
-    def _widening_by_search(self, box: Box, support: Booleans | None) -> float:
+    def _widening_by_search(self, box: Box) -> float:
         """Accelerated projected gradients on the squared distance of the means from the box."""
-        barred = np.where(True if support is None else support, 0, -np.inf)
+        barred, groupings = np.where(self.support, 0, -np.inf), len(self.groups)
 
         def excess(shares: Floats) -> Floats:
             means = self.collect(shares) / self.group_masses[:, None]
@@ -140,19 +124,19 @@ class Cells:
         def on_simplex(values: Floats) -> Floats:
             return BRIER.rows(np.ascontiguousarray((values + barred).T), np.zeros((1, values.shape[1])))[0].T
 
-        shares = on_simplex(self.spread(box.lower + box.upper) / (2 * self.groupings))
+        shares = on_simplex(self.spread(box.lower + box.upper) / (2 * groupings))
         earlier, least = shares, np.inf
         for finished in range(SEARCH_ROUNDS):
             for step in range(finished * STEPS_PER_ROUND, (finished + 1) * STEPS_PER_ROUND):
                 ahead = shares + step / (step + 3) * (shares - earlier)
-                earlier, shares = shares, on_simplex(ahead - self.spread(excess(ahead)) / self.groupings)
+                earlier, shares = shares, on_simplex(ahead - self.spread(excess(ahead)) / groupings)
             found = float(np.abs(excess(shares)).max())
             if not 1e-9 < found < 0.99 * least:
                 return min(found, least)
             least = found
         return least
 
-    def _least_widening(self, box: Box, support: Booleans | None) -> float:
+    def _least_widening(self, box: Box) -> float:
         from scipy import sparse
         from scipy.optimize import linprog
 
@@ -160,7 +144,7 @@ class Cells:
         means = sparse.kron(sparse.diags_array(1 / self.group_masses) @ self._in_group, sparse.eye_array(classes))
         widening = np.ones((means.shape[0], 1))
         cell_sums = sparse.kron(sparse.eye_array(cells), np.ones((1, classes)))
-        most = np.append(np.ones(cells * classes) if support is None else support, 1)
+        most = np.append(np.broadcast_to(self.support, (cells, classes)), 1)
         result = linprog(
             np.append(np.zeros(cells * classes), 1),
             A_ub=sparse.block_array([[means, -widening], [-means, -widening]]),

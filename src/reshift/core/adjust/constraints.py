@@ -5,24 +5,21 @@ are b×d. The solver, the guarantee and safe adjustment know a set only by the m
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
-from functools import partial
 
 import numpy as np
 
-from reshift.core.adjust.balancing import balancing_step, raked_shares, scaling_step
 from reshift.core.arrays import Booleans, Floats, Integers, diagonal
-from reshift.core.blocks import BLOCK_CELLS, Result, Rows, each
+from reshift.core.blocks import BLOCK_CELLS, Rows, each
 from reshift.core.bregman.divergences import Response, Separable
 from reshift.core.errors import ClassError
 from reshift.core.optimise.box import SUM_ROUNDING, Box
 from reshift.core.optimise.curvature import MANY_CLASSES, Curvature, Matrices, Products
+from reshift.core.optimise.roots import rising_roots
 
 # Shares that fall short by less than this are left to the solver.
 SHORTFALL = 2e-10
-# With many classes a sweep of raking costs a fifth of a Newton step, and far from the solution it does more.
-RAKING_SWEEPS = 3
+# Balancing only prepares Newton's step, so it need not be exact.
+BALANCING_ACCURACY = 0.03
 
 
 class UnreachableError(ClassError):
@@ -30,27 +27,26 @@ class UnreachableError(ClassError):
 
 
 class Constraints(ABC):
+    classes: int
+    # For each mean, its group's part of the problem's weight.
+    masses: Floats | float = 1.0
+    # How many of the groups each row is in.
+    groupings = 1
     # Steps before a slow solve is examined for shares that cannot be reached.
     patience = 40
     # The bound on the first step of the multipliers.
     first_radius = 300.0
-
-    @property
-    @abstractmethod
-    def classes(self) -> int: ...
-
-    @property
-    def masses(self) -> Floats | float:
-        """For each mean, its group's part of the problem's weight."""
-        return 1.0
 
     @abstractmethod
     def unadjusted(self) -> Floats:
         """The means of the predictions."""
 
     @abstractmethod
-    def derivatives(self, divergence: Separable, multipliers: Floats) -> tuple[Floats, Curvature]:
-        """The dual's gradient, which is the adjusted means times their masses, and its Hessian."""
+    def derivatives(self, divergence: Separable, multipliers: Floats, careful: bool) -> tuple[Floats, Curvature]:
+        """The dual's gradient, which is the adjusted means times their masses, and its Hessian.
+
+        A `careful` solve has even a large Hessian written out, which is slower but copes with the hardest problems.
+        """
 
     @abstractmethod
     def outcome(self, divergence: Separable, multipliers: Floats) -> tuple[Floats, Floats]:
@@ -69,10 +65,6 @@ class Constraints(ABC):
         """A much smaller set with nearly the same solution."""
         return None
 
-    def with_matrices(self) -> "Constraints":
-        """The same set with its Hessians written out, which is slower but copes with the hardest problems."""
-        return self
-
     def narrowed(self, box: Box) -> Box:
         """A smaller box with the same projection: an end of the ranges that sums to 1 is the only choice."""
         if box.is_point:
@@ -82,55 +74,38 @@ class Constraints(ABC):
         lower = np.where(upper.sum(1, keepdims=True) <= 1 + SUM_ROUNDING, upper, lower)
         return Box(lower.reshape(len(box), -1), upper.reshape(len(box), -1))
 
-    def first_guess(self, divergence: Separable, box: Box) -> Floats:
-        means = self.unadjusted()
-        return divergence.first_guess(means, box.nearest(means))
-
     def balance(
         self, divergence: Separable, multipliers: Floats, off: Booleans, means: Floats, targets: Floats
     ) -> Floats:
-        """Changes of the multipliers marked `off`, which bring their means near the targets and lower the dual."""
-        return np.zeros(off.sum())
+        """For each multiplier marked `off`, the value that by itself brings its mean near its target.
 
-    def opening(self, divergence: Separable, multipliers: Floats) -> Floats:
-        """For a class with a mean of 0, how far its multiplier is known to rise before that changes."""
-        return np.full(multipliers.shape, -np.inf)
+        For a target of 0 that is the highest such value.
+        """
+        return multipliers[off]
 
 
-@dataclass(frozen=True)
 class ClassShares(Constraints):
     """The class shares of one set of rows, or of each set in a stack."""
 
-    rows: Rows
-    prefers_matrices: bool = False
-    # With many classes: each block's row constants in the last pass, which the next one starts from.
-    _constants: dict[int, Floats | None] = field(default_factory=dict, init=False)
-
-    @property
-    def classes(self) -> int:
-        return self.rows.classes
-
-    @property
-    def _one_wide_problem(self) -> bool:
-        return self.classes >= MANY_CLASSES and not self.rows.stacked
+    def __init__(self, rows: Rows) -> None:
+        self.rows, self.classes = rows, rows.classes
+        # With many classes: each block's row constants in the last pass, which the next one starts from.
+        self._guesses: list[Floats | None] = [None] * len(rows.blocks)
 
     def unadjusted(self) -> Floats:
         # Rounding can take a mean past 1, and so out of a range that holds it.
         return np.minimum(self.rows.mean, 1).reshape(-1, self.classes)
 
-    def derivatives(self, divergence: Separable, multipliers: Floats) -> tuple[Floats, Curvature]:
-        if self._one_wide_problem and not self.prefers_matrices:
-            responses = self._each_block(
-                lambda columns, weights, guess: divergence.response(columns, weights, multipliers, guess)
-            )
-            self._constants.update(enumerate(response.row_constants for response in responses))
-            return np.sum([response.shares for response in responses], axis=0)[None], _by_products(responses)
-        shares, hessians = self.moments(divergence, multipliers)
-        return shares, Matrices(hessians)
-
-    def _each_block(self, action: Callable[[Floats, Floats, Floats | None], Result]) -> list[Result]:
-        blocks = self.rows.short_blocks if self._one_wide_problem else self.rows.blocks
-        return each(lambda place: action(*blocks[place], self._constants.get(place)), range(len(blocks)))
+    def derivatives(self, divergence: Separable, multipliers: Floats, careful: bool) -> tuple[Floats, Curvature]:
+        if careful or self.classes < MANY_CLASSES or self.rows.stacked:
+            shares, hessians = self.moments(divergence, multipliers)
+            return shares, Matrices(hessians)
+        responses = each(
+            lambda place: divergence.response(*self.rows.blocks[place], multipliers, self._guesses[place]),
+            range(len(self._guesses)),
+        )
+        self._guesses = [response.row_constants for response in responses]
+        return np.sum([response.shares for response in responses], axis=0)[None], _by_products(responses)
 
     def moments(self, divergence: Separable, multipliers: Floats) -> tuple[Floats, Floats]:
         shares, coupling = self.rows.sums(lambda block, weights: divergence.moments(block, weights, multipliers))
@@ -170,13 +145,10 @@ class ClassShares(Constraints):
 
     def select(self, problems: Integers) -> "ClassShares":
         rows = self.rows.select(problems)
-        return self if rows is self.rows else replace(self, rows=rows)
+        return self if rows is self.rows else ClassShares(rows)
 
     def sample(self) -> "ClassShares | None":
         return None if self.rows.sample is None else ClassShares(self.rows.sample)
-
-    def with_matrices(self) -> "ClassShares":
-        return replace(self, prefers_matrices=True)
 
     def narrowed(self, box: Box) -> Box:
         if self.classes > 2 or box.is_point:
@@ -186,51 +158,47 @@ class ClassShares(Constraints):
         nearest, inside = box.nearest(segment.nearest(self.unadjusted())), box.holds(self.unadjusted())[:, None]
         return Box(np.where(inside, box.lower, nearest), np.where(inside, box.upper, nearest))
 
-    def first_guess(self, divergence: Separable, box: Box) -> Floats:
-        guess = super().first_guess(divergence, box)
-        if not (divergence.multiplicative and box.is_point and self._one_wide_problem):
-            return guess
-        with np.errstate(all="ignore"):
-            for _ in range(RAKING_SWEEPS):
-                shares = self.rows.average(partial(raked_shares, guess))
-                step = scaling_step(shares, box.lower)
-                guess = guess + np.where(np.isfinite(step) & (shares > 0), step, 0)
-        return guess
-
     def balance(
         self, divergence: Separable, multipliers: Floats, off: Booleans, means: Floats, targets: Floats
     ) -> Floats:
-        if divergence.multiplicative:
-            return scaling_step(means[off], targets[off])
+        blocks = [block for block, _ in self.rows.blocks]
         constants = np.hstack(
-            self._each_block(lambda block, _, guess: divergence.row_constants(block, multipliers, guess))
+            each(
+                lambda place: divergence.row_constants(blocks[place], multipliers, self._guesses[place]),
+                range(len(blocks)),
+            )
         )
         weights = np.broadcast_to(np.hstack([weights for _, weights in self.rows.blocks]), constants.shape)
 
         def balance_some(pairs: Integers) -> Floats:
             problems, classes = pairs.T
-            own = np.hstack(
-                [block[classes] if block.ndim == 2 else block[problems, classes] for block, _ in self.rows.blocks]
-            )
-            slopes = divergence.gradient(own) + constants[problems] + multipliers[problems, classes, None]
-            return balancing_step(
-                divergence, slopes, weights[problems], means[problems, classes], targets[problems, classes]
-            )
+            own = np.hstack([block[classes] if block.ndim == 2 else block[problems, classes] for block in blocks])
+            slopes, chosen = divergence.gradient(own) + constants[problems], (problems, classes)
+            # A class with no positive entry gives Newton's method nothing to go by, so it starts from above.
+            start = np.where(means[chosen] > 0, multipliers[chosen], np.inf)
+            return _balanced(divergence, slopes, weights[problems], start, targets[chosen])
 
         pairs, step = np.argwhere(off), max(BLOCK_CELLS // 2 // constants.shape[1], 8)
         return np.concatenate(each(balance_some, [pairs[start : start + step] for start in range(0, len(pairs), step)]))
 
-    def opening(self, divergence: Separable, multipliers: Floats) -> Floats:
-        slope_at_zero = divergence.gradient(np.zeros((self.classes, 1)))
-        if not np.isfinite(slope_at_zero).all():
-            return super().opening(divergence, multipliers)
 
-        def least_in(block: tuple[Floats, Floats]) -> Floats:
-            columns, weights = block
-            slopes = divergence.gradient(columns) + divergence.row_constants(columns, multipliers)[:, None]
-            return (slope_at_zero - slopes).min(-1, initial=np.inf, where=weights[..., None, :] > 0)
+@np.errstate(all="ignore")
+def _balanced(divergence: Separable, slopes: Floats, weights: Floats, start: Floats, targets: Floats) -> Floats:
+    """What to add to each of c×n slopes, so that the mean of their `divergence.entries` is its target."""
+    if not weights.all():
+        slopes = np.where(weights > 0, slopes, -np.inf)
+    # At the low end no entry passes the target, and at the high end one row supplies it all.
+    low = divergence.gradient(targets) - slopes.max(1)
+    high = np.fmin.reduce(divergence.gradient(targets[:, None] / weights) - slopes, 1)
 
-        return np.min(each(least_in, self.rows.blocks), axis=0)
+    def excess(multipliers: Floats) -> tuple[Floats, Floats]:
+        entries = divergence.entries(slopes + multipliers[:, None])
+        return np.vecdot(entries, weights) - targets, entries
+
+    def rise(entries: Floats) -> Floats:
+        return np.vecdot(divergence.sensitivity(entries), weights)
+
+    return rising_roots(excess, rise, start.clip(low, high), (low, high), BALANCING_ACCURACY * targets)[0]
 
 
 def _by_products(responses: list[Response]) -> Products:

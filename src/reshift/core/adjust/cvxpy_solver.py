@@ -1,7 +1,6 @@
 """UGA and BGA as the thesis solved them: all n·k unknowns handed to cvxpy."""
 
 import warnings
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,8 +8,9 @@ import numpy as np
 from reshift.core.adjust.tasks import Task
 from reshift.core.adjust.totals import Totals
 from reshift.core.arrays import Floats
+from reshift.core.blocks import class_major
 from reshift.core.bregman.divergences import Divergence, Log
-from reshift.core.errors import ConvergenceError, InputError
+from reshift.core.errors import ConvergenceError, InputError, RowError
 
 MAX_CELLS = 2_000_000
 # An interior-point solver is less exact than the dual one. Past this its answer is refused.
@@ -18,31 +18,11 @@ ACCURACY = 1e-6
 
 
 def adjust(task: Task, divergence: Divergence, *, bounded: bool = True) -> Floats:
-    return solve_groupings(task.probs, divergence, task.groupings, task.weights, bounded=bounded)
-
-
-def solve(
-    probs: Floats,
-    divergence: Divergence,
-    lower: Floats,
-    upper: Floats,
-    weights: Floats | None = None,
-    *,
-    bounded: bool = True,
-) -> Floats:
-    """The n×k rows that minimise mean d(p, a) subject to lower <= mean(a) <= upper."""
-    return solve_groupings(probs, divergence, [Totals(lower, upper)], weights, bounded=bounded)
-
-
-def solve_groupings(
-    probs: Floats,
-    divergence: Divergence,
-    groupings: Sequence[Totals],
-    weights: Floats | None = None,
-    *,
-    bounded: bool = True,
-) -> Floats:
-    """The same, with bounds on the mean of every group."""
+    """The n×k rows that minimise mean d(p, a), with the mean of every group in its box."""
+    probs, groupings, weights = task.probs, task.groupings, task.weights
+    if weights is not None and not weights.all():
+        problem = f"a weight of 0 leaves the row undetermined under the {divergence.name} divergence"
+        raise RowError("sample_weight", problem, int(weights.argmin()))
     if probs.size > MAX_CELLS:
         raise InputError(f"cvxpy solves this divergence, for {MAX_CELLS:,} values at most; got {probs.size:,}")
     try:
@@ -50,7 +30,7 @@ def solve_groupings(
     except ModuleNotFoundError:
         raise ModuleNotFoundError(f"the divergence {divergence.name!r} needs cvxpy: pip install cvxpy") from None
 
-    p = probs.T
+    p = class_major(probs)
     counts = np.ones(len(probs)) if weights is None else weights / weights.mean()
     a = cvxpy.Variable(p.shape)
     # Expanded, and without its constants, d(p, a) solves several times faster than as sum_squares or kl_div.

@@ -24,10 +24,10 @@ MOST_RAISED = 0.05
 LOWERINGS, LEAST_LOWERED = 3, 1e-12
 
 
-def floored(fit: Callable[[Task], Rule], task: Task) -> tuple[Rule, Certificate]:
-    """The rule with the floors that it can afford, if it takes any. Separate groups each pay for their own."""
+def floored(fit: Callable[[Task], Rule], task: Task, *, breakdowns: bool) -> tuple[Rule, Certificate]:
+    """The rule with the floors that it can afford. Separate groups each pay for their own."""
     groups = task.groupings[0]
-    highest, zero_counts = _survey(task.probs) if task.raises_zeros else (0.0, None)
+    highest, zero_counts = _survey(task.probs)
     floors, changes = np.full(len(groups), highest), 0
     if zero_counts is not None and not task.is_grouped:
         floors = floors.clip(max=_likely_floor(task, zero_counts))
@@ -36,7 +36,7 @@ def floored(fit: Callable[[Task], Rule], task: Task) -> tuple[Rule, Certificate]
     while True:
         lifted = replace(task, probs=task.probs if zero_counts is None else raised(task.probs, floors, groups.codes))
         rule, costs = fit(lifted), None if zero_counts is None else _costs(task, zero_counts, floors)
-        certificate, spent = certify(lifted, rule, costs), 0.0 if costs is None else costs
+        certificate, spent = certify(lifted, rule, costs, breakdowns=breakdowns), 0.0 if costs is None else costs
         gains = certificate.gain if certificate.group_gains is None else certificate.group_gains
         budgets = SPENT_PART * (gains + spent)
         too_dear = spent > np.maximum(budgets, 0)
@@ -69,12 +69,12 @@ def _survey(probs: Floats) -> tuple[float, Floats | None]:
 def _likely_floor(task: Task, zero_counts: Floats) -> float:
     """A guess that mostly saves a second solve. Rows gain more than their mean would, the more so if they are sure."""
     probs, weights = task.probs, np.ones(len(task.probs)) if task.weights is None else task.weights
-    weights = weights / weights.sum()
-    mean = weights @ probs
+    weighted, total = probs if task.weights is None else probs * weights[:, None], weights.sum()
+    mean, mean_square = weights @ probs / total, np.einsum("nk,nk->", weighted, probs, dtype=float) / total
     target = task.groupings[0].box.nearest(mean)[0]
     gain_of_mean = LOG.between(mean[:, None], target[:, None])[0] + mean.sum() - target.sum()
-    gain = gain_of_mean * (1 - mean @ mean) / max(1 - weights @ np.einsum("nk,nk->n", probs, probs), 1e-9)
-    return float(np.fmax(SPENT_PART * gain / (2 * weights @ zero_counts), LEAST_LOWERED))
+    gain = gain_of_mean * (1 - mean @ mean) / max(1 - mean_square, 1e-9)
+    return float(np.fmax(SPENT_PART * gain * total / (2 * (weights @ zero_counts)), LEAST_LOWERED))
 
 
 def _costs(task: Task, zero_counts: Floats, floors: Floats) -> Floats:

@@ -1,10 +1,12 @@
 """Safe BGA: as close to plain BGA as can be without risk of harm, if the true shares lie in a box."""
 
+from collections.abc import Callable
+
 import numpy as np
 
-from reshift.core.adjust.guarantee import Bound
-from reshift.core.adjust.problem import Problem
-from reshift.core.adjust.solver import Solves, project
+from reshift.core.adjust.certificate import Bound
+from reshift.core.adjust.solver import project
+from reshift.core.adjust.tasks import Problem
 from reshift.core.arrays import Booleans, Floats
 from reshift.core.bregman.divergences import Separable
 from reshift.core.optimise.box import Box
@@ -16,81 +18,70 @@ PRECISION = 1e-3
 SHRINKING = 1 / 32
 
 
-class _Attempts:
-    """Projections onto boxes of chosen scales, for the problems that are still undecided."""
-
-    def __init__(self, problem: Problem, divergence: Separable) -> None:
-        self.problem, self.divergence = problem, divergence
-        self.constraints = problem.constraints()
-        self.undecided = np.arange(len(problem.stated))
-        self.latest: Solves | None = None
-        # The multipliers of each problem's last safe attempt. No change is always safe.
-        self.safe = np.zeros(problem.stated.lower.shape)
-
-    def go_on_with(self, kept: Booleans) -> bool:
-        """Drop the other problems. False if none is left."""
-        if not kept.any():
-            return False
-        places = kept.nonzero()[0]
-        self.undecided, self.constraints = self.undecided[places], self.constraints.select(places)
-        self.latest = None if self.latest is None else self.latest.select(places)
-        return True
-
-    def _box_at(self, scales: Floats) -> Box:
-        """It grows from the target at scale 0 to the allowed box at scale 1."""
-        target, stated = self.problem.target.select(self.undecided), self.problem.stated.select(self.undecided)
-        tolerance = self.problem.tolerance[self.undecided]
-        lower = target.lower + scales * (stated.lower - target.lower - tolerance)
-        upper = target.upper + scales * (stated.upper - target.upper + tolerance)
-        return Box(np.maximum(lower, 0), np.minimum(upper, 1))
-
-    def margins(self, scales: Floats | float) -> Floats:
-        """The guaranteed gain over the multipliers' spread, which is nearly linear in the scale."""
-        box = self._box_at(np.full(len(self.undecided), scales)[:, None])
-        self.latest = project(self.constraints, self.divergence, box, self.latest)
-        margins, solved = np.full(len(box), -np.inf), self.latest.solved.nonzero()[0]
-        if len(solved):
-            problems, multipliers = self.undecided[solved], self.latest.multipliers[solved]
-            bound = Bound.of(self.constraints.select(solved), self.divergence, multipliers)
-            gains = bound.gain(self.problem.allowed.select(problems))
-            # Without a tolerance the theorem holds, whatever rounding does to a gain near 0.
-            gains = np.where(self.problem.tolerance[problems].any(1), gains, 0)
-            spreads = multipliers.max(1) - multipliers.min(1, initial=np.inf, where=multipliers > -np.inf)
-            margins[solved] = gains / np.where(spreads > 0, spreads, 1)
-            self.safe[problems[gains >= 0]] = multipliers[gains >= 0]
-        return margins
-
-
 def safe_multipliers(problem: Problem, divergence: Separable) -> Floats:
     """The projection onto the smallest box around the target whose gain is guaranteed over the allowed box."""
-    attempts = _Attempts(problem, divergence)
-    if not attempts.go_on_with(~problem.allowed.holds(attempts.constraints.unadjusted())):
-        return attempts.safe
-    at_target = attempts.margins(0.0)
-    if not attempts.go_on_with(at_target < 0):
-        return attempts.safe
-    at_allowed = attempts.margins(1.0)
-    assert attempts.latest is not None
-    for place, error in attempts.latest.unreachable.items():
-        raise problem.refusal(attempts.undecided[place], error)
+    constraints, safe = problem.constraints(), np.zeros(problem.tolerance.shape)
+    # Rows whose mean may be the truth stay as they are.
+    outside = np.flatnonzero(~problem.allowed.holds(constraints.unadjusted()))
+    if not len(outside):
+        return safe
+    constraints, tolerance = constraints.select(outside), problem.tolerance[outside]
+    target, stated, allowed = (box.select(outside) for box in (problem.target, problem.stated, problem.allowed))
+    latest = None
+
+    def attempt(scales: Floats, undecided: Booleans) -> Floats:
+        """Project onto boxes that grow from the target, at scale 0, to the allowed box, at 1, and keep what is safe.
+
+        The result is the margin: the guaranteed gain over the multipliers' spread, nearly linear in the scale.
+        """
+        nonlocal latest
+        lower = target.lower + scales[:, None] * (stated.lower - target.lower - tolerance)
+        upper = target.upper + scales[:, None] * (stated.upper - target.upper + tolerance)
+        latest = project(constraints, divergence, Box(np.maximum(lower, 0), np.minimum(upper, 1)), latest)
+        problem.refuse({outside[place]: error for place, error in latest.unreachable.items() if scales[place] == 1})
+        margins, solved = np.full(len(scales), -np.inf), np.flatnonzero(undecided & latest.solved)
+        if len(solved):
+            multipliers = latest.multipliers[solved]
+            gains = Bound.of(constraints.select(solved), divergence, multipliers).gain(allowed.select(solved))
+            # Without a tolerance the theorem holds, whatever rounding does to a gain near 0.
+            gains = np.where(tolerance[solved].any(1), gains, 0)
+            spreads = multipliers.max(1) - multipliers.min(1, initial=np.inf, where=multipliers > -np.inf)
+            margins[solved] = gains / np.where(spreads > 0, spreads, 1)
+            safe[outside[solved[gains >= 0]]] = multipliers[gains >= 0]
+        return margins
+
+    _search(attempt, tolerance.max(1))
+    return safe
+
+
+# The margins of decided problems are infinite, and what follows from them is not used.
+@np.errstate(invalid="ignore")
+def _search(attempt: Callable[[Floats, Booleans], Floats], widths: Floats) -> None:
+    """Try scales until each problem's least with a margin of 0 or more is found.
+
+    A problem that is decided keeps its scale, and so costs the solver no further pass.
+    """
+    count = len(widths)
+    at_target = attempt(np.zeros(count), np.ones(count, bool))
+    undecided = at_target < 0
+    if not undecided.any():
+        return
+    scales = undecided.astype(float)
+    at_allowed = attempt(scales, undecided)
 
     # The margin is not proved monotone, so keep a bracket whose upper end qualifies (Illinois rule).
     # Row 0 of these is the unsafe end, and row 1 the safe end.
-    margins = np.array([at_target[at_target < 0], at_allowed])
-    ends = np.array([[0.0], [1.0]]).repeat(len(at_allowed), axis=1)
-    enough = PRECISION * np.minimum(margins[1] - margins[0], problem.tolerance[attempts.undecided].max(1))
-    last_side = np.full(len(at_allowed), -1)
+    margins, ends = np.array([at_target, at_allowed]), np.array([np.zeros(count), np.ones(count)])
+    enough = PRECISION * np.minimum(at_allowed - at_target, widths)
+    last_side, places = np.full(count, -1), np.arange(count)
     # Rounding can make the widest box fail, when the mean is a hair outside it. Those rows stay as they are.
-    kept = (at_allowed >= 0) & (at_allowed > enough)
-    while attempts.go_on_with(kept):
-        margins, ends, enough, last_side = margins[:, kept], ends[:, kept], enough[kept], last_side[kept]
-        with np.errstate(invalid="ignore"):
-            part = (enough / 2 - margins[0]) / (margins[1] - margins[0])
-        blind = np.where(ends[0] == 0, SHRINKING, 0.5)
-        scales = ends[0] + (ends[1] - ends[0]) * np.where((part > 0) & (part < 1), part, blind)
-        found = attempts.margins(scales)
-        side, places = (found >= 0).astype(int), np.arange(len(found))
+    undecided &= (at_allowed >= 0) & (at_allowed > enough)
+    while undecided.any():
+        part = (enough / 2 - margins[0]) / (margins[1] - margins[0])
+        part = np.where((part > 0) & (part < 1), part, np.where(ends[0] == 0, SHRINKING, 0.5))
+        scales = np.where(undecided, ends[0] + (ends[1] - ends[0]) * part, scales)
+        found = attempt(scales, undecided)
+        side = (found >= 0).astype(int)
         margins[1 - side, places] /= np.where(side == last_side, 2, 1)
         margins[side, places], ends[side, places], last_side = found, scales, side
-        kept = (ends[1] - ends[0] > PRECISION) & ((found < 0) | (found > enough))
-    return attempts.safe
+        undecided &= (ends[1] - ends[0] > PRECISION) & ((found < 0) | (found > enough))

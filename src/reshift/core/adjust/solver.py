@@ -1,6 +1,11 @@
-"""Bregman projection onto a constraint set, through its dual: one multiplier for each constrained mean."""
+"""General adjustment (Definitions 16 and 20): the rows a that minimise mean d(p, a), with their means in a box.
+
+It is solved through its dual, which has one multiplier for each mean. Given the multipliers, every row follows by
+itself (`Separable.shifted`), so Newton's method moves them until the means are met.
+"""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,6 +28,8 @@ CAREFUL_GROWTH = 1.5
 # slower than Newton's steps alone, so there it waits until the problem proves hard.
 FAR_OFF = 1.2
 BALANCED_FROM_CLASSES = 32
+# With many classes a sweep of raking costs a fifth of a Newton step, and far from the solution it does more.
+RAKING_SWEEPS = 3
 
 
 @dataclass(frozen=True)
@@ -35,7 +42,7 @@ class Dual:
     # The classes whose share must be 0. They keep the multiplier −inf, whatever the point says.
     closed: Booleans
     balances: bool
-    growth: float = RADIUS_GROWTH
+    careful: bool = False
 
     def multipliers(self, points: Floats, problems: Integers) -> Floats:
         return np.where(self.closed[problems], -np.inf, points)
@@ -47,11 +54,14 @@ class Dual:
         return expansion
 
     def _expand(self, points: Floats, problems: Integers) -> Expansion:
-        chosen = self.constraints.select(problems)
-        return Expansion(points, *chosen.derivatives(self.divergence, self.multipliers(points, problems)))
+        chosen, multipliers = self.constraints.select(problems), self.multipliers(points, problems)
+        return Expansion(points, *chosen.derivatives(self.divergence, multipliers, self.careful))
 
     def _balanced(self, expansion: Expansion, problems: Integers) -> Expansion:
-        """Newton's model is poor for a class that is far off its target, and blind to one with no positive entry."""
+        """Newton's model is poor for a class that is far off its target, and blind to one with no positive entry.
+
+        So each such class first moves alone to its target. That is coordinate descent, and under log loss raking.
+        """
         means = expansion.gradient / self.constraints.masses
         targets = wanted_gradient(expansion.point, means, self.box.select(problems))
         off = np.maximum(means, targets) > FAR_OFF * np.minimum(means, targets) + TOLERANCE / 2
@@ -60,14 +70,14 @@ class Dual:
         if not len(changed):
             return expansion
         points, problems, off = expansion.point[changed], problems[changed], off[changed]
+        means, targets = means[changed], np.maximum(targets[changed], 1e-300)
         balanced, box = points.copy(), self.box.select(problems)
-        balanced[off] += self.constraints.select(problems).balance(
-            self.divergence,
-            self.multipliers(points, problems),
-            off,
-            means[changed],
-            np.maximum(targets[changed], 1e-300),
-        )
+        if self.divergence.multiplicative:
+            # The mean of the groupings' steps lowers the dual, since each of them would.
+            balanced[off] += np.log(targets[off] / np.maximum(means[off], 1e-300)) / self.constraints.groupings
+        else:
+            chosen = self.constraints.select(problems)
+            balanced[off] = chosen.balance(self.divergence, self.multipliers(points, problems), off, means, targets)
         # The other end of a range takes over at 0.
         balanced[(balanced * points < 0) & (box.lower != box.upper)] = 0
         balanced = np.where(np.isfinite(balanced), balanced, points)
@@ -80,51 +90,56 @@ class Dual:
     ) -> tuple[Expansion, Floats]:
         masses = self.constraints.masses
         bounds = self.box if np.isscalar(masses) else Box(self.box.lower * masses, self.box.upper * masses)
+        growth = CAREFUL_GROWTH if self.careful else RADIUS_GROWTH
         return minimise(
-            self, start, bounds, tolerance=tolerance, units=masses, radius=radius, growth=self.growth, max_steps=steps
+            self, start, bounds, tolerance=tolerance, units=masses, radius=radius, growth=growth, max_steps=steps
         )
+
+    @np.errstate(all="ignore")
+    def first_guess(self) -> Floats:
+        """The multipliers that would be exact if every row were the mean."""
+        means, groupings = self.constraints.unadjusted(), self.constraints.groupings
+        before, after = (self.divergence.gradient(np.maximum(x, 1e-12)) for x in (means, self.box.nearest(means)))
+        # Every grouping would make the shift that is common to all rows.
+        guess = (after - before) / groupings
+        for _ in range(RAKING_SWEEPS if self.balances and self.divergence.multiplicative and self.box.is_point else 0):
+            step = np.log(self.box.lower / self.constraints.outcome(self.divergence, guess)[0]) / groupings
+            guess += np.where(np.isfinite(step), step, 0)
+        return np.where(self.closed, 0, guess)
 
     def rough_start(self) -> Floats:
         sample = self.constraints.sample()
         if sample is None:
-            return np.where(self.closed, 0, self.constraints.first_guess(self.divergence, self.box))
+            return self.first_guess()
         on_sample = replace(self, constraints=sample)
         guess = on_sample.rough_start()
         rough, residual = on_sample.minimise(guess, SAMPLE_TOLERANCE, 12, sample.first_radius)
         return np.where(residual[:, None] <= SAMPLE_TOLERANCE, rough.point, guess)
 
 
-@dataclass(frozen=True)
-class Solves:
+class Solves(NamedTuple):
     """The end of b solves. A problem is either solved, or listed with why it cannot be."""
 
+    # A class whose share must be 0 has −inf.
+    multipliers: Floats
+    solved: Booleans
+    unreachable: dict[int, UnreachableError]
     # It lets a nearby problem start without a pass.
     state: Expansion
-    closed: Booleans
-    unreachable: dict[int, UnreachableError]
-
-    @property
-    def solved(self) -> Booleans:
-        solved = np.ones(len(self.closed), bool)
-        solved[list(self.unreachable)] = False
-        return solved
-
-    @property
-    def multipliers(self) -> Floats:
-        """A class whose share must be 0 has −inf."""
-        return np.where(self.closed, -np.inf, self.state.point)
-
-    def select(self, problems: Integers) -> "Solves":
-        kept = {int(problems.searchsorted(old)): error for old, error in self.unreachable.items() if old in problems}
-        return Solves(self.state.select(problems), self.closed[problems], kept)
 
 
 def project(constraints: Constraints, divergence: Separable, box: Box, near: Solves | None = None) -> Solves:
-    """Minimise mean d(p, a), with the constrained means of a in the box. `near` is that of a similar box."""
+    """`near` is the projection on a similar box, to start from."""
     box = constraints.narrowed(box)
     closed = (box.upper == 0) & divergence.bounded
     dual = Dual(constraints, divergence, box, closed, balances=constraints.classes >= BALANCED_FROM_CLASSES)
-    state, residual = dual.minimise(_start(dual, near), TOLERANCE, constraints.patience, constraints.first_radius)
+    start: Floats | Expansion
+    if near is None:
+        start = dual.rough_start()
+    else:
+        alike = near.solved & (np.isinf(near.multipliers) == closed).all(1)
+        start = near.state if alike.all() else np.where(alike[:, None], near.state.point, dual.rough_start())
+    state, residual = dual.minimise(start, TOLERANCE, constraints.patience, constraints.first_radius)
     unreachable: dict[int, UnreachableError] = {}
     hopeful = np.ones(len(box), bool)
     for round_number, steps in enumerate(ROUNDS):
@@ -140,8 +155,7 @@ def project(constraints: Constraints, divergence: Separable, box: Box, near: Sol
         # A problem that cannot be solved gets no room for a step.
         radius = np.where(hopeful, 1 + np.abs(state.point).max(-1), 0)
         # Balancing frees most stuck problems, but in a few it undoes each step. So every other round goes without.
-        balances = round_number % 2 == 0
-        careful = replace(dual, constraints=constraints.with_matrices(), balances=balances, growth=CAREFUL_GROWTH)
+        careful = replace(dual, balances=round_number % 2 == 0, careful=True)
         state, residual = careful.minimise(state, TOLERANCE, steps, radius)
 
     missed = residual[hopeful].max(initial=0)
@@ -150,11 +164,4 @@ def project(constraints: Constraints, divergence: Separable, box: Box, near: Sol
         if divergence.allows_zero and not divergence.multiplicative:
             advice = "A small tolerance, or less extreme weights and shares, would make it easier"
         raise ConvergenceError(f"the {divergence.name} adjustment missed the class shares by {missed:.2g}. {advice}")
-    return Solves(state, dual.closed, unreachable)
-
-
-def _start(dual: Dual, near: Solves | None) -> Floats | Expansion:
-    if near is None:
-        return dual.rough_start()
-    alike = near.solved & (near.closed == dual.closed).all(1)
-    return near.state if alike.all() else np.where(alike[:, None], near.state.point, dual.rough_start())
+    return Solves(np.where(closed, -np.inf, state.point), hopeful, unreachable, state)

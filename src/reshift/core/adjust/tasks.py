@@ -1,18 +1,45 @@
 """The checked input of an adjustment, and its split into problems for the solver."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 
+from reshift.core.adjust.constraints import Constraints, UnreachableError
 from reshift.core.adjust.overlap import OverlappingShares
-from reshift.core.adjust.problem import Problem, separate_problems
-from reshift.core.adjust.stacks import Groups
+from reshift.core.adjust.stacks import stacks_of_groups
 from reshift.core.adjust.totals import Totals
 from reshift.core.arrays import Floats, Integers
 from reshift.core.caching import cached_property
 from reshift.core.optimise.box import Box
+
+
+@dataclass(frozen=True)
+class Problem:
+    """What a method is given: b independent problems. Arrays are b×d, as in `constraints`."""
+
+    # The groups that they are for, by their places among all.
+    members: Integers
+    # Made on demand, since PPA never looks at the rows, and a stack's copy of them is freed with its solve.
+    constraints: Callable[[], Constraints]
+    stated: Box
+    # What to aim at. It differs where a share follows from the others, or the stated ones contradict each other.
+    target: Box
+    tolerance: Floats
+    source_prior: Floats | None = None
+    # The start of a message about a group.
+    where: Callable[[int], str] = lambda group: ""
+
+    @cached_property
+    def allowed(self) -> Box:
+        """Where the true shares may be."""
+        return self.stated.widened(self.tolerance)
+
+    def refuse(self, unreachable: dict[int, UnreachableError]) -> None:
+        """Raise the first of these errors, if there is one, in the name of its problem's group."""
+        for place, error in unreachable.items():
+            raise UnreachableError(self.where(int(self.members[place])) + error.template, error.classes)
 
 
 @dataclass(frozen=True)
@@ -21,12 +48,16 @@ class Task:
     probs: Floats
     # k exact shares, or what is known for each grouping.
     prior: Floats | Sequence[Totals]
-    # These two have k entries. With one grouping they may be G×k.
     source_prior: Floats | None = None
     weights: Floats | None = None
+    # k entries, or a row of them for each group.
     tolerance: Floats | None = None
     # Whether zeros get the floor that the guarantee can afford.
     raises_zeros: bool = False
+
+    def __post_init__(self) -> None:
+        for totals in self.groupings:
+            totals.check()
 
     @cached_property
     def groupings(self) -> Sequence[Totals]:
@@ -48,39 +79,31 @@ class Task:
         """The most that each class can have of all the rows."""
         return np.min([totals.masses(self.weights) @ totals.box.upper for totals in self.groupings], axis=0)
 
-    def widths(self, totals: Totals) -> Floats:
-        """The tolerance of a grouping, G×k."""
-        return np.zeros(totals.box.lower.shape) + (0 if self.tolerance is None else self.tolerance)
-
     @cached_property
     def problems(self) -> list[Problem]:
-        """A lone one keeps its copy of the rows, for the certificate, as long as this task lives."""
+        """Overlapping groups are one problem, and separate ones come in stacks. Idle groups are in none."""
+        first = self.groupings[0]
+        stated = Box.joined([totals.stated for totals in self.groupings])
+        target = Box.joined([totals.box for totals in self.groupings])
+        widths = np.zeros(stated.lower.shape) + (0 if self.tolerance is None else self.tolerance)
+
+        def problem(members: Integers, constraints: Callable[[], Constraints]) -> Problem:
+            def own(table: Floats) -> Floats:
+                return table[members].reshape(1 if self.overlaps else len(members), -1)
+
+            own_stated, own_target = (Box(own(box.lower), own(box.upper)) for box in (stated, target))
+            return Problem(members, constraints, own_stated, own_target, own(widths), self.source_prior, first.where)
+
         if self.overlaps:
-            return [self._overlapping()]
-        (totals,) = self.groupings
-        groups, widths = Groups.of(self.probs, self.weights, totals.codes, len(totals)), self.widths(totals)
-        source = None if self.source_prior is None else self.source_prior + np.zeros(widths.shape)
-        problems = separate_problems(groups, totals, widths, source, np.flatnonzero(~totals.idle(self.weights)))
-        return [replace(problems[0], constraints=cache(problems[0].constraints))] if len(problems) == 1 else problems
+            shares = OverlappingShares(self.probs, self.weights, self.groupings)
+            return [problem(shares.cells.members, lambda: shares)]
+        stacks = stacks_of_groups(self.probs, self.weights, first.codes, np.flatnonzero(~first.idle(self.weights)))
+        # A lone stack keeps its copy of the rows, for the certificate, as long as this task lives.
+        return [problem(members, cache(shares) if len(stacks) == 1 else shares) for members, shares in stacks]
 
-    def _overlapping(self) -> Problem:
-        """All the groupings as one problem, without the groups that have no weight."""
-        kept = [totals.masses(self.weights) > 0 for totals in self.groupings]
-        groupings = [totals.only(own) for totals, own in zip(self.groupings, kept, strict=True)]
-        shares = OverlappingShares.of(self.probs, self.weights, groupings)
-        stated, target = Box.joined([each.stated for each in groupings]), Box.joined([each.box for each in groupings])
-        tolerance = np.concatenate([self.widths(totals) for totals in groupings]).reshape(1, -1)
-        return Problem(np.concatenate(kept).nonzero()[0], lambda: shares, stated, target, tolerance)
-
-
-@dataclass(frozen=True)
-class Batch:
-    """A study's set of rows, to be adjusted to each of b priors. The rows and priors are positive and sum to 1."""
-
-    # k×n
-    columns: Floats
-    # b×k
-    priors: Floats
-    source_prior: Floats
-    # In place of the studies' fixed one.
-    tolerance: Floats | float | None = None
+    def gathered(self, results: Sequence[Floats], width: int) -> Floats:
+        """The results of the problems, with a row for each group. An idle group gets zeros."""
+        table = np.zeros((sum(map(len, self.groupings)), width))
+        for problem, result in zip(self.problems, results, strict=True):
+            table[problem.members] = result.reshape(-1, width)
+        return table

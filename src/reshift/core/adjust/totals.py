@@ -82,12 +82,6 @@ class Totals:
         unknown = (self.stated.upper - self.stated.lower == 1).all(1)
         return unknown if weights is None else unknown | (self.masses(weights) == 0)
 
-    def only(self, kept: Booleans) -> "Totals":
-        """Some of the groups. The codes of the others' rows then mean nothing."""
-        if self.codes is None or kept.all():
-            return self
-        return Totals(self.lower[kept], self.upper[kept], (kept.cumsum() - 1)[self.codes])
-
     def check(self) -> None:
         if self.box.is_point:
             return

@@ -43,6 +43,10 @@ class Divergence(ABC):
         slopes = self.gradient(p)
         return at_labels[labels] - self.generator(p) + (p * slopes).sum(-2) - at_label(slopes, labels)
 
+    def unbounded(self) -> "Divergence":
+        """The one that moves rows as this would if they were free to go below 0, where its generator allows that."""
+        return self
+
     def check_classes(self, classes: int) -> None:  # noqa: B027 (most divergences fit any number)
         """Refuse a number of classes that this divergence is not defined for."""
 
@@ -125,15 +129,6 @@ class Separable(Divergence):
         """The adjusted shares, b×k, and the mean of d(p, a), b."""
         adjusted = self.rows(p, multipliers)
         return weighted_sum(adjusted, weights), np.vecdot(self.between(p, adjusted), weights)
-
-    def first_guess(self, mean: Floats, target: Floats) -> Floats:
-        """The multipliers that would be exact if every row were the mean."""
-        floor = 1e-12
-        return self.gradient(np.maximum(target, floor)) - self.gradient(np.maximum(mean, floor))
-
-    def unbounded(self) -> "Separable":
-        """The same divergence with rows free to go below 0, if its generator is defined there."""
-        return self
 
 
 def _gram_product(columns: Floats, weights: Floats, vector: Floats) -> Floats:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from reshift.core.arrays import Floats
-from reshift.core.bregman.divergences import Brier, Divergence, Log, Separable
+from reshift.core.bregman.divergences import Additive, Brier, Divergence, Log, Separable
 from reshift.core.checks import as_numbers
 from reshift.core.errors import InputError, look_up
 from reshift.core.optimise.roots import rising_roots
@@ -172,6 +172,9 @@ class Mahalanobis(Divergence):
 
     def expression(self, x: Any) -> Any:
         return ((np.linalg.cholesky(self._matrix).T @ x) ** 2).sum(axis=0)
+
+    def unbounded(self) -> Divergence:
+        return Additive()
 
 
 BRIER, LOG = Brier(), Log()

@@ -1,13 +1,11 @@
 """The step that an adjustment fits: each row moves by its groups' multipliers, and stays a distribution."""
 
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 
 from reshift.core.adjust.adjusters import METHODS, Task, overall_multipliers
 from reshift.core.adjust.certificate import Certificate
-from reshift.core.adjust.floor import floored
 from reshift.core.adjust.rules import Codes, Rule
 from reshift.core.arrays import Floats, softmax
 from reshift.core.bregman.divergences import Divergence
@@ -74,8 +72,8 @@ class Projection:
 
 def fit_projection(task: Task, method: str, loss: Divergence, *, guaranteed: bool) -> tuple[Projection, Floats]:
     """The step, and the rows that it gives."""
-    fit = partial(METHODS[method].rule, loss=loss)
-    rule, certificate = floored(fit, task) if guaranteed else (fit(task), None)
+    chosen = METHODS[method]
+    rule, certificate = chosen.certified(task, loss) if guaranteed else (chosen.rule(task, loss), None)
     adjusted = rule.apply(task.probs, task.codes)
     groupings = [Grouping(each.by, [None] if each.names is None else list(each.names)) for each in task.groupings]
     statement = Statement(method, [each.stated for each in task.groupings], task.source_prior, task.tolerance)

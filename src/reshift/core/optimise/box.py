@@ -25,9 +25,7 @@ class Box:
 
     @staticmethod
     def joined(boxes: Sequence["Box"]) -> "Box":
-        """All their bounds, as those of one problem."""
-        lower, upper = np.concatenate([box.lower for box in boxes]), np.concatenate([box.upper for box in boxes])
-        return Box(lower.reshape(1, -1), upper.reshape(1, -1))
+        return Box(np.concatenate([box.lower for box in boxes]), np.concatenate([box.upper for box in boxes]))
 
     @cached_property
     def is_point(self) -> bool:
@@ -39,6 +37,9 @@ class Box:
     def select(self, problems: Integers) -> "Box":
         """`problems` is in rising order, here and in every other `select`."""
         return self if len(problems) == len(self) else Box(self.lower[problems], self.upper[problems])
+
+    def reshaped(self, size: int) -> "Box":
+        return Box(self.lower.reshape(-1, size), self.upper.reshape(-1, size))
 
     def nearest(self, values: Floats) -> Floats:
         return self.lower if self.is_point else np.minimum(np.maximum(values, self.lower), self.upper)

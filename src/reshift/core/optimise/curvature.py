@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reshift.core.arrays import Booleans, Floats, diagonal
+from reshift.core.arrays import Booleans, Floats, diagonal, weighted_sum
 
 # Forming a Hessian costs rows × classes², and a product with it rows × classes. From here on, products win.
 MANY_CLASSES = 64
@@ -21,7 +21,7 @@ class Matrices:
         return self.entries.diagonal(0, 1, 2)
 
     def times(self, vectors: Floats) -> Floats:
-        return (self.entries @ vectors[..., None])[..., 0]
+        return weighted_sum(self.entries, vectors)
 
     def solve(self, wanted: Floats, damping: Floats, free: Booleans | None = None) -> Floats:
         """The x with (H + damping) x = wanted in the free coordinates, and 0 in the others."""
@@ -48,8 +48,6 @@ class Products:
     # A solve ends when this part of what is wanted is left, or after this many products.
     accuracy: float = 0.03
     max_products: int = 50
-    # Where it is known: a factor by which the scales, as a diagonal matrix, exceed the Hessian.
-    dominance: float | None = None
 
     def diagonal(self) -> Floats:
         return self.scales[None]
@@ -80,7 +78,7 @@ class Products:
         return solution[None]
 
     def affordable_solves(self) -> int:
-        return 6 if self.dominance is None else 1
+        return 6
 
 
 Curvature = Matrices | Products

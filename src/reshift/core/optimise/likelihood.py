@@ -1,11 +1,12 @@
 """Maximum likelihood on the Newton driver."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 
-from reshift.core.arrays import Floats
+from reshift.core.arrays import Floats, Integers
 from reshift.core.optimise.box import Box
-from reshift.core.optimise.curvature import MANY_CLASSES, Matrices, Products
-from reshift.core.optimise.newton import MAX_STEPS, minimise, one_problem
+from reshift.core.optimise.curvature import MANY_CLASSES, Curvature, Matrices, Products
+from reshift.core.optimise.newton import MAX_STEPS, Expansion, minimise
 
 # Steps by products, before a hard problem with many classes goes on with its Hessian written out.
 PATIENCE = 40
@@ -28,12 +29,17 @@ class Likelihood(ABC):
 
     def best(self, start: Floats, tolerance: float, max_steps: int = MAX_STEPS) -> tuple[Floats, float]:
         """The optimum, and its largest gradient. The caller checks that."""
-        if self.classes >= MANY_CLASSES:
-            objective, steps = one_problem(self.with_products), min(max_steps, PATIENCE)
+
+        def descend(by: Callable[[Floats], tuple[Floats, Curvature]], steps: int) -> tuple[Floats, float]:
+            def objective(points: Floats, problems: Integers) -> Expansion:
+                gradient, curvature = by(points[0])
+                return Expansion(points, gradient[None], curvature)
+
             state, residual = minimise(objective, start[None], self.bounds, tolerance=tolerance, max_steps=steps)
-            start = state.point[0]
-            if residual[0] <= tolerance or max_steps <= PATIENCE:
-                return start, float(residual[0])
-        objective = one_problem(self.with_matrix)
-        state, residual = minimise(objective, start[None], self.bounds, tolerance=tolerance, max_steps=max_steps)
-        return state.point[0], float(residual[0])
+            return state.point[0], float(residual[0])
+
+        if self.classes >= MANY_CLASSES:
+            start, residual = descend(self.with_products, min(max_steps, PATIENCE))
+            if residual <= tolerance or max_steps <= PATIENCE:
+                return start, residual
+        return descend(self.with_matrix, max_steps)

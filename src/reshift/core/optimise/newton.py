@@ -60,16 +60,6 @@ class Expansion:
 Objective = Callable[[Floats, Integers], Expansion]
 
 
-def one_problem(derivatives: Callable[[Floats], tuple[Floats, Curvature]]) -> Objective:
-    """The objective of a single problem, from the gradient and curvature at a vector."""
-
-    def objective(points: Floats, problems: Integers) -> Expansion:
-        gradient, curvature = derivatives(points[0])
-        return Expansion(points, gradient[None], curvature)
-
-    return objective
-
-
 # Trial points may overflow or leave the domain. Their NaN fails every test, so they are rejected.
 @np.errstate(all="ignore")
 def minimise(

@@ -10,12 +10,11 @@ import numpy as np
 
 from reshift.core.arrays import Booleans, Floats
 from reshift.core.optimise.box import Box
-from reshift.core.optimise.curvature import Curvature, Products
+from reshift.core.optimise.curvature import Curvature
 
 # With more coordinates than this, bringing them to 0 one solve at a time would take too long.
 FEW_COORDINATES = 16
 SHORTENINGS = (1, 1 / 2, 1 / 4, 1 / 16, 1 / 64)
-PROXIMAL_STEPS = 40
 
 
 @dataclass(frozen=True)
@@ -31,62 +30,29 @@ class Quadratic:
         """How a step changes the slope."""
         return self.curvature.times(step) + self.damping * step
 
-    def slope_at(self, point: Floats) -> Floats:
-        return self.gradient + self.bend(point - self.centre)
-
     def optimum(self, bounds: Box) -> Floats:
         if bounds.is_point:
             return self.centre + self.curvature.solve(bounds.lower - self.gradient, self.damping)
         point, slope = self.centre, self.gradient
-        if isinstance(self.curvature, Products) and self.curvature.dominance is not None:
-            point = self._proximal_steps(bounds, self.curvature.dominance * self.curvature.diagonal() + self.damping)
-            slope = self.slope_at(point)
         # A coordinate with equal bounds has no kink at 0, and counts as positive throughout.
         signs = np.where(bounds.lower == bounds.upper, 1.0, np.where(point == 0, _pull(slope, bounds), np.sign(point)))
-        return self._correct_signs(point, slope, signs, bounds)
-
-    def _correct_signs(self, point: Floats, slope: Floats, signs: Floats, bounds: Box) -> Floats:
-        """Step with the signs held. If nothing blocks the step, free the coordinates that are pulled away from 0."""
+        # Step with the signs held. If nothing blocks the step, free the coordinates that are pulled away from 0.
         kinked = bounds.lower != bounds.upper
         searching, just_freed = np.ones(len(point), bool), np.zeros(len(point), bool)
         for _ in range(self.curvature.affordable_solves()):
-            if point.shape[1] > FEW_COORDINATES:
-                point, slope, signs = self._rest_the_obvious(point, slope, signs, kinked & searching[:, None], bounds)
             free = (signs != 0) & searching[:, None]
-            moved, stopped = self._step(point, _wanted(slope, signs, free, bounds), free, kinked * signs)
+            wanted = np.where(free, np.where(signs > 0, bounds.lower, bounds.upper) - slope, 0)
+            moved, stopped = self._step(point, wanted, free, kinked * signs)
             blocked = np.asarray(stopped.any(-1))
             # Coordinates freed by rounding alone go straight back to zero, and would be freed for ever.
             in_vain = just_freed & (moved == point).all(-1)
-            point, slope = moved, self.slope_at(moved)
+            point, slope = moved, self.gradient + self.bend(moved - self.centre)
             freed = np.where((signs == 0) & ~blocked[:, None], _pull(slope, bounds), 0)
             searching &= blocked | (freed.any(-1) & ~in_vain)
             if not searching.any():
                 break
             signs, just_freed = np.where(stopped, 0, signs + freed), in_vain | ~blocked
         return point
-
-    def _proximal_steps(self, bounds: Box, stiffness: Floats) -> Floats:
-        """Accelerated gradient steps that stop at 0. They settle thousands of signs at once, even in flat valleys."""
-        point = earlier = self.centre
-        for step in range(PROXIMAL_STEPS):
-            ahead = point + step / (step + 3) * (point - earlier)
-            slope = self.slope_at(ahead)
-            if_positive, if_negative = ahead + (np.array([bounds.lower, bounds.upper]) - slope) / stiffness
-            earlier, point = point, np.maximum(if_positive, 0) + np.minimum(if_negative, 0)
-        return point
-
-    def _rest_the_obvious(
-        self, point: Floats, slope: Floats, signs: Floats, kinked: Booleans, bounds: Box
-    ) -> tuple[Floats, Floats, Floats]:
-        """Bring to 0 the coordinates that would pass it if each moved alone, provided that this lowers the model."""
-        wanted = _wanted(slope, signs, kinked & (point != 0), bounds)
-        passing = point * (point + wanted / (self.curvature.diagonal() + self.damping)) < 0
-        if not passing.any():
-            return point, slope, signs
-        move = np.where(passing, -point, 0)
-        bend = self.bend(move)
-        lowers = (np.vecdot(wanted - bend / 2, move) > 0)[:, None]
-        return point + lowers * move, slope + lowers * bend, np.where(lowers & passing, 0, signs)
 
     def _step(self, point: Floats, wanted: Floats, free: Booleans, signs: Floats) -> tuple[Floats, Booleans]:
         """Go toward the wanted slopes, keeping these signs: the new point, and the coordinates that stopped at 0."""
@@ -112,11 +78,6 @@ class Quadratic:
                 fall = np.vecdot(wanted - self.bend(move) / 2, move)
                 length = np.where(undecided & (fall > fall_at_first), longer, length)
         return point + along(length), reaches_zero <= length[:, None]
-
-
-def _wanted(slope: Floats, signs: Floats, free: Booleans, bounds: Box) -> Floats:
-    """The change of slope that the free coordinates need."""
-    return np.where(free, np.where(signs > 0, bounds.lower, bounds.upper) - slope, 0)
 
 
 def _pull(slope: Floats, bounds: Box) -> Floats:
