@@ -52,6 +52,20 @@ def test_the_command_agrees_with_python(samples, capsys):
     assert (found["verdict"], found["evidence"][0]["feature"], found["rows"]) == ("other shift", "a", 1805)
 
 
+@pytest.mark.filterwarnings("ignore:valid_", "ignore:target_", "ignore:other shift")
+def test_gaps_and_another_order_of_classes_are_read_as_in_python(samples, capsys):
+    valid, target = (rows.reset_index(drop=True) for rows in samples)
+    valid.loc[::7, "pet"], valid.loc[::11, CLASSES], target.loc[::13, CLASSES] = None, np.nan, np.nan
+    valid.to_csv("valid.csv", index=False)
+    target[target.columns[::-1]].to_csv("target.csv", index=False)
+    features = {"valid_features": valid[list("abcd")], "target_features": target[list("abcd")]}
+    expected = reshift.estimate_prior(valid[CLASSES], valid["pet"], target[CLASSES], **features)
+    _, output, said = run("estimate target.csv --validation valid.csv --label pet --features a,b,c,d --json", capsys)
+    found = json.loads(output)
+    assert found["prior"] == pytest.approx(expected.prior.to_dict()) and said.count("warning: valid.csv") == 2
+    assert found["diagnosis"]["evidence"][0]["z"] == pytest.approx(expected.diagnosis.evidence[0].z)
+
+
 def test_monitoring(samples, capsys):
     groups = json.loads(run(f"{DIAGNOSE} --features * --by month --json --plot months.svg", capsys)[1])["groups"]
     verdicts = [("1", "no shift"), ("2", "prior shift"), ("10", "other shift"), ("11", "cannot tell")]
@@ -76,7 +90,7 @@ def test_other_groups_keep_their_order():
     ("flags", "message"),
     [
         ("--features a,height", "no column 'height'"),
-        ("--by a", "over 1,000 groups"),
+        ("--by a", "the limit is 1,000"),
         ("--weight a", "takes no --weight"),
         ("--plot nowhere/plot.png", "its folder does not exist"),
     ],

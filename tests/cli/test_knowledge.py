@@ -160,7 +160,8 @@ def test_an_estimate_takes_gaps_logits_and_weights(command):
         extra = pd.DataFrame({"s": [np.nan, 3, 3], "y": [1, np.nan, 0], "w": [1, 0, 0]})
         pd.concat([extra, frame]).to_csv(name, index=False)
     assert json.loads(command(f"{line} --logits --weight w"))["prior"]["s"] == pytest.approx(plain, abs=1e-6)
-    assert "valid.csv: rows left out for a missing label or prediction: 2" in command.said
+    assert "valid.csv: rows left out for a missing prediction: 1" in command.said
+    assert "valid.csv: labels: 1 of 1,5" in command.said
 
 
 def test_a_table_that_lacks_its_weights(command):

@@ -141,3 +141,23 @@ def test_a_fit_in_python_finds_its_column_in_a_table(command, name):
     pd.DataFrame({"p0": 1 - SCORES, "p1": SCORES} | ({"risk": SCORES**2} if name == "risk" else {})).to_csv("in.csv")
     command("apply m.json in.csv -o out.csv")
     assert pd.read_csv("out.csv")[name].tolist() == pytest.approx(fitted.transform(pd.read_csv("in.csv")[name].values))
+
+
+@pytest.mark.parametrize(
+    ("saved", "by", "place"), [("g", "area", "column 'area'"), ("g,site", "site,area", "columns 'site', 'area'")]
+)
+def test_an_unseen_group_is_found_in_a_renamed_column(command, saved, by, place):
+    reshift.Recalibrator().fit(SCORES, ROWS["y"], by=ROWS[saved.split(",")]).save("m.json", column="score")
+    Path("later.csv").write_text("score,area,site\n0.5,n,1\n,,\n0.5,new,1\n")
+    assert f"row 4, {place}: the adjuster has no group 'new" in command(f"apply m.json later.csv --by {by}", fails=True)
+
+
+def test_crossed_columns_are_put_in_order_beside_another_grouping(command):
+    rows = ROWS.assign(half=SCORES > 0.5)
+    crossed = {(g, site): 0.3 for g in "ns" for site in range(3)}
+    fitted = reshift.Adjuster([crossed, {True: 0.5, False: 0.1}])
+    expected = fitted.fit_transform(SCORES, by=[rows[["g", "site"]], rows["half"]])
+    fitted.save("m.json", column="score")
+    rows.rename(columns={"g": "area"}).to_csv("in.csv", index=False)
+    command("apply m.json in.csv --by site,area --by half --unknown keep -o out.csv")
+    assert pd.read_csv("out.csv")["score"].tolist() == pytest.approx(expected)

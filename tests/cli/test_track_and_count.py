@@ -177,3 +177,10 @@ def test_assess_flags_the_positive_class_or_the_lone_column(command, options, fl
     printed = command(f"assess in.csv --label y {options}")
     assert f"flagged as {flagged!r}" in printed
     assert re.search(rf"^recall +{0.5 if flagged == 'yes' else 1.0}", printed, re.M)
+
+
+@pytest.mark.parametrize("job", ["count --by", "recalibrate --by", "track --period"])
+def test_a_blank_in_crossed_columns_is_refused(command, job):
+    Path("in.csv").write_text("year,month,score,y\n2024,1,0.2,0\n,,,\n2024,,0.7,1\n")
+    said = command(f"{job} year,month in.csv --column score --label y", fails=True)
+    assert re.search("row 4, columns 'year', 'month': the (group|period) is missing", said)

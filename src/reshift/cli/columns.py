@@ -1,24 +1,27 @@
 """Choosing a table's probability columns, from the options and the classes that are known."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
-from reshift.cli.options import Reading, class_and_column
+from reshift.cli.options import Reading, classes_and_columns
 from reshift.core.errors import InputError
 from reshift.core.names import is_missing, listed
 from reshift.inputs.classes import Classes
 from reshift.inputs.columns import ClassColumns, RecordColumns
 from reshift.inputs.finding import Candidates, class_columns
 from reshift.inputs.matching import find_classes, positions_of
-from reshift.inputs.scores import SAMPLE_ROWS, TOP_SCORE_ADVICE, Unit
+from reshift.inputs.scores import TOP_SCORE_ADVICE, Unit
 from reshift.inputs.words import DECISION, words
 from reshift.tables.table import Table
 
+# The columns of the labels, weights and groups, where there are any.
+Taken = Sequence[int | None]
 
-def choose_columns(head: Table, reading: Reading, classes: Sequence[str] | None) -> ClassColumns:
+
+def choose_columns(head: Table, reading: Reading, classes: Sequence[str] | None, taken: Taken) -> ClassColumns:
     unit, saved = Unit(reading.logits, reading.log_probs), classes if classes and reading.classes_are_saved else ()
     if reading.column or (len(head.names) == 1 and not reading.columns):
         column = head.require(reading.column, "--column") if reading.column else 0
@@ -27,7 +30,7 @@ def choose_columns(head: Table, reading: Reading, classes: Sequence[str] | None)
         positive = reading.positive or _own_name(head, column)
         found = ClassColumns(head, [column], [reading.negative or f"not {positive}", positive], unit=unit).read()
         if not (reading.same_class or reading.logits):
-            _refuse_top_score(found, reading)
+            _refuse_top_score(found, reading.label, taken)
         return found
     if reading.positive or reading.negative:
         raise InputError(f"--{'positive' if reading.positive else 'negative'} needs --column")
@@ -38,13 +41,13 @@ def choose_columns(head: Table, reading: Reading, classes: Sequence[str] | None)
             "one share needs --column, to say which column it is for; or name every class, as in cat=0.3,dog=0.7"
         )
     if isinstance(classes, Candidates):
-        return classes.found_in(head, _spoken_for(head, reading), unit)
-    return class_columns(head, classes, _spoken_for(head, reading), unit, saved)
+        return classes.found_in(head, taken, unit)
+    return class_columns(head, classes, taken, unit, saved)
 
 
 def _stated_columns(head: Table, reading: Reading, classes: Sequence[str] | None, unit: Unit) -> ClassColumns:
     """--columns names columns of the table, or else the places of a vector or the labels of records."""
-    stated = [class_and_column(each, lambda _, column: head.find(column) is not None) for each in reading.columns]
+    stated = classes_and_columns(str(reading.columns), head.find)
     if head.find(stated[0][1]) is None and (records := RecordColumns.found_in(head, range(len(head.names)), unit)):
         order = positions_of([column for _, column in stated], records.classes, "--columns")
         names = _classes_of_columns(stated, classes)
@@ -60,10 +63,6 @@ def _own_name(table: Table, column: int) -> str:
     return table.names[column] if table.has_header or len(table.names) > 1 else "score"
 
 
-def _spoken_for(head: Table, reading: Reading) -> list[int | None]:
-    return [head.find(name) for name in (reading.label, reading.weight, *reading.by) if name]
-
-
 def _classes_of_columns(stated: Sequence[tuple[str | None, str]], classes: Sequence[str] | None) -> list[str]:
     names = [name or column for name, column in stated]
     if classes is None or any(name for name, _ in stated):
@@ -76,20 +75,15 @@ def _classes_of_columns(stated: Sequence[tuple[str | None, str]], classes: Seque
     raise InputError(f"--columns: cannot tell which of {listed(classes)} each is; write it like {example}")
 
 
-def _other_columns(found: ClassColumns, reading: Reading) -> Iterator[tuple[int, str]]:
-    taken = {*found.columns, *_spoken_for(found.table, reading)}
-    return ((column, name) for column, name in enumerate(found.table.names) if column not in taken)
-
-
-def _refuse_top_score(found: ClassColumns, reading: Reading) -> None:
+def _refuse_top_score(found: ClassColumns, label: str | None, taken: Taken) -> None:
     """The score of the predicted label is never below one over the number of classes."""
     table, least = found.table, np.nanmin(found.values[:, 1], initial=1)
     own = table.names[found.columns[0]]
-    others = list(_other_columns(found, reading))
+    others = {column: name for column, name in enumerate(table.names) if column not in (*taken, *found.columns)}
     # Hugging Face calls the predicted class `label`, which is easily taken for the truth.
-    if (own, reading.label) == ("score", "label") and least >= 0.5:
-        others.append((table.require("label", "--label"), "label"))
-    for column, name in others:
+    if (own, label) == ("score", "label") and least >= 0.5:
+        others[table.require("label", "--label")] = "label"
+    for column, name in others.items():
         may_be_predicted = {*DECISION, "label", "class"} & set(words(name)) if table.has_header else len(table) >= 10
         count = len(classes_in(table, column)) if may_be_predicted else 0
         if 2 <= count <= 20 and least >= 1 / count and (table.has_header or count <= len(table) / 2):
@@ -116,23 +110,22 @@ def classes_of(found: ClassColumns, reading: Reading) -> Classes:
     return Classes(tuple(found.classes), stated, one_column=True, heading=heading)
 
 
-def predicted_class_columns(found: ClassColumns, reading: Reading) -> list[str]:
+def predicted_class_columns(sample: ClassColumns, among: Iterable[int]) -> Iterator[int]:
     """The columns that hold the class which the old probabilities gave: by their names, or by their values."""
-    sample = found.in_piece(found.table.filter(np.arange(len(found.table)) < SAMPLE_ROWS))
-    known, likeliest = ~np.isnan(sample.values[:, 0]), sample.values.argmax(1)
+    table, known, likeliest = sample.table, ~np.isnan(sample.values[:, 0]), sample.values.argmax(1)
 
-    def is_predicted(column: int, name: str) -> bool:
-        count = len(classes_in(sample.table, column))
-        if 0 < count <= len(found.classes) and DECISION.intersection(words(name)):
+    def is_predicted(column: int) -> bool:
+        count = len(classes_in(table, column))
+        if 0 < count <= len(sample.classes) and DECISION.intersection(words(table.names[column])):
             return True
-        if not 1 < count <= len(found.classes):
+        if not 1 < count <= len(sample.classes):
             return False
         if known.sum() > 10 * count:
             # Whatever the classes are called, each value goes with one likeliest class.
-            codes = sample.table.categories(column, blank_allowed=True)[1]
+            codes = table.categories(column, blank_allowed=True)[1]
             return len(set(zip(codes[known], likeliest[known], strict=True))) == count == len(set(likeliest[known]))
         with suppress(InputError):
-            return not found.one_column and (sample.labels(column, missing_allowed=True) == likeliest)[known].all()
+            return not sample.one_column and (sample.labels(column, missing_allowed=True) == likeliest)[known].all()
         return False
 
-    return [name for column, name in _other_columns(found, reading) if is_predicted(column, name)]
+    return filter(is_predicted, among)

@@ -1,25 +1,21 @@
-"""reshift estimate"""
+"""Estimate the new class shares, assuming prior shift, and test that; with -o, correct the predictions too."""
 
-import sys
-from argparse import Namespace
-from collections.abc import Iterator, Mapping
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from reshift.api.adjusting import Adjuster
 from reshift.api.diagnosing import Diagnosis
-from reshift.api.fitted import corrected_by
 from reshift.api.prior_estimate import INTERVALS, REJECTED, Baseline, PriorEstimate, refusal
 from reshift.cli.correcting import correct
-from reshift.cli.options import Once, Reading, add_command, add_features_option, add_output_options, add_reading_options
+from reshift.cli.options import Once, add_choice, add_file, add_output_options, add_reading_options
 from reshift.cli.outputs import Outputs
-from reshift.cli.reading import TableRows
-from reshift.cli.samples import open_samples
-from reshift.cli.summary import class_lines, describe, describe_adjustment, printable, with_guarantee
-from reshift.core.arrays import Floats
+from reshift.cli.reading import Rows
+from reshift.cli.samples import add_sample_options, naming_both, open_samples
+from reshift.cli.summary import class_lines, describe, describe_adjustment, with_guarantee
 from reshift.core.calibrate.calibrators import CALIBRATIONS
 from reshift.core.correct.rescaling import Rescaling
 from reshift.core.diagnose.diagnosis import CANNOT_TELL, NO_SHIFT, OTHER_SHIFT
@@ -31,122 +27,78 @@ from reshift.tables.user_files import PIPE
 
 # With more groups than this, a bootstrap for each would take too long.
 MAX_BOOTSTRAPS = 3
+EXAMPLE = "reshift estimate target.csv --validation valid.csv --label obs --features age,income"
 
 
-def register(commands: Any) -> None:
-    parser = add_command(
-        commands,
-        "estimate",
-        "Estimate the new class shares, assuming prior shift, and test that; with -o, correct the predictions too.",
-        "reshift estimate target.csv --validation valid.csv --label obs --features age,income",
-    )
-    parser.add_argument(
-        "--validation", type=Path, required=True, metavar="FILE", help="labelled predictions from before the shift"
-    )
-    add_features_option(parser)
+def add_options(parser: ArgumentParser) -> None:
+    add_sample_options(parser)
     parser.add_argument("--by", action=Once, metavar="COLUMN", help="estimate each group of the table by itself")
-    parser.add_argument(
-        "--method", type=str.lower, choices=ESTIMATORS, default="em", help="the estimator (default: em)"
-    )
-    parser.add_argument(
-        "--calibration",
-        type=str.lower,
-        choices=CALIBRATIONS,
-        default="bcts",
-        help="what is fitted on the validation rows first (default: bcts)",
-    )
+    add_choice(parser, "--method", ESTIMATORS, "em", "the estimator")
+    add_choice(parser, "--calibration", CALIBRATIONS, "bcts", "what is fitted on the validation rows first")
     parser.add_argument("--level", default="0.95", help="of the intervals (default: 0.95)")
-    parser.add_argument(
-        "--interval",
-        choices=(*INTERVALS, "none"),
-        default="auto",
-        help="how to find the intervals; auto is the bootstrap unless that would be slow (default: auto)",
-    )
+    how = "how to find the intervals; auto is the bootstrap unless that would be slow"
+    add_choice(parser, "--interval", (*INTERVALS, "none"), "auto", how)
     parser.add_argument("--no-interval", action="store_const", const="none", dest="interval", help="skip the intervals")
-    parser.add_argument("--save", type=Path, metavar="FILE", help="keep the correction, for `reshift apply`")
+    add_file(parser, "--save", "keep the correction, for `reshift apply`")
     parser.add_argument(
         "--assume-prior-shift",
         action="store_true",
         help="correct even if the diagnosis is 'other shift' or 'cannot tell'",
     )
-    add_reading_options(
-        parser, "the validation's true classes; if the table has them too, the loss is reported", label_required=True
-    )
+    add_reading_options(parser, "the validation's true classes; if the table has them too, the loss is reported")
     add_output_options(parser)
-    parser.set_defaults(action=estimate)
 
 
-def estimate(options: Namespace) -> None:
-    outputs = Outputs.of(options, [options.validation], pipe_by_default=False)
+def run(options: Namespace) -> None:
+    outputs = Outputs.of(options, options.validation)
     level = parse_fraction(options.level, "--level")
     if not 0 < level <= 0.999:
         raise InputError(f"--level must be above 0 and at most 0.999; got {level:g}")
-    reading = Reading.of(options, (options.by,) if options.by else ())
-    with open_samples(options.validation, options.table, reading, options.features) as (valid, source, target):
-        parts = target.by_group(options.by) if options.by else {None: target}
-        estimates = _estimates(valid, parts, options)
+    is_kept = outputs.table is not None or outputs.save is not None
+    with open_samples(options) as (valid, target):
+        members = target.members(options.by, len(target.table)) if options.by else {None: slice(None)}
+        with naming_both(valid, target):
+            known = valid.predictions, valid.labels, valid.weights, valid.features
+            baseline = Baseline(*known, options.method, options.calibration)
+            estimates = {
+                group: baseline.estimate(target.predictions.only(rows), target.weights, target.features)
+                for group, rows in members.items()
+            }
         diagnoses = {group: each.diagnosis for group, each in estimates.items() if each.diagnosis is not None}
-        is_kept = outputs.table is not None or outputs.save is not None
         _heed(diagnoses, refusing=is_kept and not options.assume_prior_shift)
-        moved = [group for group, each in diagnoses.items() if each.verdict != NO_SHIFT]
+        moved = {group: members[group] for group, each in diagnoses.items() if each.verdict != NO_SHIFT}
         with target.located():
             adjuster = _fitted(estimates, moved, target)
-        interval = "analytic" if options.interval == "auto" and len(parts) > MAX_BOOTSTRAPS else options.interval
-        findings = {group: _findings(each, list(source.classes), level, interval) for group, each in estimates.items()}
-
-        def transform(batch: TableRows) -> Floats:
-            with batch.located():
-                return corrected_by(
-                    adjuster._correction, source.predictions(batch), batch.groups if adjuster.groups_ else None
-                )
-
+        interval = "analytic" if options.interval == "auto" and len(members) > MAX_BOOTSTRAPS else options.interval
+        findings = {group: _findings(each, target.source.classes, level, interval) for group, each in estimates.items()}
         about = {"estimator": options.method, "calibration": options.calibration, "assumption": "prior shift"}
-        about |= {"level": level, "guarantee_scope": None} | findings.get(None, _pooled(findings, parts))
-        groups = {options.by: list(parts)} if options.by else None
-        summary = correct(source, outputs, transform, about, groups=groups, loaded=target, fitted=adjuster)
+        about |= {"level": level} | (_pooled(findings, members, target) if options.by else findings[None])
+        groups = {options.by: list(members)} if options.by else None
+        summary = correct(target.source, outputs, adjuster._current(), about, loaded=target, groups=groups)
     summary = with_guarantee(summary, adjuster)
     for group, own in summary.get("groups", {}).items():
         own |= findings[group]
-    lines = describe_adjustment(summary) if moved else describe(summary, "left as they are")
-    outputs.report(summary, [*lines, *_assumptions(summary, corrected=is_kept)])
-    print(
-        "\n".join(_estimated_shares(summary)), file=sys.stderr if outputs.json or outputs.table == PIPE else sys.stdout
-    )
-
-
-def _estimates(valid: TableRows, parts: Mapping[Any, TableRows], options: Namespace) -> dict[Any, PriorEstimate]:
-    try:
-        known = valid.predictions, valid.named_labels(), valid.weights, valid.features or None
-        baseline = Baseline(*known, options.method, options.calibration)
-        return {
-            group: baseline.estimate(rows.predictions, rows.weights, rows.features or None)
-            for group, rows in parts.items()
-        }
-    except InputError as error:
-        raise InputError(f"{valid.found.table.source}: {error}") from None
+    lines = [*(describe_adjustment(summary) if moved else describe(summary, "left as they are"))]
+    lines += _assumptions(summary, corrected=is_kept)
+    if outputs.json or outputs.table == PIPE:
+        outputs.report(summary, [*lines, *_estimated_shares(summary)])
+    else:
+        outputs.report(summary, lines, _estimated_shares(summary))
 
 
 def _heed(diagnoses: Mapping[Any, Diagnosis], *, refusing: bool) -> None:
     for verdict in (OTHER_SHIFT, CANNOT_TELL):
         if groups := [group for group, each in diagnoses.items() if each.verdict == verdict]:
-            where = _in_groups(groups, len(diagnoses))
+            where = "" if groups == [None] else f"group {groups[0]!r:.60}: "
+            if len(groups) > 1:
+                where = f"{len(groups):,} of {len(diagnoses):,} groups ({listed(groups, 3)}): "
             if refusing:
                 raise InputError(where + refusal(diagnoses[groups[0]], "--assume-prior-shift"))
             if verdict == OTHER_SHIFT:
                 warn(where + REJECTED)
 
 
-def _in_groups(groups: list[Any], total: int) -> str:
-    if groups == [None]:
-        return ""
-    return (
-        f"group {groups[0]!r:.60}: "
-        if len(groups) == 1
-        else f"{len(groups):,} of {total:,} groups ({listed(groups, 3)}): "
-    )
-
-
-def _findings(estimated: PriorEstimate, classes: list[str], level: float, method: str) -> dict[str, Any]:
+def _findings(estimated: PriorEstimate, classes: Sequence[str], level: float, method: str) -> dict[str, Any]:
     assert estimated.diagnosis is not None
     findings: dict[str, Any] = {
         "prior": dict(zip(classes, estimated.prior.tolist(), strict=True)),
@@ -161,29 +113,26 @@ def _findings(estimated: PriorEstimate, classes: list[str], level: float, method
     return findings
 
 
-def _pooled(findings: Mapping[Any, Any], parts: Mapping[Any, TableRows]) -> dict[str, Any]:
+def _pooled(findings: Mapping[Any, Any], members: Mapping[Any, Any], target: Rows) -> dict[str, Any]:
     """The groups' shares taken together. Their errors go together too, so they give no interval."""
-    sizes = [len(rows) if rows.weights is None else rows.weights.sum() for rows in parts.values()]
+    weights = None if target.weights is None else target.weights[target.predicted]
+    sizes = [len(rows) if weights is None else weights[rows].sum() for rows in members.values()]
     priors = [each["prior"] for each in findings.values()]
     shares = np.average([list(prior.values()) for prior in priors], axis=0, weights=sizes)
     return {"prior": dict(zip(priors[0], shares.tolist(), strict=True)), "interval": None, "diagnosis": None}
 
 
-def _fitted(estimates: Mapping[Any, PriorEstimate], moved: list[Any], target: TableRows) -> Adjuster:
+def _fitted(estimates: Mapping[Any, PriorEstimate], moved: Mapping[Any, Any], target: Rows) -> Adjuster:
     """All the groups that moved share the calibrator and the old shares. The others stay as they are."""
     adjuster = estimates[next(iter(moved or estimates))].adjuster(assume_prior_shift=True)
-    if not (target.groups and moved):
+    if not (target.by and moved):
         return adjuster.fit(target.predictions, sample_weight=target.weights)
-    (column,) = target.groups.values()
-    is_moved = np.isin(column.dictionary.to_pylist(), moved)[column.indices.to_numpy()]
-    rows = target.take(np.flatnonzero(is_moved))
     adjuster.set_params(prior={group: estimates[group].prior for group in moved})
-    adjuster.fit(rows.predictions, sample_weight=rows.weights, by=rows.groups)
-    return adjuster if is_moved.all() else _keeping_others(adjuster)
-
-
-def _keeping_others(adjuster: Adjuster) -> Adjuster:
-    """The calibration too is confined to the fitted groups, and any other group passes as it is."""
+    rows = np.sort(np.concatenate(list(moved.values())))
+    adjuster.fit(target.predictions.only(rows), sample_weight=target.weights, by=target.by)
+    if len(moved) == len(estimates):
+        return adjuster
+    # The calibration too is confined to the fitted groups, so that any other group passes as it is.
     step, projection = adjuster._correction.steps
     assert isinstance(step, Rescaling)
     if np.ptp(step.scale):
@@ -212,8 +161,8 @@ def _assumptions(summary: Mapping[str, Any], *, corrected: bool) -> Iterator[str
 def _estimated_shares(summary: Mapping[str, Any]) -> Iterator[str]:
     for group, own in summary.get("groups", {None: summary}).items():
         if group is not None:
-            yield f"{printable(group)} ({own['rows']:,} rows): {own['diagnosis']['verdict']}"
+            yield f"{group} ({own['rows']:,} rows): {own['diagnosis']['verdict']}"
         columns = {"share": own["prior"]}
         for side, title in enumerate(("low", "high") if own["interval"] else ()):
             columns[title] = {name: ends[side] for name, ends in own["interval"].items()}
-        yield from class_lines(columns, None)
+        yield from class_lines(columns)

@@ -1,28 +1,21 @@
-"""reshift export"""
+"""Print a saved correction as one SELECT, which adds adjusted_<column> for each probability column."""
 
 import io
 import sys
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from dataclasses import replace
-from pathlib import Path
-from typing import Any
 
 from reshift.api.exporting import Columns, sql_of
-from reshift.cli.options import Once, add_command, class_and_column
-from reshift.cli.saved import add_unknown_option, class_names
+from reshift.cli.options import Once, class_and_column
+from reshift.cli.saved import add_model_options, add_unknown_option, class_names
 from reshift.core.errors import InputError
 from reshift.core.names import NameIndex, listed
 from reshift.corrections.documents import read_correction
 
+EXAMPLE = "reshift export model.json --sql duckdb --table predictions"
 
-def register(commands: Any) -> None:
-    parser = add_command(
-        commands,
-        "export",
-        "Print a saved correction as one SELECT, which adds adjusted_<column> for each probability column.",
-        "reshift export model.json --sql duckdb --table predictions",
-    )
-    parser.add_argument("model", type=Path, help="from --save, or from Python's save")
+
+def add_options(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--sql",
         required=True,
@@ -44,17 +37,11 @@ def register(commands: Any) -> None:
         metavar="NAMES",
         help="the probability columns, if not those that it was fitted on: a,b or cat=a,dog=b",
     )
-    parser.add_argument(
-        "--by",
-        action="append",
-        metavar="COLUMN",
-        help="the column of groups, if its name is not the saved one; repeat it for overlapping groups",
-    )
+    add_model_options(parser)
     add_unknown_option(parser, "as saved; an error is NULL here")
-    parser.set_defaults(action=export)
 
 
-def export(options: Namespace) -> None:
+def run(options: Namespace) -> None:
     correction = read_correction(options.model)
     correction = replace(correction, unknown=options.unknown or correction.unknown)
     columns = options.column if options.columns is None else _columns(options.columns, class_names(correction))

@@ -5,10 +5,9 @@ import re
 from pathlib import Path
 from typing import Any
 
-from reshift.cli.options import class_and_column
+from reshift.cli.options import classes_and_columns, listed_columns
 from reshift.core.errors import InputError
 from reshift.inputs.finding import Candidates
-from reshift.inputs.groups import CROSSED_COLUMNS
 from reshift.inputs.share_tables import UNITS, ShareTable, classes_by_column
 from reshift.inputs.shares import SHARE
 from reshift.inputs.sheets import Sheet
@@ -25,7 +24,7 @@ class _OfPrior(argparse.Action):
 
     def __call__(self, parser: Any, namespace: Any, values: Any, option_string: str | None = None) -> None:
         place = max(len(namespace.prior or ()) - 1, 0)
-        setattr(namespace, self.dest, (getattr(namespace, self.dest) or {}) | {place: values})
+        namespace.of_priors.setdefault(place, {})[option_string] = values
 
 
 def add_prior_options(parser: argparse.ArgumentParser) -> None:
@@ -51,6 +50,7 @@ def add_prior_options(parser: argparse.ArgumentParser) -> None:
     add("--prior-total", action=_OfPrior, metavar="COLUMN", help="its column of what the counts are out of")
     add("--prior-unit", action=_OfPrior, choices=UNITS, help="what its numbers are (default: as found)")
     add("--prior-header-row", action=_OfPrior, type=int, metavar="N", help="its header's row, from 1")
+    parser.set_defaults(of_priors={})
 
 
 def stated_priors(options: argparse.Namespace) -> Priors:
@@ -66,13 +66,12 @@ def stated_priors(options: argparse.Namespace) -> Priors:
     if len(typed) > 1 or len(set(by)) < len(by):
         twice = "--prior is" if len(typed) > 1 else "one --by is"
         raise InputError(f"{twice} given twice; each table needs its own --by")
-    stated = {name: own for name, own in vars(options).items() if name.startswith("prior_") and own}
-    for name in (name for name, own in stated.items() if not set(own) <= set(tables)):
-        raise InputError(f"--{name.replace('_', '-')} must follow a --prior that is a table, with --by")
-    priors: Priors = {}
-    for place, column in zip(tables, by, strict=True):
-        own = {name.removeprefix("prior_"): values.get(place) for name, values in stated.items()}
-        priors[column] = _share_table(Path(texts[place]), column, options.encoding, own)
+    if stray := [flag for place, own in options.of_priors.items() if place not in tables for flag in own]:
+        raise InputError(f"{stray[0]} must follow a --prior that is a table, with --by")
+    priors: Priors = {
+        column: _share_table(Path(texts[place]), column, options.encoding, options.of_priors.get(place, {}))
+        for place, column in zip(tables, by, strict=True)
+    }
     if typed:
         is_table = not _looks_typed(typed[0]) and Path(typed[0]).exists()
         sheet = read_sheet(Path(typed[0]), Layout(options.encoding)) if is_table else None
@@ -85,23 +84,16 @@ def _looks_typed(text: str) -> bool:
 
 
 def _share_table(path: Path, by: str, encoding: str, stated: dict[str, Any]) -> ShareTable:
-    key = stated.get("key") or by
-    sheet = read_sheet(path, Layout(encoding, header_row=stated.get("header_row"), heading=key.split(",")[0]))
-    if sheet.find(key) is None and "" in sheet.columns and CROSSED_COLUMNS not in key:
+    key = stated.get("--prior-key") or by
+    sheet = read_sheet(path, Layout(encoding, header_row=stated.get("--prior-header-row"), heading=key.split(",")[0]))
+    if sheet.find(key) is None and "" in sheet.columns and "," not in key:
         # This is how pandas and R write the names of the rows.
         key = ""
-    keys = [sheet.require(name, "--by, or --prior-key") for name in _names(sheet, key)]
-    columns = {}
-    for each in _names(sheet, stated["columns"]) if stated.get("columns") else ():
-        name, heading = class_and_column(each, lambda _, own: sheet.find(own) is not None)
-        columns[sheet.require(heading, "--prior-columns")] = name
-    total = sheet.require(stated["total"], "--prior-total") if stated.get("total") else None
-    return ShareTable(sheet, keys, columns, total, stated.get("unit"))
-
-
-def _names(sheet: Sheet, text: str) -> list[str]:
-    """A heading may hold a comma itself."""
-    return [text] if sheet.find(text) is not None else text.split(",")
+    keys = [sheet.require(name, "--by, or --prior-key") for name in listed_columns(key, sheet.find)]
+    pairs = classes_and_columns(stated["--prior-columns"], sheet.find) if stated.get("--prior-columns") else []
+    columns = {sheet.require(heading, "--prior-columns"): name for name, heading in pairs}
+    total = sheet.require(stated["--prior-total"], "--prior-total") if stated.get("--prior-total") else None
+    return ShareTable(sheet, keys, columns, total, stated.get("--prior-unit"))
 
 
 def read_sheet(path: Path, layout: Layout) -> Sheet:

@@ -4,60 +4,34 @@ import argparse
 import os
 import sys
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import nullcontext
+from functools import cache, partial
 from importlib import import_module
-from typing import Any
 
-from reshift.cli.process import (
-    escape_unprintable_output,
-    importing_for_good,
-    replace_closed_standard_error,
-    unwinding_when_stopped,
-    without_pandas,
-)
+from reshift.cli.process import prepare_streams, starting_quickly, unwinding_when_stopped
 from reshift.core.errors import ConvergenceError, InputError
 
-# Each is a module of this folder with a function `register`.
-COMMANDS = ("adjust", "apply", "assess", "count", "diagnose", "estimate", "export", "recalibrate", "track", "run")
-
-
-class _Version(argparse.Action):
-    def __call__(self, parser: argparse.ArgumentParser, *_: Any) -> None:
-        # Looked up only when asked for, since that is slow.
-        print("reshift", import_module("importlib.metadata").version("reshift"))
-        parser.exit()
-
-
-def _parser(names: Sequence[str] = COMMANDS) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        prog="reshift", description="Correct a classifier's probabilities after dataset shift."
-    )
-    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for name in names:
-        import_module(f"reshift.cli.{name}").register(commands)
-    return parser
+# Each is a module of this folder, whose docstring is its help. It has an EXAMPLE, `add_options` and `run`.
+COMMANDS = ("adjust", "apply", "assess", "count", "diagnose", "estimate", "export", "recalibrate", "track")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     is_own_process = arguments is None
     arguments = sys.argv[1:] if arguments is None else list(arguments)
-    replace_closed_standard_error()
-    if is_own_process:
-        escape_unprintable_output()
+    prepare_streams(is_own_process)
+    # Each warning is printed once, although a table is read in many pieces.
+    print_once = cache(partial(print, file=sys.stderr))
     try:
         if arguments[:1] == ["run"]:
             # Everything after it is Snakemake's, and must not meet this parser.
             return import_module("reshift.cli.run").start_pipeline(arguments[1:])
-        # Only the command that is named is imported.
-        with importing_for_good() if is_own_process else nullcontext():
-            parser = _parser([name for name in arguments[:1] if name in COMMANDS] or COMMANDS)
+        with starting_quickly() if is_own_process else nullcontext():
+            parser = _parser([name for name in arguments[:1] if name in COMMANDS])
         options = parser.parse_args(arguments)
-        spare_pandas = is_own_process and getattr(options, "plot", None) is None
-        with warnings.catch_warnings(), unwinding_when_stopped(), without_pandas() if spare_pandas else nullcontext():
+        with warnings.catch_warnings(), unwinding_when_stopped():
             warnings.simplefilter("always", UserWarning)
-            warnings.showwarning = _warning_printer()
+            warnings.showwarning = lambda message, *_: print_once(f"reshift: warning: {message}")
             options.action(options)
         if sys.stdout is not None:
             sys.stdout.flush()
@@ -76,16 +50,22 @@ def main(arguments: Sequence[str] | None = None) -> int:
     return 0
 
 
-def _warning_printer() -> Callable[..., None]:
-    """It prints each warning once, although a table is read in many pieces."""
-    shown = set()
-
-    def show(message: object, *where: object) -> None:
-        if str(message) not in shown:
-            shown.add(str(message))
-            print(f"reshift: warning: {message}", file=sys.stderr)
-
-    return show
+def _parser(named: Sequence[str]) -> argparse.ArgumentParser:
+    """If a command is named, nothing else is imported, since that is slow."""
+    description = "Correct a classifier's probabilities after dataset shift."
+    parser = argparse.ArgumentParser(prog="reshift", description=description)
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name in named or COMMANDS:
+        module = import_module(f"reshift.cli.{name}")
+        summary, example = module.__doc__, f"example: {module.EXAMPLE}"
+        command = commands.add_parser(name, help=summary, description=summary, epilog=example, allow_abbrev=False)
+        module.add_options(command)
+        command.set_defaults(action=module.run)
+    if not named:
+        import_module("reshift.cli.run").register(commands)
+        version = f"reshift {import_module('importlib.metadata').version('reshift')}"
+        parser.add_argument("--version", action="version", version=version, help="show the version and exit")
+    return parser
 
 
 def _fail(message: str) -> int:

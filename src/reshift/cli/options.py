@@ -1,8 +1,8 @@
-"""The options that the commands share, and the records that they become."""
+"""The options that the commands share, and the record of how to read a table."""
 
 import argparse
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,12 +11,6 @@ from reshift.core.errors import InputError
 from reshift.tables.table import Layout
 
 SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
-
-
-def add_command(commands: Any, name: str, summary: str, example: str) -> argparse.ArgumentParser:
-    return commands.add_parser(
-        name, help=summary, description=summary, epilog=f"example: {example}", allow_abbrev=False
-    )
 
 
 class Once(argparse.Action):
@@ -28,14 +22,24 @@ class Once(argparse.Action):
         setattr(namespace, self.dest, values)
 
 
-def add_reading_options(parser: argparse.ArgumentParser, label_help: str, *, label_required: bool = False) -> None:
+def add_file(parser: Any, flag: str, meaning: str, *, required: bool = False) -> None:
+    parser.add_argument(flag, type=Path, required=required, metavar="FILE", help=meaning)
+
+
+def add_choice(parser: Any, flag: str, choices: Iterable[str], default: str, meaning: str) -> None:
+    parser.add_argument(flag, type=str.lower, choices=choices, default=default, help=f"{meaning} (default: {default})")
+
+
+def add_reading_options(parser: argparse.ArgumentParser, needed_label: str | None = None) -> None:
+    """`needed_label` says what --label is, for a command that cannot do without it."""
+    label_help = needed_label or "true classes, to report the loss, accuracy and AUC before and after"
     parser.add_argument(
         "table",
         type=Path,
         help="predictions as CSV, TSV, Parquet, ARFF, JSON Lines, .npy or .xlsx, maybe compressed; - is standard input",
     )
     columns = parser.add_argument_group("which columns")
-    columns.add_argument("--label", action=Once, metavar="COLUMN", required=label_required, help=label_help)
+    columns.add_argument("--label", action=Once, metavar="COLUMN", required=bool(needed_label), help=label_help)
     columns.add_argument("--column", action=Once, help="the one probability column: for two classes, or nested")
     columns.add_argument("--positive", metavar="CLASS", help="the class that --column is the probability of")
     columns.add_argument("--negative", metavar="CLASS", help="the other class, where that could be mistaken")
@@ -68,15 +72,17 @@ def add_reading_options(parser: argparse.ArgumentParser, label_help: str, *, lab
     )
 
 
-def add_features_option(parser: argparse.ArgumentParser) -> None:
+def add_few_labels_options(parser: argparse.ArgumentParser) -> None:
+    add_reading_options(parser, "the true classes of some random rows; blank for the others")
     parser.add_argument(
-        "--features",
-        action="extend",
-        type=lambda text: [name.strip() for name in text.split(",") if name.strip()],
-        default=[],
-        metavar="COLUMNS",
-        help="the model's inputs, as age,income or emb_*, in both tables; only they can confirm prior shift",
+        "--trust-labels",
+        action="store_true",
+        help="vouch that the labels are right, and of rows chosen at random or by their predictions alone",
     )
+
+
+def add_plot_option(parser: Any, shown: str) -> None:
+    add_file(parser, "--plot", f"draw {shown}, to a .png, .pdf or .svg file")
 
 
 def add_output_options(parser: argparse.ArgumentParser) -> None:
@@ -95,19 +101,10 @@ def add_output_options(parser: argparse.ArgumentParser) -> None:
         metavar="COLUMN",
         help="write each row's likeliest class to this column, new or old (default: a new column decision)",
     )
-    output.add_argument(
-        "--costs",
-        type=Path,
-        metavar="FILE",
-        help="decide by least cost instead: a table with a row for each true class and a column for each decision",
-    )
+    costs = "a table with a row for each true class and a column for each decision"
+    add_file(output, "--costs", f"decide by least cost instead: {costs}")
     output.add_argument("--json", action="store_true", help="print the summary to standard output, as JSON")
-    output.add_argument(
-        "--plot",
-        type=Path,
-        metavar="FILE",
-        help="draw the shares, and with labels a reliability diagram, to a .png, .pdf or .svg file",
-    )
+    add_plot_option(output, "the shares, and with labels a reliability diagram")
 
 
 def class_and_column(text: str, fits: Callable[[str | None, str], bool]) -> tuple[str | None, str]:
@@ -117,29 +114,37 @@ def class_and_column(text: str, fits: Callable[[str | None, str], bool]) -> tupl
     return next((each for each in readings if fits(*each)), readings[-1])
 
 
+def listed_columns(text: str, find: Callable[[str], object]) -> list[str]:
+    """A heading may hold a comma itself. `find` gives None for a column that is not there."""
+    return [text] if find(text) is not None else text.split(",")
+
+
+def classes_and_columns(text: str, find: Callable[[str], object]) -> list[tuple[str | None, str]]:
+    return [class_and_column(each, lambda _, own: find(own) is not None) for each in listed_columns(text, find)]
+
+
 @dataclass(frozen=True)
 class Reading:
     """How to find the predictions in a table, and which other columns go with them."""
 
     layout: Layout
-    label: str | None = None
-    column: str | None = None
-    positive: str | None = None
-    negative: str | None = None
-    same_class: bool = False
-    # Each column as it was typed, maybe after its class.
-    columns: tuple[str, ...] = ()
-    logits: bool = False
-    log_probs: bool = False
+    label: str | None
+    weight: str | None
+    # For each grouping, its column in this table, or the crossed ones with commas between them.
+    by: Mapping[str, str]
+    column: str | None
+    positive: str | None
+    negative: str | None
+    same_class: bool
+    # As they were typed, each maybe after its class.
+    columns: str | None
+    logits: bool
+    log_probs: bool
     # Then records may lack one of them altogether.
     classes_are_saved: bool = False
-    weight: str | None = None
-    by: tuple[str, ...] = ()
-    # Whether a row may lack its group.
-    blank_groups: bool = False
 
     @staticmethod
-    def of(options: argparse.Namespace, by: tuple[str, ...] = ()) -> "Reading":
+    def of(options: argparse.Namespace, *by: str | None) -> "Reading":
         if options.column and options.columns:
             raise InputError("--column and --columns exclude each other")
         separator = SEPARATOR_NAMES.get(options.separator, options.separator)
@@ -147,17 +152,11 @@ class Reading:
             raise InputError(f"--separator must be one ASCII character, or tab or space; got {separator!r}")
         if (options.header_row or 0) < 0:
             raise InputError("--header-row counts from 1, and is 0 for a table with no header")
+        as_typed = ("label", "weight", "column", "positive", "negative", "same_class", "columns", "log_probs")
         return Reading(
             layout=Layout(options.encoding, separator, options.header_row, options.quotes),
-            label=options.label,
-            column=options.column,
-            positive=options.positive,
-            negative=options.negative,
-            same_class=options.same_class,
-            columns=tuple(options.columns.split(",")) if options.columns else (),
+            by={name: name for name in by if name},
             # A correction that was saved for logits would read one later column of these as log-odds.
             logits=bool(options.logits) and not options.log_probs,
-            log_probs=options.log_probs,
-            weight=options.weight,
-            by=by,
+            **{name: getattr(options, name) for name in as_typed},
         )

@@ -8,14 +8,18 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from reshift.cli.knowledge import read_sheet
+from reshift.cli.summary import printable
 from reshift.core.errors import InputError
 from reshift.inputs.sheets import Sheet
 from reshift.tables.table import Layout
 from reshift.tables.user_files import PIPE
 from reshift.tables.writing import check_writable, is_written_as_folder
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True)
@@ -24,55 +28,55 @@ class Outputs:
     save: Path | None
     plot: Path | None
     json: bool
-    # The column for each row's decision, and the costs to decide by.
+    # The column for each row's decision, which is "" if the user did not name it; and the costs to decide by.
     decision: str | None
     costs: Sheet | None
-    # Only a column that the user named may be overwritten.
-    decision_is_named: bool = True
 
     @staticmethod
-    def of(options: Namespace, other_inputs: Iterable[Path] = (), *, pipe_by_default: bool = True) -> "Outputs":
+    def of(options: Namespace, *other_inputs: Path | None, pipe_by_default: bool = False) -> "Outputs":
         """Call this before any work, so that a mistake costs no time and leaves no file."""
-        if options.output == PIPE and options.json:
+        output, save, plot, report, costs = map(vars(options).get, ("output", "save", "plot", "report", "costs"))
+        if output == PIPE and options.json:
             raise InputError("--json and -o - both write to standard output; give -o a file")
-        table = options.output or (PIPE if pipe_by_default and not options.json else None)
+        table = output or (PIPE if pipe_by_default and not options.json else None)
         as_folder = table is not None and is_written_as_folder(table, options.table)
         if table is not None and not as_folder:
             check_writable(table)
         if options.json:
             check_writable(PIPE)
-        check_plot(options.plot)
-        save = getattr(options, "save", None)
-        inputs = [*other_inputs, *filter(None, [options.costs])]
+        if plot and plot.suffix.lower() not in (".png", ".pdf", ".svg"):
+            raise InputError(f"{plot}: the plot must end in .png, .pdf or .svg")
+        if report and report.suffix.lower() not in (".html", ".htm"):
+            raise InputError(f"{report}: the report must end in .html")
+        if (plot or report) and find_spec("matplotlib") is None:
+            raise InputError(f"--{'plot' if plot else 'report'} needs the extra 'plot': pip install matplotlib")
+        inputs = [*other_inputs, costs]
         # The corrected table may replace the one that it came from; nothing else may replace an input.
-        check_destinations([options.output], [*inputs, *filter(Path.is_dir, [options.table])], as_folders=as_folder)
-        check_destinations([save, options.plot], [*inputs, options.table, *filter(None, [options.output])])
-        return Outputs(
-            table,
-            save,
-            options.plot,
-            options.json,
-            options.decision or ("decision" if options.costs or options.decision == "" else None),
-            read_sheet(options.costs, Layout(options.encoding)) if options.costs else None,
-            bool(options.decision),
-        )
+        _check_destinations([output], [*inputs, *filter(Path.is_dir, [options.table])], as_folders=as_folder)
+        _check_destinations([save, plot, report], [*inputs, options.table, output])
+        decision = (options.decision or "") if costs else vars(options).get("decision")
+        return Outputs(table, save, plot, options.json, decision, costs and read_sheet(costs, Layout(options.encoding)))
 
-    def report(self, summary: Mapping[str, Any], lines: Iterable[str]) -> None:
-        """The lines for people go to standard error, so that a table can be piped."""
-        print("\n".join(lines), file=sys.stderr)
+    def draw(self, figure: "Figure") -> None:
+        from reshift.plots.theme import write
+
+        assert self.plot is not None
+        write(figure, self.plot)
+
+    def report(self, summary: Mapping[str, Any], remarks: Iterable[str] = (), answer: Iterable[str] = ()) -> None:
+        """Remarks go to standard error, so that a table can be piped. JSON takes the place of the `answer`."""
+        for line in remarks:
+            print(printable(line), file=sys.stderr)
         if self.json:
-            print(json.dumps(summary, indent=1, allow_nan=False))
+            # NaN and infinity become null.
+            print(json.dumps(json.loads(json.dumps(summary), parse_constant=lambda _: None), indent=1))
+        else:
+            for line in answer:
+                print(printable(line))
 
 
-def check_plot(path: Path | None) -> None:
-    if path is not None and path.suffix.lower() not in (".png", ".pdf", ".svg"):
-        raise InputError(f"{path}: the plot must end in .png, .pdf or .svg")
-    if path is not None and find_spec("matplotlib") is None:
-        raise InputError("--plot needs the extra 'plot': pip install matplotlib")
-
-
-def check_destinations(paths: Iterable[Path | None], in_use: Iterable[Path], *, as_folders: bool = False) -> None:
-    taken = {path.resolve() for path in in_use if path != PIPE}
+def _check_destinations(paths: list[Path | None], in_use: list[Path | None], *, as_folders: bool = False) -> None:
+    taken = {path.resolve() for path in in_use if path and path != PIPE}
     for path in paths:
         if path is None or path == PIPE:
             continue

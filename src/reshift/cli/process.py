@@ -13,22 +13,18 @@ from typing import Any, NoReturn
 STOP_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
-def replace_closed_standard_error() -> None:
-    """Without it, `print` would send the summary to standard output, into the table."""
+def prepare_streams(is_own_process: bool) -> None:
+    # Without standard error, `print` would send the summary to standard output, into the table.
     if sys.stderr is None:
         sys.stderr = open(os.devnull, "w", encoding="utf-8")  # noqa: PTH123, SIM115
-
-
-def escape_unprintable_output() -> None:
-    """As on standard error, a name that the terminal's encoding lacks must not end the command."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
+    # As on standard error, a name that the terminal's encoding lacks must not end the command.
+    if is_own_process and isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
 
 
 @contextmanager
 def unwinding_when_stopped() -> Iterator[None]:
     """A signal to stop raises SystemExit, so that drafts are removed. One that is ignored, as by nohup, stays so."""
-
     import pyarrow
 
     def stop(number: int, frame: object) -> NoReturn:
@@ -47,17 +43,6 @@ def unwinding_when_stopped() -> Iterator[None]:
             signal.signal(number, signal.SIG_DFL)
 
 
-@contextmanager
-def importing_for_good() -> Iterator[None]:
-    """What is imported stays to the end, so the garbage collector need never look through it."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()
-        gc.enable()
-
-
 class _NoPandas:
     def find_spec(self, name: str, path: Any, target: Any = None) -> None:
         if name == "pandas":
@@ -65,11 +50,12 @@ class _NoPandas:
 
 
 @contextmanager
-def without_pandas() -> Iterator[None]:
-    """Arrow imports pandas if it can, only to ask whether a list is a Series. That takes longer than a small job."""
-    finder = _NoPandas()
-    sys.meta_path.insert(0, finder)
-    try:
-        yield
-    finally:
-        sys.meta_path.remove(finder)
+def starting_quickly() -> Iterator[None]:
+    """For the imports of a process that runs one command and ends."""
+    # Arrow imports pandas if it can, only to ask whether a list is a Series. That takes longer than a small job.
+    sys.meta_path.insert(0, _NoPandas())
+    # What is imported stays to the end, so the garbage collector need never look through it.
+    gc.disable()
+    yield
+    gc.freeze()
+    gc.enable()

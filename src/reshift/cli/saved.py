@@ -3,6 +3,7 @@
 from argparse import ArgumentParser
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import get_args
 
 from reshift.cli.options import Reading
@@ -10,6 +11,16 @@ from reshift.cli.reading import PredictionsFile
 from reshift.core.correct.correction import Correction
 from reshift.core.correct.groups import Unknown
 from reshift.inputs.matching import positions_of
+
+
+def add_model_options(parser: ArgumentParser) -> None:
+    parser.add_argument("model", type=Path, help="from --save of any command, or from Python's save")
+    parser.add_argument(
+        "--by",
+        action="append",
+        metavar="COLUMN",
+        help="the column of groups, if its name is not the saved one; repeat it for overlapping groups",
+    )
 
 
 def add_unknown_option(parser: ArgumentParser, default: str) -> None:
@@ -28,7 +39,7 @@ def class_names(correction: Correction) -> list[str]:
 
 def reading_for(correction: Correction, reading: Reading, headings: Sequence[str] = ()) -> Reading:
     """With the saved column, unless the user has named another. `headings` are the table's."""
-    reading = replace(reading, logits=correction.logits, classes_are_saved=True, blank_groups=True)
+    reading = replace(reading, logits=correction.logits, classes_are_saved=True)
     column = correction.heading if correction.heading in headings and not reading.column else correction.column
     if not column or reading.columns or reading.column not in (None, column):
         return reading

@@ -1,6 +1,6 @@
 """A summary's guarantee, and the summary as a few lines for people."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from math import inf
 from typing import Any
 
@@ -23,45 +23,47 @@ SCORE_NAMES = {
 
 
 def with_guarantee(summary: dict[str, Any], adjuster: Adjuster, *, scope: str | None = None) -> dict[str, Any]:
-    """A gain of None has no bound, or rests on an estimate. `scope` names the rows, if they are not these."""
+    """Both figures are None if the shares are estimates. `scope` names the rows, if they are not these."""
     widths = adjuster.tolerance_
     common = {"method": adjuster.method, "loss": adjuster.loss_, "tolerance": float(widths.min())}
 
     def figures(gain: float | None, breakdown: float | None) -> dict[str, Any]:
-        finite = gain if gain is not None and np.isfinite(gain) else None
-        return common | {"guaranteed_gain": finite, "breakdown_tolerance": breakdown}
+        return common | {"guaranteed_gain": gain, "breakdown_tolerance": breakdown}
 
     own = {str(name): each for name, each in adjuster.group_guarantees_.items()}
     for name, group in summary.get("groups", {}).items():
         group |= figures(*own.get(name, (None, None)))
-    shares = adjuster._projection.statement.shares
-    # With two classes, one open share is as exact as the other.
-    open_shares = max(int((box.lower != box.upper).sum(1).max()) for box in shares)
+    open_shares = max(int((box.lower != box.upper).sum(1).max()) for box in adjuster._projection.statement.shares)
     facts: dict[str, Any] = {
+        # With two classes, one open share is as exact as the other.
         "ranges": open_shares > 1 or (open_shares == 1 and len(widths) > 2),
         "disagreement": adjuster.disagreement_,
         "calibrated": adjuster.calibrator is not None,
         "guarantee_scope": None if adjuster.guaranteed_gain_ is None else scope,
     }
     if np.ptp(widths):
-        facts["tolerances"] = dict(zip(adjuster._class_names(), widths.tolist(), strict=True))
+        facts["tolerances"] = dict(zip(map(str, adjuster.classes_ or range(len(widths))), widths.tolist(), strict=True))
     return summary | facts | figures(adjuster.guaranteed_gain_, adjuster.breakdown_tolerance_)
 
 
-def printable(name: str) -> str:
+def printable(text: str) -> str:
     """A name must not be able to steer the terminal."""
-    return name if name.isprintable() else ascii(name)
+    return text if text.isprintable() else ascii(text)
 
 
-def class_lines(columns: Mapping[str, Mapping[str, float]], most: int | None = MAX_LINES) -> Iterator[str]:
+def table_lines(heads: Sequence[str], rows: Mapping[str, Iterable[str]]) -> Iterator[str]:
+    """A column of the rows' names, and then their cells."""
+    lines = [(heads[0], heads[1:]), *((printable(name), cells) for name, cells in rows.items())]
+    width = max(len(name) for name, _ in lines)
+    return ((f"{name:<{width}}" + "".join(f"{cell:>10}" for cell in cells)).rstrip() for name, cells in lines)
+
+
+def class_lines(columns: Mapping[str, Mapping[str, float]], most: int | None = None) -> Iterator[str]:
     names = list(next(iter(columns.values())))
-    shown = list(map(printable, names[:most]))
-    width = max(map(len, ["class", *shown]))
-    yield f"{'class':<{width}}" + "".join(f"{title:>10}" for title in columns)
-    for name, text in zip(names, shown, strict=False):
-        yield f"{text:<{width}}" + "".join(f"{values[name]:>10.4f}" for values in columns.values())
-    if len(names) > len(shown):
-        yield f"and {len(names) - len(shown):,} more classes; --json lists them all"
+    rows = {name: [f"{column[name]:.4f}" for column in columns.values()] for name in names[:most]}
+    yield from table_lines(["class", *columns], rows)
+    if len(names) > len(rows):
+        yield f"and {len(names) - len(rows):,} more classes; --json lists them all"
 
 
 def columns_as_read(source: PredictionsFile) -> str:
@@ -85,15 +87,14 @@ def describe(summary: Mapping[str, Any], done: str, remarks: Iterable[str] = ())
     kind = "overlapping groups" if len(groupings) > 1 else "groups"
     where = f" in {counts} {kind}" if counts else ""
     yield f"{summary['rows']:,} rows{where}, {done}"
-    yield from map(printable, summary["reading"])
-    yield from class_lines({"before": summary["shares_before"], "after": summary["shares_after"]})
+    yield from summary["reading"]
+    yield from class_lines({"before": summary["shares_before"], "after": summary["shares_after"]}, MAX_LINES)
     yield from remarks
     for key, name in SCORE_NAMES.items():
-        if summary.get(key) is not None or (key == "log_loss" and key in summary):
-            before, after = (inf if summary[each] is None else summary[each] for each in (f"{key}_before", key))
+        if summary.get(key) is not None:
             sampled = key == "auc" and summary["auc_rows"] < summary["rows_labelled"]
             scope = f", on a sample of {summary['auc_rows']:,} rows" if sampled else ""
-            yield f"{name:<11} {before:.4f} -> {after:.4f}{scope}"
+            yield f"{name:<11} {summary[f'{key}_before']:.4f} -> {summary[key]:.4f}{scope}"
     if wrong := summary.get("rows_wrongly_ruled_out"):
         yield f"Rows whose true class is now ruled out: {wrong:,}."
     yield from summary["notes"]
@@ -123,10 +124,10 @@ def _guarantee_lines(summary: Mapping[str, Any], loss: str) -> Iterator[str]:
         yield f"The totals disagreed by {summary['disagreement']:.2g}, which is taken for rounding."
     if breakdown is None:
         yield "The shares are estimates, so the loss may rise."
-    elif condition != "equal to the prior" and breakdown == 1 and abs(gain or 0) < 1e-20:
+    elif condition != "equal to the prior" and breakdown == 1 and abs(gain) < 1e-20:
         changed = "the adjustment changes nothing" if summary["calibrated"] else "nothing is changed"
         yield f"The mean prediction is already {condition}{scope}, so {changed}."
-    elif gain is None or gain < -1e-12:
+    elif not -1e-12 <= gain < inf:
         yield f"No gain in {loss}{over} is guaranteed, even with true shares {condition}{scope}."
     else:
         yield f"Guaranteed gain in {loss}{over}: {rounded_down(max(gain, 0), 4)}, with true shares {condition}{scope}."

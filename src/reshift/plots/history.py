@@ -15,23 +15,10 @@ from matplotlib.patches import Patch
 from reshift.core.calibrate.backtest import Backtest, Gain
 from reshift.core.evaluate.losses import HARM, LOSS_NAMES
 from reshift.core.evaluate.quality import Reliability
-from reshift.plots.shares import COLOURS, draw_reliability
-from reshift.plots.theme import (
-    BLUE,
-    GREEN,
-    GREY,
-    ORANGE,
-    PURPLE,
-    RED,
-    SKY,
-    WIDE,
-    is_cramped,
-    new_figure,
-    percent_ticks,
-    say_empty,
-)
+from reshift.plots.shares import CLASS_STYLES, COLOURS, draw_reliability
+from reshift.plots.theme import BLUE, GREY, RED, SKY, WIDE, is_cramped, new_figure, percent_ticks, say_empty
 
-BIAS_COLOURS = (BLUE, GREEN, PURPLE, ORANGE)
+MAX_CLASSES = 4
 # With more periods, marks would hide the lines.
 MARKED_PERIODS = 60
 NOTHING_SCORED = "no period could be scored"
@@ -42,9 +29,9 @@ NOTHING_SCORED = "no period could be scored"
 def history_plot(backtest: Backtest, gain: Gain | None, answer: Sequence[str]) -> Figure:
     """Everything in one figure, under the answer in words."""
     figure, panels = new_figure(WIDE, 10.2, 5, height_ratios=[1.7, 1.3, 1, 0.8, 2.5])
-    _draw_gains(panels[0], backtest, gain)
-    _draw_correction(panels[1:4], backtest)
-    _draw_reliability(panels[4], backtest)
+    draw_gains(panels[0], backtest, gain)
+    draw_correction(panels[1:4], backtest)
+    draw_scored_reliability(panels[4], backtest)
     lines = [textwrap.fill(line, 95, max_lines=2, placeholder=" …") for line in answer]
     figure.suptitle("\n".join(lines), x=0.01, ha="left", fontsize="medium", fontweight="bold")
     figure.align_ylabels(panels[:4])
@@ -63,26 +50,7 @@ def as_png(figure: Figure, dpi: int) -> bytes:
     return stream.getvalue()
 
 
-def gains_plot(backtest: Backtest, gain: Gain | None) -> Figure:
-    figure, axes = new_figure(WIDE, 2.9)
-    _draw_gains(axes, backtest, gain)
-    return figure
-
-
-def correction_plot(backtest: Backtest) -> Figure:
-    figure, panels = new_figure(WIDE, 5.0, 3, height_ratios=[1.5, 1.1, 0.8])
-    _draw_correction(panels, backtest)
-    figure.align_ylabels()
-    return figure
-
-
-def reliability_plot(backtest: Backtest) -> Figure:
-    figure, axes = new_figure(WIDE, 3.7)
-    _draw_reliability(axes, backtest)
-    return figure
-
-
-def _draw_gains(axes: Any, backtest: Backtest, overall: Gain | None) -> None:
+def draw_gains(axes: Any, backtest: Backtest, overall: Gain | None) -> None:
     table = backtest.table
     axes.set_ylabel(f"Fall in {LOSS_NAMES[backtest.loss]}")
     _over_periods(axes, backtest)
@@ -113,11 +81,11 @@ def _draw_gains(axes: Any, backtest: Backtest, overall: Gain | None) -> None:
     _legend(axes, [*handles, Patch(color=SKY, alpha=0.2, linewidth=0, label="its 95% interval")])
 
 
-def _draw_correction(panels: Sequence[Any], backtest: Backtest) -> None:
+def draw_correction(panels: Sequence[Any], backtest: Backtest) -> None:
     table, (shares, biases, scale) = backtest.table, panels
     moved_most = sorted(backtest.classes, key=lambda name: -np.abs(table[f"bias_{name}"]).max())
     # Of two classes, one tells all.
-    shown = [backtest.classes[1]] if len(moved_most) == 2 else moved_most[: len(BIAS_COLOURS)]
+    shown = [backtest.classes[1]] if len(moved_most) == 2 else moved_most[:MAX_CLASSES]
     size = 3 if len(backtest.period_names) <= MARKED_PERIODS else 0
     lines = shares.plot(table[f"predicted_{shown[0]}"], "s-", color=COLOURS["before"], markersize=size, label="before")
     lines += shares.plot(table[f"corrected_{shown[0]}"], "o-", color=COLOURS["after"], markersize=size, label="after")
@@ -130,7 +98,7 @@ def _draw_correction(panels: Sequence[Any], backtest: Backtest) -> None:
         biases.plot(table[f"bias_{shown[0]}"] - table[f"bias_{backtest.classes[0]}"], "o-", color=BLUE, markersize=size)
         biases.set_ylabel("Shift in\nlog odds")
     else:
-        for name, colour, marker in zip(shown, BIAS_COLOURS, "os^D", strict=False):
+        for name, (colour, marker) in zip(shown, CLASS_STYLES, strict=False):
             biases.plot(table[f"bias_{name}"], color=colour, marker=marker, markersize=size)
         _legend(biases, biases.lines, [_short(name) for name in shown])
         biases.set_ylabel("Bias")
@@ -142,7 +110,7 @@ def _draw_correction(panels: Sequence[Any], backtest: Backtest) -> None:
         _over_periods(axes, backtest, named=axes is scale)
 
 
-def _draw_reliability(axes: Any, backtest: Backtest) -> None:
+def draw_scored_reliability(axes: Any, backtest: Backtest) -> None:
     rows, reliability = backtest.judged, {moment: Reliability() for moment in COLOURS}
     for moment, probs in (("before", backtest.before), ("after", backtest.after)):
         reliability[moment].add(probs[rows], backtest.labels[rows], backtest.weights[rows])

@@ -9,10 +9,10 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import PercentFormatter
 
 from reshift.core.diagnose.diagnosis import CANNOT_TELL, LEVEL, NO_SHIFT, OTHER_SHIFT, PRIOR_SHIFT
-from reshift.plots.theme import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, SKY, WIDE, new_figure
+from reshift.plots.shares import CLASS_STYLES
+from reshift.plots.theme import GREY, RED, SKY, WIDE, new_figure
 
 VERDICT_COLOURS = {NO_SHIFT: "#D9D9D9", PRIOR_SHIFT: SKY, OTHER_SHIFT: "#F08A3C", CANNOT_TELL: "#F0E442"}
-CLASS_STYLES = ((BLUE, "o"), (GREEN, "s"), (PURPLE, "^"), (ORANGE, "D"), (RED, "v"))
 MAX_FEATURES = 8
 MAX_TICKS = 24
 # Any smaller p-value says the same.

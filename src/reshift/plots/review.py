@@ -7,20 +7,30 @@ import base64
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any
 from xml.etree.ElementTree import Element, tostring
 
 import matplotlib as mpl
 import numpy as np
-from matplotlib.figure import Figure
 
 from reshift.core.calibrate.backtest import Backtest, Gain
 from reshift.core.evaluate.losses import BAD_HARM, LOSS_NAMES
-from reshift.plots.history import as_png, correction_plot, gains_plot, reliability_plot
-from reshift.plots.theme import NARROW, Look, looking, percent_label
+from reshift.plots.history import as_png, draw_correction, draw_gains, draw_scored_reliability
+from reshift.plots.theme import NARROW, WIDE, Look, looking, new_figure, percent_label
 
 STYLE = Path(__file__).with_name("review.css")
 POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 LISTED_HARMS, LISTED_PERIODS = 10, 1_000
+TITLE = "Did correcting help?"
+LOSSES = {"brier": "the squared error of the probabilities", "log": "−log of the true class's probability"}
+COLUMNS: dict[str, tuple[str, Callable[[float], str]]] = {
+    "gain": ("Fall in loss", lambda gain: percent_label(gain, 1)),
+    "scored": ("Rows scored", "{:,}".format),
+    "loss_before": ("Loss before", "{:.4f}".format),
+    "loss_after": ("After", "{:.4f}".format),
+    "loss_compared": ("Compared", "{:.4f}".format),
+    "labels_known": ("Labels known", "{:,}".format),
+}
 
 
 def history_page(backtest: Backtest, gain: Gain | None, answer: Sequence[str]) -> str:
@@ -31,42 +41,35 @@ def history_page(backtest: Backtest, gain: Gain | None, answer: Sequence[str]) -
         _tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
         _tag("meta", http_equiv="Content-Security-Policy", content=POLICY),
         _tag("link", rel="icon", href="data:,"),
-        _tag("title", "Did correcting help?"),
+        _tag("title", TITLE),
         _tag("style", STYLE.read_text(encoding="utf-8")),
     )
-    body = _tag(
-        "body", *_answer(backtest, gain, answer), *_history(backtest), *_by_period(backtest), *_method(backtest)
-    )
+    body = _tag("body", _tag("h1", TITLE), _tag("p", _tag("b", answer[0]), class_="note"))
+    if gain is not None:
+        body.extend(_gains(backtest, gain, list(answer[1:])))
+    body.extend(_history(backtest))
     return f"<!doctype html>\n{tostring(_tag('html', head, body, lang='en'), 'unicode', method='html')}\n"
 
 
-def _answer(backtest: Backtest, gain: Gain | None, answer: Sequence[str]) -> Iterator[Element]:
-    yield _tag("h1", "Did correcting help?")
-    yield _tag("p", _tag("b", answer[0]), class_="note")
-    table = backtest.table
-    if gain is None:
-        return
-    yield _tag("p", " ".join([*answer[1:], *_cautions(backtest, gain)]))
-    harmed = sorted(backtest.harmed, key=lambda place: table["gain"][place])
+def _gains(backtest: Backtest, gain: Gain, sentences: list[str]) -> Iterator[Element]:
+    if gain.estimate <= 0:
+        sentences.append("This history gives no reason to replace the model's own predictions.")
+    elif gain.low <= 0:
+        sentences.append("The gain could be chance: more labels would tell.")
+    yield _tag("p", " ".join(sentences))
     caption = (
         f"The fall in {LOSS_NAMES[backtest.loss]} on each period's labelled rows, as a share of the loss "
         "without correcting. A period has no bar if none of its rows could be scored, or if no label was known yet."
     )
-    yield _figure(partial(gains_plot, gain=gain), backtest, caption)
-    if harmed:
+    yield _figure(partial(draw_gains, backtest=backtest, overall=gain), caption, 2.9)
+    gains = backtest.table["gain"]
+    if harmed := sorted(backtest.harmed, key=lambda place: gains[place]):
         yield _tag("h2", "Where it harmed")
-        badly = sum(table["gain"][place] < BAD_HARM for place in harmed)
+        badly = (gains[harmed] < BAD_HARM).sum()
         worst = f" These are the worst {LISTED_HARMS}." if len(harmed) > LISTED_HARMS else ""
         share = f"{badly:,} of the {len(harmed):,} harmed periods" if badly else "no period"
         yield _tag("p", f"The loss rose by over {-BAD_HARM:.0%} in {share}.{worst}")
         yield _table(backtest, harmed[:LISTED_HARMS])
-
-
-def _cautions(backtest: Backtest, gain: Gain) -> Iterator[str]:
-    if gain.estimate <= 0:
-        yield "This history gives no reason to replace the model's own predictions."
-    elif gain.low <= 0:
-        yield "The gain could be chance: more labels would tell."
 
 
 def _history(backtest: Backtest) -> Iterator[Element]:
@@ -77,63 +80,48 @@ def _history(backtest: Backtest) -> Iterator[Element]:
         "correction: it multiplies the log probabilities by the scale, and shifts each class by its bias. A scale "
         f"under 1 makes the model less sure. The dotted lines change nothing.{which}"
     )
-    yield _figure(correction_plot, backtest, caption)
+    yield _figure(partial(draw_correction, backtest=backtest), caption, 5.0, [1.5, 1.1, 0.8])
     if backtest.judged.any():
         yield _tag("h2", "Reliability")
         caption = (
             "The scored rows of the corrected periods. On the diagonal, predictions come true as often as they say."
         )
-        yield _figure(reliability_plot, backtest, caption)
-
-
-def _by_period(backtest: Backtest) -> Iterator[Element]:
+        yield _figure(partial(draw_scored_reliability, backtest=backtest), caption, 3.7)
     periods = range(len(backtest.period_names))
     title = "Every period" if len(periods) <= LISTED_PERIODS else f"The last {LISTED_PERIODS:,} periods"
     yield _tag("details", _tag("summary", title), _table(backtest, periods[-LISTED_PERIODS:]))
-
-
-def _method(backtest: Backtest) -> Iterator[Element]:
-    meaning = (
-        "the squared error of the probabilities" if backtest.loss == "brier" else "−log of the true class's probability"
-    )
     yield _tag("h2", "How this was measured")
     yield _tag(
         "p",
         "Each period was corrected with only the labels that were known by then, and scored on labels that its "
         f"correction had not seen: {backtest.judged.sum():,} of {len(backtest.labels):,} rows. The loss is the "
-        f"{LOSS_NAMES[backtest.loss]}: {meaning}. The overall gain counts the unlabelled rows too: their labels "
-        "are drawn many times from what the known ones say, which gives the interval. Labelled rows must have been "
-        "chosen at random.",
+        f"{LOSS_NAMES[backtest.loss]}: {LOSSES[backtest.loss]}. The overall gain counts the unlabelled rows too: "
+        "their labels are drawn many times from what the known ones say, which gives the interval. Labelled rows must "
+        "have been chosen at random.",
     )
 
 
 def _table(backtest: Backtest, periods: Sequence[int]) -> Element:
-    table = backtest.table
-    columns: dict[str, tuple[str, Callable[[float], str]]] = {
-        "gain": ("Fall in loss", lambda gain: percent_label(gain, 1)),
-        "scored": ("Rows scored", "{:,}".format),
-        "loss_before": ("Loss before", "{:.4f}".format),
-        "loss_after": ("After", "{:.4f}".format),
-        "loss_compared": ("Compared", "{:.4f}".format),
-        "labels_known": ("Labels known", "{:,}".format),
-    }
-    columns = {key: column for key, column in columns.items() if key in table}
+    columns = [(head, show, backtest.table[key]) for key, (head, show) in COLUMNS.items() if key in backtest.table]
 
     def row(period: int) -> Element:
-        cells = (
-            "–" if np.isnan(table[key][period]) else show(table[key][period]) for key, (_, show) in columns.items()
-        )
+        cells = ("–" if np.isnan(values[period]) else show(values[period]) for _, show, values in columns)
         return _tag("tr", _tag("th", backtest.period_texts[period], scope="row"), *(_tag("td", cell) for cell in cells))
 
-    heads = (_tag("th", head, scope="col") for head in ["Period", *(head for head, _ in columns.values())])
+    heads = (_tag("th", head, scope="col") for head in ["Period", *(head for head, _, _ in columns)])
     cells = _tag("table", _tag("thead", _tag("tr", *heads)), _tag("tbody", *map(row, periods)))
     return _tag("div", cells, class_="scroll", tabindex="0")
 
 
-def _figure(draw: Callable[[Backtest], Figure], backtest: Backtest, caption: str) -> Element:
+def _figure(draw: Callable[[Any], None], caption: str, height: float, panels: Sequence[float] = (1,)) -> Element:
+    """`panels` are the ratios of their heights."""
+
     def picture(look: Look) -> str:
         with mpl.rc_context(), looking(look):
-            return f"data:image/png;base64,{base64.b64encode(as_png(draw(backtest), look.dpi)).decode()}"
+            figure, axes = new_figure(WIDE, height, len(panels), height_ratios=panels)
+            draw(axes)
+            figure.align_ylabels()
+            return f"data:image/png;base64,{base64.b64encode(as_png(figure, look.dpi)).decode()}"
 
     for_phones = _tag("source", media="(max-width: 40rem)", srcset=picture(Look(width=NARROW)))
     image = _tag("img", src=picture(Look()), alt=caption)

@@ -8,10 +8,12 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from reshift.core.evaluate.quality import Reliability, wilson_interval
-from reshift.plots.theme import BLUE, GREY, ORANGE, new_figure
+from reshift.plots.theme import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, new_figure
 
 MAX_CLASSES = 30
 COLOURS = {"before": ORANGE, "after": BLUE}
+# A colour and a marker for each class that is shown over time.
+CLASS_STYLES = ((BLUE, "o"), (GREEN, "s"), (PURPLE, "^"), (ORANGE, "D"), (RED, "v"))
 
 
 def shares_plot(summary: Mapping[str, Any], reliability: Mapping[str, Reliability]) -> Figure:
