@@ -52,6 +52,11 @@ def test_an_old_history_still_writes_its_review(name, tmp_path):
     assert f"{abs(history.gain.estimate):.1%}" in (tmp_path / "review.html").read_text()
 
 
+def test_an_old_history_keeps_its_doubt_of_the_labels():
+    old = opened("v3", "history-doubted")
+    assert all("do not look chosen at random" in repr(each) for each in (old, pickle.loads(pickle.dumps(old))))
+
+
 def test_the_adjusters_of_the_first_release(tmp_path):
     named, closed, unfitted = pickle.loads((HERE / "v1/adjuster.pickle").read_bytes())
     assert (named.classes_, named.guaranteed_gain_) == (["cat", "dog"], pytest.approx(0.115))

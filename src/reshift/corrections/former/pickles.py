@@ -58,6 +58,7 @@ def backtest_in(state: Content) -> Content:
     if isinstance(state["_backtest"], dict):
         return state["_backtest"].copy()
     fields = {name: value for name, value in vars(state["_backtest"]).items() if name not in BACKTEST_CACHES}
+    # Misleading labels were not yet refused, but doubted in its review.
     fields["notes"] = fields.pop("doubts")
     return fields | {"corrections": [step and correction_of([_step(vars(step))]) for step in fields["corrections"]]}
 
