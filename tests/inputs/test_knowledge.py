@@ -129,3 +129,8 @@ def test_groups_that_are_intervals(tmp_path):
     reshift.Adjuster(shares, loss="log").fit(PROBS["fraud"], by=bands).save(tmp_path / "m.json")
     adjusted = reshift.Adjuster.load(tmp_path / "m.json").transform(PROBS["fraud"], by=bands)
     assert adjusted.groupby(bands).mean().tolist() == pytest.approx([0.2, 0.6])
+
+
+def test_classes_that_number_more_than_ten_columns_in_another_order():
+    probs = pd.DataFrame(np.full((2, 11), 0.05) + 0.45 * np.eye(11)[[2, 10]])
+    assert reshift.decide(probs, classes=range(10, -1, -1)).tolist() == [2, 10]

@@ -10,7 +10,7 @@ from reshift.cli.options import Reading, classes_and_columns
 from reshift.core.errors import InputError
 from reshift.core.names import is_missing, listed
 from reshift.inputs.classes import Classes
-from reshift.inputs.columns import ClassColumns, RecordColumns
+from reshift.inputs.columns import ClassColumns
 from reshift.inputs.finding import Candidates, class_columns
 from reshift.inputs.matching import find_classes, positions_of
 from reshift.inputs.scores import TOP_SCORE_ADVICE, Unit
@@ -25,7 +25,7 @@ def choose_columns(head: Table, reading: Reading, classes: Sequence[str] | None,
     unit, saved = Unit(reading.logits, reading.log_probs), classes if classes and reading.classes_are_saved else ()
     if reading.column or (len(head.names) == 1 and not reading.columns):
         column = head.require(reading.column, "--column") if reading.column else 0
-        if records := RecordColumns.found_in(head, [column], unit, saved):
+        if records := ClassColumns.of_records(head, [column], unit, saved):
             return records
         positive = reading.positive or _own_name(head, column)
         found = ClassColumns(head, [column], [reading.negative or f"not {positive}", positive], unit=unit).read()
@@ -48,7 +48,7 @@ def choose_columns(head: Table, reading: Reading, classes: Sequence[str] | None,
 def _stated_columns(head: Table, reading: Reading, classes: Sequence[str] | None, unit: Unit) -> ClassColumns:
     """--columns names columns of the table, or else the places of a vector or the labels of records."""
     stated = classes_and_columns(str(reading.columns), head.find)
-    if head.find(stated[0][1]) is None and (records := RecordColumns.found_in(head, range(len(head.names)), unit)):
+    if head.find(stated[0][1]) is None and (records := ClassColumns.of_records(head, range(len(head.names)), unit)):
         order = positions_of([column for _, column in stated], records.classes, "--columns")
         names = _classes_of_columns(stated, classes)
         return replace(records, classes=[names[place] for place in np.argsort(order)])

@@ -16,14 +16,12 @@ from reshift.core.arrays import Floats, Integers, rows_by_code
 from reshift.core.caching import cached_property
 from reshift.core.checks import check_each_weight, check_size
 from reshift.core.errors import ConvergenceError, GroupError, InputError, RowError, warn
-from reshift.inputs.columns import RecordColumns
-from reshift.inputs.finding import classes_in_labels
+from reshift.inputs.finding import classes_in_labels, swapped_truth
 from reshift.inputs.groups import read_grouping
 from reshift.inputs.labels import LabelReader
 from reshift.inputs.predictions import Container, Predictions
 from reshift.inputs.rows import read_categories
 from reshift.inputs.scores import misreading
-from reshift.inputs.swapped import swapped_truth
 from reshift.inputs.words import meaning
 from reshift.tables.table import Table, any_match, joined, unquoted
 from reshift.tables.user_files import TableFile, open_table
@@ -188,7 +186,7 @@ class PredictionsFile:
     def _predictions(self, table: Table, values: Floats) -> Predictions:
         found = replace(self.found, table=table)
         names = [None] * found.one_column + [table.names[column] for column in found.columns]
-        headings = names if table.has_header and not isinstance(found, RecordColumns) else None
+        headings = names if table.has_header and found.form is None else None
         # Results come back as arrays.
         container = Container(np.empty(0), values.shape, headings=headings)
         predictions = Predictions(values, self.classes, container, found.logits)

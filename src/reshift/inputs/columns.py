@@ -13,7 +13,7 @@ from reshift.core.checks import check_size
 from reshift.core.errors import RowError, naming_classes
 from reshift.inputs.classes import Classes
 from reshift.inputs.labels import LabelReader
-from reshift.inputs.records import Form, Records, form_of
+from reshift.inputs.records import Form, form_of
 from reshift.inputs.scores import Unit, is_named_for_log_probs
 from reshift.tables.table import Table, any_match, is_text
 
@@ -28,6 +28,20 @@ class ClassColumns:
     # n×k, with NaN for a missing number, and not yet checked to be probabilities.
     values: Floats = field(default_factory=lambda: np.empty(0))
     unit: Unit = field(default_factory=Unit)
+    # If the predictions are nested in one column, or are a column of labels beside one of scores.
+    form: Form | None = None
+
+    @staticmethod
+    def of_records(table: Table, among: Iterable[int], unit: Unit, saved: Sequence[str] = ()) -> "ClassColumns | None":
+        nested = [column for column in among if is_nested(table, column)]
+        rows = _rows(table, nested)
+        form = form_of(rows, table.source, logs=unit.logs)
+        if form is None:
+            return None
+        columns = [column for column in nested if table.names[column] in (form.path[:1] or form.keys)]
+        with ClassColumns(table, columns, []).located():
+            form = form.settled_by(form.scores(rows, ""), table.source, saved)
+        return ClassColumns(table, columns, list(map(str, form.labels)), unit=unit, form=form).read()
 
     def read(self) -> Self:
         """With the values of its table, which settle their unit."""
@@ -40,7 +54,7 @@ class ClassColumns:
 
     @property
     def one_column(self) -> bool:
-        return len(self.columns) == 1
+        return len(self.columns) == 1 and self.form is None
 
     @property
     def logits(self) -> bool:
@@ -54,6 +68,8 @@ class ClassColumns:
 
     def _numbers(self, logs: bool) -> Floats:
         table = self.table
+        if self.form is not None:
+            return self.form.numbers(self.form.scores(_rows(table, self.columns), ""), "", logs=logs)
         numbers = np.array([table.numbers(column, missing_allowed=True, logs=logs) for column in self.columns]).T
         gaps = np.isnan(numbers)
         partly = gaps.any(1) & ~gaps.all(1)
@@ -65,15 +81,20 @@ class ClassColumns:
             raise table.fault(row, [column], f"{problem}; a label that was not returned is -inf" if logs else problem)
         return numbers
 
-    def labels(self, column: int, *, missing_allowed: bool = False, reader: LabelReader | None = None) -> Integers:
-        """Each row's class, or NO_LABEL. One `reader` serves all the pieces of a file."""
-        reader = reader or LabelReader(Classes.of(self.classes), self.table.source)
+    def labels(self, column: int, *, missing_allowed: bool = False) -> Integers:
+        """Each row's class, or NO_LABEL."""
         values, codes = self.table.categories(column, blank_allowed=missing_allowed)
+        reader = LabelReader(Classes.of(self.classes), self.table.source)
         with self.table.located(column):
             return reader.read(values, codes, missing_allowed=missing_allowed)
 
     def replaced_by(self, piece: Table, probs: Floats) -> dict[int, Any]:
-        return dict(zip(self.columns, self.unit.scale * probs.T[-len(self.columns) :], strict=True))
+        """The new cells of each column. NaN and None leave a cell as it is."""
+        if self.form is None:
+            return dict(zip(self.columns, self.unit.scale * probs.T[-len(self.columns) :], strict=True))
+        rows = self.form.rewritten(_rows(piece, self.columns), self.unit.scale * probs)
+        rows = [{} if is_missing else row for row, is_missing in zip(rows, np.isnan(probs[:, 0]), strict=True)]
+        return {column: [row.get(piece.names[column]) for row in rows] for column in self.columns}
 
     @contextmanager
     def located(self) -> Iterator[None]:
@@ -82,45 +103,9 @@ class ClassColumns:
             with naming_classes(self.classes):
                 yield
         except RowError as error:
-            is_shared = self.one_column or isinstance(self, RecordColumns)
+            is_shared = self.one_column or self.form is not None
             columns = self.columns if is_shared or error.column is None else [self.columns[error.column]]
             raise self.table.fault(error.row, columns, error.problem) from None
-
-
-@dataclass(frozen=True)
-class RecordColumns(ClassColumns):
-    """Predictions that are nested in one column, or a column of labels beside one of scores."""
-
-    form: Form = field(kw_only=True)
-    # What the records call each class.
-    keys: list[Any] = field(kw_only=True)
-    ranked: bool = False
-
-    @staticmethod
-    def found_in(table: Table, among: Iterable[int], unit: Unit, saved: Sequence[str] = ()) -> "RecordColumns | None":
-        nested = [column for column in among if is_nested(table, column)]
-        rows = _rows(table, nested)
-        form = form_of(rows, table.source, logs=unit.logs)
-        if form is None:
-            return None
-        columns = [column for column in nested if table.names[column] in (form.path[:1] or form.keys)]
-        unread = RecordColumns(table, columns, [], unit=unit, form=form, keys=[])
-        with unread.located():
-            records = Records.of(rows, form, "")
-        keys = records.labels(table.source, saved)
-        return replace(unread, classes=list(map(str, keys)), keys=keys, ranked=records.are_ranked()).read()
-
-    @property
-    def one_column(self) -> bool:
-        return False
-
-    def _numbers(self, logs: bool) -> Floats:
-        return Records.of(_rows(self.table, self.columns), self.form, "").numbers(self.keys, "", logs=logs)
-
-    def replaced_by(self, piece: Table, probs: Floats) -> dict[int, Any]:
-        records = Records.of(_rows(piece, self.columns), self.form, "")
-        rows = records.rewritten(self.keys, self.unit.scale * probs, ranked=self.ranked)
-        return {column: [row[piece.names[column]] for row in rows] for column in self.columns}
 
 
 def is_nested(table: Table, column: int) -> bool:

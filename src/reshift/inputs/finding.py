@@ -1,15 +1,15 @@
-"""Finding the columns of some classes in a file, by their names and their sums."""
+"""Finding a file's columns of predictions and of labels, by their names and their values."""
 
 from collections.abc import Sequence
 from contextlib import suppress
 
 import numpy as np
 
-from reshift.core.arrays import Integers
+from reshift.core.arrays import Floats, Integers
 from reshift.core.checks import check_size, sum_slack
 from reshift.core.errors import InputError
 from reshift.core.names import NameIndex, is_missing, listed, plain, without_prefix
-from reshift.inputs.columns import ClassColumns, RecordColumns, is_nested
+from reshift.inputs.columns import ClassColumns, is_nested
 from reshift.inputs.matching import affix_families
 from reshift.inputs.scores import Unit
 from reshift.tables.table import Table, any_match
@@ -36,16 +36,13 @@ def class_columns(
         affixed = affix_families(classes, [table.names[column] for column in free])
         families = [{free[place]: name for place, name in family.items()} for family in affixed]
         if len(families) > 1:
-            fitting = [each for each in families if _could_be_predictions(table, each, classes, unit.logs)]
-            families = fitting or families[:1]
-    if not families:
-        if records := RecordColumns.found_in(table, free, unit, saved):
-            return records
-        raise _no_column(table, usual, classes)
+            families = [each for each in families if _could_be_predictions(table, each, classes, unit)] or families[:1]
     if len(families) > 1:
         raise _rivals(table, [_columns_of(family, classes)[0][0] for family in families])
-    columns = _all_columns(table, families[0], classes, unit.logs)
-    return ClassColumns(table, columns, [families[0][each] for each in columns], unit=unit).read()
+    found = _read(table, families[0], classes, unit) if families else ClassColumns.of_records(table, free, unit, saved)
+    if found is None:
+        raise _no_column(table, usual, classes)
+    return found
 
 
 class Candidates(list[str]):
@@ -90,6 +87,23 @@ def classes_in_labels(labels: Sequence[str], table: Table, column: int) -> list[
     return classes
 
 
+def swapped_truth(found: ClassColumns, label: int) -> int | None:
+    """The column `prediction`, if it holds the true classes and `label` the predicted. Some OpenML clients did so."""
+    table = found.table
+    prediction = table.find("prediction")
+    if prediction is None or not all(table.names[each].lower().startswith("confidence.") for each in found.columns):
+        return None
+    with suppress(InputError):
+        if agreement(found.values, found.labels(label)) == 1 > agreement(found.values, found.labels(prediction)):
+            return prediction
+    return None
+
+
+def agreement(probs: Floats, classes: Integers) -> float:
+    """The share of rows in which the given class is a most confident one."""
+    return float(np.mean(probs[np.arange(len(probs)), classes] >= probs.max(1) - 1e-6))
+
+
 def _usual_families(table: Table, free: list[int]) -> list[Family]:
     """All the columns as they are named, and those under each prefix that is known to mark a probability."""
     families = {"": {column: table.names[column] for column in free}}
@@ -104,28 +118,27 @@ def _columns_of(family: Family, classes: Sequence[str]) -> list[list[int]]:
     return [[columns[place] for place in index.matches(name)] for name in classes]
 
 
-def _all_columns(table: Table, family: Family, classes: Sequence[str], logits: bool) -> list[int]:
-    """Those of these classes, and of the family's other classes."""
+def _read(table: Table, family: Family, classes: Sequence[str], unit: Unit) -> ClassColumns:
+    """The columns of these classes, and of the family's other classes."""
     matches = _columns_of(family, classes)
     if len(rivals := max(matches, key=len)) > 1:
         raise _rivals(table, rivals)
     columns = sorted({column for found in matches for column in found})
     check_size(len(table), len(columns), table.source)
-    unnamed = _other_logits(table, columns, family) if logits else _unnamed_classes(table, columns, list(family))
+    unnamed = _other_logits(table, columns, family) if unit.logs else _unnamed_classes(table, columns, list(family))
     columns = sorted(columns + unnamed)
     if len(columns) < 2:
         raise InputError(
             f"{table.source}: found probabilities for only one class, {classes[0]!r}; for two classes in one "
             "column, pass --column"
         )
-    return columns
+    return ClassColumns(table, columns, [family[each] for each in columns], unit=unit).read()
 
 
-def _could_be_predictions(table: Table, family: Family, classes: Sequence[str], logits: bool) -> bool:
+def _could_be_predictions(table: Table, family: Family, classes: Sequence[str], unit: Unit) -> bool:
     with suppress(InputError):
-        columns = _all_columns(table, family, classes, logits)
-        sums = ClassColumns(table, columns, [family[each] for each in columns], unit=Unit(logits)).read().values.sum(1)
-        return logits or not (np.abs(sums - 1) > sum_slack(len(family))).any()
+        sums = _read(table, family, classes, unit).values.sum(1)
+        return unit.logs or not (np.abs(sums - 1) > sum_slack(len(family))).any()
     return False
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from reshift.core.checks import without_tensors
-from reshift.inputs.frames import as_frame, is_pandas
+from reshift.inputs.frames import as_frame, columns_of, is_pandas
 from reshift.inputs.records import NESTED, is_pair
 
 
@@ -18,17 +18,10 @@ def nested_rows(data: Any) -> Sequence[Any] | None:
         return data if isinstance(entry, Mapping) or is_pair(entry) else None
     if not hasattr(data, "columns"):
         return _nested_cells(data)
-    if is_pandas(data, "DataFrame"):
-        # Listing the types would take a quarter of the time that a small frame takes to read.
-        if len(data) < 1000 and data.to_numpy().dtype != object:
-            return None
-        places = [place for place, kind in enumerate(data.dtypes.tolist()) if kind.kind == "O"]
-        columns = {data.columns[place]: data.iloc[:, place] for place in places}
-    elif (frame := as_frame(data)) is not None:
-        columns = {name: frame[name].to_native() for name, kind in frame.schema.items() if not kind.is_numeric()}
-    else:
+    # Going through the columns would take longer than to read a small frame.
+    if is_pandas(data, "DataFrame") and (data if len(data) < 1000 else data.head()).to_numpy().dtype != object:
         return None
-    nested = {name: cells for name, column in columns.items() if (cells := _nested_cells(column))}
+    nested = {name: cells for name, column in columns_of(data) or () if (cells := _nested_cells(column))}
     return [dict(zip(nested, row, strict=True)) for row in zip(*nested.values(), strict=True)] or None
 
 
@@ -48,19 +41,13 @@ def nested_like(original: Any, rows: list[Any]) -> Any:
     """New rows in the container that `nested_rows` took the old ones from."""
     if isinstance(original, list | tuple):
         return rows
-    frame = None if is_pandas(original, "DataFrame") else as_frame(original)
-    if frame is None and not is_pandas(original, "DataFrame"):
+    if not hasattr(original, "columns"):
         return _column_like(original, rows)
-    columns = {name: _column_like(original[name], [row[name] for row in rows]) for name in rows[0]}
-    if frame is None:
-        result = original.copy()
-        for name, column in columns.items():
-            result[name] = column
-        return result
     import narwhals
 
+    columns = {name: _column_like(original[name], [row[name] for row in rows]) for name in rows[0]}
     series = [narwhals.from_native(column, series_only=True).alias(name) for name, column in columns.items()]
-    return frame.with_columns(series).to_native()
+    return as_frame(original).with_columns(series).to_native()
 
 
 def _column_like(original: Any, cells: list[Any]) -> Any:

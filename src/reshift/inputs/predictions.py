@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 
 from reshift.core.arrays import Floats, Integers, softmax
-from reshift.core.checks import check_matrix, sum_slack
+from reshift.core.checks import check_logits, check_matrix, check_probs, sum_slack
 from reshift.core.errors import InputError, RowError, naming_classes, warn
 from reshift.inputs.classes import Classes
 from reshift.inputs.frames import distinct, is_pandas, like, name_of, numbers_and_names
 from reshift.inputs.matching import positions_of
 from reshift.inputs.nested import nested_like, nested_rows
-from reshift.inputs.records import EVERY_CLASS, Records, form_of
-from reshift.inputs.scores import Unit, checked, misreading
+from reshift.inputs.records import EVERY_CLASS, Form, form_of
+from reshift.inputs.scores import Unit, misreading, what_else
 from reshift.inputs.words import class_of_column, hints_at_negative, meaning, positive_of_pair
 
 
@@ -32,9 +32,8 @@ class Container:
     order: list[int] | None = None
     # Those of its rows that the array holds, if some were missing.
     present: Integers | None = None
-    # If it holds records, the label of each column.
-    labels: list[Any] | None = None
-    records: Records | None = None
+    # If it holds records, their form and each row.
+    records: tuple[Form, Sequence[Any]] | None = None
     # The name of each class's column, before any reordering. Beside one column, the first class has none.
     headings: Sequence[Any] | None = None
 
@@ -49,9 +48,9 @@ class Container:
         if self.present is not None:
             values, given = np.full(self.shape, np.nan), values
             values[self.present] = given
-        if self.records is not None and self.labels is not None:
-            rows = self.records.rewritten(self.labels, values, ranked=self.records.are_ranked())
-            return nested_like(self.original, rows)
+        if self.records is not None:
+            form, rows = self.records
+            return nested_like(self.original, form.rewritten(rows, values))
         return like(self.original, values, own_kind=as_frame)
 
 
@@ -77,7 +76,7 @@ class Predictions:
         read = _read(data, what, logits, names or ())
         if not trusted and (doubt := misreading(read.values, read.classes, logits=logits)):
             raise InputError(f"{what}: {doubt}")
-        return read if names is None else read._named(names, what)
+        return read if names is None else read.matched_to(Classes.of(names, heading=read.classes.heading), what)
 
     @staticmethod
     def later(data: Any, what: str, fitted: Classes, *, logits: bool) -> "Predictions":
@@ -96,10 +95,11 @@ class Predictions:
     def checked(self, what: str) -> "Predictions":
         """With its values checked, and without the rows that are missing."""
         try:
-            values = checked(self.values, what, logits=self.logits)
-        except RowError:
+            values = (check_logits if self.logits else check_probs)(self.values, what)
+        except RowError as error:
             missing = np.isnan(self.values).all(1)
             if not missing.any():
+                error.problem += "" if self.logits else what_else(self.values)
                 with self.located():
                     raise
             present = self.only(~missing)
@@ -137,44 +137,24 @@ class Predictions:
 
     def matched_to(self, other: Classes, what: str) -> "Predictions":
         """These predictions with their columns in the order of other predictions' classes."""
-        own = self.classes
-        if other.numbered and len(own) == len(other) == 2 and (own.one_column or other.one_column):
-            return self._in_order([1, 0]) if _is_reversed(own, other, what) else self
-        # p0 is the column of "no", too.
-        is_negative = own.numbered and own.heading not in (None, other.heading) and meaning(own.heading) is False
-        if is_negative and positive_of_pair(other) == 1:
-            return replace(self._in_order([1, 0]), classes=other)
-        if not other.numbered:
-            return self._named(list(other), what)
-        self._require_classes(len(other), what)
-        return self._named(list(other), what) if set(own.saved or ()) == set(other) else self
-
-    def _in_order(self, order: list[int]) -> "Predictions":
-        earlier = self.container.order or range(len(order))
-        container = replace(self.container, order=[earlier[place] for place in order])
-        classes = self.classes if self.classes.numbered else Classes.of([self.classes[place] for place in order])
-        return Predictions(self.values[:, order], classes, container, self.logits)
-
-    def _require_classes(self, count: int, what: str) -> None:
-        if len(self.classes) != count:
-            advice = "; pass one row as a 1×k table, [[…]]" if self.container.shape == (count,) else ""
-            raise InputError(f"{what} has {len(self.classes)} classes, not {count}{advice}")
-
-    def _named(self, names: list[Any], what: str) -> "Predictions":
-        """With these classes, and its columns in their order."""
-        own, original, numbers = self.classes, self.container.original, list(range(len(names)))
-        self._require_classes(len(names), what)
-        if is_pandas(original, "Series") and set(original.index) == set(names) != set(numbers):
+        own, container = self.classes, self.container
+        if len(own) != len(other):
+            advice = "; pass one row as a 1×k table, [[…]]" if container.shape == (len(other),) else ""
+            raise InputError(f"{what} has {len(own)} classes, not {len(other)}{advice}")
+        if is_pandas(container.original, "Series") and set(container.original.index) == set(other) != set(own):
             raise InputError(f"{what} looks like one row; pass it as a frame, such as frame.iloc[[0]]")
-        if names == own.saved and own.has_order:
+        if not other.numbered and own.has_order and own.saved == other.saved:
             return self
-        classes = Classes.of(names, stated=True, one_column=own.one_column, heading=own.heading)
-        if own.numbered and own.heading is not None and class_of_column(own.heading, names) == 0:
-            return replace(self._in_order([1, 0]), classes=classes)
-        # pandas numbers the columns of a frame that was made from an array.
-        if own.numbered or (own.saved == numbers and sorted(names, key=str) != numbers):
-            return replace(self, classes=classes)
-        return replace(self._in_order(positions_of(names, own, f"{what} columns")), classes=classes)
+        order = _order_in(own, other, what)
+        if not other.numbered:
+            own = Classes.of(other, stated=True, one_column=own.one_column, heading=own.heading)
+        if order == sorted(order):
+            return replace(self, classes=own)
+        if other.numbered and not own.numbered:
+            own = Classes.of([own[place] for place in order])
+        earlier = container.order or range(len(order))
+        container = replace(container, order=[earlier[place] for place in order])
+        return Predictions(self.values[:, order], own, container, self.logits)
 
     def by_class(self, values: Floats) -> Any:
         """One number a class, labelled if the predictions came as a pandas frame."""
@@ -217,20 +197,35 @@ def _nested(data: Any, rows: Any, what: str, logits: bool, known: Sequence[Any])
     form = form_of(rows, what, logs=logits)
     if form is None:
         raise InputError(f"{what}: {EVERY_CLASS}")
-    records = Records.of(rows, form, what)
-    labels = records.labels(what, known)
-    numbers = records.numbers(labels, what, logs=logits)
-    classes = Classes.of(labels, numbered=form.is_vector, has_order=labels == list(range(len(labels))))
-    return numbers, classes, Container(data, numbers.shape, labels=labels, records=records)
+    scores = form.scores(rows, what)
+    form = form.settled_by(scores, what, known)
+    numbers = form.numbers(scores, what, logs=logits)
+    classes = Classes.of(form.labels, numbered=form.is_vector, has_order=form.labels == tuple(range(len(form.labels))))
+    return numbers, classes, Container(data, numbers.shape, records=(form, rows))
 
 
-def _is_reversed(own: Classes, other: Classes, what: str) -> bool:
-    """Whether two classes come in the other order than two that have no names. One side is a lone column."""
-    if not own.numbered:
-        return other.require_sides(own.names, what)[0]
-    if own.heading == other.heading or (other.one_column and other.heading is None):
+def _order_in(own: Classes, other: Classes, what: str) -> list[int]:
+    """For each of the other classes, its place among these."""
+    unmoved = list(range(len(own)))
+    if own.numbered:
+        return [1, 0] if _is_reversed(own.heading, other, what) else unmoved
+    if other.numbered and (own.one_column or other.one_column):
+        return [1, 0] if other.require_sides(own.names, what)[0] else unmoved
+    # pandas numbers the columns of a frame that was made from an array.
+    if set(own) != set(other) and (other.numbered or own.saved == unmoved):
+        return unmoved
+    return positions_of(other.names, own.names, f"{what} columns")
+
+
+def _is_reversed(heading: Any, other: Classes, what: str) -> bool:
+    """Whether two classes with no names come in the other order. A lone column's `heading` may say so."""
+    if heading is not None and not other.numbered:
+        # p0 is the column of "no", too.
+        means_first = meaning(heading) is False and heading != other.heading and positive_of_pair(other) == 1
+        return means_first or class_of_column(heading, other) == 0
+    if not other.numbered or heading == other.heading or (other.one_column and other.heading is None):
         return False
-    if any(meaning(name) is None and hints_at_negative(name) for name in (own.heading, other.heading)):
-        names = [name for name in (own.heading, other.heading) if name is not None]
+    names = [name for name in (heading, other.heading) if name is not None]
+    if any(meaning(name) is None and hints_at_negative(name) for name in names):
         raise InputError(f"{what}: cannot tell the class of {' and '.join(map(repr, names))}; fit with `classes`")
-    return (meaning(own.heading) is False) != (meaning(other.heading) is False)
+    return (meaning(heading) is False) != (meaning(other.heading) is False)

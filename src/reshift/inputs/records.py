@@ -24,12 +24,14 @@ NESTED = LIST | Mapping
 # These keys say what they hold, where the structure leaves a choice.
 LABEL_KEYS, SCORE_KEYS = ("label", "labels"), ("score", "scores")
 SAMPLE_ROWS = 20
+# One row's, by label. A row with no prediction has none.
+Scores = dict[Any, float]
 EVERY_CLASS = "the records need a score for every class (in Hugging Face, top_k=None)"
 
 
 @dataclass(frozen=True)
 class Form:
-    """Where each row holds its scores."""
+    """Where each row holds its scores, and what the first rows show of their labels."""
 
     # The keys that lead to them.
     path: tuple[Any, ...]
@@ -37,13 +39,58 @@ class Form:
     keys: tuple[Any, ...] = ()
     # The scores have no labels, so their places are the classes.
     is_vector: bool = False
+    # The label of each column of the numbers.
+    labels: tuple[Any, ...] = ()
+    # The rows are sorted by score, as their readers then expect, and not just in one order of the classes.
+    ranked: bool = False
 
     def __str__(self) -> str:
-        return ".".join(map(str, (*self.path, *self.keys[1:])))
+        return ".".join(map(str, (*self.path, *self.keys[1:]))) + (f" by {self.keys[0]}" if self.keys else "")
 
-    def scores(self, record: Any) -> dict[Any, float]:
-        """By label, and empty if the row has none."""
-        part = record
+    def scores(self, rows: Sequence[Any], what: str) -> list[Scores]:
+        scores: list[Scores] = []
+        try:
+            scores.extend(map(self._scores_of, rows))
+        except ValueError as error:
+            raise RowError(what, str(error), len(scores)) from None
+        except (TypeError, LookupError, AttributeError):
+            raise RowError(what, "the scores are not laid out as in the first rows", len(scores)) from None
+        return scores
+
+    def settled_by(self, scores: list[Scores], what: str, known: Sequence[Any] = ()) -> "Form":
+        """With sorted labels, as no row's order says anything of the classes. All the rows may lack a `known` one."""
+        if max(map(len, scores)) < 2:
+            raise InputError(f"{what}: {EVERY_CLASS}")
+        labels = sorted(set().union(*scores), key=lambda label: (isinstance(label, str), label))
+        own = {str(label): label for label in labels}
+        if not self.is_vector and own.keys() < set(map(str, known)):
+            labels = [own.get(str(name), name) for name in known]
+        fall = bool(self.keys) and all(sorted(each.values(), reverse=True) == list(each.values()) for each in scores)
+        ranked = fall and (self.keys[0] in LABEL_KEYS or len({tuple(each) for each in scores if each}) > 1)
+        return replace(self, labels=tuple(labels), ranked=ranked)
+
+    def numbers(self, scores: list[Scores], what: str, *, logs: bool) -> Floats:
+        """A column for each label. One that a record lacks has a probability of 0, and an empty record is missing."""
+        check_size(len(scores), len(self.labels), what)
+        numbers = np.full((len(scores), len(self.labels)), np.nan)
+        absent, known = -np.inf if logs else 0.0, set(self.labels)
+        for row, own in enumerate(scores):
+            if self.is_vector and len(own) not in (0, len(known)):
+                raise RowError(what, f"the vector has {len(own)} numbers, not {len(known)}", row)
+            if new := own.keys() - known:
+                raise RowError(what, f"the label {listed(list(new))} is not among those of the first rows", row)
+            if own:
+                numbers[row] = [own.get(label, absent) for label in self.labels]
+        return numbers
+
+    def rewritten(self, rows: Sequence[Any], numbers: Floats) -> list[Any]:
+        """Copies of the rows with these numbers for their scores. A row whose numbers are missing stays."""
+        return [
+            row if isnan(new[0]) else self._with_scores(row, self.path, dict(zip(self.labels, new, strict=True)))
+            for row, new in zip(rows, numbers.tolist(), strict=True)
+        ]
+
+    def _scores_of(self, part: Any) -> Scores:
         for key in self.path:
             part = part.get(key) if isinstance(part, Mapping) else None
         if not isinstance(part, NESTED):
@@ -71,20 +118,19 @@ class Form:
             )
         return [labels if scores else [], scores]
 
-    def rewritten(self, part: Any, old: list[Any], new: dict[Any, float], *, ranked: bool) -> Any:
-        """A copy with new scores for its `old` labels, and for any other that now has some probability."""
-        if self.path:
-            key, inner = self.path[0], replace(self, path=self.path[1:])
-            return {**part, key: inner.rewritten(part[key], old, new, ranked=ranked)}
+    def _with_scores(self, part: Any, path: tuple[Any, ...], new: Scores) -> Any:
+        """For the labels that it has, and for any other that now has some probability."""
+        if path:
+            return {**part, path[0]: self._with_scores(part[path[0]], path[1:], new)}
         if self.is_vector:
             return np.array(list(new.values())) if isinstance(part, np.ndarray) else list(new.values())
-        known = set(old)
-        labels = [*old, *(label for label, score in new.items() if label not in known and score > 0)]
+        old = self._labels_and_scores(part)[0]
+        labels = list(dict.fromkeys([*old, *(label for label, score in new.items() if score > 0)]))
         if not self.keys:
             return {**part, **{label: new[label] for label in labels}}
         # A third list, such as the labels' ids, would fall out of line.
         lists = [each for each in part.values() if isinstance(each, LIST)] if isinstance(part, Mapping) else []
-        if ranked and sum(len(each) == len(old) for each in lists) <= 2:
+        if self.ranked and sum(len(each) == len(old) for each in lists) <= 2:
             labels.sort(key=lambda label: -new[label])
         if isinstance(part, Mapping):
             return {**part, self.keys[0]: labels, self.keys[1]: [new[label] for label in labels]}
@@ -94,84 +140,25 @@ class Form:
         return [{**entries.get(label, {self.keys[0]: label}), self.keys[1]: new[label]} for label in labels]
 
 
-@dataclass(frozen=True)
-class Records:
-    rows: Sequence[Any]
-    form: Form
-    # Each row's, by label.
-    scores: list[dict[Any, float]]
-
-    @staticmethod
-    def of(rows: Sequence[Any], form: Form, what: str) -> "Records":
-        scores: list[dict[Any, float]] = []
-        try:
-            scores.extend(map(form.scores, rows))
-        except ValueError as error:
-            raise RowError(what, str(error), len(scores)) from None
-        except (TypeError, LookupError, AttributeError):
-            raise RowError(what, "the scores are not laid out as in the first rows", len(scores)) from None
-        return Records(rows, form, scores)
-
-    def labels(self, what: str, known: Sequence[Any] = ()) -> list[Any]:
-        """Sorted, since no record's order says anything of the classes. All the records may lack a `known` one."""
-        if max(map(len, self.scores)) < 2:
-            raise InputError(f"{what}: {EVERY_CLASS}")
-        found = set().union(*self.scores)
-        own = {str(label): label for label in found}
-        if not self.form.is_vector and own.keys() < set(map(str, known)):
-            return [own.get(str(name), name) for name in known]
-        return sorted(found, key=lambda label: (isinstance(label, str), label))
-
-    def numbers(self, labels: Sequence[Any], what: str, *, logs: bool) -> Floats:
-        """A column for each label. One that a record lacks has a probability of 0, and an empty record is missing."""
-        check_size(len(self.rows), len(labels), what)
-        numbers = np.full((len(self.rows), len(labels)), np.nan)
-        absent, known = -np.inf if logs else 0.0, set(labels)
-        for row, scores in enumerate(self.scores):
-            if self.form.is_vector and len(scores) not in (0, len(labels)):
-                raise RowError(what, f"the vector has {len(scores)} numbers, not {len(labels)}", row)
-            if new := scores.keys() - known:
-                raise RowError(what, f"the label {listed(list(new))} is not among those of the first rows", row)
-            if scores:
-                numbers[row] = [scores.get(label, absent) for label in labels]
-        return numbers
-
-    def are_ranked(self) -> bool:
-        """Whether they are sorted by score, as their readers then expect, and not just in one order of the classes."""
-        if not self.form.keys or any(sorted(own := list(each.values()), reverse=True) != own for each in self.scores):
-            return False
-        return self.form.keys[0] in LABEL_KEYS or len({tuple(each) for each in self.scores if each}) > 1
-
-    def rewritten(self, labels: Sequence[Any], numbers: Floats, *, ranked: bool) -> list[Any]:
-        rows = list(self.rows)
-        for row, new in enumerate(numbers.tolist()):
-            if not isnan(new[0]):
-                by_label = dict(zip(labels, new, strict=True))
-                rows[row] = self.form.rewritten(rows[row], list(self.scores[row]), by_label, ranked=ranked)
-        return rows
-
-
 def form_of(rows: Sequence[Any], what: str, *, logs: bool) -> Form | None:
     """Of all that the first rows nest, what is most like predictions."""
     found = ((record, forms) for record in rows if (forms := list(_forms(record))))
-    samples: dict[Form, list[dict[Any, float]]] = {}
+    samples: dict[Form, list[Scores]] = {}
     for record, forms in islice(found, SAMPLE_ROWS):
         for form in forms:
             sample = samples.setdefault(form, [])
             # A fault is reported once the form is chosen.
-            with suppress(ValueError, TypeError, LookupError):
-                sample.append(form.scores(record))
+            with suppress(RowError):
+                sample += form.scores([record], what)
         # A row that lacks its scores may still hold numbers, such as its classes, but those are whole.
         if len(samples) == 1 and any(_has_fraction(each.values()) for each in sample):
             break
-    if len(samples) < 2:
-        return next(iter(samples), None)
     merits = {form: _merit(form, sample, logs) for form, sample in samples.items()}
     best = [form for form, merit in merits.items() if merit == max(merits.values())]
     if len(best) > 1:
-        names = [f"{form} by {form.keys[0]}" if form.keys else str(form) for form in best]
-        raise InputError(f"{what}: {listed(names)} could each be the predictions; keep one, or name its --column")
-    return best[0]
+        names = listed(list(map(str, best)))
+        raise InputError(f"{what}: {names} could each be the predictions; keep one, or name its --column")
+    return best[0] if best else None
 
 
 def _forms(part: Any, path: tuple[Any, ...] = ()) -> Iterator[Form]:
@@ -207,7 +194,7 @@ def _pairs(lists: Mapping[Any, Any], path: tuple[Any, ...]) -> Iterator[Form]:
                     yield Form(path, (key, other))
 
 
-def _merit(form: Form, sample: list[dict[Any, float]], logs: bool) -> tuple[bool, ...]:
+def _merit(form: Form, sample: list[Scores], logs: bool) -> tuple[bool, ...]:
     """The reasons to take this form, the strongest first."""
     label_key, score_key = form.keys or (None, None)
 

@@ -1,14 +1,12 @@
 """A model's numbers as probabilities or logits, and the signs that they are something else."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from math import erf
 
 import numpy as np
 
 from reshift.core.arrays import Floats, softmax
-from reshift.core.checks import LOG_OF_ZERO, ROUNDING, check_logits, check_probs, check_scores, scale_of, sum_slack
+from reshift.core.checks import LOG_OF_ZERO, ROUNDING, check_scores, scale_of, sum_slack
 from reshift.core.errors import RowError
 from reshift.inputs.classes import Classes
 from reshift.inputs.words import words
@@ -78,39 +76,33 @@ class Unit:
             greatest = np.where(never.all(1), np.nan, numbers.max(1))[:, None] if numbers.shape[1] > 1 else 0
             numbers = np.where(never, greatest + LOG_OF_ZERO, numbers)
         if numbers.shape[1] == 1:
-            with _with_advice(numbers, self.logits):
+            try:
                 return check_scores(numbers[:, 0], what, logits=self.logits)
+            except RowError as error:
+                error.problem += "" if self.logits else what_else(numbers)
+                raise
         if self.log_probs and not self.logits:
             return softmax(numbers)
         return numbers if self.scale == 1 else numbers / self.scale
 
 
-def checked(values: Floats, what: str, *, logits: bool) -> Floats:
-    with _with_advice(values, logits):
-        return (check_logits if logits else check_probs)(values, what)
-
-
-@contextmanager
-def _with_advice(numbers: Floats, logits: bool) -> Iterator[None]:
-    """Add to a refusal what else the numbers may be."""
-    try:
-        yield
-    except RowError as error:
-        sample = numbers[:SAMPLE_ROWS][np.isfinite(numbers[:SAMPLE_ROWS]).any(1)]
-        if logits or not len(sample):
-            raise
-        if not (sample > 0).any() and numbers.shape[1] == 1:
-            error.problem += "; for log-probabilities pass --log-probs, or in Python their np.exp"
-        elif _are_margins(sample):
-            error.problem += f"; {_ONE_MARGIN}"
-        elif (sample < 0).any(1).mean() > 0.25:
-            error.problem += "; for logits or log-probabilities pass --logits, or in Python logits=True"
-        elif numbers.shape[1] > 1 and sample.max() <= 1 and (abs(sample.sum(1) - 1) > 0.05).mean() > 0.5:
-            error.problem += (
-                "; if a row can have several labels, correct each label's column by itself (--column); "
-                "if some classes were left out, export them all; for similarities pass --logits or logits=True"
-            )
-        raise
+def what_else(numbers: Floats) -> str:
+    """The end of a refusal: what numbers that are no probabilities may be."""
+    sample = numbers[:SAMPLE_ROWS][np.isfinite(numbers[:SAMPLE_ROWS]).any(1)]
+    if not len(sample):
+        return ""
+    if not (sample > 0).any() and numbers.shape[1] == 1:
+        return "; for log-probabilities pass --log-probs, or in Python their np.exp"
+    if _are_margins(sample):
+        return f"; {_ONE_MARGIN}"
+    if (sample < 0).any(1).mean() > 0.25:
+        return "; for logits or log-probabilities pass --logits, or in Python logits=True"
+    if numbers.shape[1] > 1 and sample.max() <= 1 and (abs(sample.sum(1) - 1) > 0.05).mean() > 0.5:
+        return (
+            "; if a row can have several labels, correct each label's column by itself (--column); "
+            "if some classes were left out, export them all; for similarities pass --logits or logits=True"
+        )
+    return ""
 
 
 def misreading(values: Floats, classes: Classes, *, logits: bool, later: bool = False) -> str | None:

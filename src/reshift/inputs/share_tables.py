@@ -200,7 +200,7 @@ def _likely_shares(numeric: list[Any], classes: Classes) -> list[Any]:
 
 
 def _shares_under(headings: list[Any], used: Sheet, classes: Classes) -> Shares:
-    columns = [[None] * used.row_count if heading is None else used.columns[heading] for heading in headings]
+    columns: list[Any] = [[None] * used.row_count if heading is None else used.columns[heading] for heading in headings]
     are_arrays = all(isinstance(column, np.ndarray) for column in columns)
     rows = np.column_stack(columns) if are_arrays else list(zip(*columns, strict=True))
     return shares_of_rows(rows, classes, used.place)

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from reshift.core.adjust.totals import Totals
 from reshift.core.arrays import Booleans, Floats
 from reshift.core.checks import are_shares, as_numbers, check_per_class, check_shares
 from reshift.core.errors import InputError
@@ -39,12 +40,10 @@ def read_shares(given: Any, classes: Classes, what: str) -> Shares:
 
 def read_exact_shares(given: Any, classes: Classes, what: str) -> Floats:
     shares = read_shares(given, classes, what)
-    lower, upper = shares.lower[0], shares.upper[0]
-    is_open = lower != upper
-    if is_open.sum() > 1 or not lower.sum() - 1e-9 <= 1 <= upper.sum() + 1e-9:
+    box = Totals(shares.lower, shares.upper).box
+    if not box.is_point:
         raise InputError(f"{what} takes no ranges, and must sum to 1")
-    # If one share alone is unknown, it is what the others leave.
-    return np.where(is_open, 1 - lower[~is_open].sum(), lower)
+    return box.lower[0]
 
 
 def read_per_class(given: Any, classes: Classes, what: str) -> Floats:
@@ -97,14 +96,13 @@ def shares_of_rows(rows: Any, classes: Classes, where: Callable[[int], str]) -> 
     if table.ndim == 2 and are_shares(table).all():
         totals = table.sum(1)
         lower = upper = np.maximum(table, 0) / totals[:, None]
-        never, units = np.zeros(table.shape, bool), list(map(_unit, totals.tolist()))
+        never, units = np.zeros(table.shape, bool), np.array(list(map(_unit, totals.tolist())))
     else:
         read = [_row(row, classes, where(place)) for place, row in enumerate(rows)]
         lower, upper, never, units = map(np.array, zip(*read, strict=True))
-    for place, unit in enumerate(units):
-        if unit == "counts" and not isinstance(rows, np.ndarray):
-            refuse_thousands_points(rows[place], where(place))
-    return Shares(lower, upper, "as " + " and ".join(sorted(set(units))), never)
+    for place in np.flatnonzero(units == "counts").tolist() if isinstance(rows, list) else ():
+        refuse_thousands_points(rows[place], where(place))
+    return Shares(lower, upper, "as " + " and ".join(np.unique(units)), never)
 
 
 def _unit(total: float) -> str:
@@ -142,7 +140,7 @@ def _ends(stated: Any, what: str) -> list[float]:
     if not _is_open(stated):
         return [parse_fraction(stated, what)] * 2
     if stated is None or str(stated).strip() == "?":
-        return [0, 1]
+        return [0.0, 1.0]
     if isinstance(stated, str):
         low, high = (end.strip() for end in stated.split("..", 1))
         ends = [parse_fraction(low, what), parse_fraction(high, what)]

@@ -7,9 +7,8 @@ import numpy as np
 
 from reshift.core.checks import check_probs
 from reshift.core.errors import InputError
-from reshift.inputs.finding import labelled_columns
+from reshift.inputs.finding import labelled_columns, swapped_truth
 from reshift.inputs.matching import NO_LABEL
-from reshift.inputs.swapped import swapped_truth
 from reshift.pipeline.folds.settings import Files
 from reshift.pipeline.folds.splitting import fold_columns, refuse_learning_curve, rows_by_fold
 from reshift.pipeline.folds.stored import Dataset, Fold

@@ -10,7 +10,7 @@ from reshift.core.checks import MAX_CELLS, check_probs
 from reshift.core.errors import InputError
 from reshift.core.names import listed
 from reshift.inputs.columns import ClassColumns
-from reshift.inputs.swapped import agreement
+from reshift.inputs.finding import agreement
 from reshift.pipeline.folds.openml.datasets import NO_LABEL, parse_dataset
 from reshift.pipeline.folds.openml.manifest import DatasetEntry
 from reshift.pipeline.folds.openml.store import kept_file
