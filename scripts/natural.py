@@ -1,6 +1,7 @@
 """The study of natural shifts."""
 
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -9,7 +10,7 @@ from reshift.pipeline.methods.entries import Entry
 from reshift.pipeline.report.saving import draw_files
 from reshift.pipeline.report.settings import Style
 from reshift.pipeline.scripting import run_script
-from reshift.pipeline.stored.results import gather_results, read_results, write_results
+from reshift.pipeline.stored.results import gather_results, read_results, write_results, write_tables
 from reshift.studies.natural.data.stored import read_natural, write_natural
 from reshift.studies.natural.data.tasks import Task
 from reshift.studies.natural.data.training import fit_task
@@ -40,20 +41,11 @@ def score_own_natural(predictions: list[Path], scores: Path, entries: list[Entry
 
 
 def summarise_natural(
-    parts: list[Path],
-    measured: list[Path],
-    own_parts: list[Path],
-    scores: Path,
-    summaries: list[Path],
-    resamples: int,
-    seed: int,
+    parts: list[Path], measured: list[Path], outputs: dict[str, Any], resamples: int, seed: int
 ) -> None:
     """Gather and summarise the natural study."""
-    rows = gather_results(parts + own_parts)
-    write_results(scores, rows)
-    tables = summarise(rows, gather_results(measured), resamples, seed)._asdict()
-    for path in summaries:
-        write_results(path, tables[path.stem])
+    rows = gather_results(parts)
+    write_tables(outputs, scores=rows, **summarise(rows, gather_results(measured), resamples, seed)._asdict())
 
 
 def draw_natural(summaries: list[Path], figures: list[Path], style: Style) -> None:

@@ -5,6 +5,9 @@ OWN_TASKS = checked(own_tasks, SETTINGS.natural.tables)
 NATURAL_TASKS = checked(natural_tasks, SETTINGS.natural.tasks) | OWN_TASKS
 # Without the list of tasks, so that adding one does not rerun the others; and likewise without the number of draws.
 NATURAL_PROTOCOL = config["natural"] | {"tasks": None, "tables": {}, "label_draws": 1}
+NATURAL_SUMMARIES = {
+    name: NATURAL / f"{name}.parquet" for name in ("methods", "tasks", "verdicts", "leads", "counts", "learners")
+}
 NATURAL_FIGURES = [
     *(f"by_{name}_{loss}" for name in ("knowledge", "labels", "supply", "task") for loss in ("brier", "log")),
     "advice",
@@ -65,12 +68,12 @@ rule score_own_natural:
 rule summarise_natural:
     """All the scores in one table, and their means with intervals."""
     input:
-        parts=[NATURAL / f"parts/{name}.parquet" for name in NATURAL_TASKS],
+        parts=[NATURAL / f"parts/{name}.parquet" for name in NATURAL_TASKS]
+        + [NATURAL / f"own_parts/{name}.parquet" for name in OWN_ADJUSTERS],
         measured=[NATURAL / f"measured/{name}.parquet" for name in NATURAL_TASKS],
-        own_parts=[NATURAL / f"own_parts/{name}.parquet" for name in OWN_ADJUSTERS],
     output:
+        **NATURAL_SUMMARIES,
         scores=NATURAL / "scores.parquet",
-        summaries=[NATURAL / f"{name}.parquet" for name in ("methods", "tasks", "verdicts", "leads", "counts", "learners")],
     params:
         resamples=config["claims"]["resamples"],
         seed=config["seed"],
@@ -82,7 +85,7 @@ rule summarise_natural:
 rule draw_natural:
     """The natural study's figures."""
     input:
-        summaries=rules.summarise_natural.output.summaries,
+        summaries=list(NATURAL_SUMMARIES.values()),
     output:
         figures=figure_files(NATURAL / "figures", NATURAL_FIGURES),
     params:
@@ -92,7 +95,7 @@ rule draw_natural:
         "../../scripts/natural.py"
 
 
-SHOWN["natural"] = [*rules.summarise_natural.output.summaries, *rules.draw_natural.output]
+SHOWN["natural"] = [*NATURAL_SUMMARIES.values(), *rules.draw_natural.output]
 
 
 rule natural:

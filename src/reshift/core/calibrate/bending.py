@@ -157,18 +157,15 @@ class _Bends:
         return Bend(slopes[:, -1], tuple(terms), offsets)
 
 
-def fitted_bend(labelled: Labelled, simple: Floats, covariance: Floats) -> Bend:
-    """From log-probabilities, their fitted scale and biases, and the prior covariance of those."""
+def fitted_bend(labelled: Labelled, simple: Floats, simple_covariance: Floats) -> Bend:
+    """From log-probabilities, their fitted scale and biases, and the prior covariance of those.
+
+    It is Newton's method with step halving. The first steps also fit the families' sizes, in the prior's precision.
+    """
     bends, classes = _Bends(labelled, simple), len(labelled.logits)
-    targets = one_hot(labelled.labels, classes).T
-    prior = bends.prior(covariance, targets)
+    families, is_simple, targets = bends.families, bends.families == SIMPLE, one_hot(labelled.labels, classes).T
+    mean, precision = bends.prior(simple_covariance, targets)
     targets += SMOOTHING / labelled.weights.sum() * (1 / classes - targets)
-    return bends.bend(_mode(bends, targets, *prior))
-
-
-def _mode(bends: _Bends, targets: Floats, mean: Floats, precision: Floats) -> Floats:
-    """Newton's method with step halving. The first steps also fit the families' sizes, in `precision`."""
-    families, is_simple = bends.families, bends.families == SIMPLE
 
     def penalty(point: Floats) -> float:
         return float((point - mean) @ precision @ (point - mean) / 2)
@@ -181,7 +178,7 @@ def _mode(bends: _Bends, targets: Floats, mean: Floats, precision: Floats) -> Fl
         covariance = np.linalg.inv(hessian + precision)
         step = covariance @ gradient
         if gradient @ step <= TOLERANCE:
-            return point
+            return bends.bend(point)
         step /= max(1, np.abs(step[~is_simple]).max() / LONGEST_STEP, abs(step[0]) / LONGEST_STEP)
         before = loss + penalty(point)
         for _ in range(MAX_HALVINGS):

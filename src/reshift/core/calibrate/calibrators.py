@@ -66,7 +66,7 @@ class LabelLikelihood(Likelihood):
             features *= np.sqrt(weights)
             return features, np.vecdot(features, features), parameters.moments(logits, probs, weights)
 
-        features, squared_features, moments = zip(*each(terms, self.rows.short_blocks), strict=True)
+        features, squared_features, moments = zip(*each(terms, self.rows.blocks), strict=True)
         zeroth, first, second = np.sum(moments, axis=0)
 
         def product(vector: Floats) -> Floats:

@@ -6,14 +6,13 @@ right as labels grow many, even where the recalibration has the wrong shape.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from reshift.core.arrays import Floats, Integers, softmax
 from reshift.core.blocks import spans
-from reshift.core.calibrate.posterior import Belief, Labelled, Misfit
+from reshift.core.calibrate.posterior import Belief, Misfit
 
 # For some rows, k×m moves of the logits. Each is as large as a class's own move is likely to be.
 Directions = Callable[[Integers], list[Floats]]
@@ -57,29 +56,27 @@ def strata_of(weights: Floats | None, within: Integers) -> Integers:
     return np.unique(within * len(distinct) * BANDS + codes, return_inverse=True)[1]
 
 
-@dataclass(frozen=True)
 class Departures:
-    # k×n.
-    probs: Floats
-    labels: Integers
-    directions: Directions | None
-    # Features of the rows' weights and strata. The first, if there is any, is the reach.
-    design: list[Floats]
+    """A departure is a point with each class's weights in turn. The features allow for the rows' weights."""
 
-    @staticmethod
-    def of(population: Population, directions: Directions | None) -> "Departures":
+    def __init__(self, population: Population, directions: Directions | None) -> None:
         probs, labels, weights, strata, reach = population
+        self.probs, self.directions, self.seen = probs, directions, np.flatnonzero(labels >= 0)
+        self.logits, self.labels = np.log(probs[:, self.seen]), labels[self.seen]
         unseen, rows = labels < 0, np.bincount(strata)
         # The labels say nothing of a stratum that was passed over, and not just missed by chance.
         passed_over = (rows == np.bincount(strata, unseen)) * -np.expm1(-rows * (1 - unseen.mean()))
-        design = []
+        # Features of the rows' weights and strata. The first, if there is any, is the reach.
+        self.design = []
         for feature in (reach, np.log(weights)):
             if np.ptp(feature) > 1e-9 * np.abs(feature).max():
                 centred = feature - np.average(feature[unseen], weights=weights[unseen])
-                design.append(centred / np.sqrt(np.average(centred**2, weights=weights)))
+                self.design.append(centred / np.sqrt(np.average(centred**2, weights=weights)))
         if passed_over.any():
-            design.append(2 * passed_over[strata])
-        return Departures(probs, labels, directions, design)
+            self.design.append(2 * passed_over[strata])
+
+    def __len__(self) -> int:
+        return len(self.seen)
 
     def features(self, rows: Integers) -> Floats:
         """Classes × features × rows."""
@@ -91,54 +88,40 @@ class Departures:
         return np.stack(np.broadcast_arrays(*features), axis=1)
 
     def fitted(self, count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
-        """The likely departure, as classes × features, and a stack of draws."""
-        rows = np.flatnonzero(self.labels >= 0)
-        classes, features, _ = self.features(rows[:0]).shape
+        """The likely departure, and a stack of draws."""
+        classes, features, _ = self.features(self.seen[:0]).shape
         between_classes = np.eye(classes) + SHARED**2
         covariances = [
             np.kron(between_classes, np.diag([bias**2, *[size**2] * (features - 1)]))
             for bias, size in zip(BIASES, SIZES, strict=True)
         ]
         prior = Belief(np.log(CHANCES), np.zeros((len(CHANCES), classes * features)), np.array(covariances), -np.inf)
-        labelled = _Labelled(np.log(self.probs[:, rows]), self.labels[rows], np.ones(len(rows)), rows, self)
-        belief = prior.given(labelled)
+        belief = prior.given(self)
         wide = np.flatnonzero(BIASES.max() == BIASES)
         draws = [
-            _skewed_draws(belief.means[each], belief.covariances[each], covariances[each], labelled, own, rng)
+            self._draws(belief.means[each], belief.covariances[each], covariances[each], own, rng)
             for each, own in zip(wide, rng.multinomial(count, softmax(belief.log_weights[wide])), strict=True)
         ]
-        return belief.mean.reshape(classes, features), np.vstack(draws).reshape(count, classes, features)
+        return belief.mean, np.vstack(draws)
 
+    def _draws(self, mode: Floats, covariance: Floats, prior: Floats, count: int, rng: np.random.Generator) -> Floats:
+        """Few labels give a lopsided posterior. So a normal draw, or its mirror image, is taken by its odds."""
+        moves = rng.standard_normal((count, len(mode))) @ np.linalg.cholesky(covariance).T
+        if count and self.logits.size <= SKEWED_CELLS:
+            log_odds = self._loss(mode - moves) - self._loss(mode + moves) - 2 * moves @ np.linalg.solve(prior, mode)
+            moves[log_odds < rng.logistic(size=count)] *= -1
+        return mode + moves * (1 + STRETCH / np.sqrt(len(self) + 4))
 
-def _skewed_draws(
-    mode: Floats, covariance: Floats, prior: Floats, labelled: "_Labelled", count: int, rng: np.random.Generator
-) -> Floats:
-    """A class with few labels has a lopsided posterior. So a normal draw, or its mirror image, is taken by its odds."""
-    moves = rng.standard_normal((count, len(mode))) @ np.linalg.cholesky(covariance).T
-    if count and labelled.logits.size <= SKEWED_CELLS:
-        log_odds = labelled.loss(mode - moves) - labelled.loss(mode + moves) - 2 * moves @ np.linalg.solve(prior, mode)
-        moves[log_odds < rng.logistic(size=count)] *= -1
-    return mode + moves * (1 + STRETCH / np.sqrt(len(labelled) + 4))
-
-
-@dataclass(frozen=True)
-class _Labelled(Labelled):
-    """The features allow for the weights, so each label counts once."""
-
-    rows: Integers
-    departures: Departures
-
-    def loss(self, points: Floats) -> Floats:
-        features = self.departures.features(self.rows)
-        scores = self.logits[:, None] + points.reshape(len(points), len(features), -1).swapaxes(0, 1) @ features
-        return -np.log(softmax(scores, axis=0)[self.labels, :, np.arange(len(self))].clip(1e-300)).sum(0)
+    def _loss(self, points: Floats) -> Floats:
+        probs = departed(self.logits, self.features(self.seen), points)
+        return -np.log(probs[:, self.labels, np.arange(len(self))].clip(1e-300)).sum(1)
 
     def near(self, points: Floats) -> Misfit:
         (count, size), classes = points.shape, len(self.logits)
         loss, gradient, hessian = np.zeros(count), np.zeros((count, size)), np.zeros((count, size, size))
         blocks = np.einsum("ckfkg->ckfg", hessian.reshape(count, *(classes, size // classes) * 2))
         for span in spans(len(self), count * size):
-            features, own = self.departures.features(self.rows[span]), self.labels[span] == np.arange(classes)[:, None]
+            features, own = self.features(self.seen[span]), self.labels[span] == np.arange(classes)[:, None]
             probs = softmax(self.logits[:, span] + (points.reshape(count, classes, 1, -1) @ features)[:, :, 0], axis=1)
             loss -= np.log((probs * own).sum(1).clip(1e-300)).sum(1)
             gradient += (features @ (probs - own)[..., None]).reshape(count, size)
@@ -147,3 +130,9 @@ class _Labelled(Labelled):
             flat = weighted.reshape(count, size, -1)
             hessian -= flat @ flat.mT
         return Misfit(points, loss, gradient, hessian)
+
+
+def departed(logits: Floats, features: Floats, points: Floats) -> Floats:
+    """A stack of k×m probabilities, one for each departure."""
+    by_class = points.reshape(len(points), len(logits), -1).swapaxes(0, 1)
+    return softmax(logits + (by_class @ features).swapaxes(0, 1), axis=1)

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reshift.core.arrays import Floats, Integers, rows_by_code, softmax
+from reshift.core.arrays import Floats, Integers, rows_by_code
 from reshift.core.blocks import spans
-from reshift.core.calibrate.departures import Departures, Directions, Population, strata_of
+from reshift.core.calibrate.departures import Departures, Directions, Population, departed, strata_of
 from reshift.core.calibrate.few_labels import FewLabels
 from reshift.core.calibrate.posterior import corrected
 from reshift.core.calibrate.recalibrating import group_beliefs
@@ -71,12 +71,13 @@ def draw_sums(
     if not len(unseen):
         return Drawn(known, np.zeros((2, *known.shape)))
     rng, count = random_stream(0, "labels"), max(LEAST_DRAWS, round(2 * DRAWS_IN_A_TAIL / (1 - level)))
-    departures = Departures.of(population, directions)
+    departures = Departures(population, directions)
     likely, points = departures.fitted(count, rng)
 
     masses = probs.take(unseen, 1) * weights[unseen]
     rows, sampled = _sample(unseen, masses, kinds, max(ESTIMATE_ROWS, len(seen)))
-    likeliest = _moved(sampled, departures.features(rows), likely[None])[0].clip(LEAST_PROBABILITY) * sampled.sum(0)
+    (moved,) = departed(np.log(sampled), departures.features(rows), likely[None])
+    likeliest = moved.clip(LEAST_PROBABILITY) * sampled.sum(0)
     expected = tally(unseen, masses) + tally(rows, likeliest - sampled)
 
     size = max(min(20 * len(probs) + len(seen) // 4, DRAWN_ROWS), 3 * (int(kinds.max()) + 1))
@@ -86,13 +87,12 @@ def draw_sums(
     surprises, remaining = _surprises(labels[seen], len(probs), count, rng)
     # The say that one more label would have in each row, if its class lay anywhere, or else where it is predicted.
     # It is greater in heavy rows, which a few labels may all miss.
-    says = np.array(
-        [_say(where[:, rows], where[:, seen]) for where in (np.broadcast_to(reach, probs.shape), reach * probs)]
-    )
+    wheres = np.broadcast_to(reach, probs.shape), reach * probs
+    says = np.array([where[:, rows] / (where[:, rows] + where[:, seen].sum(1, keepdims=True)) for where in wheres])
     sums = [tally(rows, sampled)]
     for span in spans(count, sampled.size, least=1):
-        chances = _moved(sampled, features, points[span] - likely) + surprises[span] * says[np.arange(count)[span] % 2]
-        chances = chances * remaining[span] + 1e-300
+        chances = departed(np.log(sampled), features, points[span] - likely)
+        chances = (chances + surprises[span] * says[np.arange(count)[span] % 2]) * remaining[span] + 1e-300
         chances /= chances.sum(1, keepdims=True)
         sums.extend(tally(rows, rng.multinomial(trials, chances.mT).mT * (stands_for / trials)))
     return Drawn(known, (np.array(sums) + (expected - sums[0])).clip(0))
@@ -119,11 +119,6 @@ def with_interval(stack: Floats, level: float) -> Floats:
     return np.array([estimate, np.minimum(low, estimate), np.maximum(high, estimate)])
 
 
-def _moved(masses: Floats, features: Floats, points: Floats) -> Floats:
-    """A stack of k×m probabilities, one for each departure."""
-    return softmax(np.log(masses) + (points.swapaxes(0, 1) @ features).swapaxes(0, 1), axis=1)
-
-
 def _by_kind(masses: Floats, kinds: Integers, count: int) -> Floats:
     """Kinds × classes, or a stack of those."""
     if masses.ndim == 2:
@@ -148,10 +143,6 @@ def _sample(rows: Integers, masses: Floats, kinds: Integers, size: int) -> tuple
     sampled, count = masses[:, picks] * times / chances[picks], int(kinds.max()) + 1
     whole, part = _by_kind(masses, kinds, count), _by_kind(sampled, kinds[picks], count)
     return rows[picks], sampled * (whole[kinds[picks]] / part[kinds[picks]]).T
-
-
-def _say(own: Floats, labelled: Floats) -> Floats:
-    return own / (own + labelled.sum(1, keepdims=True))
 
 
 def _surprises(labels: Integers, classes: int, count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:

@@ -5,9 +5,9 @@ one such mixture into another (Laplace's approximation). Recalibrating, tracking
 Logits are class-major, k×n.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -42,6 +42,14 @@ class Misfit(NamedTuple):
         return Misfit(points, loss, self.gradient + turn, self.hessian)
 
 
+class Labels(Protocol):
+    """What a belief needs of some labels: how many they are, and how well some points fit them."""
+
+    def __len__(self) -> int: ...
+
+    def near(self, points: Floats) -> Misfit: ...
+
+
 @dataclass(frozen=True)
 class Labelled:
     logits: Floats
@@ -56,11 +64,6 @@ class Labelled:
         rows = rows[(labels[rows] >= 0) & (weights[rows] > 0)]
         relative = weights[rows] / weights[rows].max(initial=0)
         return Labelled(logits.take(rows, 1), labels[rows], relative * (relative.sum() / max(relative @ relative, 1)))
-
-    @staticmethod
-    def joined(parts: Sequence["Labelled"]) -> "Labelled":
-        logits, labels, weights = zip(*((part.logits, part.labels, part.weights) for part in parts), strict=True)
-        return Labelled(np.hstack(logits), np.hstack(labels), np.hstack(weights))
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -132,12 +135,11 @@ class Belief:
         log_weights = np.broadcast_to(self.log_weights, len(means))
         return Belief(log_weights, means, self.covariances + covariances, self.least_scale)
 
-    def given(self, labelled: Labelled) -> "Belief":
+    def given(self, labelled: Labels) -> "Belief":
         if not len(labelled):
             return self
-        if len(labelled) >= MANY_LABELS:
-            return self.given_misfit(self.merged()._modes(labelled))
-        return self.given_misfit(self._modes(labelled))
+        searching = self.merged() if len(labelled) >= MANY_LABELS else self
+        return self.given_misfit(searching._modes(labelled))
 
     def given_misfit(self, likelihood: Misfit) -> "Belief":
         log_weights, modes = self._weighed_modes(likelihood)
@@ -150,7 +152,7 @@ class Belief:
         log_weights = self.log_weights - self._penalised(likelihood.at(modes)) - volume / 2
         return log_weights, modes
 
-    def _modes(self, labelled: Labelled, start: Misfit | None = None) -> Misfit:
+    def _modes(self, labelled: Labels, start: Misfit | None = None) -> Misfit:
         """Newton's method with step halving. Each problem is strictly convex, so its mode exists."""
         here = start or labelled.near(self._allowed(self.means))
         for _ in range(MAX_STEPS):

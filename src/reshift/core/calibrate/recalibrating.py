@@ -78,7 +78,8 @@ def group_beliefs(
     if len(groups) == 1:
         yield prior.given(groups[0])
         return
-    pooled = Labelled.joined(groups)
+    parts = zip(*((group.logits, group.labels, group.weights) for group in groups), strict=True)
+    pooled = Labelled(*map(np.hstack, parts))
     point = prior.given(pooled).mean[None]
     everyone = pooled.near(point)
     moves = units.moves(GROUP_SIZES)

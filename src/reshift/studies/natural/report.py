@@ -231,9 +231,9 @@ def assessing_table(summaries: Summaries) -> pd.DataFrame:
     table = []
     for (labelled, metric), cell in summaries.counts.groupby(["labelled", "quantity"]):
         if metric != names.SHARE:
-            rows = cell.set_index("method").to_dict("index")
-            errors = {f"Error of {method_label(method)}": _points(rows[method]["error"]) for method in names.ASSESSORS}
-            table.append({"Labels": str(labelled), "Metric": metric} | errors | _coverage(rows[names.ASSESS]))
+            rows = cell.set_index("method")
+            errors = {f"Error of {method_label(key)}": _points(rows.loc[key, "error"]) for key in names.ASSESSORS}
+            table.append({"Labels": str(labelled), "Metric": metric} | errors | _coverage(rows.loc[names.ASSESS]))
     return pd.DataFrame(table)
 
 

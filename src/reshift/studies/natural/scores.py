@@ -102,9 +102,9 @@ def _score_without_labels(target: Target) -> Iterator[Row]:
         Feature(name, values[valid_rows], values[target.scored], dataset.categories[name])
         for name, values in dataset.features.items()
     ]
-    # "Cannot tell" is the most that scores alone can say for prior shift.
-    gates = (names.GATED_BY_SCORES, [], CANNOT_TELL), (names.GATED_BY_FEATURES, features, PRIOR_SHIFT)
-    for key, shown, passing in gates:
+    for key, shown in {names.GATED_BY_SCORES: [], names.GATED_BY_FEATURES: features}.items():
+        # "Cannot tell" is the most that scores alone can say for prior shift.
+        passing = PRIOR_SHIFT if key == names.GATED_BY_FEATURES else CANNOT_TELL
         verdict = diagnose(model.columns[:, valid_rows].T, valid_labels, unchanged(target).T, shown).verdict
         method = partial(adjusted_by, BuiltIn(names.ESTIMATE)) if verdict == passing else unchanged
         yield from _score(target, {key: method}, verdict)
