@@ -1,19 +1,20 @@
 """Give the class shares with intervals, from a few random labels and all the predictions."""
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterable
+from typing import Any
 
 import numpy as np
 
-from reshift.api.counting import count
+from reshift.api.counting import Count, count
 from reshift.cli.options import Once, Reading, add_few_labels_options
 from reshift.cli.outputs import Outputs
 from reshift.cli.reading import open_labelled
 from reshift.cli.summary import class_lines, columns_as_read
 from reshift.inputs.matching import NO_LABEL
 
-Found = TypeVar("Found")
+# One group's figures for JSON, and its lines for people.
+Description = tuple[dict[str, Any], Iterable[str]]
 EXAMPLE = "reshift count preds.csv --label obs --by region"
 
 
@@ -25,22 +26,20 @@ def add_options(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
+    answer(options, count, _describe)
+
+
+def _describe(found: Count, group: int) -> Description:
+    shares, low, high = (
+        dict(zip(found.classes, np.atleast_2d(each)[group].tolist(), strict=True))
+        for each in (found.shares, found.low, found.high)
+    )
+    return {"shares": shares, "low": low, "high": high}, class_lines({"share": shares, "low": low, "high": high})
+
+
+def answer(options: Namespace, job: Callable[..., Any], describe: Callable[[Any, int], Description]) -> None:
+    """Run `count` or `assess` on the table, and print what it found in each group."""
     outputs = Outputs.of(options)
-    found, summary = answer_from_table(count, options)
-    ends = {key: np.atleast_2d(getattr(found, key)).tolist() for key in ("shares", "low", "high")}
-    figures = {
-        group: {key: dict(zip(found.classes, rows[place], strict=True)) for key, rows in ends.items()}
-        for place, group in enumerate(found.groups or [None])
-    }
-    print_answer(outputs, summary, options.by, figures, _lines)
-
-
-def _lines(figures: Mapping[str, Any]) -> Iterator[str]:
-    return class_lines({"share": figures["shares"], "low": figures["low"], "high": figures["high"]})
-
-
-def answer_from_table(job: Callable[..., Found], options: Namespace) -> tuple[Found, dict[str, Any]]:
-    """And a summary of what was read. `assess` shares this, the options and the printing."""
     with open_labelled(options.table, Reading.of(options, options.by)) as source:
         rows = source.load()
     with rows.located():
@@ -52,25 +51,17 @@ def answer_from_table(job: Callable[..., Found], options: Namespace) -> tuple[Fo
             sample_weight=rows.weights,
             trust_labels=options.trust_labels,
         )
-    known = source.read_labels(rows) != NO_LABEL
-    summary = {"rows": len(known), "rows_labelled": int(known.sum()), "rows_missing": len(rows.table) - len(known)}
-    return found, summary | {"level": options.level, "reading": [columns_as_read(source)]}
-
-
-def print_answer(
-    outputs: Outputs,
-    summary: dict[str, Any],
-    by: str | None,
-    figures: Mapping[Any, dict[str, Any]],
-    lines_of: Callable[[Mapping[str, Any]], Iterable[str]],
-) -> None:
-    """With figures for each group, or else under None."""
-    lines = [
-        f"{summary['rows']:,} rows, {summary['rows_labelled']:,} with a label; {100 * summary['level']:g}% intervals"
-    ]
-    lines += summary["reading"]
-    if summary["rows_missing"]:
-        lines.append(f"Rows with a missing prediction, which are not counted: {summary['rows_missing']:,}.")
-    for group, own in figures.items():
-        lines += ["", f"{by} {group}", *lines_of(own)] if by else lines_of(own)
-    outputs.report(summary | ({"groups": figures} if by else figures[None]), answer=lines)
+    if outputs.plot is not None:
+        outputs.draw(found.plot())
+    labels, reading = source.read_labels(rows), columns_as_read(source)
+    labelled, missing = int((labels != NO_LABEL).sum()), len(rows.table) - len(labels)
+    summary: dict[str, Any] = {"rows": len(labels), "rows_labelled": labelled, "rows_missing": missing}
+    summary |= {"level": options.level, "reading": [reading]}
+    lines = [f"{len(labels):,} rows, {labelled:,} with a label; {100 * options.level:g}% intervals", reading]
+    if missing:
+        lines.append(f"Rows with a missing prediction, which are not counted: {missing:,}.")
+    groups = {}
+    for place, group in enumerate(found.groups or [None]):
+        groups[group], own_lines = describe(found, place)
+        lines += ["", f"{options.by} {group}", *own_lines] if options.by else own_lines
+    outputs.report(summary | ({"groups": groups} if options.by else groups[None]), answer=lines)

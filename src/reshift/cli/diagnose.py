@@ -4,17 +4,17 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from reshift.api.diagnosing import Diagnosis, diagnose
+from reshift.api.diagnosing import diagnose
 from reshift.cli.options import Once, add_plot_option, add_reading_options
 from reshift.cli.outputs import Outputs
 from reshift.cli.samples import add_sample_options, naming_both, open_samples
 from reshift.cli.summary import printable
+from reshift.core.diagnose.diagnosis import NAMED_FEATURES, Diagnosis
 from reshift.core.errors import InputError
 from reshift.inputs.period_names import in_time_order
 from reshift.inputs.predictions import Predictions
 
 MAX_GROUPS = 1_000
-NAMED_FEATURES = 3
 EXAMPLE = "reshift diagnose target.csv --validation valid.csv --label obs --features age,income --by month"
 
 
@@ -34,7 +34,7 @@ def run(options: Namespace) -> None:
         members = target.members(options.by, MAX_GROUPS) if options.by else {}
 
     def diagnosed(predictions: Predictions) -> tuple[Diagnosis, dict[str, Any]]:
-        features = {"valid_features": valid.features, "target_features": target.features}
+        features: dict[str, Any] = {"valid_features": valid.features, "target_features": target.features}
         with naming_both(valid, target):
             found = diagnose(valid.predictions, valid.labels, predictions, **features)
         return found, found.as_dict() | {"rows": len(predictions.values), "shares": _mean(predictions)}
@@ -46,12 +46,11 @@ def run(options: Namespace) -> None:
         from reshift.plots.monitoring import monitoring_plot
 
         outputs.draw(monitoring_plot(groups or {"all rows": summary}, summary["valid_shares"], options.by or ""))
-    lines = [
-        f"All {summary['rows']:,} rows, against {summary['valid_rows']:,} validation rows",
-        *str(overall).split("\n"),
-    ]
+    title = f"All {summary['rows']:,} rows, against {summary['valid_rows']:,} validation rows"
+    lines = [title, *str(overall).splitlines()]
     if groups:
-        summary["groups"], lines = groups, [*_group_lines(options.by, groups), "", *lines]
+        summary["groups"] = groups
+        lines = [*_group_lines(options.by, groups), "", *lines]
     outputs.report(summary, answer=lines)
 
 

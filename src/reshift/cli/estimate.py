@@ -78,7 +78,7 @@ def run(options: Namespace) -> None:
     summary = with_guarantee(summary, adjuster)
     for group, own in summary.get("groups", {}).items():
         own |= findings[group]
-    lines = [*(describe_adjustment(summary) if moved else describe(summary, "left as they are"))]
+    lines = list(describe_adjustment(summary) if moved else describe(summary, "left as they are"))
     lines += _assumptions(summary, corrected=is_kept)
     if outputs.json or outputs.table == PIPE:
         outputs.report(summary, [*lines, *_estimated_shares(summary)])

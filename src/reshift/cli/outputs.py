@@ -35,6 +35,7 @@ class Outputs:
     @staticmethod
     def of(options: Namespace, *other_inputs: Path | None, pipe_by_default: bool = False) -> "Outputs":
         """Call this before any work, so that a mistake costs no time and leaves no file."""
+        # Each command has only some of these options.
         output, save, plot, report, costs = map(vars(options).get, ("output", "save", "plot", "report", "costs"))
         if output == PIPE and options.json:
             raise InputError("--json and -o - both write to standard output; give -o a file")
@@ -54,8 +55,10 @@ class Outputs:
         # The corrected table may replace the one that it came from; nothing else may replace an input.
         _check_destinations([output], [*inputs, *filter(Path.is_dir, [options.table])], as_folders=as_folder)
         _check_destinations([save, plot, report], [*inputs, options.table, output])
-        decision = (options.decision or "") if costs else vars(options).get("decision")
-        return Outputs(table, save, plot, options.json, decision, costs and read_sheet(costs, Layout(options.encoding)))
+        if costs is None:
+            return Outputs(table, save, plot, options.json, vars(options).get("decision"), None)
+        sheet = read_sheet(costs, Layout(options.encoding))
+        return Outputs(table, save, plot, options.json, options.decision or "", sheet)
 
     def draw(self, figure: "Figure") -> None:
         from reshift.plots.theme import write

@@ -71,7 +71,7 @@ class Rows:
 
     @contextmanager
     def located(self, *, by_file: bool = True, **arguments: list[int]) -> Iterator[None]:
-        """Restate a fault in a row by file, row and column, and any other `by_file`. Give other arguments' columns."""
+        """Restate a row's fault by file, row and column, and any other `by_file`. `arguments` name further columns."""
         groupings = {by: list(columns.values()) for by, columns in self.source.groupings.items()}
         arguments |= dict.fromkeys(("by", "period"), next(iter(groupings.values()), []))
         with replace(self.source.found, table=self.table).located():

@@ -109,7 +109,7 @@ def describe_adjustment(summary: Mapping[str, Any]) -> Iterator[str]:
 def _condition(summary: Mapping[str, Any]) -> str:
     stated = "the stated ranges" if summary["ranges"] else "the prior"
     if "tolerances" in summary:
-        widths = ", ".join(f"{width:g} for {printable(name)}" for name, width in summary["tolerances"].items())
+        widths = ", ".join(f"{width:g} for {name}" for name, width in summary["tolerances"].items())
         return f"within each class's tolerance ({widths}) of {stated}"
     if summary["tolerance"]:
         return f"within {rounded_down(summary['tolerance'], 6)} of {stated}"
