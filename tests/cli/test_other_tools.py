@@ -18,7 +18,6 @@ import pytest
 
 import reshift
 from reshift.cli import tally
-from reshift.tables import delimited, json_lines
 
 SCORES = np.array([0.9, 0.8, 0.6, 0.4, 0.3])
 TRUTH = np.array([1, 0, 1, 0, 0])
@@ -79,7 +78,7 @@ def test_the_score_of_the_predicted_label_with_no_header(command):
 
 def test_a_long_file_that_is_sorted_by_its_score(command, monkeypatch):
     save(score=np.linspace(0.99, 0.01, 2000))
-    monkeypatch.setattr(delimited, "PIECE_BYTES", 3001)
+    monkeypatch.setattr("reshift.tables.text.PIECE_BYTES", 3001)
     assert table(command("adjust in.csv --prior 0.5"))["score"].mean() == pytest.approx(0.5)
     save(score=np.linspace(0.99, 0.51, 2000))
     assert "predicted label" in command("adjust in.csv --prior 0.5", fails=True)
@@ -270,8 +269,7 @@ def test_pieces_give_what_the_whole_gives(command, monkeypatch, suffix):
     Path("s.csv").write_text("g,rate\n0,0.2\n1,0.3\n2,0.4\n")
     line = f"adjust in.{suffix} --column s --positive sick --by g --prior s.csv --label y --json --save m.json -o"
     whole = json.loads(command(f"{line} whole.csv"))
-    monkeypatch.setattr(delimited, "PIECE_BYTES", 3001)
-    monkeypatch.setattr(json_lines, "PIECE_BYTES", 20_001)
+    monkeypatch.setattr("reshift.tables.text.PIECE_BYTES", 3001)
     monkeypatch.setattr("reshift.tables.table.PIECE_CELLS", 1)
     pieces = json.loads(command(f"{line} pieces.csv"))
     assert [pieces[key] for key in ("rows", "brier", "auc")] == pytest.approx(

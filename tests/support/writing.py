@@ -1,6 +1,6 @@
-from reshift.tables.writing import writing_table
+from reshift.tables.writing import open_output
 
 
 def write_table(path, table, changes):
-    with writing_table(path, table) as write:
-        write(table, changes)
+    with open_output(path, table) as write:
+        write(iter([(table, changes)]))

@@ -172,7 +172,7 @@ def test_values_that_json_lacks(corrected):
 
 
 def test_keys_that_come_late_or_change_their_type(corrected, monkeypatch):
-    monkeypatch.setattr("reshift.tables.json_lines.PIECE_BYTES", 50)
+    monkeypatch.setattr("reshift.tables.text.PIECE_BYTES", 50)
     early = '{"id":1,"n":1,"a":0.5,"b":0.5}\n' * 5
     content = early + '{\n "id":"x","n":2.5,\n "a":0.5,"b":0.5,\n "big":12345678901234567891,"y":"b"\n}'
     assert corrected(content, ".jsonl", "--label", "y").decode() == content.replace('0.5,"b":0.5', '0.25,"b":0.75')
@@ -368,3 +368,19 @@ def test_a_list_in_a_cell_of_text_comes_back_as_json(tmp_path):
         write_table(tmp_path / f"out.{suffix}", table, {1: [[0.25, 0.75], None]})
     assert (tmp_path / "out.csv").read_text() == 'id,p\nx,"[0.25, 0.75]"\ny,NA\n'
     assert pq.read_table(tmp_path / "out.parquet")["p"].to_pylist() == ["[0.25, 0.75]", "NA"]
+
+
+def test_a_key_does_not_stay_behind_when_records_of_no_one_type_change_places(corrected):
+    line = '{"s":[{"label":"a","score":0.6,"why":[1,"x"]},{"label":"b","score":0.4}]}\n'
+    ((first, second),) = (each["s"] for each in strict_json(corrected(line, ".jsonl")))
+    assert first == {"label": "b", "score": pytest.approx(0.65)} and second["why"] == [1, "x"]
+
+
+@pytest.mark.parametrize("whole", [2**64 - 1, 2**64, -(2**63), -(2**63) - 1])
+def test_a_long_integer_in_json_is_not_rounded(corrected, whole):
+    assert corrected(f'{{"n": {whole},"a":0.5,"b":0.5}}', ".csv").decode() == f"n,a,b\n{whole},0.25,0.75\n"
+
+
+def test_a_byte_order_mark_that_leads_a_piece_stays_in_its_cell(corrected, monkeypatch):
+    monkeypatch.setattr("reshift.tables.text.PIECE_BYTES", 1000)
+    assert corrected("x,a,b\n" + "\ufeffy,0.5,0.5\n" * 4000, ".csv").decode().count("\ufeff") == 4000

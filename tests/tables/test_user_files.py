@@ -127,6 +127,16 @@ def test_arff_names_its_extra(monkeypatch):
         parse_table(b"@relation r\n@attribute a real\n@data\n0.5\n", "in.arff")
 
 
+def test_an_arff_integer_keeps_its_fraction():
+    table = parse_table(b"@relation r\n@attribute a integer\n@data\n0.5\n", "in.arff")
+    assert table.numbers(0).tolist() == [0.5]
+
+
+def test_rows_are_counted_past_an_empty_one_that_ends_otherwise():
+    table = parse_table(b"a,b\n0.2,0.8\n \r0.6,0.4\n", "in.csv")
+    assert [table.row_number(row) for row in range(len(table))] == [2, 4]
+
+
 def test_other_formats_and_encodings_are_refused():
     stata = io.BytesIO()
     pd.DataFrame({"a": [0.5]}).to_stata(stata)
@@ -141,11 +151,12 @@ def test_other_formats_and_encodings_are_refused():
     ("content", "message"),
     [
         (b'{"a":1}\n{"a":1,"b":2,"a":3}\n', "row 2: the key 'a' is there twice"),
+        (b'{"a":1,"a":"\\u003a"}\n', "row 1: the key 'a' is there twice"),
         (b'{"a":1}\n{"a":', "row 2: Expecting value"),
         (b'[{"a":0.5,"b":0.5}]', "this is a list"),
         (b'{"a":' + b"[" * 100_000, "row 1: maximum recursion"),
     ],
-    ids=range(4),
+    ids=range(5),
 )
 def test_faults_in_json_name_their_row(content, message):
     with pytest.raises(InputError, match=message):

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -47,6 +47,7 @@ class ArffFile:
     def __init__(self, file: bytes | Path, source: str, encoding: str = "utf-8") -> None:
         self._file, self.source, self._encoding = file, source, encoding
         self.names: list[str] = []
+        self._last_line = 0
         self._header = self._plain_header()
         with self.explaining_faults():
             declared = arff.load(self._header)["attributes"]
@@ -94,7 +95,7 @@ class ArffFile:
         except InputError:
             raise
         except (arff.ArffException, ValueError, TypeError, IndexError, OverflowError, pa.ArrowException) as error:
-            raise self._invalid(_reason(error)) from None
+            raise self._invalid(_reason(error, self._last_line)) from None
 
     def _invalid(self, reason: str) -> ArffError:
         return ArffError(f"{self.source} is not valid ARFF: {one_line(reason)}")
@@ -106,6 +107,7 @@ class ArffFile:
             if stream.read(3) != b"\xef\xbb\xbf":
                 stream.seek(0)
             for number, line in enumerate(iter(partial(text.readline, MAX_LINE), ""), 1):
+                self._last_line = number
                 if len(line) == MAX_LINE:
                     raise InputError(f"{self.source}: line {number} is over the limit of {MAX_LINE:,} characters")
                 if not line.isascii() and UNDECODED.search(line):
@@ -119,42 +121,32 @@ class ArffFile:
 
     def _plain_header(self) -> list[str]:
         header: list[str] = []
-        for number, line in enumerate(self._lines(), 1):
+        for line in self._lines():
             keyword = line[:10].lower()
             if keyword.startswith("@data"):
                 return [*header, "@data"]
             if keyword.startswith("@attribute"):
-                header.append(self._plain_attribute(line, number))
+                header.append(self._plain_attribute(line))
             else:
                 header.append("@relation unused" if keyword.startswith("@relation") else "")
         raise self._invalid("it has no @data line")
 
-    def _plain_attribute(self, line: str, number: int) -> str:
+    def _plain_attribute(self, line: str) -> str:
         """Notes the attribute's name, and declares it under its position."""
         declared = ATTRIBUTE.fullmatch(line)
         name, kind = declared.groups() if declared else ("", "")
         if plain := PLAIN_TYPE.match(kind):
-            kind = plain[1].lower().replace("date", "string")
+            # To Weka an integer is any number, but liac-arff would cut off its fraction.
+            kind = plain[1].lower().replace("date", "string").replace("integer", "numeric")
         elif not NOMINAL_TYPE.fullmatch(kind):
-            raise self._invalid(f"line {number} declares no type that can be read: {line!r:.80}")
+            raise self._invalid(f"line {self._last_line} declares no type that can be read: {line!r:.80}")
         self.names.append(_unquoted(name))
         return f"@attribute column{len(self.names)} {kind}"
 
     def _rows(self, layout: int) -> Iterator[Any]:
-        number = 0
-
-        def lines() -> Iterator[str]:
-            nonlocal number
-            yield from self._header
-            for number, line in enumerate(self._data_lines(), len(self._header) + 1):  # noqa: B007
-                yield line
-
+        lines = chain(self._header, self._data_lines())
         with self.explaining_faults():
-            try:
-                yield from arff.load(lines(), encode_nominal=True, return_type=layout)["data"]
-            except arff.ArffException as error:
-                error.line = number
-                raise
+            yield from arff.load(lines, encode_nominal=True, return_type=layout)["data"]
 
 
 def parse_arff(content: bytes, source: str, encoding: str) -> Table:
@@ -167,12 +159,15 @@ def _unquoted(name: str) -> str:
     return ESCAPE.sub(lambda escape: CONTROLS.get(escape[1], escape[1]), name[1:-1])
 
 
-def _reason(error: Exception) -> str:
+def _reason(error: Exception, last_line: int) -> str:
+    # The parser knows the line of a fault only in the header.
+    if getattr(error, "line", 0) < 0:
+        error.line = last_line  # type: ignore[attr-defined]
     try:
         return str(error)
     except (TypeError, ValueError):
         # The parser builds its message with %, which fails when the offending value holds one.
-        return f"{type(error).__name__} at line {getattr(error, 'line', '?')}"
+        return f"{type(error).__name__} at line {last_line}"
 
 
 def _column(values: tuple[object, ...], kind: str | list[str]) -> pa.Array:

@@ -4,7 +4,6 @@ import codecs
 import csv
 import io
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -16,58 +15,49 @@ import pyarrow.compute as pc
 
 from reshift.core.arrays import Floats
 from reshift.storage.formulas import FORMULA_START, GUARD, NEGATIVE_NUMBER
-from reshift.tables.table import QUOTED, Changes, Dialect, Table, any_match, unquoted
+from reshift.tables.table import QUOTED, Changes, Dialect, Edits, Table, any_match, unquoted
 from reshift.tables.values import as_text, changed_column, value_as_text
 
 
 class DelimitedWriter:
-    def __init__(self, stream: BinaryIO, head: Table, suffix: str) -> None:
-        dialect = head.dialect or Dialect()
+    def __init__(self, head: Table, suffix: str) -> None:
+        self._head, self._dialect = head, head.dialect or Dialect()
+        old = self._dialect.separator
         # A .csv file may use any separator, but one that was read as .tsv is being converted.
-        converted = suffix == ".csv" and dialect.separator in "\t " and ".csv" not in Path(head.source.lower()).suffixes
-        separator = "\t" if suffix == ".tsv" else "," if converted else dialect.separator
-        self._stream, self._head, self._dialect = stream, head, replace(dialect, separator=separator)
-        self._was_delimited = head.dialect is not None and not dialect.from_workbook
-        self._same_separator = dialect.separator == separator
-        self._encoder = codecs.getincrementalencoder(dialect.encoding)()
-        self._started = False
-        self._decimal_mark = ""
+        converted = suffix == ".csv" and old in "\t " and ".csv" not in Path(head.source.lower()).suffixes
+        self._separator = "\t" if suffix == ".tsv" else "," if converted else old
+        self._decimal_mark = "" if head.dialect else "."
 
-    def write(self, piece: Table, changes: Changes) -> None:
-        if not self._started:
-            self._started = True
-            self._write_header(piece)
-        if not len(piece):
-            return
-        self._decimal_mark = self._decimal_mark or self._decimal_mark_in(piece, changes)
-        self._write(self._rows(list(self._columns(piece, changes))))
+    def write(self, stream: BinaryIO, edits: Edits) -> None:
+        encode = codecs.getincrementalencoder(self._dialect.encoding)().encode
+        is_utf8 = codecs.lookup(self._dialect.encoding).name == "utf-8"
+        for place, (piece, changes) in enumerate(edits):
+            if not place:
+                stream.write(encode(self._titles() + self._header(piece)))
+            if len(piece):
+                self._decimal_mark = self._decimal_mark or self._decimal_mark_in(piece, changes)
+                rows = pc.binary_join_element_wise(*self._columns(piece, changes), self._separator)
+                rows = pa.ListArray.from_arrays([0, len(rows) + 1], pa.concat_arrays([rows, pa.array([""])]))
+                text = pc.binary_join(rows, self._dialect.newline)[0]
+                stream.write(text.as_buffer() if is_utf8 else encode(text.as_py()))
 
-    def _write_header(self, piece: Table) -> None:
-        self._stream.write(self._encoder.encode(self._preamble()))
-        if piece.has_header or piece.dialect is None:
-            names, known = piece.cells.column_names, self._head.cells.num_columns
-            row = pa.concat_arrays(
-                [self._kept(pa.array(names[:known], pa.string())), self._new_text(pa.array(names[known:], pa.string()))]
-            )
-            self._write((self._dialect.separator.join(row.to_pylist()) + self._dialect.newline).encode())
-
-    def _preamble(self) -> str:
+    def _titles(self) -> str:
         if not self._dialect.from_workbook:
             return self._dialect.preamble
-        titles = csv.reader(io.StringIO(self._dialect.preamble, newline=""))
-        rows = [self._new_text(pa.array(row, pa.string())).to_pylist() for row in titles]
-        return "".join(self._dialect.separator.join(row) + self._dialect.newline for row in rows)
+        return "".join(self._line([], row) for row in csv.reader(io.StringIO(self._dialect.preamble, newline="")))
 
-    def _write(self, utf8: bytes | memoryview) -> None:
-        is_utf8 = codecs.lookup(self._dialect.encoding).name == "utf-8"
-        self._stream.write(utf8 if is_utf8 else self._encoder.encode(str(utf8, "utf-8")))
+    def _header(self, piece: Table) -> str:
+        names, known = piece.cells.column_names, self._head.cells.num_columns
+        return self._line(names[:known], names[known:]) if piece.has_header or piece.dialect is None else ""
+
+    def _line(self, kept: list[str], new: list[str]) -> str:
+        cells = pa.concat_arrays([self._kept(pa.array(kept, pa.string())), self._new_text(pa.array(new, pa.string()))])
+        return self._separator.join(cells.to_pylist()) + self._dialect.newline
 
     def _decimal_mark_in(self, piece: Table, changes: Changes) -> str:
         """By the columns of numbers that are replaced or, if those hold only whole numbers, by the others."""
-        if piece.dialect is None:
-            return "."
         own = [piece.cells[column] for column, new in changes.items() if isinstance(new, np.ndarray)]
-        if any(any_match(cells, "[.,]") for cells in own) or "," in (piece.dialect.separator, self._dialect.separator):
+        if any(any_match(cells, "[.,]") for cells in own) or "," in (self._dialect.separator, self._separator):
             return "," if any(any_match(cells, ",") for cells in own) else "."
         return "," if any(any_match(cells, r"^-?\d+,(\d\d?|\d{4,})$") for cells in piece.cells.columns) else "."
 
@@ -84,7 +74,7 @@ class DelimitedWriter:
             if careful:
                 yield from (self._column(piece.cells[place], changes.get(place)) for place in places)
             else:
-                yield _shortest([np.asarray(changes[place]) for place in places], self._dialect.separator)
+                yield _shortest([np.asarray(changes[place]) for place in places], self._separator)
 
     def _column(self, cells: pa.ChunkedArray, new: Any) -> pa.Array:
         old = cells.chunk(0) if cells.num_chunks == 1 else cells.combine_chunks()
@@ -100,42 +90,32 @@ class DelimitedWriter:
         return pc.if_else(gaps, self._kept(old), written) if gaps.any() else written
 
     def _kept(self, cells: pa.Array) -> pa.Array:
-        if self._head.dialect is None:
-            is_number = pa.types.is_floating(cells.type) or pa.types.is_integer(cells.type)
-            return as_text(cells).fill_null("") if is_number else self._new_text(as_text(cells))
-        cells = cells.fill_null("") if cells.null_count else cells
-        if not self._was_delimited:
-            return self._new_text(unquoted(cells))
-        if self._same_separator and not _may_hold(cells, QUOTED):
-            return cells
-        quoted = pc.starts_with(cells, QUOTED)
-        return _in_quotes(unquoted(cells), quoted if self._same_separator else pc.or_(quoted, self._need_quotes(cells)))
+        text = as_text(cells).fill_null("")
+        if pa.types.is_floating(cells.type) or pa.types.is_integer(cells.type):
+            return text
+        if self._head.dialect is None or self._dialect.from_workbook:
+            return self._new_text(unquoted(text) if self._dialect.from_workbook else text)
+        if self._separator != self._dialect.separator:
+            return _in_quotes(unquoted(text), pc.or_(pc.starts_with(text, QUOTED), self._need_quotes(text)))
+        return _in_quotes(unquoted(text), pc.starts_with(text, QUOTED)) if _may_hold(text, QUOTED) else text
 
     def _new_text(self, text: pa.Array) -> pa.Array:
         text = _guarded(text.fill_null(""))
         return _in_quotes(text, self._need_quotes(text))
 
     def _need_quotes(self, text: pa.Array) -> pa.Array:
-        return pc.match_substring_regex(text, f'[\\x{{{ord(self._dialect.separator):x}}}"\r\n]')
+        return pc.match_substring_regex(text, f'[\\x{{{ord(self._separator):x}}}"\r\n]')
 
     def _numbers(self, numbers: Floats, old: pa.Array) -> pa.Array:
-        written = _shortest([numbers], self._dialect.separator)
+        written = _shortest([numbers], self._separator)
         if self._head.dialect is None:
             return written
         if self._decimal_mark != ".":
             written = pc.replace_substring(written, ".", self._decimal_mark)
-        if self._decimal_mark == self._dialect.separator:
-            return _in_quotes(written, pc.or_(pc.starts_with(old, QUOTED), self._need_quotes(written)))
-        return _in_quotes(written, pc.starts_with(old, QUOTED)) if _may_hold(old, QUOTED) else written
-
-    def _rows(self, columns: list[pa.Array]) -> memoryview:
-        # A second join would copy everything again, so each row ends in a separator that is then overwritten.
-        first, rest = self._dialect.newline[0], self._dialect.newline[1:]
-        rows = pc.binary_join_element_wise(*columns, rest, self._dialect.separator)
-        _, offsets, content = rows.buffers()
-        ends = np.frombuffer(offsets, np.int32, len(rows) + 1)[1:]
-        np.frombuffer(content, np.uint8)[ends - len(self._dialect.newline)] = ord(first)
-        return _content(rows)
+        quoted = pc.starts_with(old, QUOTED)
+        if self._decimal_mark == self._separator:
+            quoted = pc.or_(quoted, self._need_quotes(written))
+        return _in_quotes(written, quoted)
 
 
 def _shortest(columns: list[Floats], separator: str) -> pa.Array:
@@ -153,15 +133,9 @@ def _shortest(columns: list[Floats], separator: str) -> pa.Array:
     return pc.binary_slice(rows, 1, len(listed)).view(pa.string())
 
 
-def _content(text: pa.Array) -> memoryview:
-    """The cells end to end."""
-    _, offsets, content = text.buffers()
-    edges = np.frombuffer(offsets, np.int32)
-    return memoryview(content or b"")[edges[text.offset] : edges[text.offset + len(text)]]
-
-
 def _may_hold(text: pa.Array, character: str) -> bool:
-    return bool((np.frombuffer(_content(text), np.uint8) == ord(character)).any())
+    """A quick look at all the cells end to end, and at any that a slice left out."""
+    return bool((np.frombuffer(text.buffers()[2] or b"", np.uint8) == ord(character)).any())
 
 
 def _in_quotes(text: pa.Array, chosen: pa.Array) -> pa.Array:

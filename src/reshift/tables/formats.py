@@ -8,7 +8,8 @@ import re
 import shutil
 import tempfile
 import zipfile
-from collections.abc import Callable
+import zlib
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from functools import partial
 from importlib.util import find_spec
@@ -18,10 +19,12 @@ import pyarrow as pa
 
 from reshift.core.errors import InputError
 from reshift.tables.delimited import delimited_pieces
-from reshift.tables.json_lines import json_pieces, survey
+from reshift.tables.json_lines import json_pieces
 from reshift.tables.npy import npy_pieces
 from reshift.tables.table import PIECE_BYTES, Layout, Pieces
+from reshift.tables.text import decoded
 
+ZIP, PARQUET, NPY = b"PK\x03\x04", b"PAR1", b"\x93NUMPY"
 ARFF_START = re.compile(rb"(\xef\xbb\xbf)?(\s|%[^\r\n]*+)*+@relation\s", re.IGNORECASE)
 JSON_START = re.compile(rb'(\xef\xbb\xbf)?((//|#).*\n)*+\s*((\[\s*)*\{\s*"|\[+[\d\s.,eE+-]+\][\s,\]]*\[\s*-?\d)')
 DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
@@ -30,58 +33,57 @@ DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
     b"\xfd7zXZ": lzma.open,
     b"\x28\xb5\x2f\xfd": lambda stream: pa.CompressedInputStream(stream, "zstd"),
 }
+# What they and zipfile raise on a damaged file.
+DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, OSError)
 
 
 def pieces_of(file: BinaryIO, source: str, layout: Layout, stack: ExitStack) -> Pieces:
     """Work that need not be repeated for each reading is done here. Its temporary files last as long as `stack`."""
+    try:
+        "".encode(layout.encoding)
+    except LookupError as error:
+        raise InputError(f"{source}: {error}") from None
     start, stream, is_packed = _unpacked(file)
-    in_zip = isinstance(file, zipfile.ZipExtFile)
+    in_zip, is_json = isinstance(file, zipfile.ZipExtFile), JSON_START.match(start)
+    # These formats' readers jump about in a file, and JSON's reads it twice.
+    jumps = start.startswith((ZIP, PARQUET, NPY))
+    if (jumps and (is_packed or in_zip)) or ((jumps or is_json) and not file.seekable()):
+        file = copied(stream, stack)
 
-    def whole() -> BinaryIO:
-        """For a reader that jumps about in it."""
-        return copied(stream, stack) if is_packed or in_zip or not file.seekable() else file
+    def texts() -> Iterator[str]:
+        return decoded(_unpacked(file)[1] if file.seekable() else stream, source, layout.encoding)
 
-    def again() -> BinaryIO:
-        """A pipe can be read only once."""
-        return _unpacked(file)[1] if file.seekable() else stream
+    # The readers of workbooks, Parquet and ARFF are imported only here, since that takes as long as a small job.
+    if start.startswith(ZIP):
+        archive = zipfile.ZipFile(file)
+        if "xl/workbook.xml" not in archive.namelist():
+            return pieces_of(_only_member(archive, source, in_zip=in_zip), source, layout, stack)
+        from reshift.tables.workbooks import workbook_pieces
 
-    if start.startswith(b"PK\x03\x04"):
-        return _zip_pieces(whole(), source, layout, stack, in_zip=in_zip)
-    # The readers of Parquet and ARFF are imported only here, since that takes as long as a small job.
-    if start.startswith(b"PAR1"):
+        return workbook_pieces(file, source, layout, stack)
+    if start.startswith(PARQUET):
         from reshift.tables.parquet import parquet_pieces
 
-        return partial(parquet_pieces, whole(), source)
-    if start.startswith(b"\x93NUMPY"):
-        return partial(npy_pieces, whole(), source)
+        return partial(parquet_pieces, file, source)
+    if start.startswith(NPY):
+        return partial(npy_pieces, file, source)
     if ARFF_START.match(start):
         if find_spec("arff") is None:
             raise InputError(f"{source} is an ARFF file, which needs the extra 'arff': pip install liac-arff")
         from reshift.tables.arff import parse_arff
 
-        table = parse_arff(stream.read(), source, layout.encoding)
-        return lambda: iter([table])
-    if JSON_START.match(start):
-        file = file if file.seekable() else whole()
-        keys = survey(again(), source, layout.encoding)
-        return lambda: json_pieces(again(), source, layout.encoding, keys)
-    return lambda: delimited_pieces(again(), source, layout)
+        return partial(iter, [parse_arff(stream.read(), source, layout.encoding)])
+    return json_pieces(texts, source) if is_json else lambda: delimited_pieces(texts(), source, layout)
 
 
-def _zip_pieces(file: BinaryIO, source: str, layout: Layout, stack: ExitStack, *, in_zip: bool) -> Pieces:
-    archive = zipfile.ZipFile(file)
+def _only_member(archive: zipfile.ZipFile, source: str, *, in_zip: bool) -> Any:
     names = [name for name in archive.namelist() if not name.endswith("/") and not name.startswith("__MACOSX")]
-    if "xl/workbook.xml" in names:
-        from reshift.tables.workbooks import workbook_pieces
-
-        return workbook_pieces(file, source, layout, stack)
     if len(names) != 1 or in_zip:
         raise InputError(f"{source} is an archive of {len(names)} files; unpack the table from it")
     try:
-        member: Any = archive.open(names[0])
+        return archive.open(names[0])
     except RuntimeError as error:
         raise InputError(f"{source} cannot be unpacked: {error}") from None
-    return pieces_of(member, source, layout, stack)
 
 
 def copied(stream: BinaryIO, stack: ExitStack) -> BinaryIO:

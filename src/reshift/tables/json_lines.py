@@ -3,16 +3,16 @@
 import json
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain
-from typing import Any, BinaryIO
+from typing import Any
 
+import orjson
 import pyarrow as pa
 
 from reshift.core.errors import InputError, one_line
-from reshift.tables.table import MAX_LINE, PIECE_BYTES, Table, counted_from, rows_per_piece
-from reshift.tables.text import decoded
+from reshift.tables.table import MAX_LINE, Pieces, Table, any_match, counted_from, rows_per_piece
 from reshift.tables.values import value_as_text
 
 MAX_KEYS = 10_000
@@ -21,6 +21,10 @@ MAX_DEPTH = 8
 # The one column of a file whose lines are lists of labels with their scores.
 LIST_COLUMN = "scores"
 SPACE = re.compile(r"[ \t\r\n\ufeff]*")
+# An integer that orjson may round, or a colon that is spelt as an escape.
+BEYOND_ORJSON = r"[\s:,[](\d{20}|-\d{19})|\\u003[aA]"
+# The text and the value of each record in a piece.
+Records = tuple[list[str], list[dict[str, Any]]]
 
 
 @dataclass
@@ -75,26 +79,24 @@ class Kinds:
         return pa.struct({_encodable(key): kind for key, kind in inner.items()}) if inner and is_dense else None
 
 
-def survey(stream: BinaryIO, source: str, encoding: str) -> dict[str, pa.DataType | None]:
-    """Each key, in order of appearance, with its type."""
+def json_pieces(texts: Callable[[], Iterator[str]], source: str) -> Pieces:
     seen = Kinds()
-    decoder = json.JSONDecoder(object_pairs_hook=_with_distinct_keys)
-    for _, records in _records(stream, source, encoding, decoder):
+    for _, _, records in _records(texts(), source):
         seen.add(records)
         if len(seen.inner) > MAX_KEYS:
             raise InputError(f"{source} has more than the limit of {MAX_KEYS:,} different keys")
-    return {str(key): kinds.column_type() for key, kinds in seen.inner.items()}
+    keys = {str(key): kinds.column_type() for key, kinds in seen.inner.items()}
+    step, names = rows_per_piece(len(keys)), _encodable(list(keys))
 
+    def pieces() -> Iterator[Table]:
+        for first, lines, records in _records(texts(), source):
+            for start in range(0, len(records), step):
+                some, own_text = records[start : start + step], lines[start : start + step]
+                columns = [_column([record.get(key) for record in some], kind) for key, kind in keys.items()]
+                cells = pa.table(columns, names)
+                yield Table(source, cells, row_number=counted_from(first + start), json_lines=own_text)
 
-def json_pieces(stream: BinaryIO, source: str, encoding: str, keys: dict[str, pa.DataType | None]) -> Iterator[Table]:
-    first, step, names = 1, rows_per_piece(len(keys)), _encodable(list(keys))
-    for lines, records in _records(stream, source, encoding, json.JSONDecoder()):
-        for start in range(0, len(records), step):
-            some = records[start : start + step]
-            columns = [_column([record.get(key) for record in some], kind) for key, kind in keys.items()]
-            own_text = pa.chunked_array([lines[start : start + step]], pa.string())
-            yield Table(source, pa.table(columns, names), row_number=counted_from(first), json_lines=own_text)
-            first += len(some)
+    return pieces
 
 
 def _column(values: list[Any], kind: pa.DataType | None) -> pa.Array:
@@ -119,37 +121,46 @@ def _with_distinct_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return record
 
 
-def _records(
-    stream: BinaryIO, source: str, encoding: str, decoder: json.JSONDecoder
-) -> Iterator[tuple[list[str], list[dict[str, Any]]]]:
-    """The text and the value of each record, in pieces. A record may span lines, as jq prints it."""
+def _records(texts: Iterator[str], source: str) -> Iterator[tuple[int, list[str], list[dict[str, Any]]]]:
+    """In pieces, each with the number of its first row."""
     text, row = "", 1
-    for more in chain(decoded(stream, source, encoding, PIECE_BYTES), [""]):
-        text, at_end = text + more, not more
-        whole_lines = text if at_end else text[: text.rfind("\n") + 1]
-        lines, records = _whole_records(whole_lines, decoder, source, row, at_end)
+    for more in chain(texts, [""]):
+        # The last line that holds anything is kept for the next piece, so that no piece has blank lines alone.
+        whole_lines = text[: text.rstrip().rfind("\n") + 1] if more else text
+        lines, records = _plain_records(whole_lines) or _any_records(whole_lines, source, row, at_end=not more)
+        if records:
+            yield row, lines, records
         text, row = text[sum(map(len, lines)) :], row + len(lines)
         if len(text) > MAX_LINE:
             raise InputError(
                 f"{source}: row {row:,} is over the limit of {MAX_LINE:,} characters; JSON needs one object a line"
             )
-        if records:
-            yield lines, records
+        text += more
 
 
-def _whole_records(
-    text: str, decoder: json.JSONDecoder, source: str, first: int, at_end: bool
-) -> tuple[list[str], list[dict[str, Any]]]:
-    lines: list[str] = []
-    records: list[dict[str, Any]] = []
+def _plain_records(text: str) -> Records | None:
+    """The usual case, of one object a line, which orjson reads five times as fast. None if it cannot read them all."""
+    if any_match(pa.array([text]), BEYOND_ORJSON):
+        return None
+    lines = text.splitlines(keepends=True)
+    try:
+        records = list(map(orjson.loads, lines))
+        # It keeps only the last value of a repeated key, and then a colon is lost.
+        has_all_keys = orjson.dumps(records).count(b":") == text.count(":")
+    except (orjson.JSONDecodeError, orjson.JSONEncodeError):
+        return None
+    return (lines, records) if has_all_keys and set(map(type, records)) == {dict} else None
+
+
+def _any_records(text: str, source: str, first: int, *, at_end: bool) -> Records:
+    """A record may span lines, as jq prints it. One that may yet go on is left out."""
+    decode = json.JSONDecoder(object_pairs_hook=_with_distinct_keys).raw_decode
+    lines, records = [], []
     start, position = 0, past_space(text, 0)
     try:
         while position < len(text):
-            record, position = decoder.raw_decode(text, position)
+            record, position = decode(text, position)
             position = past_space(text, position)
-            if position == len(text) and not at_end:
-                # More blank lines may follow, which are kept with this record.
-                break
             records.append(record if type(record) is dict else _listed_scores(record))
             lines.append(text[start:position])
             start = position

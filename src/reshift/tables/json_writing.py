@@ -1,23 +1,32 @@
 """Writing JSON Lines. A row that was read as JSON keeps its text, but for the values that change."""
 
 import json
-from collections.abc import Iterator
-from itertools import count
+from json.scanner import make_scanner
 from math import isfinite
 from typing import Any, BinaryIO
 
+import numpy as np
+import orjson
+import pyarrow as pa
+
+from reshift.core.arrays import Floats
 from reshift.tables.json_lines import LIST_COLUMN, past_space
-from reshift.tables.table import Changes, Table
+from reshift.tables.table import Changes, Edits, Table
 from reshift.tables.values import as_json_values, changed_column, with_changes
 
 BETWEEN = " ,:\t\r\n"
+# By key or place, the JSON text of each new value, or the patch of a list or record within.
+Patch = dict[Any, Any]
+# The parser gives the value at a position, and where it ends. Here that alone counts, so floats are not converted.
+_scan = make_scanner(json.JSONDecoder(parse_float=len))  # type: ignore[arg-type]
 _decode = json.JSONDecoder().raw_decode
 _encode = json.JSONEncoder(ensure_ascii=False).encode
 
 
-def write_json(stream: BinaryIO, piece: Table, changes: Changes) -> None:
-    lines = _new_lines(piece, changes) if piece.json_lines is None else _own_lines(piece, changes)
-    stream.write("".join(lines).encode())
+def write_json(stream: BinaryIO, edits: Edits) -> None:
+    for piece, changes in edits:
+        lines = _own_lines(piece, changes) if piece.json_lines else _new_lines(piece, changes)
+        stream.write("".join(lines).encode())
 
 
 def _new_lines(piece: Table, changes: Changes) -> list[str]:
@@ -27,72 +36,78 @@ def _new_lines(piece: Table, changes: Changes) -> list[str]:
 
 
 def _own_lines(piece: Table, changes: Changes) -> list[str]:
-    assert piece.json_lines is not None
-    names = [piece.cells.column_names[column] for column in changes]
-    columns = [
-        new if isinstance(new, list) else as_json_values(changed_column(piece.cells[column], new))
-        for column, new in changes.items()
-    ]
-    rows = zip(piece.json_lines.to_pylist(), *columns, strict=True)
-    return [
-        _changed_line(line, {name: value for name, value in zip(names, values, strict=True) if value is not None})
-        for line, *values in rows
-    ]
+    patches: list[Patch] = [{} for _ in piece.json_lines]
+    for column, new in changes.items():
+        name, old = piece.cells.field(column).name, piece.cells[column]
+        if isinstance(new, np.ndarray):
+            by_row: list[Any] = _changed_numbers(new, old)
+        else:
+            values = new if isinstance(new, list) else as_json_values(changed_column(old, new))
+            pairs = zip(values, piece.json_lines, strict=True)
+            by_row = [None if value is None else _difference(value, _value_in(line, name)) for value, line in pairs]
+        for patch, change in zip(patches, by_row, strict=True):
+            if change:
+                patch[name] = change
+    return list(map(_patched_line, piece.json_lines, patches))
 
 
-def _changed_line(line: str, new: dict[str, Any]) -> str:
-    start = past_space(line, 0)
+def _changed_numbers(new: Floats, old: pa.ChunkedArray) -> list[str]:
+    """Their text, which is empty for those that stay."""
+    if pa.types.is_floating(old.type) or pa.types.is_integer(old.type):
+        new = np.where(new == old.to_numpy(), np.nan, new)
+    listed = orjson.dumps(np.ascontiguousarray(new), option=orjson.OPT_SERIALIZE_NUMPY)
+    return listed[1:-1].decode().replace("null", "").split(",")
+
+
+def _value_in(line: str, name: str) -> Any:
+    record, _ = _decode(line, past_space(line, 0))
+    return (record if isinstance(record, dict) else {LIST_COLUMN: record}).get(name)
+
+
+def _difference(new: Any, old: Any) -> Patch | str:
+    """Empty if there is none. A list may grow, as when a label that was left out gains some probability."""
+    if isinstance(new, list) and isinstance(old, list) and len(new) >= len(old):
+        added = {place: _encode(new[place]) for place in range(len(old), len(new))}
+        return {place: change for place, change in enumerate(map(_difference, new, old)) if change} | added
+    if isinstance(new, dict) and isinstance(old, dict) and new.keys() >= old.keys():
+        return {key: change for key, value in new.items() if (change := _difference(value, old.get(key)))}
+    if new == old and isinstance(new, bool) == isinstance(old, bool):
+        return ""
+    # On numbers, orjson is ten times as fast as the encoder.
+    return orjson.dumps(float(new)).decode() if isinstance(new, float) and isfinite(new) else _encode(new)
+
+
+def _patched_line(line: str, patch: Patch) -> str:
+    start = 0 if line[0] == "{" else past_space(line, 0)
     if line[start] == "{":
-        return _spliced(line, start, new)
-    listed = _spliced(line, start, dict(enumerate(new.pop(LIST_COLUMN, ()))))
-    if not new:
+        return _patched(line, start, patch)
+    listed = _patched(line, start, patch.pop(LIST_COLUMN, {}))
+    if not patch:
         return listed
     # A list has no place for a decision, so it moves into an object.
     bare = listed[start:].rstrip()
-    return listed.replace(bare, _spliced(f"{{{_encode(LIST_COLUMN)}:{bare}}}", 0, new), 1)
+    return listed.replace(bare, _patched(f"{{{_encode(LIST_COLUMN)}:{bare}}}", 0, patch), 1)
 
 
-def _spliced(text: str, start: int, new: dict[Any, Any]) -> str:
-    """The text with these values in the object or list that opens at `start`. It takes them out of `new`."""
-    parts: list[str] = []
-    kept_from, end = 0, start + 1
-    for key, old, begin, end in _members(text, start):
-        if key in new:
-            parts += text[kept_from:begin], _written(new.pop(key), old, text[begin:end])
-            kept_from = end
-        if not new:
-            return "".join(parts) + text[kept_from:]
-    # A list may grow, as when a label that was left out gains some probability. A record's gaps stay gaps.
-    if text[start] == "[":
-        added = "".join(f",{_encode(value)}" for value in new.values())
-    else:
-        added = "".join(f",{_encode(key)}:{_encode(value)}" for key, value in new.items() if value is not None)
-    return "".join([*parts, text[kept_from:end], added if end > start + 1 else added[1:], text[end:]])
-
-
-def _written(value: Any, old: Any, old_text: str) -> str:
-    if isinstance(value, dict) and isinstance(old, dict):
-        return _spliced(old_text, 0, dict(value))
-    if isinstance(value, list) and isinstance(old, list) and len(value) >= len(old):
-        return _spliced(old_text, 0, dict(enumerate(value)))
-    if value == old and isinstance(value, bool) == isinstance(old, bool):
-        return old_text
-    # Five times as fast as the encoder.
-    return repr(float(value)) if isinstance(value, float) and isfinite(value) else _encode(value)
-
-
-def _members(text: str, start: int) -> Iterator[tuple[str | int, Any, int, int]]:
-    """Each key or place in valid JSON, with its value and where the parser found that to begin and end."""
-    position, is_object = start + 1, text[start] == "{"
-    for key in count():
-        while text[position] in BETWEEN:
-            position += 1
-        if text[position] in "]}":
-            return
+def _patched(text: str, start: int, patch: Patch) -> str:
+    """Valid JSON, with the patch of the object or list that opens at `start`. That empties the patch."""
+    is_object, key = text[start] == "{", -1
+    done, kept_from, end = "", 0, start + 1
+    while patch:
+        begin = end
+        while text[begin] in BETWEEN:
+            begin += 1
+        if text[begin] in "]}":
+            added = "".join(f",{_encode(key)}:{new}" if is_object else f",{new}" for key, new in patch.items())
+            return done + text[kept_from:end] + (added if end > start + 1 else added[1:]) + text[end:]
         if is_object:
-            key, position = _decode(text, position)
-            while text[position] in BETWEEN:
-                position += 1
-        value, end = _decode(text, position)
-        yield key, value, position, end
-        position = end
+            key, begin = _scan(text, begin)
+            while text[begin] in BETWEEN:
+                begin += 1
+        else:
+            key += 1
+        end = _scan(text, begin)[1]
+        if new := patch.pop(key, None):
+            done += text[kept_from:begin] + (new if type(new) is str else _patched(text[begin:end], 0, new))
+            kept_from = end
+    return done + text[kept_from:]

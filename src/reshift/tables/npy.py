@@ -1,7 +1,7 @@
 """NumPy's .npy files, which hold a vector or a matrix and nothing else."""
 
+import os
 from collections.abc import Iterator
-from contextlib import contextmanager
 from tokenize import TokenError
 from typing import BinaryIO
 
@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from reshift.core.checks import check_size
 from reshift.core.errors import InputError, one_line
-from reshift.tables.table import Changes, Table, Write, counted_from, rows_per_piece
+from reshift.tables.table import Edits, Table, counted_from, rows_per_piece
 
 
 def npy_pieces(file: BinaryIO, source: str) -> Iterator[Table]:
@@ -45,25 +45,15 @@ def npy_pieces(file: BinaryIO, source: str) -> Iterator[Table]:
         yield Table(source, cells, row_number=counted_from(start + 1), has_header=False)
 
 
-@contextmanager
-def writing_npy(stream: BinaryIO) -> Iterator[Write]:
-    shape = [0]
-
-    def write_header() -> None:
-        # NumPy pads it, so that the count of rows can grow in place.
-        np.lib.format.write_array_header_1_0(stream, {"descr": "<f8", "fortran_order": False, "shape": tuple(shape)})
-
-    def write(piece: Table, changes: Changes) -> None:
+def write_npy(stream: BinaryIO, edits: Edits) -> None:
+    rows = 0
+    for piece, changes in edits:
         if len(changes) < len(piece.names) or not all(isinstance(each, np.ndarray) for each in changes.values()):
             raise InputError(f"{piece.source} has other columns than probabilities, which .npy would lose; write .csv")
-        if not len(piece):
-            return
-        if not shape[0]:
-            shape.extend([len(changes)] if len(changes) > 1 else [])
-            write_header()
+        rows += len(piece)
+        # NumPy pads the header, so that the count of rows can grow in place.
+        stream.seek(0)
+        shape = (rows, len(changes)) if len(changes) > 1 else (rows,)
+        np.lib.format.write_array_header_1_0(stream, {"descr": "<f8", "fortran_order": False, "shape": shape})
+        stream.seek(0, os.SEEK_END)
         stream.write(np.column_stack([changes[column] for column in sorted(changes)]).astype("<f8").tobytes())
-        shape[0] += len(piece)
-
-    yield write
-    stream.seek(0)
-    write_header()

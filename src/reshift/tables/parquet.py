@@ -5,6 +5,7 @@ import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from itertools import chain, starmap
 from typing import Any, BinaryIO
 
 import pyarrow as pa
@@ -12,7 +13,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from reshift.core.errors import InputError, one_line
-from reshift.tables.table import PIECE_BYTES, Changes, ParquetPart, Table, counted_from, no_rows, rows_per_piece
+from reshift.tables.table import PIECE_BYTES, Edits, ParquetPart, Table, counted_from, no_rows, rows_per_piece
 from reshift.tables.values import with_changes
 
 ROW_GROUP_ROWS, ROW_GROUP_BYTES = 1 << 18, 1 << 24
@@ -21,8 +22,6 @@ COLUMNS_AT_ONCE, LARGE_GROUP_BYTES, MAX_OPEN_FILES = 16, 1 << 25, 100
 CODECS = {"UNCOMPRESSED": "NONE", "LZ4_RAW": "LZ4"} | {name: name for name in ("GZIP", "BROTLI", "LZ4", "ZSTD")}
 # Spark and Hugging Face keep their own copy of the schema here, and trust it over the file's.
 COPIES_OF_SCHEMA = (b"org.apache.spark.sql.parquet.row.metadata", b"huggingface")
-# In microseconds, the furthest from 1970 that a time in nanoseconds can be.
-NANOSECOND_REACH = 2**63 // 1000
 # A line of a printed schema, which alone shows the type of a group such as a variant.
 RARE_TYPE = re.compile(
     r"field_id=\S+ (.*) \((Interval|Variant|Enum|BSON|Geometry|Geography|Time(?=\())(\(isAdj\w+=\w+)?"
@@ -43,15 +42,16 @@ def parquet_pieces(file: BinaryIO, source: str) -> Iterator[Table]:
     """A file of no rows gives one empty piece."""
     with explaining_damage(source):
         stored = _opened(file, "ns")
-        old_times = [column.path for column in stored.schema if column.physical_type == "INT96"]
-        if old_times and _are_beyond_nanoseconds(_opened(file, "us"), old_times):
-            stored = _opened(file, "us")
-        storage = {"compression": _codec(stored.metadata), "use_deprecated_int96_timestamps": bool(old_times)}
-        lost = _lost_types(stored)
-        if any(detail.endswith("UTC=true") for _, _, detail in lost):
+        has_old_times = any(column.physical_type == "INT96" for column in stored.schema)
+        if has_old_times and not _times_fit(in_microseconds := _opened(file, "us"), stored.schema_arrow):
+            stored = in_microseconds
+        rare = set(RARE_TYPE.findall(str(stored.schema)))
+        storage = {"compression": _codec(stored.metadata), "use_deprecated_int96_timestamps": has_old_times}
+        if any(detail.endswith("UTC=true") for _, _, detail in rare):
             storage["write_time_adjusted_to_utc"] = True
-            lost = _lost_types(stored, write_time_adjusted_to_utc=True)
-        part, first = ParquetPart(stored.schema_arrow.names, storage, [(name, kind) for name, kind, _ in lost]), 1
+        lost = rare and rare - set(RARE_TYPE.findall(str(_as_written(stored.schema_arrow, **storage))))
+        part = ParquetPart(stored.schema_arrow.names, storage, [f"{name!r} ({kind})" for name, kind, _ in lost])
+        first = 1
         for batch in _batches(stored):
             yield Table(source, pa.Table.from_batches([batch]), row_number=counted_from(first), part=part)
             first += len(batch)
@@ -63,25 +63,15 @@ def _opened(file: BinaryIO, old_time_unit: str) -> pq.ParquetFile:
     return pq.ParquetFile(file, buffer_size=1 << 16, pre_buffer=False, coerce_int96_timestamp_unit=old_time_unit)
 
 
-def _lost_types(stored: pq.ParquetFile, **how: bool) -> set[tuple[str, str, str]]:
-    rare = set(RARE_TYPE.findall(str(stored.schema)))
-    return rare and rare - set(RARE_TYPE.findall(str(_as_written(stored.schema_arrow, **how))))
-
-
-def _are_beyond_nanoseconds(stored: pq.ParquetFile, columns: list[str]) -> bool:
-    """Warehouses write 9999-12-31 for "never", which would wrap round in silence."""
-
-    def beyond(cells: pa.Array) -> bool:
-        if pa.types.is_struct(cells.type):
-            return any(map(beyond, cells.flatten()))
-        if pa.types.is_nested(cells.type):
-            return beyond(cells.values)
-        return pa.types.is_timestamp(cells.type) and bool(
-            (pc.max(pc.abs(cells.cast(pa.int64()))).as_py() or 0) >= NANOSECOND_REACH
-        )
-
-    outermost = [name for name in stored.schema_arrow.names if any(path.startswith(name) for path in columns)]
-    return any(beyond(cells) for batch in stored.iter_batches(columns=outermost) for cells in batch.columns)
+def _times_fit(stored: pq.ParquetFile, in_nanoseconds: pa.Schema) -> bool:
+    """Warehouses write 9999-12-31 for "never", which as nanoseconds would wrap round in silence."""
+    times = pa.schema([field for field, own in zip(in_nanoseconds, stored.schema_arrow, strict=True) if field != own])
+    try:
+        for batch in stored.iter_batches(columns=times.names):
+            batch.cast(times)
+    except pa.ArrowInvalid:
+        return False
+    return True
 
 
 def _batches(stored: pq.ParquetFile) -> Iterator[pa.RecordBatch]:
@@ -91,10 +81,8 @@ def _batches(stored: pq.ParquetFile) -> Iterator[pa.RecordBatch]:
     if metadata.num_rows > PROBE_ROWS:
         # Long texts that repeat take little room in the file.
         texts = [leaf.path for leaf in stored.schema if leaf.physical_type == "BYTE_ARRAY"]
-        row_bytes += (
-            next(stored.iter_batches(PROBE_ROWS, columns=texts[:COLUMNS_AT_ONCE], use_threads=False)).nbytes
-            // PROBE_ROWS
-        )
+        probe = next(stored.iter_batches(PROBE_ROWS, columns=texts[:COLUMNS_AT_ONCE], use_threads=False))
+        row_bytes += probe.nbytes // PROBE_ROWS
     rows = max(min(rows_per_piece(metadata.num_columns), 1 << 15, 4 * PIECE_BYTES // max(row_bytes, 1)), 1)
     if metadata.num_columns > 2 * COLUMNS_AT_ONCE and any(each.total_byte_size > LARGE_GROUP_BYTES for each in groups):
         for group in range(len(groups)):
@@ -126,53 +114,34 @@ def _codec(metadata: pq.FileMetaData) -> str:
     return CODECS.get(metadata.row_group(0).column(0).compression, "SNAPPY") if has_chunks else "SNAPPY"
 
 
-class ParquetWriter:
-    """It gathers pieces into row groups of a size that readers like."""
-
-    def __init__(self, stream: BinaryIO, *, as_part: bool = False) -> None:
-        """A part of a folder has only the columns of the file that it came from, and those that were added."""
-        self._stream, self._as_part = stream, as_part
-        self._writer: Any = None
-        self._held: list[pa.Table] = []
-
-    def __enter__(self) -> "ParquetWriter":
-        return self
-
-    def __exit__(self, failure: type | None, *_: object) -> None:
-        if self._writer is not None:
-            with self._writer:
-                if failure is None:
-                    self._write_held()
-
-    def write(self, piece: Table, changes: Changes) -> None:
-        cells = with_changes(piece, changes)
-        corrected = {cells.field(column).name for column in changes}
-        retyped = {
-            cells.field(column).name
-            for column in changes
-            if cells.field(column).type != piece.cells.field(column).type
-            or (piece.part is not None and cells.field(column).name not in piece.part.names)
-        }
-        if self._as_part and piece.part is not None:
-            added = [name for name in cells.column_names if name in retyped and name not in piece.part.names]
-            cells = cells.select([*piece.part.names, *added])
-        if self._writer is None:
-            schema = cells.schema.with_metadata(_metadata_without(cells.schema.metadata or {}, retyped))
-            self._writer = pq.ParquetWriter(self._stream, schema, **_storage(cells, corrected, piece.part))
-        if not cells.schema.equals(self._writer.schema):
-            raise InputError(f"{piece.source}: a column changes its type after the first rows; write .jsonl or .csv")
-        self._held.append(cells)
-        rows, size = sum(map(len, self._held)), sum(each.get_total_buffer_size() for each in self._held)
-        if rows >= ROW_GROUP_ROWS or size >= ROW_GROUP_BYTES:
-            self._write_held()
-
-    def _write_held(self) -> None:
-        if self._held:
-            self._writer.write_table(pa.concat_tables(self._held))
-            self._held = []
+def write_parquet(stream: BinaryIO, edits: Edits, *, as_part: bool = False) -> None:
+    """A part of a folder has only the columns of the file that it came from, and those that were added."""
+    head, changes = next(edits)
+    first = with_changes(head, changes)
+    changed = {first.field(column).name: column for column in sorted(changes)}
+    own = first.column_names if head.part is None else head.part.names
+    added = [name for name in changed if name not in own]
+    retyped = [name for name, column in changed.items() if first.field(column).type != head.cells.field(column).type]
+    rest: Iterator[pa.Table] = starmap(with_changes, edits)
+    if as_part:
+        first, rest = first.select([*own, *added]), (cells.select([*own, *added]) for cells in rest)
+    schema = first.schema.with_metadata(_metadata_without(first.schema.metadata or {}, {*retyped, *added}))
+    with pq.ParquetWriter(stream, schema, **_storage(first, set(changed), head.part)) as writer:
+        # Pieces are gathered into row groups of a size that readers like.
+        held = []
+        for cells in chain([first], rest):
+            if not cells.schema.equals(schema):
+                raise InputError(f"{head.source}: a column changes its type after the first rows; write .jsonl or .csv")
+            held.append(cells)
+            size = sum(each.get_total_buffer_size() for each in held)
+            if sum(map(len, held)) >= ROW_GROUP_ROWS or size >= ROW_GROUP_BYTES:
+                writer.write_table(pa.concat_tables(held))
+                held.clear()
+        if held:
+            writer.write_table(pa.concat_tables(held))
 
 
-def _as_written(schema: pa.Schema, **how: bool) -> pq.ParquetSchema:
+def _as_written(schema: pa.Schema, **how: object) -> pq.ParquetSchema:
     empty = pa.BufferOutputStream()
     pq.ParquetWriter(empty, schema, **how).close()
     return pq.read_metadata(pa.BufferReader(empty.getvalue())).schema

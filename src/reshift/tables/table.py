@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, compress
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +27,8 @@ RowNumber = Callable[[int], int | str]
 Pieces = Callable[[], Iterator["Table"]]
 # New cells by column: numbers, text, or lists and records of the column's own shape. NaN or null leaves a cell.
 Changes = Mapping[int, Floats | pa.Array | list[Any]]
-Write = Callable[["Table", Changes], None]
+# What is written: each piece of a table, with its changes.
+Edits = Iterator[tuple["Table", Changes]]
 
 
 @dataclass(frozen=True)
@@ -63,10 +64,9 @@ class ParquetPart:
     # Arguments that make the writer store values as this file did.
     storage: Mapping[str, object]
     # The name and type of each field whose type Arrow cannot write.
-    lost_types: Sequence[tuple[str, str]]
+    lost_types: Sequence[str]
     # The file's place in a folder. The piece then also has the columns of its partition and of the other files.
     path: Path | None = None
-    partition: Sequence[str] = ()
 
 
 def counted_from(first: int) -> RowNumber:
@@ -105,7 +105,7 @@ class Table:
     # False for a plain matrix, whose columns are numbered from 0.
     has_header: bool = True
     # From JSON Lines, each row's own text.
-    json_lines: pa.ChunkedArray | None = None
+    json_lines: Sequence[str] = ()
     part: ParquetPart | None = None
 
     def __len__(self) -> int:
@@ -149,7 +149,7 @@ class Table:
 
     def filter(self, kept: Booleans) -> "Table":
         rows, earlier = np.flatnonzero(kept), self.row_number
-        lines = None if self.json_lines is None else self.json_lines.filter(kept)
+        lines = list(compress(self.json_lines, kept))
         try:
             cells = self.cells.filter(kept)
         except pa.ArrowNotImplementedError:
@@ -161,7 +161,7 @@ class Table:
     def without_cells(self) -> "Table":
         """Its names and row numbers, which still locate faults."""
         blanks = pa.table([pa.nulls(len(self))] * len(self.names), self.cells.column_names)
-        return replace(self, cells=blanks, json_lines=None, part=None)
+        return replace(self, cells=blanks, json_lines=(), part=None)
 
     def without_empty_rows(self) -> "Table":
         if self.dialect is None:
@@ -206,21 +206,16 @@ class Table:
         except pa.ArrowException:
             pass
         text = self._with_decimal_points(column)
-        readable = pc.match_substring_regex(text, NUMBER)
-        numbers = pc.if_else(readable, text, None).cast(pa.float64())
-        if numbers.null_count:
-            numbers = pc.coalesce(numbers, pc.index_in(pc.utf8_lower(text), pa.array(["false", "true"])))
-        numbers = numbers.to_numpy()
-        faulty = ~np.isfinite(numbers)
-        if logs:
-            never = pc.is_in(pc.utf8_lower(text), pa.array(["-inf", "-infinity", "-∞"])).to_numpy()
-            numbers, faulty = np.where(never, -np.inf, numbers), faulty & ~never
-        if missing_allowed:
-            faulty &= ~pc.is_in(pc.utf8_lower(text), pa.array(MISSING)).to_numpy()
+        words = {"false": 0.0, "true": 1.0}
+        words |= dict.fromkeys(["-inf", "-infinity", "-∞"] if logs else [], -np.inf)
+        words |= dict.fromkeys(MISSING if missing_allowed else [], np.nan)
+        by_word = pa.array(words.values()).take(pc.index_in(pc.ascii_lower(text), pa.array(list(words))))
+        in_digits = pc.if_else(pc.match_substring_regex(text, NUMBER), text, None).cast(pa.float64())
+        numbers = pc.coalesce(in_digits, by_word).to_numpy()
+        faulty = ~np.isfinite(numbers) & by_word.is_null().to_numpy()
         if faulty.any():
             row = int(faulty.argmax())
-            cell = self.text(column)[row].as_py()
-            raise self.fault(row, [column], _why_no_number(cell))
+            raise self.fault(row, [column], _why_no_number(self.text(column)[row].as_py()))
         return numbers
 
     def numbers_if_any(self, column: int, *, logs: bool = False) -> Floats:
@@ -267,11 +262,11 @@ def joined(pieces: Sequence[Table]) -> Table:
     # The files of a folder may differ, as in the width of their integers.
     in_folder = pieces[0].part is not None and pieces[0].part.path is not None
     cells = pa.concat_tables([piece.cells for piece in pieces], promote_options="permissive" if in_folder else "none")
-    lines = [chunk for piece in pieces if piece.json_lines is not None for chunk in piece.json_lines.chunks]
+    lines = [line for piece in pieces for line in piece.json_lines]
     starts, numberings = [0, *accumulate(map(len, pieces))], [piece.row_number for piece in pieces]
 
     def row_number(row: int) -> int | str:
         place = bisect_right(starts, row) - 1
         return numberings[place](row - starts[place])
 
-    return replace(pieces[0], cells=cells, json_lines=pa.chunked_array(lines) if lines else None, row_number=row_number)
+    return replace(pieces[0], cells=cells, json_lines=lines, row_number=row_number)

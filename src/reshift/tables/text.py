@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from typing import BinaryIO
 
 import numpy as np
-import pyarrow as pa
 
 from reshift.core.errors import InputError
+from reshift.tables.table import PIECE_BYTES
 
 ADVICE = (
     "save the file as Parquet or as CSV in UTF-8, or name its encoding (--encoding, or files.encoding in the config), "
@@ -15,12 +15,12 @@ ADVICE = (
 )
 
 
-def decoded(stream: BinaryIO, source: str, encoding: str, size: int) -> Iterator[str]:
+def decoded(stream: BinaryIO, source: str, encoding: str) -> Iterator[str]:
     line = 1
 
     def blocks() -> Iterator[bytes]:
         nonlocal line
-        while block := stream.read(size):
+        while block := stream.read(PIECE_BYTES):
             yield block
             line += line_feeds(block)
 
@@ -35,6 +35,6 @@ def decoded(stream: BinaryIO, source: str, encoding: str, size: int) -> Iterator
         raise InputError(f"{source}: row {line} is not {encoding} text; {ADVICE}") from None
 
 
-def line_feeds(content: bytes | pa.Buffer) -> int:
+def line_feeds(content: bytes) -> int:
     # Ten times as fast as bytes.count.
     return int(np.count_nonzero(np.frombuffer(content, np.uint8) == ord("\n")))

@@ -14,7 +14,7 @@ from typing import Any, BinaryIO
 from reshift.core.errors import InputError, one_line, warn
 from reshift.core.names import plain
 from reshift.tables.delimited import delimited_pieces
-from reshift.tables.table import Dialect, Layout, Pieces, Table
+from reshift.tables.table import PIECE_BYTES, Dialect, Layout, Pieces, Table
 
 # The rows are Excel's own limit. The cells are those of the rectangle from A1 that holds every value.
 MAX_ROWS, MAX_CELLS, MAX_UNPACKED_BYTES = 1 << 20, 30_000_000, 2_000_000_000
@@ -23,42 +23,41 @@ HEADER_ROWS = 20
 
 
 def workbook_pieces(workbook: BinaryIO, source: str, layout: Layout, stack: ExitStack) -> Pieces:
-    def pieces() -> Iterator[Table]:
-        saved.seek(0)
-        for piece in delimited_pieces(saved, source, as_saved):
-            assert piece.dialect is not None
-            yield replace(piece, dialect=Dialect(preamble=piece.dialect.preamble, from_workbook=True))
-
-    saved = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
-    as_saved = replace(layout, encoding="utf-8", separator=",", quotes="standard")
-    _save_as_csv(workbook, source, saved)
-    return pieces
-
-
-def _save_as_csv(workbook: BinaryIO, source: str, saved: BinaryIO) -> None:
     if find_spec("openpyxl") is None:
         raise InputError(f"{source} is a workbook, which needs the extra 'excel': pip install openpyxl")
     if sum(member.file_size for member in zipfile.ZipFile(workbook).infolist()) > MAX_UNPACKED_BYTES:
         raise InputError(f"{source} unpacks to more than the limit of {MAX_UNPACKED_BYTES / 1e9:g} GB; save it as CSV")
     # The rows are put aside until the width is known, to which each must be filled.
-    with tempfile.TemporaryFile() as aside:
-        count = width = cells_read = 0
-        for count, row in enumerate(_rows(workbook, source), 1):
-            cells_read += len(row)
-            while row and row[-1] is None:
-                row.pop()
-            width = max(width, len(row))
-            if count > MAX_ROWS or max(count * width, cells_read) > MAX_CELLS:
-                raise InputError(
-                    f"{source}: at row {count:,}, with {width:,} columns, the sheet is over the limit of {MAX_ROWS:,} "
-                    f"rows or {MAX_CELLS:,} cells; delete any stray cell far from the table, or save it as CSV"
-                )
-            pickle.dump(row, aside)
+    aside = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+    count = width = cells_read = 0
+    for count, row in enumerate(_rows(workbook, source), 1):
+        cells_read += len(row)
+        while row and row[-1] is None:
+            row.pop()
+        width = max(width, len(row))
+        if count > MAX_ROWS or max(count * width, cells_read) > MAX_CELLS:
+            raise InputError(
+                f"{source}: at row {count:,}, with {width:,} columns, the sheet is over the limit of {MAX_ROWS:,} "
+                f"rows or {MAX_CELLS:,} cells; delete any stray cell far from the table, or save it as CSV"
+            )
+        pickle.dump(row, aside)
+
+    def texts() -> Iterator[str]:
         aside.seek(0)
-        text = io.TextIOWrapper(saved, "utf-8", newline="")
-        rows = (pickle.load(aside) for _ in range(count))
-        csv.writer(text).writerows([*row, *[None] * (width - len(row))] for row in rows)
-        text.detach()
+        text = io.StringIO()
+        for row in (pickle.load(aside) for _ in range(count)):
+            csv.writer(text).writerow([*row, *[None] * (width - len(row))])
+            if text.tell() > PIECE_BYTES:
+                yield text.getvalue()
+                text = io.StringIO()
+        yield text.getvalue()
+
+    def pieces() -> Iterator[Table]:
+        for piece in delimited_pieces(texts(), source, replace(layout, separator=",", quotes="standard")):
+            assert piece.dialect is not None
+            yield replace(piece, dialect=Dialect(preamble=piece.dialect.preamble, from_workbook=True))
+
+    return pieces
 
 
 def _rows(workbook: BinaryIO, source: str) -> Iterator[list[Any]]:

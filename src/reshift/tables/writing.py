@@ -4,7 +4,7 @@ import bz2
 import gzip
 import lzma
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import partial
@@ -14,18 +14,18 @@ from typing import Any, BinaryIO
 import pyarrow as pa
 
 from reshift.core.errors import InputError, one_line
-from reshift.storage.atomic import replacing
+from reshift.storage.atomic import new_folder, replacing
 from reshift.tables.delimited_writing import DelimitedWriter
 from reshift.tables.json_writing import write_json
-from reshift.tables.npy import writing_npy
-from reshift.tables.table import Changes, Table, Write
+from reshift.tables.npy import write_npy
+from reshift.tables.table import Edits, Table
 from reshift.tables.user_files import PIPE
 
 TEXT, BINARY = (".csv", ".tsv", ".txt", ".jsonl"), (".parquet", ".npy")
 COMPRESSORS: dict[str, Callable[[BinaryIO], Any]] = {
     ".gz": lambda stream: gzip.GzipFile("", "wb", 6, stream, mtime=0),
-    ".bz2": lambda stream: bz2.open(stream, "wb"),  # noqa: SIM115
-    ".xz": lambda stream: lzma.open(stream, "wb"),  # noqa: SIM115
+    ".bz2": partial(bz2.open, mode="wb"),
+    ".xz": partial(lzma.open, mode="wb"),
 }
 
 
@@ -52,52 +52,50 @@ def check_writable(path: Path) -> None:
 
 
 @contextmanager
-def writing_table(path: Path, head: Table) -> Iterator[Write]:
-    """A function that writes each piece of the table that starts with `head`. A file appears only at the end."""
+def open_output(path: Path, head: Table) -> Iterator[Callable[[Edits], None]]:
+    """A function to call once, with all the pieces and their changes. A file appears only at the end of the block."""
 
-    def checked(piece: Table, changes: Changes) -> None:
+    def write_all(edits: Edits) -> None:
+        try:
+            write(_refusing_lost_types(edits))
+        except (pa.ArrowInvalid, pa.ArrowTypeError, pa.ArrowNotImplementedError, OverflowError) as error:
+            problem = f"has a column that {path} cannot hold; write the format that was read ({one_line(error)})"
+            raise InputError(f"{head.source} {problem}") from None
+
+    with ExitStack() as stack:
+        write = _writer(path, head, stack)
+        yield write_all
+    if path == PIPE:
+        sys.stdout.buffer.flush()
+
+
+def _writer(path: Path, head: Table, stack: ExitStack) -> Callable[[Edits], None]:
+    if head.part is not None and is_written_as_folder(path, Path(head.source)):
+        # Parquet's modules are imported where they are needed, since that takes as long as a small job.
+        from reshift.tables.folders import write_folder
+
+        return partial(write_folder, stack.enter_context(new_folder(path)), Path(head.source))
+    suffix, compression = _suffixes(path)
+    stream = sys.stdout.buffer if path == PIPE else stack.enter_context(replacing(path))
+    if compression:
+        stream = stack.enter_context(COMPRESSORS[compression](stream))
+    if suffix == ".parquet":
+        from reshift.tables.parquet import write_parquet
+
+        return partial(write_parquet, stream)
+    if suffix == ".jsonl" or (head.json_lines and suffix not in TEXT + BINARY):
+        return partial(write_json, stream)
+    return partial(write_npy if suffix == ".npy" else DelimitedWriter(head, suffix).write, stream)
+
+
+def _refusing_lost_types(edits: Edits) -> Edits:
+    for piece, changes in edits:
         if piece.part is not None and piece.part.lost_types:
-            fields = ", ".join(f"{name!r} ({kind})" for name, kind in sorted(piece.part.lost_types))
+            fields = ", ".join(sorted(piece.part.lost_types))
             raise InputError(
                 f"{piece.source}: the type of {fields} cannot be written; cast each to text, or leave it out"
             )
-        try:
-            write(piece, changes)
-        except (pa.ArrowInvalid, pa.ArrowTypeError, pa.ArrowNotImplementedError, OverflowError) as error:
-            problem = f"has a column that {path} cannot hold; write the format that was read ({one_line(error)})"
-            raise InputError(f"{piece.source} {problem}") from None
-
-    with _writer(path, head) as write:
-        yield checked
-
-
-@contextmanager
-def _writer(path: Path, head: Table) -> Iterator[Write]:
-    if head.part is not None and is_written_as_folder(path, Path(head.source)):
-        # Parquet's modules are imported where they are needed, since that takes as long as a small job.
-        from reshift.tables.folders import writing_folder
-
-        with writing_folder(path, Path(head.source)) as write:
-            yield write
-        return
-    check_writable(path)
-    suffix, compression = _suffixes(path)
-    with ExitStack() as stack:
-        stream = sys.stdout.buffer if path == PIPE else stack.enter_context(replacing(path))
-        if compression:
-            stream = stack.enter_context(COMPRESSORS[compression](stream))
-        if suffix == ".parquet":
-            from reshift.tables.parquet import ParquetWriter
-
-            yield stack.enter_context(ParquetWriter(stream)).write
-        elif suffix == ".npy":
-            yield stack.enter_context(writing_npy(stream))
-        elif suffix == ".jsonl" or (head.json_lines is not None and suffix not in TEXT):
-            yield partial(write_json, stream)
-        else:
-            yield DelimitedWriter(stream, head, suffix).write
-    if path == PIPE:
-        sys.stdout.buffer.flush()
+        yield piece, changes
 
 
 def with_text_column(piece: Table, name: str) -> tuple[Table, int]:
@@ -106,15 +104,3 @@ def with_text_column(piece: Table, name: str) -> tuple[Table, int]:
     if column is not None:
         return piece, column
     return replace(piece, cells=piece.cells.append_column(name, pa.nulls(len(piece), pa.string()))), len(piece.names)
-
-
-@contextmanager
-def open_output(path: Path, head: Table) -> Iterator[Callable[[Iterable[tuple[Table, Changes]]], None]]:
-    """A function to call once, with all the pieces and their changes. A file appears only at the end of the block."""
-
-    def write_all(edits: Iterable[tuple[Table, Changes]]) -> None:
-        for piece, changes in edits:
-            write(piece, changes)
-
-    with writing_table(path, head) as write:
-        yield write_all
