@@ -376,6 +376,11 @@ def test_a_key_does_not_stay_behind_when_records_of_no_one_type_change_places(co
     assert first == {"label": "b", "score": pytest.approx(0.65)} and second["why"] == [1, "x"]
 
 
+def test_a_row_with_no_scores_stays_beside_records_of_no_one_type(corrected):
+    gaps = '{"s":null}\n{"id":3}\n'
+    assert corrected('{"s":{"a":0.5,"b":0.5}}\n{"s":{"a":"0.5","b":0.5}}\n' + gaps, ".jsonl").endswith(gaps.encode())
+
+
 @pytest.mark.parametrize("whole", [2**64 - 1, 2**64, -(2**63), -(2**63) - 1])
 def test_a_long_integer_in_json_is_not_rounded(corrected, whole):
     assert corrected(f'{{"n": {whole},"a":0.5,"b":0.5}}', ".csv").decode() == f"n,a,b\n{whole},0.25,0.75\n"

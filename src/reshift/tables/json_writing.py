@@ -25,7 +25,7 @@ _encode = json.JSONEncoder(ensure_ascii=False).encode
 
 def write_json(stream: BinaryIO, edits: Edits) -> None:
     for piece, changes in edits:
-        lines = _own_lines(piece, changes) if piece.json_lines else _new_lines(piece, changes)
+        lines = _own_lines(piece.json_lines, piece.cells, changes) if piece.json_lines else _new_lines(piece, changes)
         stream.write("".join(lines).encode())
 
 
@@ -35,20 +35,20 @@ def _new_lines(piece: Table, changes: Changes) -> list[str]:
     return [_encode(dict(zip(names, row, strict=True))) + "\n" for row in rows]
 
 
-def _own_lines(piece: Table, changes: Changes) -> list[str]:
-    patches: list[Patch] = [{} for _ in piece.json_lines]
+def _own_lines(lines: list[str], cells: pa.Table, changes: Changes) -> list[str]:
+    patches: list[Patch] = [{} for _ in lines]
     for column, new in changes.items():
-        name, old = piece.cells.field(column).name, piece.cells[column]
+        name, old = cells.field(column).name, cells[column]
         if isinstance(new, np.ndarray):
             by_row: list[Any] = _changed_numbers(new, old)
         else:
             values = new if isinstance(new, list) else as_json_values(changed_column(old, new))
-            pairs = zip(values, piece.json_lines, strict=True)
+            pairs = zip(values, lines, strict=True)
             by_row = [None if value is None else _difference(value, _value_in(line, name)) for value, line in pairs]
         for patch, change in zip(patches, by_row, strict=True):
             if change:
                 patch[name] = change
-    return list(map(_patched_line, piece.json_lines, patches))
+    return list(map(_patched_line, lines, patches))
 
 
 def _changed_numbers(new: Floats, old: pa.ChunkedArray) -> list[str]:

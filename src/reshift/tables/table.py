@@ -105,7 +105,7 @@ class Table:
     # False for a plain matrix, whose columns are numbered from 0.
     has_header: bool = True
     # From JSON Lines, each row's own text.
-    json_lines: Sequence[str] = ()
+    json_lines: list[str] | None = None
     part: ParquetPart | None = None
 
     def __len__(self) -> int:
@@ -149,7 +149,7 @@ class Table:
 
     def filter(self, kept: Booleans) -> "Table":
         rows, earlier = np.flatnonzero(kept), self.row_number
-        lines = list(compress(self.json_lines, kept))
+        lines = self.json_lines and list(compress(self.json_lines, kept))
         try:
             cells = self.cells.filter(kept)
         except pa.ArrowNotImplementedError:
@@ -157,11 +157,6 @@ class Table:
             runs = np.flatnonzero(np.diff(kept, prepend=False, append=False)).reshape(-1, 2).tolist()
             cells = pa.concat_tables([no_rows(self.cells.schema), *(self.cells[start:end] for start, end in runs)])
         return replace(self, cells=cells, json_lines=lines, row_number=lambda row: earlier(int(rows[row])))
-
-    def without_cells(self) -> "Table":
-        """Its names and row numbers, which still locate faults."""
-        blanks = pa.table([pa.nulls(len(self))] * len(self.names), self.cells.column_names)
-        return replace(self, cells=blanks, json_lines=(), part=None)
 
     def without_empty_rows(self) -> "Table":
         if self.dialect is None:
@@ -262,11 +257,11 @@ def joined(pieces: Sequence[Table]) -> Table:
     # The files of a folder may differ, as in the width of their integers.
     in_folder = pieces[0].part is not None and pieces[0].part.path is not None
     cells = pa.concat_tables([piece.cells for piece in pieces], promote_options="permissive" if in_folder else "none")
-    lines = [line for piece in pieces for line in piece.json_lines]
+    lines = [line for piece in pieces for line in piece.json_lines or ()]
     starts, numberings = [0, *accumulate(map(len, pieces))], [piece.row_number for piece in pieces]
 
     def row_number(row: int) -> int | str:
         place = bisect_right(starts, row) - 1
         return numberings[place](row - starts[place])
 
-    return replace(pieces[0], cells=cells, json_lines=lines, row_number=row_number)
+    return replace(pieces[0], cells=cells, json_lines=lines or None, row_number=row_number)
