@@ -77,7 +77,7 @@ def optimality_gap(probs: Floats, adjusted: Floats, multipliers: Floats, loss: s
 
 def as_raised(probs: Floats, adjuster: reshift.Adjuster) -> Floats:
     """The rows that an adjuster without groups projects."""
-    floors = adjuster._projection.rule.floors
+    floors = adjuster._correction.projection.rule.floors
     return probs if floors is None else np.where(probs > 0, probs, floors)
 
 

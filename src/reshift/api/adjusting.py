@@ -17,7 +17,7 @@ from reshift.core.bregman.divergences import Additive, Divergence
 from reshift.core.bregman.generators import LOG, divergence_for
 from reshift.core.correct.correction import Correction
 from reshift.core.correct.groups import Grouping, Unknown
-from reshift.core.correct.projection import Projection, fit_projection
+from reshift.core.correct.projection import fit_projection
 from reshift.core.errors import InputError, look_up
 from reshift.core.optimise.box import Box
 from reshift.inputs.predictions import Predictions
@@ -236,10 +236,6 @@ class Adjuster(Fitted):
             figures = np.column_stack([certificate.group_gains, np.asarray(certificate.group_breakdowns)]).tolist()
             self.group_guarantees_ = dict(zip(projection.groupings[0].groups, map(tuple, figures), strict=True))
         return super()._take(correction)
-
-    @property
-    def _projection(self) -> Projection:
-        return self._correction.projection
 
     @classmethod
     def _of(cls, correction: Correction) -> Self:

@@ -62,8 +62,7 @@ def columns_for(by: Any, names: list[str]) -> dict[str, Any]:
         raise InputError(f"by has no column {error}; pass a frame or a dict with every step's groups") from None
 
 
-def codes_of(correction: Correction, predictions: Predictions, by: Any) -> list[Integers | None]:
-    """Each row's group, for each of the correction's groupings."""
+def corrected_by(correction: Correction, predictions: Predictions, by: Any) -> Floats:
     columns = list(dict.fromkeys(grouping.by for grouping in correction.groupings if grouping.by is not None))
     if by is None and columns:
         raise InputError(f"this correction was fitted by {listed(columns)}; pass each row's group as `by`")
@@ -72,16 +71,9 @@ def codes_of(correction: Correction, predictions: Predictions, by: Any) -> list[
     codes: list[Integers | None] = []
     for step in correction.steps:
         known = {grouping.by: grouping.index for grouping in step.groupings if grouping.by is not None}
-        own = by if list(known) == columns or not known else columns_for(by, list(known))
-        found = iter(
-            read_groups(predictions, own, known, unseen_allowed=correction.unknown != "error") if known else ()
-        )
-        codes += [None if grouping.by is None else next(found) for grouping in step.groupings]
-    return codes
-
-
-def corrected_by(correction: Correction, predictions: Predictions, by: Any) -> Floats:
-    codes = codes_of(correction, predictions, by)
+        own = by if list(known) in (columns, []) else columns_for(by, list(known))
+        found = read_groups(predictions, own, known, unseen_allowed=correction.unknown != "error") if known else []
+        codes += [None if grouping.by is None else found.pop(0) for grouping in step.groupings]
     with predictions.located():
         return correction.apply(predictions.values, codes)
 

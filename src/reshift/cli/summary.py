@@ -33,7 +33,8 @@ def with_guarantee(summary: dict[str, Any], adjuster: Adjuster, *, scope: str | 
     own = {str(name): each for name, each in adjuster.group_guarantees_.items()}
     for name, group in summary.get("groups", {}).items():
         group |= figures(*own.get(name, (None, None)))
-    open_shares = max(int((box.lower != box.upper).sum(1).max()) for box in adjuster._projection.statement.shares)
+    stated = adjuster._correction.projection.statement.shares
+    open_shares = max(int((box.lower != box.upper).sum(1).max()) for box in stated)
     facts: dict[str, Any] = {
         # With two classes, one open share is as exact as the other.
         "ranges": open_shares > 1 or (open_shares == 1 and len(widths) > 2),
