@@ -33,17 +33,20 @@ def _distinct(codes: Sequence[Integers]) -> tuple[Integers, Integers]:
 
 
 class Cells:
-    """Of rows with these codes, one array for each grouping. Only the groups that have rows count.
+    """Of rows with these codes, one array for each grouping. Groups are numbered through, from each grouping's first.
 
     Given n×k booleans for the classes that each row may hold, rows that differ in them are in different cells.
     """
 
-    def __init__(self, codes: Sequence[Integers], weights: Floats | None, support: Booleans | None = None) -> None:
+    def __init__(
+        self, codes: Sequence[Integers], firsts: Integers, weights: Floats | None, support: Booleans | None = None
+    ) -> None:
         self.of_row, examples = _distinct(codes if support is None else [*codes, *support.T])
         self.support = True if support is None else support[examples]
-        # The groups that have rows, and which of them each cell is in: groupings×cells.
-        self.members, groups = np.unique([column[examples] for column in codes], return_inverse=True)
-        self.groups, self.group_count = groups.reshape(len(codes), -1), len(self.members)
+        numbers = np.array([column[examples] for column in codes]) + firsts[:, None]
+        # The groups that have rows, and which of those each cell is in: groupings×cells.
+        self.members, self.groups = np.unique(numbers, return_inverse=True)
+        self.group_count = len(self.members)
         masses = np.bincount(self.of_row, weights)
         # Each cell's part of the weight.
         self.masses = masses / masses.sum()

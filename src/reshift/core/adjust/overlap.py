@@ -5,6 +5,7 @@ treats the cells as a stack of separate problems, and their results are then add
 """
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -35,14 +36,12 @@ class OverlappingShares(Constraints):
     first_radius = 3.0
 
     def __init__(self, probs: Floats, weights: Floats | None, groupings: Sequence[Totals]) -> None:
-        # The groups are numbered through all the groupings.
-        firsts = np.cumsum([0, *map(len, groupings[:-1])])
         codes = [np.zeros(len(probs), int) if totals.codes is None else totals.codes for totals in groupings]
-        codes = [column + first for column, first in zip(codes, firsts, strict=True)]
         if weights is not None and not weights.all():
             kept = weights > 0
             probs, weights, codes = probs[kept], weights[kept], [column[kept] for column in codes]
-        self.probs, self.weights, self.cells = probs, weights, Cells(codes, weights)
+        self.cells_of = partial(Cells, codes, np.cumsum([0, *map(len, groupings[:-1])]), weights)
+        self.probs, self.cells = probs, self.cells_of()
         count, self.classes, self.groupings = len(self.cells.masses), probs.shape[1], len(groupings)
         if count * self.classes**2 > MAX_CELL_ENTRIES:
             raise InputError(
@@ -96,6 +95,4 @@ class OverlappingShares(Constraints):
 
     def finest_cells(self, divergence: Separable) -> Cells:
         """Where zeros stay, they split the cells further."""
-        if not divergence.multiplicative or self.probs.all():
-            return self.cells
-        return Cells(list(self.cells.groups[:, self.cells.of_row]), self.weights, self.probs > 0)
+        return self.cells_of(self.probs > 0) if divergence.multiplicative and not self.probs.all() else self.cells

@@ -29,9 +29,9 @@ def stacks_of_groups(
     probs: Floats, weights: Floats | None, codes: Integers | None, groups: Integers
 ) -> list[tuple[Integers, Callable[[], ClassShares]]]:
     """These groups of n×k predictions, in stacks: the groups of each, and a function that copies out its rows."""
-    if codes is None or not len(groups):
+    if codes is None or not codes.any():
         return [(groups, lambda: ClassShares(Rows.of(probs, weights)))] if len(groups) else []
-    sizes = np.bincount(codes, minlength=groups.max() + 1)
+    sizes = np.bincount(codes, minlength=groups.max(initial=0) + 1)
     # NumPy sorts small integers by radix, in linear time.
     order, starts = codes.astype(np.min_scalar_type(len(sizes))).argsort(kind="stable"), sizes.cumsum() - sizes
     # A frame's array lies column by column, and `take` would copy all of it for each stack.

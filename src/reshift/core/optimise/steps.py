@@ -35,10 +35,10 @@ class Quadratic:
             return self.centre + self.curvature.solve(bounds.lower - self.gradient, self.damping)
         point, slope = self.centre, self.gradient
         # A coordinate with equal bounds has no kink at 0, and counts as positive throughout.
-        signs = np.where(bounds.lower == bounds.upper, 1.0, np.where(point == 0, _pull(slope, bounds), np.sign(point)))
-        # Step with the signs held. If nothing blocks the step, free the coordinates that are pulled away from 0.
         kinked = bounds.lower != bounds.upper
+        signs = np.where(kinked, np.where(point == 0, _pull(slope, bounds), np.sign(point)), 1.0)
         searching, just_freed = np.ones(len(point), bool), np.zeros(len(point), bool)
+        # Step with the signs held. If nothing blocks the step, free the coordinates that are pulled away from 0.
         for _ in range(self.curvature.affordable_solves()):
             free = (signs != 0) & searching[:, None]
             wanted = np.where(free, np.where(signs > 0, bounds.lower, bounds.upper) - slope, 0)
