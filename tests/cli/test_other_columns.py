@@ -59,10 +59,12 @@ def test_a_column_of_decisions_is_overwritten_only_by_name(command):
     assert "has a column 'Decision' already" in command(f"{line} --decision", fails=True)
 
 
-@pytest.mark.parametrize("line", ["adjust --prior 0.3", "recalibrate --label y", "track --label y --period t"])
+@pytest.mark.parametrize(
+    "line", ["adjust --prior 0.3", "recalibrate --label y", "track --label y --period t --report r.html"]
+)
 def test_nothing_is_saved_if_the_table_is_refused(command, line):
     pd.DataFrame({"ill": SCORES, "y": [1, 1, 0, 0], "t": [1, 2, 1, 2]}).to_csv("in.csv", index=False)
-    assert "would lose" in command(f"{line} in.csv --column ill --save m.json -o out.npy", fails=True)
+    assert "would lose" in command(f"{line} in.csv --column ill --save m.json --plot p.png -o out.npy", fails=True)
     assert [path.name for path in Path().iterdir()] == ["in.csv"]
 
 

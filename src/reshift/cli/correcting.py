@@ -38,10 +38,12 @@ def correct(
     loaded: Rows | None = None,
     groups: Mapping[str, Sequence[Any]] | None = None,
     transform: Callable[[Rows], Floats] | None = None,
+    draw: Callable[[], None] | None = None,
 ) -> dict[str, Any]:
     """Write the corrected table, the correction and the plot, and return the summary, with `about` added to it.
 
-    `loaded` spares a second reading where no table is written. `groups` and `transform` replace the correction's own.
+    `loaded` spares a second reading where no table is written. `groups` and `transform` replace the correction's own,
+    and `draw` the usual plot.
     """
     costs = None if outputs.costs is None else read_costs(outputs.costs, source.classes, outputs.costs.source)
     fitted_groups = correction.groups
@@ -63,14 +65,16 @@ def correct(
                 write(starmap(editor.edit, results))
         except BrokenPipeError as error:
             # A reader such as `head` has had enough, but the other outputs need all the rows.
-            if outputs.plot is None and outputs.save is None:
+            if not (outputs.plot or outputs.save or outputs.page):
                 raise
             broken_pipe = error
         for _ in results:
             pass
         summary = tally.summary() | dict(about)
         # Before the table is put in place, so that a failure here spares an input that it would replace.
-        if outputs.plot is not None:
+        if draw is not None:
+            draw()
+        elif outputs.plot is not None:
             from reshift.plots.shares import shares_plot
 
             outputs.draw(shares_plot(summary, tally.reliability))

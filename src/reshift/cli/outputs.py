@@ -27,6 +27,7 @@ class Outputs:
     table: Path | None
     save: Path | None
     plot: Path | None
+    page: Path | None
     json: bool
     # The column for each row's decision, which is "" if the user did not name it; and the costs to decide by.
     decision: str | None
@@ -56,9 +57,9 @@ class Outputs:
         _check_destinations([output], [*inputs, *filter(Path.is_dir, [options.table])], as_folders=as_folder)
         _check_destinations([save, plot, report], [*inputs, options.table, output])
         if costs is None:
-            return Outputs(table, save, plot, options.json, vars(options).get("decision"), None)
+            return Outputs(table, save, plot, report, options.json, vars(options).get("decision"), None)
         sheet = read_sheet(costs, Layout(options.encoding))
-        return Outputs(table, save, plot, options.json, options.decision or "", sheet)
+        return Outputs(table, save, plot, report, options.json, options.decision or "", sheet)
 
     def draw(self, figure: "Figure") -> None:
         from reshift.plots.theme import write

@@ -3,7 +3,6 @@
 import re
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -83,11 +82,13 @@ def run(options: Namespace) -> None:
                 periods_in_order=options.periods_in_order,
                 trust_labels=options.trust_labels,
             )
-        if options.report is not None:
-            history.report(options.report)
-        if outputs.plot is not None:
-            outputs.draw(history.plot())
         done = 0
+
+        def draw() -> None:
+            if outputs.page is not None:
+                history.report(outputs.page)
+            if outputs.plot is not None:
+                outputs.draw(history.plot())
 
         def next_rows(batch: Rows) -> Floats:
             nonlocal done
@@ -99,7 +100,7 @@ def run(options: Namespace) -> None:
         if compared:
             about["reading"].append(f"Compared: {listed(names, 6)}.")
         upcoming = history.correction._current()
-        tally = correct(source, replace(outputs, plot=None), upcoming, about, loaded=rows, transform=next_rows)
+        tally = correct(source, outputs, upcoming, about, loaded=rows, transform=next_rows, draw=draw)
     summary = {key: tally[key] for key in KEPT} | _figures(history, options.loss)
     outputs.report(summary, _lines(history, summary))
 
