@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextvars import copy_context
 from dataclasses import dataclass
 from functools import cache, reduce
 from threading import Lock
@@ -81,14 +82,9 @@ def in_parts(work: Callable[[Sequence[Item]], Result], items: Sequence[Item]) ->
 
 
 def _on_threads(work: Callable[[Sequence[Item]], Result], parts: list[Sequence[Item]]) -> list[Result]:
-    error_state = np.geterr()
-
-    def work_as_caller(part: Sequence[Item]) -> Result:
-        with np.errstate(**error_state):
-            return work(part)
-
     with _blas().limit(limits=1):
-        others = [_pool(os.getpid()).submit(work_as_caller, part) for part in parts[1:]]
+        # The context holds NumPy's error state.
+        others = [_pool(os.getpid()).submit(copy_context().run, work, part) for part in parts[1:]]
         try:
             return [work(parts[0]), *(other.result() for other in others)]
         finally:

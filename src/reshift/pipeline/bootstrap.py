@@ -71,10 +71,11 @@ def interval(statistic: Floats) -> dict[str, float]:
     """A resample in which the statistic is undefined (NaN) counts as infinitely far out, on each side."""
     # Rounded, so that noise of 1e-16 cannot carry an end across a threshold.
     statistic = statistic.round(12) + 0.0
-    resampled, tail = statistic[1:], (1 - LEVEL) / 2
+    resampled = statistic[1:]
     # There is no interpolating toward infinity, so the ends are rounded outward.
-    low = np.quantile(np.where(np.isnan(resampled), -np.inf, resampled), tail, method="lower")
-    high = np.quantile(np.where(np.isnan(resampled), np.inf, resampled), 1 - tail, method="higher")
+    beyond = int((1 - LEVEL) / 2 * (len(resampled) - 1))
+    low = np.sort(np.where(np.isnan(resampled), -np.inf, resampled))[beyond]
+    high = np.sort(np.where(np.isnan(resampled), np.inf, resampled))[-1 - beyond]
     return {"estimate": float(statistic[0]), "low": float(low), "high": float(high)}
 
 

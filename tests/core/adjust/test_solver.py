@@ -120,3 +120,8 @@ def test_passes_use_the_threads_that_are_allowed_whatever_else_is_loaded(threads
     limits = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"], str(threads))
     used = subprocess.check_output([sys.executable, "-c", code], env=os.environ | limits)
     assert int(used) == min(threads, os.cpu_count())
+
+
+def test_threads_keep_the_callers_error_state():
+    with threadpool_limits(2), np.errstate(divide="ignore"):
+        assert blocks.each(lambda _: np.geterr()["divide"], range(8)) == ["ignore"] * 8
