@@ -206,6 +206,5 @@ def _times(matrices: Floats, vectors: Floats) -> Floats:
     return (matrices @ vectors[..., None])[..., 0]
 
 
-def corrected(logits: Floats, points: Floats) -> Floats:
-    """k×n probabilities at a point, or a stack of them at several."""
-    return softmax(points[..., :1, None] * logits + points[..., 1:, None], axis=-2)
+def corrected(logits: Floats, point: Floats) -> Floats:
+    return softmax(point[0] * logits + point[1:, None], axis=0)

@@ -56,16 +56,16 @@ def _advice(knowledge: str, labelled: int, cell: pd.DataFrame, leads: pd.DataFra
     ranked = sorted([nothing, *cell.to_dict("records")], key=lambda row: -round(row["estimate"], 9))
 
     def lead(method: Row, rival: Row) -> Row:
-        if rival is nothing or rival is method:
-            return {key: method[key] if rival is nothing else 0.0 for key in INTERVAL}
+        if rival is nothing:
+            return method
         if method is nothing:
             return {"estimate": -rival["estimate"], "low": -rival["high"], "high": -rival["low"]}
-        return dict(select(leads, method=method["method"], rival=rival["method"]).iloc[0][INTERVAL])
+        return dict(select(leads, method=method["method"], rival=rival["method"]).iloc[0])
 
     # Exact zeros are never advised, and a mean that leaves out failures is no fair ground for advice.
     helpful = [row for row in ranked if row["estimate"] > 0 and not _is_tie(row)]
     helpful = [row for row in helpful if not row["zeros"] and not row["failed"]]
-    tied = [row for row in helpful if _is_tie(lead(helpful[0], row))]
+    tied = [row for row in helpful if row is helpful[0] or _is_tie(lead(helpful[0], row))]
     best = min(tied, key=lambda row: round(row["badly_harmed"], 2), default=nothing)
     rival = next(row for row in ranked if row is not best)
     return Advice(knowledge, labelled, best, rival, lead(best, rival))
