@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import pandas as pd
 
@@ -10,6 +11,7 @@ from docs.refresh.blocks import markdown
 from docs.refresh.findings import BLOCKS as FINDINGS
 from reshift.pipeline.report.findings import Results
 from reshift.studies.natural import report as natural
+from reshift.studies.natural.summary import Summaries
 from reshift.studies.thesis.report import leaderboard
 
 
@@ -21,21 +23,22 @@ def _by_error(findings: Results) -> pd.DataFrame:
     return cells.pivot(index="Method", columns="Error", values="cell").reset_index()
 
 
-def _of_natural(name: str, *left_out: str) -> Callable[[Results], pd.DataFrame]:
+def _of_natural(make: Callable[[Summaries], Any], *left_out: str) -> Callable[[Results], pd.DataFrame]:
     """A table of the report, without the columns that the manual has elsewhere or can spare."""
-    return lambda findings: natural.MANUAL_TABLES[name](findings).drop(columns=list(left_out))
+    return lambda findings: pd.DataFrame(make(natural.summaries_of(findings))).drop(columns=list(left_out))
 
 
-def _assessing(findings: Results) -> pd.DataFrame:
-    table = natural.MANUAL_TABLES["natural_assessing"](findings)
-    return table[table["Metric"].isin(["precision", "recall"])]
+def _assessing(summaries: Summaries) -> pd.DataFrame:
+    return natural.assessing_table(summaries).query("Metric in ['precision', 'recall']")
 
 
 TABLES: dict[str, Callable[[Results], pd.DataFrame | str]] = {
-    **natural.MANUAL_TABLES,
-    "natural_learners": _of_natural("natural_learners", "Method"),
-    "natural_counting": _of_natural("natural_counting", "Median task"),
-    "natural_assessing": _assessing,
+    "advice_notes": _of_natural(natural.notes),
+    "which_method": _of_natural(natural.which_method, "Method", "95% interval", "Left alone", "By log loss"),
+    "natural_findings": _of_natural(natural.details),
+    "natural_learners": _of_natural(natural.learners_table, "Method"),
+    "natural_counting": _of_natural(natural.counting_table, "Median task"),
+    "natural_assessing": _of_natural(_assessing),
     **FINDINGS,
     "main_findings": front_page.thesis,
     "slides_verdict": front_page.study_of_2020,

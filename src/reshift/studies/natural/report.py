@@ -3,8 +3,7 @@
 Backticks mark code.
 """
 
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Iterator
 
 import pandas as pd
 
@@ -245,18 +244,3 @@ def learners_table(summaries: Summaries) -> pd.DataFrame:
         gains = {key: f"{gain} ({refitted[key]})" if key in refitted else gain for key, gain in ours.items()}
         table.append({"What you know": each.known, "Method": method_label(each.best["method"])} | gains)
     return pd.DataFrame(table).fillna("–")
-
-
-def _block(make: Callable[[Summaries], Any]) -> Callable[[Results], pd.DataFrame]:
-    return lambda results: pd.DataFrame(make(summaries_of(results)))
-
-
-SHORT = ["What you know", "What to call", "Mean gain", "Median task", "Harmed", "Badly harmed", "Strongest rival"]
-MANUAL_TABLES = {
-    "advice_notes": _block(notes),
-    "which_method": _block(lambda summaries: which_method(summaries).reindex(columns=SHORT)),
-    "natural_findings": _block(details),
-    "natural_learners": _block(learners_table),
-    "natural_counting": _block(counting_table),
-    "natural_assessing": _block(assessing_table),
-}
