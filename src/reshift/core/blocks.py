@@ -151,7 +151,7 @@ class Rows:
         classes, rows = columns.shape
         parts, stride, sample = short_spans(rows, classes), sample_stride(rows, classes, weights), None
         if stride:
-            sample = Rows.over(columns[:, ::stride].copy(), None if weights is None else weights[::stride])
+            sample = Rows.over(columns[:, ::stride].copy(order="K"), None if weights is None else weights[::stride])
         if weights is None:
             # One short array serves all the blocks.
             even = np.full(min(parts[0].stop, rows), 1 / rows)
@@ -166,10 +166,6 @@ class Rows:
     @property
     def stacked(self) -> bool:
         return self.blocks[0][0].ndim == 3
-
-    @property
-    def short_blocks(self) -> list[tuple[Floats, Floats]]:
-        return self.blocks
 
     def select(self, problems: Integers) -> "Rows":
         block, weights = self.blocks[0]
