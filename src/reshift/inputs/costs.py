@@ -13,7 +13,7 @@ from reshift.core.checks import as_numbers
 from reshift.core.errors import InputError
 from reshift.core.names import listed, plain
 from reshift.inputs.classes import Classes
-from reshift.inputs.frames import as_frame, distinct, is_named
+from reshift.inputs.frames import distinct, is_named
 from reshift.inputs.matching import find_classes
 from reshift.inputs.shares import may_be_thousands
 from reshift.inputs.sheets import Sheet
@@ -56,10 +56,8 @@ def read_costs(given: Any, classes: Classes, what: str = "costs") -> Costs:
 
 def _sheet_of(given: Any, classes: Classes, what: str) -> Sheet | None:
     """None for a matrix."""
-    if isinstance(given, Sheet):
-        return given
     if not is_named(given):
-        return None if as_frame(given) is None else Sheet.of(given, what)
+        return given if isinstance(given, Sheet) else Sheet.of(given, what)
     rows = [row for _, row in given.items()]
     if not rows or not all(map(is_named, rows)) or any(set(row.keys()) != set(rows[0].keys()) for row in rows):
         raise InputError(f"{what} needs the same decisions for each of the classes {listed(classes)}")

@@ -148,8 +148,8 @@ class Predictions:
         order = _order_in(own, other, what)
         if not other.numbered:
             own = Classes.of(other, stated=True, one_column=own.one_column, heading=own.heading)
-        if order == sorted(order):
-            return replace(self, classes=own)
+        if order is None:
+            return self if other.numbered else replace(self, classes=own)
         if other.numbered and not own.numbered:
             own = Classes.of([own[place] for place in order])
         earlier = container.order or range(len(order))
@@ -204,16 +204,15 @@ def _nested(data: Any, rows: Any, what: str, logits: bool, known: Sequence[Any])
     return numbers, classes, Container(data, numbers.shape, records=(form, rows))
 
 
-def _order_in(own: Classes, other: Classes, what: str) -> list[int]:
-    """For each of the other classes, its place among these."""
-    unmoved = list(range(len(own)))
+def _order_in(own: Classes, other: Classes, what: str) -> list[int] | None:
+    """For each of the other classes, its place among these. None if they go by position."""
     if own.numbered:
-        return [1, 0] if _is_reversed(own.heading, other, what) else unmoved
+        return [1, 0] if _is_reversed(own.heading, other, what) else None
     if other.numbered and (own.one_column or other.one_column):
-        return [1, 0] if other.require_sides(own.names, what)[0] else unmoved
+        return [1, 0] if other.require_sides(own.names, what)[0] else None
     # pandas numbers the columns of a frame that was made from an array.
-    if set(own) != set(other) and (other.numbered or own.saved == unmoved):
-        return unmoved
+    if set(own) != set(other) and (other.numbered or own.saved == list(range(len(own)))):
+        return None
     return positions_of(other.names, own.names, f"{what} columns")
 
 

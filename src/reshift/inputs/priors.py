@@ -13,11 +13,11 @@ from reshift.core.arrays import Floats
 from reshift.core.errors import InputError, warn
 from reshift.core.names import NameIndex, listed
 from reshift.inputs.classes import Classes
-from reshift.inputs.frames import as_frame, is_named, is_pandas, native
+from reshift.inputs.frames import is_named, is_pandas, native
 from reshift.inputs.groups import CROSSED_VALUES, TWO_LISTS, GroupColumns, crossed_name, groupings_in, order_like
 from reshift.inputs.predictions import Predictions
 from reshift.inputs.share_tables import ShareTable, widened
-from reshift.inputs.shares import Shares, in_class_order, read_shares, shares_of_rows
+from reshift.inputs.shares import ByName, Shares, in_class_order, read_shares, shares_of_rows
 from reshift.inputs.sheets import Sheet
 
 
@@ -47,11 +47,11 @@ def _overall(prior: Any, classes: Classes) -> tuple[Totals, str]:
     if isinstance(prior, Mapping) and any(map(is_named, prior.values())):
         raise InputError("prior has shares for each group; pass each row's group as `by`")
     _refuse_bare_range(prior, classes, "prior")
-    if isinstance(prior, ShareTable) or as_frame(prior) is not None:
-        table = widened(prior if isinstance(prior, ShareTable) else ShareTable(Sheet.of(prior, "prior")), classes)
+    if sheet := prior.sheet if isinstance(prior, ShareTable) else Sheet.of(prior, "prior"):
+        table = widened(ShareTable(sheet), classes)
         if not table.columns:
             raise InputError(
-                f"{table.sheet.source} needs a column that names the classes {listed(classes)}, and one of shares; "
+                f"{sheet.source} needs a column that names the classes {listed(classes)}, and one of shares; "
                 "a table of shares for each group needs --by, or in Python `by`"
             )
         prior = {name: column[0] for name, column in table.sheet.columns.items()}
@@ -89,9 +89,9 @@ def _table_of(prior: Any, names: list[str], classes: Classes) -> ShareTable | No
         prior = prior.to_frame(prior.name if prior.name and isinstance(prior.name, str) else "rate")
     elif is_named(prior):
         return None
-    if as_frame(prior) is None:
-        raise InputError("with `by`, prior must be a frame indexed by group, or a dict of shares by group")
     sheet = Sheet.of(prior, "prior")
+    if sheet is None:
+        raise InputError("with `by`, prior must be a frame indexed by group, or a dict of shares by group")
     key = list(map(sheet.find, names))
     if None in key or (is_series and not set(key) <= set(sheet.index)):
         first = (sheet.index or list(sheet.columns))[: len(names)]
@@ -119,11 +119,17 @@ def _of_mapping(prior: Any, rows: list[int], groups: list[Any], classes: Classes
     def where(place: int) -> str:
         return f"prior, group {groups[rows[place]]!r:.60}"
 
-    values, orders, ordered = [stated for _, stated in prior.items()], dict[Any, Any](), []
-    for place, stated in enumerate(values[row] for row in rows):
-        _refuse_bare_range(stated, classes, what := where(place))
-        ordered.append([None] * len(classes) if stated is None else in_class_order(stated, classes, what, orders))
-    return shares_of_rows(ordered, classes, where)
+    def ordered(place: int, stated: Any) -> Any:
+        if isinstance(stated, list | np.ndarray) and classes.has_order:
+            return stated
+        if isinstance(stated, tuple):
+            _refuse_bare_range(stated, classes, where(place))
+        if stated is None:
+            return ByName([None] * len(classes))
+        return in_class_order(stated, classes, where(place), orders)
+
+    values, orders = [stated for _, stated in prior.items()], dict[Any, Any]()
+    return shares_of_rows([ordered(place, values[row]) for place, row in enumerate(rows)], classes, where)
 
 
 def _refuse_bare_range(given: Any, classes: Classes, what: str) -> None:

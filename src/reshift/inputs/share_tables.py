@@ -14,7 +14,7 @@ from reshift.core.errors import InputError
 from reshift.core.names import listed, plain
 from reshift.inputs.classes import Classes
 from reshift.inputs.matching import find_classes
-from reshift.inputs.shares import Shares, order_of_shares, refuse_thousands_points, shares_of_rows
+from reshift.inputs.shares import ByName, Shares, order_of_shares, refuse_thousands_points, shares_of_rows
 from reshift.inputs.sheets import Sheet
 from reshift.inputs.units import hints_at_unit, says_percent, whole_in, without_unit
 from reshift.inputs.words import names_a_share, names_a_size, names_no_class, positive_of_pair, words
@@ -202,7 +202,7 @@ def _likely_shares(numeric: list[Any], classes: Classes) -> list[Any]:
 def _shares_under(headings: list[Any], used: Sheet, classes: Classes) -> Shares:
     columns: list[Any] = [[None] * used.row_count if heading is None else used.columns[heading] for heading in headings]
     are_arrays = all(isinstance(column, np.ndarray) for column in columns)
-    rows = np.column_stack(columns) if are_arrays else list(zip(*columns, strict=True))
+    rows = np.column_stack(columns) if are_arrays else list(map(ByName, zip(*columns, strict=True)))
     return shares_of_rows(rows, classes, used.place)
 
 

@@ -33,6 +33,10 @@ class Shares:
     never: Booleans | bool = False
 
 
+class ByName(list[Any]):
+    """Shares that were stated by class name. Only they may be ranges or unknown: a bare pair is two shares."""
+
+
 def read_shares(given: Any, classes: Classes, what: str) -> Shares:
     """The shares of one set of rows."""
     return shares_of_rows([in_class_order(given, classes, what)], classes, lambda _: what)
@@ -49,11 +53,12 @@ def read_exact_shares(given: Any, classes: Classes, what: str) -> Floats:
 def read_per_class(given: Any, classes: Classes, what: str) -> Floats:
     """A fraction for each class, such as a tolerance. One number holds for them all."""
     stated = [given] * len(classes) if _is_one(given) else in_class_order(given, classes, what)
-    # Of two classes, each is wrong by as much as the other.
-    if classes.one_column and any(each is None for each in stated):
-        stated = [each for each in stated if each is not None] * 2
-    numbers = [parse_fraction(each, what) if isinstance(each, str) else each for each in stated]
-    return check_per_class(numbers, classes, what)
+    if isinstance(stated, list):
+        stated = [parse_fraction(each, what) if isinstance(each, str) else each for each in stated]
+        # Of two classes, each is wrong by as much as the other.
+        if classes.one_column and any(each is None for each in stated):
+            stated = [each for each in stated if each is not None] * 2
+    return check_per_class(stated, classes, what)
 
 
 def in_class_order(given: Any, classes: Classes, what: str, orders: dict[Any, Any] | None = None) -> Any:
@@ -63,17 +68,12 @@ def in_class_order(given: Any, classes: Classes, what: str, orders: dict[Any, An
         orders = {} if orders is None else orders
         if keys not in orders:
             orders[keys] = order_of_shares(keys, classes, what)
-        return [None if place is None else values[place] for place in orders[keys]]
-    if classes.one_column and _is_one(given):
-        return [1 - given if isinstance(given, float) and 0 <= given <= 1 else None, given]
+        return ByName(None if place is None else values[place] for place in orders[keys])
     if isinstance(given, list | tuple):
         classes.require_order(what)
-    # With no name a share is a number, never a range or unknown.
-    numbers = as_numbers(given, what)
-    if numbers.shape != (len(classes),):
-        raise InputError(f"{what} needs one number for each of {len(classes)} classes; its shape is {numbers.shape}")
-    refuse_thousands_points(given, what)
-    return numbers
+    elif classes.one_column and _is_one(given):
+        return ByName([1 - given if isinstance(given, float) and 0 <= given <= 1 else None, given])
+    return given
 
 
 def _is_one(given: Any) -> bool:
@@ -93,7 +93,7 @@ def shares_of_rows(rows: Any, classes: Classes, where: Callable[[int], str]) -> 
     except (TypeError, ValueError):
         table = np.empty(0)
     # Plain numbers with no fault are read all at once.
-    if table.ndim == 2 and are_shares(table).all():
+    if table.shape == (len(rows), len(classes)) and are_shares(table).all():
         totals = table.sum(1)
         lower = upper = np.maximum(table, 0) / totals[:, None]
         never, units = np.zeros(table.shape, bool), np.array(list(map(_unit, totals.tolist())))
@@ -111,6 +111,7 @@ def _unit(total: float) -> str:
 
 def _row(cells: Any, classes: Classes, what: str) -> tuple[Floats, Floats, Booleans, str]:
     """The least and the greatest shares of one group, those that are the range (0, 0), and their unit."""
+    cells = cells if isinstance(cells, ByName) else check_per_class(cells, classes, what)
     places = [f"{what}: class {name!r:.60}" for name in classes]
     has_sign = any(isinstance(cell, str) and "%" in cell for cell in cells)
     is_open = np.array(list(map(_is_open, cells)))

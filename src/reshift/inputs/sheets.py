@@ -33,9 +33,13 @@ class Sheet:
     groups: Sequence[Any] | None = None
 
     @staticmethod
-    def of(frame: Any, what: str) -> "Sheet":
-        own = as_frame(frame).iter_columns()
-        columns = {each.name: each.to_numpy() if each.dtype.is_numeric() else each.to_list() for each in own}
+    def of(frame: Any, what: str) -> "Sheet | None":
+        """None if it is no frame."""
+        if (own := as_frame(frame)) is None:
+            return None
+        columns = {
+            each.name: each.to_numpy() if each.dtype.is_numeric() else each.to_list() for each in own.iter_columns()
+        }
         if not is_pandas(frame, "DataFrame"):
             return Sheet(what, columns)
         levels = {}
