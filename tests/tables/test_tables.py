@@ -209,7 +209,7 @@ def test_fuzz_typed_shares_are_a_distribution_or_refused(text):
     try:
         typed = parse_shares(text, "--prior")
         named = isinstance(typed, dict) and len(typed) > 1
-        shares = read_shares(typed, Classes.of(typed) if named else Classes.of("ab", one_column=True), "--prior")
+        shares, _ = read_shares(typed, Classes.of(typed) if named else Classes.of("ab", one_column=True), "--prior")
     except InputError as error:
         assert str(error).startswith("--prior") and "\n" not in str(error)
     else:

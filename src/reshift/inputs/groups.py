@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from reshift.inputs.frames import columns_of, name_of
 from reshift.inputs.matching import NO_LABEL
 from reshift.inputs.period_names import in_time_order
 from reshift.inputs.predictions import Predictions
-from reshift.inputs.rows import read_categories
+from reshift.inputs.rows import Categories, read_categories
 
 # What a column of groups is called if it has no name.
 UNNAMED = "group"
@@ -51,9 +52,9 @@ class GroupColumns:
             return self
         return GroupColumns(names, [self.columns[place] for place in order_like(names, self.names)])
 
-    def read(self, predictions: Predictions, what: str, most: float = np.inf) -> tuple[list[Any], Integers]:
+    def read(self, predictions: Predictions, what: str, most: float = np.inf) -> Categories:
         """The distinct groups, and each checked row's place among them."""
-        groups, codes = crossed([read_categories(predictions, column, what) for column in self.columns])
+        groups, codes = reduce(_crossed, (read_categories(predictions, column, what) for column in self.columns))
         if len(groups) > most:
             raise InputError(f"{what} has {len(groups):,} values, and the limit is {most:,}; join them into fewer")
         return groups, codes
@@ -130,16 +131,14 @@ def read_grouping(predictions: Predictions, by: Any, most: int) -> tuple[Groupin
     return Grouping(grouping.name, groups), places
 
 
-def crossed(columns: Sequence[tuple[list[Any], Integers]]) -> tuple[list[Any], Integers]:
-    """From each column's distinct values and codes, those of their combinations. A blank part makes a gap."""
-    names, codes = columns[0]
-    for values, own in columns[1:]:
-        known = _is_filled(names)[codes] & _is_filled(values)[own]
-        pairs, places = np.unique(codes[known].astype(np.int64) * len(values) + own[known], return_inverse=True)
-        names = [crossed_name([names[pair // len(values)], values[pair % len(values)]]) for pair in pairs.tolist()]
-        codes = np.full(len(own), NO_LABEL)
-        codes[known] = places
-    return names, codes
+def _crossed(first: Categories, second: Categories) -> Categories:
+    """The combinations of two columns' values. A blank part makes a gap."""
+    (names, codes), (values, own) = first, second
+    known = _is_filled(names)[codes] & _is_filled(values)[own]
+    pairs, places = np.unique(codes[known].astype(np.int64) * len(values) + own[known], return_inverse=True)
+    combined = np.full(len(codes), NO_LABEL)
+    combined[known] = places
+    return [crossed_name([names[pair // len(values)], values[pair % len(values)]]) for pair in pairs.tolist()], combined
 
 
 def _is_filled(values: list[Any]) -> Booleans:

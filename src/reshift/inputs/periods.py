@@ -14,16 +14,14 @@ from reshift.core.names import NUMBER, is_missing, listed, plain
 from reshift.inputs.groups import GroupColumns
 from reshift.inputs.period_names import allows_another_order, may_pass_a_new_year, possible_orders, ranks_of, sure_order
 from reshift.inputs.predictions import Predictions
-from reshift.inputs.rows import read_categories
+from reshift.inputs.rows import Categories, read_categories
 
 # Any delay past the last period means the same.
 LONGEST_DELAY = 10**9
 IN_ROW_ORDER = "--periods-in-order, or in Python periods_in_order=True"
 
 
-def order_periods(
-    names: Sequence[Any], codes: Integers, what: str, stated: Sequence[Any] | None = None
-) -> tuple[list[Any], Integers]:
+def order_periods(names: Sequence[Any], codes: Integers, what: str, stated: Sequence[Any] | None = None) -> Categories:
     """From distinct names and each row's place among them: the periods from the earliest, and each row's place there.
 
     Two spellings of one period are joined. An order that is `stated` is taken as it is.
@@ -74,9 +72,7 @@ def _show_an_order(runs: Integers, rows: int) -> bool:
     return bool(goes_round or len(runs) < min(1.5 * count, rows / 2))
 
 
-def read_periods(
-    predictions: Predictions, given: Any, most: int, *, in_row_order: bool = False
-) -> tuple[list[Any], Integers]:
+def read_periods(predictions: Predictions, given: Any, most: int, *, in_row_order: bool = False) -> Categories:
     """The periods from the earliest, and each checked row's place among them. Several columns are joined."""
     period = GroupColumns.of(given, "period")
     names, codes = period.read(predictions, "period", most)

@@ -43,11 +43,12 @@ def read_prior(predictions: Predictions, prior: Any, by: Any = None, weights: Fl
     return Known([totals for totals, _ in read], [reading for _, reading in read])
 
 
-def _overall(prior: Any, classes: Classes) -> tuple[Totals, str]:
+def _overall(prior: Any, classes: Classes) -> Shares:
     if isinstance(prior, Mapping) and any(map(is_named, prior.values())):
         raise InputError("prior has shares for each group; pass each row's group as `by`")
     _refuse_bare_range(prior, classes, "prior")
-    if sheet := prior.sheet if isinstance(prior, ShareTable) else Sheet.of(prior, "prior"):
+    sheet = prior.sheet if isinstance(prior, ShareTable) else Sheet.of(prior, "prior")
+    if sheet is not None:
         table = widened(ShareTable(sheet), classes)
         if not table.columns:
             raise InputError(
@@ -55,13 +56,10 @@ def _overall(prior: Any, classes: Classes) -> tuple[Totals, str]:
                 "a table of shares for each group needs --by, or in Python `by`"
             )
         prior = {name: column[0] for name, column in table.sheet.columns.items()}
-    shares = read_shares(prior, classes, "prior")
-    return Totals(shares.lower, shares.upper), shares.reading
+    return read_shares(prior, classes, "prior")
 
 
-def _by_group(
-    prior: Any, grouping: GroupColumns, predictions: Predictions, weights: Floats | None
-) -> tuple[Totals, str]:
+def _by_group(prior: Any, grouping: GroupColumns, predictions: Predictions, weights: Floats | None) -> Shares:
     classes = predictions.classes
     table = _table_of(prior, grouping.names, classes)
     keys = _keys(prior, table, grouping.names)
@@ -70,13 +68,13 @@ def _by_group(
     if weightless := list(compress(keys, has_rows & ~has_weight)):
         warn(f"{grouping.name} {listed(weightless)}: no row has any weight, so these shares are not used")
     rows = np.flatnonzero(has_weight).tolist()
-    shares = _of_mapping(prior, rows, keys, classes) if table is None else table.read(rows, keys, classes)
+    shares, reading = _of_mapping(prior, rows, keys, classes) if table is None else table.read(rows, keys, classes)
     # A group whose rows have no weight has open shares.
     used, shape = has_weight[has_rows], (has_rows.sum(), len(classes))
     lower, upper, never = np.zeros(shape), np.ones(shape), np.zeros(shape, bool)
     lower[used], upper[used], never[used] = shares.lower, shares.upper, shares.never
     groups, codes = list(compress(keys, has_rows)), (has_rows.cumsum() - 1)[places]
-    return Totals(lower, upper, codes, groups, grouping.name, never), shares.reading
+    return Totals(lower, upper, codes, groups, grouping.name, never), reading
 
 
 def _table_of(prior: Any, names: list[str], classes: Classes) -> ShareTable | None:
@@ -128,7 +126,8 @@ def _of_mapping(prior: Any, rows: list[int], groups: list[Any], classes: Classes
             return ByName([None] * len(classes))
         return in_class_order(stated, classes, where(place), orders)
 
-    values, orders = [stated for _, stated in prior.items()], dict[Any, Any]()
+    values = [stated for _, stated in prior.items()]
+    orders: dict[Any, Any] = {}
     return shares_of_rows([ordered(place, values[row]) for place, row in enumerate(rows)], classes, where)
 
 

@@ -14,6 +14,9 @@ from reshift.inputs.frames import as_arrow, as_frame, is_pandas, native, numbers
 from reshift.inputs.matching import NO_LABEL
 from reshift.inputs.predictions import Predictions
 
+# The distinct values of a column, and each row's place among them: NO_LABEL for a gap.
+Categories = tuple[list[Any], Integers]
+
 
 def read_weights(predictions: Predictions, given: Any, what: str = "sample_weight") -> Floats | None:
     if given is None:
@@ -42,8 +45,8 @@ def read_features(predictions: Predictions, given: Any, what: str) -> Any:
     return given.take(present) if takes else given[present]
 
 
-def read_categories(predictions: Predictions, given: Any, what: str) -> tuple[list[Any], Integers]:
-    """The distinct values of a column in the checked rows, and each row's place among them: NO_LABEL for a gap."""
+def read_categories(predictions: Predictions, given: Any, what: str) -> Categories:
+    """Of the checked rows only."""
     container = predictions.container
     rows = _rows_by_index(predictions, given, what)
     values, codes = _encoded(_column(given, container.shape[0] if rows is None else len(rows), what))

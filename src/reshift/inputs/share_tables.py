@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from reshift.core.adjust.totals import Totals
 from reshift.core.arrays import Floats
 from reshift.core.checks import MAX_CLASSES
 from reshift.core.errors import InputError
@@ -72,16 +73,17 @@ class ShareTable:
         others = [heading for heading in numeric if heading not in chosen]
         # The heading of each class's shares. Beside one probability column, a class may have None.
         headings = [None if place is None else chosen[place] for place in self._order(chosen, classes)]
-        if len(chosen) > 1:
-            shares = _shares_under(headings, used, classes)
-            if "counts" in shares.reading or self.total is not None:
-                self._doubt_counts(used, headings, others, classes)
-        elif unit := self._unit_of(used, chosen[0], others):
-            shares = _shares_out_of(*unit, chosen[0], headings, used)
+        if len(chosen) == 1 and (unit := self._unit_of(used, chosen[0], others)):
+            whole, reading = unit
+            own = _out_of(whole, chosen[0], used)
+            exact = np.column_stack([1 - own if heading is None else own for heading in headings])
+            totals = Totals(exact, exact, never=np.zeros(exact.shape, bool))
         else:
-            shares = _shares_under(headings, used, classes)
+            totals, reading = _shares_under(headings, used, classes)
+        if len(chosen) > 1 and ("counts" in reading or self.total is not None):
+            self._doubt_counts(used, headings, others, classes)
         shown = listed([heading for heading in headings if heading is not None], 4)
-        return replace(shares, reading=f"from {shown} of {used.source}, {shares.reading}")
+        return totals, f"from {shown} of {used.source}, {reading}"
 
     def _in_stated_unit(self, sheet: Sheet) -> Sheet:
         """Each cell is rewritten so that it says the unit itself."""
@@ -161,7 +163,7 @@ class ShareTable:
             return None
         numbers = used.numbers(heading)
         if whole := whole_in(name) or (100 if says_percent(name) and (numbers > 1).any() else None):
-            return whole, "percentages" if whole == 100 else f"cases in {whole:,}"
+            return whole, "as percentages" if whole == 100 else f"as cases in {whole:,}"
         sizes = list(filter(names_a_size, others))
         if len(sizes) == 1 and not (numbers % 1).any() and not names_a_share(heading):
             # To head a column `total` is to state what the counts are out of.
@@ -181,7 +183,7 @@ class ShareTable:
                 "percent or --prior-total COLUMN, or in Python divide them"
             )
         _doubt_fractions(self.sheet, heading)
-        return 1, "fractions"
+        return 1, "as fractions"
 
 
 def _likely_shares(numeric: list[Any], classes: Classes) -> list[Any]:
@@ -206,18 +208,17 @@ def _shares_under(headings: list[Any], used: Sheet, classes: Classes) -> Shares:
     return shares_of_rows(rows, classes, used.place)
 
 
-def _shares_out_of(whole: Floats | int, unit: str, heading: Any, headings: list[Any], used: Sheet) -> Shares:
+def _out_of(whole: Floats | int, heading: Any, used: Sheet) -> Floats:
     numbers, wholes = np.broadcast_arrays(used.numbers(heading), whole)
     if not (sound := (numbers >= 0) & (numbers <= wholes) & (wholes > 0)).all():
         row = int(sound.argmin())
         raise InputError(f"{used.place(row)}: {heading!r} is {numbers[row]:g} out of {wholes[row]:g}")
-    exact = np.column_stack([1 - numbers / wholes if each is None else numbers / wholes for each in headings])
-    return Shares(exact, exact, f"as {unit}")
+    return numbers / wholes
 
 
 def _totals(used: Sheet, heading: Any) -> tuple[Floats, str]:
     refuse_thousands_points(used.columns[heading], f"{used.source}, column {heading!r}")
-    return used.numbers(heading), f"counts out of {heading!r}"
+    return used.numbers(heading), f"as counts out of {heading!r}"
 
 
 def _doubt_fractions(sheet: Sheet, heading: Any) -> None:
@@ -249,11 +250,13 @@ def _looks_like_percentage(cell: Any) -> bool:
 
 def classes_by_column(table: ShareTable) -> dict[Any, list[Any]]:
     """For a table in long form: the values of each column that tells a group's rows apart, fewest first."""
-    # One of the free columns holds the amounts. With no groups, a frame may have the classes as its index.
-    headings = table.free if len(table.free) > 1 else () if table.key else table.sheet.index
-    groups, found = table.sheet.rows_with(table.key) if headings else [], {}
+    if len(table.free) < 2 and table.key:
+        return {}
+    groups, found = table.sheet.rows_with(table.key), {}
     if len(set(groups)) == len(groups):
         return {}
+    # Beside a lone column of amounts, a frame has the classes as its index.
+    headings = table.free if len(table.free) > 1 else table.sheet.index
     for heading in (each for each in headings if each not in table.columns):
         pairs = zip(groups, table.sheet.keys(heading), strict=True)
         named = [(group, cell) for group, cell in pairs if isinstance(cell, str | Number) and plain(cell) not in _BLANK]

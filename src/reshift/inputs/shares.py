@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from numbers import Number
 from typing import Any
 
@@ -20,17 +19,8 @@ NUMBER = r"[+-]?(?:\d+(?:[.,]\d+|\.)?|\.\d+)(?:[eE][+-]?\d+)?(?: ?%)?"
 SHARE = rf"{NUMBER}(?: ?\.\. ?{NUMBER})?|\?"
 _IS_NUMBER = re.compile(NUMBER).fullmatch
 may_be_thousands = re.compile(r"\s*[+-]?[1-9]\d{0,2}[.,]\d{3}\s*").fullmatch
-
-
-@dataclass(frozen=True)
-class Shares:
-    """For each group and class, the least and the greatest share; and how they were given, for the summary."""
-
-    lower: Floats
-    upper: Floats
-    reading: str
-    # Which shares were stated as the range (0, 0).
-    never: Booleans | bool = False
+# The bounds on each group's shares, and for the summary how they were given.
+Shares = tuple[Totals, str]
 
 
 class ByName(list[Any]):
@@ -43,11 +33,10 @@ def read_shares(given: Any, classes: Classes, what: str) -> Shares:
 
 
 def read_exact_shares(given: Any, classes: Classes, what: str) -> Floats:
-    shares = read_shares(given, classes, what)
-    box = Totals(shares.lower, shares.upper).box
-    if not box.is_point:
+    totals, _ = read_shares(given, classes, what)
+    if not totals.box.is_point:
         raise InputError(f"{what} takes no ranges, and must sum to 1")
-    return box.lower[0]
+    return totals.box.lower[0]
 
 
 def read_per_class(given: Any, classes: Classes, what: str) -> Floats:
@@ -94,15 +83,16 @@ def shares_of_rows(rows: Any, classes: Classes, where: Callable[[int], str]) -> 
         table = np.empty(0)
     # Plain numbers with no fault are read all at once.
     if table.shape == (len(rows), len(classes)) and are_shares(table).all():
-        totals = table.sum(1)
-        lower = upper = np.maximum(table, 0) / totals[:, None]
-        never, units = np.zeros(table.shape, bool), np.array(list(map(_unit, totals.tolist())))
+        sums = table.sum(1)
+        lower = upper = np.maximum(table, 0) / sums[:, None]
+        never, units = np.zeros(table.shape, bool), np.array(list(map(_unit, sums.tolist())))
     else:
         read = [_row(row, classes, where(place)) for place, row in enumerate(rows)]
         lower, upper, never, units = map(np.array, zip(*read, strict=True))
-    for place in np.flatnonzero(units == "counts").tolist() if isinstance(rows, list) else ():
-        refuse_thousands_points(rows[place], where(place))
-    return Shares(lower, upper, "as " + " and ".join(np.unique(units)), never)
+    if isinstance(rows, list):
+        for place in np.flatnonzero(units == "counts").tolist():
+            refuse_thousands_points(rows[place], where(place))
+    return Totals(lower, upper, never=never), "as " + " and ".join(np.unique(units))
 
 
 def _unit(total: float) -> str:
