@@ -103,3 +103,15 @@ def test_the_page_in_a_browser(tmp_path):
             widths = page.evaluate("[...document.images].map(image => image.naturalWidth)")
             assert widths == [720 if width < 640 else 1480] * 3
     assert not problems and {each for each in requests if not each.startswith("data:")} == {address}
+
+
+def test_a_plot_is_the_same_file_each_time_and_keeps_its_text(tmp_path):
+    rows([2] * 3).to_csv(tmp_path / "in.csv", index=False)
+    with mpl.rc_context():
+        mpl.rcdefaults()
+        for name in "ab":
+            assert not main(
+                ["assess", str(tmp_path / "in.csv"), "--column=score", "--label=y", f"--plot={tmp_path / name}.svg"]
+            )
+    first, second = ((tmp_path / f"{name}.svg").read_text(encoding="utf-8") for name in "ab")
+    assert ">precision</text>" in first and first == second

@@ -243,12 +243,15 @@ def _lengthened(pieces: Iterator[Table]) -> Iterator[Table]:
     """Each piece looks up all of its groups by name, so with thousands of groups a piece must be long."""
     held: list[Table] = []
     for piece in pieces:
-        is_long = sum(map(len, held)) >= GROUPED_ROWS or sum(each.cells.nbytes for each in held) >= GROUPED_BYTES
-        if held and (is_long or piece.part != held[0].part):
+        if held and piece.part != held[0].part:
             yield joined(held)
             held = []
         held.append(piece)
-    yield joined(held)
+        if sum(map(len, held)) >= GROUPED_ROWS or sum(each.cells.nbytes for each in held) >= GROUPED_BYTES:
+            yield joined(held)
+            held = []
+    if held:
+        yield joined(held)
 
 
 def with_classes_of_labels(file: TableFile, reading: Reading) -> PredictionsFile:

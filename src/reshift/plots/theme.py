@@ -78,9 +78,6 @@ def new_figure(width: float, height: float, rows: int = 1, columns: int = 1, **o
             "axes.spines.right": False,
             "lines.linewidth": 1.2,
             "legend.frameon": False,
-            "pdf.fonttype": 42,
-            "svg.fonttype": "none",
-            "svg.hashsalt": "reshift",
             # Text is never parsed as mathematics, so a $ in a user's name stays a $.
             "text.parse_math": False,
         }
@@ -136,5 +133,7 @@ def write(figure: Figure, path: Path) -> None:
     kind = path.suffix.lower().removeprefix(".")
     # With no date in it, the same data give the same file.
     undated = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}.get(kind)
-    with replacing(path) as stream:
+    # Text stays text, and an SVG's ids do not vary.
+    settings: Any = {"pdf.fonttype": 42, "svg.fonttype": "none", "svg.hashsalt": "reshift"}
+    with mpl.rc_context(settings), replacing(path) as stream:
         figure.savefig(stream, format=kind, dpi=_look.get().dpi, metadata=undated)
