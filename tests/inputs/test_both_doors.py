@@ -105,7 +105,7 @@ CASES = {
     "a group with no weight": Case(
         ONE, "g,rate\na,0.3\nb,", [0.3, 1.3 / 3], weights=[1, 1, 1, 0, 0, 0], warning="no row has any weight"
     ),
-    "no weight in any group": Case(ONE, "g,rate\na,0.3\nb,0.1", weights=[0] * 6, refusal="is 0 in every row"),
+    "no weight in any group": Case(TWO, "g,good,bad\na,7,3\nb,9,1", weights=[0] * 6, refusal="is 0 in every row"),
     "log-probabilities by name": Case({"logprob_yes": np.log(SCORES)}, "0.3", 0.3),
     "log-probabilities as logits": Case({"logprob": np.log(SCORES)}, "0.3", 0.3, logits=True),
     "a ratio of log-probabilities": Case({"logprob_ratio": np.log(SCORES)}, "0.3", 0.3, logits=True),
