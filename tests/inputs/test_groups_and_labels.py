@@ -200,3 +200,9 @@ def test_long_ids_keep_every_digit():
 def test_saved_names_of_rows_come_before_an_index_that_only_counts():
     costs = pd.DataFrame({"Unnamed: 0": [1, 0], "wait": [4, 0], "treat": [0, 1]})
     assert reshift.decide([0.1, 0.3], costs) == ["wait", "treat"]
+
+
+def test_long_form_with_the_groups_as_its_index():
+    shares = pd.DataFrame({"y": [0, 1, 0, 1], "n": [8, 2, 6, 4]}, index=list("xxyy"))
+    adjusted = reshift.adjust(ROWS["s"], shares, by=ROWS["state"])
+    assert adjusted.groupby(ROWS["state"]).mean().tolist() == pytest.approx([0.2, 0.4])
