@@ -5,7 +5,7 @@ from pathlib import Path
 from reshift.pipeline.report.saving import draw_files
 from reshift.pipeline.report.settings import Style
 from reshift.pipeline.scripting import run_script
-from reshift.pipeline.stored.results import read_results, write_csv, write_results
+from reshift.pipeline.stored.results import read_results, write_results, write_tables
 from reshift.pipeline.verdicts import VERDICT_COLUMNS, withheld
 from reshift.studies.thesis.comparisons import BY_FILE
 from reshift.studies.thesis.figures.violins import violin_grid
@@ -22,16 +22,12 @@ def read_heiser2019(rows: Path, heiser2019: Heiser2019, downloads: Path) -> None
     write_results(rows, obtain_rows(heiser2019, downloads))
 
 
-def judge_heiser2019(
-    rows: Path, claims: Path, export: Path, signs: Path, harm: Path, analysis: Analysis, judging: Claims, seed: int
-) -> None:
+def judge_heiser2019(rows: Path, outputs: dict[str, Path], analysis: Analysis, judging: Claims, seed: int) -> None:
     """Judge the thesis's claims on the author's rows, and count where BGA harms and the signs of how they were made."""
     table = read_results(rows)
-    judged, harmed = judge_rows(table, analysis, judging.resamples, seed)
-    write_results(claims, judged)
-    write_csv(export, (judged if judging.verdicts else withheld(judged))[[*VERDICT_COLUMNS, "rows"]])
-    write_csv(signs, count_signs(table))
-    write_results(harm, harmed)
+    claims, harm = judge_rows(table, analysis, judging.resamples, seed)
+    export = (claims if judging.verdicts else withheld(claims))[[*VERDICT_COLUMNS, "rows"]]
+    write_tables(outputs, claims=claims, export=export, signs=count_signs(table), harm=harm)
 
 
 def draw_heiser2019(rows: Path, figures: list[Path], subset: str, style: Style, analysis: Analysis) -> None:

@@ -1,6 +1,8 @@
 """The thesis's experiment, from folds to verdicts and the ranking of all entrants."""
 
+import logging
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -9,11 +11,18 @@ from reshift.pipeline.folds.stored import read_dataset
 from reshift.pipeline.methods.entries import Entry
 from reshift.pipeline.report.findings import Results
 from reshift.pipeline.scripting import run_script
-from reshift.pipeline.stored.results import gather_results, read_results, stacked, write_csv, write_results
-from reshift.pipeline.terminal import tell
+from reshift.pipeline.stored.results import (
+    gather_results,
+    read_results,
+    stacked,
+    write_csv,
+    write_results,
+    write_tables,
+)
 from reshift.pipeline.verdicts import VERDICT_COLUMNS, withheld
 from reshift.storage.atomic import write_bytes
-from reshift.studies.thesis import breakdown, toy
+from reshift.studies.thesis import toy
+from reshift.studies.thesis.breakdown import drivers, effects, harm_by_miss
 from reshift.studies.thesis.choices import MAIN_READING, every_way, nearest_verdicts, with_readings
 from reshift.studies.thesis.counts import count, filtered, shortfalls, unadjusted_losses
 from reshift.studies.thesis.evidence import Judging
@@ -26,114 +35,79 @@ from reshift.studies.thesis.scores import score_sets
 from reshift.studies.thesis.sets import make_sets
 from reshift.studies.thesis.settings import Experiment, Filters, Scoring, Shifting
 
+Outputs = dict[str, Any]
+
 
 def shift_dataset(folds: Path, sets: Path, settings: Shifting) -> None:
     """Shift and filter one dataset's folds."""
     write_results(sets, make_sets(read_dataset(folds), settings))
 
 
-def score_dataset(
-    folds: Path, sets: Path, points: Path, discarded: Path, times: Path, adjusters: list[str], settings: Scoring
-) -> None:
+def score_dataset(folds: Path, sets: Path, outputs: Outputs, adjusters: list[str], settings: Scoring) -> None:
     """Score the library's adjusters on one dataset's kept sets."""
-    scored = score_sets(read_dataset(folds), read_results(sets), settings, adjusters)
-    write_results(points, scored.points)
-    write_results(discarded, scored.discarded)
-    write_csv(times, scored.times)
+    write_tables(outputs, **score_sets(read_dataset(folds), read_results(sets), settings, adjusters)._asdict())
 
 
 def score_own_adjuster(
-    folds: list[Path], sets: list[Path], points: Path, times: Path, entries: list[Entry], settings: Scoring
+    folds: list[Path], sets: list[Path], outputs: Outputs, entries: list[Entry], settings: Scoring
 ) -> None:
     """Score one adjuster of the user's own, at each of its settings, on the kept sets of some datasets."""
     scored = [
         score_sets(read_dataset(of_folds), read_results(of_sets), settings, entries)
         for of_folds, of_sets in zip(folds, sets, strict=True)
     ]
-    write_results(points, stacked([each.points for each in scored]))
-    write_csv(times, stacked([each.times for each in scored]))
+    write_tables(outputs, points=stacked([own.points for own in scored]), times=stacked([own.times for own in scored]))
 
 
 def gather_points(
-    sets: list[Path],
-    scored: list[Path],
-    own_scored: list[Path],
-    discarded: list[Path],
-    points: Path,
-    counts: Path,
-    counts_csv: Path,
-    outcomes: Path,
-    losses: Path,
+    sets: list[Path], scored: list[Path], own_scored: list[Path], discarded: list[Path], outputs: Outputs
 ) -> None:
     """Gather all datasets' points, and count what was discarded."""
-    all_points, all_sets = gather_results(scored + own_scored), gather_results(sets, without=["labels"])
-    counted, by_shift = count(all_sets, all_points, gather_results(discarded)), filtered(all_sets)
-    write_results(points, all_points)
-    write_results(counts, counted)
-    write_csv(counts_csv, counted)
-    write_results(outcomes, by_shift)
-    write_results(losses, unadjusted_losses(all_sets))
-    for line in shortfalls(by_shift, all_points):
-        tell(line)
+    points, all_sets = gather_results(scored + own_scored), gather_results(sets, without=["labels"])
+    counts, outcomes = count(all_sets, points, gather_results(discarded)), filtered(all_sets)
+    losses = unadjusted_losses(all_sets)
+    write_tables(outputs, points=points, counts=counts, counts_csv=counts, outcomes=outcomes, losses=losses)
+    for line in shortfalls(outcomes, points):
+        logging.getLogger("reshift").warning("%s", line)
 
 
-def compute_tables(table_2: Path, table_3: Path, errata: Path) -> None:
+def compute_tables(outputs: Outputs) -> None:
     """Compute the thesis's Tables 2 and 3."""
-    write_csv(table_2, toy.table_3().drop(columns="BGA"))
-    write_csv(table_3, toy.table_3())
-    write_csv(errata, toy.errata())
+    write_tables(outputs, table_2=toy.table_3().drop(columns="BGA"), table_3=toy.table_3(), errata=toy.errata())
 
 
-def score_each_reading(
-    folds: Path, sets: Path, scored: Path, points: Path, unfiltered: Path, settings: Experiment
-) -> None:
+def score_each_reading(folds: Path, sets: Path, scored: Path, outputs: Outputs, settings: Experiment) -> None:
     """Score one dataset under each reading of covariate shift, and without the filters."""
     dataset = read_dataset(folds)
-    write_results(points, score_readings(dataset, read_results(sets), read_results(scored), settings))
-    write_results(unfiltered, score_unfiltered(dataset, settings))
+    points = score_readings(dataset, read_results(sets), read_results(scored), settings)
+    write_tables(outputs, points=points, unfiltered=score_unfiltered(dataset, settings))
 
 
 def judge_thesis(
-    readings: list[Path],
-    claims: Path,
-    export: Path,
-    choices: Path,
-    ratios: Path,
-    effects: Path,
-    drivers: Path,
-    judging: Judging,
-    configured: dict[str, str],
-    min_shift: float,
-    verdicts: bool,
+    readings: list[Path], outputs: Outputs, judging: Judging, chosen: dict[str, str], min_shift: float, verdicts: bool
 ) -> None:
-    """Judge the thesis's claims under every combination of choices."""
+    """Judge the thesis's claims under every combination of choices. The config has `chosen` one."""
 
     def points_under(reading: str) -> pd.DataFrame:
         return gather_results(readings, only=("reading", reading))
 
-    judged, counts = every_way(points_under, judging, min_shift)
-    judged = with_readings(judged, configured)
-    write_results(choices, judged)
-    named = nearest_verdicts(judged)
-    write_results(claims, named)
-    main = named.loc[named["reading"] == MAIN_READING, VERDICT_COLUMNS]
-    write_csv(export, main if verdicts else withheld(main))
-    write_results(ratios, counts)
+    judged, ratios = every_way(points_under, judging, min_shift)
+    choices = with_readings(judged, chosen)
+    claims = nearest_verdicts(choices)
+    main = claims.loc[claims["reading"] == MAIN_READING, VERDICT_COLUMNS]
+    write_tables(outputs, choices=choices, claims=claims, export=main if verdicts else withheld(main), ratios=ratios)
 
-    summed = points_under(f"{configured['correlation']} {configured['covariate_end']}")
-    paired = under_measure(reductions(summed), configured["shift_measure"], min_shift)
+    summed = reductions(points_under(f"{chosen['correlation']} {chosen['covariate_end']}"))
+    paired = under_measure(summed, chosen["shift_measure"], min_shift)
     bootstrap = Bootstrap(paired["dataset"].unique(), judging.resamples, judging.seed)
-    write_results(effects, breakdown.effects(paired, bootstrap))
-    write_results(drivers, breakdown.drivers(paired, judging.analysis, bootstrap))
+    write_tables(outputs, effects=effects(paired, bootstrap), drivers=drivers(paired, judging.analysis, bootstrap))
 
 
-def explain_thesis(
-    points: Path, unfiltered: list[Path], harm: Path, swept: Path, judging: Judging, filters: Filters
-) -> None:
+def explain_thesis(points: Path, unfiltered: list[Path], outputs: Outputs, judging: Judging, filters: Filters) -> None:
     """Count where BGA harms, and find the main effects under other filters."""
     of_bga = read_results(points, only=("adjuster", "bga-brier"))
-    write_results(harm, breakdown.harm_by_miss(of_bga, judging.corpora, judging.resamples, judging.seed))
-    write_results(swept, sweep(gather_results(unfiltered), filters, judging))
+    harm = harm_by_miss(of_bga, judging.corpora, judging.resamples, judging.seed)
+    write_tables(outputs, harm=harm, swept=sweep(gather_results(unfiltered), filters, judging))
 
 
 def rank_adjusters(

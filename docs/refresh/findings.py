@@ -12,7 +12,7 @@ from reshift.pipeline.report.formatting import number, span
 from reshift.studies.label_shift import report as label_shift
 from reshift.studies.thesis.heiser2019 import report as heiser2019
 from reshift.studies.thesis.report import headlines, tables
-from reshift.studies.thesis.report.effects import amount, amounts, main_verdicts
+from reshift.studies.thesis.report.sentences import amount, amounts, main_verdicts
 from reshift.studies.thesis.robustness import report as robustness
 from reshift.studies.thesis.sources import THIS_RUN
 

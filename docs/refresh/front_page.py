@@ -8,7 +8,7 @@ from reshift.pipeline.report.formatting import percent
 from reshift.pipeline.verdicts import FAILS, HOLDS
 from reshift.studies.thesis.filter_sweep import CAPS
 from reshift.studies.thesis.report import headlines
-from reshift.studies.thesis.report.effects import amount
+from reshift.studies.thesis.report.sentences import amount
 from reshift.studies.thesis.sources import THIS_RUN
 
 EFFECTS = {

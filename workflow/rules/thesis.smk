@@ -120,7 +120,7 @@ rule judge_thesis:
         effects=OUT / "thesis/effects.parquet",
         drivers=OUT / "thesis/drivers.parquet",
     params:
-        configured=keys("shifts", "correlation", "covariate_end") | keys("filters", "shift_measure") | keys("analysis", "non_prior"),
+        chosen=keys("shifts", "correlation", "covariate_end") | keys("filters", "shift_measure") | keys("analysis", "non_prior"),
         verdicts=config["claims"]["verdicts"],
         min_shift=config["filters"]["min_shift"],
         judging=lambda wildcards: JUDGING | {"corpora": corpora_of(SETTINGS)},

@@ -1,7 +1,6 @@
 """What a run says in the terminal: one progress bar, and the lines that its jobs mean for the user."""
 
 import json
-import logging
 import sys
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -11,11 +10,6 @@ from typing import Any
 # These lead the workflow's own lines among Snakemake's.
 NOTICE = "reshift: "
 LINES_OF_A_FAILURE = 40
-
-
-def tell(line: str) -> None:
-    """From a job: into its log, and to the user."""
-    logging.getLogger("reshift").warning("%s", line)
 
 
 @dataclass

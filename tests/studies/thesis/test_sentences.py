@@ -17,7 +17,7 @@ from reshift.studies.thesis.figures.choices import effects_by_choice
 from reshift.studies.thesis.leaderboard import Standings
 from reshift.studies.thesis.reductions import reductions
 from reshift.studies.thesis.report import headlines, latex, leaderboard, sentences, tables
-from reshift.studies.thesis.report.effects import amount, effect
+from reshift.studies.thesis.report.sentences import amount, effect
 from reshift.studies.thesis.robustness import report as robustness
 from reshift.studies.thesis.robustness.summary import SAFE_LEAD
 from reshift.studies.thesis.study import ThesisStudy

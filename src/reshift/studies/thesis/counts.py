@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from reshift.studies.thesis.preparation import LOSSES
-from reshift.studies.thesis.sets import KEPT
+from reshift.studies.thesis.sets import KEPT, STATUSES
 
 # Heiser 2018, section 5.1.
 THESIS = {
@@ -38,15 +38,9 @@ def count(sets: pd.DataFrame, points: pd.DataFrame, discarded_points: pd.DataFra
 
 def filtered(sets: pd.DataFrame) -> pd.DataFrame:
     """How many sets meet each outcome, by experiment, kind of shift and rate."""
-    parts = [
-        sets.groupby(["shifts", "rate", f"{loss}_status"], sort=False)
-        .size()
-        .rename_axis(["shifts", "rate", "outcome"])
-        .reset_index(name="sets")
-        .assign(experiment=loss)
-        for loss in LOSSES
-    ]
-    return pd.concat(parts, ignore_index=True)[["experiment", "shifts", "rate", "outcome", "sets"]]
+    outcomes = sets.melt(["shifts", "rate"], STATUSES, "experiment", "outcome")
+    outcomes["experiment"] = outcomes["experiment"].str.removesuffix("_status")
+    return outcomes.groupby(["experiment", "shifts", "rate", "outcome"], sort=False).size().reset_index(name="sets")
 
 
 def shortfalls(outcomes: pd.DataFrame, points: pd.DataFrame) -> Iterator[str]:

@@ -16,6 +16,8 @@ from reshift.studies.thesis.reductions import select
 from reshift.studies.thesis.settings import Analysis
 
 SELECTIONS = {"all": "", "prior": " of prior shift alone", "non-prior": " of other shifts"}
+# A table with no points has no column for an adjuster that need not run, so those are added.
+USED = ["judged by", "shifts", "set", "shift_size", "error", *JUDGED_ADJUSTERS]
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,7 @@ class Evidence:
 
     def __init__(self, paired: pd.DataFrame, judging: Judging) -> None:
         places, self._datasets = pd.factorize(paired["dataset"], sort=True)
-        self._paired, self._judging = paired.assign(dataset=places), judging
+        self._paired, self._judging = paired.reindex(columns=USED).assign(dataset=places), judging
         self._complete = set(judging.designed_errors) <= set(judging.errors)
         self._selected: dict[tuple[str, Selection], dict[Any, Floats]] = {}
         self._totals: dict[Mean, tuple[Floats, Floats]] = {}
@@ -101,16 +103,14 @@ class Evidence:
             if mean.third is not None:
                 chosen &= points["third"] == mean.third
             values = QUANTITIES[mean.quantity](points[mean.adjuster][chosen], points[mean.rival][chosen])
-            places, count = points["dataset"][chosen].astype(int), len(self._datasets)
+            places, count = points["dataset"][chosen], len(self._datasets)
             self._totals[mean] = np.bincount(places, values, count), np.bincount(places, None, count)
         return self._totals[mean]
 
     def _points(self, loss: str, selection: Selection) -> dict[Any, Floats]:
         if (loss, selection) not in self._selected:
             points = select(self._paired, loss, selection, self._judging.analysis)
-            # A table with no points has no column for an adjuster that need not run.
-            numbers = points.reindex(columns=["dataset", "error", "third", *JUDGED_ADJUSTERS])
-            self._selected[loss, selection] = {name: column.to_numpy(float) for name, column in numbers.items()}
+            self._selected[loss, selection] = {name: column.to_numpy() for name, column in points.items()}
         return self._selected[loss, selection]
 
 

@@ -136,6 +136,11 @@ class Standings:
         return pd.DataFrame(rows, columns=DATASET_COLUMNS)
 
 
+def rows_of(leaderboard: pd.DataFrame, shifts: str = ALL, *, by_error: bool = False) -> pd.DataFrame:
+    """For one kind of shift: over all errors, or for each."""
+    return leaderboard[(leaderboard["shifts"] == shifts) & ((leaderboard["error"] != ALL) == by_error)]
+
+
 def _levels(column: pd.Series) -> Iterator[tuple[str, Booleans]]:
     yield ALL, np.ones(len(column), bool)
     codes, levels = pd.factorize(column, sort=True)

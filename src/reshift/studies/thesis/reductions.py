@@ -35,16 +35,16 @@ def reductions(points: pd.DataFrame) -> pd.DataFrame:
 
 def select(paired: pd.DataFrame, loss: str, selection: Selection, analysis: Analysis) -> pd.DataFrame:
     """The points of one loss and some shifts, with their set's `third` by shift size: 0 is the least shifted."""
-    paired = paired[paired["judged by"] == loss]
-    kinds = paired["shifts"].unique()
+    kinds = list(paired["shifts"].unique())
     if selection == "prior":
         kinds = ["prior"]
     elif selection == "non-prior":
         kinds = [kind for kind in kinds if kind != "prior"]
         if analysis.non_prior == "no_prior_part":
             kinds = [kind for kind in kinds if "prior" not in kind.split("+")]
-    chosen = paired[paired["shifts"].isin(kinds)]
-    ranked = chosen if analysis.thirds == "per_figure" else paired
+    of_loss = (paired["judged by"] == loss).to_numpy()
+    chosen = paired[of_loss & paired["shifts"].isin(kinds).to_numpy()]
+    ranked = chosen if analysis.thirds == "per_figure" else paired[of_loss]
     sets, first = np.unique(ranked["set"].to_numpy(), return_index=True)
     order = ranked["shift_size"].to_numpy(float)[first].argsort(kind="stable")
     thirds = np.zeros(sets.max(initial=0) + 1, int)

@@ -83,9 +83,8 @@ def _concept(shifter: Shifter, labels: Integers, rate: float, rng: np.random.Gen
     rows = shifter.some_of_majority(labels, rate, rng)
     minority = np.flatnonzero(~shifter.fold.majority)
     sizes = shifter.fold.old_shares[minority]
-    labels[rows] = rng.choice(
-        minority, len(rows), p=None if shifter.settings.relabel == "uniform" else sizes / sizes.sum()
-    )
+    chances = None if shifter.settings.relabel == "uniform" else sizes / sizes.sum()
+    labels[rows] = rng.choice(minority, len(rows), p=chances)
 
 
 def _own(plugin: Plugin, shifter: Shifter, labels: Integers, rate: float, rng: np.random.Generator) -> None:
@@ -102,8 +101,4 @@ def _own(plugin: Plugin, shifter: Shifter, labels: Integers, rate: float, rng: n
 
 # Each changes the labels in place.
 Shift = Callable[[Shifter, Integers, float, np.random.Generator], None]
-SHIFTS: dict[str, Shift] = {
-    "covariate": _covariate,
-    "prior": _prior,
-    "concept": _concept,
-}
+SHIFTS: dict[str, Shift] = {"covariate": _covariate, "prior": _prior, "concept": _concept}

@@ -29,24 +29,15 @@ class ThesisStudy(Study):
 
     @staticmethod
     def chapter() -> Chapter:
-        from reshift.studies.thesis.report import captions, effects, headlines, leaderboard, sentences, tables
+        from reshift.studies.thesis.report import captions, headlines, leaderboard, sentences, tables
 
+        modules = {"captions": captions, "headlines": headlines, "leaderboard": leaderboard, "tables": tables}
+        filters = sentences.amount, sentences.amounts, sentences.effect, sentences.reading_name, sentences.reversal
         return Chapter(
             title="The thesis",
             folder=Path(__file__).with_name("report"),
-            names={
-                "captions": captions,
-                "headlines": headlines,
-                "leaderboard": leaderboard,
-                "loss_names": LOSS_NAMES,
-                "main_verdicts": effects.main_verdicts,
-                "say": sentences,
-                "tables": tables,
-            },
-            filters={
-                each.__name__: each
-                for each in (effects.amount, effects.amounts, effects.effect, effects.reading_name, effects.reversal)
-            },
+            names=modules | {"say": sentences, "loss_names": LOSS_NAMES},
+            filters={each.__name__: each for each in filters},
             opening="opening.html",
             appendix="theory.html",
             links=lambda results: (
@@ -54,7 +45,7 @@ class ThesisStudy(Study):
             ),
             held=headlines.answer,
             advice=leaderboard.advice,
-            verdicts=effects.main_verdicts,
+            verdicts=sentences.main_verdicts,
         )
 
     def completed(self) -> dict[str, Any]:

@@ -9,17 +9,17 @@ from matplotlib.lines import Line2D
 
 from reshift.pipeline.methods.entrants import label_of
 from reshift.plots import theme
-from reshift.plots.theme import NARROW, Drawing, new_figure, percent_ticks, say_empty
+from reshift.plots.theme import BLUE, GREY, NARROW, RED, Drawing, new_figure, percent_ticks, say_empty
 from reshift.studies.thesis.columns import LOSS_NAMES
 from reshift.studies.thesis.figures.violins import COLOURS
-from reshift.studies.thesis.leaderboard import ALL
+from reshift.studies.thesis.leaderboard import rows_of
 
-MEAN: dict[str, Any] = {"color": theme.BLUE, "marker": "o", "markersize": 3.5}
+MEAN: dict[str, Any] = {"color": BLUE, "marker": "o", "markersize": 3.5}
 MEDIAN: dict[str, Any] = {"color": "black", "marker": "|", "markersize": 6, "ls": "none"}
-TIED: dict[str, Any] = {"color": theme.RED, "linewidth": 2.2, "solid_capstyle": "butt"}
+TIED: dict[str, Any] = {"color": RED, "linewidth": 2.2, "solid_capstyle": "butt"}
 MARKERS = "osD^vP*<X>h"
 DASHES = "--", ":", "-."
-SPARE_COLOURS = theme.SKY, theme.GREEN, "black", theme.GREY, theme.RED, theme.BLUE, theme.PURPLE, theme.ORANGE
+SPARE_COLOURS = theme.SKY, theme.GREEN, "black", GREY, RED, BLUE, theme.PURPLE, theme.ORANGE
 # So many letters of a name fit beside a panel, and into one of two columns of a legend.
 LETTERS = 22
 
@@ -39,7 +39,7 @@ def _labels(rows: pd.DataFrame) -> list[str]:
 
 
 def ranking(leaderboard: pd.DataFrame) -> Drawing:
-    rows = leaderboard[(leaderboard["shifts"] == ALL) & (leaderboard["error"] == ALL)]
+    rows = rows_of(leaderboard)
     labels = _labels(rows) or [""]
     pitch = 0.07 + 0.12 * max(label.count("\n") + 1 for label in labels)
     figure, panels = new_figure(NARROW, 1.6 + pitch * len(labels), len(LOSS_NAMES))
@@ -50,7 +50,7 @@ def ranking(leaderboard: pd.DataFrame) -> Drawing:
         if own.empty:
             say_empty(axes)
             continue
-        axes.hlines(own.index, own["mean_low"], own["mean_high"], color=theme.BLUE, linewidth=1.2)
+        axes.hlines(own.index, own["mean_low"], own["mean_high"], color=BLUE, linewidth=1.2)
         axes.plot(own["mean"], own.index, ls="none", **MEAN)
         axes.plot(own["median"], own.index, **MEDIAN)
         axes.set(yticks=own.index, yticklabels=_labels(own), ylim=(len(own) - 0.5, -0.5))
@@ -62,13 +62,11 @@ def ranking(leaderboard: pd.DataFrame) -> Drawing:
         ranks.set_yticks(own.index, [f"{rank:.1f}" for rank in own["mean_rank"]])
         ranks.tick_params(length=0)
         ranks.spines["right"].set_visible(False)
-        axes.text(1.02, 1, "mean\nrank", transform=axes.transAxes, va="bottom", fontsize="x-small", color=theme.GREY)
+        axes.text(1.02, 1, "mean\nrank", transform=axes.transAxes, va="bottom", fontsize="x-small", color=GREY)
     handles = [
         Line2D([], [], label="mean, 95% interval", **MEAN),
         Line2D([], [], label="median", **MEDIAN),
-        Line2D(
-            [], [], label="neighbours that cannot be told apart", color=theme.RED, marker="|", mew=2.2, ms=8, ls="none"
-        ),
+        Line2D([], [], label="neighbours that cannot be told apart", color=RED, marker="|", mew=2.2, ms=8, ls="none"),
     ]
     figure.legend(handles=handles, loc="outside upper center", labelspacing=0.3)
     shown = ["loss", "rank", "adjuster", "mean", "mean_low", "mean_high", "median", "mean_rank", "tied_with_next"]
@@ -76,11 +74,9 @@ def ranking(leaderboard: pd.DataFrame) -> Drawing:
 
 
 def gain_by_error(leaderboard: pd.DataFrame) -> Drawing:
-    rows = leaderboard[(leaderboard["shifts"] == ALL) & (leaderboard["error"] != ALL)].astype({"error": float})
+    rows = rows_of(leaderboard, by_error=True).astype({"error": float})
     # The legend is in the order of the first ranking.
-    styles = _styles(
-        leaderboard[(leaderboard["shifts"] == ALL) & (leaderboard["error"] == ALL)].drop_duplicates("adjuster")
-    )
+    styles = _styles(rows_of(leaderboard).drop_duplicates("adjuster"))
     lines = sum(style["label"].count("\n") + 1.3 for style in styles.values()) / 2
     figure, panels = new_figure(NARROW, 4.4 + 0.125 * lines, len(LOSS_NAMES), sharex=True)
     for axes, (loss, name) in zip(panels, LOSS_NAMES.items(), strict=True):
@@ -94,15 +90,8 @@ def gain_by_error(leaderboard: pd.DataFrame) -> Drawing:
     panels[-1].set_xlabel("Error e in the given class shares")
     if styles:
         handles = [Line2D([], [], **style) for style in styles.values()]
-        figure.legend(
-            handles=handles,
-            loc="outside upper center",
-            ncols=2,
-            columnspacing=0.8,
-            labelspacing=0.3,
-            handletextpad=0.4,
-            handlelength=2.6,
-        )
+        spacing = {"columnspacing": 0.8, "labelspacing": 0.3, "handletextpad": 0.4, "handlelength": 2.6}
+        figure.legend(handles=handles, loc="outside upper center", ncols=2, **spacing)
     return Drawing(figure, rows[["loss", "adjuster", "error", "mean", "mean_low", "mean_high"]])
 
 

@@ -41,9 +41,10 @@ def _distances(rows: pd.DataFrame, column: str) -> Floats:
 
 def as_points(rows: pd.DataFrame, subset: str) -> pd.DataFrame:
     """In the form of our own points, with a task as a dataset and a run as a model. No filter of the thesis applies."""
-    chosen = with_classes(rows[rows["error"] >= 0])
+    rows = with_classes(rows)
+    chosen = rows[rows["error"] >= 0]
     if subset.endswith("varying"):
-        chosen = chosen[~chosen["run"].isin(constant_runs(with_classes(rows)))]
+        chosen = chosen[~chosen["run"].isin(constant_runs(rows))]
     if subset.startswith("sound"):
         chosen = chosen[chosen["unshifted_brier"] <= SOUND_BRIER]
     changes = zip(chosen["old_shares"], chosen["new_shares"], strict=True)
@@ -56,13 +57,11 @@ def as_points(rows: pd.DataFrame, subset: str) -> pd.DataFrame:
         kept_brier=True,
         kept_log_loss=True,
     )
-    return pd.concat(
-        [
-            common.assign(adjuster=adjuster, **{loss: chosen[f"{loss}_{adjuster}"] for loss in LOSS_NAMES})
-            for adjuster in ("bga-brier", "bga-log", AUTHORS_PPA)
-        ],
-        ignore_index=True,
-    )
+    tables = [
+        common.assign(adjuster=adjuster, **{loss: chosen[f"{loss}_{adjuster}"] for loss in LOSS_NAMES})
+        for adjuster in ("bga-brier", "bga-log", AUTHORS_PPA)
+    ]
+    return pd.concat(tables, ignore_index=True)
 
 
 def judge_rows(rows: pd.DataFrame, analysis: Analysis, resamples: int, seed: int) -> tuple[pd.DataFrame, pd.DataFrame]:

@@ -14,7 +14,7 @@ from reshift.pipeline.verdicts import CORPORA, FAILS, HOLDS, INCONCLUSIVE, NOT_T
 from reshift.studies.thesis.claims import MODERATE_ERROR
 from reshift.studies.thesis.filter_sweep import CAPS, NO_CAP
 from reshift.studies.thesis.leaderboard import ALL
-from reshift.studies.thesis.report.effects import Parts, by_part, main_verdicts, reversal
+from reshift.studies.thesis.report.sentences import Parts, by_part, main_verdicts, reversal
 from reshift.studies.thesis.sources import THIS_RUN, by_source
 
 # For each main part: its effect in plain words, and what the thesis claims of it.

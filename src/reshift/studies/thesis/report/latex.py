@@ -1,9 +1,9 @@
 """The main tables for a paper. They need the packages booktabs and longtable."""
 
-import re
 import textwrap
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
+from itertools import product
 
 import pandas as pd
 
@@ -58,19 +58,18 @@ SPELLINGS = {
 
 
 def escaped(text: str) -> str:
-    return re.sub("|".join(map(re.escape, SPELLINGS)), lambda mark: SPELLINGS[mark[0]], text)
+    return text.translate(str.maketrans(SPELLINGS))
 
 
 def typeset(name: str, findings: Results) -> str:
-    lines = _standings(name, findings) if name in STANDINGS else _plain(name, findings)
+    if name in STANDINGS:
+        lines = list(_standings(name, findings))
+    else:
+        make, first = TABLES[name]
+        table = make(findings)
+        head, *body = (_row(map(escaped, row)) for row in [table.columns, *table.to_numpy()])
+        lines = _environment("".join(first) + "r" * (table.shape[1] - len(first)), [head], body, name in LONG)
     return "".join(f"{line}\n" for line in lines)
-
-
-def _plain(name: str, findings: Results) -> list[str]:
-    make, first = TABLES[name]
-    table = make(findings)
-    head, *body = (_row(map(escaped, row)) for row in [table.columns, *table.to_numpy()])
-    return _environment("".join(first) + "r" * (len(table.columns) - len(first)), [head], body, name in LONG)
 
 
 def _standings(name: str, findings: Results) -> Iterator[str]:
@@ -80,49 +79,33 @@ def _standings(name: str, findings: Results) -> Iterator[str]:
     if table.empty:
         yield "No set passed the filters."
         return
-    losses = {str(loss): rows.drop(columns="Loss") for loss, rows in table.groupby("Loss", sort=False)}
+    long, headings = name in LONG or table["Loss"].value_counts().max() > MOST_RANKED, list(table.columns[1:])
+    abreast, letters = len(headings), HEADING_LETTERS
+    if name == "by_dataset":
+        widest = max(len(line) for heading in headings for line in _lines(heading, ENTRANT_LETTERS))
+        abreast, letters = max(LETTERS_ABREAST // max(widest, ENTRANT_LETTERS), 1), ENTRANT_LETTERS
     yield r"\begingroup\footnotesize\setlength{\tabcolsep}{3pt}%"
-    if name in LONG or table["Loss"].value_counts().max() > MOST_RANKED:
-        abreast, letters = table.shape[1], HEADING_LETTERS
-        if name == "by_dataset":
-            widest = max(len(line) for heading in table.columns for line in _lines(heading, ENTRANT_LETTERS))
-            abreast, letters = max(LETTERS_ABREAST // max(widest, ENTRANT_LETTERS), 1), ENTRANT_LETTERS
-        for loss, rows in losses.items():
-            for start in range(names, rows.shape[1], abreast):
-                part = pd.concat([rows.iloc[:, :names], rows.iloc[:, start : start + abreast]], axis=1)
-                head = [_title(loss, part), _head(part, names, letters)]
-                yield from _environment(_types(part, names), head, _body(part, names), long=True)
-    else:
-        body = []
-        for loss, rows in losses.items():
-            body += [r"\midrule", _title(loss, rows), *_body(rows, names)]
-        yield from _environment(_types(rows, names), [_head(rows, names, HEADING_LETTERS)], body[1:], long=False)
+    together = []
+    for (loss, rows), start in product(table.groupby("Loss", sort=False), range(names, len(headings), abreast)):
+        shown = headings[:names] + headings[start : start + abreast]
+        types = "l" * names + "r" * (len(shown) - names)
+        title = _row([rf"\multicolumn{{{len(shown)}}}{{l}}{{\emph{{{str(loss).capitalize()}}}}}"])
+        head = _row(_stacked(heading, letters, side, "b") for heading, side in zip(shown, types, strict=True))
+        body = [
+            _row([*(_stacked(cell, NAME_LETTERS, "l", "t") for cell in row[:names]), *map(escaped, row[names:])])
+            for row in rows[shown].to_numpy()
+        ]
+        if long:
+            yield from _environment(types, [title, head], body, long)
+        together += [r"\midrule", title, *body]
+    if not long:
+        yield from _environment(types, [head], together[1:], long)
     yield r"\endgroup"
 
 
 def _environment(types: str, head: list[str], body: list[str], long: bool) -> list[str]:
     kind, rule = ("longtable", r"\midrule\endhead") if long else ("tabular", r"\midrule")
     return [rf"\begin{{{kind}}}{{{types}}}", r"\toprule", *head, rule, *body, r"\bottomrule", rf"\end{{{kind}}}"]
-
-
-def _types(table: pd.DataFrame, names: int) -> str:
-    return "l" * names + "r" * (table.shape[1] - names)
-
-
-def _title(loss: str, table: pd.DataFrame) -> str:
-    return _row([rf"\multicolumn{{{table.shape[1]}}}{{l}}{{\emph{{{loss[0].upper()}{loss[1:]}}}}}"])
-
-
-def _head(table: pd.DataFrame, names: int, letters: int) -> str:
-    sides = _types(table, names)
-    return _row(_stacked(heading, letters, side, "b") for heading, side in zip(table.columns, sides, strict=True))
-
-
-def _body(table: pd.DataFrame, names: int) -> list[str]:
-    return [
-        _row([*(_stacked(cell, NAME_LETTERS, "l", "t") for cell in row[:names]), *map(escaped, row[names:])])
-        for row in table.to_numpy()
-    ]
 
 
 def _lines(text: str, letters: int) -> list[str]:

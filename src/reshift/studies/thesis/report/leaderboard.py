@@ -9,16 +9,14 @@ from reshift.pipeline.methods.entrants import label_of
 from reshift.pipeline.report.findings import Results
 from reshift.pipeline.report.formatting import number, percent, span, whole
 from reshift.studies.thesis.columns import LOSS_NAMES
-from reshift.studies.thesis.leaderboard import ALL
+from reshift.studies.thesis.leaderboard import ALL, rows_of
 
 
 def ranking(findings: Results, shifts: str = ALL, errors: bool = False) -> pd.DataFrame:
     """For one kind of shift: over all errors, or for each of the `errors`. Only the overall one has the times."""
     ranked = findings.table("thesis/leaderboard")
-    chosen = ranked[(ranked["shifts"] == shifts) & ((ranked["error"] != ALL) == errors)]
-    times = (
-        findings.table("times").set_index("adjuster")["milliseconds_a_set"] if shifts == ALL and not errors else None
-    )
+    timed = shifts == ALL and not errors
+    times = findings.table("times").set_index("adjuster")["milliseconds_a_set"] if timed else None
     rows = [
         {"Loss": LOSS_NAMES[row["loss"]]}
         | ({"Error": row["error"]} if errors else {})
@@ -29,14 +27,13 @@ def ranking(findings: Results, shifts: str = ALL, errors: bool = False) -> pd.Da
         | ({"Lead over PPA": "", "95% interval": ""} if row["adjuster"] == "ppa" else {})
         | ({"Failed": whole(row["failed"])} if ranked["failed"].any() else {})
         | ({} if times is None else {"ms a set": number(times.get(row["adjuster"]), 2)})
-        for row in chosen.to_dict("records")
+        for row in rows_of(ranked, shifts, by_error=errors).to_dict("records")
     ]
     return pd.DataFrame(rows)
 
 
 def ties(findings: Results) -> Iterator[str]:
-    ranked = findings.table("thesis/leaderboard")
-    for loss, rows in ranked[(ranked["shifts"] == ALL) & (ranked["error"] == ALL)].groupby("loss"):
+    for loss, rows in rows_of(findings.table("thesis/leaderboard")).groupby("loss"):
         tied = [
             f"{label_of(higher['adjuster'])} and {label_of(lower['adjuster'])}"
             for higher, lower in pairwise(rows.to_dict("records"))
@@ -70,8 +67,8 @@ def by_dataset(findings: Results) -> pd.DataFrame:
 
 def advice(findings: Results) -> Iterator[str]:
     """The two best, with the smallest and the largest error in the shares."""
-    rows = findings.table("thesis/leaderboard").query("loss == 'brier' and shifts == @ALL").dropna(subset="mean")
-    errors = sorted(set(rows["error"]) - {ALL}, key=lambda error: abs(float(error)))
+    rows = rows_of(findings.table("thesis/leaderboard"), by_error=True).query("loss == 'brier'").dropna(subset="mean")
+    errors = sorted(set(rows["error"]), key=lambda error: abs(float(error)))
     clauses = []
     for error in dict.fromkeys(errors[:1] + errors[-1:]):
         ranked = rows[rows["error"] == error].sort_values("rank", kind="stable").to_dict("records")

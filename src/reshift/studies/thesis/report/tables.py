@@ -1,6 +1,6 @@
 """The main tables as text, with their headings. The page, the LaTeX files and the manual all show these."""
 
-from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -11,7 +11,7 @@ from reshift.pipeline.verdicts import CHOICES
 from reshift.studies.thesis.columns import LOSS_NAMES
 from reshift.studies.thesis.counts import THESIS, with_ratios
 from reshift.studies.thesis.report import headlines
-from reshift.studies.thesis.report.effects import by_part, main_verdicts, reversal
+from reshift.studies.thesis.report.sentences import by_part, main_verdicts, reversal
 from reshift.studies.thesis.sets import KEPT
 from reshift.studies.thesis.sources import by_source
 
@@ -48,19 +48,12 @@ def readings(findings: Results) -> pd.DataFrame:
     for values, rows in findings.table("thesis/ratios").groupby(keys, sort=False):
         name = ", ".join(CHOICES[key].values[value] for key, value in zip(keys, values, strict=True))
         named[name] = rows.set_index("loss").to_dict("index")
-
-    def both(ratios: dict[str, dict[str, float]], column: str, style: Callable[[float], str]) -> str:
-        return " / ".join(style(ratios[loss][column]) for loss in LOSS_NAMES)
-
-    return pd.DataFrame(
-        {
-            "Reading (Brier score / log loss)": name,
-            "Points": both(ratios, "points", whole),
-            "Points a set": both(ratios, "points_per_set", lambda value: number(value, 2)),
-            "Sets a fold": both(ratios, "sets_per_fold", lambda value: number(value, 1)),
-        }
+    styles = {"points": whole, "points_per_set": partial(number, digits=2), "sets_per_fold": partial(number, digits=1)}
+    cells = [
+        (name, *(" / ".join(style(ratios[loss][column]) for loss in LOSS_NAMES) for column, style in styles.items()))
         for name, ratios in named.items()
-    )
+    ]
+    return pd.DataFrame(cells, columns=["Reading (Brier score / log loss)", "Points", "Points a set", "Sets a fold"])
 
 
 def filtered(findings: Results, loss: str) -> pd.DataFrame:
@@ -81,9 +74,8 @@ def table_3(findings: Results) -> pd.DataFrame:
 def harm(findings: Results) -> pd.DataFrame:
     """How often the rule is right on each side of its line."""
     theirs = [findings.table("heiser2019/harm")] if findings.shows("heiser2019") else []
-    rows = []
-    for name, own in by_source(findings.table("thesis/harm"), *theirs).items():
-        rows.append((name, *map(_harmed, headlines.sides(own))))
+    sources = by_source(findings.table("thesis/harm"), *theirs)
+    rows = [(name, *map(_harmed, headlines.sides(own))) for name, own in sources.items()]
     return pd.DataFrame(rows, columns=["Source", "Harmed if error > miss", "Harmed otherwise"])
 
 

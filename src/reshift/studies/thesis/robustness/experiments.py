@@ -68,8 +68,9 @@ def _by_loss(scored: pd.DataFrame) -> pd.DataFrame:
 
 
 def _table(parts: list[pd.DataFrame], columns: list[str]) -> pd.DataFrame:
-    """Set by set."""
-    rows = stacked(parts).reindex(columns=["place", *IDENTITY, *columns, "failure"])
+    """Set by set. The last of the columns is what was measured."""
+    blank = pd.DataFrame(columns=["place", *IDENTITY, *columns, "failure"])
+    rows = stacked([blank, *parts]).reindex(columns=blank.columns).astype({columns[-1]: float})
     return rows.sort_values("place", kind="stable", ignore_index=True).drop(columns="place")
 
 
