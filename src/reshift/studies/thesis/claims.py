@@ -36,7 +36,8 @@ class Mean(NamedTuple):
 
     def against(self, ppa: str) -> "Mean":
         """With another adjuster in the place of PPA."""
-        return self._replace(**{role: ppa for role in ("adjuster", "rival") if getattr(self, role) == "ppa"})
+        adjuster, rival = (ppa if name == "ppa" else name for name in (self.adjuster, self.rival))
+        return self._replace(adjuster=adjuster, rival=rival)
 
 
 class Part(NamedTuple):

@@ -16,8 +16,7 @@ from reshift.studies.thesis.reductions import select
 from reshift.studies.thesis.settings import Analysis
 
 SELECTIONS = {"all": "", "prior": " of prior shift alone", "non-prior": " of other shifts"}
-# A table with no points has no column for an adjuster that need not run, so those are added.
-USED = ["judged by", "shifts", "set", "shift_size", "error", *JUDGED_ADJUSTERS]
+NUMBERS = ["error", *JUDGED_ADJUSTERS]
 
 
 @dataclass(frozen=True)
@@ -39,7 +38,9 @@ class Evidence:
 
     def __init__(self, paired: pd.DataFrame, judging: Judging) -> None:
         places, self._datasets = pd.factorize(paired["dataset"], sort=True)
-        self._paired, self._judging = paired.reindex(columns=USED).assign(dataset=places), judging
+        # A table with no points has no column for an adjuster that need not run.
+        used = paired.reindex(columns=["judged by", "shifts", "set", "shift_size", *NUMBERS])
+        self._paired, self._judging = used.assign(dataset=places), judging
         self._complete = set(judging.designed_errors) <= set(judging.errors)
         self._selected: dict[tuple[str, Selection], dict[Any, Floats]] = {}
         self._totals: dict[Mean, tuple[Floats, Floats]] = {}
@@ -110,7 +111,7 @@ class Evidence:
     def _points(self, loss: str, selection: Selection) -> dict[Any, Floats]:
         if (loss, selection) not in self._selected:
             points = select(self._paired, loss, selection, self._judging.analysis)
-            self._selected[loss, selection] = {name: column.to_numpy() for name, column in points.items()}
+            self._selected[loss, selection] = {name: points[name].to_numpy() for name in ("dataset", "third", *NUMBERS)}
         return self._selected[loss, selection]
 
 

@@ -1,4 +1,4 @@
-"""A fold made ready for the experiments."""
+"""Section 5.1: a fold made ready for the experiments."""
 
 from dataclasses import dataclass
 from functools import cached_property

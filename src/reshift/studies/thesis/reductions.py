@@ -21,14 +21,15 @@ def reductions(points: pd.DataFrame) -> pd.DataFrame:
     Each adjuster has a column of 1 − adjusted / unadjusted loss, in which NaN is a failure.
     """
     # Numbered in the order of their identities, so that the order of the table does not matter.
-    points = points.assign(set=points.groupby(IDENTITY).ngroup())
+    points, adjusters = points.assign(set=points.groupby(IDENTITY).ngroup()), adjusters_in(points)
     facts = points.drop_duplicates(["set", "error"]).sort_values(["set", "error"], ignore_index=True)
+    losses = points.pivot(index=["set", "error"], columns="adjuster", values=list(LOSS_NAMES))
     tables = []
     for loss in LOSS_NAMES:
-        after = points.pivot(index=["set", "error"], columns="adjuster", values=loss)
-        before, adjusters = facts[f"{loss}_before"].to_numpy(float), adjusters_in(points)
+        before = facts[f"{loss}_before"].to_numpy(float)
+        after = losses.reindex(columns=[(loss, adjuster) for adjuster in adjusters]).to_numpy(float)
         table = facts[[*IDENTITY, "set", "classes", "shift_size", "error"]].assign(before=before, **{"judged by": loss})
-        table[adjusters] = reduction(before[:, None], after.reindex(columns=adjusters).to_numpy(float))
+        table[adjusters] = reduction(before[:, None], after)
         tables.append(table[facts[f"kept_{loss}"].astype(bool)])
     return pd.concat(tables, ignore_index=True)
 

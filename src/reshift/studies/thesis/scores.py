@@ -1,4 +1,4 @@
-"""Adjust each kept set to estimates with known errors, and record the losses."""
+"""Section 5.1: adjust each kept set to estimates with known errors, and record the losses."""
 
 import re
 import time

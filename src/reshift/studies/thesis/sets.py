@@ -1,4 +1,4 @@
-"""Every shifted set of a dataset, with the filters' verdict on it."""
+"""Section 5.1: every shifted set of a dataset, with the filters' verdict on it."""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -18,7 +18,7 @@ from reshift.studies.thesis.shifts import DROPPED, Shifter
 KEPT, TOO_POOR = "kept", "loss too high"
 STATUSES = [f"{loss}_status" for loss in LOSSES]
 # A set before the filters have looked at it. Only a kept one gets its labels.
-BLANK = {"classes": 0, "n": 0, "shift_size": np.nan, "brier_before": np.nan, "log_loss_before": np.nan}
+BLANK: dict[str, Any] = {"classes": 0, "n": 0, "shift_size": np.nan, "brier_before": np.nan, "log_loss_before": np.nan}
 BLANK |= dict.fromkeys(STATUSES, "") | {"labels": b""}
 # A shift of exactly the threshold, such as 0.1² + 0.1², must not depend on rounding.
 ROUNDING = 1e-12

@@ -1,4 +1,4 @@
-"""The thesis's three ways to shift a fold. A shifted set is the fold's labels, with −1 for dropped rows."""
+"""Section 5.1: the three ways to shift a fold. A shifted set is the fold's labels, with −1 for dropped rows."""
 
 from __future__ import annotations
 

@@ -49,6 +49,7 @@ def causal_diagram() -> Drawing:
 
     arrow("Xᴴ", "Yᴴ", arrowstyle="<|-|>", shrinkB=20, color="black")
     arrows, handles = [], []
+    dashes: Any
     for kind, colour, dashes, pairs in (
         ("influence", "black", "-", [("Xᴴ", "X"), ("Yᴴ", "Y")]),
         ("shift of hidden variables", RED, ":", [("C", "Xᴴ"), ("C", "Yᴴ")]),
@@ -172,7 +173,7 @@ def projection(method: str) -> Drawing:
     radius = float(np.linalg.norm(solved[method] - predictions))
     axes.add_patch(Circle(predictions, radius, fill=False, color=GREY, linestyle=":"))
     axes.axline((share, share), slope=-1, color=BLUE, linewidth=1, label=f"Q*: the mean is {share}")
-    points = {"p": (predictions, (-10, -8)), "q": (truth, (5, 3)), "a*": (solved["uga"], (5, 4))}
+    points: dict[str, Any] = {"p": (predictions, (-10, -8)), "q": (truth, (5, 3)), "a*": (solved["uga"], (5, 4))}
     if method == "bga":
         ends = [2 * share - 1, 1]
         axes.plot(ends, ends[::-1], color=BLUE, linewidth=3.5, solid_capstyle="butt", label="Q°: valid too")

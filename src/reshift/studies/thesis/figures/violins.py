@@ -53,7 +53,8 @@ def violin_grid(
                     _annotate(axes, place, direction, described, limits)
                 numbers.append({"third": THIRDS[third], **extent, "error": error, "adjuster": side} | described)
         span = f": {extent['least_shift']:.3f} to {extent['most_shift']:.3f}" if len(band) else ""
-        axes.set_title(f"{THIRDS[third].capitalize()} third{span}", loc="left")
+        # Given no height, a title would look for one at every drawing.
+        axes.set_title(f"{THIRDS[third].capitalize()} third{span}", loc="left", y=1)
         _frame(axes, limits, len(errors))
         # They lie within the axes, and measuring them for the layout would take a third of the time.
         for artist in [*axes.texts, *axes.lines, *axes.collections]:

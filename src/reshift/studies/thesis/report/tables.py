@@ -1,6 +1,5 @@
 """The main tables as text, with their headings. The page, the LaTeX files and the manual all show these."""
 
-from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -48,9 +47,13 @@ def readings(findings: Results) -> pd.DataFrame:
     for values, rows in findings.table("thesis/ratios").groupby(keys, sort=False):
         name = ", ".join(CHOICES[key].values[value] for key, value in zip(keys, values, strict=True))
         named[name] = rows.set_index("loss").to_dict("index")
-    styles = {"points": whole, "points_per_set": partial(number, digits=2), "sets_per_fold": partial(number, digits=1)}
     cells = [
-        (name, *(" / ".join(style(ratios[loss][column]) for loss in LOSS_NAMES) for column, style in styles.items()))
+        (
+            name,
+            " / ".join(whole(ratios[loss]["points"]) for loss in LOSS_NAMES),
+            " / ".join(number(ratios[loss]["points_per_set"], 2) for loss in LOSS_NAMES),
+            " / ".join(number(ratios[loss]["sets_per_fold"], 1) for loss in LOSS_NAMES),
+        )
         for name, ratios in named.items()
     ]
     return pd.DataFrame(cells, columns=["Reading (Brier score / log loss)", "Points", "Points a set", "Sets a fold"])

@@ -76,7 +76,8 @@ def _table(parts: list[pd.DataFrame], columns: list[str]) -> pd.DataFrame:
 
 def wrong_estimates(dataset: Dataset, sets: pd.DataFrame, settings: Stressing) -> pd.DataFrame:
     """Gain and harm when the estimate is wrong, in any direction. PPA and BGA stand under a tolerance of 0."""
-    study, trials, outside = settings.robustness, [], []
+    study, trials = settings.robustness, []
+    outside: list[Facts] = []
     for facts, shifted, rng in _sampled(dataset, sets, settings):
         direction = rng.normal(size=len(shifted.columns))
         direction -= direction.mean()
@@ -166,10 +167,10 @@ def _split_sets(
             continue
         part = replace(whole, columns=whole.columns[:, rest], labels=whole.labels[rest])
         shifter = Shifter(part, features[folds[model, name].rows[rest]], settings.shifts, settings.seed)
-        facts = make_set(shifter, combination, rate, settings.filters) | {"place": place}
+        facts = make_set(shifter, combination, rate, settings.filters)
         if facts["labels"]:
             shifted = ShiftedSet(part, np.frombuffer(facts["labels"], "<i2"))
-            yield facts, shifted, HeldOut(whole.columns.take(valid, 1).T, whole.labels[valid])
+            yield facts | {"place": place}, shifted, HeldOut(whole.columns.take(valid, 1).T, whole.labels[valid])
 
 
 def _estimate(estimator: str, calibration: str, columns: Floats, held_out: HeldOut) -> Floats:
@@ -184,8 +185,8 @@ def labelled_rows(dataset: Dataset, sets: pd.DataFrame, settings: Stressing) -> 
 
     Every count of labelled rows is scored on the same sets, and on the same other rows of them.
     """
-    study, trials = settings.robustness, []
-    most = max(study.labelled_rows)
+    study, most = settings.robustness, max(settings.robustness.labelled_rows)
+    trials: list[Trial] = []
     for facts, shifted, rng in _sampled(dataset, sets[sets["n"] >= most + settings.filters.min_rows], settings):
         known, others = np.split(rng.permutation(len(shifted.labels)), [most])
         columns, labels, classes = shifted.columns.take(others, 1), shifted.labels[others], len(shifted.columns)
