@@ -44,6 +44,8 @@ class Chapter:
     terms: Mapping[str, str] = field(default_factory=dict)
     # Its rows of claims.csv.
     verdicts: Callable[[Results], pd.DataFrame] | None = None
+    # The text of tables/<name>.tex, for each name that its rule file adds to LATEX.
+    latex: Mapping[str, Callable[[Results], str]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
