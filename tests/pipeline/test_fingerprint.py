@@ -1,5 +1,6 @@
 """Which changes of the code change a script's hash."""
 
+import ast
 import shutil
 import sys
 from pathlib import Path
@@ -61,6 +62,7 @@ def test_what_cannot_change_a_result_keeps_the_hash(changes, script, file, old, 
         ("score_dataset", "core/adjust/adjusters.py", "", "METHODS.clear()\n"),
         ("score_dataset", "core/adjust/cvxpy_solver.py", "0.99", "0.9"),
         ("shift_dataset", "studies/thesis/shifts.py", "round(rate * len(remaining))", "int(rate * len(remaining))"),
+        ("score_each_reading", "studies/thesis/settings.py", "update=values", "update={}"),
         ("draw_thesis", "plots/theme.py", "#0072B2", "#000000"),
         ("write_report", "studies/thesis/report/thesis.html", "", "<p>More.</p>"),
     ],
@@ -84,6 +86,33 @@ def test_kept_hashes_are_used_until_a_file_changes(tmp_path, monkeypatch):
     assert first != second == hashed("SIZE = 2")
     monkeypatch.delattr(fingerprint, "fingerprint")
     assert hashed("SIZE = 2") == second
+
+
+def test_two_scripts_may_each_have_a_function_of_one_name(tmp_path, monkeypatch):
+    monkeypatch.setattr(fingerprint, "PACKAGE", tmp_path / "reshift")
+    scripts = [tmp_path / "dice.py", tmp_path / "cards.py"]
+
+    def hashed(*results):
+        for script, result in zip(scripts, results, strict=True):
+            script.write_text(f"def summarise(): return {result}")
+        return fingerprint.fingerprints(scripts, tmp_path / "kept.json")["summarise"]
+
+    assert len({hashed(1, 2), hashed(3, 2), hashed(1, 3)}) == 3
+
+
+def test_the_hash_can_follow_every_import_of_the_project():
+    """Each must read `from reshift.a.b import c`, where b or c is a file."""
+    lost = []
+    for path in [*fingerprint.PACKAGE.rglob("*.py"), *ROOT.glob("scripts/*.py")]:
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            match node:
+                case ast.Import(aliases):
+                    lost += [(path, each.name) for each in aliases if each.name.partition(".")[0] == "reshift"]
+                case ast.ImportFrom(origin, aliases, level) if level or origin.partition(".")[0] == "reshift":
+                    for name in (each.name for each in aliases):
+                        if level or name == "*" or not any(fingerprint._imported(origin, name)):
+                            lost.append((path, name))
+    assert not lost
 
 
 def function_fingerprint(file, name):

@@ -19,7 +19,7 @@ from reshift.storage.atomic import write_bytes
 
 PACKAGE = Path(__file__).parents[1]
 # These only hand a script its parameters, which Snakemake compares itself.
-UNHASHED = {"settings.py", "schema.py", "scripting.py"}
+UNHASHED_FILES, UNHASHED_LIBRARY = {"schema.py", "scripting.py"}, "pydantic"
 # Stands for the statements that run when a module is imported.
 ON_IMPORT = ""
 # A module, and a name in it.
@@ -51,7 +51,7 @@ def _module(path: Path) -> tuple[dict[str, list[ast.stmt]], set[str]]:
                 parts[name].append(statement)
             case _:
                 parts[ON_IMPORT].append(statement)
-    return dict(parts), modules_named(statements) - {PACKAGE.name}
+    return dict(parts), modules_named(statements) - {PACKAGE.name, UNHASHED_LIBRARY}
 
 
 def _imported(origin: str, name: str) -> Iterator[Part]:
@@ -87,7 +87,7 @@ def fingerprint(script: Path, job: str) -> str:
     waiting = [(script, job)]
     while waiting:
         part = waiting.pop()
-        if part not in found and part[0].name not in UNHASHED:
+        if part not in found and part[0].name not in UNHASHED_FILES:
             found[part], named = _read_part(*part)
             waiting += named
     libraries = {library for path, _ in found for library in _module(path)[1]}
@@ -102,11 +102,15 @@ def fingerprints(scripts: list[Path], kept: Path) -> dict[str, str]:
     everything = hashed([repr([sys.version, installed]).encode(), *contents])
     with suppress(OSError, ValueError, KeyError):
         return json.loads(kept.read_bytes())[everything]
-    jobs = [(script, each) for script in scripts for each in without_docstrings(script)]
-    found = {job.name: fingerprint(script, job.name) for script, job in jobs if isinstance(job, ast.FunctionDef)}
+    found = defaultdict[str, str](str)
+    for script in sorted(scripts):
+        for job in without_docstrings(script):
+            if isinstance(job, ast.FunctionDef):
+                # Two scripts may use one name, and a change of either must show.
+                found[job.name] += fingerprint(script, job.name)
     _module.cache_clear()
     _read_part.cache_clear()
     with suppress(OSError):
         kept.parent.mkdir(parents=True, exist_ok=True)
         write_bytes(kept, json.dumps({everything: found}).encode())
-    return found
+    return dict(found)
