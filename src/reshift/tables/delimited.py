@@ -60,11 +60,11 @@ class _Parser:
                 # A final \r may be half of a line end.
                 end = max(text.rfind("\n"), text.rfind("\r", 0, -1)) + 1
                 lines, content, records = self._whole_records(text[:end], self._record_so_far)
+                text = text[len(lines) :]
                 if lines:
                     yield self._split(lines, content, records)
                 elif len(text) > MAX_LINE:
                     raise InputError(f"{self._source} has a row that is over the limit of {MAX_LINE:,} characters")
-                text = text[len(lines) :]
             text += more
         if text:
             yield self._split(*self._whole_records(text if text[-1] in "\r\n" else text + "\n", self._record))

@@ -31,15 +31,19 @@ class DelimitedWriter:
     def write(self, stream: BinaryIO, edits: Edits) -> None:
         encode = codecs.getincrementalencoder(self._dialect.encoding)().encode
         is_utf8 = codecs.lookup(self._dialect.encoding).name == "utf-8"
+        write = stream.write if is_utf8 else lambda rows: stream.write(encode(str(rows, "utf-8")))
         for place, (piece, changes) in enumerate(edits):
             if not place:
                 stream.write(encode(self._titles() + self._header(piece)))
             if len(piece):
                 self._decimal_mark = self._decimal_mark or self._decimal_mark_in(piece, changes)
-                rows = pc.binary_join_element_wise(*self._columns(piece, changes), self._separator)
-                rows = pa.ListArray.from_arrays([0, len(rows) + 1], pa.concat_arrays([rows, pa.array([""])]))
-                text = pc.binary_join(rows, self._dialect.newline)[0]
-                stream.write(text.as_buffer() if is_utf8 else encode(text.as_py()))
+                write(self._rows(piece, changes))
+
+    def _rows(self, piece: Table, changes: Changes) -> pa.Buffer:
+        *columns, last = self._columns(piece, changes)
+        last = pc.binary_join_element_wise(last, self._dialect.newline, "")
+        # A new array holds its cells end to end. To join them would copy them all again.
+        return pc.binary_join_element_wise(*columns, last, self._separator).buffers()[2]
 
     def _titles(self) -> str:
         if not self._dialect.from_workbook:
