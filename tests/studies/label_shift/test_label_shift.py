@@ -7,7 +7,7 @@ from reshift.studies.label_shift.data.published import read_published
 from reshift.studies.label_shift.data.stored import Pools
 from reshift.studies.label_shift.figures import trial_boxes
 from reshift.studies.label_shift.report import sentences
-from reshift.studies.label_shift.sampling import TARGET_SHARES
+from reshift.studies.label_shift.sampling import SHIFTS, target_shares
 from reshift.studies.label_shift.summary import summarise
 from reshift.studies.label_shift.trials import run_trials
 from tests.support.data import classifier_output, settings
@@ -52,9 +52,9 @@ def test_at_a_true_half_healthy_the_winner_changes(shared):
     assert "in fact 68% healthy" in said and "The winner changes" in said
 
 
-@pytest.mark.parametrize("kind", TARGET_SHARES)
+@pytest.mark.parametrize("kind", SHIFTS)
 def test_only_the_shifts_as_coded_are_not_distributions_over_all_classes(kind):
-    shares = TARGET_SHARES[kind](0.5, np.full(20, 0.05), np.random.RandomState(0))
+    shares = target_shares(kind, 0.5, np.full(20, 0.05), np.random.RandomState(0))
     assert (len(shares) == 20 and np.isclose(shares.sum(), 1)) != kind.endswith("as-coded")
 
 

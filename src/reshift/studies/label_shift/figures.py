@@ -35,12 +35,12 @@ def label_shift_figure(kind: str, trials: pd.DataFrame, summary: pd.DataFrame) -
 def trial_boxes(trials: pd.DataFrame, summary: pd.DataFrame, metric: str) -> Drawing:
     """One panel for each headline cell."""
     cells = summary.loc[summary["headline"], CELL].drop_duplicates()
+    shown = trials.merge(cells)
     figure, panels = new_figure(WIDE, 0.5 + 2.7 * len(cells), len(cells), squeeze=False)
     calibrations = trials["calibration"].unique().tolist()
-    drawn = set(trials.merge(cells).dropna(subset=metric)["calibration"])
+    drawn = set(shown.dropna(subset=metric)["calibration"])
     palette = {name: COLOURS[place % len(COLOURS)] for place, name in enumerate(calibrations) if name in drawn}
-    for axes, cell in zip(panels[:, 0], cells.itertuples(index=False), strict=True):
-        rows = trials[(trials[CELL] == tuple(cell)).all(axis=1)]
+    for axes, (cell, rows) in zip(panels[:, 0], shown.groupby(CELL, sort=False), strict=True):
         values = rows[metric] * (1 if metric == "mse" else 100)
         if values.notna().any():
             sns.boxplot(
@@ -70,8 +70,8 @@ def trial_boxes(trials: pd.DataFrame, summary: pd.DataFrame, metric: str) -> Dra
     handles = [Patch(facecolor=colour, edgecolor="black", label=method_name(name)) for name, colour in palette.items()]
     if handles:
         legend_above(figure, handles, len(handles), title="Calibration, left to right")
-    shown = trials.merge(cells).groupby([*CELL, "estimator", "calibration"], sort=False)[metric]
-    return Drawing(figure, shown.describe(percentiles=[0.05, 0.25, 0.5, 0.75, 0.95]).reset_index())
+    boxes = shown.groupby([*CELL, "estimator", "calibration"], sort=False)[metric]
+    return Drawing(figure, boxes.describe(percentiles=[0.05, 0.25, 0.5, 0.75, 0.95]).reset_index())
 
 
 def rank_table(summary: pd.DataFrame) -> Drawing:

@@ -4,6 +4,7 @@ from reshift.core.calibrate.calibrators import CALIBRATIONS
 from reshift.core.estimate.estimators import ESTIMATORS
 
 PARAMETERS = {"dirichlet": "Dirichlet α = {:g}", "tweak-one": "tweak-one {:g}", "healthy": "{:.0%} healthy"}
+RIVAL_NAMES = {"all": "all methods", "authors": "the authors' methods", "moments": "BBSE and RLLS"}
 
 
 def method_name(name: str) -> str:

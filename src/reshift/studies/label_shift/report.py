@@ -8,8 +8,8 @@ import pandas as pd
 from reshift.pipeline.report.findings import Results
 from reshift.pipeline.report.formatting import number, percent
 from reshift.pipeline.report.tally import tally
-from reshift.pipeline.verdicts import CHOICES, FAILS, HOLDS
-from reshift.studies.label_shift.names import cell_name, method_name
+from reshift.pipeline.verdicts import FAILS, HOLDS
+from reshift.studies.label_shift.names import RIVAL_NAMES, cell_name, method_name
 
 
 def _claims(findings: Results) -> pd.DataFrame:
@@ -35,7 +35,7 @@ def statements(findings: Results) -> pd.DataFrame:
 
 def against_the_authors_methods(findings: Results) -> str:
     """The tally without the rivals that we added."""
-    rivals = CHOICES["rivals"].values["authors"]
+    rivals = RIVAL_NAMES["authors"]
     verdicts = findings.table("label_shift/claims")["by_rivals"].str.extract(rf"{rivals}: (?P<verdict>[^,]+),")
     return f"Against only the methods that the authors ran: {tally(verdicts)}"
 
@@ -64,13 +64,9 @@ def sentences(summary: pd.DataFrame) -> Iterator[str]:
     for (shift, parameter, size), cell in summary[summary["headline"]].groupby(["shift", "parameter", "n"], sort=False):
         best = cell.loc[cell["mse"].idxmin()]
         winners[shift] = f"{method_name(best['estimator'])} (calibration: {method_name(best['calibration'])})"
-        healthy = f" The test samples are in fact {percent(best['first_class_share'], 0)} healthy." * shift.startswith(
-            "healthy"
-        )
-        yield (
-            f"At {cell_name(shift, parameter, size)}, the least median error is "
-            f"{number(best['mse'])}, by {winners[shift]}.{healthy}"
-        )
+        sentence = f"At {cell_name(shift, parameter, size)}, the least median error is {number(best['mse'])}"
+        healthy = f" The test samples are in fact {percent(best['first_class_share'], 0)} healthy."
+        yield f"{sentence}, by {winners[shift]}.{healthy if shift.startswith('healthy') else ''}"
     for shift, winner in winners.items():
         if (coded := winners.get(f"{shift}-as-coded")) is not None:
             outcome = "The winner is the same either way." if coded == winner else "The winner changes between the two."

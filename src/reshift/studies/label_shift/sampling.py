@@ -1,47 +1,28 @@
 """Validation and shifted test samples, drawn call for call as the authors drew them."""
 
-from collections.abc import Callable
-
 import numpy as np
 from numpy.random import RandomState
 
 from reshift.core.arrays import Floats, Integers
 
+SHIFTS = ("dirichlet", "dirichlet-as-coded", "tweak-one", "healthy", "healthy-as-coded")
 TWEAKED_CLASS = 3
 
 
-def _dirichlet(alpha: float, source: Floats, rng: RandomState) -> Floats:
-    return rng.dirichlet(np.full(len(source), alpha))
-
-
-def _dirichlet_as_coded(alpha: float, source: Floats, rng: RandomState) -> Floats:
-    """The authors' code draws ten shares, even for CIFAR100."""
-    return _dirichlet(alpha, source[:10], rng)
-
-
-def _tweak_one(share: float, source: Floats, rng: RandomState) -> Floats:
-    return np.where(
-        np.arange(len(source)) == min(TWEAKED_CLASS, len(source) - 1), share, (1 - share) / (len(source) - 1)
-    )
-
-
-def _healthy(share: float, source: Floats, rng: RandomState) -> Floats:
-    return np.append(share, (1 - share) * source[1:] / source[1:].sum())
-
-
-def _healthy_as_coded(share: float, source: Floats, rng: RandomState) -> Floats:
-    """These do not sum to 1, so `draw_test` tops the sample up, mostly with the first and last classes."""
-    return np.append(share, (1 - share) * source[1:])
-
-
-# From a parameter and the whole pool's class shares to the test sample's nominal shares.
-TARGET_SHARES: dict[str, Callable[[float, Floats, RandomState], Floats]] = {
-    "dirichlet": _dirichlet,
-    "dirichlet-as-coded": _dirichlet_as_coded,
-    "tweak-one": _tweak_one,
-    "healthy": _healthy,
-    "healthy-as-coded": _healthy_as_coded,
-}
+def target_shares(shift: str, parameter: float, source: Floats, rng: RandomState) -> Floats:
+    """The test sample's nominal shares, from those of the whole pool. The parameter is α, or one class's share."""
+    classes = len(source)
+    if shift == "dirichlet":
+        return rng.dirichlet(np.full(classes, parameter))
+    if shift == "dirichlet-as-coded":
+        # The authors' code draws ten shares, even for CIFAR100.
+        return rng.dirichlet(np.full(min(classes, 10), parameter))
+    if shift == "tweak-one":
+        is_tweaked = np.arange(classes) == min(TWEAKED_CLASS, classes - 1)
+        return np.where(is_tweaked, parameter, (1 - parameter) / (classes - 1))
+    ill = (1 - parameter) * source[1:]
+    # As coded they do not sum to 1, so `draw_test` tops the sample up, mostly with the first and last classes.
+    return np.append(parameter, ill / source[1:].sum() if shift == "healthy" else ill)
 
 
 def draw_test(labels: Integers, shares: Floats, size: int, rng: RandomState) -> Integers:

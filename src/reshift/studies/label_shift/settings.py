@@ -4,17 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, model_validator
 
-from reshift.pipeline.schema import (
-    Address,
-    Count,
-    Distinct,
-    Name,
-    OneOrMore,
-    OrNull,
-    Section,
-    Some,
-    Text,
-)
+from reshift.pipeline.schema import Address, Count, Distinct, Name, OneOrMore, OrNull, Section, Some, Text
 
 
 class Network(Section):

@@ -10,7 +10,7 @@ from reshift.pipeline.schema import require_known
 from reshift.pipeline.study import Chapter, OpenList, Study
 from reshift.studies.label_shift.data.origins import OWN_DESIGN, design_of, given_files
 from reshift.studies.label_shift.data.published_files import DIGITS, NETWORKS, PUBLISHED
-from reshift.studies.label_shift.sampling import TARGET_SHARES
+from reshift.studies.label_shift.sampling import SHIFTS
 from reshift.studies.label_shift.settings import LabelShift
 
 
@@ -46,7 +46,7 @@ class LabelShiftStudy(Study):
         require_known("label_shift.designs", study.designs, [*shipped, *study.logits, OWN_DESIGN])
         require_known("label_shift.calibrations", study.calibrations, CALIBRATIONS)
         for name, design in study.designs.items():
-            require_known(f"label_shift.designs.{name}.shifts", design.shifts, TARGET_SHARES)
+            require_known(f"label_shift.designs.{name}.shifts", design.shifts, SHIFTS)
 
     def given_files(self) -> list[tuple[str, Path]]:
         study = self.settings.label_shift

@@ -19,8 +19,11 @@ from reshift.core.estimate.inference import calibrate
 from reshift.pipeline.methods.plugins import Plugin, key_of
 from reshift.studies.label_shift.authors_fits import fit_calibration, plain_em
 from reshift.studies.label_shift.data.stored import Pools
-from reshift.studies.label_shift.sampling import TARGET_SHARES, draw_test
+from reshift.studies.label_shift.sampling import draw_test, target_shares
 from reshift.studies.label_shift.settings import Trials
+
+# A calibration with the validation sample under it; or why there is none.
+Fit = tuple[Rescaling, Validation] | str
 
 
 def run_trials(
@@ -35,6 +38,7 @@ def run_trials(
     own_model = model % len(pools.valid_logits)
     logits, classes = pools.valid_logits[own_model].T, pools.valid_logits.shape[2]
     source = class_shares(pools.valid_labels, classes)
+    estimators = {key_of(entry): _estimator(entry, study.fits) for entry in study.estimators}
     rows, key = [], f"config key label_shift.designs.{dataset}.sizes"
     for repeat, size in product(range(study.repeats), sizes):
         trial = model * study.repeats + repeat
@@ -50,21 +54,17 @@ def run_trials(
             pool_logits, pool_labels = pools.test_logits[own_model].T, pools.test_labels
         if len(set(pool_labels.tolist())) < classes:
             raise InputError(f"{key}: at {size}, the test pool misses a class")
-        calibrated = _Calibrated(logits.take(valid, 1), pools.valid_labels[valid], study)
+        valid_logits, valid_labels = logits.take(valid, 1), pools.valid_labels[valid]
+        fits = {name: _fit(name, study.fits, valid_logits, valid_labels) for name in study.calibrations}
         # With one model, trials are the independent units; with several, the models are.
-        identity = {
-            "dataset": dataset,
-            "n": size,
-            "trial": trial,
-            "unit": own_model if len(pools.valid_logits) > 1 else trial,
-        }
-        for kind, parameter in ((kind, value) for kind, values in shifts.items() for value in values):
+        unit = own_model if len(pools.valid_logits) > 1 else trial
+        for kind, parameter in ((kind, float(value)) for kind, values in shifts.items() for value in values):
             rng.set_state(after_validation)
-            test = draw_test(pool_labels, TARGET_SHARES[kind](parameter, source, rng), size, rng)
-            cell = identity | {"shift": kind, "parameter": float(parameter)}
+            test = draw_test(pool_labels, target_shares(kind, parameter, source, rng), size, rng)
+            cell = {"dataset": dataset, "n": size, "trial": trial, "unit": unit, "shift": kind, "parameter": parameter}
             # Rows are drawn with replacement, so counting them spares most of the arithmetic.
             drawn, counts = np.unique(test, return_counts=True)
-            compared = calibrated.compare(pool_logits.take(drawn, 1), pool_labels[drawn], counts.astype(float))
+            compared = _compare(fits, estimators, pool_logits.take(drawn, 1), pool_labels[drawn], counts.astype(float))
             rows += [cell | row for row in compared]
     return pd.DataFrame(rows)
 
@@ -89,41 +89,36 @@ def _own(plugin: Plugin, valid: Validation, target: Sample) -> Estimate:
     return Estimate(shares / valid.label_shares, valid.label_shares)
 
 
-class _Calibrated:
-    """Every calibration of one validation sample."""
+def _fit(calibration: str, fits: str, logits: Floats, labels: Integers) -> Fit:
+    if not class_shares(labels, len(logits)).all():
+        return "a class is missing from the validation sample"
+    fit = fit_calibration if fits == "authors" else calibrate
+    try:
+        scaling = fit(CALIBRATIONS[calibration], logits, labels)
+    except InputError as error:
+        return str(error)
+    return scaling, Validation(scaling.calibrated(logits), labels=labels)
 
-    def __init__(self, logits: Floats, labels: Integers, study: Trials) -> None:
-        self._estimators = {key_of(entry): _estimator(entry, study.fits) for entry in study.estimators}
-        self._calibrations = study.calibrations
-        self._fitted: dict[str, tuple[Rescaling, Validation]] = {}
-        self._failures: dict[str, str] = {}
-        fit = fit_calibration if study.fits == "authors" else calibrate
-        for name in study.calibrations:
+
+def _compare(
+    fits: dict[str, Fit], estimators: dict[str, Estimator], logits: Floats, labels: Integers, counts: Floats
+) -> Iterator[dict[str, Any]]:
+    """A row for each method on one test sample, which holds each of these rows `counts` times."""
+    shares, accuracy = class_shares(labels, len(logits), counts), _accuracy(logits, labels, counts)
+    blank = {"first_class_share": shares[0], "accuracy": accuracy, "mse": np.nan, "accuracy_change": np.nan}
+    for calibration, fit in fits.items():
+        rows = {name: {"estimator": name, "calibration": calibration} | blank for name in estimators}
+        if isinstance(fit, str):
+            yield from (row | {"failure": fit} for row in rows.values())
+            continue
+        scaling, valid = fit
+        target = Sample(scaling.calibrated(logits), counts)
+        for name, estimator in estimators.items():
             try:
-                if not class_shares(labels, len(logits)).all():
-                    raise InputError("a class is missing from the validation sample")
-                scaling = fit(CALIBRATIONS[name], logits, labels)
-                self._fitted[name] = scaling, Validation(scaling.calibrated(logits), labels=labels)
+                weights = estimator(valid, target).weights
             except InputError as error:
-                self._failures[name] = str(error)
-
-    def compare(self, logits: Floats, labels: Integers, counts: Floats) -> Iterator[dict[str, Any]]:
-        """A row for each method on one test sample, which holds each of these rows `counts` times."""
-        shares, accuracy = class_shares(labels, len(logits), counts), _accuracy(logits, labels, counts)
-        blank = {"first_class_share": shares[0], "accuracy": accuracy, "mse": np.nan, "accuracy_change": np.nan}
-        for calibration in self._calibrations:
-            rows = {name: {"estimator": name, "calibration": calibration} | blank for name in self._estimators}
-            if calibration in self._failures:
-                yield from (row | {"failure": self._failures[calibration]} for row in rows.values())
+                yield rows[name] | {"failure": str(error)}
                 continue
-            scaling, valid = self._fitted[calibration]
-            target = Sample(scaling.calibrated(logits), counts)
-            for name, estimator in self._estimators.items():
-                try:
-                    weights = estimator(valid, target).weights
-                except InputError as error:
-                    yield rows[name] | {"failure": str(error)}
-                    continue
-                mse = float(np.mean((weights - shares / valid.label_shares) ** 2))
-                change = _accuracy(target.columns * weights[:, None], labels, counts) - accuracy
-                yield rows[name] | {"mse": mse, "accuracy_change": change, "failure": ""}
+            mse = float(np.mean((weights - shares / valid.label_shares) ** 2))
+            change = _accuracy(target.columns * weights[:, None], labels, counts) - accuracy
+            yield rows[name] | {"mse": mse, "accuracy_change": change, "failure": ""}

@@ -43,24 +43,24 @@ def read_published(
 ) -> Pools:
     """With an address, missing files are downloaded into the folder first."""
     files = PUBLISHED[name]
-    for file in files.names(models):
-        if not (folder / file).exists():
+    paths = [folder / file for file in files.names(models)]
+    for path in paths:
+        if not path.exists():
             if address is None:
-                raise InputError(f"{folder / file} is missing; check the key {KEY}")
-            source = address.replace("{record}", str(files.record)).replace("{name}", file)
-            download(source, folder / file, partial(_inspect, skip_name=files.labels is None), KEY, timeout, tries)
+                raise InputError(f"{path} is missing; check the key {KEY}")
+            source = address.replace("{record}", str(files.record)).replace("{name}", path.name)
+            download(source, path, partial(_inspect, skip_name=files.labels is None), KEY, timeout, tries)
 
     if files.labels is None:
-        path = folder / files.names(models)[0]
+        (path,) = paths
         numbers = _numbers(path, skip_name=True)
         checked = _checked([numbers[:, 1:]], numbers[:, :1], path)
         require_published(path, len(numbers), numbers, RETINOPATHY, KEY)
         return Pools(*checked)
     pools = []
-    for pool in ("valid", "test"):
-        logits = [_numbers(folder / file) for file in files.logit_names(pool, models)]
-        pools += _checked(logits, _numbers(folder / files.labels(pool)), folder / files.labels(pool))
-    _require_checksums(name, [folder / file for file in files.names(models)])
+    for labels, *logits in (paths[: 1 + models], paths[1 + models :]):
+        pools += _checked([_numbers(path) for path in logits], _numbers(labels), labels)
+    _require_checksums(name, paths)
     return Pools(*pools)
 
 

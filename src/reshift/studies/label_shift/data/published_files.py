@@ -1,6 +1,5 @@
 """The published predictions of the label-shift study: by Alexandari, Kundaje and Shrikumar, and by Ferrer."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 from reshift.pipeline.fetching.fingerprints import Fingerprint
@@ -12,40 +11,31 @@ DIGITS = "digits"
 @dataclass(frozen=True)
 class Published:
     record: int
-    # By pool ("valid" or "test") and the model's seed.
-    logits: Callable[[str, int], str]
-    # By pool. None where one file holds one model's logits and the labels together.
-    labels: Callable[[str], str] | None
+    # The names of the files. Without one for labels, a single file holds them beside one model's logits.
+    logits: str
+    labels: str | None = None
 
     def names(self, models: int) -> list[str]:
+        """The validation pool's labels and each model's logits, and then the same for the test pool."""
         if self.labels is None:
-            return [self.logits("valid", 0)]
-        return [name for pool in ("valid", "test") for name in (self.labels(pool), *self.logit_names(pool, models))]
-
-    def logit_names(self, pool: str, models: int) -> list[str]:
-        return [self.logits(pool, 10 * model) for model in range(models)]
-
-
-def _cifar10(pool: str, seed: int) -> str:
-    accuracy = 90 if seed == 80 else 91
-    return (
-        f"{pool}preacts_model_cifar10_balanced_seed-{seed}_bestbefore-100_currentepoch-100_valacc-{accuracy}_vgg.txt.gz"
-    )
+            return [self.logits]
+        names = []
+        for pool in ("valid", "test"):
+            names.append(self.labels.format(pool=pool))
+            for seed in range(0, 10 * models, 10):
+                names.append(self.logits.format(pool=pool, seed=seed, accuracy=90 if seed == 80 else 91))
+        return names
 
 
 PUBLISHED = {
-    "cifar10": Published(3459399, _cifar10, lambda pool: f"{pool}_labels.txt.gz"),
-    "cifar100": Published(
+    "cifar10": Published(
         3459399,
-        lambda pool, seed: f"cifar100_{pool}preacts_seed{seed}.txt.gz",
-        lambda pool: f"am_cifar100_{pool}_labels.txt.gz",
+        "{pool}preacts_model_cifar10_balanced_seed-{seed}_bestbefore-100_currentepoch-100_valacc-{accuracy}_vgg.txt.gz",
+        "{pool}_labels.txt.gz",
     ),
-    "mnist": Published(
-        3533475,
-        lambda pool, seed: f"{pool}preacts_model_mnist_set-30000_seed-{seed}.txt.gz",
-        lambda pool: f"{pool}_labels.txt.gz",
-    ),
-    "retinopathy": Published(3459399, lambda pool, seed: "kaggle_dr.txt.gz", None),
+    "cifar100": Published(3459399, "cifar100_{pool}preacts_seed{seed}.txt.gz", "am_cifar100_{pool}_labels.txt.gz"),
+    "mnist": Published(3533475, "{pool}preacts_model_mnist_set-30000_seed-{seed}.txt.gz", "{pool}_labels.txt.gz"),
+    "retinopathy": Published(3459399, "kaggle_dr.txt.gz"),
 }
 RETINOPATHY = Fingerprint(3_514, "b31e43c5c0d2cbfa3735e20db732a04bdb6f95484d45e3aae4e63904f68c155a")
 
