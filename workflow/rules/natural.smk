@@ -10,7 +10,8 @@ NATURAL_SUMMARIES = {
 }
 NATURAL_FIGURES = [
     *(f"by_{name}_{loss}" for name in ("knowledge", "labels", "supply", "task") for loss in ("brier", "log")),
-    "advice",
+    # A trial gives no advice.
+    *(["advice"] if config["claims"]["verdicts"] else []),
     "assessing",
     "counting",
     "verdicts",
