@@ -3,6 +3,7 @@
 import gc
 import inspect
 import logging
+import re
 import sys
 import time
 from typing import Any
@@ -11,6 +12,13 @@ from pydantic import TypeAdapter
 
 from reshift.core.errors import ConvergenceError, InputError
 from reshift.pipeline.terminal import NOTICE
+
+# A flag of the other commands, which read tables with the same code. The encoding has its config keys.
+READING_FLAG = re.compile(r"[ (]--(?!encoding|forcerun)[a-z]")
+PLAIN_TABLE = (
+    "save the table as Parquet, or as plain CSV with one header row. Predictions need one column named for each class, "
+    "of probabilities (under label_shift.logits, of logits)"
+)
 
 
 def run_script(script: dict[str, Any]) -> None:
@@ -37,12 +45,19 @@ def run_script(script: dict[str, Any]) -> None:
     try:
         main(**arguments)
     except (InputError, ConvergenceError, OSError) as error:
-        log.error("error: %s", error)
+        log.error("error: %s", _without_flags(str(error)))
         sys.exit(1)
     except Exception:
         log.exception("%s failed", snakemake.rule)
         sys.exit(1)
     log.info("%s finished, in %.2f s of processor time", snakemake.rule, time.process_time())
+
+
+def _without_flags(refusal: str) -> str:
+    """Advice follows the cause, after semicolons. `reshift run` has no flags for reading, so the table must change."""
+    cause, *advice = refusal.split("; ")
+    usable = [each for each in advice if not READING_FLAG.search(each)]
+    return refusal if usable == advice else "; ".join([cause, *usable, PLAIN_TABLE])
 
 
 def _start_log(path: str) -> logging.Logger:
