@@ -85,7 +85,7 @@ analysis:
 
 claims:
   resamples: 2000         # of the bootstrap behind each 95% interval
-  verdicts: true          # false makes a trial: no verdict or advice is shown, and only the Parquet tables hold verdicts
+  verdicts: true          # false makes a trial: no verdict or advice is shown or drawn; the Parquet tables still hold verdicts
 
 heiser2019:               # the result rows that the thesis's author published in 2019
   folder: null            # a folder with code.zip, final_results.csv or final_results.csv.gz; null downloads the zip

@@ -76,6 +76,11 @@ def test_it_makes_everything(study):
     assert "Figure 21" in (study.results / "report.html").read_text(encoding="utf-8")
 
 
+def test_a_trial_shows_no_verdict_and_no_advice(study):
+    assert set(pd.read_csv(study.results / "claims.csv")["verdict"]) == {"withheld"}
+    assert not list(study.results.rglob("advice.*"))
+
+
 def test_a_run_ends_with_its_findings_and_little_else(study):
     assert len(study.said.splitlines()) < 40 and "jobs are done" in study.said and "trial run" in study.said
     again = run(study.folder, python=study.python)

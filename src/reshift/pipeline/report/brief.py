@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from reshift.pipeline.report.findings import Results
 
-TRIAL = "This is a quick trial run. It has too little data for verdicts or advice, so it gives none."
+TRIAL = "This is a quick trial run. It has too little data for verdicts or advice, so its report gives none."
 
 
 def advice(findings: Results) -> Iterator[str]:
