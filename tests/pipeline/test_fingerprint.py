@@ -39,7 +39,7 @@ def changes(tmp_path, monkeypatch):
         ("fold_corpus", "core/errors.py", "", "# A comment.\n"),
         ("fold_corpus", "core/errors.py", "", "class NewError(Exception):\n    pass\n"),
         ("fold_corpus", "pipeline/folds/corpus.csv", "", "ISLR,OJ,Purchase,\n"),
-        ("fold_corpus", "pipeline/folds/learners.py", "From a key of LEARNERS", "Another docstring"),
+        ("fold_corpus", "pipeline/folds/learners.py", "from a key of LEARNERS", "Another docstring"),
         ("shift_dataset", "core/adjust/adjusters.py", "", "STEPS = 1\n"),
         ("score_dataset", "plots/theme.py", "#0072B2", "#000000"),
     ],

@@ -125,8 +125,10 @@ def _with_profiles(words: list[str]) -> list[str]:
 
 
 def _conclude(transcript: Transcript, succeeded: bool, began: float, arguments: list[str]) -> None:
-    if not succeeded or transcript.folder is None or not transcript.is_run:
-        sys.stderr.writelines(f"{line}\n" for line in (transcript.lines if succeeded else transcript.failure()))
+    if not succeeded:
+        sys.stderr.writelines(f"{line}\n" for line in transcript.failure())
+    elif transcript.folder is None or not transcript.is_run:
+        sys.stderr.writelines(f"{line}\n" for line in transcript.lines)
     elif "check_openml" not in arguments:
         findings = transcript.folder / "findings.txt"
         if not transcript.started:

@@ -75,8 +75,9 @@ class Settings(Section):
 
     @property
     def on_own_data_alone(self) -> bool:
-        has_ours = self.source == "corpus" and (self.corpus.datasets or self.corpus.corpora != ["own"])
-        return self.section_of_tables is not None and not has_ours
+        if self.source == "corpus":
+            return self.corpus.corpora == ["own"] and not self.corpus.datasets
+        return self.section_of_tables is not None
 
 
 @cache

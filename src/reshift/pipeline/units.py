@@ -55,7 +55,8 @@ def own_tables(settings: Settings) -> dict[str, OwnTable]:
     """The user's tables that the source takes, from a folder and its subfolders."""
     if settings.section_of_tables is None:
         return {}
-    key, given = f"{settings.section_of_tables}.folder", getattr(settings, settings.section_of_tables).folder
+    key = f"{settings.section_of_tables}.folder"
+    given = getattr(settings, settings.section_of_tables).folder
     if given is None:
         raise InputError(f"config key {key}: this source needs a folder of tables")
     folder = Path(given).expanduser()

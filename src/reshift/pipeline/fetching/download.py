@@ -129,7 +129,8 @@ class Downloader:
         _require_room(response.raw.length_remaining or 0)
         with draft.open("wb") as stream:
             for chunk in response.iter_content(1 << 18):
-                self._bytes += stream.write(chunk)
+                stream.write(chunk)
+                self._bytes += len(chunk)
                 _require_room(stream.tell())
                 self._pause(0)
                 self.report()

@@ -21,11 +21,12 @@ log = logging.getLogger(__name__)
 
 def read_predictions(path: Path, settings: Files) -> Dataset:
     """A file in a subfolder is one model of the dataset that the subfolder names."""
-    table, relative = read_table(path, settings.encoding), path.relative_to(Path(str(settings.folder)).expanduser())
+    table = read_table(path, settings.encoding)
     has_confidences = any(name.lower().startswith("confidence.") for name in table.names)
+    from_openml = has_confidences and table.find("row_id", "rowid") is not None
     label, splitting = None, fold_columns(table)
     # OpenML's files need no keys, so that they can share a folder with others.
-    if from_openml := has_confidences and table.find("row_id", "rowid") is not None:
+    if from_openml:
         refuse_learning_curve(table)
         label = table.find(settings.label, "correct", "truth")
     if label is None:
@@ -55,6 +56,7 @@ def read_predictions(path: Path, settings: Files) -> Dataset:
         log.warning("%s: the prediction and the truth are swapped, as some OpenML clients wrote them", table.source)
         labels = found.labels(truth)
 
+    relative = path.relative_to(Path(str(settings.folder)).expanduser())
     values = np.array([table.numbers(column, missing_allowed=True) for column in features])
     folds = [Fold(relative.name, name, rows, probs[rows]) for name, rows in rows_by_fold(table, splitting).items()]
     name = relative.parent.as_posix() if len(relative.parts) > 1 else relative.stem

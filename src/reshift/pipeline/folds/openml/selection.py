@@ -174,7 +174,8 @@ class Selector:
 
     def _picks(self, task: ListedTask, run_ids: Iterable[int]) -> Iterator[Pick]:
         """Lazily, the folds of one dataset's usable runs."""
-        key, goal = (task.dataset_id, task.target), "" if self._settings.runs else f" of {self._settings.folds:,}"
+        key = task.dataset_id, task.target
+        goal = "" if self._settings.runs else f" of {self._settings.folds:,}"
         with self._skipping(task.dataset_id):
             self._require_wanted(task)
             for entry, run, sizes in self._usable_runs(task, run_ids):
@@ -194,10 +195,14 @@ class Selector:
         failures = 0
         for run_id in run_ids:
             entry, dataset = self._inspector.dataset(task)
-            failures += 1
-            with self._skipping(task.dataset_id, run_id):
-                yield entry, *self._inspector.run(run_id, task.dataset_id, dataset)
+            try:
+                run, sizes = self._inspector.run(run_id, task.dataset_id, dataset)
+            except InputError as error:
+                self._skip(task.dataset_id, run_id, str(error))
+                failures += 1
+            else:
                 failures = 0
+                yield entry, run, sizes
             if self._spread and failures >= self._settings.attempts_per_dataset:
                 raise InputError(f"given up after {failures} unusable runs in a row")
 

@@ -45,7 +45,9 @@ def select_runs(settings: OpenML, seed: int, store: Path, tasks: list[Path], man
 
     folds = sum(len(run.folds) for entry in entries for run in entry.runs)
     summary = f"OpenML: took {folds:,} folds of {len(entries):,} datasets; {service.downloader.traffic()}"
-    log.warning("%s", summary + f"; {skipped} says why {len(left_out):,} items were left out" * bool(len(left_out)))
+    if len(left_out):
+        summary += f"; {skipped} says why {len(left_out):,} items were left out"
+    log.warning("%s", summary)
     if folds < settings.folds and not (settings.manifest or settings.runs):
         log.warning("only %d usable folds were found, of the %d asked for", folds, settings.folds)
 
