@@ -7,7 +7,7 @@ import pytest
 
 import reshift
 from reshift import Adjuster, InputError, Recalibrator
-from tests.support.sql import ENGINES, in_sqlite
+from tests.support.sql import ENGINES, by_groups, in_sqlite
 
 RANDOM = np.random.default_rng(0)
 PROBS = pd.DataFrame(RANDOM.dirichlet([2, 2, 2], 300), columns=["cat", "dog", "fox"])
@@ -75,6 +75,23 @@ def test_crossed_groups():
     expected, renamed = fitted.transform(PROBS["cat"], by=GROUPS), GROUPS.set_axis(["s", "m"], axis=1)
     for groups, by in [(GROUPS, None), (GROUPS, ["month", "state"]), (renamed, ["s", "m"]), (renamed, "s,m")]:
         assert agrees(added(fitted, PROBS.join(groups), columns="cat", by=by), expected)
+
+
+def test_a_crossed_column_that_kept_its_name_keeps_its_place():
+    groups = pd.DataFrame({"home": GROUPS["month"], "work": 1 + (GROUPS["state"] == "TX")})
+    fitted = Adjuster({(1, 1): 0.1, (1, 2): 0.2, (2, 1): 0.5, (2, 2): 0.6}).fit(PROBS["cat"], by=groups)
+    later = groups.rename(columns={"home": "lives"})[["work", "lives"]]
+    found = added(fitted, PROBS.join(later), columns="cat", by=list(later))
+    assert agrees(found, fitted.transform(PROBS["cat"], by=later))
+
+
+@pytest.mark.parametrize("engine", ["duckdb", "sqlite"])
+def test_a_saved_crossed_group_with_a_blank_part_is_found(engine):
+    each = by_groups(["b × ", " × 3", "b × 3"], s=[], m=[])
+    table = pa.table({"b": [0.5] * 4, "s": ["b", " ", "b", "c"], "m": ["", "3", "3", ""], "id": range(4)})
+    rows = sorted(ENGINES[engine](each.sql(engine), each.name, table)[1], key=lambda row: row[-2])
+    expected = [1 / (1 + np.exp(-0.1 - place / 3)) for place in range(3)] + [None]
+    assert [row[-1] for row in rows] == pytest.approx(expected)
 
 
 def test_columns_go_by_name_and_else_by_position():

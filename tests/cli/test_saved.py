@@ -144,12 +144,22 @@ def test_a_fit_in_python_finds_its_column_in_a_table(command, name):
 
 
 @pytest.mark.parametrize(
-    ("saved", "by", "place"), [("g", "area", "column 'area'"), ("g,site", "site,area", "columns 'site', 'area'")]
+    ("saved", "by", "place"), [("g", "area", "column 'area'"), ("g,site", "site,area", "columns 'area', 'site'")]
 )
 def test_an_unseen_group_is_found_in_a_renamed_column(command, saved, by, place):
     reshift.Recalibrator().fit(SCORES, ROWS["y"], by=ROWS[saved.split(",")]).save("m.json", column="score")
     Path("later.csv").write_text("score,area,site\n0.5,n,1\n,,\n0.5,new,1\n")
     assert f"row 4, {place}: the adjuster has no group 'new" in command(f"apply m.json later.csv --by {by}", fails=True)
+
+
+@pytest.mark.parametrize("line", ["apply m.json in.csv", "export m.json --sql sqlite --table t"])
+def test_apply_and_export_take_the_same_columns_of_groups(command, line):
+    ROWS.to_csv("in.csv", index=False)
+    reshift.Recalibrator().fit(SCORES, ROWS["y"], by=ROWS[["g", "site"]]).save("m.json", column="score")
+    assert command(f"{line} --by site --by g") == command(f"{line} --by g,site") == command(line)
+    assert "has 2 columns" in command(f"{line} --by g,site,y", fails=True)
+    reshift.Recalibrator().fit(SCORES, ROWS["y"]).save("m.json", column="score")
+    assert "has none" in command(f"{line} --by g", fails=True)
 
 
 def test_crossed_columns_are_put_in_order_beside_another_grouping(command):
@@ -161,3 +171,6 @@ def test_crossed_columns_are_put_in_order_beside_another_grouping(command):
     rows.rename(columns={"g": "area"}).to_csv("in.csv", index=False)
     command("apply m.json in.csv --by site,area --by half --unknown keep -o out.csv")
     assert pd.read_csv("out.csv")["score"].tolist() == pytest.approx(expected)
+    rows.to_csv("in.csv", index=False)
+    for line in ("apply m.json in.csv", "export m.json --sql sqlite --table t"):
+        assert command(f"{line} --by half --by site,g") == command(line)

@@ -7,7 +7,7 @@ from typing import Any
 from reshift.core.correct.correction import Correction
 from reshift.core.errors import InputError
 from reshift.core.names import listed
-from reshift.inputs.groups import CROSSED_COLUMNS, CROSSED_VALUES
+from reshift.inputs.groups import CROSSED_COLUMNS, CROSSED_VALUES, order_like
 from reshift.inputs.matching import find_classes, positions_of
 from reshift.inputs.scores import is_named_for_log_probs
 from reshift.inputs.words import class_of_column
@@ -42,7 +42,7 @@ def sql_of(
             f"{first!r} is named for log-probabilities, but SQL would read it as log-odds; "
             "make a view with the log-odds under another name, and give that as --column, or `columns`"
         )
-    groups = _group_columns(correction, by)
+    groups = group_columns(correction, by)
     return select(correction, dialect, path, names, groups, crossing=CROSSED_VALUES, may_be_logs=may_be_logs)
 
 
@@ -101,7 +101,8 @@ def _places_by_name(names: list[str], classes: list[Any]) -> list[int | None]:
     return list(range(len(names)))
 
 
-def _group_columns(correction: Correction, by: str | Sequence[Names] | None) -> dict[str, list[str]]:
+def group_columns(correction: Correction, by: str | Sequence[Names] | None) -> dict[str, list[str]]:
+    """For each of its groupings, the column of a later table that holds it, or those that are crossed in it."""
     fitted = {name: _crossed_columns(name, groups) for name, groups in correction.groups.items()}
     if by is None:
         return fitted
@@ -109,9 +110,12 @@ def _group_columns(correction: Correction, by: str | Sequence[Names] | None) -> 
     if len(fitted) == 1:
         given = [[name for names in given for name in names]]
     if len(given) != len(fitted):
-        raise InputError(
-            f"by needs one entry for each grouping, and the correction has {listed(list(fitted)) or 'none'}"
-        )
+        groupings = listed(list(fitted)) or "none"
+        raise InputError(f"--by, or `by`, needs one entry for each grouping, and the correction has {groupings}")
+    # The saved names mean themselves, in whatever order they are given.
+    typed = [CROSSED_COLUMNS.join(names).split(CROSSED_COLUMNS) for names in given]
+    if sorted(map(sorted, typed)) == sorted(sorted(name.split(CROSSED_COLUMNS)) for name in fitted):
+        return fitted
     columns = {}
     for (name, saved), names in zip(fitted.items(), given, strict=True):
         if len(saved) > 1 and len(names) == 1:
@@ -119,9 +123,8 @@ def _group_columns(correction: Correction, by: str | Sequence[Names] | None) -> 
         # One column may hold crossed groups' whole names.
         if len(names) not in (1, len(saved)):
             raise InputError(f"by: the grouping {name!r} has {len(saved)} columns, not {listed(names)}")
-        columns[name] = names
-    # The saved names mean themselves, in whatever order they are given.
-    return fitted if sorted(map(sorted, columns.values())) == sorted(map(sorted, fitted.values())) else columns
+        columns[name] = [names[place] for place in order_like(saved, names)] if len(names) > 1 else names
+    return columns
 
 
 def _crossed_columns(name: str, groups: list[Any]) -> list[str]:

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from reshift.api.adjusting import Adjuster
+from reshift.api.exporting import group_columns
 from reshift.api.fitted import corrected_by
 from reshift.api.loading import load
 from reshift.cli.correcting import correct
@@ -17,7 +18,7 @@ from reshift.cli.summary import describe, describe_adjustment, with_guarantee
 from reshift.core.arrays import Floats
 from reshift.core.correct.correction import Correction
 from reshift.core.errors import InputError
-from reshift.core.names import listed, without_prefix
+from reshift.core.names import without_prefix
 from reshift.inputs.finding import NoColumnError
 from reshift.tables.user_files import TableFile, open_table
 
@@ -40,7 +41,8 @@ def run(options: Namespace) -> None:
         if len(correction.steps) > 1:
             raise InputError(f"{options.model} calibrates {'logits' if correction.logits else 'probabilities'} only")
         correction = replace(correction, logits=options.logits)
-    reading = replace(Reading.of(options), by=_group_columns(options, list(fitted.groups_)))
+    groupings = group_columns(correction, options.by and list(dict.fromkeys(options.by)))
+    reading = replace(Reading.of(options), by={name: ",".join(columns) for name, columns in groupings.items()})
     with open_table(options.table, reading.layout, once=True) as file:
         source, order = _source(file, reading_for(correction, reading, file.head.names), correction)
         # In the usual order, the rows need no copying.
@@ -58,16 +60,6 @@ def run(options: Namespace) -> None:
         outputs.report(summary, describe_adjustment(summary))
     else:
         outputs.report(summary | {"method": "recalibration"}, describe(summary, "recalibrated"))
-
-
-def _group_columns(options: Namespace, saved: list[str]) -> dict[str, str]:
-    """For each saved column of groups, its name in this table."""
-    if options.by and not saved:
-        raise InputError(f"{options.model} holds one correction for all rows, so it takes no --by")
-    if options.by and len(set(options.by)) != len(saved):
-        raise InputError(f"{options.model} needs one --by for each of its groupings: {listed(saved)}")
-    renamed = options.by and set(options.by) != set(saved)
-    return dict(zip(saved, dict.fromkeys(options.by) if renamed else saved, strict=True))
 
 
 def _source(file: TableFile, reading: Reading, correction: Correction) -> tuple[PredictionsFile, list[int]]:

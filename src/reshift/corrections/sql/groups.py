@@ -51,9 +51,11 @@ def numbers_by_row(
         terms.append([f"{fitted}.{name}" for name in own])
         joins.append(f"LEFT JOIN {fitted} ON {fitted}.{KEY} = {row_key}")
         seen.append(f"{fitted}.{KEY} IS NOT NULL")
-    numbers, is_seen = [" + ".join(filter(None, each)) for each in zip_longest(*terms)], " AND ".join(seen)
+    # Only the first table may have a column of floors.
+    numbers = [" + ".join(filter(None, each)) for each in zip_longest(*terms)]
     if not joins:
         return None, numbers
+    is_seen = " AND ".join(seen)
     if overall is not None:
         numbers = either(is_seen, numbers, query.numbers(overall))
     is_seen, *numbers = query.stage("fitted", [is_seen, *numbers], joins)
@@ -71,11 +73,11 @@ def _keys(query: Query, names: list[str], texts: Sequence[str], crossing: str) -
         for name in names
     ]
     counts = Counter(map(_folded, spellings))
-    # The marks = and ~ keep exact keys and spellings apart.
+    # The marks = and ~ keep exact keys and spellings apart. A row with a blank part has no spelling.
     exact = {
         name: f"={place}"
         for place, (name, spelling) in enumerate(zip(names, spellings, strict=True))
-        if counts[_folded(spelling)] > 1 or not spelling
+        if counts[_folded(spelling)] > 1 or not spelling or "" in parts.get(name, ())
     }
     keys = [exact.get(name, f"~{spelling}") for name, spelling in zip(names, spellings, strict=True)]
     return keys, _row_keys(query, texts, kinds, crossing, exact)
