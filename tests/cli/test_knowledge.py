@@ -168,3 +168,10 @@ def test_a_table_that_lacks_its_weights(command):
     line = write_samples({"may": 0.2})
     pd.read_csv("valid.csv").assign(w=1).to_csv("valid.csv", index=False)
     assert "new.csv: there is no column 'w'" in command(f"{line} --weight w", fails=True)
+
+
+def test_a_count_and_total_that_overflow_are_refused_by_their_row(command):
+    Path("in.csv").write_text("score,g\n0.2,a\n0.6,a\n")
+    Path("s.csv").write_text("g,yes,n\na,1e999,1e999\n")
+    said = command("adjust in.csv --column score --by g --prior s.csv --prior-total n", fails=True)
+    assert "row 2, group 'a': 'yes' is inf out of inf" in said

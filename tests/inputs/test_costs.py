@@ -47,6 +47,10 @@ def test_the_long_form_takes_any_decision(decided):
     assert decided(costs) == reshift.decide(PROBS, pd.read_csv(io.StringIO(costs))).tolist() == ["n", "treat", "treat"]
 
 
+def test_a_comma_may_mark_thousands_whatever_the_other_cells_show(decided):
+    assert "'4,000' may have decimals or thousands" in decided('truth,wait,treat\nok,0,1.5\nill,"4,000",0')
+
+
 def test_a_point_is_decimal_only_if_another_cell_shows_it(decided):
     assert "row 3, column 'wait': '4.000' may have decimals or thousands" in decided(
         "truth,wait,treat\nok,0,1\nill,4.000,0"

@@ -11,6 +11,7 @@ from reshift.inputs.finding import Candidates
 from reshift.inputs.share_tables import UNITS, ShareTable, classes_by_column
 from reshift.inputs.shares import SHARE
 from reshift.inputs.sheets import Sheet
+from reshift.inputs.words import names_no_class
 from reshift.tables.table import Layout
 from reshift.tables.user_files import open_table
 
@@ -106,15 +107,17 @@ def read_sheet(path: Path, layout: Layout) -> Sheet:
 
 
 def likely_classes(priors: Priors) -> list[str] | None:
-    """What to look for among the predictions' columns."""
+    """What to look for among the predictions' columns. A class that is left out here is found by the sums to 1."""
     first = next(iter(priors.values()))
-    if isinstance(first, ShareTable):
-        # In long form, the classes are one column's values.
-        in_rows = next(iter(classes_by_column(first).values()), [])
-        if first.columns and not in_rows:
-            return first.likely_classes
-        return Candidates([*in_rows, *(each for each in first.likely_classes if each not in in_rows)])
-    return list(first) if isinstance(first, dict) else None
+    if not isinstance(first, ShareTable):
+        return list(first) if isinstance(first, dict) else None
+    # In long form, the classes are one column's values.
+    in_rows = next(iter(classes_by_column(first).values()), [])
+    stated = [name or heading for heading, name in first.columns.items()]
+    if stated and not in_rows:
+        return stated
+    headings = stated or [each for each in first.numeric if not names_no_class(each)] or first.numeric
+    return Candidates(dict.fromkeys([*in_rows, *headings]))
 
 
 def parse_shares(text: str, flag: str) -> dict[str, str] | str:

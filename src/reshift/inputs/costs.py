@@ -204,11 +204,12 @@ def _order(truths: list[Any], classes: Classes, what: str) -> list[int]:
 def _numbers(sheet: Sheet, headings: list[Any]) -> Floats:
     """The point in 5.000 marks decimals only if another cell shows it."""
     cells = [(heading, row, cell) for heading in headings for row, cell in enumerate(sheet.columns[heading])]
-    with_points = [(heading, row, cell) for heading, row, cell in cells if isinstance(cell, str) and "." in cell]
-    if with_points and all(may_be_thousands(cell) for _, _, cell in with_points):
-        heading, row, cell = with_points[0]
-        raise InputError(
-            f"{sheet.place(row)}, column {heading!r}: {cell!r} may have decimals or thousands; write it with no mark, "
-            "or add a decimal 0"
-        )
+    texts = [(heading, row, cell) for heading, row, cell in cells if isinstance(cell, str)]
+    points_are_decimal = any("." in cell and not may_be_thousands(cell) for _, _, cell in texts)
+    for heading, row, cell in texts:
+        if may_be_thousands(cell) and ("," in cell or not points_are_decimal):
+            raise InputError(
+                f"{sheet.place(row)}, column {heading!r}: {cell!r} may have decimals or thousands; write it with no "
+                "mark, or add a decimal 0"
+            )
     return np.column_stack(list(map(sheet.numbers, headings)))

@@ -56,13 +56,6 @@ class ShareTable:
             raise InputError(f"{self.sheet.source} has no column of shares; found {listed(list(self.sheet.columns))}")
         return numeric
 
-    @property
-    def likely_classes(self) -> list[Any]:
-        """What to look for among a file's columns. A class that is left out here is found by the sums to 1."""
-        if self.columns:
-            return [name or heading for heading, name in self.columns.items()]
-        return [heading for heading in self.numeric if not names_no_class(heading)] or self.numeric
-
     def read(self, rows: Sequence[int], groups: Sequence[Any], classes: Classes) -> Shares:
         """The shares in these rows. `groups` has each row's, and no other row is examined."""
         used = self._in_stated_unit(self.sheet.only(rows, groups))
@@ -210,10 +203,12 @@ def _shares_under(headings: list[Any], used: Sheet, classes: Classes) -> Shares:
 
 def _out_of(whole: Floats | int, heading: Any, used: Sheet) -> Floats:
     numbers, wholes = np.broadcast_arrays(used.numbers(heading), whole)
-    if not (sound := (numbers >= 0) & (numbers <= wholes) & (wholes > 0)).all():
+    with np.errstate(all="ignore"):
+        shares = numbers / wholes
+    if not (sound := (shares >= 0) & (shares <= 1) & (wholes > 0)).all():
         row = int(sound.argmin())
         raise InputError(f"{used.place(row)}: {heading!r} is {numbers[row]:g} out of {wholes[row]:g}")
-    return numbers / wholes
+    return shares
 
 
 def _totals(used: Sheet, heading: Any) -> tuple[Floats, str]:
