@@ -29,8 +29,9 @@ class Query:
         self._inputs = self._named("input", formulas)
         self.given = list(self._inputs)[: len(numbers)]
         self.texts = dict(zip(texts, list(self._inputs)[len(numbers) :], strict=True))
-        verb, own = "SELECT", [f"{dialect.packing[0].format(TABLE)} AS {ROW}" if dialect.packing else f"{TABLE}.*"]
-        self._ballast = []
+        self._ballast: list[str] = []
+        verb = "SELECT"
+        own = [f"{dialect.packing[0].format(TABLE)} AS {ROW}" if dialect.packing else f"{TABLE}.*"]
         if dialect.key == "sqlite":
             # It can neither pack a row nor leave columns out of a *, so the results are joined back to the table.
             verb, own = "SELECT DISTINCT", []

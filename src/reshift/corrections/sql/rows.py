@@ -77,21 +77,21 @@ def read_rows(query: Query, *, are_logits: bool, may_be_logs: bool, is_first: bo
 
     A lone column `may_be_logs` by its name, which its numbers settle. It holds the second class, unless it `is_first`.
     """
-    if len(query.given) > 1:
-        values, unit = (_read_logits(query), None) if are_logits else _read_probs(query)
-        return Rows(query, values, are_logits), unit
+    unit = None
     if are_logits:
-        (own,) = _read_logits(query)
-        values = [f"(0 * {own})", own]
+        values = _read_logits(query)
+    elif len(query.given) > 1:
+        values, unit = _read_probs(query)
     else:
         values = _read_lone_prob(query, may_be_logs)
-    return Rows(query, values[::-1] if is_first else values, are_logits), None
+    return Rows(query, values[::-1] if is_first else values, are_logits), unit
 
 
 def _read_logits(query: Query) -> list[str]:
-    given, number, top = query.given, query.dialect.number, "0"
-    if len(given) > 1:
-        (top,) = query.stage("top", [f"{query.dialect.greatest}({', '.join(given)})"])
+    """Log-odds are the logit beside a 0."""
+    number = query.dialect.number
+    given = query.given if len(query.given) > 1 else [number(0), *query.given]
+    (top,) = query.stage("top", [f"{query.dialect.greatest}({', '.join(given)})"])
     # Only minus infinity is below it.
     least = number(-sys.float_info.max)
     checks = [f"({_within(query, each, -HUGE, HUGE)} OR {each} < {least})" for each in given]
