@@ -16,7 +16,6 @@ from reshift.cli.summary import describe_adjustment, with_guarantee
 from reshift.core.adjust.adjusters import METHODS
 from reshift.core.bregman.generators import DIVERGENCES
 from reshift.core.correct.correction import Correction
-from reshift.core.correct.rescaling import Rescaling
 from reshift.core.errors import InputError
 from reshift.inputs.priors import read_prior
 from reshift.inputs.rows import read_weights
@@ -99,7 +98,5 @@ def run(options: Namespace) -> None:
 
 def _calibrator_for(source: PredictionsFile, saved: Correction) -> Recalibrator:
     """With this table's names for the classes, and its order of them."""
-    (step,) = saved.steps
-    assert isinstance(step, Rescaling)
-    step = step.reordered(order_in(source, class_names(saved)))
+    step = saved.rescaling.reordered(order_in(source, class_names(saved)))
     return Recalibrator._of(replace(saved, steps=(step,), classes=source.classes.saved))

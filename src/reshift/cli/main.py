@@ -61,6 +61,8 @@ def _parser(named: Sequence[str]) -> argparse.ArgumentParser:
         command = commands.add_parser(name, help=summary, description=summary, epilog=example, allow_abbrev=False)
         module.add_options(command)
         command.set_defaults(action=module.run)
+        # Each command has options for only some of the outputs.
+        command.set_defaults(output=None, save=None, plot=None, report=None, costs=None, decision=None)
     if not named:
         import_module("reshift.cli.run").register(commands)
         version = f"reshift {import_module('importlib.metadata').version('reshift')}"

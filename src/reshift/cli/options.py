@@ -152,11 +152,17 @@ class Reading:
             raise InputError(f"--separator must be one ASCII character, or tab or space; got {separator!r}")
         if (options.header_row or 0) < 0:
             raise InputError("--header-row counts from 1, and is 0 for a table with no header")
-        as_typed = ("label", "weight", "column", "positive", "negative", "same_class", "columns", "log_probs")
         return Reading(
             layout=Layout(options.encoding, separator, options.header_row, options.quotes),
+            label=options.label,
+            weight=options.weight,
             by={name: name for name in by if name},
+            column=options.column,
+            positive=options.positive,
+            negative=options.negative,
+            same_class=options.same_class,
+            columns=options.columns,
             # A correction that was saved for logits would read one later column of these as log-odds.
             logits=bool(options.logits) and not options.log_probs,
-            **{name: getattr(options, name) for name in as_typed},
+            log_probs=options.log_probs,
         )

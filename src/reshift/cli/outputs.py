@@ -7,6 +7,7 @@ from argparse import Namespace
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from importlib.util import find_spec
+from math import isfinite
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -36,8 +37,7 @@ class Outputs:
     @staticmethod
     def of(options: Namespace, *other_inputs: Path | None, pipe_by_default: bool = False) -> "Outputs":
         """Call this before any work, so that a mistake costs no time and leaves no file."""
-        # Each command has only some of these options.
-        output, save, plot, report, costs = map(vars(options).get, ("output", "save", "plot", "report", "costs"))
+        output, save, plot, report, costs = options.output, options.save, options.plot, options.report, options.costs
         if output == PIPE and options.json:
             raise InputError("--json and -o - both write to standard output; give -o a file")
         table = output or (PIPE if pipe_by_default and not options.json else None)
@@ -56,10 +56,9 @@ class Outputs:
         # The corrected table may replace the one that it came from; nothing else may replace an input.
         _check_destinations([output], [*inputs, *filter(Path.is_dir, [options.table])], as_folders=as_folder)
         _check_destinations([save, plot, report], [*inputs, options.table, output])
-        if costs is None:
-            return Outputs(table, save, plot, report, options.json, vars(options).get("decision"), None)
-        sheet = read_sheet(costs, Layout(options.encoding))
-        return Outputs(table, save, plot, report, options.json, options.decision or "", sheet)
+        sheet = None if costs is None else read_sheet(costs, Layout(options.encoding))
+        decision = options.decision if costs is None else options.decision or ""
+        return Outputs(table, save, plot, report, options.json, decision, sheet)
 
     def draw(self, figure: "Figure") -> None:
         from reshift.plots.theme import write
@@ -72,11 +71,19 @@ class Outputs:
         for line in remarks:
             print(printable(line), file=sys.stderr)
         if self.json:
-            # NaN and infinity become null.
-            print(json.dumps(json.loads(json.dumps(summary), parse_constant=lambda _: None), indent=1))
+            print(json.dumps(_with_nulls(summary), indent=1))
         else:
             for line in answer:
                 print(printable(line))
+
+
+def _with_nulls(value: Any) -> Any:
+    """JSON has no NaN or infinity."""
+    if isinstance(value, float):
+        return value if isfinite(value) else None
+    if isinstance(value, dict):
+        return {key: _with_nulls(each) for key, each in value.items()}
+    return list(map(_with_nulls, value)) if isinstance(value, list | tuple) else value
 
 
 def _check_destinations(paths: list[Path | None], in_use: list[Path | None], *, as_folders: bool = False) -> None:

@@ -39,6 +39,10 @@ class Tally:
         self._missing += len(rows.table) - len(after)
         if not len(after):
             return
+        # Before the terms are held, since crossing the groups takes much memory.
+        codes = read_groups(rows.predictions, rows.by, self._groups, unseen_allowed=True) if self._groups else []
+        if codes:
+            self._unseen += int((np.min(codes, 0) == NO_LABEL).sum())
         # Each class lies in one run of memory, which makes the passes over a few classes several times as fast.
         before, after = class_major(rows.predictions.probs).T, np.asfortranarray(after)
         weights = np.ones(len(after)) if rows.weights is None else rows.weights[rows.predicted]
@@ -54,12 +58,9 @@ class Tally:
             terms |= self._scored(before, after, self._source.read_labels(rows), weights)
         for name, term in terms.items():
             self._sums[None][name] += np.array([np.count_nonzero(term) if term.dtype == bool else term.sum(0)], float)
-        if self._groups:
-            codes = read_groups(rows.predictions, rows.by, self._groups, unseen_allowed=True)
-            self._unseen += int((np.min(codes, 0) == NO_LABEL).sum())
-            for (by, index), own in zip(self._groups.items(), codes, strict=True):
-                for name, term in terms.items():
-                    self._sums[by][name] += _sums_by_group(term, own, len(index.names))
+        for (by, index), own in zip(self._groups.items(), codes, strict=True):
+            for name, term in terms.items():
+                self._sums[by][name] += _sums_by_group(term, own, len(index.names))
 
     def _scored(self, before: Floats, after: Floats, labels: Integers, weights: Floats) -> dict[str, Any]:
         known, own = labels != NO_LABEL, (np.arange(len(labels)), labels)
