@@ -14,7 +14,7 @@ import sqlglot
 from reshift import InputError
 from reshift.core.correct.bend import Bend, Term
 from reshift.core.correct.correction import Correction
-from reshift.core.correct.rescaling import Rescaling
+from reshift.core.correct.rescaling import Floor, Rescaling
 from reshift.corrections.sql.dialects import DIALECTS
 from reshift.corrections.sql.steps import MAX_CLASSES
 from tests.support.sql import ENGINES, ONE, THREE, Case, by_groups, case, cases, in_duckdb, projection
@@ -138,7 +138,7 @@ def wide(classes, groups):
     table = dict(enumerate(random.normal(size=(groups, classes)).tolist()))
     terms = tuple(Term(power, random.normal(size=classes)) for power in (1, 1 / 4, 1 / 16))
     bend = Bend(np.ones(classes), terms, random.normal(size=classes))
-    steps = (Rescaling(0.9, random.normal(size=classes), 1e-6, bend=bend), projection("log", ("g", table)))
+    steps = (Rescaling(0.9, random.normal(size=classes), Floor(1e-6), bend=bend), projection("log", ("g", table)))
     correction = Correction(steps, [f"c{place}" for place in range(classes)], unknown="keep")
     return Case(correction, random.dirichlet(np.ones(classes), 2).tolist(), {"g": [0, groups - 1, groups]})
 
@@ -178,7 +178,7 @@ def test_sqlite_takes_views_text_cells_and_a_collation():
         (case([projection("additive", [0, 1])], ONE), "outside 0 to 1"),
         (case([projection("log", [0, 1e200])], ONE), "none beyond"),
         (case([projection("log", ("g", {"a": [0, 1]}))], ONE, unknown="overall"), "no 'overall' one"),
-        (case([Rescaling(np.ones(2), np.zeros(2), None)], ONE), "takes logits only"),
+        (case([Rescaling(np.ones(2), np.zeros(2))], ONE), "takes logits only"),
         (by_groups(["a\0b"], g=["a"]), "NUL"),
         (wide(MAX_CLASSES + 1, 1), "100 at most"),
         (wide(100, 2_001), "200,000 at most"),

@@ -16,7 +16,7 @@ from reshift.core.correct.bend import Bend, Term
 from reshift.core.correct.correction import Correction
 from reshift.core.correct.groups import Grouping
 from reshift.core.correct.projection import Projection, Statement
-from reshift.core.correct.rescaling import Rescaling
+from reshift.core.correct.rescaling import Floor, Rescaling
 from reshift.core.errors import InputError
 from reshift.corrections.documents import GEOMETRIES
 from reshift.inputs.groups import read_groups
@@ -127,10 +127,10 @@ def cases():
         "zeros raised": case([projection("log", [CLOSED, 690, 1], floors=[1e-300])], THREE),
         "zeros raised, one column": case([projection("log", [0, 1], floors=[0.01])], ONE),
         "zeros not raised in logits": case([projection("log", [0, 1, 2], floors=[0.01])], LOGITS, logits=True),
-        "bend": case([Rescaling(0.7, bias, 1e-3, bend=bend), log], THREE),
-        "bend, zeros": case([Rescaling(0.7, bias, 0.0, bend=bend)], THREE),
-        "bend, no floor": case([Rescaling(0.7, bias, None, bend=bend)], THREE),
-        "bend, logits": case([Rescaling(0.001, bias, None, bend=bend)], LOGITS, logits=True),
+        "bend": case([Rescaling(0.7, bias, Floor(1e-3), bend=bend), log], THREE),
+        "bend, zeros": case([Rescaling(0.7, bias, Floor(0.0), bend=bend)], THREE),
+        "bend, no floor": case([Rescaling(0.7, bias, bend=bend)], THREE),
+        "bend, logits": case([Rescaling(0.001, bias, bend=bend)], LOGITS, logits=True),
         "log": case([log], THREE),
         "log, extreme": case([projection("log", [740, 700, -5])], THREE),
         "log, far apart": case([projection("log", [1e5, -1e5, 1e-320])], THREE),
@@ -138,21 +138,21 @@ def cases():
         "log, one column": case([projection("log", [0, 690])], ONE),
         "log, logits": case([projection("log", [0, 691, 900])], LOGITS, logits=True),
         "log, one logit": case([projection("log", [0, -1])], [[0.5], [-900], [900], [None]], logits=True),
-        "one logit, flattened": case([Rescaling(0.001, bias[:2], None)], [[-INF], [INF], [1]], logits=True),
+        "one logit, flattened": case([Rescaling(0.001, bias[:2])], [[-INF], [INF], [1]], logits=True),
         "brier": case([projection("brier", [-0.4, 0.5])], TWO),
         "brier, one column": case([projection("brier", [0.4, -0.5])], ONE),
         "brier, closed": case([projection("brier", [CLOSED, 0])], TWO),
         "brier, logits": case([projection("brier", [0.4, 0])], [[1, 2], [0, -900], [None, None]], logits=True),
-        "floor added": case([Rescaling(0.7, bias, 1e-3)], THREE),
-        "floor squeezed": case([Rescaling(0.01, bias, 1e-300, floor_slope=0.5), log], THREE),
-        "floor high": case([Rescaling(np.array([1, 2, 0.5]), bias, 0.12, floor_slope=0.5)], THREE),
-        "floor with a power": case([Rescaling(0.1, bias, 5e-16, floor_slope=5e-16, floor_power=0.01)], THREE),
-        "floor, logits": case([Rescaling(0.7, bias, 1e-3)], LOGITS, logits=True),
-        "no floor, reversed": case([Rescaling(-0.3, bias, 0.0)], THREE),
-        "no scale": case([Rescaling(0.0, bias, None)], THREE),
-        "logits": case([Rescaling(0.001, bias, None), log], LOGITS, logits=True),
-        "matrix": case([Rescaling(matrix, bias, None)], LOGITS, logits=True),
-        "matrix, zeros": case([Rescaling(matrix, bias, 0.0)], THREE),
+        "floor added": case([Rescaling(0.7, bias, Floor(1e-3))], THREE),
+        "floor squeezed": case([Rescaling(0.01, bias, Floor(1e-300, 0.5)), log], THREE),
+        "floor high": case([Rescaling(np.array([1, 2, 0.5]), bias, Floor(0.12, 0.5))], THREE),
+        "floor with a power": case([Rescaling(0.1, bias, Floor(5e-16, 5e-16, 0.01))], THREE),
+        "floor, logits": case([Rescaling(0.7, bias, Floor(1e-3))], LOGITS, logits=True),
+        "no floor, reversed": case([Rescaling(-0.3, bias, Floor(0.0))], THREE),
+        "no scale": case([Rescaling(0.0, bias)], THREE),
+        "logits": case([Rescaling(0.001, bias), log], LOGITS, logits=True),
+        "matrix": case([Rescaling(matrix, bias)], LOGITS, logits=True),
+        "matrix, zeros": case([Rescaling(matrix, bias, Floor(0.0))], THREE),
         "numbers": by_groups([0, 7, 10, -3, 2.5], g=[0.0, 7.0, 10.0, -3.0, 2.5, 1.0, 70.0, None]),
         "whole numbers": by_groups([7.0, "01001", "0", "100"], g=[7, 1001, 0, 100, 1, None]),
         "codes": by_groups([7, 0, "a", "St"], g=["007", " 7.00", "7.", "70", "00", "", " ", ".0", "0a", "St.", "a.0"]),
@@ -163,7 +163,7 @@ def cases():
         "crossed": by_groups(["TX × 3", "Å × 03", "a × b × 1"], s=["tx ", "Å", "TX", None, "a × b"], m=[3, 3, 4, 3, 1]),
     }
     site = Grouping("site", ["x", "y"])
-    per_site = Rescaling(0.8, bias, 1e-4, site, np.array([0.5, 1.5]), np.array([[0, 1, 0], [-1, 0, 1]]))
+    per_site = Rescaling(0.8, bias, Floor(1e-4), site, np.array([0.5, 1.5]), np.array([[0, 1, 0], [-1, 0, 1]]))
     states, ages = {"n": [0, 1, CLOSED], "s": [0.2, 0, 0]}, {1: [CLOSED, 0, 3], 2: [0, 0.1, -0.1]}
     raked = projection("log", [0.1, 0, 0], ("state", states), ("age", ages), overall=[0.3, CLOSED, 0])
     brier = projection("brier", ("state", {"n": [0, 1], "s": [0, CLOSED]}), overall=[0, 0.2])

@@ -7,7 +7,7 @@ import numpy as np
 from reshift.api.fitted import corrected_by, read_later
 from reshift.core.calibrate.calibrators import SQUEEZING_SLOPE
 from reshift.core.correct.correction import Correction
-from reshift.core.correct.rescaling import Rescaling
+from reshift.core.correct.rescaling import Floor, Rescaling
 from reshift.corrections.documents import correction_from, document_of
 from reshift.corrections.former.pickles import document_in
 
@@ -20,7 +20,7 @@ class Calibrator:
 
     def __init__(self, scaling: Rescaling, classes: list[Any] | None, floor: float | None) -> None:
         self.scale, self.bias = np.asarray(scaling.scale), scaling.bias
-        step = Rescaling(self.scale, self.bias, floor, floor_slope=SQUEEZING_SLOPE)
+        step = Rescaling(self.scale, self.bias, Floor(floor, SQUEEZING_SLOPE))
         self._correction = Correction((step,), classes, logits=floor is None)
 
     def transform(self, probs: Any) -> Any:
@@ -39,4 +39,4 @@ class Calibrator:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         correction = correction_from(document_in(state))
-        Calibrator.__init__(self, correction.rescaling, correction.classes, correction.rescaling.floor)
+        Calibrator.__init__(self, correction.rescaling, correction.classes, correction.rescaling.floor.least)

@@ -68,5 +68,5 @@ def calibrator_of(correction: Correction) -> Recalibrator | Calibrator | None:
     if not isinstance(step, Rescaling):
         return None
     if step.label_counts is None:
-        return Calibrator(step, correction.classes, step.floor)
+        return Calibrator(step, correction.classes, step.floor.least)
     return Recalibrator._of(replace(correction, steps=(step,)))

@@ -15,7 +15,7 @@ from reshift.core.correct.bend import Bend, Term
 from reshift.core.correct.correction import Correction
 from reshift.core.correct.groups import Grouping
 from reshift.core.correct.projection import Projection, Statement
-from reshift.core.correct.rescaling import Rescaling
+from reshift.core.correct.rescaling import Floor, Rescaling
 from reshift.core.errors import InputError, look_up
 from reshift.core.optimise.box import Box
 from reshift.corrections.former.documents import Content, restated
@@ -59,9 +59,9 @@ def _rescaling_content(step: Rescaling) -> Content:
     by_group = {"scales": _listed(step.group_scales), "biases": _listed(step.group_biases)}
     return {
         "kind": "rescaling",
-        "floor": step.floor,
-        "floor_slope": step.floor_slope,
-        "floor_power": step.floor_power,
+        "floor": step.floor.least,
+        "floor_slope": step.floor.slope,
+        "floor_power": step.floor.power,
         "bend": step.bend and _bend_content(step.bend),
         "scale": _listed(step.scale),
         "bias": _listed(step.bias),
@@ -147,10 +147,10 @@ def _rescaling(step: Content) -> Rescaling:
     if step["fit"]["label_counts"] is not None:
         label_counts = _numbers(step["fit"], "label_counts", count).astype(int).tolist()
     scale = _numbers(step, "scale") if is_one_number else _factor(step, "scale", count)
-    floor = None if step["floor"] is None else _fractions(step, "floor")
-    slope, power = _fractions(step, "floor_slope"), _fractions(step, "floor_power")
+    least = None if step["floor"] is None else _fractions(step, "floor")
+    floor = Floor(least, _fractions(step, "floor_slope"), _fractions(step, "floor_power"))
     bias, bend = _numbers(step, "bias", count), None if step["bend"] is None else _bend(step["bend"], count)
-    return Rescaling(scale, bias, floor, grouping, scales, biases, label_counts, slope, power, bend)
+    return Rescaling(scale, bias, floor, grouping, scales, biases, label_counts, bend)
 
 
 def _bend(bend: Content, count: int) -> Bend:

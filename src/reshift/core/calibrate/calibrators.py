@@ -10,7 +10,7 @@ from reshift.core.arrays import Floats, Integers, deal, diagonal, softmax
 from reshift.core.blocks import Rows, each, sample_stride, spans
 from reshift.core.bregman.divergences import at_label
 from reshift.core.calibrate.scalings import Diagonal, Full, Parameters
-from reshift.core.correct.rescaling import Rescaling, floored_logs
+from reshift.core.correct.rescaling import Floor, Rescaling
 from reshift.core.errors import ConvergenceError, InputError
 from reshift.core.optimise.curvature import Matrices, Products
 from reshift.core.optimise.likelihood import Likelihood
@@ -175,8 +175,7 @@ def log_probs(probs: Floats, floor: float) -> Floats:
     logits = np.empty(probs.shape[::-1])
 
     def fill(span: slice) -> None:
-        logits[:, span] = probs[span].T
-        floored_logs(logits[:, span], floor, SQUEEZING_SLOPE)
+        logits[:, span] = Floor(floor, SQUEEZING_SLOPE).logits(probs[span], are_logits=False)
 
     each(fill, spans(*probs.shape))
     return logits

@@ -1,15 +1,14 @@
 """Predictions of which some rows have a label, and the finite logits that every fit takes from them."""
 
-from dataclasses import dataclass, replace
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
-from reshift.core.arrays import Booleans, Floats, Integers, softmax
+from reshift.core.arrays import Booleans, Floats, Integers
 from reshift.core.calibrate.calibrators import zero_floor
 from reshift.core.calibrate.posterior import MAX_BELIEF_CLASSES, Labelled
 from reshift.core.calibrate.priors import GUESSES, Units
-from reshift.core.correct.rescaling import Rescaling, floored_logs
+from reshift.core.correct.rescaling import Floor, Rescaling
 
 LARGEST_FLOOR = 0.005
 # Where the labels ask for it, probabilities below this are squeezed together, in their order.
@@ -17,21 +16,6 @@ TAIL = 1e-15
 # How much likelier, as a logarithm, that must make the labels.
 TAIL_EVIDENCE = 2.0
 TAIL_CELLS = 20_000
-
-
-class Floor(NamedTuple):
-    """A probability p counts as at least `least` + `slope` · p^`power`. With no `least`, logits count as given."""
-
-    least: float | None = None
-    slope: float = 1.0
-    power: float = 1.0
-
-    def rescaling(self, point: Floats, label_counts: Integers) -> Rescaling:
-        """From the scale and biases that were fitted above this floor."""
-        step = Rescaling(float(point[0]), point[1:], label_counts=label_counts.tolist())
-        return replace(step, floor=self.least, floor_slope=self.slope, floor_power=self.power)
-
-
 SQUEEZED_TAIL = Floor(TAIL / 2, TAIL / 2, 0.01)
 
 
@@ -62,11 +46,8 @@ class FewLabels:
 
     def logits(self, floor: Floor) -> Floats:
         """Class-major, k×n."""
-        columns = np.array(self.values.T, float, order="C")
-        if floor.least is None:
-            return np.subtract(columns, columns.max(0), out=columns)
-        probs = softmax(columns, axis=0) if self.are_logits else columns
-        return floored_logs(probs, floor.least, floor.slope, floor.power)
+        logits = floor.logits(self.values, self.are_logits)
+        return np.subtract(logits, logits.max(0), out=logits) if floor.least is None else logits
 
     def labelled(self, floor: Floor) -> Labelled:
         return Labelled.among(self.logits(floor), self.labels, self.weights)
@@ -90,6 +71,11 @@ class FewLabels:
         if not (whole.logits[whole.labels, np.arange(len(whole))] < np.log(TAIL)).any():
             return floor
         return SQUEEZED_TAIL if _evidence(some.labelled(SQUEEZED_TAIL)) - _evidence(whole) > TAIL_EVIDENCE else floor
+
+
+def rescaling_at(point: Floats, floor: Floor, label_counts: Integers) -> Rescaling:
+    """From the scale and biases that were fitted above this floor."""
+    return Rescaling(float(point[0]), point[1:], floor, label_counts=label_counts.tolist())
 
 
 def _evidence(labelled: Labelled) -> float:

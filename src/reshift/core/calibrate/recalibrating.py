@@ -7,7 +7,7 @@ import numpy as np
 
 from reshift.core.arrays import Floats, Integers, rows_by_code, softmax
 from reshift.core.calibrate.bending import fitted_bend
-from reshift.core.calibrate.few_labels import FewLabels, Floor
+from reshift.core.calibrate.few_labels import FewLabels, rescaling_at
 from reshift.core.calibrate.posterior import MAX_BELIEF_CLASSES, Belief, Labelled, Misfit, modes_in_turn
 from reshift.core.calibrate.priors import CAUTIOUS, GUESSES, Units
 from reshift.core.correct.bend import normalised
@@ -34,10 +34,10 @@ def recalibration(rows: FewLabels, *, bent: bool = True) -> Rescaling:
     if rows.classes > MAX_BELIEF_CLASSES:
         priors = (units.prior([guess]) for guess in GUESSES)
         log_weights, modes = zip(*modes_in_turn(priors, labelled), strict=True)
-        return floor.rescaling(softmax(np.concatenate(log_weights)) @ np.concatenate(modes), counts)
+        return rescaling_at(softmax(np.concatenate(log_weights)) @ np.concatenate(modes), floor, counts)
     prior = units.prior()
     belief = prior.given(labelled)
-    step = floor.rescaling(belief.mean, counts)
+    step = rescaling_at(belief.mean, floor, counts)
     # Where the labels have flattened the scores, there is nothing to bend.
     if not bent or round(labelled.weights.sum()) < LEAST_BEND_LABELS or step.scale < 2 * belief.least_scale:
         return step
@@ -49,15 +49,15 @@ def recalibration(rows: FewLabels, *, bent: bool = True) -> Rescaling:
     some = np.random.default_rng(0).choice(len(labelled), MOST_BEND_CELLS // rows.classes, replace=False)
     bend = fitted_bend(Labelled.among(labelled.logits, labelled.labels, labelled.weights, some), belief.mean, favoured)
     refitted = prior.given(replace(labelled, logits=bend.apply(labelled.logits))).mean
-    return replace(floor.rescaling(refitted, counts), bend=bend)
+    return replace(rescaling_at(refitted, floor, counts), bend=bend)
 
 
 def recalibration_by_group(rows: FewLabels, groups: Integers, grouping: Grouping) -> Rescaling:
     """A row in none of the groups gets the fit to all the labels. All groups share its bend."""
     common = recalibration(rows)
-    logits = rows.logits(Floor(common.floor, common.floor_slope, common.floor_power))
+    logits = rows.logits(common.floor)
     if common.bend is not None:
-        logits = common.bend.apply(normalised(logits) if common.floor is None else logits)
+        logits = common.bend.apply(normalised(logits) if common.floor.least is None else logits)
     members = rows_by_code(groups, len(grouping.groups))
     points = np.array([belief.mean for belief in group_beliefs(logits, rows.labels, rows.weights, members)])
     return replace(common, grouping=grouping, group_scales=points[:, 0], group_biases=points[:, 1:])

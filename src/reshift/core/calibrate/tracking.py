@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from reshift.core.arrays import Floats, Integers, rows_by_code, softmax
-from reshift.core.calibrate.few_labels import FewLabels
+from reshift.core.calibrate.few_labels import FewLabels, rescaling_at
 from reshift.core.calibrate.posterior import Belief, Labelled
 from reshift.core.calibrate.priors import Units
 from reshift.core.correct.rescaling import Rescaling
@@ -32,7 +32,7 @@ ENOUGH_ROWS = 200
 
 
 def unchanged(classes: int) -> Rescaling:
-    return Rescaling(1.0, np.zeros(classes), None, label_counts=[0] * classes)
+    return Rescaling(1.0, np.zeros(classes), label_counts=[0] * classes)
 
 
 def track_periods(rows: FewLabels, periods: Integers, delays: Integers) -> tuple[Floats, list[Rescaling | None]]:
@@ -118,5 +118,5 @@ def _corrections(
             states[period] = filters.after(states.get(period - 1), known.labelled(floor))
         state, filtered = states[last], last
         assert state is not None
-        yield floor.rescaling((state.own if last == now else state.level).mean, label_counts)
+        yield rescaling_at((state.own if last == now else state.level).mean, floor, label_counts)
         states = {period: each for period, each in states.items() if period >= min(still_needed[now], last)}

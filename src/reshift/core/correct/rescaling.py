@@ -1,6 +1,7 @@
 """What calibration and recalibration fit: softmax(scale · z + bias), where z is a row's logits, perhaps bent."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,14 +13,28 @@ from reshift.core.correct.groups import Grouping, Unknown, unseen_rows
 from reshift.core.errors import InputError, RowError
 
 
-def floored_logs(probs: Floats, least: float, slope: float, power: float = 1.0) -> Floats:
-    """log max(p, least + slope · p^power), written over `probs`. A `least` of 0 keeps zeros exact, as −inf."""
-    smallest = probs.min(initial=1)
-    # The floor is concave, so if it spares the smallest probability, it spares all.
-    if least and smallest < least + slope * smallest**power:
-        np.maximum(probs, least + slope * probs**power, out=probs)
-    with np.errstate(divide="ignore"):
-        return np.log(probs, out=probs)
+class Floor(NamedTuple):
+    """A probability p counts as at least `least` + `slope` · p^`power`. With no `least`, logits count as given."""
+
+    least: float | None = None
+    slope: float = 1.0
+    power: float = 1.0
+
+    def logits(self, values: Floats, are_logits: bool) -> Floats:
+        """k×n, in memory of their own, from n×k values. A `least` of 0 keeps zeros exact, as −inf."""
+        columns = np.array(values.T, float, order="C")
+        if are_logits and self.least is None:
+            return columns
+        probs = softmax(columns, axis=0) if are_logits else columns
+        smallest = probs.min(initial=1)
+        # The floor is concave, so if it spares the smallest probability, it spares all.
+        if self.least and smallest < self.least + self.slope * smallest**self.power:
+            np.maximum(probs, self.least + self.slope * probs**self.power, out=probs)
+        with np.errstate(divide="ignore"):
+            return np.log(probs, out=probs)
+
+
+NO_FLOOR = Floor()
 
 
 @dataclass(frozen=True)
@@ -27,16 +42,13 @@ class Rescaling:
     # One number, one a class, or k×k. With groups, these two are for a row in none of them.
     scale: Floats | float
     bias: Floats
-    # z = log max(p, floor + floor_slope · p^floor_power). Without a floor, z is the logits as they were given.
-    floor: float | None = None
+    floor: Floor = NO_FLOOR
     grouping: Grouping | None = None
     # G numbers and G×k, each in place of the common ones.
     group_scales: Floats | None = None
     group_biases: Floats | None = None
     # How many labelled rows of each class a recalibration saw. None for the calibration of an estimate.
     label_counts: list[int] | None = None
-    floor_slope: float = 1.0
-    floor_power: float = 1.0
     # It comes after the floor and before the scale, and is the same in every group.
     bend: Bend | None = None
     # The strengths that a matrix calibration chose, for its refits. They are not saved.
@@ -60,13 +72,13 @@ class Rescaling:
 
     def apply(self, values: Floats, codes: Codes = (), *, logits: bool = False, unknown: Unknown = "error") -> Floats:
         """n×k probabilities, from n×k probabilities or logits."""
-        if self.floor is None and not logits and np.ndim(self.scale):
+        if self.floor.least is None and not logits and np.ndim(self.scale):
             # A row's logits are known from its probabilities only up to a constant, which such a scale does not cancel.
             raise InputError("the calibration was fitted on logits, and takes logits only")
         rescaled = np.empty(values.shape)
 
         def fill(span: slice) -> None:
-            rescaled[span] = softmax(self._scores(self._logits(values[span], logits), codes, span), axis=0).T
+            rescaled[span] = softmax(self._scores(self.floor.logits(values[span], logits), codes, span), axis=0).T
 
         each(fill, spans(*values.shape))
         if unknown == "keep" and (unseen := unseen_rows(codes)) is not None:
@@ -89,18 +101,10 @@ class Rescaling:
         each(fill, spans(*logits.shape[::-1]))
         return probs
 
-    def _logits(self, values: Floats, are_logits: bool) -> Floats:
-        """k×m, in memory of their own."""
-        columns = np.array(values.T, float, order="C")
-        if are_logits and self.floor is None:
-            return columns
-        probs = softmax(columns, axis=0) if are_logits else columns
-        return floored_logs(probs, self.floor or 0, self.floor_slope, self.floor_power)
-
     def _scores(self, logits: Floats, codes: Codes, span: slice) -> Floats:
         ruled_out = logits == -np.inf if logits.min() == -np.inf else None
         if self.bend is not None:
-            logits = self.bend.apply(logits if self.floor is not None else normalised(logits))
+            logits = self.bend.apply(logits if self.floor.least is not None else normalised(logits))
         if ruled_out is not None:
             logits[ruled_out] = 0
         if self.group_scales is not None and self.group_biases is not None:

@@ -94,14 +94,16 @@ def _tables(step: Rescaling | Projection, with_overall: bool) -> tuple[list[tupl
 
 def _rescaled(rows: Rows, step: Rescaling, by_group: list[str]) -> Rows:
     query = rows.query
-    if step.floor is None and not rows.are_logits and np.ndim(step.scale):
+    if step.floor.least is None and not rows.are_logits and np.ndim(step.scale):
         raise InputError("the calibration was fitted on logits, and takes logits only")
-    if step.floor is None:
+    if step.floor.least is None:
         logits = rows.logits if step.bend is None else rows.normalised_logits()
-    elif step.floor == 0:
+    elif step.floor.least == 0:
         logits = logarithms(rows.probs)
     else:
-        logits = [f"LN({_floored(query, each, step.floor, step.floor_slope, step.floor_power)})" for each in rows.probs]
+        logits = [
+            f"LN({_floored(query, each, step.floor.least, step.floor.slope, step.floor.power)})" for each in rows.probs
+        ]
     if step.bend is not None:
         logits = _bent(query, step.bend, query.stage("logit", logits))
     if by_group:
