@@ -105,6 +105,15 @@ def sample_stride(rows: int, classes: int, weights: Floats | None) -> int | None
     return stride if stride >= 5 and (weights is None or weights[::stride].any()) else None
 
 
+def raised(probs: Floats, floors: Floats | float | None) -> Floats:
+    """Each 0 becomes its floor, if there is one. The rows then sum to a little more than 1."""
+    if floors is None or probs.min(initial=1) > 0:
+        return probs
+    # Twice as fast as `np.where`.
+    lifts = (probs <= 0) * floors
+    return np.add(lifts, probs, out=lifts)
+
+
 def class_major(probs: Floats, out: Floats | None = None) -> Floats:
     """A k×n copy whose columns sum to 1. Reductions over a few classes are far faster this way round."""
     block = np.empty(probs.mT.shape) if out is None else out
@@ -137,12 +146,13 @@ class Rows:
         _keep_freed_memory()
 
     @staticmethod
-    def of(probs: Floats, weights: Floats | None = None) -> "Rows":
-        """From n×k predictions, renormalised."""
-        if probs.shape[1] >= LONG_ROWS:
+    def of(probs: Floats, weights: Floats | None = None, floor: float | None = None) -> "Rows":
+        """From n×k predictions, with their zeros raised to the floor, and renormalised."""
+        are_long = probs.shape[1] >= LONG_ROWS
+        if are_long and floor is None:
             return Rows.over(columns_of(probs), weights)
-        columns = np.empty(probs.T.shape)
-        each(lambda span: class_major(probs[span], columns[:, span]), spans(*probs.shape))
+        columns = np.empty(probs.T.shape, order="F" if are_long else "C")
+        each(lambda span: class_major(raised(probs[span], floor), columns[:, span]), short_spans(*probs.shape))
         return Rows.over(columns, weights)
 
     @staticmethod

@@ -11,7 +11,7 @@ from reshift.core.adjust.agreement import fit_agreeing
 from reshift.core.adjust.certificate import Certificate, certify
 from reshift.core.adjust.constraints import UnreachableError
 from reshift.core.adjust.floor import floored
-from reshift.core.adjust.rules import Rule, check_positive, raised
+from reshift.core.adjust.rules import Rule, check_positive
 from reshift.core.adjust.safe import safe_multipliers
 from reshift.core.adjust.solver import project
 from reshift.core.adjust.tasks import Problem, Task
@@ -149,7 +149,8 @@ def _check_zeros(task: Task, divergence: Separable) -> None:
         most = [totals.stated.upper + task.tolerance for totals in task.groupings]
     else:
         most = [totals.box.upper for totals in task.groupings]
-    Rule.of_tables(divergence, [np.where(shares > 0, 0, -np.inf) for shares in most]).check(task.probs, task.codes)
+    closing = [np.where(shares > 0, 0, -np.inf) for shares in most]
+    Rule.of_tables(divergence, closing, floors=task.floors).check(task.probs, task.codes)
     for totals in task.groupings:
         if not divergence.allows_zero and not totals.box.upper.all():
             group, label = np.argwhere(totals.box.upper == 0)[0].tolist()
@@ -173,8 +174,8 @@ def _refuse_clipped(task: Task, rule: Rule) -> None:
 def overall_multipliers(task: Task, rule: Rule, adjusted: Floats) -> Floats | None:
     """Those that take all the rows at once to the shares that they have after `rule`. None if there are none."""
     shares = (adjusted.sum(0) if task.weights is None else task.weights @ adjusted).clip(0)
-    probs = task.probs if rule.floors is None else raised(task.probs, rule.floors.max(keepdims=True), None)
-    (whole,) = Task(probs, shares / shares.sum(), weights=task.weights).problems
+    floors = None if rule.floors is None else rule.floors.max(keepdims=True)
+    (whole,) = Task(task.probs, shares / shares.sum(), weights=task.weights, floors=floors).problems
     try:
         return _onto(whole.target, whole, rule.divergence)[0]
     except (UnreachableError, ConvergenceError):

@@ -42,7 +42,7 @@ def fit_agreeing(
     if needed <= ROUNDING:
         return fit(_forgiving(problem, problem.stated.widened(roomy), roomy), divergence), roomy
     cause = "contradict each other"
-    if divergence.multiplicative and not shares.probs.all():
+    if shares.keeps_zeros(divergence):
         cause += ", or need probability where log loss keeps a 0 at 0"
     raise InconsistentTotalsError(f"the totals {cause}, by more than rounding explains", _rounded_up(roomy))
 

@@ -11,7 +11,7 @@ from dataclasses import replace
 import numpy as np
 
 from reshift.core.adjust.certificate import Certificate, certify
-from reshift.core.adjust.rules import Rule, raised
+from reshift.core.adjust.rules import Rule
 from reshift.core.adjust.tasks import Task
 from reshift.core.arrays import Floats
 from reshift.core.blocks import each, short_spans
@@ -28,27 +28,31 @@ def floored(fit: Callable[[Task], Rule], task: Task, *, breakdowns: bool) -> tup
     """The rule with the floors that it can afford. Separate groups each pay for their own."""
     groups = task.groupings[0]
     highest, zero_counts = _survey(task.probs)
-    floors, changes = np.full(len(groups), highest), 0
+    floors = np.full(len(groups), highest)
     if zero_counts is not None and not task.is_grouped:
         floors = floors.clip(max=_likely_floor(task, zero_counts))
     if not task.overlaps:
         floors[groups.idle(task.weights)] = 0
+    changes = 0
     while True:
-        lifted = replace(task, probs=task.probs if zero_counts is None else raised(task.probs, floors, groups.codes))
-        rule, costs = fit(lifted), None if zero_counts is None else _costs(task, zero_counts, floors)
-        certificate, spent = certify(lifted, rule, costs, breakdowns=breakdowns), 0.0 if costs is None else costs
+        spent = _costs(task, zero_counts, floors)
+        lifted = replace(task, floors=None if zero_counts is None else floors)
+        rule = fit(lifted)
+        certificate = certify(lifted, rule, spent, breakdowns=breakdowns)
         gains = certificate.gain if certificate.group_gains is None else certificate.group_gains
         budgets = SPENT_PART * (gains + spent)
         too_dear = spent > np.maximum(budgets, 0)
         too_mean = (changes == 0) & (floors > 0) & (floors < highest) & (spent < budgets / 8)
-        if not (amiss := too_dear | too_mean).any():
+        amiss = too_dear | too_mean
+        if not amiss.any():
             # Where the rows have no zeros the floor is free, and waits for later rows.
             floors = np.where(budgets > 0, floors, 0)
             return replace(rule, floors=floors if floors.any() else None), certificate
         # The gain moves with the floor, so this aims at half the budget.
         changed = np.minimum(floors * budgets / np.where(amiss, 2 * spent, 1), highest)
         changed[(changed < LEAST_LOWERED) | (changes >= LOWERINGS)] = 0
-        floors, changes = np.where(amiss, changed, floors), changes + 1
+        floors = np.where(amiss, changed, floors)
+        changes += 1
 
 
 def _survey(probs: Floats) -> tuple[float, Floats | None]:
@@ -69,16 +73,19 @@ def _survey(probs: Floats) -> tuple[float, Floats | None]:
 def _likely_floor(task: Task, zero_counts: Floats) -> float:
     """A guess that mostly saves a second solve. Rows gain more than their mean would, the more so if they are sure."""
     probs, weights = task.probs, np.ones(len(task.probs)) if task.weights is None else task.weights
-    weighted, total = probs if task.weights is None else probs * weights[:, None], weights.sum()
-    mean, mean_square = weights @ probs / total, np.einsum("nk,nk->", weighted, probs, dtype=float) / total
+    mean = weights @ probs / weights.sum()
+    weighted = probs if task.weights is None else probs * weights[:, None]
+    mean_square = np.einsum("nk,nk->", weighted, probs, dtype=float) / weights.sum()
     target = task.groupings[0].box.nearest(mean)[0]
     gain_of_mean = LOG.between(mean[:, None], target[:, None])[0] + mean.sum() - target.sum()
     gain = gain_of_mean * (1 - mean @ mean) / max(1 - mean_square, 1e-9)
-    return float(np.fmax(SPENT_PART * gain * total / (2 * (weights @ zero_counts)), LEAST_LOWERED))
+    return float(np.fmax(SPENT_PART * gain * weights.sum() / (2 * (weights @ zero_counts)), LEAST_LOWERED))
 
 
-def _costs(task: Task, zero_counts: Floats, floors: Floats) -> Floats:
+def _costs(task: Task, zero_counts: Floats | None, floors: Floats) -> Floats:
     """How far the floors can raise the mean log loss: in each separate group, or else over all the rows."""
+    if zero_counts is None:
+        return np.zeros(1 if task.overlaps else len(floors))
     codes = task.codes[0]
     if codes is None or task.overlaps:
         return np.atleast_1d(np.average(np.log1p(floors[0] * zero_counts), weights=task.weights))

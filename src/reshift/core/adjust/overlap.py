@@ -35,7 +35,9 @@ class OverlappingShares(Constraints):
     # Among many groups, some small one would overshoot.
     first_radius = 3.0
 
-    def __init__(self, probs: Floats, weights: Floats | None, groupings: Sequence[Totals]) -> None:
+    def __init__(
+        self, probs: Floats, weights: Floats | None, groupings: Sequence[Totals], floors: Floats | None
+    ) -> None:
         codes = [np.zeros(len(probs), int) if totals.codes is None else totals.codes for totals in groupings]
         if weights is not None and not weights.all():
             kept = weights > 0
@@ -49,7 +51,9 @@ class OverlappingShares(Constraints):
                 f"{MAX_CELL_ENTRIES // self.classes**2:,}"
             )
         self.masses: Floats = self.cells.group_masses.repeat(self.classes)
-        stacks = stacks_of_groups(probs, weights, self.cells.of_row, np.arange(count))
+        self.is_raised = floors is not None and floors[0] > 0
+        cell_floors = None if floors is None else np.full(count, floors[0])
+        stacks = stacks_of_groups(probs, weights, self.cells.of_row, np.arange(count), cell_floors)
         # The cells of each stack, and their rows.
         self.stacks = each(lambda stack: (stack[0], stack[1]()), stacks)
 
@@ -93,6 +97,9 @@ class OverlappingShares(Constraints):
         ):
             raise UnreachableError("the totals cannot all be met", [])
 
+    def keeps_zeros(self, divergence: Separable) -> bool:
+        return divergence.multiplicative and not self.is_raised and not self.probs.all()
+
     def finest_cells(self, divergence: Separable) -> Cells:
         """Where zeros stay, they split the cells further."""
-        return self.cells_of(self.probs > 0) if divergence.multiplicative and not self.probs.all() else self.cells
+        return self.cells_of(self.probs > 0) if self.keeps_zeros(divergence) else self.cells

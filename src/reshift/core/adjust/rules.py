@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from reshift.core.arrays import Booleans, Floats, Integers
-from reshift.core.blocks import LONG_ROWS, columns_of, each, short_spans, spans
+from reshift.core.blocks import LONG_ROWS, columns_of, each, raised, short_spans, spans
 from reshift.core.bregman.divergences import Divergence, Separable
 from reshift.core.caching import cached_property
 from reshift.core.errors import RowError
@@ -59,9 +59,9 @@ class Rule:
         return shifts if len(shifts) >= LONG_ROWS else np.ascontiguousarray(shifts)
 
     def _raised(self, probs: Floats, codes: Codes, rows: slice) -> Floats:
-        if self.floors is None:
-            return probs[rows]
-        return raised(probs[rows], self.floors, None if not codes or codes[0] is None else codes[0][rows])
+        if self.floors is None or not codes or codes[0] is None:
+            return raised(probs[rows], self.floors)
+        return raised(probs[rows], self.floors[codes[0][rows], None])
 
     def check(self, probs: Floats, codes: Codes = ()) -> None:
         if self._takes_any_row:
@@ -108,15 +108,6 @@ def _short_of_certain(columns: Floats, possible: Booleans) -> Floats:
     """Naive Bayes gives 1e-300 and the like, and a shift may round those to exactly 0, or the rest of the row to 1."""
     most = np.where(possible.sum(0) > 1, np.nextafter(1, 0), 1)
     return np.clip(columns, possible * np.finfo(float).tiny, most)
-
-
-def raised(probs: Floats, floors: Floats, groups: Integers | None) -> Floats:
-    """Each 0 becomes the floor of its row's group. The rows then sum to a little more than 1."""
-    if probs.min(initial=1) > 0:
-        return probs
-    # Twice as fast as `np.where`.
-    lifts = (probs <= 0) * (floors[0] if groups is None else floors[groups, None])
-    return np.add(lifts, probs, out=lifts)
 
 
 def check_positive(probs: Floats, divergence: Divergence) -> None:

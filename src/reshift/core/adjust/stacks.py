@@ -8,7 +8,7 @@ import numpy as np
 from reshift.core import blocks
 from reshift.core.adjust.constraints import ClassShares
 from reshift.core.arrays import Floats, Integers
-from reshift.core.blocks import Rows, class_major
+from reshift.core.blocks import Rows, class_major, raised
 
 
 def plan_stacks(sizes: Integers, classes: int) -> list[Integers]:
@@ -26,11 +26,15 @@ def plan_stacks(sizes: Integers, classes: int) -> list[Integers]:
 
 
 def stacks_of_groups(
-    probs: Floats, weights: Floats | None, codes: Integers | None, groups: Integers
+    probs: Floats, weights: Floats | None, codes: Integers | None, groups: Integers, floors: Floats | None = None
 ) -> list[tuple[Integers, Callable[[], ClassShares]]]:
-    """These groups of n×k predictions, in stacks: the groups of each, and a function that copies out its rows."""
+    """These groups of n×k predictions, in stacks: the groups of each, and a function that copies out its rows.
+
+    The copy has its zeros raised, if there are `floors`: one for each code.
+    """
     if codes is None or not codes.any():
-        return [(groups, lambda: ClassShares(Rows.of(probs, weights)))] if len(groups) else []
+        floor = None if floors is None else floors[0]
+        return [(groups, lambda: ClassShares(Rows.of(probs, weights, floor)))] if len(groups) else []
     sizes = np.bincount(codes, minlength=groups.max(initial=0) + 1)
     # NumPy sorts small integers by radix, in linear time.
     order, starts = codes.astype(np.min_scalar_type(len(sizes))).argsort(kind="stable"), sizes.cumsum() - sizes
@@ -41,7 +45,7 @@ def stacks_of_groups(
         places, own_sizes = np.arange(sizes[members].max()), sizes[members, None]
         # A short group is padded with its last row, at a weight of 0.
         chosen = order[starts[members, None] + np.minimum(places, own_sizes - 1)]
-        own = probs.take(chosen, axis=0)
+        own = raised(probs.take(chosen, axis=0), None if floors is None else floors[members, None, None])
         if len(members) == 1:
             return ClassShares(Rows.of(own[0], None if weights is None else weights[chosen[0]]))
         counted = places < own_sizes if weights is None else (places < own_sizes) * weights[chosen]

@@ -54,6 +54,8 @@ class Task:
     tolerance: Floats | None = None
     # Whether zeros get the floor that the guarantee can afford.
     raises_zeros: bool = False
+    # That floor, for each group of the first grouping, once it is chosen. Overlapping groups all have the same.
+    floors: Floats | None = None
 
     def __post_init__(self) -> None:
         for totals in self.groupings:
@@ -95,9 +97,10 @@ class Task:
             return Problem(members, constraints, own_stated, own_target, own(widths), self.source_prior, first.where)
 
         if self.overlaps:
-            shares = OverlappingShares(self.probs, self.weights, self.groupings)
+            shares = OverlappingShares(self.probs, self.weights, self.groupings, self.floors)
             return [problem(shares.cells.members, lambda: shares)]
-        stacks = stacks_of_groups(self.probs, self.weights, first.codes, np.flatnonzero(~first.idle(self.weights)))
+        active = np.flatnonzero(~first.idle(self.weights))
+        stacks = stacks_of_groups(self.probs, self.weights, first.codes, active, self.floors)
         # A lone stack keeps its copy of the rows, for the certificate, as long as this task lives.
         return [problem(members, cache(shares) if len(stacks) == 1 else shares) for members, shares in stacks]
 
