@@ -175,7 +175,7 @@ def cases():
         found[f"bend by group, {unknown}"] = case([replace(per_site, bend=bend)], THREE, values, unknown=unknown)
         found[f"brier by group, {unknown}"] = case([brier], TWO, values, unknown=unknown)
         found[f"both steps, {unknown}"] = case([per_site, raked], THREE, values, unknown=unknown)
-        steps = [replace(per_site, floor=None), raked]
+        steps = [replace(per_site, floor=Floor()), raked]
         found[f"both steps, logits, {unknown}"] = case(
             steps, LOGITS[:1] + LOGITS[5:], values, logits=True, unknown=unknown
         )
