@@ -57,11 +57,13 @@ def in_class_order(given: Any, classes: Classes, what: str, orders: dict[Any, An
         orders = {} if orders is None else orders
         if keys not in orders:
             orders[keys] = order_of_shares(keys, classes, what)
-        return ByName(None if place is None else values[place] for place in orders[keys])
+        return ByName([None if place is None else values[place] for place in orders[keys]])
     if isinstance(given, list | tuple):
         classes.require_order(what)
+    elif classes.one_column and isinstance(given, float) and 0 <= given <= 1:
+        return [1 - given, given]
     elif classes.one_column and _is_one(given):
-        return ByName([1 - given if isinstance(given, float) and 0 <= given <= 1 else None, given])
+        return ByName([None, given])
     return given
 
 
@@ -85,14 +87,15 @@ def shares_of_rows(rows: Any, classes: Classes, where: Callable[[int], str]) -> 
     if table.shape == (len(rows), len(classes)) and are_shares(table).all():
         sums = table.sum(1)
         lower = upper = np.maximum(table, 0) / sums[:, None]
-        never, units = np.zeros(table.shape, bool), np.array(list(map(_unit, sums.tolist())))
+        never, units = np.zeros(table.shape, bool), tuple(map(_unit, sums.tolist()))
     else:
         read = [_row(row, classes, where(place)) for place, row in enumerate(rows)]
-        lower, upper, never, units = map(np.array, zip(*read, strict=True))
-    if isinstance(rows, list):
-        for place in np.flatnonzero(units == "counts").tolist():
+        *bounds, units = zip(*read, strict=True)
+        lower, upper, never = map(np.array, bounds)
+    for place, unit in enumerate(units):
+        if unit == "counts" and isinstance(rows, list):
             refuse_thousands_points(rows[place], where(place))
-    return Totals(lower, upper, never=never), "as " + " and ".join(np.unique(units))
+    return Totals(lower, upper, never=never), "as " + " and ".join(sorted(set(units)))
 
 
 def _unit(total: float) -> str:
@@ -110,7 +113,7 @@ def _row(cells: Any, classes: Classes, what: str) -> tuple[Floats, Floats, Boole
         if has_sign and not 0.5 < sum(numbers) < 1.5:
             raise InputError(f"{what} sums to {100 * sum(numbers):g}%, not 100%")
         shares = check_shares(numbers, classes, what)
-        return shares, shares, is_open, "percentages" if has_sign else _unit(sum(numbers))
+        return shares, shares, np.zeros(len(shares), bool), "percentages" if has_sign else _unit(sum(numbers))
     lower, upper = np.array(list(map(_ends, cells, places))).T
     never = is_open & (upper == 0)
     # Beside one column, the share that is not given is what the other leaves.
@@ -138,8 +141,9 @@ def _ends(stated: Any, what: str) -> list[float]:
         if ends[0] and low.endswith("%") != high.endswith("%"):
             raise InputError(f"{what}: write both ends of {stated!r} as percentages, or neither")
         return ends
-    # None leaves an end open, at 0 for the first and at 1 for the second.
-    numbers = as_numbers([place if end is None else end for place, end in enumerate(stated)], what)
+    if isinstance(stated, list | tuple) and len(stated) == 2:
+        stated = (0 if stated[0] is None else stated[0], 1 if stated[1] is None else stated[1])
+    numbers = as_numbers(stated, what)
     if numbers.shape != (2,) or not ((numbers >= 0) & (numbers <= 1)).all():
         raise InputError(f"{what} has {stated!r:.60}; give a range as two fractions, such as (0.1, 0.3)")
     return numbers.tolist()
