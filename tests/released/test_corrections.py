@@ -74,3 +74,19 @@ def test_a_saved_correction_gives_the_same_answers_and_again_once_resaved(name, 
     old.save(tmp_path / "again.json", column=old.column_)
     for each in (old, reshift.load(tmp_path / "again.json")):
         assert_same(SAVED[name](each), ANSWERS[name])
+
+
+@pytest.mark.parametrize("unknown", ["error", "keep", "overall"])
+def test_a_crossed_group_with_a_blank_part_keeps_its_numbers(unknown, tmp_path):
+    saved, expected = V3 / "crossed-blank.json", [0.074456265, 0.574596669, 0.825403331]
+    by = {"state": ["a", "a", "a"], "month": ["x", "", " "]}
+    assert reshift.load(saved).transform([0.1, 0.3, 0.6], by=by, unknown=unknown) == pytest.approx(expected)
+    table, out = tmp_path / "new.csv", tmp_path / "out.csv"
+    table.write_text("score,state,month\n0.1,a,x\n0.3,a,\n0.6,a, \n")
+    assert main(["apply", str(saved), str(table), "--column", "score", "--unknown", unknown, "-o", str(out)]) == 0
+    assert np.loadtxt(out, delimiter=",", skiprows=1, usecols=0) == pytest.approx(expected)
+
+
+def test_another_group_with_a_blank_part_is_missing():
+    with pytest.raises(reshift.InputError, match="row 0: the group is missing"):
+        reshift.load(V3 / "crossed-blank.json").transform([0.1], by={"state": [""], "month": ["x"]})

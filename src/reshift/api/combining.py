@@ -8,10 +8,10 @@ from reshift.api.calibrator import Calibrator
 from reshift.api.fitted import classes_of, columns_for, corrected_by, fitted_on
 from reshift.api.recalibrating import Recalibrator
 from reshift.core.correct.correction import Correction
-from reshift.core.correct.groups import Grouping
+from reshift.core.correct.groups import CROSSED_COLUMNS, Grouping
 from reshift.core.correct.rescaling import Rescaling
 from reshift.core.errors import InputError
-from reshift.inputs.groups import CROSSED_COLUMNS, UNNAMED, named_columns
+from reshift.inputs.groups import UNNAMED, named_columns
 from reshift.inputs.predictions import Predictions
 from reshift.inputs.priors import read_prior
 from reshift.inputs.rows import read_weights

@@ -17,7 +17,7 @@ import numpy as np
 from reshift.api.exporting import Columns, Names, sql_of
 from reshift.core.arrays import Floats, Integers
 from reshift.core.correct.correction import Correction, Step
-from reshift.core.correct.groups import Unknown
+from reshift.core.correct.groups import CROSSED_COLUMNS, Unknown
 from reshift.core.correct.projection import Projection
 from reshift.core.correct.showing import lines_of
 from reshift.core.errors import InputError, RowError, look_up
@@ -26,7 +26,7 @@ from reshift.corrections.documents import correction_from, document_of, read_cor
 from reshift.corrections.former.pickles import arguments_in, document_in
 from reshift.inputs.classes import Classes
 from reshift.inputs.frames import is_pandas, numbers_and_names
-from reshift.inputs.groups import CROSSED_COLUMNS, named_columns, read_groups
+from reshift.inputs.groups import named_columns, read_groups
 from reshift.inputs.predictions import Predictions
 
 # A prior may have thousands of groups.

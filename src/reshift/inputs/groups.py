@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from reshift.core.arrays import Booleans, Integers
-from reshift.core.correct.groups import Grouping
+from reshift.core.arrays import Integers
+from reshift.core.correct.groups import CROSSED_COLUMNS, CROSSED_VALUES, Grouping
 from reshift.core.errors import GroupError, InputError, RowError, warn
 from reshift.core.names import NameIndex, plain, tidy
 from reshift.inputs.frames import columns_of, name_of
@@ -21,8 +21,6 @@ from reshift.inputs.rows import Categories, read_categories
 UNNAMED = "group"
 FITTED = "the adjuster"
 LETTING_THROUGH = ' (to let new groups through, use --unknown, or unknown="keep" or "overall")'
-# Crossed columns make one grouping, such as "state,month", with groups such as "TX × 3".
-CROSSED_COLUMNS, CROSSED_VALUES = ",", " × "
 TWO_LISTS = "overlapping groups take two lists, as in adjust(probs, [by_state, by_age], by=[state, age])"
 
 
@@ -52,9 +50,12 @@ class GroupColumns:
             return self
         return GroupColumns(names, [self.columns[place] for place in order_like(names, self.names)])
 
-    def read(self, predictions: Predictions, what: str, most: float = np.inf) -> Categories:
-        """The distinct groups, and each checked row's place among them."""
-        groups, codes = reduce(_crossed, (read_categories(predictions, column, what) for column in self.columns))
+    def read(self, predictions: Predictions, what: str, most: float = np.inf, *, blanks: bool = False) -> Categories:
+        """The distinct groups, and each checked row's place among them. A blank part makes a gap, unless `blanks`."""
+        parts = [read_categories(predictions, column, what) for column in self.columns]
+        if len(parts) > 1 and not blanks:
+            parts = list(map(_without_blanks, parts))
+        groups, codes = reduce(_crossed, parts)
         if len(groups) > most:
             raise InputError(f"{what} has {len(groups):,} values, and the limit is {most:,}; join them into fewer")
         return groups, codes
@@ -62,13 +63,14 @@ class GroupColumns:
     def places(self, predictions: Predictions, known: NameIndex, owner: str | None) -> Integers:
         """Each row's place among the groups that an `owner` knows. With no owner, any other has NO_LABEL."""
         what = "by" if self.name == UNNAMED else f"by {self.name!r}"
-        groups, codes = self.read(predictions, what)
+        # A correction that an earlier release fitted may know a group with a blank part, such as "TX × ".
+        groups, codes = self.read(predictions, what, blanks=owner in (None, FITTED))
         places = np.array([*known.places(groups), NO_LABEL])[codes]
         if owner is None or places.min() != NO_LABEL:
             return places
         row, advice = int(places.argmin()), LETTING_THROUGH if owner == FITTED else ""
         group = [*groups, ""][codes[row]]
-        if not str(group).strip():
+        if not all(map(str.strip, str(group).split(CROSSED_VALUES))):
             problem = f"the group is missing{advice}"
         elif known.group_matches(group):
             problem = f"in {owner}, the group {group!r:.60} appears twice; name each column of its key in `by`"
@@ -132,18 +134,20 @@ def read_grouping(predictions: Predictions, by: Any, most: int) -> tuple[Groupin
 
 
 def _crossed(first: Categories, second: Categories) -> Categories:
-    """The combinations of two columns' values. A blank part makes a gap."""
+    """The combinations of two columns' values."""
     (names, codes), (values, own) = first, second
-    known = _is_filled(names)[codes] & _is_filled(values)[own]
-    pairs, places = np.unique(codes[known].astype(np.int64) * len(values) + own[known], return_inverse=True)
-    combined = np.full(len(codes), NO_LABEL)
-    combined[known] = places
-    return [crossed_name([names[pair // len(values)], values[pair % len(values)]]) for pair in pairs.tolist()], combined
+    known = (codes != NO_LABEL) & (own != NO_LABEL)
+    combined = codes.astype(np.int64) * len(values) + own
+    # Asking for the inverse would hold five copies of the rows.
+    pairs = np.unique(combined[known])
+    names = [crossed_name([names[pair // len(values)], values[pair % len(values)]]) for pair in pairs.tolist()]
+    return names, np.where(known, pairs.searchsorted(combined), NO_LABEL)
 
 
-def _is_filled(values: list[Any]) -> Booleans:
-    """For each value, and last for NO_LABEL."""
-    return np.array([bool(str(value).strip()) for value in (*values, "")])
+def _without_blanks(column: Categories) -> Categories:
+    values, codes = column
+    is_blank = np.array([not str(value).strip() for value in (*values, "")])
+    return values, np.where(is_blank[codes], NO_LABEL, codes)
 
 
 def crossed_name(values: Sequence[Any]) -> str:

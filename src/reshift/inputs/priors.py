@@ -10,11 +10,12 @@ import numpy as np
 
 from reshift.core.adjust.totals import Totals
 from reshift.core.arrays import Floats
+from reshift.core.correct.groups import CROSSED_VALUES
 from reshift.core.errors import InputError, warn
 from reshift.core.names import NameIndex, listed
 from reshift.inputs.classes import Classes
 from reshift.inputs.frames import is_named, is_pandas, native
-from reshift.inputs.groups import CROSSED_VALUES, TWO_LISTS, GroupColumns, crossed_name, groupings_in, order_like
+from reshift.inputs.groups import TWO_LISTS, GroupColumns, crossed_name, groupings_in, order_like
 from reshift.inputs.predictions import Predictions
 from reshift.inputs.share_tables import ShareTable, widened
 from reshift.inputs.shares import ByName, Shares, in_class_order, read_shares, shares_of_rows

@@ -14,6 +14,8 @@ from reshift.core.names import NameIndex
 Unknown = Literal["error", "keep", "overall"]
 # The code of such a row. As an index it picks the last row of a table.
 UNSEEN = -1
+# Crossed columns make one grouping, such as "state,month", with groups such as "TX × 3".
+CROSSED_COLUMNS, CROSSED_VALUES = ",", " × "
 
 
 @dataclass(frozen=True)
