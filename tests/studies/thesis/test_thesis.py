@@ -171,6 +171,16 @@ def test_another_reading_equals_a_run_with_that_key(measure, scored):
         )
 
 
+def test_in_each_reading_the_sets_of_the_configured_one_stand_first():
+    sets = make_sets(TOY, DEFAULT)
+    readings = score_readings(TOY, sets, score_sets(TOY, sets, DEFAULT)[0], DEFAULT)
+    runs = readings["reading"][readings["reading"] != readings["reading"].shift()]
+    assert runs.tolist() == list(COVARIATE_READINGS)
+    for name, rows in readings.groupby("reading"):
+        own = rows["shifts"].str.contains("covariate") & (name != "signed poor")
+        assert own.is_monotonic_increasing and rows.loc[~own, "fold"].is_monotonic_increasing
+
+
 def test_table_3_is_as_printed():
     table = table_3().set_index("row")
     assert table.loc["expected half Brier", list(PRINTED_LOSSES)].to_dict() == pytest.approx(PRINTED_LOSSES, abs=5e-5)

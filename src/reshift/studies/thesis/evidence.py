@@ -88,9 +88,11 @@ class Evidence:
         left_out = ""
         if leave_out:
             whole, *without = effect(np.vstack([np.ones(len(drawn)), 1 - np.eye(len(drawn))]))
-            # Rounded, so that equally influential datasets are told apart by their names and not by noise.
-            most_influential = np.nan_to_num(np.abs(np.array(without) - whole), nan=-1).round(12).argmax()
-            left_out, drawn = self._datasets[drawn[most_influential]], np.delete(drawn, most_influential)
+            influence = np.nan_to_num(np.abs(np.array(without) - whole), nan=-1)
+            # Of equals, such as the only two datasets, the first by name goes. Rounding must not tell them apart.
+            place = np.flatnonzero(influence >= influence.max() - 1e-12)[0]
+            left_out = self._datasets[drawn[place]]
+            drawn = np.delete(drawn, place)
         counts = resampled_counts(len(drawn), self._judging.resamples, self._judging.seed)
         baseline = np.nan if part.baseline is None else value(part.baseline, counts[:1])[0]
         return effect(counts), {"left_out": left_out, "baseline": baseline, "datasets": len(drawn)}

@@ -1,7 +1,7 @@
 """The experiment's points under each reading of covariate shift, where the thesis's words allow two."""
 
-from collections.abc import Hashable, Iterator
-from itertools import product
+from collections.abc import Hashable
+from itertools import chain, product
 from typing import Any
 
 import pandas as pd
@@ -11,7 +11,7 @@ from reshift.pipeline.stored.results import stacked
 from reshift.studies.thesis.columns import IDENTITY, JUDGED_ADJUSTERS
 from reshift.studies.thesis.preparation import DiscardedError, prepare, real_features
 from reshift.studies.thesis.scores import score_sets
-from reshift.studies.thesis.sets import ROUNDING, make_set
+from reshift.studies.thesis.sets import BLANK, ROUNDING, TOO_LITTLE_SHIFT, make_set
 from reshift.studies.thesis.settings import Experiment, changed
 from reshift.studies.thesis.shifts import Shifter
 
@@ -21,7 +21,7 @@ COVARIATE_READINGS = {" ".join(pair): pair for pair in product(("signed", "absol
 
 def score_readings(dataset: Dataset, sets: pd.DataFrame, points: pd.DataFrame, settings: Experiment) -> pd.DataFrame:
     """The adjusters of the claims under each reading, with shift as a sum. No set is solved twice."""
-    kept = pd.DataFrame(_kept_sets(dataset, settings))
+    kept = _kept_sets(dataset, _lost_by_either_measure(sets, settings.filters.min_shift), settings)
     if kept.empty:
         return points.iloc[:0].assign(reading="")
     # Sets of one identity may differ between readings, so each is given a number.
@@ -36,26 +36,41 @@ def score_readings(dataset: Dataset, sets: pd.DataFrame, points: pd.DataFrame, s
     return kept[["reading", "number", "shift_size"]].merge(solved)[[*points.columns, "reading"]]
 
 
-def _kept_sets(dataset: Dataset, settings: Experiment) -> Iterator[dict[str, Any]]:
-    """Readings that drop a fold's rows in the same order share its sets."""
-    shifts, summed = settings.shifts, changed(settings.filters, shift_measure="sum")
+def _lost_by_either_measure(sets: pd.DataFrame, min_shift: float) -> set[tuple[Any, ...]]:
+    """The identities of the discarded sets, but for those whose shift may be large enough as a sum."""
+    near = (sets["brier_status"] == TOO_LITTLE_SHIFT) & (sets["shift_size"] * sets["classes"] > 0.99 * min_shift)
+    return set(sets.loc[(sets["labels"] == b"") & ~near, IDENTITY].itertuples(index=False, name=None))
+
+
+def _kept_sets(dataset: Dataset, lost: set[tuple[Any, ...]], settings: Experiment) -> pd.DataFrame:
+    """Reading by reading. In each, the sets that come from the configured reading stand before the others."""
+    shifts = settings.shifts
+    summed = changed(settings.filters, shift_measure="sum")
     features = real_features(dataset.features, shifts)
+    configured = f"{shifts.correlation} {shifts.covariate_end}"
+    rows: dict[tuple[str, bool], list[dict[str, Any]]] = {key: [] for key in product(COVARIATE_READINGS, (True, False))}
     for fold in dataset.folds:
         try:
             prepared = prepare(dataset, fold, settings.predictions, shifts)
         except DiscardedError:
             continue
+        # Readings that drop the rows in the same order share their sets. The configured one knows which are `lost`.
         made: dict[Hashable, dict[str, Any]] = {}
-        for name, (correlation, end) in COVARIATE_READINGS.items():
+        for name in sorted(COVARIATE_READINGS, key=lambda name: name != configured):
+            correlation, end = COVARIATE_READINGS[name]
             reading = changed(shifts, correlation=correlation, covariate_end=end)
             shifter = Shifter(prepared, features[fold.rows], reading, settings.seed)
             order = shifter.drop_order.tobytes()
             for combination, rate in product(shifts.combinations, shifts.rates):
-                key = combination, rate, order if "covariate" in combination.split("+") else None
+                is_covariate = "covariate" in combination.split("+")
+                as_configured = name == configured or not is_covariate
+                key = combination, rate, order if is_covariate else None
                 if key not in made:
-                    made[key] = make_set(shifter, combination, rate, summed)
+                    is_lost = as_configured and (*prepared.identity, combination, rate) in lost
+                    made[key] = BLANK if is_lost else make_set(shifter, combination, rate, summed)
                 if made[key]["labels"]:
-                    yield made[key] | {"reading": name}
+                    rows[name, as_configured].append(made[key] | {"reading": name})
+    return pd.DataFrame(chain.from_iterable(rows.values()))
 
 
 def under_measure(points: pd.DataFrame, measure: str, min_shift: float) -> pd.DataFrame:

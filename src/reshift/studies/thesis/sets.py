@@ -15,7 +15,7 @@ from reshift.studies.thesis.preparation import LOSSES, DiscardedError, PreparedF
 from reshift.studies.thesis.settings import Filters, Rebuilding, Shifting
 from reshift.studies.thesis.shifts import DROPPED, Shifter
 
-KEPT, TOO_POOR = "kept", "loss too high"
+KEPT, TOO_POOR, TOO_LITTLE_SHIFT = "kept", "loss too high", "too little shift"
 STATUSES = [f"{loss}_status" for loss in LOSSES]
 # A set before the filters have looked at it. Only a kept one gets its labels.
 BLANK: dict[str, Any] = {"classes": 0, "n": 0, "shift_size": np.nan, "brier_before": np.nan, "log_loss_before": np.nan}
@@ -75,7 +75,7 @@ def make_set(shifter: Shifter, combination: str, rate: float, filters: Filters) 
     squares = (shifted.shares - fold.old_shares) ** 2
     row["shift_size"] = float(squares.sum() if filters.shift_measure == "sum" else squares.mean())
     if row["shift_size"] < filters.min_shift - ROUNDING:
-        return row | _discarded("too little shift")
+        return row | _discarded(TOO_LITTLE_SHIFT)
     for name, table in fold.losses_by_label.items():
         loss = row[f"{name}_before"] = float(table[shifted.labels, shifted.rows].mean())
         least, most = getattr(filters, name)
