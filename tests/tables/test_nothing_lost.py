@@ -337,7 +337,7 @@ def test_records_that_change_places_take_their_own_keys_along(tmp_path):
     table = parse_table(b'{"s":[{"label":"a","score":0.6,"why":"x"},{"label":"b","score":0.4}]}', "in.jsonl")
     swapped = [{"label": "b", "score": 0.7, "why": None}, {"label": "a", "score": 0.3, "why": "x"}]
     write_table(tmp_path / "out.jsonl", table, {0: [swapped]})
-    assert strict_json((tmp_path / "out.jsonl").read_text()) == [{"s": swapped}]
+    assert strict_json((tmp_path / "out.jsonl").read_text()) == [{"s": [{"label": "b", "score": 0.7}, swapped[1]]}]
 
 
 @pytest.mark.parametrize(
@@ -389,3 +389,38 @@ def test_a_long_integer_in_json_is_not_rounded(corrected, whole):
 def test_a_byte_order_mark_that_leads_a_piece_stays_in_its_cell(corrected, monkeypatch):
     monkeypatch.setattr("reshift.tables.text.PIECE_BYTES", 1000)
     assert corrected("x,a,b\n" + "\ufeffy,0.5,0.5\n" * 4000, ".csv").decode().count("\ufeff") == 4000
+
+
+@pytest.mark.parametrize("other", ["1E+400", "0.12345678901234567890123", "1.10", "7", '[1.10, {"x": "\\u00e9"}]'])
+@pytest.mark.parametrize("around", ['{"s":%s}\n', '{"s": {"top": %s, "n": 1E+400}}\n'])
+def test_records_that_change_places_keep_their_text(corrected, other, around):
+    first, second = '{"score":%s,"label":"a","x":%s}', '{"label": "b", "x": 2.50, "score": %s, "y": -0.0}'
+    old, new = f"[{first % (0.625, other)} , {second % 0.375}]", f"[{second % 0.625} , {first % (0.375, other)}]"
+    assert corrected(around % old, ".jsonl").decode() == around % new
+
+
+def test_a_record_that_is_added_takes_its_rank(tmp_path):
+    table = parse_table(b'{"s":[{"label":"a","score":1,"x":1.10}]}', "in.jsonl")
+    new = [{"label": "b", "score": 0.75}, {"label": "a", "score": 0.25, "x": 1.1}]
+    write_table(tmp_path / "out.jsonl", table, {0: [new]})
+    expected = '{"s":[{"label": "b", "score": 0.75},{"label":"a","score":0.25,"x":1.10}]}'
+    assert (tmp_path / "out.jsonl").read_text() == expected
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".parquet", ".jsonl"])
+def test_json_within_a_text_keeps_its_other_values(corrected, suffix):
+    old = '[{"label":"a","score":0.5,"x":1E+400},{"label":"b","score":0.5,"x":0.12345678901234567890123}]'
+    new = '[{"label":"b","score":0.75,"x":0.12345678901234567890123},{"label":"a","score":0.25,"x":1E+400}]'
+    frame = pd.DataFrame({"id": ["r"], "s": [old]})
+    if suffix == ".csv":
+        cells = pd.read_csv(io.BytesIO(corrected(frame.to_csv(index=False), suffix)))
+    elif suffix == ".parquet":
+        cells = pd.read_parquet(io.BytesIO(corrected(frame.to_parquet(), suffix)))
+    else:
+        cells = pd.DataFrame(strict_json(corrected(json.dumps({"s": old}), suffix)))
+    assert cells["s"].tolist() == [new]
+
+
+def test_a_key_that_a_cell_holds_twice_gets_its_new_score(corrected):
+    written = pd.read_csv(io.BytesIO(corrected('id,s\nr,"{""a"":0.1,""b"":0.5,""a"":0.5}"\n', ".csv")))
+    assert json.loads(written["s"][0]) == {"a": 0.25, "b": 0.75}

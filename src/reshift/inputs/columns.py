@@ -15,6 +15,7 @@ from reshift.inputs.classes import Classes
 from reshift.inputs.labels import LabelReader
 from reshift.inputs.records import Form, form_of
 from reshift.inputs.scores import Unit, is_named_for_log_probs
+from reshift.tables.json_writing import revised
 from reshift.tables.table import Table, any_match, is_text
 
 
@@ -92,9 +93,9 @@ class ClassColumns:
         """The new cells of each column. NaN and None leave a cell as it is."""
         if self.form is None:
             return dict(zip(self.columns, self.unit.scale * probs.T[-len(self.columns) :], strict=True))
-        rows = self.form.rewritten(_rows(piece, self.columns), self.unit.scale * probs)
-        rows = [{} if is_missing else row for row, is_missing in zip(rows, np.isnan(probs[:, 0]), strict=True)]
-        return {column: [row.get(piece.names[column]) for row in rows] for column in self.columns}
+        old_rows = _rows(piece, self.columns)
+        new_rows = self.form.rewritten(old_rows, self.unit.scale * probs)
+        return {column: _new_cells(piece, column, old_rows, new_rows) for column in self.columns}
 
     @contextmanager
     def located(self) -> Iterator[None]:
@@ -125,6 +126,16 @@ def _rows(table: Table, columns: list[int]) -> list[dict[str, Any]]:
 def _cells(table: Table, column: int) -> list[Any]:
     cells = table.cells.column(column)
     return list(map(_parsed, table.text(column).to_pylist()) if is_text(cells) else cells.to_pylist())
+
+
+def _new_cells(table: Table, column: int, old_rows: list[Any], new_rows: list[Any]) -> list[Any]:
+    """JSON in a cell of text is revised in place. The writer of JSON Lines does the same to a whole line."""
+    name = table.names[column]
+    values = [None if new is old else new[name] for old, new in zip(old_rows, new_rows, strict=True)]
+    if table.json_lines or not is_text(table.cells.column(column)):
+        return values
+    cells = zip(table.text(column).to_pylist(), old_rows, values, strict=True)
+    return [new and revised(text, old[name], new) for text, old, new in cells]
 
 
 def _parsed(text: str) -> Any:

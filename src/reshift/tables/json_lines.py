@@ -121,6 +121,9 @@ def _with_distinct_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return record
 
 
+decode_strictly = json.JSONDecoder(object_pairs_hook=_with_distinct_keys).raw_decode
+
+
 def _records(texts: Iterator[str], source: str) -> Iterator[tuple[int, list[str], list[dict[str, Any]]]]:
     """In pieces, each with the number of its first row."""
     text, row = "", 1
@@ -154,12 +157,11 @@ def _plain_records(text: str) -> Records | None:
 
 def _any_records(text: str, source: str, first: int, *, at_end: bool) -> Records:
     """A record may span lines, as jq prints it. One that may yet go on is left out."""
-    decode = json.JSONDecoder(object_pairs_hook=_with_distinct_keys).raw_decode
     lines, records = [], []
     start, position = 0, past_space(text, 0)
     try:
         while position < len(text):
-            record, position = decode(text, position)
+            record, position = decode_strictly(text, position)
             position = past_space(text, position)
             records.append(record if type(record) is dict else _listed_scores(record))
             lines.append(text[start:position])
