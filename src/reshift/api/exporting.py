@@ -5,9 +5,10 @@ from importlib.util import find_spec
 from typing import Any
 
 from reshift.core.correct.correction import Correction
-from reshift.core.correct.groups import CROSSED_COLUMNS, CROSSED_VALUES, order_like
+from reshift.core.correct.groups import CROSSED_COLUMNS, CROSSED_VALUES
 from reshift.core.errors import InputError
 from reshift.core.names import listed
+from reshift.inputs.groups import order_like
 from reshift.inputs.matching import find_classes, positions_of
 from reshift.inputs.scores import is_named_for_log_probs
 from reshift.inputs.words import class_of_column
