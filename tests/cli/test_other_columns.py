@@ -86,3 +86,24 @@ def test_vectors_as_numpy_prints_them(command):
     Path("in.csv").write_text("id,p\n1,[0.2 0.8]\n")
     assert "JSON" in command("adjust in.csv --prior 0=1,1=1", fails=True)
     assert "JSON" in command("adjust in.csv --prior 0=1,1=1 --column p", fails=True)
+
+
+def test_a_row_with_no_prediction_may_hold_text_for_its_weight(command):
+    Path("in.csv").write_text("id,ill,w\na,0.2,1\nb,0.6,3\nnote,,see above\n")
+    assert command("adjust in.csv --column ill --weight w --prior 0.4").endswith("note,,see above\n")
+    Path("in.csv").write_text("id,ill,w\nnote,,\na,0.2,1\nb,0.6,\n")
+    assert "row 4, column 'w': the cell is blank" in command(
+        "adjust in.csv --column ill --weight w --prior 0.4", fails=True
+    )
+
+
+def test_a_row_with_no_prediction_does_not_turn_a_column_of_numbers_into_text(command):
+    rng = np.random.default_rng(0)
+    for name, mean in (("valid.csv", 0), ("in.csv", 1)):
+        scores = rng.random(200)
+        frame = pd.DataFrame({"ill": scores, "y": 1 * (rng.random(200) < scores), "age": rng.normal(mean, 1, 200)})
+        frame.to_csv(name, index=False)
+    line = "diagnose in.csv --validation valid.csv --column ill --label y --features age --json"
+    expected = command(line)
+    Path("in.csv").write_text(Path("in.csv").read_text() + ",,see above\n")
+    assert command(line) == expected

@@ -1,6 +1,8 @@
-from reshift.tables.writing import open_output
+from contextlib import ExitStack
+
+from reshift.tables import writing
 
 
 def write_table(path, table, changes):
-    with open_output(path, table) as write:
-        write(iter([(table, changes)]))
+    with ExitStack() as stack:
+        writing.write_table(path, table, iter([(table, changes)]), stack)

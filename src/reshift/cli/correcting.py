@@ -1,7 +1,8 @@
 """Passing a table through a fitted correction, piece by piece, to the output, the summary and the plot."""
 
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import nullcontext, suppress
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from itertools import starmap
 from typing import Any
@@ -23,7 +24,7 @@ from reshift.corrections.documents import write_correction
 from reshift.inputs.costs import Costs, read_costs
 from reshift.inputs.scores import SAMPLE_ROWS
 from reshift.tables.table import Changes, Table
-from reshift.tables.writing import open_output, with_text_column
+from reshift.tables.writing import write_table
 
 # How far from 1 two probabilities may sum: in 32 bits, and when rounded to two decimals.
 EXACT, ROUNDED = 1e-6, 0.011
@@ -59,17 +60,17 @@ def correct(
             yield rows, probs
 
     results, broken_pipe = corrected(), None
-    with nullcontext() if outputs.table is None else open_output(outputs.table, source.file.head) as write:
+    with ExitStack() as stack:
         try:
-            if write is not None:
-                write(starmap(editor.edit, results))
+            if outputs.table is not None:
+                write_table(outputs.table, source.file.head, starmap(editor.edit, results), stack)
         except BrokenPipeError as error:
             # A reader such as `head` has had enough, but the other outputs need all the rows.
             if not (outputs.plot or outputs.save or outputs.page):
                 raise
             broken_pipe = error
-        for _ in results:
-            pass
+        # The rows that no table took are tallied too.
+        deque(results, maxlen=0)
         summary = tally.summary() | dict(about)
         # Before the table is put in place, so that a failure here spares an input that it would replace.
         if draw is not None:
@@ -117,7 +118,9 @@ class Editor:
         changes = self._found.replaced_by(piece, probs)
         changes |= {column: self._new_complement(piece, column, probs) for column in self._complements}
         if self._decision is not None:
-            piece, column = with_text_column(piece, self._decision)
+            column = len(piece.names) if self._overwritten is None else self._overwritten
+            if self._overwritten is None:
+                piece = replace(piece, cells=piece.cells.append_column(self._decision, pa.nulls(len(piece), "string")))
             costs, codes = self._costs, np.full(len(piece), -1, np.int32)
             # The additive method can leave [0, 1].
             codes[rows.predicted] = corrected.argmax(1) if costs is None else costs.cheapest(corrected.clip(0))

@@ -79,9 +79,13 @@ class Rows:
                 yield
             except RowError as error:
                 columns = groupings.get(error.by) if isinstance(error, GroupError) else arguments.get(error.what)
-                raise (self.table.fault(error.row, columns, error.problem) if columns else error) from None
+                if columns:
+                    raise self.table.fault(error.row, columns, error.problem) from None
+                raise
             except (InputError, ConvergenceError) as error:
-                raise (InputError(f"{self.table.source}: {error}") if by_file else error) from None
+                if by_file:
+                    raise InputError(f"{self.table.source}: {error}") from None
+                raise
 
 
 class PredictionsFile:
@@ -142,7 +146,7 @@ class PredictionsFile:
             if numeric and table.dialect and any_match(table.text(found.columns[0]), ","):
                 for column in numeric:
                     table.refuse_thousands_points(column)
-            texts = {column: table.encoded(column, blank_allowed=True) for column in self._text_columns}
+            texts = {column: table.text(column).combine_chunks().dictionary_encode() for column in self._text_columns}
             predicted += len(predictions.values)
             yield Rows(self, table, predictions, self._weights(table, found.values), texts)
         if not predicted:
@@ -171,7 +175,7 @@ class PredictionsFile:
             predictions,
             None if self.weight is None else np.concatenate([np.asarray(part.weights) for part in parts]),
             {column: pa.concat_arrays([part.texts[column] for part in parts]) for column in self._text_columns},
-            {name: _feature(table, column) for name, column in columns.items()} or None,
+            {name: _feature(table, column, values) for name, column in columns.items()} or None,
         )
 
     def read_labels(self, rows: Rows) -> Integers:
@@ -189,7 +193,7 @@ class PredictionsFile:
         headings = names if table.has_header and found.form is None else None
         # Results come back as arrays.
         container = Container(np.empty(0), values.shape, headings=headings)
-        predictions = Predictions(values, self.classes, container, found.logits)
+        predictions = Predictions(values, self.classes, container, found.unit.logits)
         with found.located():
             return predictions.checked("") if len(values) else predictions
 
@@ -200,11 +204,9 @@ class PredictionsFile:
             raise InputError(f"{self.file.source}: {doubt}")
 
     def _weights(self, table: Table, values: Floats) -> Floats | None:
-        """A row with no prediction needs none."""
         if self.weight is None:
             return None
-        missing = np.isnan(values[:, 0])
-        weights = np.where(missing, 0, table.numbers(self.weight, missing_allowed=bool(missing.any())))
+        weights = _numbers(table, self.weight, values)
         with table.located(self.weight):
             check_each_weight(weights, "")
         return weights
@@ -217,12 +219,20 @@ def _with_only(table: Table, kept: Collection[int]) -> Table:
     return replace(table, cells=pa.table(cells, table.cells.column_names), json_lines=None)
 
 
-def _feature(table: Table, column: int) -> Any:
+def _numbers(table: Table, column: int, values: Floats, *, missing_allowed: bool = False) -> Floats:
+    """A row with no prediction among the `values` may hold anything, and gets 0."""
+    numbers, is_predicted = np.zeros(len(table)), ~np.isnan(values[:, 0])
+    predicted = table if is_predicted.all() else table.filter(is_predicted)
+    numbers[is_predicted] = predicted.numbers(column, missing_allowed=missing_allowed)
+    return numbers
+
+
+def _feature(table: Table, column: int, values: Floats) -> Any:
     """Of a text file: numbers if each cell is one or missing, and else the cells."""
     if table.dialect is None:
         return table.cells.column(column)
     try:
-        return table.numbers(column, missing_allowed=True)
+        return _numbers(table, column, values, missing_allowed=True)
     except InputError:
         return unquoted(table.cells.column(column))
 

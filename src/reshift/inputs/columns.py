@@ -10,7 +10,7 @@ import numpy as np
 
 from reshift.core.arrays import Floats, Integers
 from reshift.core.checks import check_size
-from reshift.core.errors import RowError, naming_classes
+from reshift.core.errors import RowError
 from reshift.inputs.classes import Classes
 from reshift.inputs.labels import LabelReader
 from reshift.inputs.records import Form, form_of
@@ -40,7 +40,7 @@ class ClassColumns:
         if form is None:
             return None
         columns = [column for column in nested if table.names[column] in (form.path[:1] or form.keys)]
-        with ClassColumns(table, columns, []).located():
+        with table.located(*columns):
             form = form.settled_by(form.scores(rows, ""), table.source, saved)
         return ClassColumns(table, columns, list(map(str, form.labels)), unit=unit, form=form).read()
 
@@ -101,8 +101,7 @@ class ClassColumns:
     def located(self) -> Iterator[None]:
         """Restate a fault in these values by file, row and column."""
         try:
-            with naming_classes(self.classes):
-                yield
+            yield
         except RowError as error:
             is_shared = self.one_column or self.form is not None
             columns = self.columns if is_shared or error.column is None else [self.columns[error.column]]

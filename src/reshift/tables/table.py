@@ -141,11 +141,11 @@ class Table:
         return InputError(f"{self.source}: {place}: {problem}")
 
     @contextmanager
-    def located(self, column: int) -> Iterator[None]:
+    def located(self, *columns: int) -> Iterator[None]:
         try:
             yield
         except RowError as error:
-            raise self.fault(error.row, [column], error.problem) from None
+            raise self.fault(error.row, list(columns), error.problem) from None
 
     def filter(self, kept: Booleans) -> "Table":
         rows, earlier = np.flatnonzero(kept), self.row_number
@@ -182,14 +182,11 @@ class Table:
 
     def categories(self, column: int, *, blank_allowed: bool = False) -> tuple[list[str], Integers]:
         """The distinct values in order of appearance, and each row's place among them."""
-        encoded = self.encoded(column, blank_allowed=blank_allowed)
-        return encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
-
-    def encoded(self, column: int, *, blank_allowed: bool = False) -> pa.DictionaryArray:
         encoded = self.text(column).combine_chunks().dictionary_encode()
-        if not blank_allowed and (blank := pc.index(encoded.dictionary, "").as_py()) >= 0:
-            raise self.fault(pc.index(encoded.indices, blank).as_py(), [column], "the cell is blank")
-        return encoded
+        values, codes = encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
+        if not blank_allowed and "" in values:
+            raise self.fault(int((codes == values.index("")).argmax()), [column], "the cell is blank")
+        return values, codes
 
     def numbers(self, column: int, *, missing_allowed: bool = False, logs: bool = False) -> Floats:
         """True and false are 1 and 0. `logs` may be −∞, the logarithm of 0."""
@@ -202,8 +199,10 @@ class Table:
             pass
         text = self._with_decimal_points(column)
         words = {"false": 0.0, "true": 1.0}
-        words |= dict.fromkeys(["-inf", "-infinity", "-∞"] if logs else [], -np.inf)
-        words |= dict.fromkeys(MISSING if missing_allowed else [], np.nan)
+        if logs:
+            words |= dict.fromkeys(["-inf", "-infinity", "-∞"], -np.inf)
+        if missing_allowed:
+            words |= dict.fromkeys(MISSING, np.nan)
         by_word = pa.array(words.values()).take(pc.index_in(pc.ascii_lower(text), pa.array(list(words))))
         in_digits = pc.if_else(pc.match_substring_regex(text, NUMBER), text, None).cast(pa.float64())
         numbers = pc.coalesce(in_digits, by_word).to_numpy()
@@ -213,10 +212,10 @@ class Table:
             raise self.fault(row, [column], _why_no_number(self.text(column)[row].as_py()))
         return numbers
 
-    def numbers_if_any(self, column: int, *, logs: bool = False) -> Floats:
+    def numbers_if_any(self, column: int) -> Floats:
         """All NaN, unless each cell is a number or missing."""
         try:
-            return self.numbers(column, missing_allowed=True, logs=logs)
+            return self.numbers(column, missing_allowed=True)
         except InputError:
             return np.full(len(self), np.nan)
 

@@ -10,8 +10,8 @@ from reshift.core.errors import InputError
 from reshift.tables.table import PIECE_BYTES
 
 ADVICE = (
-    "save the file as Parquet or as CSV in UTF-8, or name its encoding (--encoding, or files.encoding in the config), "
-    "such as cp1252 or utf-16"
+    "save the file as Parquet or as CSV in UTF-8, or name its encoding (--encoding, or the config's files.encoding or "
+    "datasets.encoding), such as cp1252 or utf-16"
 )
 
 

@@ -30,12 +30,13 @@ class TableFile:
         with self._watching():
             self._read = prepare()
             unread, first = self._read(), []
-            for self.head in unread:
-                first.append(self.head)
-                if len(self.head):
+            for piece in unread:
+                first.append(piece)
+                if len(piece):
                     break
             else:
                 raise InputError(f"{source} has no data rows")
+        self.head = first[-1]
         # The first reading goes on from here, since a pipe has no other.
         self._begun: Iterator[Table] | None = chain(first, unread)
         # `find` refuses a name that two columns have.

@@ -4,9 +4,8 @@ import bz2
 import gzip
 import lzma
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
-from dataclasses import replace
+from collections.abc import Callable
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -51,30 +50,23 @@ def check_writable(path: Path) -> None:
         raise InputError(f"{path}: the output must end in {', '.join(TEXT + BINARY)}, or be - for standard output")
 
 
-@contextmanager
-def open_output(path: Path, head: Table) -> Iterator[Callable[[Edits], None]]:
-    """A function to call once, with all the pieces and their changes. A file appears only at the end of the block."""
-
-    def write_all(edits: Edits) -> None:
-        try:
-            write(_refusing_lost_types(edits))
-        except (pa.ArrowInvalid, pa.ArrowTypeError, pa.ArrowNotImplementedError, OverflowError) as error:
-            problem = f"has a column that {path} cannot hold; write the format that was read ({one_line(error)})"
-            raise InputError(f"{head.source} {problem}") from None
-
-    with ExitStack() as stack:
-        write = _writer(path, head, stack)
-        yield write_all
+def write_table(path: Path, head: Table, edits: Edits, stack: ExitStack) -> None:
+    """A file appears only when the `stack` closes."""
+    try:
+        _write(path, head, _refusing_lost_types(edits), stack)
+    except (pa.ArrowInvalid, pa.ArrowTypeError, pa.ArrowNotImplementedError, OverflowError) as error:
+        problem = f"has a column that {path} cannot hold; write the format that was read ({one_line(error)})"
+        raise InputError(f"{head.source} {problem}") from None
     if path == PIPE:
         sys.stdout.buffer.flush()
 
 
-def _writer(path: Path, head: Table, stack: ExitStack) -> Callable[[Edits], None]:
+def _write(path: Path, head: Table, edits: Edits, stack: ExitStack) -> None:
     if head.part is not None and is_written_as_folder(path, Path(head.source)):
         # Parquet's modules are imported where they are needed, since that takes as long as a small job.
         from reshift.tables.folders import write_folder
 
-        return partial(write_folder, stack.enter_context(new_folder(path)), Path(head.source))
+        return write_folder(stack.enter_context(new_folder(path)), Path(head.source), edits)
     suffix, compression = _suffixes(path)
     stream = sys.stdout.buffer if path == PIPE else stack.enter_context(replacing(path))
     if compression:
@@ -82,10 +74,12 @@ def _writer(path: Path, head: Table, stack: ExitStack) -> Callable[[Edits], None
     if suffix == ".parquet":
         from reshift.tables.parquet import write_parquet
 
-        return partial(write_parquet, stream)
-    if suffix == ".jsonl" or (head.json_lines and suffix not in TEXT + BINARY):
-        return partial(write_json, stream)
-    return partial(write_npy if suffix == ".npy" else DelimitedWriter(head, suffix).write, stream)
+        return write_parquet(stream, edits)
+    if suffix == ".npy":
+        return write_npy(stream, edits)
+    if suffix == ".jsonl" or (head.json_lines and suffix not in TEXT):
+        return write_json(stream, edits)
+    return DelimitedWriter(head, suffix).write(stream, edits)
 
 
 def _refusing_lost_types(edits: Edits) -> Edits:
@@ -96,11 +90,3 @@ def _refusing_lost_types(edits: Edits) -> Edits:
                 f"{piece.source}: the type of {fields} cannot be written; cast each to text, or leave it out"
             )
         yield piece, changes
-
-
-def with_text_column(piece: Table, name: str) -> tuple[Table, int]:
-    """The piece with a column of this name, which is added if need be, and that column."""
-    column = piece.find(name)
-    if column is not None:
-        return piece, column
-    return replace(piece, cells=piece.cells.append_column(name, pa.nulls(len(piece), pa.string()))), len(piece.names)
