@@ -1,4 +1,4 @@
-from reshift.pipeline.units import corpora_of
+from reshift.studies.thesis.study import corpora_of
 
 SHIFTING = {name: config[name] for name in ("seed", "predictions", "shifts", "filters")}
 SCORING = {name: config[name] for name in ("predictions", "shifts")}

@@ -1,5 +1,7 @@
 """The thesis's experiment, as the pipeline sees it."""
 
+from collections import defaultdict
+from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -8,7 +10,9 @@ from reshift.core.errors import InputError
 from reshift.pipeline.methods.entries import check_adjusters, entries_of
 from reshift.pipeline.methods.plugins import Plugin, key_of
 from reshift.pipeline.schema import require_known
+from reshift.pipeline.settings import Settings
 from reshift.pipeline.study import Chapter, OpenList, Study
+from reshift.pipeline.units import corpus_units, own_tables
 from reshift.studies.thesis.columns import LOSS_NAMES, RESERVED, THESIS_ADJUSTERS
 from reshift.studies.thesis.comparisons import key_in_pair, pair_comparisons
 from reshift.studies.thesis.settings import Analysis, Claims, Filters, Preparation, Scores, Shifts
@@ -29,7 +33,7 @@ class ThesisStudy(Study):
 
     @staticmethod
     def chapter() -> Chapter:
-        from reshift.studies.thesis.report import captions, headlines, leaderboard, sentences, tables
+        from reshift.studies.thesis.report import captions, headlines, latex, leaderboard, sentences, tables
 
         modules = {"captions": captions, "headlines": headlines, "leaderboard": leaderboard, "tables": tables}
         filters = sentences.amount, sentences.amounts, sentences.effect, sentences.reading_name, sentences.reversal
@@ -46,6 +50,7 @@ class ThesisStudy(Study):
             held=headlines.answer,
             advice=leaderboard.advice,
             verdicts=sentences.main_verdicts,
+            latex={name: partial(latex.typeset, name) for name in latex.TABLES},
         )
 
     def completed(self) -> dict[str, Any]:
@@ -82,6 +87,16 @@ class ThesisStudy(Study):
 
         for entry in entries_of(self.settings.scores.adjusters):
             entrant(entry)
+
+
+def corpora_of(settings: Settings) -> dict[str, list[str]]:
+    """The datasets of each corpus, if the study has more than one."""
+    corpora = defaultdict(list)
+    for task in corpus_units(settings.corpus).values():
+        corpora[task["corpus"]].append(task["name"])
+    for table in own_tables(settings).values():
+        corpora["own"].append(table.name)
+    return dict(corpora) if settings.source == "corpus" and len(corpora) > 1 else {}
 
 
 def _is_of_the_thesis(listed: Any) -> bool:

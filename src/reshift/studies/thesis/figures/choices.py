@@ -8,9 +8,9 @@ from matplotlib.collections import PolyCollection
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from reshift.pipeline.verdicts import CHOICES, FAILS, HOLDS, INCONCLUSIVE, WITHHELD
+from reshift.pipeline.verdicts import FAILS, HOLDS, INCONCLUSIVE, WITHHELD
 from reshift.plots.theme import BLUE, RED, WIDE, Drawing, is_cramped, legend_above, new_figure, say_empty
-from reshift.studies.thesis.choices import MAIN_READING, THESIS_CHOICES
+from reshift.studies.thesis.choices import CHOICES, MAIN_READING
 from reshift.studies.thesis.claims import PARTS
 
 # Each verdict has its own height in a row too, which tells them apart in grey print.
@@ -23,7 +23,7 @@ def effects_by_choice(judged: pd.DataFrame) -> Drawing:
     """A panel for each part, and a row for each value of each choice, with a tick for each combination that has it."""
     levels = [
         (choice, value, label)
-        for choice in THESIS_CHOICES
+        for choice in CHOICES
         for value, label in CHOICES[choice].values.items()
         if judged[choice].nunique() > 1 and (judged[choice] == value).any()
     ]
@@ -55,7 +55,7 @@ def effects_by_choice(judged: pd.DataFrame) -> Drawing:
         Line2D([], [], label="95% interval", **CONFIGURED),
     ]
     legend_above(figure, handles)
-    return Drawing(figure, judged[["claim", *THESIS_CHOICES, "left_out", "estimate", "low", "high", "verdict"]])
+    return Drawing(figure, judged[["claim", *CHOICES, "left_out", "estimate", "low", "high", "verdict"]])
 
 
 def _two_ticks(axes: Any) -> None:

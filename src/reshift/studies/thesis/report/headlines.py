@@ -10,12 +10,12 @@ from reshift.pipeline.folds.corpus_tasks import corpus_tasks
 from reshift.pipeline.report.findings import Results
 from reshift.pipeline.report.formatting import percent, series
 from reshift.pipeline.report.tally import tally
-from reshift.pipeline.verdicts import CORPORA, FAILS, HOLDS, INCONCLUSIVE, NOT_TESTED
+from reshift.pipeline.verdicts import FAILS, HOLDS, INCONCLUSIVE, NOT_TESTED
 from reshift.studies.thesis.claims import MODERATE_ERROR
 from reshift.studies.thesis.filter_sweep import CAPS, NO_CAP
 from reshift.studies.thesis.leaderboard import ALL
 from reshift.studies.thesis.report.sentences import Parts, by_part, main_verdicts, reversal
-from reshift.studies.thesis.sources import THIS_RUN, by_source
+from reshift.studies.thesis.sources import CORPORA, THIS_RUN, by_source
 
 # For each main part: its effect in plain words, and what the thesis claims of it.
 MAIN_EFFECTS = {

@@ -10,8 +10,8 @@ import pandas as pd
 from reshift.pipeline.methods.entrants import label_of
 from reshift.pipeline.report.findings import Results
 from reshift.pipeline.report.formatting import number, percent, series, span
-from reshift.pipeline.verdicts import CHOICES, FAILS, INCONCLUSIVE
-from reshift.studies.thesis.choices import MAIN_READING
+from reshift.pipeline.verdicts import FAILS, INCONCLUSIVE
+from reshift.studies.thesis.choices import CHOICES, MAIN_READING
 from reshift.studies.thesis.claims import PARTS
 from reshift.studies.thesis.sets import KEPT
 

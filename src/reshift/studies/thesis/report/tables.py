@@ -6,7 +6,7 @@ import pandas as pd
 
 from reshift.pipeline.report.findings import Results
 from reshift.pipeline.report.formatting import number, percent, span, whole
-from reshift.pipeline.verdicts import CHOICES
+from reshift.studies.thesis.choices import CHOICES
 from reshift.studies.thesis.columns import LOSS_NAMES
 from reshift.studies.thesis.counts import THESIS, with_ratios
 from reshift.studies.thesis.report import headlines
