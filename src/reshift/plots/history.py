@@ -9,8 +9,6 @@ from typing import Any
 import matplotlib as mpl
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
-from matplotlib.patches import Patch
 
 from reshift.core.calibrate.backtest import Backtest, Gain
 from reshift.core.evaluate.losses import HARM, LOSS_NAMES
@@ -62,23 +60,20 @@ def draw_gains(axes: Any, backtest: Backtest, overall: Gain | None) -> None:
     gains = np.where(np.isfinite(table["gain"]), table["gain"], 0)
     # One shape for all the bars of a colour, as there may be thousands.
     edges = (np.arange(len(gains))[:, None] + [-0.4, 0.4]).ravel()
-    handles: list[Any] = []
     for label, colour, chosen in (("helped", BLUE, gains > -HARM), ("harmed", RED, gains < HARM)):
         if chosen.any():
-            heights = np.column_stack([np.where(chosen, gains, 0), np.zeros(len(gains))]).ravel()[:-1]
-            axes.fill_between(edges, np.append(heights, 0), step="post", color=colour, linewidth=0)
-            handles.append(Patch(color=colour, label=label))
+            heights = np.outer(gains * chosen, [1, 0]).ravel()
+            axes.fill_between(edges, heights, step="post", color=colour, linewidth=0, label=label)
     if "loss_compared" in table:
         with np.errstate(divide="ignore", invalid="ignore"):
             compared = np.where(table["labels_known"] > 0, 1 - table["loss_compared"] / table["loss_before"], np.nan)
-        handles += axes.plot(compared, "D", color="black", markersize=2.5, label="compared model")
+        axes.plot(compared, "D", color="black", markersize=2.5, label="compared model")
     axes.axhline(0, color="black", linewidth=0.6)
-    axes.axhline(overall.estimate, color="black", linewidth=0.8, linestyle="--")
+    axes.axhline(overall.estimate, color="black", linewidth=0.8, linestyle="--", label="all rows")
     # The periods set the scale: an interval from a few labels can be vast.
     axes.set_ylim(axes.get_ylim())
-    axes.axhspan(overall.low, overall.high, color=SKY, alpha=0.2, linewidth=0, zorder=0)
-    handles.append(Line2D([], [], color="black", linewidth=0.8, linestyle="--", label="all rows"))
-    _legend(axes, [*handles, Patch(color=SKY, alpha=0.2, linewidth=0, label="its 95% interval")])
+    axes.axhspan(overall.low, overall.high, color=SKY, alpha=0.2, linewidth=0, zorder=0, label="its 95% interval")
+    _legend(axes, *axes.get_legend_handles_labels())
 
 
 def draw_correction(panels: Sequence[Any], backtest: Backtest) -> None:
@@ -87,12 +82,12 @@ def draw_correction(panels: Sequence[Any], backtest: Backtest) -> None:
     # Of two classes, one tells all.
     shown = [backtest.classes[1]] if len(moved_most) == 2 else moved_most[:MAX_CLASSES]
     size = 3 if len(backtest.period_names) <= MARKED_PERIODS else 0
-    lines = shares.plot(table[f"predicted_{shown[0]}"], "s-", color=COLOURS["before"], markersize=size, label="before")
-    lines += shares.plot(table[f"corrected_{shown[0]}"], "o-", color=COLOURS["after"], markersize=size, label="after")
-    lines += shares.plot(table[f"true_{shown[0]}"], "x", color="black", markersize=size + 1, label="in the labels")
+    shares.plot(table[f"predicted_{shown[0]}"], "s-", color=COLOURS["before"], markersize=size, label="before")
+    shares.plot(table[f"corrected_{shown[0]}"], "o-", color=COLOURS["after"], markersize=size, label="after")
+    shares.plot(table[f"true_{shown[0]}"], "x", color="black", markersize=size + 1, label="in the labels")
     shares.set_ylabel(f"Share of\n{_short(shown[0])}")
     percent_ticks(shares.yaxis, 4)
-    _legend(shares, lines)
+    _legend(shares, *shares.get_legend_handles_labels())
 
     if len(moved_most) == 2:
         biases.plot(table[f"bias_{shown[0]}"] - table[f"bias_{backtest.classes[0]}"], "o-", color=BLUE, markersize=size)
@@ -129,8 +124,7 @@ def _over_periods(axes: Any, backtest: Backtest, *, named: bool = True) -> None:
     axes.tick_params(labelbottom=named)
 
 
-def _legend(axes: Any, handles: Sequence[Any], labels: Sequence[str] | None = None) -> None:
-    labels = labels or [handle.get_label() for handle in handles]
+def _legend(axes: Any, handles: Sequence[Any], labels: Sequence[str]) -> None:
     columns = 2 if is_cramped() and len(labels) > 3 else len(labels)
     spacing = {"borderaxespad": 0, "columnspacing": 1, "handlelength": 1.5}
     axes.legend(handles, labels, loc="lower left", bbox_to_anchor=(0, 1), ncols=columns, **spacing)

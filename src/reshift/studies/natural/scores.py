@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from reshift.core.arrays import Integers
+from reshift.core.bregman.divergences import at_label
 from reshift.core.calibrate.few_labels import FewLabels
 from reshift.core.calibrate.tracking import track_periods
 from reshift.core.diagnose.comparing import diagnose
@@ -29,15 +30,8 @@ from reshift.studies.natural.methods import (
 )
 from reshift.studies.natural.names import Row
 from reshift.studies.natural.settings import Natural
-from reshift.studies.natural.targets import IDENTITY, Target, targets_of
+from reshift.studies.natural.targets import Target, targets_of
 
-TYPES = (
-    dict.fromkeys([*IDENTITY, "knowledge"], str)
-    | {"labelled": int, "rows": int, "method": str, "loss": str}
-    | {"before": float, "after": float, "reduction": float, "verdict": str, "failure": str}
-    # The rows in which a class that was possible got the probability 0 or less, and those in which the true one did.
-    | {"zeros": int, "ruled_out": int}
-)
 # The adjuster that rivals tracking.
 TOLERANT = "tolerant-bga-log"
 NEVER = 10**6
@@ -49,13 +43,14 @@ def score_entrants(dataset: NaturalDataset, entrants: Sequence[Entrant], setting
     """Each adjuster under each state of knowledge."""
     methods = {entrant.key: partial(adjusted_by, entrant) for entrant in entrants}
     states = (state for target in targets_of(dataset, settings, seed) for state in target.states(settings))
-    return _frame([row for state in states for row in _score(state, methods)])
+    return pd.DataFrame(row for state in states for row in _score(state, methods))
 
 
 def score_built_in(dataset: NaturalDataset, settings: Natural, seed: int) -> pd.DataFrame:
     """The library's adjusters, estimating behind a diagnosis, recalibrating and tracking; and refitting the model."""
     rows: list[Row] = []
-    targets, refitted = list(targets_of(dataset, settings, seed)), refitter(dataset, settings.learners, seed)
+    targets = list(targets_of(dataset, settings, seed))
+    refitted = refitter(dataset, settings.learners, seed)
     with_labels = {names.PLAIN_BCTS: plainly_recalibrated, names.RECALIBRATE: recalibrated, names.REFIT: refitted}
     for state in (state for target in targets for state in target.states(settings)):
         if state.knowledge == names.NOTHING:
@@ -67,44 +62,41 @@ def score_built_in(dataset: NaturalDataset, settings: Natural, seed: int) -> pd.
         for supply in names.SUPPLIES:
             rows += score_tracking(periods, supply, refitted)
     adjusters = score_entrants(dataset, [BuiltIn(key) for key in names.BUILT_IN], settings, seed)
-    return pd.concat([adjusters, _frame(rows)], ignore_index=True)
-
-
-def _frame(rows: list[Row]) -> pd.DataFrame:
-    return pd.DataFrame(rows, columns=list(TYPES)).astype(TYPES)
+    return pd.concat([adjusters, pd.DataFrame(rows)], ignore_index=True)
 
 
 def _score(target: Target, methods: Mapping[str, Method], verdict: str = "") -> Iterator[Row]:
     """A row for each method and loss. That of a failure has its reason, and no loss."""
     given, labels = unchanged(target), target.dataset.labels[target.scored]
-    losses = {loss: partial(mean_loss, loss, labels=labels, floor=CLIP) for loss in LOSS_NAMES}
-    before = {loss: of(given) for loss, of in losses.items()}
-    about = target.identity | {"knowledge": target.knowledge, "rows": len(labels), "verdict": verdict}
-    about["labelled"] = len(target.known) if target.knowledge == names.LABELS else 0
+    labelled = len(target.known) if target.knowledge == names.LABELS else 0
+    about = {**target.identity, "knowledge": target.knowledge, "labelled": labelled, "rows": len(labels)}
+    losses = {loss: mean_loss(loss, given, labels, floor=CLIP) for loss in LOSS_NAMES}
     for key, method in methods.items():
         try:
             columns, failure = method(target), ""
         except (InputError, ConvergenceError) as error:
             columns, failure = np.full(given.shape, np.nan), str(error)
+        # The rows in which a class that was possible got 0 or less, and those in which the true one did.
         lost = (columns <= 0) & (given > CLIP)
-        row = about | {"method": key, "failure": failure}
-        row |= {"zeros": lost.any(0).sum(), "ruled_out": lost[labels, np.arange(len(labels))].sum()}
-        for loss, of in losses.items():
-            old, new = before[loss], of(columns)
-            yield row | {"loss": loss, "before": old, "after": new, "reduction": reduction(old, new)}
+        zeros = {"zeros": lost.any(0).sum(), "ruled_out": at_label(lost, labels).sum()}
+        for loss, before in losses.items():
+            after = mean_loss(loss, columns, labels, floor=CLIP)
+            scores = {"loss": loss, "before": before, "after": after, "reduction": reduction(before, after)}
+            yield {**about, "method": key, **scores, "verdict": verdict, "failure": failure, **zeros}
 
 
 def _score_without_labels(target: Target) -> Iterator[Row]:
-    model, dataset, (valid_rows, valid_labels) = target.model, target.dataset, target.dataset.validation
+    model, dataset = target.model, target.dataset
+    valid_rows, valid_labels = dataset.validation
     yield from _score(target, {names.CALIBRATE_ONLY: lambda _: model.calibrated.take(target.scored, 1)})
     yield from _score(target, {names.RECALIBRATE_ONLY: lambda _: model.recalibrated.take(target.scored, 1)})
     features = [
         Feature(name, values[valid_rows], values[target.scored], dataset.categories[name])
         for name, values in dataset.features.items()
     ]
-    for key, shown in {names.GATED_BY_SCORES: [], names.GATED_BY_FEATURES: features}.items():
-        # "Cannot tell" is the most that scores alone can say for prior shift.
-        passing = PRIOR_SHIFT if key == names.GATED_BY_FEATURES else CANNOT_TELL
+    # "Cannot tell" is the most that scores alone can say for prior shift.
+    gates = (names.GATED_BY_SCORES, [], CANNOT_TELL), (names.GATED_BY_FEATURES, features, PRIOR_SHIFT)
+    for key, shown, passing in gates:
         verdict = diagnose(model.columns[:, valid_rows].T, valid_labels, unchanged(target).T, shown).verdict
         method = partial(adjusted_by, BuiltIn(names.ESTIMATE)) if verdict == passing else unchanged
         yield from _score(target, {key: method}, verdict)
