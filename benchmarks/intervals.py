@@ -13,8 +13,8 @@ from scipy.special import expit, logit
 import reshift
 from reshift.core.arrays import one_hot, softmax
 from reshift.core.calibrate.assessing import METRICS, assess_decisions
-from reshift.core.calibrate.counting import count_shares
-from reshift.core.calibrate.doubts import doubt_of
+from reshift.core.calibrate.doubts import refuse_misleading
+from reshift.core.calibrate.drawing import count_shares
 from reshift.core.calibrate.few_labels import FewLabels
 from reshift.core.evaluate.quality import wilson_interval
 
@@ -158,7 +158,12 @@ def judge_threshold(rng: Random, world: World, count: int) -> dict[str, float]:
 
 
 def judge_refusal(rng: Random, world: World, count: int) -> dict[str, float]:
-    return {"refused": doubt_of(_for_the_core(rng, world, count), world.groups, [0, 1]) is not None}
+    strata = np.zeros(len(world.truth), int) if world.groups is None else world.groups
+    try:
+        refuse_misleading(_for_the_core(rng, world, count), strata, [0, 1])
+    except reshift.InputError:
+        return {"refused": True}
+    return {"refused": False}
 
 
 def _situations(part: str) -> Iterator[tuple[str, Callable[[Random, int], dict[str, float]]]]:

@@ -10,7 +10,7 @@ import numpy as np
 from reshift.api.few_labels import by_group, groups_for_intervals, read_few_labels
 from reshift.api.tracking import require_plotting
 from reshift.core.arrays import Floats
-from reshift.core.calibrate.assessing import METRICS, Assessed, assess_decisions
+from reshift.core.calibrate.assessing import METRICS, Curve, assess_decisions
 from reshift.core.errors import InputError
 from reshift.inputs.matching import NO_LABEL
 from reshift.inputs.predictions import Predictions
@@ -46,22 +46,20 @@ class Assessment:
     level: float
     classes: list[Any]
     groups: list[Any] | None
-    # The fields of an `Assessed`, which a pickle would else name.
-    _assessed: tuple[Any, ...] = field(repr=False)
+    _curves: list[Curve] = field(repr=False)
     _precision: float | None = field(repr=False)
 
     def plot(self) -> "Figure":
         """A matplotlib figure of two classes' precision and recall against the threshold, with their bands."""
         require_plotting("plot()")
-        assessed = Assessed(*self._assessed)
-        if not assessed.curves:
+        if not self._curves:
             raise InputError(
                 f"the plot takes two classes and up to {MAX_PLOTTED_GROUPS} groups; "
                 "leave it out, or assess one class's column or fewer groups"
             )
         from reshift.plots.thresholds import thresholds_plot
 
-        return thresholds_plot(assessed, self.groups, self.classes[1], self.level, self._precision)
+        return thresholds_plot(self._curves, self.groups, self.classes[1], self.level, self._precision)
 
 
 def assess(
@@ -102,14 +100,16 @@ def assess(
     """
     predictions = Predictions.of(probs, "probs", classes, logits=logits)
     _check_choice(threshold, precision, len(predictions.classes))
-    rows, names = read_few_labels(predictions, labels, sample_weight, "assessing"), list(predictions.classes)
+    rows = read_few_labels(predictions, labels, sample_weight, "assessing")
     grouping, codes = groups_for_intervals(predictions, rows, by, level, trust_labels)
+    names = list(predictions.classes)
     if _flags_the_first(predictions, stated=classes is not None):
         swapped = np.where(rows.labels == NO_LABEL, NO_LABEL, 1 - rows.labels)
         rows, names = replace(rows, values=rows.values[:, ::-1], labels=swapped), names[::-1]
     given = 0.5 if threshold is None else float(threshold)
     groups = None if grouping is None else grouping.groups
-    least, is_plotted = _as_stored(given, rows.values[:, 1]), len(groups or ()) <= MAX_PLOTTED_GROUPS
+    least = _as_stored(given, rows.values[:, 1])
+    is_plotted = groups is None or len(groups) <= MAX_PLOTTED_GROUPS
     found = assess_decisions(rows, codes, threshold=least, precision=precision, level=level, with_curves=is_plotted)
 
     def laid_out(values: Floats) -> Any:
@@ -120,7 +120,7 @@ def assess(
         chosen = given if len(names) == 2 else None
     else:
         chosen = None if grouping is None and np.isnan(found.thresholds[0]) else laid_out(found.thresholds)
-    return Assessment(estimate, low, high, chosen, float(level), names, groups, tuple(found), precision)
+    return Assessment(estimate, low, high, chosen, float(level), names, groups, found.curves, precision)
 
 
 def _flags_the_first(predictions: Predictions, *, stated: bool) -> bool:

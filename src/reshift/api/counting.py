@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from reshift.api.few_labels import by_group, groups_for_intervals, read_few_labels
-from reshift.core.calibrate.counting import count_shares
+from reshift.core.calibrate.drawing import count_shares
 from reshift.inputs.predictions import Predictions
 
 

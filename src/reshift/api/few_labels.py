@@ -9,7 +9,7 @@ import numpy as np
 
 from reshift.core.arrays import Floats, Integers
 from reshift.core.calibrate.departures import strata_of
-from reshift.core.calibrate.doubts import doubt_of
+from reshift.core.calibrate.doubts import refuse_misleading
 from reshift.core.calibrate.few_labels import FewLabels
 from reshift.core.calibrate.posterior import MAX_BELIEF_CLASSES
 from reshift.core.calibrate.recalibrating import MAX_GROUPS
@@ -38,26 +38,23 @@ def read_few_labels(
     return rows
 
 
-def refuse_misleading(predictions: Predictions, rows: FewLabels, strata: Integers | None) -> None:
-    if doubt := doubt_of(rows, strata, predictions.classes):
-        raise InputError(f"labels: {doubt}")
+def groups_by(predictions: Predictions, by: Any) -> tuple[Grouping | None, Integers]:
+    """The groups and each row's. Without `by`, all rows are in one."""
+    return (None, np.zeros(len(predictions.values), int)) if by is None else read_grouping(predictions, by, MAX_GROUPS)
 
 
 def groups_for_intervals(
     predictions: Predictions, rows: FewLabels, by: Any, level: Any, trust_labels: bool
-) -> tuple[Grouping | None, Integers | None]:
-    """The groups and each row's, once all is fit for an interval in each."""
+) -> tuple[Grouping | None, Integers]:
+    """The same, once all is fit for an interval in each."""
     if not (isinstance(level, Real) and 0.5 <= float(level) <= 0.999):
         raise InputError(f"level must lie between 0.5 and 0.999, as 0.95 does; got {level!r}")
-    ungrouped = None, np.zeros(len(rows.labels), int)
-    grouping, codes = ungrouped if by is None else read_grouping(predictions, by, MAX_GROUPS)
+    grouping, codes = groups_by(predictions, by)
     if not trust_labels:
-        refuse_misleading(predictions, rows, strata_of(rows.weights, codes))
-    if grouping is None:
-        return None, None
-    if weightless := list(compress(grouping.groups, np.bincount(codes, rows.weights) == 0)):
+        refuse_misleading(rows, strata_of(rows.weights, codes), predictions.classes)
+    if grouping and (weightless := list(compress(grouping.groups, np.bincount(codes, rows.weights) == 0))):
         raise InputError(f"{grouping.by} {listed(weightless)}: no row has any weight; leave those rows out")
-    if unlabelled := list(compress(grouping.groups, np.bincount(codes, rows.known) == 0)):
+    if grouping and (unlabelled := list(compress(grouping.groups, np.bincount(codes, rows.known) == 0))):
         warn(f"{grouping.by} {listed(unlabelled)}: no row has a label, so the intervals there are wide")
     return grouping, codes
 

@@ -5,15 +5,15 @@ from typing import Any, Self
 
 import numpy as np
 
-from reshift.api.few_labels import read_few_labels, refuse_misleading
+from reshift.api.few_labels import groups_by, read_few_labels
 from reshift.api.fitted import Fitted, fitted_on
 from reshift.core.arrays import Floats
+from reshift.core.calibrate.doubts import refuse_misleading
 from reshift.core.calibrate.posterior import MAX_BELIEF_CLASSES
-from reshift.core.calibrate.recalibrating import MAX_CLASSES, MAX_GROUPS, recalibration, recalibration_by_group
+from reshift.core.calibrate.recalibrating import MAX_CLASSES, recalibration, recalibration_by_group
 from reshift.core.correct.correction import Correction
 from reshift.core.correct.groups import Unknown
 from reshift.core.errors import InputError
-from reshift.inputs.groups import read_grouping
 from reshift.inputs.predictions import Predictions
 
 
@@ -105,10 +105,10 @@ class Recalibrator(Fitted):
         predictions = Predictions.of(probs, "probs", self.classes, logits=self.logits)
         job, most = ("recalibration", MAX_CLASSES) if by is None else ("recalibration by group", MAX_BELIEF_CLASSES)
         rows = read_few_labels(predictions, labels, sample_weight, job, most)
-        grouping, codes = (None, None) if by is None else read_grouping(predictions, by, MAX_GROUPS)
+        grouping, codes = groups_by(predictions, by)
         if not self.trust_labels:
-            refuse_misleading(predictions, rows, codes)
-        step = recalibration_by_group(rows, codes, grouping) if grouping and codes is not None else recalibration(rows)
+            refuse_misleading(rows, codes, predictions.classes)
+        step = recalibration(rows) if grouping is None else recalibration_by_group(rows, codes, grouping)
         self._take(fitted_on(predictions, step, unknown=self.unknown))
         return predictions, step.apply(predictions.values, [codes], logits=predictions.logits)
 

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from reshift.api.few_labels import read_few_labels, refuse_misleading
+from reshift.api.few_labels import read_few_labels
 from reshift.api.fitted import fitted_on
 from reshift.api.recalibrating import Recalibrator
 from reshift.core.arrays import Floats, Integers
 from reshift.core.calibrate.backtest import Backtest, Gain
-from reshift.core.calibrate.doubts import wait_for
+from reshift.core.calibrate.doubts import refuse_misleading, wait_for
 from reshift.core.calibrate.few_labels import FewLabels
 from reshift.core.calibrate.tracking import MAX_PERIODS, track_periods, unchanged
 from reshift.core.correct.correction import Correction
@@ -159,7 +159,7 @@ def track(
     compared = None if compare is None else _compared(predictions, compare)
     rows, teaching, delays, notes = _after_waiting(rows, predictions.classes, periods, delays)
     if not trust_labels:
-        refuse_misleading(predictions, rows, periods)
+        refuse_misleading(rows, periods, predictions.classes)
 
     corrected, (*past, upcoming) = track_periods(replace(rows, labels=teaching), periods, delays)
     if upcoming is None:
@@ -178,8 +178,8 @@ def track(
         corrections=past,
     )
     if compared is not None and (lacking := np.isnan(compared[:, 0]) & backtest.judged).any():
-        with predictions.located():
-            raise RowError("compare", "the row is scored, but has no prediction to compare", int(lacking.argmax()))
+        row = predictions.original_row(lacking.argmax())
+        raise RowError("compare", "the row is scored, but has no prediction to compare", row)
     gain = backtest.gain()
     return History(
         probs=predictions.container.filled_with(corrected.copy(), as_frame=as_frame),
@@ -196,18 +196,19 @@ def _after_waiting(
     rows: FewLabels, classes: Sequence[Any], periods: Integers, delays: Integers
 ) -> tuple[FewLabels, Integers, Integers, list[str]]:
     """The rows to score, the labels to correct by, their delays, and a sentence on any wait."""
-    wait = wait_for(rows.labels, rows.weights, periods, delays)
-    if wait is None:
+    waiting = wait_for(rows, periods, delays)
+    if waiting is None:
         return rows, rows.labels, delays, []
-    in_time = (rows.labels != NO_LABEL) & (delays <= wait.periods)
+    wait, slowest = waiting
+    in_time = (rows.labels != NO_LABEL) & (delays <= wait)
     # The newest periods may so far have only the faster classes' labels.
-    complete = periods + wait.periods <= (periods + delays)[in_time].max()
+    complete = periods + wait <= (periods + delays)[in_time].max()
     note = (
-        f"Labels of {classes[wait.slowest]!r} come later than others, so all were given a delay of "
-        f"{wait.periods:,}; {((rows.labels != NO_LABEL) & ~(in_time & complete)).sum():,} came too late to be used."
+        f"Labels of {classes[slowest]!r} come later than others, so all were given a delay of {wait:,}; "
+        f"{((rows.labels != NO_LABEL) & ~(in_time & complete)).sum():,} came too late to be used."
     )
     rows = replace(rows, labels=np.where(complete, rows.labels, NO_LABEL))
-    return rows, np.where(in_time, rows.labels, NO_LABEL), np.where(in_time, wait.periods, delays), [note]
+    return rows, np.where(in_time, rows.labels, NO_LABEL), np.where(in_time, wait, delays), [note]
 
 
 def _scope(backtest: Backtest) -> str:

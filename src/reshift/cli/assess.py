@@ -2,6 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +11,6 @@ from reshift.cli.count import Description, answer
 from reshift.cli.count import add_options as add_interval_options
 from reshift.cli.options import add_plot_option
 from reshift.cli.summary import table_lines
-from reshift.core.calibrate.assessing import METRICS
 
 ENDS = ("estimate", "low", "high")
 EXAMPLE = "reshift assess preds.csv --column score --label y --threshold 0.5 --by month --plot now.png"
@@ -29,11 +29,17 @@ def run(options: Namespace) -> None:
 
 
 def _describe(precision: float | None, found: Assessment, group: int) -> Description:
-    # Groups share a threshold that was given. None becomes NaN.
-    threshold = float(np.resize(np.array(found.threshold, float), group + 1)[group])
-    ends = {key: {name: float(np.ravel(getattr(found, key)[name])[group]) for name in METRICS} for key in ENDS}
-    cells = {name: [f"{ends[key][name]:.4f}" for key in ENDS] for name in METRICS}
-    rows = {name: ["undefined"] if "nan" in own else own for name, own in cells.items()}
+    def of_group(values: Any) -> float:
+        """Groups share a lone number. None becomes NaN."""
+        numbers = np.asarray(values, float)
+        return float(numbers[group] if numbers.ndim else numbers)
+
+    threshold = of_group(found.threshold)
+    ends = {key: {name: of_group(values) for name, values in getattr(found, key).items()} for key in ENDS}
+    rows = {}
+    for name in found.estimate:
+        numbers = [ends[key][name] for key in ENDS]
+        rows[name] = ["undefined"] if np.isnan(numbers).any() else [f"{number:.4f}" for number in numbers]
     table = table_lines(["metric", *ENDS], rows)
     if len(found.classes) > 2:
         lines = ["The decision is the likeliest class; precision, recall and f1 are means over the classes.", *table]

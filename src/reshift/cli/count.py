@@ -53,10 +53,10 @@ def answer(options: Namespace, job: Callable[..., Any], describe: Callable[[Any,
         )
     if outputs.plot is not None:
         outputs.draw(found.plot())
-    labels, reading = source.read_labels(rows), columns_as_read(source)
+    labels = source.read_labels(rows)
     labelled, missing = int((labels != NO_LABEL).sum()), len(rows.table) - len(labels)
-    summary: dict[str, Any] = {"rows": len(labels), "rows_labelled": labelled, "rows_missing": missing}
-    summary |= {"level": options.level, "reading": [reading]}
+    counts = {"rows": len(labels), "rows_labelled": labelled, "rows_missing": missing}
+    reading = columns_as_read(source)
     lines = [f"{len(labels):,} rows, {labelled:,} with a label; {100 * options.level:g}% intervals", reading]
     if missing:
         lines.append(f"Rows with a missing prediction, which are not counted: {missing:,}.")
@@ -64,4 +64,5 @@ def answer(options: Namespace, job: Callable[..., Any], describe: Callable[[Any,
     for place, group in enumerate(found.groups or [None]):
         groups[group], own_lines = describe(found, place)
         lines += ["", f"{options.by} {group}", *own_lines] if options.by else own_lines
-    outputs.report(summary | ({"groups": groups} if options.by else groups[None]), answer=lines)
+    figures = {"groups": groups} if options.by else groups[None]
+    outputs.report({**counts, "level": options.level, "reading": [reading], **figures}, answer=lines)

@@ -8,7 +8,7 @@ import matplotlib as mpl
 import numpy as np
 from matplotlib.figure import Figure
 
-from reshift.core.calibrate.assessing import METRICS, Assessed
+from reshift.core.calibrate.assessing import METRICS, Curve
 from reshift.plots.history import for_notebooks
 from reshift.plots.theme import BLUE, GREY, ORANGE, WIDE, legend_above, new_figure, percent_ticks
 
@@ -16,15 +16,15 @@ from reshift.plots.theme import BLUE, GREY, ORANGE, WIDE, legend_above, new_figu
 # The look must not leak into the user's own figures.
 @mpl.rc_context()
 def thresholds_plot(
-    assessed: Assessed, groups: Sequence[Any] | None, flagged: Any, level: float, wanted: float | None
+    curves: Sequence[Curve], groups: Sequence[Any] | None, flagged: Any, level: float, wanted: float | None
 ) -> Figure:
-    count = len(assessed.curves)
+    count = len(curves)
     columns = min(int(np.ceil(np.sqrt(count))), 4) if count > 3 else count
     rows = -(-count // columns)
     height = 0.9 + rows * min(0.8 * WIDE / columns, 3.2)
     figure, grid = new_figure(WIDE, height, rows, columns, squeeze=False, sharey=True)
-    for place, (thresholds, metrics) in enumerate(assessed.curves):
-        axes, chosen = grid.flat[place], assessed.thresholds[place]
+    for place, (chosen, thresholds, metrics) in enumerate(curves):
+        axes = grid.flat[place]
         for name, colour, style in (("precision", BLUE, "-"), ("recall", ORANGE, "--")):
             estimate, low, high = metrics[..., METRICS.index(name)]
             axes.fill_between(thresholds, low, high, color=colour, alpha=0.2, linewidth=0)

@@ -13,7 +13,7 @@ from tests.support.worlds import World
 
 def labelled_and_prior(rows, *guesses):
     logits, weights = np.log(rows.probs.T), np.ones(len(rows.labels))
-    units = Units.of(logits, weights)
+    units = Units(logits, weights)
     return Labelled.among(logits, rows.labels, weights), units.prior(guesses) if guesses else units.prior()
 
 

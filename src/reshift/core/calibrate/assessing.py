@@ -22,6 +22,9 @@ BORROWED_LABELS = 5
 # How much higher than needed the odds of a flagged row may be, in the test that a precision is reached.
 BETTER_ODDS = np.array([[2], [4], [16]])
 
+# The chosen threshold, some thresholds, and the 3 × thresholds × METRICS at those.
+Curve = tuple[float, Floats, Floats]
+
 
 class Assessed(NamedTuple):
     """Each has an entry for each group, or one if there are none. NaN stands for what is undefined."""
@@ -30,8 +33,7 @@ class Assessed(NamedTuple):
     metrics: Floats
     # NaN with more than two classes, or if none reaches the precision.
     thresholds: Floats
-    # Some thresholds, and the 3 × thresholds × METRICS at them.
-    curves: list[tuple[Floats, Floats]]
+    curves: list[Curve]
 
 
 def assess_decisions(
@@ -87,8 +89,10 @@ class _Ranking:
     def __init__(self, population: Population, scores: Floats, threshold: float, level: float) -> None:
         order = (-scores).argsort()
         weights, labels = population.weights[order], population.labels[order]
-        self.scores, self.level, self.weight = scores[order], level, _sums(weights)
-        self.known_positives, self.unlabelled = _sums(weights * (labels == 1)), _sums(weights * (labels < 0))
+        self.scores, self.level = scores[order], level
+        self.weight = _sums(weights)
+        self.known_positives = _sums(weights * (labels == 1))
+        self.unlabelled = _sums(weights * (labels < 0))
         # The numbers of rows that some threshold flags.
         self.cuts = np.flatnonzero(np.diff(self.scores, append=-1)) + 1
         # The share of positives among the labels, and how many labels of equal weight those are worth.
@@ -153,11 +157,11 @@ class _Ranking:
         per_label = self.labelled_share[flagged] * np.log(BETTER_ODDS) - np.log1p(share * (BETTER_ODDS - 1))
         return np.exp((self.label_counts[flagged] * per_label).clip(max=100)).mean(0) >= 1 / (1 - self.level)
 
-    def curve(self, chosen: float) -> tuple[Floats, Floats]:
+    def curve(self, chosen: float) -> Curve:
         evenly = np.linspace(self.scores[-1], self.scores[0], CURVE_POINTS // 2)
         by_rank = self.scores[np.linspace(0, len(self.scores) - 1, CURVE_POINTS // 2).astype(int)]
         thresholds = np.unique([0, *evenly, *by_rank, np.nan_to_num(chosen)])
-        return thresholds, self.at(thresholds)
+        return chosen, thresholds, self.at(thresholds)
 
     def _between_bins(self, sums: Floats, flagged: Integers) -> Floats:
         """Sums down to some rows, from those down to each bin's end."""

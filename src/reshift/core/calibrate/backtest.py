@@ -132,9 +132,8 @@ class Backtest:
         if not losses[0, 0]:
             return None
         # A draw in which the predictions as given are faultless must still give a number.
-        return Gain(
-            *map(float, with_interval(reduction(losses[:, 0].clip(1e-9 * losses[0, 0]), losses[:, 1]), DRAWN_SHARE))
-        )
+        gains = reduction(losses[:, 0].clip(1e-9 * losses[0, 0]), losses[:, 1])
+        return Gain(*with_interval(gains, DRAWN_SHARE).tolist())
 
     def _drawn_losses(self, before: Floats, after: Floats, rows: Booleans) -> Floats:
         """A stack of the two total losses."""

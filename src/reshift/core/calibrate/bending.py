@@ -163,7 +163,8 @@ def fitted_bend(labelled: Labelled, simple: Floats, simple_covariance: Floats) -
     It is Newton's method with step halving. The first steps also fit the families' sizes, in the prior's precision.
     """
     bends, classes = _Bends(labelled, simple), len(labelled.logits)
-    families, is_simple, targets = bends.families, bends.families == SIMPLE, one_hot(labelled.labels, classes).T
+    families, is_simple = bends.families, bends.families == SIMPLE
+    targets = one_hot(labelled.labels, classes).T
     mean, precision = bends.prior(simple_covariance, targets)
     targets += SMOOTHING / labelled.weights.sum() * (1 / classes - targets)
 

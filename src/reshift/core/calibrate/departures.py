@@ -46,9 +46,9 @@ class Population(NamedTuple):
     reach: Floats
 
 
-def strata_of(weights: Floats | None, within: Integers) -> Integers:
+def strata_of(weights: Floats, within: Integers) -> Integers:
     """Codes for the rows that share a group or period, and about one weight."""
-    if weights is None or np.ptp(weights) == 0:
+    if np.ptp(weights) == 0:
         return within
     distinct, codes = np.unique(weights, return_inverse=True)
     if len(distinct) * STRATUM_ROWS > len(weights):
@@ -61,7 +61,8 @@ class Departures:
 
     def __init__(self, population: Population, directions: Directions | None) -> None:
         probs, labels, weights, strata, reach = population
-        self.probs, self.directions, self.seen = probs, directions, np.flatnonzero(labels >= 0)
+        self.probs, self.directions = probs, directions
+        self.seen = np.flatnonzero(labels >= 0)
         self.logits, self.labels = np.log(probs[:, self.seen]), labels[self.seen]
         unseen, rows = labels < 0, np.bincount(strata)
         # The labels say nothing of a stratum that was passed over, and not just missed by chance.

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from statistics import NormalDist
-from typing import NamedTuple
 
 import numpy as np
 
 from reshift.core.arrays import Booleans, Floats, Integers, softmax
 from reshift.core.calibrate.few_labels import FewLabels
 from reshift.core.calibrate.posterior import Labelled
+from reshift.core.errors import InputError
 from reshift.core.seeds import random_stream
 
 # How often each test doubts sound labels. Together they stay under one in a thousand.
@@ -22,10 +22,10 @@ SAMPLE_CELLS = 200_000
 VOUCH = "pass trust_labels=True (--trust-labels)"
 
 
-def doubt_of(rows: FewLabels, strata: Integers | None, names: Sequence[object]) -> str | None:
-    """Why the labels would mislead. Each stratum, such as a period, may be labelled at its own rate."""
-    strata = np.zeros(len(rows.labels), int) if strata is None else strata
-    floor, known, counted = rows.plain_floor(), rows.known, rows.weights > 0
+def refuse_misleading(rows: FewLabels, strata: Integers, names: Sequence[object]) -> None:
+    """Each stratum, such as a period, may be labelled at its own rate."""
+    floor = rows.plain_floor()
+    known, counted = rows.known, rows.weights > 0
     labelled, unlabelled = (np.bincount(strata, counted & side) > 0 for side in (known, ~known))
     partly = counted & (labelled & unlabelled)[strata]
     if partly.any():
@@ -37,32 +37,29 @@ def doubt_of(rows: FewLabels, strata: Integers | None, names: Sequence[object]) 
         sign = _all_alike(shares, rows.labels[partly & known], names)
         sign = sign or _unlike_the_rest(probs, known[some], strata[some], names)
         if sign:
-            return (
-                f"the labelled rows do not look chosen at random: {sign}. Label random rows, or fill in the blanks if "
-                f"they stand for a class; if the rows were chosen at random or by their predictions alone, {VOUCH}"
+            raise InputError(
+                f"labels: the labelled rows do not look chosen at random: {sign}. Label random rows, or fill in the "
+                "blanks if they stand for a class; if the rows were chosen at random or by their predictions alone, "
+                f"{VOUCH}"
             )
     if _contradict(rows.take(known).labelled(floor)):
-        return (
-            "the labels contradict the predictions. Check that they name the classes as the columns do; "
+        raise InputError(
+            "labels: the labels contradict the predictions. Check that they name the classes as the columns do; "
             f"if the model really has turned wrong, {VOUCH}"
         )
-    return None
 
 
-class Wait(NamedTuple):
-    """How many periods all labels are held back, for the class whose labels come latest."""
+def wait_for(rows: FewLabels, periods: Integers, delays: Integers) -> tuple[int, int] | None:
+    """How many periods all labels are held back, and the class whose labels come latest.
 
-    periods: int
-    slowest: int
-
-
-def wait_for(labels: Integers, weights: Floats, periods: Integers, delays: Integers) -> Wait | None:
-    """The first labels of a period are a random few only if a label's delay does not depend on its class."""
-    known = (labels >= 0) & (weights > 0)
+    The first labels of a period are a random few only if a label's delay does not depend on its class.
+    """
+    known = rows.known
     if np.ptp(delays[known]) == 0:
         return None
-    labels, periods, delays = labels[known], periods[known], delays[known]
-    classes, counts, lateness = np.unique(labels), np.bincount(periods), _centred(_mid_ranks(delays), periods)
+    labels, periods, delays = rows.labels[known], periods[known], delays[known]
+    classes, counts = np.unique(labels), np.bincount(periods)
+    lateness = _centred(_mid_ranks(delays), periods)
     scores = np.zeros(len(classes))
     for place, column in enumerate(classes):
         own = _centred(labels == column, periods)
@@ -72,7 +69,7 @@ def wait_for(labels: Integers, weights: Floats, periods: Integers, delays: Integ
         scores[place] = terms.sum() / np.sqrt(max(terms @ terms, if_shuffled, 1e-6))
     if np.abs(scores).max() < NormalDist().inv_cdf(1 - LEVEL / len(classes)):
         return None
-    return Wait(max(_nearly_all(delays[labels == column]) for column in classes), int(classes[scores.argmax()]))
+    return max(_nearly_all(delays[labels == column]) for column in classes), int(classes[scores.argmax()])
 
 
 def _nearly_all(delays: Integers) -> int:

@@ -45,11 +45,21 @@ class Drawn(NamedTuple):
         return self.known + self.missing
 
 
+def count_shares(rows: FewLabels, groups: Integers | None = None, level: float = 0.95) -> Floats:
+    """3 × groups × classes: the shares, and the low and high ends of their intervals. Each group has some weight."""
+    found = []
+    for members, population in populations(rows, groups):
+        totals = draw_table(population, np.zeros(len(members), int), None, level).whole[:, 0]
+        found.append(with_interval(totals / totals.sum(1, keepdims=True), level))
+    return np.stack(found, axis=1)
+
+
 def populations(
     rows: FewLabels, groups: Integers | None = None, periods: Integers | None = None
 ) -> Iterator[tuple[Integers, Population]]:
     """Each group's rows that have weight. Groups borrow from each other's labels as far as they prove alike."""
-    logits, labels, weights = rows.logits(rows.fitted_floor()), rows.labels, rows.weights / rows.weights.max()
+    logits = rows.logits(rows.fitted_floor())
+    labels, weights = rows.labels, rows.weights / rows.weights.max()
     groups = np.zeros(len(labels), int) if groups is None else groups
     members = rows_by_code(groups, int(groups.max()) + 1)
     strata = strata_of(weights, groups if periods is None else periods)
@@ -87,8 +97,8 @@ def draw_sums(
     surprises, remaining = _surprises(labels[seen], len(probs), count, rng)
     # The say that one more label would have in each row, if its class lay anywhere, or else where it is predicted.
     # It is greater in heavy rows, which a few labels may all miss.
-    wheres = np.broadcast_to(reach, probs.shape), reach * probs
-    says = np.array([where[:, rows] / (where[:, rows] + where[:, seen].sum(1, keepdims=True)) for where in wheres])
+    reaches = np.broadcast_to(reach, probs.shape), reach * probs
+    says = np.array([each[:, rows] / (each[:, rows] + each[:, seen].sum(1, keepdims=True)) for each in reaches])
     sums = [tally(rows, sampled)]
     for span in spans(count, sampled.size, least=1):
         chances = departed(np.log(sampled), features, points[span] - likely)

@@ -82,5 +82,5 @@ def _evidence(labelled: Labelled) -> float:
     """How likely the labels are, as a logarithm, under the guesses that take the logits in their own units."""
     guesses = [guess for guess in GUESSES if guess.trusts != "values"]
     guesses = guesses if len(labelled.logits) <= MAX_BELIEF_CLASSES else guesses[1:2]
-    units = Units.of(labelled.logits, np.ones(len(labelled)))
+    units = Units(labelled.logits, np.ones(len(labelled)))
     return float(np.logaddexp.reduce(units.prior(guesses).given(labelled).log_weights))

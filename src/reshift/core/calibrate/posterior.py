@@ -11,7 +11,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from reshift.core.arrays import Floats, Integers, diagonal, softmax
+from reshift.core.arrays import Floats, Integers, diagonal, softmax, weighted_sum
 from reshift.core.blocks import BLOCK_CELLS, spans
 from reshift.core.caching import cached_property
 from reshift.core.errors import ConvergenceError
@@ -34,12 +34,9 @@ class Misfit(NamedTuple):
     gradient: Floats
     hessian: Floats
 
-    def at(self, points: Floats) -> "Misfit":
-        """The same quadratic, written about other points."""
+    def loss_at(self, points: Floats) -> Floats:
         move = points - self.point
-        turn = _times(self.hessian, move)
-        loss = self.loss + np.vecdot(self.gradient + turn / 2, move)
-        return Misfit(points, loss, self.gradient + turn, self.hessian)
+        return self.loss + np.vecdot(self.gradient + weighted_sum(self.hessian, move) / 2, move)
 
 
 class Labels(Protocol):
@@ -149,21 +146,20 @@ class Belief:
         curvature = self._precisions + likelihood.hessian
         modes = self._allowed(likelihood.point - self._newton_step(likelihood)[0])
         volume = np.linalg.slogdet(curvature)[1] - np.linalg.slogdet(self._precisions)[1]
-        log_weights = self.log_weights - self._penalised(likelihood.at(modes)) - volume / 2
-        return log_weights, modes
+        return self.log_weights - (likelihood.loss_at(modes) + self._penalty(modes)) - volume / 2, modes
 
     def _modes(self, labelled: Labels, start: Misfit | None = None) -> Misfit:
         """Newton's method with step halving. Each problem is strictly convex, so its mode exists."""
         here = start or labelled.near(self._allowed(self.means))
         for _ in range(MAX_STEPS):
             step, decrement = self._newton_step(here)
-            before = self._penalised(here)
+            before = here.loss + self._penalty(here.point)
             lengths = 1.0 * ~(decrement <= TOLERANCE * np.maximum(before, 1))
             if not lengths.any():
                 return here
             for _ in range(MAX_HALVINGS):
                 trial = labelled.near(self._allowed(here.point - lengths[:, None] * step))
-                short = (lengths > 0) & ~(self._penalised(trial) <= before - lengths * decrement / 10)
+                short = (lengths > 0) & ~(trial.loss + self._penalty(trial.point) <= before - lengths * decrement / 10)
                 if not short.any():
                     break
                 lengths[short] /= 2
@@ -172,7 +168,7 @@ class Belief:
 
     def _newton_step(self, here: Misfit) -> tuple[Floats, Floats]:
         """What to subtract to reach the quadratic's best allowed point, and Newton's decrement."""
-        gradient = here.gradient + _times(self._precisions, here.point - self.means)
+        gradient = here.gradient + weighted_sum(self._precisions, here.point - self.means)
         along_scale = np.broadcast_to(np.eye(1, gradient.shape[1]), gradient.shape)
         solved = np.linalg.solve(self._precisions + here.hessian, np.stack([gradient, along_scale], axis=2))
         step, response = solved[..., 0], solved[..., 1]
@@ -180,9 +176,9 @@ class Belief:
         step = step - (excess / response[:, 0])[:, None] * response
         return step, np.vecdot(gradient, step)
 
-    def _penalised(self, here: Misfit) -> Floats:
-        offsets = here.point - self.means
-        return here.loss + np.vecdot(offsets, _times(self._precisions, offsets)) / 2
+    def _penalty(self, points: Floats) -> Floats:
+        offsets = points - self.means
+        return np.vecdot(offsets, weighted_sum(self._precisions, offsets)) / 2
 
     def _allowed(self, points: Floats) -> Floats:
         allowed = points.copy()
@@ -200,10 +196,6 @@ def modes_in_turn(priors: Iterable[Belief], labelled: Labelled) -> Iterator[tupl
         found = prior._modes(labelled, found if np.array_equal(prior.means, means) else None)
         means = prior.means
         yield prior._weighed_modes(found)
-
-
-def _times(matrices: Floats, vectors: Floats) -> Floats:
-    return (matrices @ vectors[..., None])[..., 0]
 
 
 def corrected(logits: Floats, point: Floats) -> Floats:

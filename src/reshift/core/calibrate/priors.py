@@ -1,7 +1,7 @@
 """What is believed of a correction before any label. The numbers were tuned on the tasks in docs/calibrating.md."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from itertools import product
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -41,53 +41,45 @@ class Guess(NamedTuple):
 
 
 # Each doubling of a shift's size halves its weight.
-_NEAR = [(scale, bias) for scale in (0.17, 0.34) for bias in (0.15, 0.3, 0.6, 1.2, 2.4)]
-GUESSES = (
-    *(Guess("values", 0.17 * 0.15 / (scale * bias), scale, bias) for scale, bias in _NEAR),
+_NEAR = [
+    Guess("values", 0.17 * 0.15 / (scale * bias), scale, bias)
+    for scale, bias in product((0.17, 0.34), (0.15, 0.3, 0.6, 1.2, 2.4))
+]
+_FAR = (
     Guess("ratios", 0.05, 0.7, 0.3),
     Guess("ratios", 0.015, 1.5, 0.3),
     Guess("ratios", 0.015, 1.5, 1.2),
     Guess("ratios", 0.003, 3, 0.6, spread=4),
     Guess("order", 0.003, 1.5, 2.4),
 )
+GUESSES = (*_NEAR, *_FAR)
 # An interval must hold after a large shift too, so here such a shift is as likely as a small one, and may be larger.
 CAUTIOUS = (
-    *(
-        guess._replace(weight=guess.weight * guess.bias / GUESSES[0].bias)
-        for guess in GUESSES
-        if guess.trusts == "values"
-    ),
-    *(guess for guess in GUESSES if guess.trusts != "values"),
+    *(guess._replace(weight=guess.weight * guess.bias / _NEAR[0].bias) for guess in _NEAR),
+    *_FAR,
     Guess("values", 1, 0.7, 2.4),
     Guess("values", 0.5, 0.7, 4.8),
 )
 
 
-@dataclass(frozen=True)
 class Units:
     """The size of a model's logits, once each row's mean is taken off. No label is needed to know it."""
 
-    # Each class's mean.
-    centre: Floats
-    # Root mean squares: about 0, and about the centre.
-    size: float
-    spread: float
-    # The median of a row's largest logit less its second.
-    lead: float
-
-    @classmethod
-    def of(cls, logits: Floats, weights: Floats) -> "Units":
+    def __init__(self, logits: Floats, weights: Floats) -> None:
         classes, rows = logits.shape
-        shares = weights / weights.sum() if weights.any() else np.full(rows, 1 / rows)
+        shares = weights / weights.sum()
         means = logits @ shares
+        self.centre = means - means.mean()
         variance = sum((logits[:, span] - means[:, None]).var(0) @ shares[span] for span in spans(rows, classes))
+        # Root mean squares: about 0, and about the centre.
         size, spread = float(np.sqrt(variance + means.var())), float(np.sqrt(variance))
         size = size if size > LEAST_SPREAD else 1.0
         spread = spread if spread > 1e-4 * size else size
-        if np.count_nonzero(shares) < LEAST_ROWS:
-            size, spread = max(size, ORDINARY_SPREAD), max(spread, ORDINARY_SPREAD)
+        least = ORDINARY_SPREAD if np.count_nonzero(shares) < LEAST_ROWS else 0
+        self.size, self.spread = max(size, least), max(spread, least)
+        # The median of a row's largest logit less its second.
         some = np.sort(logits[:, np.flatnonzero(shares)[:: logits.size // LEAD_CELLS | 1]], axis=0)
-        return cls(means - means.mean(), size, spread, float(np.median(some[-1] - some[-2])))
+        self.lead = float(np.median(some[-1] - some[-2]))
 
     def moves(self, sizes: Floats) -> Floats:
         """The covariances of random moves, from the standard deviation of a bias in each."""

@@ -29,7 +29,7 @@ def recalibration(rows: FewLabels, *, bent: bool = True) -> Rescaling:
     """The scale and the biases are fitted first, and the bend holds what they miss."""
     floor = rows.fitted_floor()
     logits = rows.logits(floor)
-    units, labelled = Units.of(logits, rows.weights), Labelled.among(logits, rows.labels, rows.weights)
+    units, labelled = Units(logits, rows.weights), Labelled.among(logits, rows.labels, rows.weights)
     counts = np.bincount(labelled.labels, minlength=rows.classes)
     if rows.classes > MAX_BELIEF_CLASSES:
         priors = (units.prior([guess]) for guess in GUESSES)
@@ -71,7 +71,7 @@ def group_beliefs(
     How far groups lie apart is learnt from how well each distance predicts their labels. Small distances are
     the likelier, unless it is `cautious`.
     """
-    units = Units.of(logits, weights)
+    units = Units(logits, weights)
     prior = units.prior(CAUTIOUS if cautious else GUESSES)
     size_chances = softmax(np.zeros(len(GROUP_SIZES)) if cautious else -np.log(GROUP_SIZES))
     groups = [Labelled.among(logits, labels, weights, rows) for rows in members]

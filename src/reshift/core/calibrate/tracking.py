@@ -7,11 +7,10 @@ with different sizes of the two run side by side, weighted by how well each has 
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
-from typing import NamedTuple
 
 import numpy as np
 
-from reshift.core.arrays import Floats, Integers, rows_by_code, softmax
+from reshift.core.arrays import Floats, Integers, rows_by_code, softmax, weighted_sum
 from reshift.core.calibrate.few_labels import FewLabels, rescaling_at
 from reshift.core.calibrate.posterior import Belief, Labelled
 from reshift.core.calibrate.priors import Units
@@ -42,7 +41,8 @@ def track_periods(rows: FewLabels, periods: Integers, delays: Integers) -> tuple
     """
     members = rows_by_code(periods, int(periods.max()) + 1)
     arrivals = np.where(rows.known, periods + delays, np.inf).clip(max=len(members) + 1).astype(int)
-    corrections, probs = list(_corrections(rows, periods, members, arrivals)), np.empty(rows.values.shape)
+    corrections = list(_corrections(rows, periods, members, arrivals))
+    probs = np.empty(rows.values.shape)
     for own, correction in zip(members, corrections, strict=False):
         if correction is None:
             probs[own] = softmax(rows.values[own]) if rows.are_logits else rows.values[own]
@@ -51,35 +51,26 @@ def track_periods(rows: FewLabels, periods: Integers, delays: Integers) -> tuple
     return probs, corrections
 
 
-class _State(NamedTuple):
-    """What is believed after a period, of its own correction and of the lasting level."""
-
-    own: Belief
-    level: Belief
-
-
 class _Filters:
     def __init__(self, units: Units) -> None:
         self.prior, self.steps, self.passing = units.prior(), units.moves(STEPS), units.moves(PASSING)
 
-    def after(self, before: _State | None, labelled: Labelled) -> _State | None:
-        if before is None:
-            return self._first(labelled) if len(labelled) else None
-        level = before.level.widened(self.steps)
+    def after(self, level: Belief | None, labelled: Labelled) -> tuple[Belief, Belief]:
+        """What is believed after a period, of its own correction and of the lasting level."""
+        if level is None:
+            own = self.prior.given(labelled)
+            return own, replace(own.merged().widened(self.passing), log_weights=LOG_WEIGHTS)
+        level = level.widened(self.steps)
         if not len(labelled):
-            return _State(level, level)
+            return level, level
         record = MEMORY * (level.log_weights - level.log_weights.max()) + (1 - MEMORY) * LOG_WEIGHTS
         expected = replace(level, log_weights=record).widened(self.passing)
         own = expected.given(labelled)
         # The level takes its share of the period's surprise.
         gain = np.linalg.solve(expected.covariances, level.covariances).mT
-        means = level.means + (gain @ (own.means - level.means)[..., None])[..., 0]
+        means = level.means + weighted_sum(gain, own.means - level.means)
         covariances = gain @ self.passing + gain @ own.covariances @ gain.mT
-        return _State(own, replace(own, means=means, covariances=(covariances + covariances.mT) / 2))
-
-    def _first(self, labelled: Labelled) -> _State:
-        own = self.prior.given(labelled)
-        return _State(own, replace(own.merged().widened(self.passing), log_weights=LOG_WEIGHTS))
+        return own, replace(own, means=means, covariances=(covariances + covariances.mT) / 2)
 
 
 def _corrections(
@@ -95,28 +86,28 @@ def _corrections(
             f"the labels come so far out of order that periods would be fitted {updates:,} times; "
             f"the limit is {MAX_UPDATES:,}. Use longer periods, or one delay for all rows"
         )
-    # The states from which a later label will have to start again.
+    # The levels from which a later label will have to start again.
     still_needed = np.append(np.minimum.accumulate(oldest[::-1])[::-1][1:], count) - 1
     rows_so_far = np.bincount(periods, rows.weights > 0).cumsum()
-    by_now = replace(rows, labels=np.full(len(periods), -1))
-    states: dict[int, _State | None] = {}
+    levels: dict[int, Belief] = {}
     label_counts, measured_on, filtered = np.zeros(rows.classes, int), 0, -1
     for now, (arrived, last) in enumerate(zip(arriving, newest, strict=True)):
         if last < 0:
             yield None
             continue
-        by_now.labels[arrived] = rows.labels[arrived]
         label_counts += np.bincount(rows.labels[arrived], minlength=rows.classes)
         start = min(oldest[now], filtered + 1)
         if measured_on < ENOUGH_ROWS and rows_so_far[last] >= 2 * measured_on:
+            by_now = replace(rows, labels=np.where(arrivals <= now, rows.labels, -1))
             so_far = by_now.take(np.concatenate(members[: last + 1]))
             floor = so_far.fitted_floor()
-            filters = _Filters(Units.of(so_far.logits(floor), so_far.weights))
+            filters = _Filters(Units(so_far.logits(floor), so_far.weights))
             measured_on, start = rows_so_far[last], 0
         for period, own in enumerate(members[start : last + 1], start):
-            known = rows.take(own[arrivals[own] <= now])
-            states[period] = filters.after(states.get(period - 1), known.labelled(floor))
-        state, filtered = states[last], last
-        assert state is not None
-        yield rescaling_at((state.own if last == now else state.level).mean, floor, label_counts)
-        states = {period: each for period, each in states.items() if period >= min(still_needed[now], last)}
+            labelled = rows.take(own[arrivals[own] <= now]).labelled(floor)
+            # Nothing is believed before the first label.
+            if period - 1 in levels or len(labelled):
+                belief, levels[period] = filters.after(levels.get(period - 1), labelled)
+        filtered = last
+        yield rescaling_at((belief if last == now else levels[last]).mean, floor, label_counts)
+        levels = {period: each for period, each in levels.items() if period >= min(still_needed[now], last)}

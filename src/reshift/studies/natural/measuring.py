@@ -8,13 +8,13 @@ import pandas as pd
 
 from reshift.core.arrays import Floats, Integers, class_shares, one_hot
 from reshift.core.calibrate.assessing import METRICS, assess_decisions
-from reshift.core.calibrate.counting import count_shares
+from reshift.core.calibrate.drawing import count_shares
 from reshift.core.calibrate.few_labels import FewLabels
 from reshift.core.seeds import random_stream
 from reshift.studies.natural import names, rivals
 from reshift.studies.natural.data.stored import NaturalDataset
 from reshift.studies.natural.settings import Natural
-from reshift.studies.natural.targets import IDENTITY, targets_of
+from reshift.studies.natural.targets import IDENTITY, Model, targets_of
 
 # With fewer labels the rivals' intervals are no test, and with more, every way does about as well.
 MIN_LABELS, MAX_LABELS = 30, 100
@@ -28,8 +28,7 @@ def measure(dataset: NaturalDataset, settings: Natural, seed: int) -> pd.DataFra
     turns = rng.permutation(dataset.targets).tolist()
     targets = [each for each in targets_of(dataset, settings, seed) if each.shift == names.NATURAL]
     targets.sort(key=lambda each: turns.index(each.name))
-    models = (each.model for each in targets[: len(dataset.probs)])
-    calibrated = {model.learner: rivals.old_calibration(model.columns.T, *dataset.validation) for model in models}
+    calibrated = {learner: rivals.old_calibration(Model(dataset, learner)) for learner in dataset.probs}
     rows = []
     for known in (count for count in settings.labelled_rows if MIN_LABELS <= count <= MAX_LABELS):
         large = [each for each in targets if len(each.scored) - known >= settings.min_scored_rows]

@@ -8,6 +8,7 @@ from sklearn.isotonic import IsotonicRegression
 
 from reshift.core.arrays import Floats, Integers, class_shares, one_hot
 from reshift.core.evaluate.quality import QUANTILE, wilson_interval
+from reshift.studies.natural.targets import Model
 
 
 def _effective_labels(rows: int, labels: int) -> float:
@@ -63,11 +64,10 @@ def powered_metrics(probs: Floats, outcomes: Floats, decisions: Floats) -> Float
     return metrics_of(hits, hits + misses, decisions.mean(0))
 
 
-def old_calibration(probs: Floats, valid_rows: Integers, valid_labels: Integers) -> Floats:
+def old_calibration(model: Model) -> Floats:
     """After isotonic regression of each class on the validation rows, as in NannyML's CBPE."""
-    columns = [
-        IsotonicRegression(out_of_bounds="clip").fit(own[valid_rows], valid_labels == place).predict(own)
-        for place, own in enumerate(probs.T)
-    ]
+    rows, labels = model.dataset.validation
+    isotonic = IsotonicRegression(out_of_bounds="clip")
+    columns = [isotonic.fit(own[rows], labels == place).predict(own) for place, own in enumerate(model.columns)]
     positive = np.maximum(np.column_stack(columns), 1e-12)
     return positive / positive.sum(1, keepdims=True)
