@@ -102,8 +102,8 @@ def test_a_row_with_no_prediction_does_not_turn_a_column_of_numbers_into_text(co
     for name, mean in (("valid.csv", 0), ("in.csv", 1)):
         scores = rng.random(200)
         frame = pd.DataFrame({"ill": scores, "y": 1 * (rng.random(200) < scores), "age": rng.normal(mean, 1, 200)})
-        frame.to_csv(name, index=False)
+        frame.to_csv(name, index=False, sep=";", decimal=",")
     line = "diagnose in.csv --validation valid.csv --column ill --label y --features age --json"
     expected = command(line)
-    Path("in.csv").write_text(Path("in.csv").read_text() + ",,see above\n")
+    Path("in.csv").write_text(Path("in.csv").read_text() + ";;see above\n")
     assert command(line) == expected
