@@ -9,6 +9,7 @@ import pytest
 
 import reshift
 from reshift.cli.main import main
+from reshift.inputs.rows import read_features
 from tests.support.worlds import World
 
 
@@ -117,3 +118,16 @@ def test_the_interval_of_a_share_at_its_floor_has_width():
     rng, labels = np.random.default_rng(0), np.arange(1000) % 2
     found = reshift.estimate_prior(scores(rng, labels, 2), labels, np.full(100, 0.01), diagnose=False)
     assert found.prior[1] == pytest.approx(0.005) and found.interval(resamples=49)[1][1] > 0.02
+
+
+def test_without_groups_the_features_are_not_copied(estimate, monkeypatch):
+    kept = []
+
+    def watched(predictions, given, what):
+        read = read_features(predictions, given, what)
+        kept.append(np.shares_memory(read["a"], given["a"]))
+        return read
+
+    monkeypatch.setattr("reshift.api.diagnosing.read_features", watched)
+    estimate(FEATURES, [4, 1])
+    assert kept == [True, True]

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from reshift.api.adjusting import Adjuster
-from reshift.api.diagnosing import Diagnosis
 from reshift.api.prior_estimate import INTERVALS, REJECTED, Baseline, PriorEstimate, refusal
 from reshift.cli.correcting import correct
 from reshift.cli.options import Once, add_choice, add_file, add_output_options, add_reading_options
@@ -18,7 +17,7 @@ from reshift.cli.samples import add_sample_options, naming_both, open_samples
 from reshift.cli.summary import class_lines, describe, describe_adjustment, with_guarantee
 from reshift.core.calibrate.calibrators import CALIBRATIONS
 from reshift.core.correct.rescaling import Rescaling
-from reshift.core.diagnose.diagnosis import CANNOT_TELL, NO_SHIFT, OTHER_SHIFT
+from reshift.core.diagnose.diagnosis import CANNOT_TELL, NO_SHIFT, OTHER_SHIFT, Diagnosis
 from reshift.core.errors import InputError, warn
 from reshift.core.estimate.estimators import ESTIMATORS
 from reshift.core.names import listed
@@ -56,23 +55,23 @@ def run(options: Namespace) -> None:
         raise InputError(f"--level must be above 0 and at most 0.999; got {level:g}")
     is_kept = outputs.table is not None or outputs.save is not None
     with open_samples(options) as (valid, target):
-        members = target.members(options.by, len(target.table)) if options.by else {None: slice(None)}
+        members = target.members(options.by, len(target.table)) if options.by else {}
+        parts = {group: target.predictions.only(rows) for group, rows in members.items()} or {None: target.predictions}
         with naming_both(valid, target):
-            known = valid.predictions, valid.labels, valid.weights, valid.features
-            baseline = Baseline(*known, options.method, options.calibration)
-            estimates = {
-                group: baseline.estimate(target.predictions.only(rows), target.weights, target.features)
-                for group, rows in members.items()
-            }
+            baseline = Baseline(
+                valid.predictions, valid.labels, valid.weights, valid.features, options.method, options.calibration
+            )
+            estimates = {group: baseline.estimate(own, target.weights, target.features) for group, own in parts.items()}
         diagnoses = {group: each.diagnosis for group, each in estimates.items() if each.diagnosis is not None}
         _heed(diagnoses, refusing=is_kept and not options.assume_prior_shift)
-        moved = {group: members[group] for group, each in diagnoses.items() if each.verdict != NO_SHIFT}
+        moved = [group for group, each in diagnoses.items() if each.verdict != NO_SHIFT]
         with target.located():
-            adjuster = _fitted(estimates, moved, target)
+            adjuster = _fitted(estimates, moved, members, target)
         interval = "analytic" if options.interval == "auto" and len(members) > MAX_BOOTSTRAPS else options.interval
         findings = {group: _findings(each, target.source.classes, level, interval) for group, each in estimates.items()}
         about = {"estimator": options.method, "calibration": options.calibration, "assumption": "prior shift"}
-        about |= {"level": level} | (_pooled(findings, members, target) if options.by else findings[None])
+        about["level"] = level
+        about |= _pooled(findings, members, target) if options.by else findings[None]
         groups = {options.by: list(members)} if options.by else None
         summary = correct(target.source, outputs, adjuster._current(), about, loaded=target, groups=groups)
     summary = with_guarantee(summary, adjuster)
@@ -122,17 +121,19 @@ def _pooled(findings: Mapping[Any, Any], members: Mapping[Any, Any], target: Row
     return {"prior": dict(zip(priors[0], shares.tolist(), strict=True)), "interval": None, "diagnosis": None}
 
 
-def _fitted(estimates: Mapping[Any, PriorEstimate], moved: Mapping[Any, Any], target: Rows) -> Adjuster:
+def _fitted(estimates: dict[Any, PriorEstimate], moved: list[Any], members: dict[Any, Any], target: Rows) -> Adjuster:
     """All the groups that moved share the calibrator and the old shares. The others stay as they are."""
     adjuster = estimates[next(iter(moved or estimates))].adjuster(assume_prior_shift=True)
-    if not (target.by and moved):
+    if not (members and moved):
         return adjuster.fit(target.predictions, sample_weight=target.weights)
     adjuster.set_params(prior={group: estimates[group].prior for group in moved})
-    rows = np.sort(np.concatenate(list(moved.values())))
+    rows = np.sort(np.concatenate([members[group] for group in moved]))
     adjuster.fit(target.predictions.only(rows), sample_weight=target.weights, by=target.by)
-    if len(moved) == len(estimates):
-        return adjuster
-    # The calibration too is confined to the fitted groups, so that any other group passes as it is.
+    return adjuster if len(moved) == len(members) else _sparing_other_groups(adjuster)
+
+
+def _sparing_other_groups(adjuster: Adjuster) -> Adjuster:
+    """The calibration too is confined to the fitted groups, so that any other group passes as it is."""
     step, projection = adjuster._correction.steps
     assert isinstance(step, Rescaling)
     if np.ptp(step.scale):
