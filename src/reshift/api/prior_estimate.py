@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -108,7 +107,7 @@ class PriorEstimate:
             raise InputError(f"{resamples} resamples are too few for the level {level}; raise `resamples`")
         from tqdm import tqdm
 
-        priors = islice(self._estimation.resampled_priors(np.random.default_rng(seed)), resamples)
+        priors = self._estimation.resampled_priors(np.random.default_rng(seed), resamples)
         # None hides the bar unless it would go to a terminal.
         shown = tqdm(priors, "resampling", resamples, leave=False, delay=2, disable=None if progress else True)
         return percentile_interval(np.array(list(shown)), level)
@@ -190,7 +189,9 @@ class Baseline:
         self._weights = read_weights(self._valid, weight, "valid_weight")
         if self._weights is not None:
             require_each_class(self._labels[self._weights > 0], valid.classes, 1, "valid_weight")
-        self._floor = None if valid.logits else 0.0 if calibration == "none" else zero_floor(self._valid.values)
+        self._floor = None
+        if not valid.logits:
+            self._floor = 0.0 if calibration == "none" else zero_floor(self._valid.values)
         self._logits = self._logits_of(self._valid)
 
     def _logits_of(self, predictions: Predictions) -> Floats:

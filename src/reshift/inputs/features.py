@@ -42,8 +42,10 @@ def paired_features(valid: Any, target: Any, valid_rows: int, target_rows: int) 
 
 def _matched(columns: dict[str, Column], names: list[str]) -> dict[str, Column]:
     own, index = list(columns), NameIndex(columns)
-    namesakes = {name: own[found[0]] for name in names if len(found := index.matches(name)) == 1}
-    if unmatched := sorted(set(names) - set(namesakes)) + sorted(set(own) - set(namesakes.values())):
+    found = {name: index.matches(name) for name in names}
+    namesakes = {name: own[places[0]] for name, places in found.items() if len(places) == 1}
+    unmatched = sorted(set(names) - set(namesakes)) + sorted(set(own) - set(namesakes.values()))
+    if unmatched:
         raise InputError(f"valid_features and target_features need the same columns; only one has {listed(unmatched)}")
     return {name: columns[namesakes[name]] for name in names}
 

@@ -26,7 +26,7 @@ def test_its_width_is_that_of_the_bootstrap(method, calibration):
     rng = np.random.default_rng(0)
     fitted = estimation(rng, method, calibration, [0.15, 0.25, 0.6], 2000, skill=1.2)
     low, high = fitted.analytic_interval(0.95)
-    spread = np.std([prior for prior, _ in zip(fitted.resampled_priors(rng), range(200), strict=False)], axis=0)
+    spread = np.std(list(fitted.resampled_priors(rng, 200)), axis=0)
     np.testing.assert_allclose((high - low) / (2 * 1.96), spread, rtol=0.2)
 
 

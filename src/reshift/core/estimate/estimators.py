@@ -37,8 +37,9 @@ class Sample:
         return self.columns.argmax(0)
 
     @cached_property
-    def soft_shares(self) -> Floats:
-        return self.rows.mean
+    def row_shares(self) -> Floats:
+        weights = np.ones(self.columns.shape[1]) if self.weights is None else self.weights
+        return weights / weights.sum()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -121,13 +122,15 @@ class ShareLikelihood(Likelihood):
         return -np.sum(slopes, axis=0) / self.source, Products(product, np.sum(squares, axis=0) / self.source**2)
 
 
-def maximum_likelihood(target: Rows, source: Floats) -> Floats:
-    def em_step(ratios: Floats) -> Floats:
-        return ratios * target.average(lambda block, weights: block @ (weights / (ratios @ block)))
+def em_step(target: Rows, ratios: Floats) -> Floats:
+    """The shares that follow from these ratios of new to old shares."""
+    return ratios * target.average(lambda block, weights: block @ (weights / (ratios @ block)))
 
+
+def maximum_likelihood(target: Rows, source: Floats) -> Floats:
     start = target.mean
     for _ in range(EM_STEPS):
-        start = em_step(start / source)
+        start = em_step(target, start / source)
     shares, gradient = ShareLikelihood(target, source).best(start, TOLERANCE)
     if not gradient <= 10 * TOLERANCE:
         raise ConvergenceError(f"maximum likelihood did not converge (gradient {gradient:.2g})")
@@ -147,7 +150,7 @@ def _require_invertible(confusion: Floats) -> None:
 def _likeliest(valid: Validation, target: Sample) -> Estimate:
     _require_invertible(valid.soft_confusion)
     # The mean prediction, not the label shares: only then does an unshifted sample give weights of 1.
-    source = valid.soft_shares
+    source = valid.rows.mean
     return Estimate(maximum_likelihood(target.rows, source) / source, source)
 
 
@@ -206,7 +209,7 @@ class Matching:
         confusion = valid.hard_confusion if self.hard else valid.soft_confusion
         # RLLS's penalty would settle a singular problem, but with an answer that the data do not support.
         _require_invertible(confusion)
-        predicted = class_shares(target.predicted, len(confusion), target.weights) if self.hard else target.soft_shares
+        predicted = class_shares(target.predicted, len(confusion), target.weights) if self.hard else target.rows.mean
         return Estimate(self.solve(confusion, predicted, len(valid.labels)), valid.label_shares)
 
 

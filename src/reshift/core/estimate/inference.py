@@ -83,18 +83,19 @@ class Estimation:
         return score_interval(self.estimate.prior, self.noise(valid, target), target, level)
 
     def noise(self, valid: Validation, target: Sample) -> Noise:
-        estimator, fit = ESTIMATORS[self.method], None
+        estimator = ESTIMATORS[self.method]
         if isinstance(estimator, Matching):
             return matching_noise(self.estimate, valid, target, hard=estimator.hard)
-        if self.calibration != "none":
-            parameters = CALIBRATIONS[self.calibration].parameters(self.valid_logits, self.scaling.penalty)
-            fit = FittedCalibration(parameters, self.scaling, self.valid_logits, self.target_logits)
+        if self.calibration == "none":
+            return likelihood_noise(self.estimate, valid, target, None)
+        parameters = CALIBRATIONS[self.calibration].parameters(self.valid_logits, self.scaling.penalty)
+        fit = FittedCalibration(parameters, self.scaling, self.valid_logits, self.target_logits)
         return likelihood_noise(self.estimate, valid, target, fit)
 
-    def resampled_priors(self, rng: np.random.Generator) -> Iterator[Floats]:
-        """An endless Bayesian bootstrap of both samples. Its weights are positive, so no class drops out."""
+    def resampled_priors(self, rng: np.random.Generator, resamples: int) -> Iterator[Floats]:
+        """A Bayesian bootstrap of both samples. Its weights are positive, so no class drops out."""
         family = CALIBRATIONS[self.calibration]
-        while True:
+        for _ in range(resamples):
             valid_weights = rng.standard_exponential(self.valid_logits[0].shape)
             target_weights = rng.standard_exponential(self.target_logits[0].shape)
             valid_weights *= 1 if self.valid_weights is None else self.valid_weights

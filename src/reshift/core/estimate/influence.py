@@ -33,14 +33,13 @@ class FittedCalibration:
 
     def response(self, logits: Floats, sample: Sample, ratios: Floats) -> Floats:
         """k×d: how the sample's mean of f / ⟨ratios, f⟩ responds to the parameters, where f is a calibrated row."""
-        weights = _row_weights(sample)
+        weights = sample.row_shares
 
         def part(span: slice) -> Floats:
             values = sample.columns[:, span] / (ratios @ sample.columns[:, span])
             own = self.parameters.features_by_class(logits[:, span], values, weights[span])
-            return (
-                own.T - (values * weights[span]) @ self.parameters.features(logits[:, span], ratios[:, None] * values).T
-            )
+            common = self.parameters.features(logits[:, span], ratios[:, None] * values)
+            return own.T - (values * weights[span]) @ common.T
 
         return sum(map(part, _spans(sample)), np.zeros(1))
 
@@ -110,7 +109,7 @@ def score_interval(shares: Floats, noise: Noise, target: Sample, level: float) -
 
 def _noise(influence: Callable[[slice], Floats], sample: Sample, other_variances: Floats | float = 0) -> Noise:
     """Of the sample's mean influence, together with variances that are taken as known."""
-    weights = _row_weights(sample)
+    weights = sample.row_shares
 
     def sums(span: slice) -> Floats:
         values = influence(span) * weights[span]
@@ -132,10 +131,5 @@ def _spans(sample: Sample) -> list[slice]:
     return spans(*sample.columns.shape[::-1])
 
 
-def _row_weights(sample: Sample) -> Floats:
-    weights = np.ones(sample.columns.shape[1]) if sample.weights is None else sample.weights
-    return weights / weights.sum()
-
-
 def _effective_rows(sample: Sample) -> float:
-    return float(1 / (_row_weights(sample) ** 2).sum())
+    return float(1 / (sample.row_shares**2).sum())

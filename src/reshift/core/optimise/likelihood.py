@@ -10,6 +10,7 @@ from reshift.core.optimise.newton import MAX_STEPS, Expansion, minimise
 
 # Steps by products, before a hard problem with many classes goes on with its Hessian written out.
 PATIENCE = 40
+Derivatives = Callable[[Floats], tuple[Floats, Curvature]]
 
 
 class Likelihood(ABC):
@@ -29,17 +30,16 @@ class Likelihood(ABC):
 
     def best(self, start: Floats, tolerance: float, max_steps: int = MAX_STEPS) -> tuple[Floats, float]:
         """The optimum, and its largest gradient. The caller checks that."""
-
-        def descend(by: Callable[[Floats], tuple[Floats, Curvature]], steps: int) -> tuple[Floats, float]:
-            def objective(points: Floats, problems: Integers) -> Expansion:
-                gradient, curvature = by(points[0])
-                return Expansion(points, gradient[None], curvature)
-
-            state, residual = minimise(objective, start[None], self.bounds, tolerance=tolerance, max_steps=steps)
-            return state.point[0], float(residual[0])
-
         if self.classes >= MANY_CLASSES:
-            start, residual = descend(self.with_products, min(max_steps, PATIENCE))
+            start, residual = self._descend(self.with_products, start, tolerance, min(max_steps, PATIENCE))
             if residual <= tolerance or max_steps <= PATIENCE:
                 return start, residual
-        return descend(self.with_matrix, max_steps)
+        return self._descend(self.with_matrix, start, tolerance, max_steps)
+
+    def _descend(self, derivatives: Derivatives, start: Floats, tolerance: float, steps: int) -> tuple[Floats, float]:
+        def objective(points: Floats, problems: Integers) -> Expansion:
+            gradient, curvature = derivatives(points[0])
+            return Expansion(points, gradient[None], curvature)
+
+        state, residual = minimise(objective, start[None], self.bounds, tolerance=tolerance, max_steps=steps)
+        return state.point[0], float(residual[0])

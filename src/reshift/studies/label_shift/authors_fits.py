@@ -7,7 +7,7 @@ from reshift.core.arrays import Floats, Integers, class_shares
 from reshift.core.bregman.divergences import at_label
 from reshift.core.calibrate.calibrators import Family
 from reshift.core.correct.rescaling import Rescaling
-from reshift.core.estimate.estimators import Estimate, Sample, Validation
+from reshift.core.estimate.estimators import Estimate, Sample, Validation, em_step
 
 FIT_TOLERANCE = 1e-7
 # So many logits stay in the processor's cache through one pass.
@@ -61,12 +61,9 @@ def _expectations(scaling: Rescaling, blocks: list[Floats]) -> tuple[float, Floa
 
 
 def plain_em(valid: Validation, target: Sample) -> Estimate:
-    shares = source = valid.soft_shares
-    counts = np.ones(target.columns.shape[1]) if target.weights is None else target.weights
-    parts = counts / counts.sum()
+    shares = source = valid.rows.mean
     for _ in range(EM_STEPS):
-        ratios = shares / source
-        previous, shares = shares, ratios * (target.columns @ (parts / (ratios @ target.columns)))
+        previous, shares = shares, em_step(target.rows, shares / source)
         if np.abs(shares - previous).max() <= EM_TOLERANCE:
             break
     return Estimate(shares / source, source)
