@@ -59,8 +59,10 @@ class Tally:
         for name, term in terms.items():
             self._sums[None][name] += np.array([np.count_nonzero(term) if term.dtype == bool else term.sum(0)], float)
         for (by, index), own in zip(self._groups.items(), codes, strict=True):
+            # Rows of groups that the fit never saw have the code −1. Their bin is dropped.
+            bins, count = own + 1, len(index.names) + 1
             for name, term in terms.items():
-                self._sums[by][name] += _sums_by_group(term, own, len(index.names))
+                self._sums[by][name] += _sums_by_bin(term, bins, count)[1:]
 
     def _scored(self, before: Floats, after: Floats, labels: Integers, weights: Floats) -> dict[str, Any]:
         known, own = labels != NO_LABEL, (np.arange(len(labels)), labels)
@@ -113,17 +115,22 @@ class Tally:
 
     def _figures(self, by: str | None, groups: Sequence[Any]) -> dict[str, dict[str, Any]]:
         """Groups with no weight are left out, as are the scores of a group with no labels."""
-        sums = {name: totals.tolist() for name, totals in self._sums[by].items()}
-        figures: dict[int, dict[str, Any]] = {group: {} for group, weight in enumerate(sums["weight"]) if weight}
+        sums, classes = self._sums[by], self._source.classes.names
+        weighted = np.flatnonzero(sums["weight"])
+        figures: dict[int, dict[str, Any]] = {group: {} for group in weighted.tolist()}
         for name, totals in sums.items():
-            for group, own in figures.items():
-                if name.startswith("rows"):
-                    own[name] = int(totals[group])
-                elif name.startswith("shares"):
-                    shares = (total / sums["weight"][group] for total in totals[group])
-                    own[name] = dict(zip(self._source.classes.names, shares, strict=True))
-                elif name.startswith(SCORES) and sums["labelled_weight"][group]:
-                    own[name] = totals[group] / sums["labelled_weight"][group]
+            if name.startswith("rows"):
+                shown, values = weighted, totals[weighted].astype(int).tolist()
+            elif name.startswith("shares"):
+                means = totals[weighted] / sums["weight"][weighted, None]
+                shown, values = weighted, [dict(zip(classes, row, strict=True)) for row in means.tolist()]
+            elif name.startswith(SCORES):
+                shown = np.flatnonzero(sums["labelled_weight"])
+                values = (totals[shown] / sums["labelled_weight"][shown]).tolist()
+            else:
+                continue
+            for group, value in zip(shown.tolist(), values, strict=True):
+                figures[group][name] = value
         return {str(groups[group]): own for group, own in figures.items()}
 
 
@@ -134,8 +141,7 @@ def _differ_in_likeliest(before: Floats, after: Floats) -> Booleans:
     return first_before != first_after
 
 
-def _sums_by_group(term: Floats, codes: Integers, count: int) -> Floats:
-    """Rows of groups that the fit never saw have the code −1, and count for none."""
+def _sums_by_bin(term: Floats, bins: Integers, count: int) -> Floats:
     if term.ndim == 1:
-        return np.bincount(codes + 1, term, count + 1)[1:]
-    return np.column_stack([_sums_by_group(column, codes, count) for column in term.T])
+        return np.bincount(bins, term, count)
+    return np.column_stack([np.bincount(bins, column, count) for column in term.T])
