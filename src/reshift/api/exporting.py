@@ -44,7 +44,7 @@ def sql_of(
             "make a view with the log-odds under another name, and give that as --column, or `columns`"
         )
     groups = group_columns(correction, by)
-    return select(correction, dialect, path, names, groups, crossing=CROSSED_VALUES, may_be_logs=may_be_logs)
+    return select(correction, dialect, path, names, groups, may_be_logs=may_be_logs)
 
 
 def _names(given: Any, what: str) -> list[str]:

@@ -14,7 +14,7 @@ from itertools import zip_longest
 from typing import Literal
 
 from reshift.core.arrays import Floats
-from reshift.core.correct.groups import Grouping
+from reshift.core.correct.groups import CROSSED_VALUES, Grouping
 from reshift.corrections.sql.dialects import SqlDialect
 from reshift.corrections.sql.query import PREFIX, Query, either
 
@@ -27,15 +27,11 @@ Kind = Literal["truth", "instant", "clock", "other"]
 
 
 def numbers_by_row(
-    query: Query,
-    tables: Sequence[tuple[Grouping, Floats]],
-    overall: Floats | None,
-    columns: Mapping[str, Sequence[str]],
-    crossing: str,
+    query: Query, tables: Sequence[tuple[Grouping, Floats]], overall: Floats | None, columns: Mapping[str, list[str]]
 ) -> tuple[str | None, list[str]]:
     """With groups, the column that says whether a row's were seen; and the sum of its groups' rows of the `tables`.
 
-    `columns` names each grouping's columns, whose values `crossing` joins. An unseen row gets `overall`, or NULL.
+    `columns` names each grouping's columns. An unseen row gets `overall`, or NULL.
     """
     terms, joins, seen = [], [], []
     for grouping, table in tables:
@@ -43,7 +39,7 @@ def numbers_by_row(
             terms.append(query.numbers(table[0]))
             continue
         texts = [query.texts[name] for name in columns[str(grouping.by)]]
-        keys, row_key = _keys(query, list(map(str, grouping.groups)), texts, crossing)
+        keys, row_key = _keys(query, list(map(str, grouping.groups)), texts)
         own = {f"{PREFIX}number{at}": query.dialect.cast(f"column{at + 2}", "double") for at in range(table.shape[1])}
         rows = [[query.dialect.text(key), *query.numbers(row)] for key, row in zip(keys, table, strict=True)]
         # The database lowers both sides, since each has its own idea of letters beyond ASCII.
@@ -62,16 +58,14 @@ def numbers_by_row(
     return is_seen, numbers
 
 
-def _keys(query: Query, names: list[str], texts: Sequence[str], crossing: str) -> tuple[list[str], str]:
+def _keys(query: Query, names: list[str], texts: Sequence[str]) -> tuple[list[str], str]:
     """Each group's key, and the column that holds each row's."""
     # A name with more parts than there are columns goes by its exact text.
-    parts = {name: name.split(crossing) if texts[1:] else [name] for name in names}
+    parts = {name: name.split(CROSSED_VALUES) if texts[1:] else [name] for name in names}
     parts = {name: own for name, own in parts.items() if len(own) == len(texts)}
     kinds = [_kind_of({own[place] for own in parts.values()}) for place in range(len(texts))]
-    spellings = [
-        crossing.join(_spelling(_plain_name(*each)) for each in zip(kinds, parts.get(name, ()), strict=False))
-        for name in names
-    ]
+    plain = [map(_plain_name, kinds, parts.get(name, ())) for name in names]
+    spellings = [CROSSED_VALUES.join(map(_spelling, own)) for own in plain]
     counts = Counter(map(_folded, spellings))
     # The marks = and ~ keep exact keys and spellings apart. A row with a blank part has no spelling.
     exact = {
@@ -80,7 +74,7 @@ def _keys(query: Query, names: list[str], texts: Sequence[str], crossing: str) -
         if counts[_folded(spelling)] > 1 or not spelling or "" in parts.get(name, ())
     }
     keys = [exact.get(name, f"~{spelling}") for name, spelling in zip(names, spellings, strict=True)]
-    return keys, _row_keys(query, texts, kinds, crossing, exact)
+    return keys, _row_keys(query, texts, kinds, exact)
 
 
 def _kind_of(names: set[str]) -> Kind:
@@ -129,7 +123,7 @@ def _folded(spelling: str) -> str:
     return "".join(each for each in letters if not unicodedata.combining(each))
 
 
-def _row_keys(query: Query, texts: Sequence[str], kinds: Sequence[Kind], crossing: str, exact: dict[str, str]) -> str:
+def _row_keys(query: Query, texts: Sequence[str], kinds: Sequence[Kind], exact: dict[str, str]) -> str:
     trim, text = query.dialect.trim, query.dialect.text
 
     def without_decimals(value: str) -> str:
@@ -142,7 +136,7 @@ def _row_keys(query: Query, texts: Sequence[str], kinds: Sequence[Kind], crossin
 
     plain = query.stage("text", [_plain_text(query.dialect, *each) for each in zip(kinds, texts, strict=True)])
     codes = query.stage("code", [without_decimals(f"TRIM(REPLACE({each}, '{MIDNIGHT}', ''))") for each in plain])
-    joined = f" || {text(crossing)} || ".join
+    joined = f" || {text(CROSSED_VALUES)} || ".join
     key = f"LOWER('~' || {joined(map(with_one_zero, codes))})"
     if exact:
         written = joined(f"TRIM({each})" for each in texts) if texts[1:] else texts[0]

@@ -9,7 +9,7 @@ from reshift.core.correct.bend import Bend
 from reshift.core.correct.correction import Correction
 from reshift.core.correct.groups import Grouping
 from reshift.core.correct.projection import Projection
-from reshift.core.correct.rescaling import Rescaling
+from reshift.core.correct.rescaling import Floor, Rescaling
 from reshift.core.errors import InputError, look_up
 from reshift.corrections.documents import geometry_of
 from reshift.corrections.sql.dialects import DIALECTS
@@ -27,9 +27,8 @@ def select(
     dialect: str,
     table: Sequence[str],
     columns: Sequence[str | None],
-    groups: Mapping[str, Sequence[str]],
+    groups: Mapping[str, list[str]],
     *,
-    crossing: str,
     may_be_logs: bool,
 ) -> str:
     """`table` is a path of names. `columns` has one for each class, but one of two classes may have None."""
@@ -38,7 +37,7 @@ def select(
     query = Query(look_up(DIALECTS, dialect, "SQL dialect"), table, list(filter(None, columns)), texts)
     # The joins come first. Spark's planner studies every formula beneath a join, for minutes if classes are many.
     with_overall = correction.unknown == "overall"
-    fitted = [numbers_by_row(query, *_tables(step, with_overall), groups, crossing) for step in correction.steps]
+    fitted = [numbers_by_row(query, *_tables(step, with_overall), groups) for step in correction.steps]
     rows, unit = read_rows(query, are_logits=correction.logits, may_be_logs=may_be_logs, is_first=columns[1] is None)
     for step, (is_seen, numbers) in zip(correction.steps, fitted, strict=True):
         new = _rescaled(rows, step, numbers) if isinstance(step, Rescaling) else _projected(rows, step, numbers)
@@ -101,9 +100,7 @@ def _rescaled(rows: Rows, step: Rescaling, by_group: list[str]) -> Rows:
     elif step.floor.least == 0:
         logits = logarithms(rows.probs)
     else:
-        logits = [
-            f"LN({_floored(query, each, step.floor.least, step.floor.slope, step.floor.power)})" for each in rows.probs
-        ]
+        logits = [f"LN({_floored(query, each, step.floor)})" for each in rows.probs]
     if step.bend is not None:
         logits = _bent(query, step.bend, query.stage("logit", logits))
     if by_group:
@@ -113,12 +110,13 @@ def _rescaled(rows: Rows, step: Rescaling, by_group: list[str]) -> Rows:
     return Rows(query, [f"{each} + {bias}" for each, bias in zip(scaled, biases, strict=True)], True)
 
 
-def _floored(query: Query, prob: str, floor: float, slope: float, power: float) -> str:
+def _floored(query: Query, prob: str, floor: Floor) -> str:
     number = query.dialect.number
-    # The first choice keeps the product from underflowing, and the logarithm from failing.
-    tail, tiny = (prob, 1e-315) if power == 1 else (f"EXP({number(power)} * LN({prob}))", 0)
-    raised = f"{query.dialect.greatest}({prob}, {number(floor)} + {number(slope)} * {tail})"
-    return f"CASE WHEN {prob} <= {number(tiny)} THEN {number(floor)} ELSE {raised} END"
+    least, slope, power = number(floor.least or 0), number(floor.slope), number(floor.power)
+    # Up to `tiny`, the product would underflow or the logarithm fail.
+    tail, tiny = (prob, 1e-315) if floor.power == 1 else (f"EXP({power} * LN({prob}))", 0)
+    raised = f"{query.dialect.greatest}({prob}, {least} + {slope} * {tail})"
+    return f"CASE WHEN {prob} <= {number(tiny)} THEN {least} ELSE {raised} END"
 
 
 def _weighted(query: Query, weights: Floats | float, values: Sequence[str]) -> list[str]:
