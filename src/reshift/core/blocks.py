@@ -139,7 +139,7 @@ class Rows:
     """
 
     blocks: list[tuple[Floats, Floats]]
-    # A subsample whose solution is a cheap start, where there are rows enough.
+    # A view of a subsample whose solution is a cheap start, where there are rows enough.
     sample: "Rows | None" = None
 
     def __post_init__(self) -> None:
@@ -161,7 +161,7 @@ class Rows:
         classes, rows = columns.shape
         parts, stride, sample = short_spans(rows, classes), sample_stride(rows, classes, weights), None
         if stride:
-            sample = Rows.over(columns[:, ::stride].copy(order="K"), None if weights is None else weights[::stride])
+            sample = Rows.over(columns[:, ::stride], None if weights is None else weights[::stride])
         if weights is None:
             # One short array serves all the blocks.
             even = np.full(min(parts[0].stop, rows), 1 / rows)

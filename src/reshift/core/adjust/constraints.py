@@ -148,7 +148,10 @@ class ClassShares(Constraints):
         return self if rows is self.rows else ClassShares(rows)
 
     def sample(self) -> "ClassShares | None":
-        return None if self.rows.sample is None else ClassShares(self.rows.sample)
+        view = self.rows.sample
+        if view is None:
+            return None
+        return ClassShares(Rows([(block.copy(order="K"), weights) for block, weights in view.blocks], view.sample))
 
     def narrowed(self, box: Box) -> Box:
         if self.classes > 2 or box.is_point:
