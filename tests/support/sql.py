@@ -103,7 +103,7 @@ def projection(geometry, *tables, overall=None, floors=None):
     groupings = [ALL_ROWS if isinstance(each, list) else Grouping(each[0], list(each[1])) for each in tables]
     numbers = [np.array([each] if isinstance(each, list) else list(each[1].values()), float) for each in tables]
     divergence = GEOMETRIES[geometry]
-    rule = Rule(divergence, numbers[0][0]) if groupings == [ALL_ROWS] else Rule.of_tables(divergence, numbers)
+    rule = Rule(divergence, numbers)
     rule = replace(rule, floors=floors and np.array(floors))
     return Projection(rule, groupings, Statement("bga", []), None, overall and np.array(overall, float))
 

@@ -227,12 +227,13 @@ class Adjuster(Fitted):
     def _take(self, correction: Correction) -> Self:
         projection = correction.projection
         rule, tolerance, certificate = projection.rule, projection.statement.tolerance, projection.certificate
-        self.multipliers_, self.loss_, self.disagreement_ = rule.multipliers, rule.divergence.name, rule.disagreement
+        self.multipliers_ = rule.multipliers if projection.is_grouped else rule.multipliers[0]
+        self.loss_, self.disagreement_ = rule.divergence.name, rule.disagreement
         self.tolerance_ = np.zeros(projection.class_count) if tolerance is None else tolerance
         self.guaranteed_gain_ = None if certificate is None else certificate.gain
         self.breakdown_tolerance_ = None if certificate is None else certificate.breakdown
         self.group_guarantees_: dict[Any, tuple[float, float]] = {}
-        if certificate is not None and certificate.group_gains is not None and projection.groupings[0].by is not None:
+        if certificate is not None and certificate.group_gains is not None and projection.is_grouped:
             figures = np.column_stack([certificate.group_gains, np.asarray(certificate.group_breakdowns)]).tolist()
             self.group_guarantees_ = dict(zip(projection.groupings[0].groups, map(tuple, figures), strict=True))
         return super()._take(correction)

@@ -19,7 +19,7 @@ from reshift.inputs.rows import read_weights
 
 def calibrated(adjuster: Any, probs: Any, sample_weight: Any, by: Any) -> tuple[Correction, Predictions, Any]:
     """The calibration as it reads these rows, the rows that it makes of them, and the prior for those."""
-    calibrator, prior, own_groups = adjuster.calibrator, adjuster.prior, None
+    calibrator = adjuster.calibrator
     if not isinstance(calibrator, Recalibrator | Calibrator):
         raise InputError(f"calibrator must be a fitted Recalibrator, or a PriorEstimate's; got {calibrator!r:.60}")
     saved = calibrator._current()
@@ -30,6 +30,7 @@ def calibrated(adjuster: Any, probs: Any, sample_weight: Any, by: Any) -> tuple[
     if keeps_own_order and predictions.values is not given.values and (order := predictions.container.order):
         step = step.reordered([order.index(place) for place in given.container.order or range(len(order))])
         predictions = given
+    prior, own_groups = adjuster.prior, None
     if step.grouping is not None:
         if by is None:
             raise InputError(f"the calibrator was fitted by {step.grouping.by!r}; pass each row's group as `by`")

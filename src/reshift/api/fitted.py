@@ -68,12 +68,15 @@ def corrected_by(correction: Correction, predictions: Predictions, by: Any) -> F
         raise InputError(f"this correction was fitted by {listed(columns)}; pass each row's group as `by`")
     if by is not None and not columns:
         raise InputError("this correction was fitted without groups, so it takes no `by`")
-    codes: list[Integers | None] = []
+    codes = []
     for step in correction.steps:
         known = {grouping.by: grouping.index for grouping in step.groupings if grouping.by is not None}
-        own = by if list(known) in (columns, []) else columns_for(by, list(known))
-        found = read_groups(predictions, own, known, unseen_allowed=correction.unknown != "error") if known else []
-        codes += [None if grouping.by is None else found.pop(0) for grouping in step.groupings]
+        found: dict[str | None, Integers] = {}
+        if known:
+            own = by if list(known) == columns else columns_for(by, list(known))
+            places = read_groups(predictions, own, known, unseen_allowed=correction.unknown != "error")
+            found = dict(zip(known, places, strict=True))
+        codes += [found.get(grouping.by) for grouping in step.groupings]
     with predictions.located():
         return correction.apply(predictions.values, codes)
 
@@ -86,11 +89,11 @@ def _one_row(correction: Correction, probs: Any) -> list[Any] | None:
     step = correction.steps[0]
     if type(probs) is np.ndarray and probs.ndim in (1, 2) and len(probs) == 1:
         probs = probs.tolist()
-    if type(probs) is not list or len(probs) != 1 or not isinstance(step, Projection):
+    if type(probs) is not list or len(probs) != 1 or not isinstance(step, Projection) or step.is_grouped:
         return None
     is_score = type(probs[0]) is float
     row = [1 - probs[0], probs[0]] if is_score else probs[0]
-    if type(row) is not list or step.rule.multipliers.shape != (len(row),) or set(map(type, row)) != {float}:
+    if type(row) is not list or len(row) != step.class_count or set(map(type, row)) != {float}:
         return None
     if not (min(row) >= 0 and abs(sum(row) - 1) < 1e-6):
         return None

@@ -167,10 +167,7 @@ def _projection(step: Content) -> Projection:
     divergence = geometry if isinstance(geometry, Separable) else look_up(GEOMETRIES, geometry, "geometry")
     floors = None if step["floors"] is None else _fractions(step, "floors", len(tables[0]))
     _require(floors is None or divergence.multiplicative, "only the geometry 'log' has 'floors'")
-    if len(groupings) == 1 and groupings[0].by is None:
-        rule = Rule(divergence, tables[0][0], floors=floors)
-    else:
-        rule = Rule.of_tables(divergence, tables, _fractions(fit, "disagreement"), floors)
+    rule = Rule(divergence, tables, _fractions(fit, "disagreement"), floors)
     certificate = None if fit["guarantee"] is None else _certificate(fit["guarantee"], len(tables[0]))
     overall = None if step["overall"] is None else _multipliers(step, "overall", count)
     return Projection(rule, groupings, _statement(fit, tables, count), certificate, overall)

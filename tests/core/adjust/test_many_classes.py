@@ -23,7 +23,7 @@ def test_products_alone_meet_the_shares(loss, method, monkeypatch):
     rule = METHODS[method].rule(Task(probs, prior), DIVERGENCES[loss])
     adjusted = rule.apply(probs)
     np.testing.assert_allclose(adjusted.mean(0), prior, rtol=0, atol=1e-9)
-    assert method == "uga" or optimality_gap(probs, adjusted, rule.multipliers, loss) < 1e-9
+    assert method == "uga" or optimality_gap(probs, adjusted, rule.multipliers[0], loss) < 1e-9
 
 
 @pytest.mark.parametrize("loss", ["brier", "log"])

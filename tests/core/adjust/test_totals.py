@@ -242,7 +242,7 @@ def test_a_rebuilt_rule_serves_later_rows_one_at_a_time(method, loss, counts):
     probs, weights, groupings = world(4, counts)
     task = Task(probs, groupings, None, weights)
     fitted = METHODS[method].rule(task, loss)
-    rule = Rule.of_tables(fitted.divergence, fitted.tables)
+    rule = Rule(fitted.divergence, fitted.tables)
     singly = [
         rule.apply(row[None], [np.array([each]) for each in groups])[0]
         for row, *groups in zip(probs, *task.codes, strict=True)

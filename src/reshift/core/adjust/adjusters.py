@@ -104,7 +104,7 @@ class Method:
         return self.fixed or (loss if self.bounded else loss.unbounded())
 
     def rule(self, task: Task, loss: Divergence) -> Rule:
-        divergence, disagreement = self.geometry(loss), 0.0
+        divergence = self.geometry(loss)
         if not isinstance(divergence, Separable):
             raise InputError(
                 f"the divergence {loss.name!r} is not separable, so it has no rule for later rows and "
@@ -112,13 +112,13 @@ class Method:
             )
         _check_zeros(task, divergence)
         if not task.overlaps:
-            found = each(lambda problem: self.fit(problem, divergence), task.problems)
+            found, disagreement = each(lambda problem: self.fit(problem, divergence), task.problems), 0.0
         elif self.projects:
-            *found, disagreement = fit_agreeing(self.fit, task.problems[0], divergence)
+            multipliers, disagreement = fit_agreeing(self.fit, task.problems[0], divergence)
+            found = [multipliers]
         else:
             raise InputError("the method 'ppa' cannot use overlapping groupings; the method 'bga' can")
-        table = task.gathered(found, task.probs.shape[1])
-        rule = Rule(divergence, table if task.is_grouped else table[0], tuple(map(len, task.groupings)), disagreement)
+        rule = Rule(divergence, task.gathered(found, task.probs.shape[1]), disagreement)
         if not self.bounded and _may_clip(divergence):
             _refuse_clipped(task, rule)
         return rule
@@ -150,7 +150,7 @@ def _check_zeros(task: Task, divergence: Separable) -> None:
     else:
         most = [totals.box.upper for totals in task.groupings]
     closing = [np.where(shares > 0, 0, -np.inf) for shares in most]
-    Rule.of_tables(divergence, closing, floors=task.floors).check(task.probs, task.codes)
+    Rule(divergence, closing, floors=task.floors).check(task.probs, task.codes)
     for totals in task.groupings:
         if not divergence.allows_zero and not totals.box.upper.all():
             group, label = np.argwhere(totals.box.upper == 0)[0].tolist()

@@ -97,7 +97,7 @@ def certify(task: Task, rule: Rule, costs: Floats | None = None, *, breakdowns: 
     """
 
     def figures(problem: Problem) -> Floats:
-        multipliers = np.atleast_2d(rule.multipliers)[problem.members].reshape(len(problem.stated), -1)
+        multipliers = rule.multipliers[problem.members].reshape(len(problem.stated), -1)
         bound = Bound.of(problem.constraints(), rule.divergence, multipliers)
         if costs is not None:
             bound = replace(bound, moved=bound.moved - (costs if task.overlaps else costs[problem.members]))
@@ -109,6 +109,6 @@ def certify(task: Task, rule: Rule, costs: Floats | None = None, *, breakdowns: 
     found, groups = each(figures, task.problems), task.groupings[0]
     if task.overlaps:
         return Certificate(*found[0][0].tolist())
-    gains, margins = task.gathered(found, 2).T
+    gains, margins = task.gathered(found, 2)[0].T
     margins[groups.idle(task.weights)] = 1
     return Certificate(float(groups.masses(task.weights) @ gains), float(margins.min()), gains, margins)

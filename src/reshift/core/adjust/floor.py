@@ -29,7 +29,7 @@ def floored(fit: Callable[[Task], Rule], task: Task, *, breakdowns: bool) -> tup
     groups = task.groupings[0]
     highest, zero_counts = _survey(task.probs)
     floors = np.full(len(groups), highest)
-    if zero_counts is not None and not task.is_grouped:
+    if zero_counts is not None and not task.overlaps and groups.codes is None:
         floors = floors.clip(max=_likely_floor(task, zero_counts))
     if not task.overlaps:
         floors[groups.idle(task.weights)] = 0

@@ -20,24 +20,17 @@ ROUNDED_AWAY = 1e-15
 @dataclass(frozen=True)
 class Rule:
     divergence: Separable
-    # k, or with groups a row for each, grouping after grouping.
-    multipliers: Floats
-    group_counts: tuple[int, ...] = (1,)
+    # G×k multipliers for each grouping. A row's are the sum of its groups'.
+    tables: Sequence[Floats]
     # How far overlapping totals had to move to agree.
     disagreement: float = 0.0
     # Under log loss, what an input's 0 is raised to: a number for each group of the first grouping.
     floors: Floats | None = None
 
-    @staticmethod
-    def of_tables(
-        divergence: Separable, tables: Sequence[Floats], disagreement: float = 0.0, floors: Floats | None = None
-    ) -> "Rule":
-        return Rule(divergence, np.concatenate(tables), tuple(map(len, tables)), disagreement, floors)
-
     @cached_property
-    def tables(self) -> list[Floats]:
-        """A G×k array for each grouping. A row's multipliers are the sum of its groups'."""
-        return np.split(np.atleast_2d(self.multipliers), np.cumsum(self.group_counts[:-1], dtype=int))
+    def multipliers(self) -> Floats:
+        """A row for each group, grouping after grouping."""
+        return np.concatenate(self.tables)
 
     @cached_property
     def _takes_any_row(self) -> bool:
@@ -49,8 +42,6 @@ class Rule:
 
     def shifts(self, codes: Codes, rows: slice) -> Floats:
         """The multipliers of these rows: k×m, or k×1 without groups."""
-        if self.multipliers.ndim == 1:
-            return self.multipliers[:, None]
         first, *others = (
             table if groups is None else table.take(groups[rows], axis=0)
             for table, groups in zip(self.tables, codes or [None], strict=True)
@@ -99,7 +90,7 @@ class Rule:
         total = sum(row)
         adjusted = [entry / total for entry in row]
         if self._moves:
-            adjusted = self.divergence.one_row(adjusted, self.multipliers.tolist())
+            adjusted = self.divergence.one_row(adjusted, self.multipliers.tolist()[0])
         is_extreme = self.floors is not None and min(adjusted) < ROUNDED_AWAY
         return self.apply(np.array([row]))[0].tolist() if is_extreme else adjusted
 

@@ -73,10 +73,6 @@ class Task:
     def overlaps(self) -> bool:
         return len(self.groupings) > 1
 
-    @property
-    def is_grouped(self) -> bool:
-        return self.overlaps or self.groupings[0].codes is not None
-
     def overall_shares(self) -> Floats:
         """The most that each class can have of all the rows."""
         return np.min([totals.masses(self.weights) @ totals.box.upper for totals in self.groupings], axis=0)
@@ -104,9 +100,10 @@ class Task:
         # A lone stack keeps its copy of the rows, for the certificate, as long as this task lives.
         return [problem(members, cache(shares) if len(stacks) == 1 else shares) for members, shares in stacks]
 
-    def gathered(self, results: Sequence[Floats], width: int) -> Floats:
-        """The results of the problems, with a row for each group. An idle group gets zeros."""
-        table = np.zeros((sum(map(len, self.groupings)), width))
+    def gathered(self, results: Sequence[Floats], width: int) -> list[Floats]:
+        """The results of the problems: for each grouping, a row for each group. An idle group gets zeros."""
+        ends = np.cumsum([len(totals) for totals in self.groupings])
+        table = np.zeros((ends[-1], width))
         for problem, result in zip(self.problems, results, strict=True):
             table[problem.members] = result.reshape(-1, width)
-        return table
+        return np.split(table, ends[:-1])

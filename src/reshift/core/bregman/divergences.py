@@ -75,11 +75,12 @@ class Separable(Divergence):
 
     # Whether a multiplier scales its class by a factor. Then a 0 stays 0, which puts some shares out of reach.
     multiplicative = False
+    _bounded = True
 
     @property
     def bounded(self) -> bool:
         """Whether rows stay at or above 0, so that a share of 0 means 0 in every row."""
-        return True
+        return self._bounded
 
     @abstractmethod
     def shifted(self, p: Floats, shifts: Floats) -> Floats:
@@ -230,12 +231,9 @@ def _two_class_moments(second: Floats, weights: Floats, multipliers: Floats) -> 
 class Additive(Brier):
     """Brier without the bound at 0: every row moves by the same vector."""
 
+    _bounded = False
     # Brier's short cuts clip.
     one_row, response, moments = Separable.one_row, Separable.response, Separable.moments
-
-    @property
-    def bounded(self) -> bool:
-        return False
 
     def shifted(self, p: Floats, shifts: Floats) -> Floats:
         return p + (shifts - shifts.mean(-2, keepdims=True)) / 2

@@ -39,7 +39,7 @@ class SeparableDivergence(Separable):
         self.name = name
         self._f, self._slope, self._curvature = generator, derivative, second_derivative
         self._inverse = inverse_derivative
-        self._negative, self._bounded = negative, True
+        self._negative = negative
         self._check_consistency()
         with np.errstate(all="ignore"):
             self._slope_at_zero = float(derivative(np.zeros(1))[0])
@@ -56,10 +56,6 @@ class SeparableDivergence(Separable):
                 raise InputError(f"{argument} does not match the generator between 0.1 and 0.9")
         if not np.all(self._curvature(x) > 0):
             raise InputError("the generator must be strictly convex")
-
-    @property
-    def bounded(self) -> bool:
-        return self._bounded
 
     def generator(self, x: Floats) -> Floats:
         return self._f(x).sum(-2)

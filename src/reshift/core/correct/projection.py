@@ -9,6 +9,7 @@ from reshift.core.adjust.certificate import Certificate
 from reshift.core.adjust.rules import Codes, Rule
 from reshift.core.arrays import Floats, softmax
 from reshift.core.bregman.divergences import Divergence
+from reshift.core.caching import cached_property
 from reshift.core.correct.groups import UNSEEN, Grouping, Unknown, unseen_rows
 from reshift.core.errors import InputError
 from reshift.core.optimise.box import Box
@@ -36,9 +37,13 @@ class Projection:
     # With groups: the k multipliers that take all the fitted rows at once to their overall adjusted shares.
     overall: Floats | None = None
 
-    @property
+    @cached_property
     def class_count(self) -> int:
         return int(self.rule.multipliers.shape[-1])
+
+    @cached_property
+    def is_grouped(self) -> bool:
+        return len(self.groupings) > 1 or self.groupings[0].by is not None
 
     def require_overall(self) -> Floats:
         if self.overall is None:
@@ -64,7 +69,7 @@ class Projection:
             tables[0][UNSEEN] = self.overall
         codes = [np.where(unseen, UNSEEN, 0 if each is None else each) for each in codes]
         floors = None if rule.floors is None else np.append(rule.floors, rule.floors.max())
-        adjusted = Rule.of_tables(rule.divergence, tables, floors=floors).apply(probs, codes)
+        adjusted = Rule(rule.divergence, tables, floors=floors).apply(probs, codes)
         if unknown == "keep":
             adjusted[unseen] = probs[unseen]
         return adjusted
