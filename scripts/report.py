@@ -12,7 +12,6 @@ from reshift.pipeline.stored.results import write_csv
 from reshift.storage.atomic import write_bytes
 from reshift.storage.versions import write_json
 from reshift.studies.listing import STUDIES
-from reshift.studies.thesis.report.latex import typeset
 
 
 def record_provenance(recorded: Path, software: dict[str, Any], settings: dict[str, Any], files: list[Path]) -> None:
@@ -26,8 +25,9 @@ def write_report(
     """Write the report, the table of verdicts and the LaTeX tables."""
     findings = Results(provenance, page.parent, inputs, STUDIES)
     write_csv(claims, findings.verdicts)
+    typesetters = {name: typeset for chapter in findings.chapters.values() for name, typeset in chapter.latex.items()}
     for path in latex:
-        write_bytes(path, typeset(path.stem, findings).encode())
+        write_bytes(path, typesetters[path.stem](findings).encode())
     write_bytes(page, render(findings).encode())
     write_bytes(brief, brief_text(findings).encode())
 

@@ -7,8 +7,9 @@ from reshift.pipeline.configuration import check_config
 from reshift.pipeline.ownership import claim_folder, output_folder
 from reshift.pipeline.schema import Section
 from reshift.pipeline.study import Study
-from reshift.pipeline.units import corpora_of, corpus_units, own_tables
+from reshift.pipeline.units import corpus_units, own_tables
 from reshift.studies.listing import STUDIES
+from reshift.studies.thesis.study import corpora_of
 from tests.support.data import config, load_settings, settings
 
 

@@ -32,7 +32,7 @@ SCRIPTS = [*BASE.glob("scripts/*.py"), *PACKAGE.glob("studies/**/script.py")]
 FINGERPRINTS = fingerprints(SCRIPTS, Path(".snakemake/reshift/fingerprints.json"))
 # The studies add to these. By study, the results that the report shows; and the tables that it typesets.
 SHOWN = {}
-LATEX = ["claims"]
+LATEX = []
 logger.info(f"Results folder: {OUT}", extra={"event": "results_folder", "folder": str(OUT)})
 mends.start_scripts_with([sys.executable])
 mends.compare_every_parameter()

@@ -3,7 +3,6 @@
 import hashlib
 import re
 import time
-from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import asdict
 from functools import cache
@@ -39,16 +38,6 @@ def corpus_units(corpus: Corpus) -> dict[str, dict[str, Any]]:
     tasks = corpus_tasks()
     names = corpus.datasets or [name for name, task in tasks.items() if task.corpus in corpus.corpora]
     return {re.sub(r"\W", "-", name): asdict(tasks[name]) for name in sorted(names)}
-
-
-def corpora_of(settings: Settings) -> dict[str, list[str]]:
-    """The datasets of each corpus, if the study has more than one."""
-    corpora = defaultdict(list)
-    for task in corpus_units(settings.corpus).values():
-        corpora[task["corpus"]].append(task["name"])
-    for table in own_tables(settings).values():
-        corpora["own"].append(table.name)
-    return dict(corpora) if settings.source == "corpus" and len(corpora) > 1 else {}
 
 
 def own_tables(settings: Settings) -> dict[str, OwnTable]:
