@@ -40,9 +40,10 @@ class Quadratic:
         searching, just_freed = np.ones(len(point), bool), np.zeros(len(point), bool)
         # Step with the signs held. If nothing blocks the step, free the coordinates that are pulled away from 0.
         for _ in range(self.curvature.affordable_solves()):
+            if point.shape[1] > FEW_COORDINATES:
+                point, slope, signs = self._rest_the_obvious(point, slope, signs, kinked & searching[:, None], bounds)
             free = (signs != 0) & searching[:, None]
-            wanted = np.where(free, np.where(signs > 0, bounds.lower, bounds.upper) - slope, 0)
-            moved, stopped = self._step(point, wanted, free, kinked * signs)
+            moved, stopped = self._step(point, _wanted(slope, signs, free, bounds), free, kinked * signs)
             blocked = np.asarray(stopped.any(-1))
             # Coordinates freed by rounding alone go straight back to zero, and would be freed for ever.
             in_vain = just_freed & (moved == point).all(-1)
@@ -53,6 +54,22 @@ class Quadratic:
                 break
             signs, just_freed = np.where(stopped, 0, signs + freed), in_vain | ~blocked
         return point
+
+    def _rest_the_obvious(
+        self, point: Floats, slope: Floats, signs: Floats, kinked: Booleans, bounds: Box
+    ) -> tuple[Floats, Floats, Floats]:
+        """Bring to 0 the coordinates that would pass it if each moved alone, provided that this lowers the model.
+
+        Without this, estimating the shares of hundreds of classes, most of them absent, is many times slower.
+        """
+        wanted = _wanted(slope, signs, kinked & (point != 0), bounds)
+        passing = point * (point + wanted / (self.curvature.diagonal() + self.damping)) < 0
+        if not passing.any():
+            return point, slope, signs
+        move = np.where(passing, -point, 0)
+        bend = self.bend(move)
+        lowers = (np.vecdot(wanted - bend / 2, move) > 0)[:, None]
+        return point + lowers * move, slope + lowers * bend, np.where(lowers & passing, 0, signs)
 
     def _step(self, point: Floats, wanted: Floats, free: Booleans, signs: Floats) -> tuple[Floats, Booleans]:
         """Go toward the wanted slopes, keeping these signs: the new point, and the coordinates that stopped at 0."""
@@ -78,6 +95,11 @@ class Quadratic:
                 fall = np.vecdot(wanted - self.bend(move) / 2, move)
                 length = np.where(undecided & (fall > fall_at_first), longer, length)
         return point + along(length), reaches_zero <= length[:, None]
+
+
+def _wanted(slope: Floats, signs: Floats, free: Booleans, bounds: Box) -> Floats:
+    """The change of slope that the free coordinates need."""
+    return np.where(free, np.where(signs > 0, bounds.lower, bounds.upper) - slope, 0)
 
 
 def _pull(slope: Floats, bounds: Box) -> Floats:
