@@ -141,9 +141,10 @@ def _ends(stated: Any, what: str) -> list[float]:
         if ends[0] and low.endswith("%") != high.endswith("%"):
             raise InputError(f"{what}: write both ends of {stated!r} as percentages, or neither")
         return ends
-    if isinstance(stated, list | tuple) and len(stated) == 2:
-        stated = (0 if stated[0] is None else stated[0], 1 if stated[1] is None else stated[1])
-    numbers = as_numbers(stated, what)
+    pair = stated
+    if len(stated) == 2:
+        pair = [open_end if end is None else end for end, open_end in zip(stated, (0, 1), strict=True)]
+    numbers = as_numbers(pair, what)
     if numbers.shape != (2,) or not ((numbers >= 0) & (numbers <= 1)).all():
         raise InputError(f"{what} has {stated!r:.60}; give a range as two fractions, such as (0.1, 0.3)")
     return numbers.tolist()

@@ -2,6 +2,7 @@ import os
 import subprocess
 import sys
 
+import cvxpy
 import numpy as np
 import pytest
 from hypothesis import given
@@ -29,11 +30,17 @@ def test_ppa_is_bayes_rule():
     np.testing.assert_allclose(adjusted, [[0.9, 0.1], [18 / 26, 8 / 26]])
 
 
+def in_cvxpy(loss):
+    if loss == "itakura-saito":
+        return reshift.ConvexDivergence(lambda x: -cvxpy.log(x).sum(axis=1), lambda x: -1 / x)
+    return DIVERGENCES[loss]
+
+
 @pytest.mark.parametrize("loss", DIVERGENCES)
 @given(problem=problems())
 def test_agrees_with_cvxpy(loss, problem):
     probs, weights, _, prior = problem
-    expected = cvxpy_solver.adjust(Task(probs, prior, weights=weights), DIVERGENCES[loss])
+    expected = cvxpy_solver.adjust(Task(probs, prior, weights=weights), in_cvxpy(loss))
     np.testing.assert_allclose(reshift.adjust(probs, prior, loss=loss, sample_weight=weights), expected, atol=1e-3)
 
 

@@ -107,11 +107,6 @@ class ItakuraSaito(SeparableDivergence):
             lambda x: -np.log(x), lambda x: -1 / x, lambda x: x**-2, lambda y: -1 / y, name="itakura-saito"
         )
 
-    def expression(self, x: Any) -> Any:
-        import cvxpy
-
-        return -cvxpy.log(x).sum(axis=0)
-
     def __reduce__(self) -> tuple[type, tuple[()]]:
         # Lambdas do not pickle.
         return ItakuraSaito, ()
