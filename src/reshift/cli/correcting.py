@@ -56,6 +56,8 @@ def correct(
             if len(probs):
                 with rows.located():
                     probs = transform(rows) if transform else corrected_by(correction, rows.predictions, by)
+            # As the tally needs them, so that it holds no second copy.
+            probs = np.asfortranarray(probs)
             tally.add(rows, probs)
             yield rows, probs
 
