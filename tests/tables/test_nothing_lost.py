@@ -17,7 +17,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reshift import Adjuster
+from reshift import Adjuster, InputError
 from reshift.cli.main import main
 from reshift.tables.user_files import parse_table
 from tests.support.writing import write_table
@@ -174,13 +174,18 @@ def test_values_that_json_lacks(corrected):
 def test_keys_that_come_late_or_change_their_type(corrected, monkeypatch):
     monkeypatch.setattr("reshift.tables.text.PIECE_BYTES", 50)
     early = '{"id":1,"n":1,"a":0.5,"b":0.5}\n' * 5
-    content = early + '{\n "id":"x","n":2.5,\n "a":0.5,"b":0.5,\n "big":12345678901234567891,"y":"b"\n}'
+    content = early + '\n {"id":"x","n":2.5, "a":0.5,"b":0.5, "big":12345678901234567891,"y":"b"}\n\n'
     assert corrected(content, ".jsonl", "--label", "y").decode() == content.replace('0.5,"b":0.5', '0.25,"b":0.75')
     assert corrected(content, ".csv").decode().splitlines()[::6] == [
         "id,n,a,b,big,y",
         "x,2.5,0.25,0.75,12345678901234567891,b",
     ]
     assert pq.read_table(io.BytesIO(corrected(content, ".parquet")))["big"][5].as_py() == 12345678901234567891
+
+
+def test_a_record_that_spans_lines_is_refused():
+    with pytest.raises(InputError, match=r"one JSON object a line, as `jq -c`.*row 2"):
+        parse_table(b'{"a":0.5,"b":0.5}\n{\n "a":0.5,"b":0.5\n}', "in.jsonl")
 
 
 def test_each_unnamed_column_is_kept(corrected):

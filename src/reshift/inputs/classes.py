@@ -88,7 +88,8 @@ class Classes(Sequence[Any]):
         if len(names) > 2:
             return None
         if all(self.stated):
-            return self._stated_sides(names)
+            places = find_classes(names, self.names)
+            return None if None in places or len(set(places)) < len(places) else [place == 1 for place in places]
         other = NameIndex(names).find_class(self.names[0]) if self.stated[0] else None
         if other is not None:
             return [place != other for place in range(len(names))]
@@ -98,10 +99,6 @@ class Classes(Sequence[Any]):
         if self.positive is not None and (found := class_of_column(self.positive, names)) is not None:
             return [place == found for place in range(len(names))]
         return None if self.stated[1] else self._sides_by_meaning(names)
-
-    def _stated_sides(self, names: Sequence[Any]) -> list[bool] | None:
-        places = find_classes(names, self.names)
-        return None if None in places or len(set(places)) < len(places) else [place == 1 for place in places]
 
     def _sides_by_meaning(self, names: Sequence[Any]) -> list[bool] | None:
         """A column with a name such as `score` means "yes"."""

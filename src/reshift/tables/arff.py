@@ -70,7 +70,7 @@ class ArffFile:
         """The values that a sparse file spells out, by column. The others are 0."""
         return self._rows(arff.LOD_GEN)
 
-    def table(self, max_cells: int) -> Table:
+    def table(self, max_cells: int = MAX_CELLS) -> Table:
         """Nominal columns come back as dictionaries, which keep the declared values and their order."""
         rows = self.count_rows()
         if not rows:
@@ -147,10 +147,6 @@ class ArffFile:
         lines = chain(self._header, self._data_lines())
         with self.explaining_faults():
             yield from arff.load(lines, encode_nominal=True, return_type=layout)["data"]
-
-
-def parse_arff(content: bytes, source: str, encoding: str) -> Table:
-    return ArffFile(content, source, encoding).table(MAX_CELLS)
 
 
 def _unquoted(name: str) -> str:

@@ -70,9 +70,9 @@ def pieces_of(file: BinaryIO, source: str, layout: Layout, stack: ExitStack) -> 
     if ARFF_START.match(start):
         if find_spec("arff") is None:
             raise InputError(f"{source} is an ARFF file, which needs the extra 'arff': pip install liac-arff")
-        from reshift.tables.arff import parse_arff
+        from reshift.tables.arff import ArffFile
 
-        return partial(iter, [parse_arff(stream.read(), source, layout.encoding)])
+        return partial(iter, [ArffFile(stream.read(), source, layout.encoding).table()])
     return json_pieces(texts, source) if is_json else lambda: delimited_pieces(texts(), source, layout)
 
 

@@ -20,11 +20,11 @@ MAX_KEYS = 10_000
 MAX_DEPTH = 8
 # The one column of a file whose lines are lists of labels with their scores.
 LIST_COLUMN = "scores"
-SPACE = re.compile(r"[ \t\r\n\ufeff]*")
+SPACE = " \t\r\n\ufeff"
+# With the blank lines around it, so that they are written back.
+LINE = re.compile(rf"[{SPACE}]*+[^\n]+[{SPACE}]*")
 # An integer that orjson may round, or a colon that is spelt as an escape.
 BEYOND_ORJSON = r"[\s:,[](\d{20}|-\d{19})|\\u003[aA]"
-# The text and the value of each record in a piece.
-Records = tuple[list[str], list[dict[str, Any]]]
 
 
 @dataclass
@@ -121,69 +121,52 @@ def _with_distinct_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return record
 
 
-decode_strictly = json.JSONDecoder(object_pairs_hook=_with_distinct_keys).raw_decode
+decode_strictly = json.JSONDecoder(object_pairs_hook=_with_distinct_keys).decode
 
 
 def _records(texts: Iterator[str], source: str) -> Iterator[tuple[int, list[str], list[dict[str, Any]]]]:
-    """In pieces, each with the number of its first row."""
-    text, row = "", 1
+    """In pieces: the number of the first row, and the text and the value of each."""
+    text, first = "", 1
     for more in chain(texts, [""]):
-        # The last line that holds anything is kept for the next piece, so that no piece has blank lines alone.
-        whole_lines = text[: text.rstrip().rfind("\n") + 1] if more else text
-        lines, records = _plain_records(whole_lines) or _any_records(whole_lines, source, row, at_end=not more)
-        if records:
-            yield row, lines, records
-        text, row = text[sum(map(len, lines)) :], row + len(lines)
+        # The last line may go on.
+        if lines := LINE.findall(text)[: -1 if more else None]:
+            records = _plain_records(lines) or [_record(line, source, row) for row, line in enumerate(lines, first)]
+            yield first, lines, records
+        text, first = text[sum(map(len, lines)) :], first + len(lines)
         if len(text) > MAX_LINE:
             raise InputError(
-                f"{source}: row {row:,} is over the limit of {MAX_LINE:,} characters; JSON needs one object a line"
+                f"{source}: row {first:,} is over the limit of {MAX_LINE:,} characters; JSON needs one object a line"
             )
         text += more
 
 
-def _plain_records(text: str) -> Records | None:
-    """The usual case, of one object a line, which orjson reads five times as fast. None if it cannot read them all."""
+def _plain_records(lines: list[str]) -> list[dict[str, Any]] | None:
+    """The usual case, which orjson reads five times as fast. None if it cannot read them all."""
+    text = "".join(lines)
     if any_match(pa.array([text]), BEYOND_ORJSON):
         return None
-    lines = text.splitlines(keepends=True)
     try:
         records = list(map(orjson.loads, lines))
         # It keeps only the last value of a repeated key, and then a colon is lost.
         has_all_keys = orjson.dumps(records).count(b":") == text.count(":")
     except (orjson.JSONDecodeError, orjson.JSONEncodeError):
         return None
-    return (lines, records) if has_all_keys and set(map(type, records)) == {dict} else None
+    return records if has_all_keys and set(map(type, records)) == {dict} else None
 
 
-def _any_records(text: str, source: str, first: int, *, at_end: bool) -> Records:
-    """A record may span lines, as jq prints it. One that may yet go on is left out."""
-    lines, records = [], []
-    start, position = 0, past_space(text, 0)
+def _record(line: str, source: str, row: int) -> dict[str, Any]:
     try:
-        while position < len(text):
-            record, position = decode_strictly(text, position)
-            position = past_space(text, position)
-            records.append(record if type(record) is dict else _listed_scores(record))
-            lines.append(text[start:position])
-            start = position
+        value = decode_strictly(line.strip(SPACE))
     except (ValueError, RecursionError) as error:
-        goes_on = isinstance(error, json.JSONDecodeError) and error.pos == len(text) and not at_end
-        if not goes_on:
-            reason = error.msg.removesuffix(" at") if isinstance(error, json.JSONDecodeError) else one_line(error)
-            raise InputError(
-                f"{source} must hold one JSON object a line, with a key for each class's probability "
-                f"(row {first + len(records):,}: {reason})"
-            ) from None
-    return lines, records
-
-
-def past_space(text: str, position: int) -> int:
-    return SPACE.match(text, position).end()  # type: ignore[union-attr]
-
-
-def _listed_scores(value: Any) -> dict[str, Any]:
-    if not isinstance(value, list):
-        raise ValueError("this is not an object")
-    if not all(isinstance(each, dict) and len(each) == 2 and "label" in each for each in value):
-        raise ValueError("this is a list, not an object")
-    return {LIST_COLUMN: value}
+        reason = error.msg.removesuffix(" at") if isinstance(error, json.JSONDecodeError) else one_line(error)
+    else:
+        if isinstance(value, dict):
+            return value
+        is_list = isinstance(value, list)
+        if is_list and all(isinstance(each, dict) and len(each) == 2 and "label" in each for each in value):
+            return {LIST_COLUMN: value}
+        reason = "this is a list, not an object" if is_list else "this is not an object"
+    raise InputError(
+        f"{source} must hold one JSON object a line, as `jq -c` writes them, with a key for each class's probability "
+        f"(row {row:,}: {reason})"
+    )

@@ -12,7 +12,7 @@ import orjson
 import pyarrow as pa
 
 from reshift.core.arrays import Floats
-from reshift.tables.json_lines import LIST_COLUMN, decode_strictly, past_space
+from reshift.tables.json_lines import LIST_COLUMN, SPACE, decode_strictly
 from reshift.tables.table import Changes, Edits, Table
 from reshift.tables.values import as_json_values, changed_column, with_changes
 
@@ -23,7 +23,6 @@ Patch = dict[Any, Any]
 ORDER = None
 # The parser gives the value at a position, and where it ends. Here that alone counts, so floats are not converted.
 _scan = make_scanner(json.JSONDecoder(parse_float=len))  # type: ignore[arg-type]
-_decode = json.JSONDecoder().raw_decode
 _encode = json.JSONEncoder(ensure_ascii=False).encode
 
 
@@ -64,7 +63,7 @@ def _changed_numbers(new: Floats, old: pa.ChunkedArray) -> list[str]:
 
 
 def _value_in(line: str, name: str) -> Any:
-    record, _ = _decode(line, past_space(line, 0))
+    record = json.loads(line.strip(SPACE))
     return (record if isinstance(record, dict) else {LIST_COLUMN: record}).get(name)
 
 
@@ -74,7 +73,7 @@ def revised(text: str, old: Any, new: Any) -> str:
         # Python wrote it, so it has no spelling to lose. This is twice as fast.
         return _encode(new)
     try:
-        change = _difference(new, decode_strictly(text)[0]) or {}
+        change = _difference(new, decode_strictly(text)) or {}
     except (ValueError, RecursionError):
         # Of a key that is there twice, the patch would reach the first value, and a reader takes the last.
         return _encode(new)
@@ -115,14 +114,14 @@ def _origins(new: list[Any], old: list[Any]) -> list[int]:
 
 
 def _patched_line(line: str, patch: Patch) -> str:
-    start = 0 if line[0] == "{" else past_space(line, 0)
+    start = len(line) - len(line.lstrip(SPACE))
     if line[start] == "{":
         return _patched(line, start, patch)
     listed = _patched(line, start, patch.pop(LIST_COLUMN, {}))
     if not patch:
         return listed
     # A list has no place for a decision, so it moves into an object.
-    bare = listed[start:].rstrip()
+    bare = listed.strip(SPACE)
     return listed.replace(bare, _patched(f"{{{_encode(LIST_COLUMN)}:{bare}}}", 0, patch), 1)
 
 

@@ -8,7 +8,7 @@ import pytest
 from reshift.core.errors import InputError
 from reshift.pipeline.folds.openml import datasets
 from reshift.pipeline.folds.openml.datasets import parse_dataset
-from reshift.tables.arff import parse_arff
+from reshift.tables.arff import ArffFile
 
 CLEAN = "@relation r\n@attribute x numeric\n@attribute day string\n@attribute class {a,'b % c',5%}\n@data\n"
 ROWS = "1.5,'2020-01-01',5%\n?,?,'b % c'\n"
@@ -33,7 +33,7 @@ ROWS = "1.5,'2020-01-01',5%\n?,?,'b % c'\n"
     ],
 )
 def test_every_spelling_gives_the_same_table(old, new):
-    table = parse_arff((CLEAN + ROWS).replace(old, new).encode(), "the file", "utf-8")
+    table = ArffFile((CLEAN + ROWS).replace(old, new).encode(), "the file").table()
     assert table.cells.to_pydict() == {"x": [1.5, None], "day": ["2020-01-01", None], "class": ["5%", "b % c"]}
 
 
