@@ -41,7 +41,7 @@ def test_calibrating_and_adjusting_in_one_is_the_one_after_the_other(logits, tmp
         for fitted in (each, clone(each).fit(given, by=STATES)):
             pd.testing.assert_frame_equal(fitted.transform(given, by=STATES), expected)
             assert fitted.guaranteed_gain_ == pytest.approx(second.guaranteed_gain_)
-        assert "1. rescaling from 60 labels" in repr(each) and "2 groups of 'state'" in repr(each)
+        assert "calibrator=Recalibrator(" in repr(each) and each.groups_ == {"state": ["n", "s"]}
 
 
 def test_a_bare_prior_follows_the_rows_columns_and_not_the_calibrators():
@@ -258,7 +258,7 @@ def test_a_pickle_of_a_later_release_is_refused():
 def test_the_floor_for_zeros_is_saved(tmp_path):
     fitted, *others = twins(Adjuster(BY_STATE).fit(FRAME, by=STATES), tmp_path)
     expected = fitted.transform([[0, 0.5, 0.5]] * 2, by=["n", "s"])
-    assert np.min(expected) > 0 and "0 is raised" in repr(fitted)
+    assert np.min(expected) > 0
     assert all(each.transform([[0, 0.5, 0.5]] * 2, by=["n", "s"]) == expected for each in others)
 
 

@@ -1,4 +1,4 @@
-"""What every fitted correction can do: correct rows, be saved and shown, and serve in scikit-learn."""
+"""What every fitted correction can do: correct rows, be saved, and serve in scikit-learn."""
 
 import inspect
 import os
@@ -19,7 +19,6 @@ from reshift.core.arrays import Floats, Integers
 from reshift.core.correct.correction import Correction, Step
 from reshift.core.correct.groups import CROSSED_COLUMNS, Unknown
 from reshift.core.correct.projection import Projection
-from reshift.core.correct.showing import lines_of
 from reshift.core.errors import InputError, RowError, look_up
 from reshift.core.names import listed
 from reshift.corrections.documents import correction_from, document_of, read_correction, write_correction
@@ -260,9 +259,5 @@ class Fitted(ABC):
             self._take(correction_from(document))
 
     def __repr__(self) -> str:
-        arguments = ", ".join(
-            f"{name}={f'{type(value).__name__}(…)' if isinstance(value, Fitted) else _SHORT.repr(value)}"
-            for name, value in self.get_params().items()
-        )
-        fit = lines_of(self._correction) if self.__sklearn_is_fitted__() else ()
-        return "\n  ".join([f"{type(self).__name__}({arguments})", *fit])
+        arguments = ", ".join(f"{name}={_SHORT.repr(value)}" for name, value in self.get_params().items())
+        return f"{type(self).__name__}({arguments})"
