@@ -107,7 +107,8 @@ class Family:
         if self.scale == "fixed":
             return Rescaling(np.ones(classes), np.zeros(classes))
         if self.scale == "matrix":
-            return _fit_matrix(logits, labels, weights, near)
+            start = near if near and near.penalty else _cross_validated_matrix(logits, labels, weights)
+            return LabelLikelihood(self.parameters(logits, start.penalty), logits, labels, weights).fit(start)
         parameters = self.parameters(logits)
         start = near or Rescaling(np.full(classes, min(1.0, 8 / parameters.size)), np.zeros(classes))
         stride = sample_stride(len(labels), classes, weights)
@@ -130,14 +131,13 @@ def _typical_size(logits: Floats) -> float:
     return max(float(np.sqrt(np.einsum("kn,kn->", logits, logits) / logits.size)), 1e-6)
 
 
-def _fit_matrix(logits: Floats, labels: Integers, weights: Floats | None, near: Rescaling | None) -> Rescaling:
+def _cross_validated_matrix(logits: Floats, labels: Integers, weights: Floats | None) -> Rescaling:
+    """The last fold's fit, with the penalty that does best on held-out rows."""
     classes = len(logits)
     if classes > MAX_MATRIX_CLASSES:
         raise InputError(f"matrix calibration takes {MAX_MATRIX_CLASSES} classes at most, not {classes}; use 'vs'")
     weights = np.ones(len(labels)) if weights is None else weights
     size = _typical_size(logits)
-    if near is not None and near.penalty is not None:
-        return LabelLikelihood(Full(classes, size, near.penalty), logits, labels, weights).fit(near)
     identity = Rescaling(np.eye(classes) * min(1.0, 8 / size), np.zeros(classes))
     fold_of = deal(labels, ODIR_FOLDS)
     held_out_loss = np.zeros(len(ODIR_GRID))
@@ -152,8 +152,7 @@ def _fit_matrix(logits: Floats, labels: Integers, weights: Floats | None, near: 
             fits[penalty] = starts[penalty[1]] = fitted
             own = at_label(fitted.calibrated(logits[:, held]), labels[held])
             held_out_loss[index] -= weights[held] @ np.log(np.maximum(own, 1e-300))
-    penalty = ODIR_GRID[int(held_out_loss.argmin())]
-    return LabelLikelihood(Full(classes, size, penalty), logits, labels, weights).fit(fits[penalty])
+    return fits[ODIR_GRID[int(held_out_loss.argmin())]]
 
 
 def zero_floor(probs: Floats) -> float:
