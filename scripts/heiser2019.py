@@ -32,8 +32,9 @@ def judge_heiser2019(rows: Path, outputs: dict[str, Path], analysis: Analysis, j
 
 def draw_heiser2019(rows: Path, figures: list[Path], subset: str, style: Style, analysis: Analysis) -> None:
     """Draw figures 17 to 22 from the author's rows."""
-    paired, layout = reductions(as_points(read_results(rows), subset)), (analysis, ERRORS_2019, "mean")
-    draw_files(figures, style, lambda stem: violin_grid(paired, BY_FILE[stem].against(AUTHORS_PPA), *layout))
+    paired = reductions(as_points(read_results(rows), subset))
+    comparisons = {stem: each.against(AUTHORS_PPA) for stem, each in BY_FILE.items()}
+    draw_files(figures, style, lambda stem: violin_grid(paired, comparisons[stem], analysis, ERRORS_2019, "mean"))
 
 
 run_script(globals())

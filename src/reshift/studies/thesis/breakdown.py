@@ -15,6 +15,7 @@ from reshift.studies.thesis.reductions import select, summarise
 from reshift.studies.thesis.settings import Analysis
 
 FACTORS = ("shifts", "learner", "classes", "dataset")
+SIZES = {"sets": ("set", "nunique"), "datasets": ("dataset", "nunique")}
 # Bands of the error's distance over the miss. Each holds its upper edge, and the first holds 0 too.
 EDGES = (0, 0.25, 0.5, 0.65, 0.8, 1, 1.25, 1.5, 2, 4, np.inf)
 HARM_COLUMNS = ["source", "band", "above", "up_to", "points", "harmed", "datasets", "estimate", "low", "high"]
@@ -28,10 +29,10 @@ def effects(paired: pd.DataFrame, bootstrap: Bootstrap) -> pd.DataFrame:
         # An OpenML model is named "flow (run 123)".
         learners = rows["model"].astype(str).str.replace(r" \(run \d+\)$", "", regex=True)
         rows = rows.assign(learner=learners, lead=rows[bga] - rows["ppa"], loss=loss)
-        sizes = {"sets": ("set", "nunique"), "datasets": ("dataset", "nunique")}
+        statistics = SIZES | {"bga": (bga, "mean"), "ppa": ("ppa", "mean")}
         for factor in FACTORS:
-            levels, keys = rows.assign(factor=factor, level=rows[factor]), ["loss", "factor", "level"]
-            table = summarise(levels, keys, "lead", bootstrap, **sizes, bga=(bga, "mean"), ppa=("ppa", "mean"))
+            levels = rows.assign(factor=factor, level=rows[factor])
+            table = summarise(levels, ["loss", "factor", "level"], "lead", bootstrap, statistics)
             tables.append(table.astype({"level": str}))
     return stacked(tables)
 
@@ -50,8 +51,10 @@ def drivers(paired: pd.DataFrame, analysis: Analysis, bootstrap: Bootstrap) -> p
         ("F2", "Δ over all cells", other, "lead"),
         ("G", "BGA's reduction in the most shifted third at e = 0.08", most_shifted, "bga-brier"),
     ):
-        named, keys = rows.assign(claim=claim, scope=scope, share=1 / max(len(rows), 1)), ["claim", "scope", "shifts"]
-        tables.append(summarise(named, keys, value, bootstrap, points=("share", "size"), share=("share", "sum")))
+        named = rows.assign(claim=claim, scope=scope)
+        table = summarise(named, ["claim", "scope", "shifts"], value, bootstrap, {"points": ("set", "size")})
+        table.insert(4, "share", table["points"] / len(rows))
+        tables.append(table)
     return stacked(tables)
 
 

@@ -1,7 +1,7 @@
 """Judging the thesis's claims on one table of points."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ import pandas as pd
 from reshift.core.arrays import Floats
 from reshift.pipeline.bootstrap import resampled_counts, resampled_means
 from reshift.pipeline.verdicts import FAILS, HOLDS, INCONCLUSIVE, NOT_TESTED, Claim
-from reshift.studies.thesis.claims import ERRORS, QUANTITIES, Mean, Part, parts_over
+from reshift.studies.thesis.claims import ERRORS, PARTS, QUANTITIES, Mean, Part, parts_over
 from reshift.studies.thesis.columns import JUDGED_ADJUSTERS, PPA_VARIANTS, Selection
 from reshift.studies.thesis.reductions import select
 from reshift.studies.thesis.settings import Analysis
@@ -31,6 +31,8 @@ class Judging:
     # Those that the claims are about.
     designed_errors: Sequence[float] = ERRORS
     ppa_variants: Sequence[str] = PPA_VARIANTS
+    # The names of the parts to judge, in order.
+    parts: Sequence[str] = tuple(PARTS)
 
 
 class Evidence:
@@ -41,6 +43,7 @@ class Evidence:
         # A table with no points has no column for an adjuster that need not run.
         used = paired.reindex(columns=["judged by", "shifts", "set", "shift_size", *NUMBERS])
         self._paired, self._judging = used.assign(dataset=places), judging
+        self._parts = parts_over(judging.designed_errors)
         self._complete = set(judging.designed_errors) <= set(judging.errors)
         self._selected: dict[tuple[str, Selection], dict[Any, Floats]] = {}
         self._totals: dict[Mean, tuple[Floats, Floats]] = {}
@@ -48,18 +51,19 @@ class Evidence:
     def judge(self, *, pooled: bool = True, leave_out: bool = False, ppa: str = "ppa") -> list[dict[str, Any]]:
         """Unless points are `pooled`, datasets count equally. `leave_out` drops each part's most influential one."""
         rows: dict[str, dict[str, Any]] = {}
-        for name, stated in parts_over(self._judging.designed_errors).items():
-            part = stated._replace(means=[mean.against(ppa) for mean in stated.means])
+        for name in self._judging.parts:
+            part = self._parts[name]._replace(means=[mean.against(ppa) for mean in self._parts[name].means])
             measure, side, threshold = part.test
+            claim = Claim(name, part.statement, measure, side == ">", threshold)
             premise = rows[part.premise]["verdict"] if part.premise else HOLDS
             if reason := self._obstacle(part) or (premise == NOT_TESTED and f"{part.premise} is not tested"):
-                untested = Claim(name, part.statement, measure, side == ">", threshold).untested(reason)
-                rows[name] = untested | {"left_out": "", "baseline": np.nan, "datasets": 0}
+                rows[name] = claim.untested(reason) | {"left_out": "", "baseline": np.nan, "datasets": 0}
                 continue
             if part.means[0].error is None and not self._complete:
-                measure += f", over e = {_listed(self._judging.errors)} in place of the thesis's errors"
+                errors = _listed(self._judging.errors)
+                claim = replace(claim, measure=f"{measure}, over e = {errors} in place of the thesis's errors")
             effect, facts = self._effect(part, pooled, leave_out)
-            rows[name] = Claim(name, part.statement, measure, side == ">", threshold).judge(effect) | facts
+            rows[name] = claim.judge(effect) | facts
             if premise == FAILS or (premise == INCONCLUSIVE and rows[name]["verdict"] == HOLDS):
                 rows[name]["verdict"] = premise
         return list(rows.values())

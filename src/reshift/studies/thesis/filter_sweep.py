@@ -36,12 +36,13 @@ def score_unfiltered(dataset: Dataset, settings: Experiment) -> pd.DataFrame:
 
 def sweep(points: pd.DataFrame, filters: Filters, judging: Judging) -> pd.DataFrame:
     """A row for each main part, floor and cap. One filter moves, while the other is as configured or is off."""
-    paired, own_floor, own_cap = reductions(points), filters.min_shift, min(filters.brier[1], NO_CAP)
+    paired, judging = reductions(points), replace(judging, parts=sorted(MAIN_PARTS))
+    own_floor, own_cap = filters.min_shift, min(filters.brier[1], NO_CAP)
     tried = {*product([*FLOORS, own_floor], [own_cap, NO_CAP]), *product([own_floor, 0], [*CAPS, own_cap])}
     rows = []
     for floor, cap in sorted(tried):
         kept = paired[(paired["shift_size"] >= floor - ROUNDING) & (paired["before"] <= cap)]
         setting = {"floor": floor, "cap": cap, "own_floor": floor == own_floor, "own_cap": cap == own_cap}
         setting |= set_ratios(kept)
-        rows += [setting | row for row in Evidence(kept, judging).judge() if row["claim"] in MAIN_PARTS]
+        rows += [setting | row for row in Evidence(kept, judging).judge()]
     return pd.DataFrame(rows).drop(columns=["statement", "test", "left_out"])

@@ -73,8 +73,10 @@ class Standings:
     """The statistics are of the reduction in loss."""
 
     def __init__(self, points: pd.DataFrame, resamples: int, seed: int) -> None:
-        self._adjusters, self._datasets = adjusters_in(points), sorted(points["dataset"].unique())
-        self._resampling, self._bootstrap = (resamples, seed), Bootstrap(self._datasets, resamples, seed)
+        self._adjusters = adjusters_in(points)
+        self._datasets = sorted(points["dataset"].unique())
+        self._resampling = resamples, seed
+        self._bootstrap = Bootstrap(self._datasets, resamples, seed)
         self._paired = dict(iter(reductions(points).groupby("judged by")))
         self._whole = {
             loss: Contest(paired[self._adjusters].to_numpy(float).T, self._bootstrap.places(paired["dataset"]))
@@ -93,17 +95,18 @@ class Standings:
         return pd.DataFrame(rows, columns=COLUMNS)
 
     def _ranked(self, contest: Contest) -> Iterator[dict[str, Any]]:
-        p_values, ppa = contest.p_values(*self._resampling), contest.gains[self._adjusters.index("ppa")]
+        p_values = contest.p_values(*self._resampling)
+        ppa = contest.gains[self._adjusters.index("ppa")]
         tied = {higher for higher, lower in pairwise(contest.order) if p_values[higher, lower] > SIGNIFICANCE}
         for entrant in contest.order:
             own = contest.gains[entrant]
             mean, lead = (interval(self._bootstrap.mean_at(contest.places, values)) for values in (own, own - ppa))
-            yield {
-                **_described(own),
-                **lead,
+            yield _described(own) | {
                 "rank": contest.ranks[entrant],
                 "adjuster": self._adjusters[entrant],
                 "lead_over_ppa": lead["estimate"],
+                "low": lead["low"],
+                "high": lead["high"],
                 "datasets": np.count_nonzero(np.bincount(contest.places[~np.isnan(own)])),
                 "mean_low": mean["low"],
                 "mean_high": mean["high"],

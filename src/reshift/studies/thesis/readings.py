@@ -31,7 +31,9 @@ def score_readings(dataset: Dataset, sets: pd.DataFrame, points: pd.DataFrame, s
     known = in_main.merge(points[points["adjuster"].isin(JUDGED_ADJUSTERS)])
     if known["adjuster"].nunique() < len(JUDGED_ADJUSTERS):
         known = known.iloc[:0]
-    new = score_sets(dataset, distinct[~distinct["number"].isin(known["number"])], settings, JUDGED_ADJUSTERS).points
+    # Fold by fold, so that each is prepared once.
+    unsolved = distinct[~distinct["number"].isin(known["number"])].sort_values(["model", "fold"])
+    new = score_sets(dataset, unsolved, settings, JUDGED_ADJUSTERS).points
     solved = stacked([known, new]).drop(columns="shift_size")
     return kept[["reading", "number", "shift_size"]].merge(solved)[[*points.columns, "reading"]]
 

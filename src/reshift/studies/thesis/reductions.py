@@ -20,15 +20,17 @@ def reductions(points: pd.DataFrame) -> pd.DataFrame:
 
     Each adjuster has a column of 1 − adjusted / unadjusted loss, in which NaN is a failure.
     """
+    adjusters = adjusters_in(points)
     # Numbered in the order of their identities, so that the order of the table does not matter.
-    points, adjusters = points.assign(set=points.groupby(IDENTITY).ngroup()), adjusters_in(points)
+    points = points.assign(set=points.groupby(IDENTITY).ngroup())
     facts = points.drop_duplicates(["set", "error"]).sort_values(["set", "error"], ignore_index=True)
     losses = points.pivot(index=["set", "error"], columns="adjuster", values=list(LOSS_NAMES))
     tables = []
     for loss in LOSS_NAMES:
         before = facts[f"{loss}_before"].to_numpy(float)
         after = losses.reindex(columns=[(loss, adjuster) for adjuster in adjusters]).to_numpy(float)
-        table = facts[[*IDENTITY, "set", "classes", "shift_size", "error"]].assign(before=before, **{"judged by": loss})
+        table = facts[[*IDENTITY, "set", "classes", "shift_size", "error"]].assign(before=before)
+        table["judged by"] = loss
         table[adjusters] = reduction(before[:, None], after)
         tables.append(table[facts[f"kept_{loss}"].astype(bool)])
     return pd.concat(tables, ignore_index=True)
@@ -53,7 +55,7 @@ def select(paired: pd.DataFrame, loss: str, selection: Selection, analysis: Anal
     return chosen.assign(third=thirds[chosen["set"].to_numpy()])
 
 
-def summarise(rows: pd.DataFrame, keys: list[str], value: str, bootstrap: Bootstrap, **statistics: Any) -> pd.DataFrame:
+def summarise(rows: pd.DataFrame, keys: list[str], value: str, bootstrap: Bootstrap, statistics: Any) -> pd.DataFrame:
     """A row for each group: pandas's named aggregations, then the mean of `value` with its interval over datasets."""
     groups = rows.groupby(keys)
     found = [interval(bootstrap.mean(own["dataset"], own[value])) for _, own in groups[["dataset", value]]]

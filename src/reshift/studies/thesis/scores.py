@@ -4,7 +4,7 @@ import re
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from itertools import compress
+from itertools import compress, count
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -67,41 +67,40 @@ def score_sets(
     dataset: Dataset, sets: pd.DataFrame, settings: Scoring, entries: Sequence[str | Entry] = THESIS_ADJUSTERS
 ) -> Scored:
     """The thesis's experiment. A point keeps the columns of its set."""
-    kept, scoring = kept_by_either(sets).reset_index(drop=True), settings.scores
-    needs_held_out = any(entrant(entry).needs_held_out for entry in entries)
-    outside: list[dict[str, Any]] = []
-
-    def trials() -> Iterator[Trial]:
-        for place, shifted in enumerate(rebuild(dataset, kept, settings)):
-            direction = leaning(shifted.fold.majority)
-            estimates = shifted.shares + np.outer(scoring.errors, direction)
-            usable = within_limits(estimates, scoring.share_limits)
-            # How far from the true shares are the mean prediction, and the estimate at an error of 1.
-            miss, reach = np.linalg.norm([shifted.columns.mean(1) - shifted.shares, direction], axis=1)
-            facts = {"set": place, "miss": miss}
-            points = [facts | {"error": error, "error_distance": abs(error) * reach} for error in scoring.errors]
-            outside.extend(compress(points, ~usable))
-            batch = Batch(shifted.columns, estimates[usable], shifted.fold.old_shares, scoring.tolerance)
-            held_out = _held_out(dataset, shifted.fold, settings.predictions.clip) if needs_held_out else None
-            yield Trial(batch, shifted.labels, list(compress(points, usable)), held_out)
-
+    kept, grid = kept_by_either(sets), settings.scores
     adjusters = adjusters_of(entries)
-    if scoring.solver == "cvxpy":
+    if grid.solver == "cvxpy":
         adjusters |= {key: partial(_by_cvxpy, LOSSES[loss]) for loss, key in MATCHING.items() if key in adjusters}
-    losses = {name: partial(mean_loss, loss, floor=scoring.log_floor) for name, loss in LOSSES.items()}
-    scored = score(trials(), adjusters, losses).sort_values("point", kind="stable")
+    losses = {name: partial(mean_loss, loss, floor=grid.log_floor) for name, loss in LOSSES.items()}
+    needs_held_out = any(entrant(entry).needs_held_out for entry in entries)
+    scored = score(_trials(dataset, kept, settings, needs_held_out), adjusters, losses)
 
-    def beside_their_sets(points: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
-        own = points.reindex(columns=["set", "error", *columns])
-        return with_flags(kept).merge(own, left_index=True, right_on="set").drop(columns="set").reset_index(drop=True)
-
-    discarded = beside_their_sets(pd.DataFrame(outside), []).assign(reason=OUTSIDE)
+    every_point = with_flags(kept).merge(pd.DataFrame({"error": grid.errors}), how="cross")
+    measured = scored.reindex(columns=["place", "adjuster", *LOSSES, "failure", "miss", "error_distance"])
+    points = every_point.join(measured.set_index("place").sort_index(kind="stable"), how="inner")
+    discarded = every_point.drop(index=points.index)[[*IDENTITY, "kept_brier", "kept_log_loss", "error"]]
     times = scored.groupby("adjuster")["seconds"].agg(points="size", seconds="sum")
     return Scored(
-        beside_their_sets(scored, ["adjuster", *LOSSES, "failure", "miss", "error_distance"]),
-        discarded[[*IDENTITY, "kept_brier", "kept_log_loss", "error", "reason"]],
+        points.reset_index(drop=True),
+        discarded.reset_index(drop=True).assign(reason=OUTSIDE),
         times.reindex(list(adjusters), fill_value=0).reset_index(),
     )
+
+
+def _trials(dataset: Dataset, kept: pd.DataFrame, settings: Scoring, needs_held_out: bool) -> Iterator[Trial]:
+    """A point's `place` counts all the errors of all the sets, also those that are outside the limits."""
+    grid = settings.scores
+    places = count()
+    for shifted in rebuild(dataset, kept, settings):
+        direction = leaning(shifted.fold.majority)
+        estimates = shifted.shares + np.outer(grid.errors, direction)
+        usable = within_limits(estimates, grid.share_limits)
+        # How far from the true shares are the mean prediction, and the estimate at an error of 1.
+        miss, reach = np.linalg.norm([shifted.columns.mean(1) - shifted.shares, direction], axis=1)
+        points = [{"place": next(places), "miss": miss, "error_distance": abs(error) * reach} for error in grid.errors]
+        batch = Batch(shifted.columns, estimates[usable], shifted.fold.old_shares, grid.tolerance)
+        held_out = _held_out(dataset, shifted.fold, settings.predictions.clip) if needs_held_out else None
+        yield Trial(batch, shifted.labels, list(compress(points, usable)), held_out)
 
 
 def score(trials: Iterable[Trial], adjusters: Mapping[str, Adjuster], measures: Mapping[str, Measure]) -> pd.DataFrame:
@@ -120,8 +119,11 @@ def score(trials: Iterable[Trial], adjusters: Mapping[str, Adjuster], measures: 
                 columns["failure"] += adjusted.failures
                 for name, measure in measures.items():
                     columns[name] += measure(adjusted.columns, trial.labels).tolist()
+            # Or they would be held beside the next adjuster's.
+            del results
         points += new
-    return pd.DataFrame(columns).astype({"adjuster": str, "failure": str}).join(pd.DataFrame(points), on="point")
+    measured = pd.DataFrame(columns).astype({"adjuster": str, "failure": str})
+    return measured.join(pd.DataFrame(points), on="point")
 
 
 def _in_portions(trials: Iterable[Trial]) -> Iterator[list[Trial]]:
@@ -147,12 +149,13 @@ def adjusters_of(entries: Iterable[str | Entry]) -> dict[str, Adjuster]:
 def _by_entrant(method: Entrant, trials: Sequence[Trial]) -> list[Adjusted]:
     if not method.needs_held_out:
         return method.adjust([trial.batch for trial in trials])
-    return [
-        method.adjust([batch], held_out)[0]
-        if held_out
-        else Adjusted(np.full((len(points), *batch.columns.shape), np.nan), [ALONE] * len(points))
-        for batch, _, points, held_out in trials
-    ]
+    results = []
+    for batch, _, points, held_out in trials:
+        if held_out:
+            results += method.adjust([batch], held_out)
+        else:
+            results.append(Adjusted(np.full((len(points), *batch.columns.shape), np.nan), [ALONE] * len(points)))
+    return results
 
 
 def _by_cvxpy(loss: Divergence, trials: Sequence[Trial]) -> list[Adjusted]:

@@ -18,8 +18,13 @@ from reshift.studies.thesis.shifts import DROPPED, Shifter
 KEPT, TOO_POOR, TOO_LITTLE_SHIFT = "kept", "loss too high", "too little shift"
 STATUSES = [f"{loss}_status" for loss in LOSSES]
 # A set before the filters have looked at it. Only a kept one gets its labels.
-BLANK: dict[str, Any] = {"classes": 0, "n": 0, "shift_size": np.nan, "brier_before": np.nan, "log_loss_before": np.nan}
-BLANK |= dict.fromkeys(STATUSES, "") | {"labels": b""}
+BLANK: dict[str, Any] = {
+    "classes": 0,
+    "n": 0,
+    **dict.fromkeys(["shift_size", "brier_before", "log_loss_before"], np.nan),
+    **dict.fromkeys(STATUSES, ""),
+    "labels": b"",
+}
 # A shift of exactly the threshold, such as 0.1² + 0.1², must not depend on rounding.
 ROUNDING = 1e-12
 
@@ -63,7 +68,8 @@ def _discarded(reason: object) -> dict[str, str]:
 
 def make_set(shifter: Shifter, combination: str, rate: float, filters: Filters) -> dict[str, Any]:
     """Its row, after the thesis's filters: on the number of rows, the size of the shift, and each loss."""
-    fold, row = shifter.fold, _blank(*shifter.fold.identity, combination, rate)
+    fold = shifter.fold
+    row = _blank(*fold.identity, combination, rate)
     try:
         labels = shifter.shifted(combination, rate)
     except DiscardedError as reason:

@@ -66,7 +66,7 @@ def as_points(rows: pd.DataFrame, subset: str) -> pd.DataFrame:
 
 def judge_rows(rows: pd.DataFrame, analysis: Analysis, resamples: int, seed: int) -> tuple[pd.DataFrame, pd.DataFrame]:
     """On each subset of the rows: a row for each part; and `harm_by_miss`, with the subset as its source."""
-    judging = Judging(analysis, ERRORS_2019, resamples, seed, {}, ERRORS_2019, [AUTHORS_PPA])
+    judging = Judging(analysis, ERRORS_2019, resamples, seed, designed_errors=ERRORS_2019, ppa_variants=[AUTHORS_PPA])
     claims, harm = [], []
     for subset in SUBSETS:
         points = as_points(rows, subset)

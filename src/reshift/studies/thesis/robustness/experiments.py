@@ -48,7 +48,8 @@ def _sampled(
     """Each set has a random stream of its own."""
     kept = kept_by_either(sets)
     order = random_stream(settings.seed, "robustness", dataset.name).permutation(len(kept))
-    chosen = kept.iloc[np.sort(order[: settings.robustness.sets_per_dataset])].assign(place=lambda own: range(len(own)))
+    chosen = kept.iloc[np.sort(order[: settings.robustness.sets_per_dataset])]
+    chosen = chosen.assign(place=range(len(chosen)))
     for facts, shifted in zip(chosen.to_dict("records"), rebuild(dataset, chosen, settings), strict=True):
         yield facts, shifted, random_stream(settings.seed, "robustness", *(facts[key] for key in IDENTITY))
 
@@ -58,13 +59,12 @@ def _by_loss(scored: pd.DataFrame) -> pd.DataFrame:
     if scored.empty:
         return scored
     tables = []
-    for loss, other_bga in zip(MATCHING, reversed(MATCHING.values()), strict=True):
+    for loss, other_bga in {"brier": "bga-log", "log_loss": "bga-brier"}.items():
         own = scored[(scored[f"{loss}_status"] == KEPT) & ~scored["adjuster"].str.endswith(other_bga)]
         tables.append(own.assign(loss=loss, reduction=reduction(own[f"{loss}_before"], own.get(loss, np.nan))))
     table = pd.concat(tables)
-    return table.assign(
-        failure=table["failure"].mask(np.isinf(table["reduction"]), "it gives a row's label the probability 0")
-    )
+    table.loc[np.isinf(table["reduction"]), "failure"] = "it gives a row's label the probability 0"
+    return table
 
 
 def _table(parts: list[pd.DataFrame], columns: list[str]) -> pd.DataFrame:
@@ -224,7 +224,8 @@ def ranking(dataset: Dataset, sets: pd.DataFrame, settings: Stressing) -> pd.Dat
         before = {f"{name}_before": metric(batch.columns[None], labels)[0] for name, metric in metrics.items()}
         task = "two classes" if len(shifted.shares) == 2 else "more classes"
         trials.append(Trial(batch, labels, [facts | before | {"task": task}]))
-    scored, parts = score(trials, adjusters_of(THESIS_ADJUSTERS), metrics), []
+    scored = score(trials, adjusters_of(THESIS_ADJUSTERS), metrics)
+    parts = []
     for name in metrics:
         before = scored.get(f"{name}_before", np.nan)
         failure = np.where(np.isnan(before), "only one class has rows", "")

@@ -34,12 +34,19 @@ def summary_of(experiment: str, rows: pd.DataFrame, resamples: int, seed: int) -
         rows = _with_sides(rows)
     elif experiment == "labelled_rows":
         rows = _with_lead(rows)
-    keys, bootstrap = GROUPS[experiment], Bootstrap(rows["dataset"].unique(), resamples, seed)
-    values, failed = rows["change" if experiment == "ranking" else "reduction"], rows["failure"] != ""
-    numbers = {"value": values, "harmed": values < HARM, "largest_error": rows.get("largest_error", np.nan)}
-    numbers |= {"set": rows.groupby(IDENTITY).ngroup(), "place": bootstrap.places(rows["dataset"])}
+    keys = GROUPS[experiment]
+    bootstrap = Bootstrap(rows["dataset"].unique(), resamples, seed)
+    values = rows["change" if experiment == "ranking" else "reduction"]
+    numbers = {
+        "value": values,
+        "harmed": values < HARM,
+        "largest_error": rows.get("largest_error", np.nan),
+        "set": rows.groupby(IDENTITY).ngroup(),
+        "place": bootstrap.places(rows["dataset"]),
+    }
+    failed = rows["failure"] != ""
     done = pd.DataFrame(numbers, dtype=float).mask(failed).join(rows[["dataset", *keys]]).assign(failed=failed)
-    return summarise(done, keys, "value", bootstrap, **STATISTICS)[[*keys, "estimate", "low", "high", *STATISTICS]]
+    return summarise(done, keys, "value", bootstrap, STATISTICS)[[*keys, "estimate", "low", "high", *STATISTICS]]
 
 
 def _with_sides(rows: pd.DataFrame) -> pd.DataFrame:
