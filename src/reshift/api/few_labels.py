@@ -40,7 +40,9 @@ def read_few_labels(
 
 def groups_by(predictions: Predictions, by: Any) -> tuple[Grouping | None, Integers]:
     """The groups and each row's. Without `by`, all rows are in one."""
-    return (None, np.zeros(len(predictions.values), int)) if by is None else read_grouping(predictions, by, MAX_GROUPS)
+    if by is None:
+        return None, np.broadcast_to(0, len(predictions.values))
+    return read_grouping(predictions, by, MAX_GROUPS)
 
 
 def groups_for_intervals(

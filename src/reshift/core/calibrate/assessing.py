@@ -91,18 +91,13 @@ class _Ranking:
         weights, labels = population.weights[order], population.labels[order]
         self.scores, self.level = scores[order], level
         self.weight = _sums(weights)
-        self.known_positives = _sums(weights * (labels == 1))
-        self.unlabelled = _sums(weights * (labels < 0))
         # The numbers of rows that some threshold flags.
         self.cuts = np.flatnonzero(np.diff(self.scores, append=-1)) + 1
-        # The share of positives among the labels, and how many labels of equal weight those are worth.
-        says = np.where(labels >= 0, population.reach[order], 0)
-        self.labelled_share = _sums(says * (labels == 1)) / _sums(says).clip(1e-300)
-        self.label_counts = _sums(says) ** 2 / _sums(says**2).clip(1e-300)
 
         # From 0 to 1, with room for the top few rows and for where the positives lie. Ties share the last one's.
-        likely, ranks = _sums(weights * population.probs[1, order]), np.arange(len(self.weight))
-        places = self.weight / self.weight[-1] + likely / likely[-1] + np.log1p(ranks) / np.log(len(ranks))
+        likely = _sums(weights * population.probs[1, order])
+        places = self.weight / self.weight[-1] + likely / likely[-1]
+        places += np.log1p(np.arange(len(places))) / np.log(len(places))
         place, below = np.empty(len(scores)), scores < threshold
         place[order] = np.repeat(places[self.cuts] / 3, np.diff(self.cuts, prepend=0))
         centres = np.linspace(0, 1, int(np.clip(1.5 * np.cbrt((labels >= 0).sum()), 4, 24)))
@@ -111,10 +106,16 @@ class _Ranking:
             bumps = BY_SCORE * np.exp(-(((place[rows] - centres[:, None]) * len(centres)) ** 2) / 2)
             return [BY_DECISION * np.array([below[rows], ~below[rows]]), *bumps]
 
-        # The unlabelled weight down to each bin's end, and a stack of the positives in it.
+        # A stack of the unlabelled positives down to each bin's end. Drawing takes the most memory, so it comes first.
         bins = (BINS * place).astype(int) + below
-        self.bin_ends = self.unlabelled[_sums(np.bincount(bins)).astype(int)]
         self.drawn_positives = _sums(draw_table(population, bins, directions, level).missing[..., 1])
+        self.known_positives = _sums(weights * (labels == 1))
+        self.unlabelled = _sums(weights * (labels < 0))
+        self.bin_ends = self.unlabelled[_sums(np.bincount(bins)).astype(int)]
+        # The share of positives among the labels, and how many labels of equal weight those are worth.
+        says = np.where(labels >= 0, population.reach[order], 0)
+        self.labelled_share = _sums(says * (labels == 1)) / _sums(says).clip(1e-300)
+        self.label_counts = _sums(says) ** 2 / _sums(says**2).clip(1e-300)
 
     def at(self, thresholds: Floats) -> Floats:
         """3 × thresholds × METRICS."""

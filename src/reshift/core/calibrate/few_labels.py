@@ -7,7 +7,7 @@ import numpy as np
 from reshift.core.arrays import Booleans, Floats, Integers
 from reshift.core.calibrate.calibrators import zero_floor
 from reshift.core.calibrate.posterior import MAX_BELIEF_CLASSES, Labelled
-from reshift.core.calibrate.priors import GUESSES, Units
+from reshift.core.calibrate.priors import FAR, Units
 from reshift.core.correct.rescaling import Floor, Rescaling
 
 LARGEST_FLOOR = 0.005
@@ -31,7 +31,8 @@ class FewLabels:
 
     @staticmethod
     def of(values: Floats, labels: Integers, weights: Floats | None = None, *, logits: bool = False) -> "FewLabels":
-        return FewLabels(values, labels, np.ones(len(labels)) if weights is None else weights, logits)
+        # Equal weights take no memory.
+        return FewLabels(values, labels, np.broadcast_to(1.0, len(labels)) if weights is None else weights, logits)
 
     @property
     def classes(self) -> int:
@@ -80,7 +81,6 @@ def rescaling_at(point: Floats, floor: Floor, label_counts: Integers) -> Rescali
 
 def _evidence(labelled: Labelled) -> float:
     """How likely the labels are, as a logarithm, under the guesses that take the logits in their own units."""
-    guesses = [guess for guess in GUESSES if guess.trusts != "values"]
-    guesses = guesses if len(labelled.logits) <= MAX_BELIEF_CLASSES else guesses[1:2]
+    guesses = FAR if len(labelled.logits) <= MAX_BELIEF_CLASSES else FAR[1:2]
     units = Units(labelled.logits, np.ones(len(labelled)))
     return float(np.logaddexp.reduce(units.prior(guesses).given(labelled).log_weights))

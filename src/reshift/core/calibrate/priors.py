@@ -41,22 +41,23 @@ class Guess(NamedTuple):
 
 
 # Each doubling of a shift's size halves its weight.
-_NEAR = [
+NEAR = [
     Guess("values", 0.17 * 0.15 / (scale * bias), scale, bias)
     for scale, bias in product((0.17, 0.34), (0.15, 0.3, 0.6, 1.2, 2.4))
 ]
-_FAR = (
+# These take the logits in their own units.
+FAR = (
     Guess("ratios", 0.05, 0.7, 0.3),
     Guess("ratios", 0.015, 1.5, 0.3),
     Guess("ratios", 0.015, 1.5, 1.2),
     Guess("ratios", 0.003, 3, 0.6, spread=4),
     Guess("order", 0.003, 1.5, 2.4),
 )
-GUESSES = (*_NEAR, *_FAR)
+GUESSES = (*NEAR, *FAR)
 # An interval must hold after a large shift too, so here such a shift is as likely as a small one, and may be larger.
 CAUTIOUS = (
-    *(guess._replace(weight=guess.weight * guess.bias / _NEAR[0].bias) for guess in _NEAR),
-    *_FAR,
+    *(guess._replace(weight=guess.weight * guess.bias / NEAR[0].bias) for guess in NEAR),
+    *FAR,
     Guess("values", 1, 0.7, 2.4),
     Guess("values", 0.5, 0.7, 4.8),
 )
