@@ -150,9 +150,10 @@ def allows_another_order(texts: Sequence[str]) -> bool:
     form, words, parts = _common_form(texts)
     if form != "N":
         return bool(form) and ("Y" not in form or "×" in texts[0] or not set(words) <= {"q", "t", "z"})
-    (least,), (most,) = min(parts), max(parts)
+    numbers = [each[0] for each in parts]
+    least, most = min(numbers), max(numbers)
     if most > _CYCLES[-1]:
-        return not all(re.fullmatch(rf"{_YEAR}\d*|\d{{9,}}", str(number)) for (number,) in parts)
+        return not all(re.fullmatch(rf"{_YEAR}\d*|\d{{9,}}", str(number)) for number in numbers)
     # Of the counts that start at 0, only hours and weeks go round.
     cycles = [cycle for cycle in _CYCLES if most <= cycle and (least > 0 or cycle >= 24)]
     return any(least + cycle - most <= max(cycle / 6, 1) for cycle in cycles)

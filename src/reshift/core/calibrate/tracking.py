@@ -40,7 +40,8 @@ def track_periods(rows: FewLabels, periods: Integers, delays: Integers) -> tuple
     Periods count from 0, and each has rows. Until a label is known there is no correction, and rows stay as they are.
     """
     members = rows_by_code(periods, int(periods.max()) + 1)
-    arrivals = np.where(rows.known, periods + delays, np.inf).clip(max=len(members) + 1).astype(int)
+    never = len(members) + 1
+    arrivals = np.where(rows.known, periods + delays, never).clip(max=never)
     corrections = list(_corrections(rows, periods, members, arrivals))
     probs = np.empty(rows.values.shape)
     for own, correction in zip(members, corrections, strict=False):

@@ -124,10 +124,9 @@ def counting(summaries: Summaries) -> Drawing:
         axes.set(title=title, xlabel="Labelled rows", xticks=range(len(labels)), xticklabels=labels)
         axes.margins(x=0.15)
         percent_ticks(axes.yaxis)
-        if column == "covered":
-            axes.axhline(LEVEL, color="black", linewidth=0.6, linestyle="--", zorder=0)
-        else:
-            axes.set_ylim(0, 1.1 * axes.get_ylim()[1])
+    for axes in panels[:2]:
+        axes.set_ylim(0, 1.1 * axes.get_ylim()[1])
+    panels[2].axhline(LEVEL, color="black", linewidth=0.6, linestyle="--", zorder=0)
     return _with_legend(figure, counts)
 
 

@@ -95,7 +95,7 @@ def _score_without_labels(target: Target) -> Iterator[Row]:
         for name, values in dataset.features.items()
     ]
     # "Cannot tell" is the most that scores alone can say for prior shift.
-    gates = (names.GATED_BY_SCORES, [], CANNOT_TELL), (names.GATED_BY_FEATURES, features, PRIOR_SHIFT)
+    gates = (names.GATED_BY_SCORES, (), CANNOT_TELL), (names.GATED_BY_FEATURES, features, PRIOR_SHIFT)
     for key, shown, passing in gates:
         verdict = diagnose(model.columns[:, valid_rows].T, valid_labels, unchanged(target).T, shown).verdict
         method = partial(adjusted_by, BuiltIn(names.ESTIMATE)) if verdict == passing else unchanged

@@ -41,8 +41,14 @@ def summarise(rows: pd.DataFrame, measured: pd.DataFrame, resamples: int, seed: 
     """From the rows of all tasks. A target counts once for each learner, and failures are left out."""
     bootstrap = Bootstrap(rows["task"], resamples, seed)
     tasks = rows.groupby([*KEYS, "task", "kind"], as_index=False)["reduction"].agg(estimate="mean", targets="count")
-    methods, verdicts, learners = _methods(rows, bootstrap), _verdicts(rows, bootstrap), _learners(rows, bootstrap)
-    return Summaries(methods, tasks, verdicts, _leads(tasks, bootstrap), _counts(measured, bootstrap), learners)
+    return Summaries(
+        methods=_methods(rows, bootstrap),
+        tasks=tasks,
+        verdicts=_verdicts(rows, bootstrap),
+        leads=_leads(tasks, bootstrap),
+        counts=_counts(measured, bootstrap),
+        learners=_learners(rows, bootstrap),
+    )
 
 
 def select(rows: pd.DataFrame, **wanted: Any) -> pd.DataFrame:
