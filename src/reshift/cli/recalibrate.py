@@ -30,7 +30,7 @@ def run(options: Namespace) -> None:
     with open_labelled(options.table, Reading.of(options, options.by)) as source:
         rows = source.load()
         fitted = Recalibrator(
-            logits=source.found.logits, unknown=options.unknown or "error", trust_labels=options.trust_labels
+            logits=source.reading.logits, unknown=options.unknown or "error", trust_labels=options.trust_labels
         )
         with rows.located():
             fitted.fit(rows.named_predictions, rows.labels, sample_weight=rows.weights, by=rows.by.get(options.by))
