@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 import reshift
 from benchmarks.adversary import Stated, gains_by_label, least_gain, promise_case
+from reshift.cli.summary import rounded_down
 from reshift.core.adjust import adjusters
-from reshift.core.correct.showing import rounded_down
 
 RARE = np.linspace(0.02, 0.9, 50)
 

@@ -1,6 +1,7 @@
 """A summary's guarantee, and the summary as a few lines for people."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from decimal import ROUND_FLOOR, Context
 from math import inf
 from typing import Any
 
@@ -8,7 +9,6 @@ import numpy as np
 
 from reshift.api.adjusting import Adjuster
 from reshift.cli.reading import PredictionsFile
-from reshift.core.correct.showing import rounded_down
 from reshift.core.evaluate.losses import LOSS_NAMES
 from reshift.core.names import listed
 
@@ -105,6 +105,11 @@ def describe_adjustment(summary: Mapping[str, Any]) -> Iterator[str]:
     loss = LOSS_NAMES.get(summary["loss"], f"{summary['loss']} loss")
     done = "calibrated and adjusted" if summary["calibrated"] else "adjusted"
     return describe(summary, f"{done} by {summary['method']} for {loss}", _guarantee_lines(summary, loss))
+
+
+def rounded_down(figure: float, digits: int) -> str:
+    """A promised figure must still hold as it is printed. The solver's last digits are not held against it."""
+    return f"{float(Context(digits, ROUND_FLOOR).create_decimal(f'{figure:.8g}')):.{digits}g}"
 
 
 def _condition(summary: Mapping[str, Any]) -> str:
