@@ -210,10 +210,18 @@ class Baseline:
         diagnosis = diagnose_read(valid, labels, target, self._features, features) if diagnose else None
         if diagnosis and any(each is not None and np.ptp(each) > 0 for each in (self._weights, target_weights)):
             diagnosis = replace(diagnosis, verdict=CANNOT_TELL, evidence=(), ignores_weights=True)
-        is_rejected = diagnosis is not None and diagnosis.verdict == OTHER_SHIFT
         with naming_classes(valid.classes):
-            samples = self._logits, labels, self._logits_of(target), self._weights, target_weights
-            estimation = Estimation(self._method, self._calibration, self._scaling, *samples, is_rejected)
+            estimation = Estimation(
+                self._method,
+                self._calibration,
+                self._scaling,
+                self._logits,
+                labels,
+                self._logits_of(target),
+                self._weights,
+                target_weights,
+                is_rejected=diagnosis is not None and diagnosis.verdict == OTHER_SHIFT,
+            )
             rows = len(target.values) if target_weights is None else int(np.count_nonzero(target_weights))
             estimate = estimation.estimate.floored(rows)
         prior, source_prior, ratios = map(valid.by_class, (estimate.prior, estimate.source, estimate.weights))

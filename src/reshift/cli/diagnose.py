@@ -33,11 +33,12 @@ def run(options: Namespace) -> None:
     with open_samples(options) as (valid, target):
         members = target.members(options.by, MAX_GROUPS) if options.by else {}
 
-    def diagnosed(predictions: Predictions) -> tuple[Diagnosis, dict[str, Any]]:
-        features: dict[str, Any] = {"valid_features": valid.features, "target_features": target.features}
+    def diagnosed(rows: Predictions) -> tuple[Diagnosis, dict[str, Any]]:
         with naming_both(valid, target):
-            found = diagnose(valid.predictions, valid.labels, predictions, **features)
-        return found, found.as_dict() | {"rows": len(predictions.values), "shares": _mean(predictions)}
+            found = diagnose(
+                valid.predictions, valid.labels, rows, valid_features=valid.features, target_features=target.features
+            )
+        return found, found.as_dict() | {"rows": len(rows.values), "shares": _mean(rows)}
 
     overall, summary = diagnosed(target.predictions)
     summary |= {"valid_rows": len(valid.predictions.values), "valid_shares": _mean(valid.predictions)}

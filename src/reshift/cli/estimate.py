@@ -88,9 +88,7 @@ def run(options: Namespace) -> None:
 def _heed(diagnoses: Mapping[Any, Diagnosis], *, refusing: bool) -> None:
     for verdict in (OTHER_SHIFT, CANNOT_TELL):
         if groups := [group for group, each in diagnoses.items() if each.verdict == verdict]:
-            where = "" if groups == [None] else f"group {groups[0]!r:.60}: "
-            if len(groups) > 1:
-                where = f"{len(groups):,} of {len(diagnoses):,} groups ({listed(groups, 3)}): "
+            where = "" if groups == [None] else f"{len(groups):,} of {len(diagnoses):,} groups ({listed(groups, 3)}): "
             if refusing:
                 raise InputError(where + refusal(diagnoses[groups[0]], "--assume-prior-shift"))
             if verdict == OTHER_SHIFT:

@@ -82,7 +82,8 @@ def _refuse_other_weights(labelled: PredictionsFile, target: Table, weight: str 
 
 def _feature_names(source: PredictionsFile, patterns: Sequence[str]) -> list[str]:
     """A name with * in it stands for all the free columns that fit it."""
-    head, names = source.file.head, []
+    head = source.file.head
+    names = []
     for pattern in patterns:
         free = source.free_columns.values() if head.find(pattern) is None else ()
         fitting = [name for name in free if name and fnmatchcase(name, pattern)]

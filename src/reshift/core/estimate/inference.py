@@ -28,11 +28,11 @@ def calibrate(family: Family, logits: Floats, labels: Integers, weights: Floats 
     scaling = family.fit(logits, labels, weights)
     if family.scale == "fixed":
         return scaling
-    # Matrix scaling penalises all but its diagonal, so only the diagonal can run away.
-    separated = separates(scaling, logits, labels) and (
-        family.scale != "matrix" or separates(CALIBRATIONS["nbvs"].fit(logits, labels, weights), logits, labels)
-    )
-    if separated:
+    is_separated = separates(scaling, logits, labels)
+    if is_separated and family.scale == "matrix":
+        # It penalises all but its diagonal, so only the diagonal can run away.
+        is_separated = separates(CALIBRATIONS["nbvs"].fit(logits, labels, weights), logits, labels)
+    if is_separated:
         raise InputError(
             "the validation rows are perfectly separated, so no best calibration exists; "
             "add validation rows, or use the calibration 'none'"

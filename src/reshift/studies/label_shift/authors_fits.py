@@ -39,7 +39,8 @@ def fit_calibration(family: Family, logits: Floats, labels: Integers) -> Rescali
         return float(loss), np.append(by_scale, mean_probs - shares if family.bias else [])
 
     biases = classes * family.bias
-    start, bounds = (np.append(np.ones(scales), np.zeros(biases)), [(0, None)] * scales + [(None, None)] * biases)
+    start = np.append(np.ones(scales), np.zeros(biases))
+    bounds = [(0, None)] * scales + [(None, None)] * biases
     return scaling(minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", bounds=bounds, tol=FIT_TOLERANCE).x)
 
 

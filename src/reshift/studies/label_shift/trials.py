@@ -39,7 +39,8 @@ def run_trials(
     logits, classes = pools.valid_logits[own_model].T, pools.valid_logits.shape[2]
     source = class_shares(pools.valid_labels, classes)
     estimators = {key_of(entry): _estimator(entry, study.fits) for entry in study.estimators}
-    rows, key = [], f"config key label_shift.designs.{dataset}.sizes"
+    rows = []
+    key = f"config key label_shift.designs.{dataset}.sizes"
     for repeat, size in product(range(study.repeats), sizes):
         trial = model * study.repeats + repeat
         if size > len(pools.valid_labels) - (pools.test_labels is None):

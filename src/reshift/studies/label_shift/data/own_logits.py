@@ -22,7 +22,8 @@ def read_own_logits(own: OwnLogits, models: int) -> Pools:
         log.warning("only the first %d of %d models are used (label_shift.models)", models, len(own.validation))
     classes: list[str] = []
     valid = _pool(own.validation[:models], own.label, classes)
-    return Pools(*valid, *(_pool(own.test[:models], own.label, classes) if own.test else ()))
+    test = _pool(own.test[:models], own.label, classes) if own.test else ()
+    return Pools(*valid, *test)
 
 
 def _pool(paths: list[str], label: str, classes: list[str]) -> tuple[Floats, Integers]:
@@ -37,10 +38,11 @@ def _one_model(path: Path, label: str, classes: list[str]) -> tuple[Floats, Inte
     """The first file to be read fills in `classes`."""
     table = read_table(path)
     found, labels = labelled_columns(table, table.require(label, "label, under label_shift.logits"), logits=True)
-    classes += [] if classes else found.classes
-    places = [NameIndex(found.classes).find_class(name) for name in classes]
+    if not classes:
+        classes += found.classes
+    places = map(NameIndex(found.classes).find_class, classes)
     order = [place for place in places if place is not None]
-    if sorted(order) != list(range(len(classes))) or len(found.classes) != len(classes):
+    if not len(set(order)) == len(classes) == len(found.classes):
         raise InputError(f"{path}: its classes ({listed(found.classes)}) are not the first file's ({listed(classes)})")
     values = found.values[:, order]
     if not np.isfinite(values).all():
