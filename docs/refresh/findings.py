@@ -9,7 +9,6 @@ import pandas as pd
 from docs.refresh.blocks import markdown
 from reshift.pipeline.report.findings import Results
 from reshift.pipeline.report.formatting import number, span
-from reshift.studies.label_shift import report as label_shift
 from reshift.studies.thesis.heiser2019 import report as heiser2019
 from reshift.studies.thesis.report import headlines, tables
 from reshift.studies.thesis.report.sentences import amount, amounts, main_verdicts
@@ -62,17 +61,28 @@ def _authors_rows(findings: Results) -> str:
     return f"{heiser2019.sizes(findings)}\n\n{markdown(table)}"
 
 
+def _slides(findings: Results) -> pd.DataFrame:
+    claims = findings.table("label_shift/claims")
+    return claims.assign(part=claims["claim"].str.partition("-")[0])
+
+
 def _slides_claims(findings: Results) -> pd.DataFrame:
-    statements = label_shift.statements(findings)
-    return pd.DataFrame(statements["Part"] + ": " + statements["Claim"] + ".")
+    parts = _slides(findings).drop_duplicates("part")
+    return pd.DataFrame(parts["part"] + ": " + parts["statement"] + ".")
 
 
 def _slides_parts(findings: Results) -> pd.DataFrame:
-    """The main part with its interval, and the others' verdicts."""
-    table, ratio = label_shift.by_dataset(findings), partial(number, digits=2)
-    main = findings.table("label_shift/claims").query("claim.str.startswith('L1-')").to_dict("records")
-    table = table.replace(r" \(.*\)$", "", regex=True)
-    return table.assign(L1=[f"{row['verdict']}: {ratio(row['estimate'])} ({span(row, ratio)})" for row in main])
+    """A row for each headline cell: the main part with its interval, and the others' verdicts."""
+    rows: dict[str, dict[str, str]] = {}
+    ratio = partial(number, digits=2)
+    for (dataset, shift), claims in _slides(findings).groupby(["dataset", "shift"], sort=False):
+        data = f"{dataset}, as coded" if shift.endswith("-as-coded") else dataset
+        if data in rows:
+            data = f"{dataset}, {shift}"
+        main = claims.iloc[0]
+        rows[data] = {"Data": data} | dict(zip(claims["part"], claims["verdict"], strict=True))
+        rows[data]["L1"] += f": {ratio(main['estimate'])} ({span(main, ratio)})"
+    return pd.DataFrame(rows.values())
 
 
 def _robustness(findings: Results) -> pd.DataFrame:

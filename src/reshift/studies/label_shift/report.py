@@ -12,14 +12,9 @@ from reshift.pipeline.verdicts import FAILS, HOLDS
 from reshift.studies.label_shift.names import RIVAL_NAMES, cell_name, method_name
 
 
-def _claims(findings: Results) -> pd.DataFrame:
-    claims = findings.table("label_shift/claims")
-    return claims.assign(part=claims["claim"].str.partition("-")[0])
-
-
 def held(findings: Results) -> Iterator[str]:
-    claims = _claims(findings)
-    main = claims.loc[claims["part"] == "L1", "verdict"]
+    claims = findings.table("label_shift/claims")
+    main = claims.loc[claims["claim"].str.startswith("L1-"), "verdict"]
     failures = f", and fails in {(main == FAILS).sum()}" if (main == FAILS).any() else ""
     yield (
         "Alexandari et al. (2020) say that calibrated maximum likelihood estimates the shares best. That holds in "
@@ -28,28 +23,11 @@ def held(findings: Results) -> Iterator[str]:
     )
 
 
-def statements(findings: Results) -> pd.DataFrame:
-    parts = _claims(findings).drop_duplicates("part")
-    return pd.DataFrame({"Part": parts["part"], "Claim": parts["statement"], "Test": parts["test"]})
-
-
 def against_the_authors_methods(findings: Results) -> str:
     """The tally without the rivals that we added."""
     rivals = RIVAL_NAMES["authors"]
     verdicts = findings.table("label_shift/claims")["by_rivals"].str.extract(rf"{rivals}: (?P<verdict>[^,]+),")
     return f"Against only the methods that the authors ran: {tally(verdicts)}"
-
-
-def by_dataset(findings: Results) -> pd.DataFrame:
-    """A row for each headline cell and a column for each part, with its verdict and its effect."""
-    rows: list[dict[str, str]] = []
-    for (dataset, shift), claims in _claims(findings).groupby(["dataset", "shift"], sort=False):
-        data = f"{dataset}, as coded" if shift.endswith("-as-coded") else dataset
-        if any(row["Data"] == data for row in rows):
-            data = f"{dataset}, {shift}"
-        cells = {claim.part: f"{claim.verdict} ({number(claim.estimate, 2)})" for claim in claims.itertuples()}
-        rows.append({"Data": data} | cells)
-    return pd.DataFrame(rows)
 
 
 def by_rivals(claim: Mapping[str, Any]) -> str:
