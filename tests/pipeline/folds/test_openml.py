@@ -185,8 +185,8 @@ def test_small_datasets_come_first_and_the_cost_before_them(server, select, capl
 
 def test_a_large_selection_is_priced_in_gigabytes_with_a_cheaper_way():
     tasks = [ListedTask(n, n, "class", 1_000_000 if n < 50 else 5000, 40, 2, sparse=False) for n in range(250)]
-    text = describe_cost(tasks, 1500, downloaded=0)
-    assert "250 datasets, 51,000,000 rows and roughly 22.0 GB" in text and "200 of them would take 432.0 MB" in text
+    text = describe_cost(tasks, 1500)
+    assert "250 datasets, 51,000,000 rows and roughly 22.0 GB" in text and "a lower openml.max_rows" in text
 
 
 def test_spread_lists_one_page_and_halves_it_if_told_to(server, select):

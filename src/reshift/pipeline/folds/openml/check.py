@@ -15,11 +15,9 @@ from reshift.core.errors import InputError, one_line
 from reshift.pipeline.fetching.download import ServiceError, readable_size
 from reshift.pipeline.folds.openml.cost import dataset_bytes
 from reshift.pipeline.folds.openml.datasets import parse_dataset
-from reshift.pipeline.folds.openml.folds import parse_run
 from reshift.pipeline.folds.openml.replies import ListedTask
 from reshift.pipeline.folds.openml.service import Service
 from reshift.pipeline.folds.settings import OpenML
-from reshift.pipeline.folds.stored import Dataset
 
 # In seconds.
 TIME_IN_ALL, TIME_PER_ROUTE = 60, 20
@@ -55,7 +53,6 @@ class _Tour:
     def __init__(self, service: Service) -> None:
         self._service, self._deadline = service, time.monotonic() + TIME_IN_ALL
         self._listed: list[ListedTask] = []
-        self._dataset: Dataset | None = None
         self.tasks, self.failed = [WELL_KNOWN_TASK], 0
         self.run_ids: list[int] = []
 
@@ -80,7 +77,6 @@ class _Tour:
 
     def run_list(self, task: ListedTask) -> str:
         self.run_ids = self._service.evaluated_runs(task.task_id, first_page_only=True)
-        self.tasks = [task, *(other for other in self.tasks if other != task)]
         return f"{len(self.run_ids):,} runs of task {task.task_id}, in a page of {self._service.page_size:,}"
 
     def task(self, task: ListedTask) -> str:
@@ -95,20 +91,11 @@ class _Tour:
     def dataset_file(self, task: ListedTask) -> str:
         described, file = self._service.dataset(task.dataset_id, task.rows)
         dataset = parse_dataset(file, "", task.target, described["ignore"], labels_only=True)
-        if task == self.tasks[0]:
-            self._dataset = dataset
         return f"{readable_size(file.stat().st_size)}, {len(dataset.labels):,} rows, {len(dataset.classes)} classes"
 
     def predictions_file(self, run_id: int) -> str:
         _, file = self._service.predictions(run_id)
-        fetched = f"{readable_size(file.stat().st_size)} of run {run_id}"
-        if self._dataset is None:
-            return f"{fetched}, not compared with its dataset"
-        try:
-            folds = parse_run(file, self._dataset, "", self._service.settings.min_agreement)
-        except InputError as error:
-            return f"{fetched}, which a study would skip: {error}"
-        return f"{fetched}, {len(folds)} usable folds"
+        return f"{readable_size(file.stat().st_size)} of run {run_id}"
 
     def second_opinion(self, service: Service) -> str:
         """OpenML's own client lists some tasks too. If it reads them differently, reshift is out of date."""

@@ -13,7 +13,6 @@ FEATURES, SPARSE_DENSITY, FOLDS_PER_RUN = 20, 0.02, 10
 DOWNLOADS_PER_USABLE_RUN = 2
 # Beside a confidence for each class: repeat, fold, row, prediction and truth.
 OTHER_PREDICTION_COLUMNS = 5
-LARGE_BYTES, LARGE_ROWS = 2e9, 100_000
 
 
 def dataset_bytes(task: ListedTask) -> float:
@@ -21,25 +20,13 @@ def dataset_bytes(task: ListedTask) -> float:
     return min(cells * BYTES_PER_CELL, MAX_BYTES)
 
 
-def selection_bytes(tasks: Sequence[ListedTask], folds: int) -> float:
+def describe_cost(tasks: Sequence[ListedTask], folds: int) -> str:
     """Of one task for each dataset, when the folds are shared evenly among them."""
     runs = math.ceil(folds / len(tasks) / FOLDS_PER_RUN) * DOWNLOADS_PER_USABLE_RUN
     prediction_cells = sum(task.rows * (max(task.classes, 2) + OTHER_PREDICTION_COLUMNS) for task in tasks)
-    return sum(map(dataset_bytes, tasks)) + runs * prediction_cells * BYTES_PER_CELL
-
-
-def describe_cost(tasks: Sequence[ListedTask], folds: int, downloaded: int) -> str:
-    size = selection_bytes(tasks, folds)
-    text = (
+    size = sum(map(dataset_bytes, tasks)) + runs * prediction_cells * BYTES_PER_CELL
+    return (
         f"OpenML: {folds:,} folds mean about {len(tasks):,} dataset{'s' * (len(tasks) > 1)}, "
-        f"{sum(task.rows for task in tasks):,} rows and roughly {readable_size(size)} to download"
+        f"{sum(task.rows for task in tasks):,} rows and roughly {readable_size(size)} in all; "
+        "a lower openml.max_rows makes it less"
     )
-    if downloaded:
-        text += f" ({downloaded:,} of the datasets are here already)"
-    small = [task for task in tasks if task.rows <= LARGE_ROWS]
-    if size > LARGE_BYTES and 0 < len(small) < len(tasks):
-        text += (
-            f". With openml.max_rows={LARGE_ROWS}, {len(small):,} of them would take "
-            f"{readable_size(selection_bytes(small, folds))}"
-        )
-    return text

@@ -106,7 +106,8 @@ class Selector:
             if expected_folds < self._settings.folds and (runs := self._listed_runs(task)):
                 needed[task.dataset_id] = task
                 expected_folds += len(runs) * FOLDS_PER_RUN
-        self._tell_cost(list(needed.values()))
+        if needed:
+            self._tell_once(describe_cost(list(needed.values()), self._settings.folds))
         picks = chain.from_iterable(self._picks(task, self._ordered_runs(task)) for task in ordered)
         return islice(picks, self._settings.folds)
 
@@ -124,7 +125,7 @@ class Selector:
                 self._downloader.activity = f"OpenML: listing the runs of up to {len(by_dataset):,} datasets"
                 wave += filter(None, self._in_parallel(self._offer, batch))
             if wave:
-                self._tell_cost([task for task, _ in wave])
+                self._tell_once(describe_cost([task for task, _ in wave], self._settings.folds))
             elif waiting:
                 wave, waiting = waiting[:wanted], waiting[wanted:]
             else:
@@ -224,11 +225,6 @@ class Selector:
     def _skip(self, dataset_id: int | None, run_id: int | None, reason: str) -> None:
         log.info("skipped dataset %s, run %s: %s", dataset_id, run_id, reason)
         self._skipped.add(Skip(dataset_id, run_id, reason))
-
-    def _tell_cost(self, tasks: list[ListedTask]) -> None:
-        if tasks:
-            downloaded = sum(bool(self._service.store.get(f"dataset-{task.dataset_id}")) for task in tasks)
-            self._tell_once(describe_cost(tasks, self._settings.folds, downloaded))
 
     def _tell_once(self, cost: str) -> None:
         if not self._cost_is_told:
