@@ -183,6 +183,11 @@ def test_keys_that_come_late_or_change_their_type(corrected, monkeypatch):
     assert pq.read_table(io.BytesIO(corrected(content, ".parquet")))["big"][5].as_py() == 12345678901234567891
 
 
+@pytest.mark.parametrize("end", ["\r", "\r\n", "\n\n"])
+def test_json_keeps_its_line_ends(corrected, end):
+    assert corrected(('{"a":0.5,"b":0.5}' + end) * 3, ".jsonl").decode() == ('{"a":0.25,"b":0.75}' + end) * 3
+
+
 def test_a_record_that_spans_lines_is_refused():
     with pytest.raises(InputError, match=r"one JSON object a line, as `jq -c`.*row 2"):
         parse_table(b'{"a":0.5,"b":0.5}\n{\n "a":0.5,"b":0.5\n}', "in.jsonl")

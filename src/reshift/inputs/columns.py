@@ -57,10 +57,6 @@ class ClassColumns:
     def one_column(self) -> bool:
         return len(self.columns) == 1 and self.form is None
 
-    @property
-    def logits(self) -> bool:
-        return self.unit.logits
-
     def in_piece(self, table: Table) -> Self:
         """The same columns, in another piece of the same file."""
         found = replace(self, table=table)

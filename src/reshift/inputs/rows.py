@@ -92,8 +92,10 @@ def _encoded(column: Any) -> tuple[Sequence[Any], Integers]:
     if cells.type.num_fields:
         cells = as_arrow([None if each is None else str(each) for each in cells.to_pylist()])
     encoded = cells.dictionary_encode()
-    codes = encoded.indices.cast("int64").fill_null(NO_LABEL)
-    return encoded.dictionary.to_pylist(), np.where(cells.is_null(nan_is_null=True), NO_LABEL, codes)
+    # In NumPy, since Arrow is slow to hand back the memory that it has used.
+    codes = np.array(encoded.indices.fill_null(0), np.intp)
+    codes[np.asarray(cells.is_null(nan_is_null=True))] = NO_LABEL
+    return encoded.dictionary.to_pylist(), codes
 
 
 def _in_row_order(predictions: Predictions, given: Any, what: str) -> Any:

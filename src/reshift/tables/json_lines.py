@@ -21,8 +21,6 @@ MAX_DEPTH = 8
 # The one column of a file whose lines are lists of labels with their scores.
 LIST_COLUMN = "scores"
 SPACE = " \t\r\n\ufeff"
-# With the blank lines around it, so that they are written back.
-LINE = re.compile(rf"[{SPACE}]*+[^\n]+[{SPACE}]*")
 # An integer that orjson may round, or a colon that is spelt as an escape.
 BEYOND_ORJSON = r"[\s:,[](\d{20}|-\d{19})|\\u003[aA]"
 
@@ -128,8 +126,10 @@ def _records(texts: Iterator[str], source: str) -> Iterator[tuple[int, list[str]
     """In pieces: the number of the first row, and the text and the value of each."""
     text, first = "", 1
     for more in chain(texts, [""]):
-        # The last line may go on.
-        if lines := LINE.findall(text)[: -1 if more else None]:
+        end = "\n" if "\n" in text else "\r"
+        # Each has the blank lines around it, so that they are written back. The last may go on.
+        lines = re.findall(f"[{SPACE}]*+[^{end}]+[{SPACE}]*", text)[: -1 if more else None]
+        if lines:
             records = _plain_records(lines) or [_record(line, source, row) for row, line in enumerate(lines, first)]
             yield first, lines, records
         text, first = text[sum(map(len, lines)) :], first + len(lines)
