@@ -132,7 +132,7 @@ def test_a_local_copy_in_any_form(tmp_path, name, content):
         ("code.zip", zipped(TABLE, "other.csv"), "holds no code/"),
         ("final_results.csv.gz", gzip.compress(TABLE)[:-30], "damaged"),
         ("final_results.csv", TABLE[:-30], "row 97 has 15 cells"),
-        ("final_results.csv", TABLE.replace(b"preshift_BS", b"x"), "lacks the column preshift_BS"),
+        ("final_results.csv", TABLE.replace(b"preshift_BS", b"x"), "no column 'preshift_BS'"),
         ("final_results.csv", b"", "damaged"),
         ("final_results.csv", TABLE.decode().encode("utf-16"), "not utf-8 text"),
     ],

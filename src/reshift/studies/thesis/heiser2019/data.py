@@ -87,16 +87,11 @@ def _table(path: Path) -> Table:
 
 
 def _renamed(table: Table) -> pd.DataFrame:
-    def column(name: str) -> int:
-        found = table.find(name)
-        if found is None:
-            raise ValueError(f"it lacks the column {name}")
-        return found
-
     def text(name: str) -> pd.Series:
-        return table.text(column(name)).to_pandas().fillna("")
+        return table.text(table.require(name, KEY)).to_pandas().fillna("")
 
-    numbers = pd.DataFrame({ours: table.numbers(column(theirs)) for ours, theirs in (NUMBERS | RATES).items()})
+    columns = {ours: table.require(theirs, KEY) for ours, theirs in (NUMBERS | RATES).items()}
+    numbers = pd.DataFrame({ours: table.numbers(column) for ours, column in columns.items()})
     names = text("name").str.extract(r"(?P<task>\d+)_(?P<run>\d+)_(?P<fold>\d+)\s*$")
     shares = pd.DataFrame({ours: text(theirs).map(_as_array) for ours, theirs in SHARES.items()})
     rates = numbers[list(RATES)]
