@@ -12,8 +12,6 @@ NATURAL_FIGURES = [
     *(f"by_{name}_{loss}" for name in ("knowledge", "labels", "supply", "task") for loss in ("brier", "log")),
     # A trial gives no advice.
     *(["advice"] if config["claims"]["verdicts"] else []),
-    "assessing",
-    "counting",
     "verdicts",
 ]
 

@@ -233,21 +233,11 @@ def test_log_loss_pays_for_zeros(scores):
 def test_figures_and_tables_of_any_number_of_tasks(datasets, scores, tasks):
     counted = measuring.measure(datasets["hpc"], SETTINGS.model_copy(update={"labelled_rows": [30]}), 0)
     summaries = summarise(scores[scores["task"].isin(tasks)], counted[counted["task"].isin(tasks)], 50, 0)
-    for stem in (
-        "by_knowledge_log",
-        "by_labels_log",
-        "by_task_log",
-        "by_supply_log",
-        "verdicts",
-        "counting",
-        "assessing",
-        "advice",
-    ):
+    for stem in ("by_knowledge_log", "by_labels_log", "by_task_log", "by_supply_log", "verdicts", "advice"):
         drawing = natural_figure(stem, summaries)
         drawing.figure.draw_without_rendering()
         assert drawing.numbers.empty == ("hotel" not in tasks if "supply" in stem else not tasks)
-    makers = report.which_method, report.tracking_table, report.counting_table
-    makers += report.assessing_table, report.learners_table
+    makers = report.which_method, report.counting_table, report.assessing_table, report.learners_table
     tables = [*(make(summaries) for make in makers), report.results_table(summaries, "log")]
     texts = [*report.details(summaries), *report.notes(summaries), *report.sentences(summaries)]
     texts += [cell for each in tables for cell in each.to_numpy().flat]

@@ -8,10 +8,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 
-from reshift.core.calibrate.assessing import METRICS
 from reshift.core.diagnose.diagnosis import VERDICTS
 from reshift.core.evaluate.losses import LOSS_NAMES
-from reshift.core.evaluate.quality import LEVEL
 from reshift.plots import theme
 from reshift.plots.monitoring import VERDICT_COLOURS
 from reshift.plots.theme import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, SKY, WIDE, Drawing, is_cramped, percent_ticks
@@ -34,7 +32,7 @@ def natural_figure(stem: str, summaries: Summaries) -> Drawing:
     """By the name of its file, such as by_task_brier."""
     name, _, loss = stem.rpartition("_")
     if not name:
-        return {"verdicts": verdicts, "counting": counting, "assessing": assessing, "advice": advice}[stem](summaries)
+        return {"verdicts": verdicts, "advice": advice}[stem](summaries)
     rows = select(summaries.tasks if name == "by_task" else summaries.methods, shift=NATURAL, loss=loss)
     if name in RANKINGS:
         return ranking(rows, loss, RANKINGS[name])
@@ -44,8 +42,7 @@ def natural_figure(stem: str, summaries: Summaries) -> Drawing:
 def _panels(count: int, height: float, stacked_height: float, **options: Any) -> tuple[Figure, Any]:
     """Side by side, or stacked where that would be cramped."""
     layout = (stacked_height, count, 1) if is_cramped() else (height, 1, count)
-    figure, panels = theme.new_figure(WIDE, *layout, squeeze=False, **options)
-    return figure, panels.ravel()
+    return theme.new_figure(WIDE, *layout, **options)
 
 
 def _with_legend(figure: Figure, numbers: pd.DataFrame) -> Drawing:
@@ -103,46 +100,6 @@ def _gains_and_harms(groups: dict[str, pd.DataFrame], loss: str) -> Drawing:
     mean = Line2D([], [], color=BLUE, marker="o", markersize=4, linewidth=1, label="mean, with its 95% interval")
     theme.legend_above(figure, [mean, Line2D([], [], color="black", marker="|", linestyle="", label="median task")])
     return Drawing(figure, shown.drop(columns=["colour", "role"], errors="ignore"))
-
-
-def counting(summaries: Summaries) -> Drawing:
-    """The error, width and coverage of each way to count, as the labels grow."""
-    counts = select(summaries.counts, quantity=names.SHARE)
-    titles = {"error": "Mean error of a share", "width": "Width of its 95% interval", "covered": "Intervals that cover"}
-    styles = {names.COUNT: (BLUE, "o"), names.WILSON: (ORANGE, "s"), names.PPI: (PURPLE, "D")}
-    figure, panels = _panels(3, 2.7, 6.0)
-    labels = sorted(set(counts["labelled"]))
-    for axes, (column, title) in zip(panels, titles.items(), strict=True):
-        for place, (method, (colour, marker)) in enumerate(styles.items()):
-            own = select(counts, method=method)
-            places = np.searchsorted(labels, own["labelled"].to_numpy(int)) + 0.18 * (place - 1)
-            style = {"color": colour, "marker": marker, "markersize": 4, "linestyle": ""}
-            axes.plot(places, own[column].to_numpy(float), label=method_label(method), **style)
-            if column == "covered":
-                axes.vlines(places, own["worst_task"], own["covered"], color=colour, linewidth=0.6, zorder=1)
-                axes.plot(places, own["worst_task"].to_numpy(float), markerfacecolor="white", **style)
-        axes.set(title=title, xlabel="Labelled rows", xticks=range(len(labels)), xticklabels=labels)
-        axes.margins(x=0.15)
-        percent_ticks(axes.yaxis)
-    for axes in panels[:2]:
-        axes.set_ylim(0, 1.1 * axes.get_ylim()[1])
-    panels[2].axhline(LEVEL, color="black", linewidth=0.6, linestyle="--", zorder=0)
-    return _with_legend(figure, counts)
-
-
-def assessing(summaries: Summaries) -> Drawing:
-    """The mean error of each way to assess the model, with a panel for each number of labels."""
-    rows = summaries.counts[summaries.counts["quantity"] != names.SHARE]
-    sizes = sorted(set(rows["labelled"])) or [0]
-    figure, panels = _panels(len(sizes), 2.6, 2.4 * len(sizes), sharey=True)
-    for axes, size in zip(panels, sizes, strict=True):
-        for place, (method, colour) in enumerate(zip(names.ASSESSORS, (BLUE, ORANGE, PURPLE, GREY), strict=True)):
-            errors = select(rows, labelled=size, method=method).set_index("quantity")["error"].reindex(METRICS)
-            places = np.arange(len(METRICS)) + 0.2 * (place - 1.5)
-            axes.bar(places, 100 * errors.to_numpy(float), 0.18, color=colour, label=method_label(method))
-        axes.set(title=f"{size} labelled rows", xticks=range(len(METRICS)), xticklabels=METRICS)
-    panels[0].set_ylabel("Mean error (points)")
-    return _with_legend(figure, rows)
 
 
 def by_labels(methods: pd.DataFrame, loss: str) -> Drawing:

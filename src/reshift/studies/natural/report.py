@@ -194,19 +194,6 @@ def results_table(summaries: Summaries, loss: str) -> pd.DataFrame:
     )
 
 
-def tracking_table(summaries: Summaries) -> pd.DataFrame:
-    """`track`, and the rival that gains most, for each supply of labels."""
-    table = []
-    for advice in (each for each in advise(summaries) if each.knowledge in names.SUPPLIES):
-        lead = select(summaries.leads, knowledge=advice.knowledge, method=names.TRACK).sort_values("estimate").iloc[0]
-        tracked, rival = (summaries.one(advice.knowledge, method) for method in (names.TRACK, lead["rival"]))
-        if tracked and rival:
-            points = f"{_points(lead['estimate'])} ({span(lead, _points)})"
-            table += [_cells(tracked) | {"Known": advice.known, "Lead, in points": points}, _cells(rival)]
-    columns = ["Known", "Method", "Mean gain", "Median task", "Badly harmed", "Lead, in points"]
-    return pd.DataFrame(table, columns=columns).fillna("")
-
-
 def _points(difference: float) -> str:
     return percent(difference).removesuffix("%")
 
