@@ -137,11 +137,10 @@ def _crossed(first: Categories, second: Categories) -> Categories:
     """The combinations of two columns' values."""
     (names, codes), (values, own) = first, second
     known = (codes != NO_LABEL) & (own != NO_LABEL)
-    combined = codes.astype(np.int64) * len(values) + own
-    # Asking for the inverse would hold five copies of the rows.
-    pairs = np.unique(combined[known])
-    names = [crossed_name([names[pair // len(values)], values[pair % len(values)]]) for pair in pairs.tolist()]
-    return names, np.where(known, pairs.searchsorted(combined), NO_LABEL)
+    pairs, places = np.unique(codes[known].astype(np.int64) * len(values) + own[known], return_inverse=True)
+    combined = np.full(len(codes), NO_LABEL)
+    combined[known] = places
+    return [crossed_name([names[pair // len(values)], values[pair % len(values)]]) for pair in pairs.tolist()], combined
 
 
 def _without_blanks(column: Categories) -> Categories:
