@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from reshift.studies.natural.names import KNOWLEDGE, LABELS, NATURAL, SUPPLIES, UNCHANGED, Row, knowledge_label
+from reshift.studies.natural.names import KNOWLEDGE, LABELS, NATURAL, UNCHANGED, Row, knowledge_label
 from reshift.studies.natural.summary import INTERVAL, SPREAD, Summaries, select
 
 DOING_NOTHING = dict.fromkeys([*INTERVAL, *SPREAD], 0.0) | {"method": UNCHANGED, "unchanged": 1.0}
@@ -41,14 +41,6 @@ def advise(summaries: Summaries) -> list[Advice]:
         for labelled, cell in select(rows, knowledge=knowledge).groupby("labelled")
         if knowledge != LABELS or cell["targets"].max() == most_targets
     ]
-
-
-def main_advice(summaries: Summaries) -> list[Advice]:
-    """For a short table: only the fewest and the most labels, and the two supplies in which all come late."""
-    advice = advise(summaries)
-    minor = [each for each in advice if each.knowledge == LABELS][1:-1]
-    minor += [each for each in advice if each.knowledge in SUPPLIES][2:]
-    return [each for each in advice if each not in minor]
 
 
 def _advice(knowledge: str, labelled: int, cell: pd.DataFrame, leads: pd.DataFrame) -> Advice:

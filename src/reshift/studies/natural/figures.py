@@ -14,7 +14,7 @@ from reshift.plots import theme
 from reshift.plots.monitoring import VERDICT_COLOURS
 from reshift.plots.theme import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, SKY, WIDE, Drawing, is_cramped, percent_ticks
 from reshift.studies.natural import names
-from reshift.studies.natural.advice import main_advice
+from reshift.studies.natural.advice import advise
 from reshift.studies.natural.names import ESTIMATE, LABELS, NATURAL, NOTHING, TRUE_SHARES, method_label, own_functions
 from reshift.studies.natural.summary import Summaries, select
 
@@ -61,7 +61,7 @@ def ranking(methods: pd.DataFrame, loss: str, titles: dict[str, str]) -> Drawing
 def advice(summaries: Summaries) -> Drawing:
     """The advised method, above its strongest rival and, where users would expect it, PPA."""
     groups = {}
-    for each in main_advice(summaries):
+    for each in advise(summaries):
         rows = [each.best | {"colour": BLUE, "role": " (advised)"}]
         rows += [each.rival | {"colour": GREY, "role": " (a tie)" if each.is_tie else ""}]
         if each.knowledge in (TRUE_SHARES, NOTHING) and ESTIMATE not in (row["method"] for row in rows):
