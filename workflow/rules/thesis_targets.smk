@@ -13,7 +13,7 @@ SHOWN["thesis"] = [
     *rules.draw_for_phones.output,
     *PAIR_FIGURES,
 ]
-LATEX = ["claims"]
+LATEX += ["claims"]
 if SETTINGS.runs("thesis"):
     LATEX += ["counts", "readings", *([] if SETTINGS.on_own_data_alone else ["table_3"])]
 
