@@ -1,5 +1,6 @@
 """A table's columns as the arguments of Python's functions, and their faults restated by file, row and column."""
 
+import sys
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -137,7 +138,7 @@ class PredictionsFile:
         keep_empty = len(self.found.columns) == len(self.file.head.names)
         numeric = list(features) if self.weight is None else [*features, self.weight]
         predicted = 0
-        for piece in _lengthened(self.file.pieces()) if self.groupings else self.file.pieces():
+        for piece in _with_progress(_lengthened(self.file.pieces()) if self.groupings else self.file.pieces()):
             found = self.found.in_piece(piece)
             if not keep_empty and np.isnan(found.values[:, 0]).any():
                 found = self.found.in_piece(piece.without_empty_rows())
@@ -234,6 +235,18 @@ def _feature(table: Table, column: int, values: Floats) -> Any:
         return _numbers(table, column, values, missing_allowed=True)
     except InputError:
         return unquoted(table.cells.column(column))
+
+
+def _with_progress(pieces: Iterator[Table]) -> Iterator[Table]:
+    if not sys.stderr.isatty():
+        yield from pieces
+        return
+    from tqdm import tqdm
+
+    with tqdm(desc="reading", unit=" rows", unit_scale=True, leave=False, delay=2) as bar:
+        for piece in pieces:
+            yield piece
+            bar.update(len(piece))
 
 
 def _lengthened(pieces: Iterator[Table]) -> Iterator[Table]:
