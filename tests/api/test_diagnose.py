@@ -172,7 +172,7 @@ def test_binned_numbers_are_categories():
 def test_columns_are_matched_by_name_and_embeddings_are_spread():
     drawn, valid, target = frames(lambda rows: rows)
     reference = with_features(drawn, valid, target).p_prior_shift
-    assert with_features(drawn, valid, target.iloc[:, ::-1]).p_prior_shift == reference
+    assert with_features(drawn, valid, target.iloc[:, ::-1].rename(columns=str.upper)).p_prior_shift == reference
     plain = with_features(drawn, *(each.features for each in drawn)).p_prior_shift
     for form in (
         lambda points: pd.DataFrame({"text": list(points)}),
@@ -188,7 +188,6 @@ def test_columns_are_matched_by_name_and_embeddings_are_spread():
         (lambda rows: None, "must be given together"),
         (lambda rows: rows[:5], "target_features has 5 rows, and its predictions have 2,000"),
         (lambda rows: rows.drop(columns="age"), "only one has 'age'"),
-        (lambda rows: rows.rename(columns={"age": "Age"}), "only one has 'Age', 'age'"),
         (lambda rows: rows.to_numpy()[:, :2], "has 6 columns, and target_features has 2"),
         (lambda rows: rows.rename(columns={"a": "b"}), "'b' appears twice"),
         (lambda rows: rows.assign(age=["forty", *rows["age"][1:]]), "'age' holds numbers, but also 'forty'"),

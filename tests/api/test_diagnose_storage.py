@@ -114,7 +114,7 @@ def test_a_move_in_the_seventh_digit_counts_where_both_samples_have_it():
 
 @pytest.mark.parametrize("form", ["{:,.0f}", "${:.2f}", "{:.1f}%", "{:.1f}-"])
 def test_dressed_numbers_are_not_taken_for_categories(form):
-    with pytest.raises(InputError, match=r"'x' holds numbers, but also .*no unit or mark for thousands"):
+    with pytest.raises(InputError, match="'x' holds numbers such as"):
         with_column(0, lambda rng, rows, _: list(map(form.format, rng.normal(40_000, 5000, rows))))
 
 

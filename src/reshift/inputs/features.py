@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from reshift.core.arrays import Floats, Integers
 from reshift.core.diagnose.features import MAX_CATEGORIES, Feature
 from reshift.core.errors import InputError
-from reshift.core.names import MISSING, NUMBER, listed
+from reshift.core.names import MISSING, NUMBER, NameIndex, listed
 from reshift.inputs.frames import as_arrow, columns_of, distinct, is_pandas
 
 MAX_FEATURES = 5_000
@@ -33,13 +33,21 @@ def paired_features(valid: Any, target: Any, valid_rows: int, target_rows: int) 
     before, after = _columns(valid, valid_rows, "valid_features"), _columns(target, target_rows, "target_features")
     before_named, after_named = (columns_of(each) is not None for each in (valid, target))
     if before_named and after_named:
-        if odd := sorted(before.keys() ^ after.keys()):
-            raise InputError(f"valid_features and target_features need the same columns; only one has {listed(odd)}")
-        after = {name: after[name] for name in before}
+        after = _matched(after, list(before))
     elif len(before) != len(after):
         raise InputError(f"valid_features has {len(before)} columns, and target_features has {len(after)}")
     names = before if before_named else after
     return [_feature(*column) for column in zip(names, before.values(), after.values(), strict=True)]
+
+
+def _matched(columns: dict[str, Column], names: list[str]) -> dict[str, Column]:
+    own, index = list(columns), NameIndex(columns)
+    found = {name: index.matches(name) for name in names}
+    namesakes = {name: own[places[0]] for name, places in found.items() if len(places) == 1}
+    unmatched = sorted(set(names) - set(namesakes)) + sorted(set(own) - set(namesakes.values()))
+    if unmatched:
+        raise InputError(f"valid_features and target_features need the same columns; only one has {listed(unmatched)}")
+    return {name: columns[namesakes[name]] for name in names}
 
 
 def _columns(data: Any, rows: int, what: str) -> dict[str, Column]:
@@ -162,10 +170,13 @@ def _as_numbers(name: str, values: pa.Array, beside_numbers: bool) -> Floats | N
         return _numbers(pc.if_else(plain, values, None))
     # As categories, so many numbers would each be too rare to test.
     many = (plain | dressed).sum() > max(MAX_CATEGORIES, 0.9 * len(values))
-    faulty = strays if many else strays & dressed & beside_numbers
-    if faulty.any():
+    if (strays & dressed).any() and (many or beside_numbers):
+        example = values.filter(strays & dressed)[0].as_py()
         raise InputError(
-            f"the feature {name!r} holds numbers, but also {values.filter(faulty)[0].as_py()!r:.60}; write each with "
-            "no unit or mark for thousands, and with a point for decimals, or leave it blank"
+            f"the feature {name!r} holds numbers such as {example!r:.60}; "
+            "write them with no unit or mark for thousands, and with a point for decimals"
         )
+    if many:
+        stray = values.filter(strays)[0].as_py()
+        raise InputError(f"the feature {name!r} holds numbers, but also {stray!r:.60}; correct it or blank it")
     return None
