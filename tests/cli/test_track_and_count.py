@@ -60,8 +60,8 @@ def test_count_and_recalibrate_agree_with_python_by_group(command, rows):
     assert list(groups) == found.groups == ["Nov 2023", "Dec 2023", "Jan 2024", "Apr 2024"]
 
     fitted = reshift.Recalibrator().fit(rows[CLASSES], **arguments)
-    command(f"recalibrate {flags} -o fixed.csv --save model.json")
-    assert reshift.load("model.json").group_scales_ == pytest.approx(fitted.group_scales_)
+    groups = json.loads(command(f"recalibrate {flags} -o fixed.csv --save model.json"))["groups"]
+    assert [group["scale"] for group in groups.values()] == pytest.approx(fitted.group_scales_)
     np.testing.assert_allclose(pd.read_csv("fixed.csv")[CLASSES], fitted.transform(rows[CLASSES], by=rows["month"]))
     assert command("apply model.json history.csv") == Path("fixed.csv").read_text()
 

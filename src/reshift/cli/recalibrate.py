@@ -1,6 +1,7 @@
 """Correct predictions from the labels of a few of their rows, whatever the kind of shift."""
 
 from argparse import ArgumentParser, Namespace
+from typing import Any
 
 from reshift.api.recalibrating import Recalibrator
 from reshift.cli.correcting import correct
@@ -9,6 +10,7 @@ from reshift.cli.outputs import Outputs
 from reshift.cli.reading import open_labelled
 from reshift.cli.saved import add_unknown_option
 from reshift.cli.summary import describe
+from reshift.core.arrays import Floats
 
 EXAMPLE = "reshift recalibrate preds.csv --label obs --save model.json -o fixed.csv"
 
@@ -32,13 +34,19 @@ def run(options: Namespace) -> None:
         )
         with rows.located():
             fitted.fit(rows.named_predictions, rows.labels, sample_weight=rows.weights, by=rows.by.get(options.by))
-        about = {
-            "method": "recalibration",
-            "scale": fitted.scale_,
-            "bias": dict(zip(source.classes, fitted.bias_.tolist(), strict=True)),
-            "label_counts": dict(zip(source.classes, fitted.label_counts_.tolist(), strict=True)),
-        }
+
+        def by_class(values: Floats) -> dict[str, Any]:
+            return dict(zip(source.classes, values.tolist(), strict=True))
+
+        about = {"method": "recalibration", "scale": fitted.scale_, "bias": by_class(fitted.bias_)}
+        about["label_counts"] = by_class(fitted.label_counts_)
         summary = correct(source, outputs, fitted._current(), about, loaded=rows)
+    if fitted.group_scales_ is not None and fitted.group_biases_ is not None:
+        for group, scale, bias in zip(
+            *fitted.groups_.values(), fitted.group_scales_, fitted.group_biases_, strict=True
+        ):
+            # A group without weight has no summary.
+            summary["groups"].get(group, {}).update(scale=float(scale), bias=by_class(bias))
     count = int(fitted.label_counts_.sum())
     remark = "The scores below are of the labels that it was fitted on, so they flatter it."
     outputs.report(summary, describe(summary, f"recalibrated on {count:,} label{'s' * (count > 1)}", [remark]))
