@@ -1,5 +1,6 @@
 """The reference page, from the docstrings of the public names and from each command's --help."""
 
+import dataclasses
 import inspect
 import os
 import re
@@ -62,10 +63,8 @@ def _help(*command: str) -> str:
 
 def _entry(name: str, thing: Any, told: set[str]) -> Iterator[str]:
     yield f"### {name}"
-    is_made_by_users = not inspect.isclass(thing) or not (
-        issubclass(thing, Exception) or "__dataclass_fields__" in vars(thing)
-    )
-    if is_made_by_users:
+    is_result = dataclasses.is_dataclass(thing) and not hasattr(thing, "fit")
+    if not is_result and not (inspect.isclass(thing) and issubclass(thing, Exception)):
         yield _signature(f"reshift.{name}", thing)
     yield _described(thing, told)
     methods = _methods(thing)

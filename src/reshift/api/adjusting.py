@@ -1,7 +1,7 @@
 """Adjusting predictions to new class shares."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, Literal, Protocol, Self, TypedDict, TypeVar, Unpack, cast, overload
 
 import numpy as np
@@ -121,6 +121,7 @@ def adjust(
     return predictions.container.filled_with(adjusted, as_frame=as_frame)
 
 
+@dataclass(eq=False, repr=False)
 class Adjuster(Fitted):
     """An adjustment that is fitted once and then corrects any rows, even one at a time.
 
@@ -147,28 +148,16 @@ class Adjuster(Fitted):
         column_: the name of the one probability column in a table, if that was saved.
     """
 
-    def __init__(
-        self,
-        prior: Any,
-        *,
-        method: str = "bga",
-        loss: Loss | None = None,
-        source_prior: Any = None,
-        tolerance: Any = None,
-        classes: Sequence[Any] | None = None,
-        logits: bool = False,
-        calibrator: Recalibrator | Calibrator | None = None,
-        unknown: Unknown = "error",
-    ) -> None:
-        self.prior = prior
-        self.method = method
-        self.loss = loss
-        self.source_prior = source_prior
-        self.tolerance = tolerance
-        self.classes = classes
-        self.logits = logits
-        self.calibrator = calibrator
-        self.unknown = unknown
+    prior: Any
+    _: KW_ONLY
+    method: str = "bga"
+    loss: Loss | None = None
+    source_prior: Any = None
+    tolerance: Any = None
+    classes: Sequence[Any] | None = None
+    logits: bool = False
+    calibrator: Recalibrator | Calibrator | None = None
+    unknown: Unknown = "error"
 
     def fit(self, probs: Any, y: Any = None, *, sample_weight: Any = None, by: Any = None) -> Self:
         """Fit on predictions for the shifted rows. Labels are not needed, and `y` is ignored."""

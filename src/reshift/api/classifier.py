@@ -1,7 +1,7 @@
 """A scikit-learn classifier whose probabilities are adjusted."""
 
 from copy import deepcopy
-from dataclasses import replace
+from dataclasses import KW_ONLY, dataclass, replace
 from numbers import Real
 from typing import Any, Self
 
@@ -35,6 +35,7 @@ if not hasattr(sklearn.utils, "get_tags"):
 FOLDS = 5
 
 
+@dataclass(eq=False, repr=False)
 class AdjustedClassifier(ClassifierMixin, BaseEstimator):
     """Wraps a classifier so that it predicts for new class shares. The other arguments are `Adjuster`'s.
 
@@ -50,24 +51,14 @@ class AdjustedClassifier(ClassifierMixin, BaseEstimator):
         classes_: the classifier's classes.
     """
 
-    def __init__(
-        self,
-        estimator: Any,
-        prior: Any,
-        *,
-        method: str = "bga",
-        loss: Loss | None = None,
-        source_prior: Any = None,
-        tolerance: Any = None,
-        calibrator: Recalibrator | Calibrator | None = None,
-    ) -> None:
-        self.estimator = estimator
-        self.prior = prior
-        self.method = method
-        self.loss = loss
-        self.source_prior = source_prior
-        self.tolerance = tolerance
-        self.calibrator = calibrator
+    estimator: Any
+    prior: Any
+    _: KW_ONLY
+    method: str = "bga"
+    loss: Loss | None = None
+    source_prior: Any = None
+    tolerance: Any = None
+    calibrator: Recalibrator | Calibrator | None = None
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Fit the adjustment, and first the classifier if it is not fitted yet."""
@@ -167,7 +158,7 @@ class AdjustedClassifier(ClassifierMixin, BaseEstimator):
         return super().__getstate__() | {"_document": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__({"calibrator": None} | arguments_in(state))
+        super().__setstate__(arguments_in(state))
 
     def __sklearn_clone__(self) -> Self:
         params = self.get_params(deep=False)

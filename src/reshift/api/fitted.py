@@ -116,7 +116,7 @@ def _as_frame(library: str, filled: Any, class_names: list[str]) -> Any:
 
 
 class Fitted(ABC):
-    """A subclass keeps each argument of `__init__` as an attribute, and ends its `fit` with `_take`."""
+    """A subclass is a dataclass of its arguments, and ends its `fit` with `_take`."""
 
     logits: bool
     unknown: Unknown = "error"
@@ -253,8 +253,8 @@ class Fitted(ABC):
         return state | {"_document": correction and document_of(correction)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        defaults = {name: each.default for name, each in inspect.signature(type(self)).parameters.items()}
-        vars(self).update(defaults | arguments_in(state))
+        # An argument that an earlier release lacked keeps the class's default.
+        vars(self).update(arguments_in(state))
         if document := document_in(state):
             self._take(correction_from(document))
 

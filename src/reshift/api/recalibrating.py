@@ -1,6 +1,7 @@
 """Recalibrating predictions from a few labelled rows."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -59,6 +60,7 @@ def recalibrate(
     return recalibrator.fit_transform(probs, labels, as_frame=as_frame, sample_weight=sample_weight, by=by)
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class Recalibrator(Fitted):
     """A recalibration that is fitted once and then corrects any rows. The arguments are those of `recalibrate`.
 
@@ -77,18 +79,10 @@ class Recalibrator(Fitted):
         column_: the name of the one probability column in a table, if that was saved.
     """
 
-    def __init__(
-        self,
-        *,
-        classes: Sequence[Any] | None = None,
-        logits: bool = False,
-        unknown: Unknown = "error",
-        trust_labels: bool = False,
-    ) -> None:
-        self.classes = classes
-        self.logits = logits
-        self.unknown = unknown
-        self.trust_labels = trust_labels
+    classes: Sequence[Any] | None = None
+    logits: bool = False
+    unknown: Unknown = "error"
+    trust_labels: bool = False
 
     def fit(self, probs: Any, labels: Any, *, sample_weight: Any = None, by: Any = None) -> Self:
         """Fit on predictions for shifted rows, of which one or more have a label."""
