@@ -10,8 +10,6 @@ from reshift.core.correct.rescaling import Rescaling
 from reshift.core.estimate.estimators import Estimate, Sample, Validation, em_step
 
 FIT_TOLERANCE = 1e-7
-# So many logits stay in the processor's cache through one pass.
-BLOCK_CELLS = 40_000
 EM_STEPS, EM_TOLERANCE = 100, 1e-6
 
 
@@ -24,7 +22,6 @@ def fit_calibration(family: Family, logits: Floats, labels: Integers) -> Rescali
     # All that the loss needs of the labels.
     shares = class_shares(labels, classes)
     own_logits = np.bincount(labels, at_label(logits, labels), classes) / len(labels)
-    blocks = [block.copy() for block in np.array_split(logits, -(-logits.size // BLOCK_CELLS), axis=1)]
 
     def scaling(point: Floats) -> Rescaling:
         scale = np.full(classes, 1 / max(point[0], 1e-12)) if shared else point[:scales]
@@ -32,7 +29,7 @@ def fit_calibration(family: Family, logits: Floats, labels: Integers) -> Rescali
 
     def loss_and_gradient(point: Floats) -> tuple[float, Floats]:
         current = scaling(point)
-        normaliser, mean_probs, mean_logits = _expectations(current, blocks)
+        normaliser, mean_probs, mean_logits = _expectations(current, logits)
         loss = normaliser - current.scale @ own_logits - current.bias @ shares
         by_scale = mean_logits - own_logits
         by_scale = -by_scale.sum() * np.ravel(current.scale)[:1] ** 2 if shared else by_scale
@@ -44,21 +41,16 @@ def fit_calibration(family: Family, logits: Floats, labels: Integers) -> Rescali
     return scaling(minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", bounds=bounds, tol=FIT_TOLERANCE).x)
 
 
-def _expectations(scaling: Rescaling, blocks: list[Floats]) -> tuple[float, Floats, Floats]:
+def _expectations(scaling: Rescaling, logits: Floats) -> tuple[float, Floats, Floats]:
     """Means over the rows: of log Σ exp(score), of each probability, and of each probability times its logit."""
-    normaliser, probs, products = 0.0, np.zeros(len(scaling.bias)), np.zeros(len(scaling.bias))
-    for logits in blocks:
-        powers = scaling.scores(logits)
-        largest = powers.max(0)
-        powers -= largest
-        np.exp(powers, out=powers)
-        totals = powers.sum(0)
-        normaliser += (largest + np.log(totals)).sum()
-        probs += powers @ (1 / totals)
-        powers *= logits
-        products += powers @ (1 / totals)
-    rows = sum(block.shape[1] for block in blocks)
-    return normaliser / rows, probs / rows, products / rows
+    powers, rows = scaling.scores(logits), logits.shape[1]
+    largest = powers.max(0)
+    powers -= largest
+    np.exp(powers, out=powers)
+    totals = powers.sum(0)
+    probs = powers @ (1 / totals)
+    powers *= logits
+    return (largest + np.log(totals)).sum() / rows, probs / rows, powers @ (1 / totals) / rows
 
 
 def plain_em(valid: Validation, target: Sample) -> Estimate:
