@@ -23,7 +23,7 @@ include: f"workflow/rules/source_{SETTINGS.source}.smk"
 
 
 for study in STUDIES:
-    for name in study.rule_files:
+    for name in (study.name, *study.further_rule_files):
 
         include: f"workflow/rules/{name}.smk"
 

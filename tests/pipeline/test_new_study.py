@@ -20,7 +20,6 @@ class Dice(Section):
 class DiceStudy(Study):
     name = "dice"
     sections = {name: Dice}
-    rule_files = (name,)
 
     @staticmethod
     def chapter():

@@ -55,8 +55,8 @@ class Study:
     name: ClassVar[str]
     # The keys that it adds to the config, with their types. Fields with defaults need no entry in config.yaml.
     sections: ClassVar[Mapping[str, Any]]
-    # In workflow/rules.
-    rule_files: ClassVar[tuple[str, ...]]
+    # In workflow/rules, after the file of its own name.
+    further_rule_files: ClassVar[tuple[str, ...]] = ()
     # Whether the report shows it when the config names no studies.
     by_default: ClassVar[bool] = True
     settings: Settings

@@ -1,8 +1,12 @@
-"""Numbers and lists as they stand in the report's sentences and cells."""
+"""Numbers, lists and counts of verdicts as they stand in the report's sentences and cells."""
 
 import math
 from collections.abc import Iterable
 from typing import Any
+
+import pandas as pd
+
+from reshift.pipeline.verdicts import INCONCLUSIVE, NOT_TESTED, VERDICTS
 
 
 def number(value: Any, digits: int = 3) -> str:
@@ -33,3 +37,14 @@ def whole(value: Any) -> str:
 def series(items: Iterable[str], joint: str = "and") -> str:
     *first, last = list(items) or ["none"]
     return f"{', '.join(first)} {joint} {last}" if first else last
+
+
+def tally(claims: pd.DataFrame) -> str:
+    held, failed, open_, untested = (int((claims["verdict"] == verdict).sum()) for verdict in VERDICTS)
+    counts = [
+        f"{held} hold{'s' * (held == 1)}",
+        f"{failed} do{'es' * (failed == 1)} not hold",
+        f"{open_} {'is' if open_ == 1 else 'are'} {INCONCLUSIVE}",
+        *([f"{untested} {'is' if untested == 1 else 'are'} {NOT_TESTED}"] if untested else []),
+    ]
+    return f"of {len(claims)} parts, {series(counts)}."

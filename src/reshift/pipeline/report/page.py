@@ -11,7 +11,6 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from reshift.pipeline.methods.entrants import label_of
 from reshift.pipeline.report import brief, formatting
 from reshift.pipeline.report.findings import Results
-from reshift.pipeline.report.tally import tally
 
 
 def _records(frame: pd.DataFrame) -> list[dict[str, Any]]:
@@ -48,5 +47,5 @@ def render(findings: Results) -> str:
             f"{key}: {json.dumps(value, ensure_ascii=False)}" for key, value in findings.config.items()
         ),
         brief=brief,
-        tally=tally,
+        tally=formatting.tally,
     )

@@ -6,8 +6,7 @@ from typing import Any
 import pandas as pd
 
 from reshift.pipeline.report.findings import Results
-from reshift.pipeline.report.formatting import number, percent
-from reshift.pipeline.report.tally import tally
+from reshift.pipeline.report.formatting import number, percent, tally
 from reshift.pipeline.verdicts import FAILS, HOLDS
 from reshift.studies.label_shift.names import RIVAL_NAMES, cell_name, method_name
 

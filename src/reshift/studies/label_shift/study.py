@@ -17,7 +17,6 @@ from reshift.studies.label_shift.settings import LabelShift
 class LabelShiftStudy(Study):
     name = "label_shift"
     sections: ClassVar = {name: LabelShift}
-    rule_files = (name,)
 
     @staticmethod
     def chapter() -> Chapter:

@@ -11,7 +11,6 @@ from reshift.studies.natural.settings import Natural
 class NaturalStudy(Study):
     name = "natural"
     sections: ClassVar = {name: Natural}
-    rule_files = (name,)
 
     @staticmethod
     def chapter() -> Chapter:

@@ -29,7 +29,7 @@ class ThesisStudy(Study):
         "analysis": Analysis,
         "claims": Claims,
     }
-    rule_files = ("thesis", "thesis_figures", "leaderboard", "thesis_targets")
+    further_rule_files = ("thesis_figures", "leaderboard", "thesis_targets")
 
     @staticmethod
     def chapter() -> Chapter:

@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 
 from reshift.pipeline.report.findings import Results
-from reshift.pipeline.report.formatting import percent
-from reshift.pipeline.report.tally import tally
+from reshift.pipeline.report.formatting import percent, tally
 from reshift.studies.thesis.heiser2019.authors_rows import SOUND_BRIER
 from reshift.studies.thesis.report.sentences import Parts, by_part
 from reshift.studies.thesis.sources import SUBSETS

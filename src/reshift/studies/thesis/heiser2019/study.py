@@ -10,7 +10,6 @@ from reshift.studies.thesis.heiser2019.settings import Heiser2019
 class Heiser2019Study(Study):
     name = "heiser2019"
     sections: ClassVar = {name: Heiser2019}
-    rule_files = (name,)
     by_default = False
 
     @staticmethod

@@ -8,8 +8,7 @@ import pandas as pd
 
 from reshift.pipeline.folds.corpus_tasks import corpus_tasks
 from reshift.pipeline.report.findings import Results
-from reshift.pipeline.report.formatting import percent, series
-from reshift.pipeline.report.tally import tally
+from reshift.pipeline.report.formatting import percent, series, tally
 from reshift.pipeline.verdicts import FAILS, HOLDS, INCONCLUSIVE, NOT_TESTED
 from reshift.studies.thesis.claims import MODERATE_ERROR
 from reshift.studies.thesis.filter_sweep import CAPS, NO_CAP

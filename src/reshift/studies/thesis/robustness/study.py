@@ -10,7 +10,6 @@ from reshift.studies.thesis.robustness.settings import Robustness
 class RobustnessStudy(Study):
     name = "robustness"
     sections: ClassVar = {name: Robustness}
-    rule_files = (name,)
 
     @staticmethod
     def chapter() -> Chapter:
