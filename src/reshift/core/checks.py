@@ -118,9 +118,7 @@ def check_probs(values: Any, what: str = "probs") -> Floats:
 def check_scores(scores: Floats, what: str, *, logits: bool = False) -> Floats:
     """One number a row, for the second of two classes, as n×2. A missing number makes a missing row."""
     outside = np.isinf(scores) if logits else np.abs(scores - 0.5) > 0.5 + ROUNDING
-    if outside.any():
-        row = int(outside.argmax())
-        raise RowError(what, f"{scores[row]:.6g} is not a {'finite logit' if logits else 'probability'}", row)
+    _refuse_first(outside, scores, what, "is not a finite logit" if logits else "is not a probability")
     both = np.empty((len(scores), 2))
     both[:, 1] = scores if logits else scores.clip(0, 1)
     both[:, 0] = 0 * both[:, 1] if logits else 1 - both[:, 1]
@@ -138,8 +136,9 @@ def scale_of(values: Floats) -> float:
 
 def _refuse_first(faults: Floats, values: Floats, what: str, problem: str) -> None:
     if faults.any():
-        row, column = np.unravel_index(np.argmax(faults), faults.shape)
-        raise RowError(what, f"{values[row, column]:.6g} {problem}", int(row), int(column))
+        # Its row, and in a matrix its column.
+        place = np.unravel_index(np.argmax(faults), faults.shape)
+        raise RowError(what, f"{values[place]:.6g} {problem}", *map(int, place))
 
 
 def check_per_class(values: Any, names: Sequence[Any], what: str) -> Floats:
@@ -182,6 +181,4 @@ def check_weights(values: Any, rows: int, what: str = "sample_weight") -> Floats
 
 def check_each_weight(weights: Floats, what: str) -> None:
     usable = (weights >= 0) & (weights < np.inf)
-    if not usable.all():
-        row = int(np.argmin(usable))
-        raise RowError(what, f"{weights[row]:.6g} is not a finite weight of 0 or more", row)
+    _refuse_first(~usable, weights, what, "is not a finite weight of 0 or more")
