@@ -76,7 +76,10 @@ class Case:
             given = Predictions.of(
                 np.array([[row[each] for each in self.columns]], float), "", logits=correction.logits, trusted=True
             )
-            codes = [None if each.by is None else self._code(given, each, row) for each in correction.groupings]
+            codes = [
+                [None if each.by is None else self._code(given, each, row) for each in step.groupings]
+                for step in correction.steps
+            ]
             return given.container.filled_with(correction.apply(given.values, codes))[0]
         except InputError:
             return [NAN] * len(self.columns)

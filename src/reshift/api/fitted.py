@@ -75,7 +75,7 @@ def corrected_by(correction: Correction, predictions: Predictions, by: Any) -> F
             own = by if list(known) == columns else columns_for(by, list(known))
             places = read_groups(predictions, own, known, unseen_allowed=correction.unknown != "error")
             found = dict(zip(known, places, strict=True))
-        codes += [found.get(grouping.by) for grouping in step.groupings]
+        codes.append([found.get(grouping.by) for grouping in step.groupings])
     with predictions.located():
         return correction.apply(predictions.values, codes)
 

@@ -1,5 +1,6 @@
 """A correction: a short list of steps, each of which takes the rows that the one before it gave."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, get_args
 
@@ -66,11 +67,8 @@ class Correction:
                 known[grouping.by] = grouping.groups
         return known
 
-    def apply(self, values: Floats, codes: Codes = ()) -> Floats:
-        """n×k probabilities. `codes` has an entry for each of `groupings`, if any of them has a column."""
-        start = 0
+    def apply(self, values: Floats, codes: Sequence[Codes]) -> Floats:
+        """n×k probabilities. Each step has its own `codes`, with an entry for each of its groupings."""
         for place, step in enumerate(self.steps):
-            end = start + len(step.groupings)
-            values = step.apply(values, codes[start:end], logits=self.logits and place == 0, unknown=self.unknown)
-            start = end
+            values = step.apply(values, codes[place], logits=self.logits and place == 0, unknown=self.unknown)
         return values
