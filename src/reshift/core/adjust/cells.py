@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from reshift.core.arrays import Booleans, Floats, Integers
+from reshift.core.arrays import Booleans, Floats, Integers, class_shares
 from reshift.core.bregman.generators import BRIER
 from reshift.core.caching import cached_property
 from reshift.core.errors import ConvergenceError
@@ -47,11 +47,10 @@ class Cells:
         # The groups that have rows, and which of those each cell is in: groupings×cells.
         self.members, self.groups = np.unique(numbers, return_inverse=True)
         self.group_count = len(self.members)
-        masses = np.bincount(self.of_row, weights)
         # Each cell's part of the weight.
-        self.masses = masses / masses.sum()
+        self.masses = class_shares(self.of_row, len(examples), weights)
         self._in_group = self._membership(self.groups, self.group_count)
-        self.group_masses = self.collect(np.ones(len(masses)))
+        self.group_masses = self.collect(np.ones(len(examples)))
 
     def spread(self, by_group: Floats) -> Floats:
         """For each cell, the sum of its groups' values."""

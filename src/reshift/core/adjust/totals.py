@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from reshift.core.arrays import Booleans, Floats, Integers
+from reshift.core.arrays import Booleans, Floats, Integers, class_shares
 from reshift.core.caching import cached_property
 from reshift.core.errors import ClassError, InputError
 from reshift.core.optimise.box import SUM_ROUNDING, Box
@@ -72,10 +72,7 @@ class Totals:
 
     def masses(self, weights: Floats | None) -> Floats:
         """Each group's part of the weight."""
-        if self.codes is None:
-            return np.ones(1)
-        masses = np.bincount(self.codes, weights, len(self))
-        return masses / masses.sum()
+        return np.ones(1) if self.codes is None else class_shares(self.codes, len(self), weights)
 
     def idle(self, weights: Floats | None) -> Booleans:
         """The groups that stay as they are, since they have no weight or nothing is known of them."""
