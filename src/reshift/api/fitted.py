@@ -160,7 +160,7 @@ class Fitted(ABC):
         """Corrected rows, in the container that the user expects."""
         library = (self._sklearn_output_config or {}).get("transform", "default")
         filled = predictions.container.filled_with(corrected, as_frame=as_frame or library != "default")
-        return filled if library == "default" else _as_frame(library, filled, self._class_names())
+        return filled if library == "default" else _as_frame(library, filled, self._correction.class_names)
 
     def save(self, path: str | os.PathLike[str], *, column: str | None = None) -> None:
         """Write versioned JSON, which `reshift.load` and `reshift apply` read.
@@ -226,11 +226,9 @@ class Fitted(ABC):
 
     def get_feature_names_out(self, input_features: Any = None) -> Any:
         """The columns keep their names. Without those, they are named after their classes."""
-        own = self._class_names()[1:] if self._current().one_column else self._class_names()
+        correction = self._current()
+        own = correction.class_names[1:] if correction.one_column else correction.class_names
         return np.array(own if input_features is None else input_features, object)
-
-    def _class_names(self) -> list[str]:
-        return list(map(str, self.classes_ or range(self._correction.class_count)))
 
     def __sklearn_is_fitted__(self) -> bool:
         return "_correction" in vars(self)

@@ -47,6 +47,11 @@ class Correction:
         return self.steps[0].class_count
 
     @property
+    def class_names(self) -> list[str]:
+        """As text. Classes that have no names go by their numbers."""
+        return list(map(str, self.classes or range(self.class_count)))
+
+    @property
     def heading(self) -> str | None:
         """The name of its one column: as it was stated, or else as it was fitted."""
         return self.column or (self.columns[1] if self.one_column and self.columns else None)
