@@ -14,7 +14,7 @@ from reshift.core.caching import cached_property
 from reshift.core.calibrate.calibrators import CALIBRATIONS, log_probs, zero_floor
 from reshift.core.correct.rescaling import Rescaling
 from reshift.core.diagnose.diagnosis import CANNOT_TELL, NO_SHIFT, OTHER_SHIFT, PRIOR_SHIFT, Diagnosis
-from reshift.core.errors import InputError, look_up, naming_classes, warn
+from reshift.core.errors import InputError, look_up, warn
 from reshift.core.estimate.estimators import ESTIMATORS
 from reshift.core.estimate.inference import MAX_CLASSES, Estimation, Interval, calibrate
 from reshift.core.evaluate.quality import percentile_interval
@@ -210,7 +210,7 @@ class Baseline:
         diagnosis = diagnose_read(valid, labels, target, self._features, features) if diagnose else None
         if diagnosis and any(each is not None and np.ptp(each) > 0 for each in (self._weights, target_weights)):
             diagnosis = replace(diagnosis, verdict=CANNOT_TELL, evidence=(), ignores_weights=True)
-        with naming_classes(valid.classes):
+        with valid.located():
             estimation = Estimation(
                 self._method,
                 self._calibration,
