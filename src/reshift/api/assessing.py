@@ -8,10 +8,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from reshift.api.few_labels import by_group, groups_for_intervals, read_few_labels
-from reshift.api.tracking import require_plotting
 from reshift.core.arrays import Floats
 from reshift.core.calibrate.assessing import METRICS, Curve, assess_decisions
-from reshift.core.errors import InputError
+from reshift.core.errors import InputError, require_extra
 from reshift.inputs.matching import NO_LABEL
 from reshift.inputs.predictions import Predictions
 from reshift.inputs.words import positive_of_pair
@@ -51,7 +50,7 @@ class Assessment:
 
     def plot(self) -> "Figure":
         """A matplotlib figure of two classes' precision and recall against the threshold, with their bands."""
-        require_plotting("plot()")
+        require_extra("plot()", "plot")
         if not self._curves:
             raise InputError(
                 f"the plot takes two classes and up to {MAX_PLOTTED_GROUPS} groups; "

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,7 +16,7 @@ from reshift.core.calibrate.doubts import refuse_misleading, wait_for
 from reshift.core.calibrate.few_labels import FewLabels
 from reshift.core.calibrate.tracking import MAX_PERIODS, track_periods, unchanged
 from reshift.core.correct.correction import Correction
-from reshift.core.errors import InputError, RowError, look_up, warn
+from reshift.core.errors import InputError, RowError, look_up, require_extra, warn
 from reshift.core.evaluate.losses import LOSS_NAMES
 from reshift.core.names import listed
 from reshift.corrections.documents import correction_from, document_of
@@ -73,14 +72,14 @@ class History:
 
     def plot(self) -> "Figure":
         """A matplotlib figure: whether it helped, the gain in each period, the correction, and reliability."""
-        require_plotting("plot()")
+        require_extra("plot()", "plot")
         from reshift.plots.history import history_plot
 
         return history_plot(self._backtest, self.gain, repr(self).splitlines())
 
     def report(self, path: str | Path) -> None:
         """Write the same as one HTML page, with a table of the periods. It needs no network to be read."""
-        require_plotting("report()")
+        require_extra("report()", "plot")
         from reshift.plots.review import history_page
 
         write_bytes(Path(path), history_page(self._backtest, self.gain, repr(self).splitlines()).encode())
@@ -96,11 +95,6 @@ class History:
         backtest["corrections"] = [each and correction_from(each).rescaling for each in backtest["corrections"]]
         gains = {name: state[name] and Gain(*state[name]) for name in ("gain", "compared_gain")}
         vars(self).update(state, **gains, _backtest=Backtest(**backtest))
-
-
-def require_plotting(what: str) -> None:
-    if find_spec("matplotlib") is None:
-        raise InputError(f"{what} needs the extra 'plot': pip install matplotlib")
 
 
 def _in_words(gain: Gain) -> str:

@@ -4,11 +4,14 @@ import sys
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from importlib.util import find_spec
 from typing import TypeVar
 
 from reshift.core.names import listed
 
 Entry = TypeVar("Entry")
+# The module that each optional extra brings, and its package.
+EXTRAS = {"arff": ("arff", "liac-arff"), "excel": ("openpyxl", "openpyxl"), "plot": ("matplotlib", "matplotlib")}
 
 
 class InputError(ValueError):
@@ -72,6 +75,21 @@ def naming_classes(names: Sequence[object] | None) -> Iterator[None]:
         # A plain list, so that a pickled error names no class of ours.
         error.names = None if names is None else list(names)
         raise
+
+
+@contextmanager
+def restating(*kinds: type[Exception], before: str = "", after: str = "") -> Iterator[None]:
+    """Such an error becomes an InputError, with its words between these. Another library's are cut to one line."""
+    try:
+        yield
+    except kinds as error:
+        raise InputError(f"{before}{error if isinstance(error, InputError) else one_line(error)}{after}") from None
+
+
+def require_extra(what: str, extra: str) -> None:
+    module, package = EXTRAS[extra]
+    if find_spec(module) is None:
+        raise InputError(f"{what} needs the extra {extra!r}: pip install {package}")
 
 
 def look_up(table: Mapping[str, Entry], name: object, kind: str) -> Entry:
