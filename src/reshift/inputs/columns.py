@@ -1,8 +1,8 @@
 """The columns of a file that hold predictions, as numbers and back."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -10,7 +10,6 @@ import numpy as np
 
 from reshift.core.arrays import Floats, Integers
 from reshift.core.checks import check_size
-from reshift.core.errors import RowError
 from reshift.inputs.classes import Classes
 from reshift.inputs.labels import LabelReader
 from reshift.inputs.records import Form, form_of
@@ -93,15 +92,9 @@ class ClassColumns:
         new_rows = self.form.rewritten(old_rows, self.unit.scale * probs)
         return {column: _new_cells(piece, column, old_rows, new_rows) for column in self.columns}
 
-    @contextmanager
-    def located(self) -> Iterator[None]:
+    def located(self) -> AbstractContextManager[None]:
         """Restate a fault in these values by file, row and column."""
-        try:
-            yield
-        except RowError as error:
-            is_shared = self.one_column or self.form is not None
-            columns = self.columns if is_shared or error.column is None else [self.columns[error.column]]
-            raise self.table.fault(error.row, columns, error.problem) from None
+        return self.table.located(*self.columns, by_class=self.form is None and not self.one_column)
 
 
 def is_nested(table: Table, column: int) -> bool:

@@ -141,11 +141,13 @@ class Table:
         return InputError(f"{self.source}: {place}: {problem}")
 
     @contextmanager
-    def located(self, *columns: int) -> Iterator[None]:
+    def located(self, *columns: int, by_class: bool = False) -> Iterator[None]:
+        """Restate a row's fault by file, row and column. If they are `by_class`, one class's fault names its own."""
         try:
             yield
         except RowError as error:
-            raise self.fault(error.row, list(columns), error.problem) from None
+            named = [columns[error.column]] if by_class and error.column is not None else list(columns)
+            raise self.fault(error.row, named, error.problem) from None
 
     def filter(self, kept: Booleans) -> "Table":
         rows, earlier = np.flatnonzero(kept), self.row_number
