@@ -12,8 +12,8 @@ from reshift.inputs.share_tables import UNITS, ShareTable, classes_by_column
 from reshift.inputs.shares import SHARE
 from reshift.inputs.sheets import Sheet
 from reshift.inputs.words import names_no_class
-from reshift.tables.table import Layout
-from reshift.tables.user_files import open_table
+from reshift.tables.table import Table
+from reshift.tables.user_files import read_table
 
 PAIR = re.compile(rf"([^=]+?)=\s*({SHARE})\s*(?:[,;]\s*|\s+|$)|(.+?)=\s*({SHARE})\s*(?:[,;]\s*|$)")
 # By the column of groups: a table. Under None: typed shares for all the rows.
@@ -75,7 +75,7 @@ def stated_priors(options: argparse.Namespace) -> Priors:
     }
     if typed:
         is_table = not _looks_typed(typed[0]) and Path(typed[0]).exists()
-        sheet = read_sheet(Path(typed[0]), Layout(options.encoding)) if is_table else None
+        sheet = sheet_of(read_table(Path(typed[0]), options.encoding)) if is_table else None
         priors[None] = parse_shares(typed[0], "--prior") if sheet is None else ShareTable(sheet)
     return priors
 
@@ -86,7 +86,7 @@ def _looks_typed(text: str) -> bool:
 
 def _share_table(path: Path, by: str, encoding: str, stated: dict[str, Any]) -> ShareTable:
     key = stated.get("--prior-key") or by
-    sheet = read_sheet(path, Layout(encoding, header_row=stated.get("--prior-header-row"), heading=key.split(",")[0]))
+    sheet = sheet_of(read_table(path, encoding, stated.get("--prior-header-row"), heading=key.split(",")[0]))
     if sheet.find(key) is None and "" in sheet.columns and "," not in key:
         # This is how pandas and R write the names of the rows.
         key = ""
@@ -97,9 +97,7 @@ def _share_table(path: Path, by: str, encoding: str, stated: dict[str, Any]) -> 
     return ShareTable(sheet, keys, columns, total, stated.get("--prior-unit"))
 
 
-def read_sheet(path: Path, layout: Layout) -> Sheet:
-    with open_table(path, layout, once=True) as file:
-        table = file.whole()
+def sheet_of(table: Table) -> Sheet:
     # Of the columns with no heading, only the first can mean anything.
     columns = {name: table.text(place).to_pylist() for place, name in enumerate(table.names) if name or not place}
     title = table.dialect.preamble if table.dialect else ""

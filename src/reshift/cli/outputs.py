@@ -11,12 +11,11 @@ from math import isfinite
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from reshift.cli.knowledge import read_sheet
+from reshift.cli.knowledge import sheet_of
 from reshift.cli.summary import printable
 from reshift.core.errors import InputError
 from reshift.inputs.sheets import Sheet
-from reshift.tables.table import Layout
-from reshift.tables.user_files import PIPE
+from reshift.tables.user_files import PIPE, read_table
 from reshift.tables.writing import check_writable, is_written_as_folder
 
 if TYPE_CHECKING:
@@ -56,7 +55,7 @@ class Outputs:
         # The corrected table may replace the one that it came from; nothing else may replace an input.
         _check_destinations([output], [*inputs, *filter(Path.is_dir, [options.table])], as_folders=as_folder)
         _check_destinations([save, plot, report], [*inputs, options.table, output])
-        sheet = None if costs is None else read_sheet(costs, Layout(options.encoding))
+        sheet = None if costs is None else sheet_of(read_table(costs, options.encoding))
         decision = options.decision if costs is None else options.decision or ""
         return Outputs(table, save, plot, report, options.json, decision, sheet)
 

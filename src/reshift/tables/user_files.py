@@ -110,8 +110,8 @@ def open_table(path: Path, layout: Layout, *, once: bool = False) -> Iterator[Ta
         yield TableFile(source, partial(pieces_of, file, source, layout, stack), stack, lambda: watched)
 
 
-def read_table(path: Path, encoding: str = "utf-8") -> Table:
-    with open_table(path, Layout(encoding), once=True) as file:
+def read_table(path: Path, encoding: str = "utf-8", header_row: int | None = None, heading: str | None = None) -> Table:
+    with open_table(path, Layout(encoding, header_row=header_row, heading=heading), once=True) as file:
         return file.whole()
 
 
