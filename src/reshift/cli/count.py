@@ -10,7 +10,7 @@ from reshift.api.counting import Count, count
 from reshift.cli.options import Once, Reading, add_few_labels_options
 from reshift.cli.outputs import Outputs
 from reshift.cli.reading import open_labelled
-from reshift.cli.summary import class_lines, columns_as_read
+from reshift.cli.summary import by_class, class_lines, columns_as_read
 from reshift.inputs.matching import NO_LABEL
 
 # One group's figures for JSON, and its lines for people.
@@ -31,8 +31,7 @@ def run(options: Namespace) -> None:
 
 def _describe(found: Count, group: int) -> Description:
     shares, low, high = (
-        dict(zip(found.classes, np.atleast_2d(each)[group].tolist(), strict=True))
-        for each in (found.shares, found.low, found.high)
+        by_class(found.classes, np.atleast_2d(each)[group]) for each in (found.shares, found.low, found.high)
     )
     return {"shares": shares, "low": low, "high": high}, class_lines({"share": shares, "low": low, "high": high})
 

@@ -8,7 +8,7 @@ from reshift.api.diagnosing import diagnose
 from reshift.cli.options import Once, add_plot_option, add_reading_options
 from reshift.cli.outputs import Outputs
 from reshift.cli.samples import add_sample_options, naming_both, open_samples
-from reshift.cli.summary import printable
+from reshift.cli.summary import by_class, printable
 from reshift.core.diagnose.diagnosis import NAMED_FEATURES, Diagnosis
 from reshift.core.errors import InputError
 from reshift.inputs.period_names import in_time_order
@@ -56,7 +56,7 @@ def run(options: Namespace) -> None:
 
 
 def _mean(predictions: Predictions) -> dict[str, float]:
-    return dict(zip(predictions.classes, predictions.probs.mean(0).tolist(), strict=True))
+    return by_class(predictions.classes, predictions.probs.mean(0))
 
 
 def _group_lines(by: str, groups: Mapping[str, Mapping[str, Any]]) -> Iterator[str]:

@@ -14,7 +14,7 @@ from reshift.cli.options import Once, add_choice, add_file, add_output_options, 
 from reshift.cli.outputs import Outputs
 from reshift.cli.reading import Rows
 from reshift.cli.samples import add_sample_options, naming_both, open_samples
-from reshift.cli.summary import class_lines, describe, describe_adjustment, with_guarantee
+from reshift.cli.summary import by_class, class_lines, describe, describe_adjustment, with_guarantee
 from reshift.core.calibrate.calibrators import CALIBRATIONS
 from reshift.core.correct.rescaling import Rescaling
 from reshift.core.diagnose.diagnosis import CANNOT_TELL, NO_SHIFT, OTHER_SHIFT, Diagnosis
@@ -98,14 +98,14 @@ def _heed(diagnoses: Mapping[Any, Diagnosis], *, refusing: bool) -> None:
 def _findings(estimated: PriorEstimate, classes: Sequence[str], level: float, method: str) -> dict[str, Any]:
     assert estimated.diagnosis is not None
     findings: dict[str, Any] = {
-        "prior": dict(zip(classes, estimated.prior.tolist(), strict=True)),
+        "prior": by_class(classes, estimated.prior),
         "interval": None,
         "interval_method": None,
         "diagnosis": estimated.diagnosis.as_dict(),
     }
     if method != "none" and estimated.diagnosis.verdict != OTHER_SHIFT:
         ends = estimated.interval(level, resamples=max(399, round(4 / (1 - level))), progress=True, method=method)
-        findings["interval"] = dict(zip(classes, np.column_stack(ends).tolist(), strict=True))
+        findings["interval"] = by_class(classes, np.column_stack(ends))
         findings["interval_method"] = estimated.interval_method(method)
     return findings
 
@@ -116,7 +116,7 @@ def _pooled(findings: Mapping[Any, Any], members: Mapping[Any, Any], target: Row
     sizes = [len(rows) if weights is None else weights[rows].sum() for rows in members.values()]
     priors = [each["prior"] for each in findings.values()]
     shares = np.average([list(prior.values()) for prior in priors], axis=0, weights=sizes)
-    return {"prior": dict(zip(priors[0], shares.tolist(), strict=True)), "interval": None, "diagnosis": None}
+    return {"prior": by_class(priors[0], shares), "interval": None, "diagnosis": None}
 
 
 def _fitted(estimates: dict[Any, PriorEstimate], moved: list[Any], members: dict[Any, Any], target: Rows) -> Adjuster:

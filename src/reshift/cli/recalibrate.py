@@ -1,7 +1,6 @@
 """Correct predictions from the labels of a few of their rows, whatever the kind of shift."""
 
 from argparse import ArgumentParser, Namespace
-from typing import Any
 
 from reshift.api.recalibrating import Recalibrator
 from reshift.cli.correcting import correct
@@ -9,8 +8,7 @@ from reshift.cli.options import Once, Reading, add_few_labels_options, add_file,
 from reshift.cli.outputs import Outputs
 from reshift.cli.reading import open_labelled
 from reshift.cli.saved import add_unknown_option
-from reshift.cli.summary import describe
-from reshift.core.arrays import Floats
+from reshift.cli.summary import by_class, describe
 
 EXAMPLE = "reshift recalibrate preds.csv --label obs --save model.json -o fixed.csv"
 
@@ -34,19 +32,15 @@ def run(options: Namespace) -> None:
         )
         with rows.located():
             fitted.fit(rows.named_predictions, rows.labels, sample_weight=rows.weights, by=rows.by.get(options.by))
-
-        def by_class(values: Floats) -> dict[str, Any]:
-            return dict(zip(source.classes, values.tolist(), strict=True))
-
-        about = {"method": "recalibration", "scale": fitted.scale_, "bias": by_class(fitted.bias_)}
-        about["label_counts"] = by_class(fitted.label_counts_)
+        about = {"method": "recalibration", "scale": fitted.scale_, "bias": by_class(source.classes, fitted.bias_)}
+        about["label_counts"] = by_class(source.classes, fitted.label_counts_)
         summary = correct(source, outputs, fitted._current(), about, loaded=rows)
     if fitted.group_scales_ is not None and fitted.group_biases_ is not None:
         for group, scale, bias in zip(
             *fitted.groups_.values(), fitted.group_scales_, fitted.group_biases_, strict=True
         ):
             # A group without weight has no summary.
-            summary["groups"].get(group, {}).update(scale=float(scale), bias=by_class(bias))
+            summary["groups"].get(group, {}).update(scale=float(scale), bias=by_class(source.classes, bias))
     count = int(fitted.label_counts_.sum())
     remark = "The scores below are of the labels that it was fitted on, so they flatter it."
     outputs.report(summary, describe(summary, f"recalibrated on {count:,} label{'s' * (count > 1)}", [remark]))

@@ -9,6 +9,7 @@ import numpy as np
 
 from reshift.api.adjusting import Adjuster
 from reshift.cli.reading import PredictionsFile
+from reshift.core.arrays import Floats
 from reshift.core.evaluate.losses import LOSS_NAMES
 from reshift.core.names import listed
 
@@ -43,8 +44,13 @@ def with_guarantee(summary: dict[str, Any], adjuster: Adjuster, *, scope: str | 
         "guarantee_scope": None if adjuster.guaranteed_gain_ is None else scope,
     }
     if np.ptp(widths):
-        facts["tolerances"] = dict(zip(map(str, adjuster.classes_ or range(len(widths))), widths.tolist(), strict=True))
+        facts["tolerances"] = by_class(map(str, adjuster.classes_ or range(len(widths))), widths)
     return summary | facts | figures(adjuster.guaranteed_gain_, adjuster.breakdown_tolerance_)
+
+
+def by_class(classes: Iterable[Any], values: Floats) -> dict[Any, Any]:
+    """As a summary holds them: plain numbers, under the classes' names."""
+    return dict(zip(classes, values.tolist(), strict=True))
 
 
 def printable(text: str) -> str:
