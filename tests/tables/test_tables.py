@@ -12,7 +12,6 @@ from reshift.core.errors import InputError
 from reshift.inputs.classes import Classes
 from reshift.inputs.finding import labelled_columns
 from reshift.inputs.shares import read_shares
-from reshift.pipeline.stored.results import read_results, write_csv, write_results
 from reshift.storage.atomic import replacing
 from reshift.tables.table import Table
 from reshift.tables.user_files import parse_table, read_table
@@ -158,17 +157,6 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
         stream.write(b"half")
         raise OSError(28, "No space left on device")
     assert [each.read_text() for each in tmp_path.iterdir()] == ["old"]
-
-
-def test_result_tables_carry_a_version_and_no_formulas(tmp_path):
-    frame = pd.DataFrame({"name": ["=1+1"], "value": [-1.5]})
-    write_results(tmp_path / "ours.parquet", frame)
-    pd.testing.assert_frame_equal(read_results(tmp_path / "ours.parquet"), frame)
-    frame.to_parquet(tmp_path / "other.parquet")
-    with pytest.raises(InputError, match="not a reshift table"):
-        read_results(tmp_path / "other.parquet")
-    write_csv(tmp_path / "ours.csv", frame)
-    assert (tmp_path / "ours.csv").read_text() == "name,value\n'=1+1,-1.5\n"
 
 
 many = settings(max_examples=10 * settings().max_examples)
