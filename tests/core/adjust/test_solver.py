@@ -2,7 +2,6 @@ import os
 import subprocess
 import sys
 
-import cvxpy
 import numpy as np
 import pytest
 from hypothesis import given
@@ -15,6 +14,7 @@ from reshift.core.adjust import constraints, cvxpy_solver, solver
 from reshift.core.adjust.tasks import Task
 from reshift.core.bregman.generators import DIVERGENCES
 from tests.support.data import classifier_output, problems
+from tests.support.oracles import in_cvxpy
 
 both_losses = pytest.mark.parametrize("loss", ["brier", "log"])
 
@@ -28,12 +28,6 @@ def test_table_3():
 def test_ppa_is_bayes_rule():
     adjusted = reshift.adjust([[0.5, 0.5], [0.2, 0.8]], [0.9, 0.1], method="ppa", source_prior=[0.5, 0.5])
     np.testing.assert_allclose(adjusted, [[0.9, 0.1], [18 / 26, 8 / 26]])
-
-
-def in_cvxpy(loss):
-    if loss == "itakura-saito":
-        return reshift.ConvexDivergence(lambda x: -cvxpy.log(x).sum(axis=1), lambda x: -1 / x)
-    return DIVERGENCES[loss]
 
 
 @pytest.mark.parametrize("loss", DIVERGENCES)

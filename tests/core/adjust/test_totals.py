@@ -15,6 +15,7 @@ from reshift.core.adjust.certificate import certify
 from reshift.core.adjust.rules import Rule
 from reshift.core.adjust.totals import InconsistentTotalsError, Totals
 from reshift.core.bregman.generators import BRIER, DIVERGENCES, LOG
+from tests.support.oracles import in_cvxpy
 
 both_losses = pytest.mark.parametrize("loss", [BRIER, LOG], ids=["brier", "log"])
 seeds = st.integers(0, 10**6)
@@ -101,7 +102,7 @@ def test_the_worst_labels_do_harm_beyond_the_facts(loss):
 def test_agrees_with_cvxpy(loss, counts, seed):
     probs, weights, groupings = world(seed, counts)
     groupings = [blurred(seed, each) for each in groupings] if seed % 2 else groupings
-    expected = cvxpy_solver.adjust(Task(probs, groupings, None, weights), loss)
+    expected = cvxpy_solver.adjust(Task(probs, groupings, None, weights), in_cvxpy(loss.name))
     np.testing.assert_allclose(BGA.adjust(Task(probs, groupings, None, weights), loss), expected, atol=1e-3)
 
 
