@@ -19,7 +19,7 @@ from reshift.core.arrays import Floats, Integers
 from reshift.core.correct.correction import Correction, Step
 from reshift.core.correct.groups import CROSSED_COLUMNS, Unknown
 from reshift.core.correct.projection import Projection
-from reshift.core.errors import InputError, RowError, look_up
+from reshift.core.errors import InputError, RowError, look_up, restating
 from reshift.core.names import listed
 from reshift.corrections.documents import correction_from, document_of, read_correction, write_correction
 from reshift.corrections.former.pickles import arguments_in, document_in
@@ -203,10 +203,8 @@ class Fitted(ABC):
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """Open a file from `save`, or from the command's `--save`."""
         correction = read_correction(Path(path))
-        try:
+        with restating(InputError, before=f"{path}: ", after="; reshift.load opens any correction"):
             return cls._of(correction)
-        except InputError as error:
-            raise InputError(f"{path}: {error}; reshift.load opens any correction") from None
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         return {name: getattr(self, name) for name in inspect.signature(type(self)).parameters}
