@@ -23,7 +23,7 @@ class ConvergenceError(RuntimeError):
 
 
 class ClassError(InputError):
-    """A fault of some classes. The core knows their positions; `naming_classes` adds their names."""
+    """A fault of some classes. The core knows their positions; `Predictions.located` adds their names."""
 
     def __init__(self, template: str, classes: Sequence[int]) -> None:
         super().__init__(template, classes)
@@ -65,16 +65,6 @@ def warn(message: str) -> None:
     while frame.f_back and frame.f_globals.get("__name__", "").startswith(("reshift.", "contextlib")):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, stacklevel=level)
-
-
-@contextmanager
-def naming_classes(names: Sequence[object] | None) -> Iterator[None]:
-    try:
-        yield
-    except ClassError as error:
-        # A plain list, so that a pickled error names no class of ours.
-        error.names = None if names is None else list(names)
-        raise
 
 
 @contextmanager

@@ -10,7 +10,7 @@ import numpy as np
 
 from reshift.core.arrays import Floats, Integers, softmax
 from reshift.core.checks import check_logits, check_matrix, check_probs, sum_slack
-from reshift.core.errors import InputError, RowError, naming_classes, warn
+from reshift.core.errors import ClassError, InputError, RowError, warn
 from reshift.inputs.classes import Classes
 from reshift.inputs.frames import distinct, is_pandas, like, name_of, numbers_and_names
 from reshift.inputs.matching import positions_of
@@ -120,10 +120,12 @@ class Predictions:
     def located(self) -> Iterator[None]:
         """Restate a fault in `values` by the original's rows and the classes' names."""
         try:
-            with naming_classes(self.classes):
-                yield
-        except RowError as error:
-            error.row = self.original_row(error.row)
+            yield
+        except ClassError as error:
+            # A plain list, so that a pickled error names no class of ours.
+            error.names = list(self.classes)
+            if isinstance(error, RowError):
+                error.row = self.original_row(error.row)
             raise
 
     def original_row(self, row: Any) -> int:
