@@ -11,7 +11,7 @@ from reshift.cli.knowledge import add_prior_options, likely_classes, parse_share
 from reshift.cli.options import Reading, add_file, add_output_options, add_reading_options
 from reshift.cli.outputs import Outputs
 from reshift.cli.reading import PredictionsFile
-from reshift.cli.saved import add_unknown_option, class_names, order_in, reading_for
+from reshift.cli.saved import add_unknown_option, order_in, reading_for
 from reshift.cli.summary import describe_adjustment, with_guarantee
 from reshift.core.adjust.adjusters import METHODS
 from reshift.core.bregman.generators import DIVERGENCES
@@ -98,5 +98,5 @@ def run(options: Namespace) -> None:
 
 def _calibrator_for(source: PredictionsFile, saved: Correction) -> Recalibrator:
     """With this table's names for the classes, and its order of them."""
-    step = saved.rescaling.reordered(order_in(source, class_names(saved)))
+    step = saved.rescaling.reordered(order_in(source, saved.class_names))
     return Recalibrator._of(replace(saved, steps=(step,), classes=source.classes.saved))

@@ -13,7 +13,7 @@ from reshift.cli.correcting import correct
 from reshift.cli.options import Reading, add_output_options, add_reading_options
 from reshift.cli.outputs import Outputs
 from reshift.cli.reading import PredictionsFile, Rows
-from reshift.cli.saved import add_model_options, add_unknown_option, class_names, order_in, reading_for
+from reshift.cli.saved import add_model_options, add_unknown_option, order_in, reading_for
 from reshift.cli.summary import describe, describe_adjustment, with_guarantee
 from reshift.core.arrays import Floats
 from reshift.core.correct.correction import Correction
@@ -64,7 +64,7 @@ def run(options: Namespace) -> None:
 
 def _source(file: TableFile, reading: Reading, correction: Correction) -> tuple[PredictionsFile, list[int]]:
     """The table's predictions, and which of the saved classes each of their columns is."""
-    names = class_names(correction)
+    names = correction.class_names
     try:
         source = PredictionsFile(file, reading, names)
     except NoColumnError:

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from reshift.api.exporting import Columns, sql_of
 from reshift.cli.options import Once, class_and_column
-from reshift.cli.saved import add_model_options, add_unknown_option, class_names
+from reshift.cli.saved import add_model_options, add_unknown_option
 from reshift.core.errors import InputError
 from reshift.core.names import NameIndex, listed
 from reshift.corrections.documents import read_correction
@@ -44,7 +44,7 @@ def add_options(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> None:
     correction = read_correction(options.model)
     correction = replace(correction, unknown=options.unknown or correction.unknown)
-    columns = options.column if options.columns is None else _columns(options.columns, class_names(correction))
+    columns = options.column if options.columns is None else _columns(options.columns, correction.class_names)
     query = sql_of(correction, options.sql, options.table, options.schema, columns, options.by)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # An escaped name would be another column's.

@@ -33,17 +33,13 @@ def add_unknown_option(parser: ArgumentParser, default: str) -> None:
     )
 
 
-def class_names(correction: Correction) -> list[str]:
-    return [str(name) for name in correction.classes or range(correction.class_count)]
-
-
 def reading_for(correction: Correction, reading: Reading, headings: Sequence[str] = ()) -> Reading:
     """With the saved column, unless the user has named another. `headings` are the table's."""
     reading = replace(reading, logits=correction.logits, classes_are_saved=True)
     column = correction.heading if correction.heading in headings and not reading.column else correction.column
     if not column or reading.columns or reading.column not in (None, column):
         return reading
-    positive = reading.positive or (class_names(correction)[1] if correction.classes else None)
+    positive = reading.positive or (correction.class_names[1] if correction.classes else None)
     return replace(reading, column=column, positive=positive, same_class=True)
 
 

@@ -44,12 +44,11 @@ def with_guarantee(summary: dict[str, Any], adjuster: Adjuster, *, scope: str | 
         "guarantee_scope": None if adjuster.guaranteed_gain_ is None else scope,
     }
     if np.ptp(widths):
-        facts["tolerances"] = by_class(map(str, adjuster.classes_ or range(len(widths))), widths)
+        facts["tolerances"] = by_class(adjuster._correction.class_names, widths)
     return summary | facts | figures(adjuster.guaranteed_gain_, adjuster.breakdown_tolerance_)
 
 
 def by_class(classes: Iterable[Any], values: Floats) -> dict[Any, Any]:
-    """As a summary holds them: plain numbers, under the classes' names."""
     return dict(zip(classes, values.tolist(), strict=True))
 
 
