@@ -6,14 +6,13 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from importlib.util import find_spec
 from math import isfinite
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from reshift.cli.knowledge import sheet_of
 from reshift.cli.summary import printable
-from reshift.core.errors import InputError
+from reshift.core.errors import InputError, require_extra
 from reshift.inputs.sheets import Sheet
 from reshift.tables.user_files import PIPE, read_table
 from reshift.tables.writing import check_writable, is_written_as_folder
@@ -49,8 +48,8 @@ class Outputs:
             raise InputError(f"{plot}: the plot must end in .png, .pdf or .svg")
         if report and report.suffix.lower() not in (".html", ".htm"):
             raise InputError(f"{report}: the report must end in .html")
-        if (plot or report) and find_spec("matplotlib") is None:
-            raise InputError(f"--{'plot' if plot else 'report'} needs the extra 'plot': pip install matplotlib")
+        if plot or report:
+            require_extra("--plot" if plot else "--report", "plot")
         inputs = [*other_inputs, costs]
         # The corrected table may replace the one that it came from; nothing else may replace an input.
         _check_destinations([output], [*inputs, *filter(Path.is_dir, [options.table])], as_folders=as_folder)

@@ -12,12 +12,11 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from functools import partial
-from importlib.util import find_spec
 from typing import Any, BinaryIO
 
 import pyarrow as pa
 
-from reshift.core.errors import InputError
+from reshift.core.errors import InputError, require_extra
 from reshift.tables.delimited import delimited_pieces
 from reshift.tables.json_lines import json_pieces
 from reshift.tables.npy import npy_pieces
@@ -68,8 +67,7 @@ def pieces_of(file: BinaryIO, source: str, layout: Layout, stack: ExitStack) -> 
     if start.startswith(NPY):
         return partial(npy_pieces, file, source)
     if ARFF_START.match(start):
-        if find_spec("arff") is None:
-            raise InputError(f"{source} is an ARFF file, which needs the extra 'arff': pip install liac-arff")
+        require_extra(f"{source} is an ARFF file, which", "arff")
         from reshift.tables.arff import ArffFile
 
         return partial(iter, [ArffFile(stream.read(), source, layout.encoding).table()])

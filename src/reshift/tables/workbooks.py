@@ -8,10 +8,9 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import replace
-from importlib.util import find_spec
 from typing import Any, BinaryIO
 
-from reshift.core.errors import InputError, one_line, warn
+from reshift.core.errors import InputError, one_line, require_extra, warn
 from reshift.core.names import plain
 from reshift.tables.delimited import delimited_pieces
 from reshift.tables.table import PIECE_BYTES, Dialect, Layout, Pieces, Table
@@ -23,8 +22,7 @@ HEADER_ROWS = 20
 
 
 def workbook_pieces(workbook: BinaryIO, source: str, layout: Layout, stack: ExitStack) -> Pieces:
-    if find_spec("openpyxl") is None:
-        raise InputError(f"{source} is a workbook, which needs the extra 'excel': pip install openpyxl")
+    require_extra(f"{source} is a workbook, which", "excel")
     if sum(member.file_size for member in zipfile.ZipFile(workbook).infolist()) > MAX_UNPACKED_BYTES:
         raise InputError(f"{source} unpacks to more than the limit of {MAX_UNPACKED_BYTES / 1e9:g} GB; save it as CSV")
     # The rows are put aside until the width is known, to which each must be filled.
