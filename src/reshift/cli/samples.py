@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from fnmatch import fnmatchcase
 
@@ -10,7 +10,7 @@ import numpy as np
 
 from reshift.cli.options import Reading, add_file
 from reshift.cli.reading import PredictionsFile, Rows, with_classes_of_labels
-from reshift.core.errors import InputError, warn
+from reshift.core.errors import InputError, restating, warn
 from reshift.inputs.labels import read_labelled
 from reshift.tables.table import Table
 from reshift.tables.user_files import open_table
@@ -60,12 +60,8 @@ def open_samples(options: Namespace) -> Iterator[tuple[Rows, Rows]]:
         yield replace(valid, predictions=predictions), target
 
 
-@contextmanager
-def naming_both(valid: Rows, target: Rows) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{valid.table.source} and {target.table.source}: {error}") from None
+def naming_both(valid: Rows, target: Rows) -> AbstractContextManager[None]:
+    return restating(InputError, before=f"{valid.table.source} and {target.table.source}: ")
 
 
 def _refuse_other_weights(labelled: PredictionsFile, target: Table, weight: str | None) -> None:

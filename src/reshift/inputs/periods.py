@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from reshift.core.arrays import Booleans, Integers
-from reshift.core.errors import InputError, RowError
+from reshift.core.errors import InputError, RowError, restating
 from reshift.core.names import NUMBER, is_missing, listed, plain
 from reshift.inputs.groups import GroupColumns
 from reshift.inputs.period_names import allows_another_order, may_pass_a_new_year, possible_orders, ranks_of, sure_order
@@ -84,10 +84,8 @@ def read_periods(predictions: Predictions, given: Any, most: int, *, in_row_orde
     # An ordered category of pandas, or an Enum of polars.
     kind: Any = getattr(period.columns[0], "dtype", None) if len(period.columns) == 1 else None
     is_stated = getattr(kind, "ordered", False) or type(kind).__name__ == "Enum"
-    try:
+    with restating(InputError, after=f", or put the rows in order of time and pass {IN_ROW_ORDER}"):
         return order_periods(names, codes, "period", list(kind.categories) if is_stated else None)
-    except InputError as error:
-        raise InputError(f"{error}, or put the rows in order of time and pass {IN_ROW_ORDER}") from None
 
 
 def _order_of_rows(predictions: Predictions, names: list[Any], codes: Integers) -> list[Any]:

@@ -11,7 +11,7 @@ import numpy as np
 from reshift.core.adjust.totals import Totals
 from reshift.core.arrays import Floats
 from reshift.core.checks import MAX_CLASSES
-from reshift.core.errors import InputError
+from reshift.core.errors import InputError, restating
 from reshift.core.names import listed, plain
 from reshift.inputs.classes import Classes
 from reshift.inputs.matching import find_classes
@@ -101,10 +101,8 @@ class ShareTable:
             if self.is_series or (self.columns and not classes.sides(names)):
                 self._doubt_positive(only, classes)
                 return [None, 0]
-        try:
+        with restating(InputError, after=f"; or {CHOOSE}"):
             return order_of_shares(names, classes, source)
-        except InputError as error:
-            raise InputError(f"{error}; or {CHOOSE}") from None
 
     def _doubt_positive(self, heading: str, classes: Classes) -> None:
         named = [set(words(name)) <= set(words(heading)) for name in classes]

@@ -10,7 +10,7 @@ from urllib.parse import unquote
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from reshift.core.errors import InputError, one_line
+from reshift.core.errors import InputError, one_line, restating
 from reshift.storage.atomic import replacing
 from reshift.tables.parquet import explaining_damage, parquet_pieces, write_parquet
 from reshift.tables.table import Changes, Edits, Pieces, Table
@@ -92,14 +92,12 @@ def _widened(piece: Table, schema: pa.Schema, folder: Path, place: Path) -> Tabl
     assert piece.part is not None
     own, partition = set(piece.part.names), _partition_of(place)
     fields = [piece.cells.field(field.name) if field.name in own else field for field in schema]
-    try:
+    problem = f"{piece.source}: its partition does not fit the type that other files give that column"
+    with restating(pa.ArrowException, before=f"{problem} (", after="); give the column one type"):
         columns = [
             piece.cells[field.name] if field.name in own else _repeated(partition.get(field.name), field, len(piece))
             for field in fields
         ]
-    except pa.ArrowException as error:
-        problem = f"its partition does not fit the type that other files give that column ({one_line(error)})"
-        raise InputError(f"{piece.source}: {problem}; give the column one type") from None
     cells = pa.Table.from_arrays(columns, schema=pa.schema(fields, piece.cells.schema.metadata))
     part, in_file = replace(piece.part, path=place), piece.row_number
     return Table(str(folder), cells, row_number=lambda row: f"{in_file(row)} of {place}", part=part)

@@ -16,7 +16,7 @@ from typing import Any, BinaryIO
 
 import pyarrow as pa
 
-from reshift.core.errors import InputError, require_extra
+from reshift.core.errors import InputError, require_extra, restating
 from reshift.tables.delimited import delimited_pieces
 from reshift.tables.json_lines import json_pieces
 from reshift.tables.npy import npy_pieces
@@ -38,10 +38,8 @@ DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, OSError)
 
 def pieces_of(file: BinaryIO, source: str, layout: Layout, stack: ExitStack) -> Pieces:
     """Work that need not be repeated for each reading is done here. Its temporary files last as long as `stack`."""
-    try:
+    with restating(LookupError, before=f"{source}: "):
         "".encode(layout.encoding)
-    except LookupError as error:
-        raise InputError(f"{source}: {error}") from None
     start, stream, is_packed = _unpacked(file)
     in_zip, is_json = isinstance(file, zipfile.ZipExtFile), JSON_START.match(start)
     # These formats' readers jump about in a file, and JSON's reads it twice.
@@ -78,10 +76,8 @@ def _only_member(archive: zipfile.ZipFile, source: str, *, in_zip: bool) -> Any:
     names = [name for name in archive.namelist() if not name.endswith("/") and not name.startswith("__MACOSX")]
     if len(names) != 1 or in_zip:
         raise InputError(f"{source} is an archive of {len(names)} files; unpack the table from it")
-    try:
+    with restating(RuntimeError, before=f"{source} cannot be unpacked: "):
         return archive.open(names[0])
-    except RuntimeError as error:
-        raise InputError(f"{source} cannot be unpacked: {error}") from None
 
 
 def copied(stream: BinaryIO, stack: ExitStack) -> BinaryIO:

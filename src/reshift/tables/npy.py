@@ -9,18 +9,16 @@ import numpy as np
 import pyarrow as pa
 
 from reshift.core.checks import check_size
-from reshift.core.errors import InputError, one_line
+from reshift.core.errors import InputError, restating
 from reshift.tables.table import Edits, Table, counted_from, rows_per_piece
 
 
 def npy_pieces(file: BinaryIO, source: str) -> Iterator[Table]:
     file.seek(0)
-    try:
+    with restating(ValueError, EOFError, SyntaxError, TokenError, before=f"{source} is not a NumPy array of numbers: "):
         is_first_version = np.lib.format.read_magic(file) == (1, 0)
         read_header = np.lib.format.read_array_header_1_0 if is_first_version else np.lib.format.read_array_header_2_0
         shape, by_column, kind = read_header(file)
-    except (ValueError, EOFError, SyntaxError, TokenError) as error:
-        raise InputError(f"{source} is not a NumPy array of numbers: {one_line(error)}") from None
     if len(shape) not in (1, 2) or kind.kind not in "biuf":
         advice = "save numbers with a row for each prediction, as array.reshape(-1, classes) does with the classes last"
         raise InputError(f"{source} holds {kind} in the shape {shape}; {advice}")
