@@ -1,6 +1,5 @@
 """Reading published predictions: the authors' gzipped rows of numbers, and Luciana Ferrer's networks."""
 
-import csv
 import gzip
 import hashlib
 import warnings
@@ -15,6 +14,7 @@ from reshift.core.errors import InputError
 from reshift.pipeline.fetching.download import PassingFault, Reply
 from reshift.pipeline.fetching.fingerprints import require_published
 from reshift.pipeline.fetching.pinned import check_pinned, download, download_pinned, without_advice
+from reshift.pipeline.stored.lists import read_list
 from reshift.studies.label_shift.data.published_files import NETWORKS, PUBLISHED, RETINOPATHY
 from reshift.studies.label_shift.data.stored import Pools
 
@@ -66,8 +66,8 @@ def read_published(
 
 def _require_checksums(name: str, paths: list[Path]) -> None:
     """The authors print the MD5 of their unpacked MNIST and CIFAR10 files."""
-    with Path(__file__).with_name("md5.csv").open(encoding="utf-8", newline="") as stream:
-        printed = {row["unpacked_file"]: row["md5"] for row in csv.DictReader(stream) if row["dataset"] == name}
+    rows = read_list(Path(__file__).with_name("md5.csv"))
+    printed = {row["unpacked_file"]: row["md5"] for row in rows if row["dataset"] == name}
     for path in paths if printed else []:
         if hashlib.md5(gzip.decompress(path.read_bytes()), usedforsecurity=False).hexdigest() != printed[path.stem]:
             raise _unusable(path, f"unpacked, it does not have the authors' MD5, {printed[path.stem]}")

@@ -1,12 +1,12 @@
 """The list of tasks whose class shares move by themselves."""
 
-import csv
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from reshift.core.errors import InputError
-from reshift.core.names import NameIndex
+from reshift.pipeline.schema import require_known
+from reshift.pipeline.stored.lists import read_list
 from reshift.studies.natural.settings import NaturalTable
 
 
@@ -39,12 +39,9 @@ def own_tasks(tables: Mapping[str, NaturalTable]) -> dict[str, Task]:
 
 def natural_tasks(names: Sequence[str] | None = None) -> dict[str, Task]:
     """The tasks of these names, or all."""
-    with Path(__file__).with_name("natural.csv").open(encoding="utf-8", newline="") as stream:
-        tasks = {
-            name: Task(name, (package, item), label, split, kind, drop.split())
-            for name, package, item, label, split, kind, drop, _note in list(csv.reader(stream))[1:]
-        }
-    for name in names or ():
-        if name not in tasks:
-            raise InputError(f"config key natural.tasks: unknown task {name!r}; {NameIndex(tasks).advice(name)}")
+    tasks = {}
+    for row in read_list(Path(__file__).with_name("natural.csv")):
+        name, source = row["name"], (row["package"], row["item"])
+        tasks[name] = Task(name, source, row["label"], row["split"], row["kind"], row["drop"].split())
+    require_known("natural.tasks", names or (), tasks)
     return tasks if names is None else {name: tasks[name] for name in names}
