@@ -21,7 +21,9 @@ BINARISED = " above its mean"
 
 def load_task(task: CorpusTask, tables_folder: str | None = None, downloads: Path = Path("downloads")) -> RawDataset:
     if task.corpus == "rdatasets":
-        return RawDataset(task.name, *_from_rdatasets(task.row))
+        whole, target = load_rdataset(task.row["package"], task.row["item"]), task.row["target"]
+        # `drop` names identifiers, and columns that leak the target.
+        return RawDataset(task.name, whole.drop(columns=[target, *task.row["drop"].split()]), whole[target])
     if task.corpus == "uci":
         features, labels = _from_uci(task.row)
     else:
@@ -29,12 +31,11 @@ def load_task(task: CorpusTask, tables_folder: str | None = None, downloads: Pat
     return RawDataset(task.name, features, labels > labels.mean() if task.row["label"].endswith(BINARISED) else labels)
 
 
-def _from_rdatasets(row: Mapping[str, str]) -> tuple[pd.DataFrame, pd.Series]:
-    whole = rdatasets.data(row["package"], row["item"])
+def load_rdataset(package: str, item: str) -> pd.DataFrame:
+    whole = rdatasets.data(package, item)
     if whole is None:
-        raise InputError(f"rdatasets could not load {row['package']}/{row['item']}; reinstall rdatasets 0.2.10")
-    # `drop` names identifiers, and columns that leak the target.
-    return whole.drop(columns=["rownames", row["target"], *row["drop"].split()]), whole[row["target"]]
+        raise InputError(f"rdatasets could not load {package}/{item}; reinstall rdatasets 0.2.10")
+    return whole.drop(columns="rownames")
 
 
 def _from_uci(row: Mapping[str, str]) -> tuple[pd.DataFrame, pd.Series]:
