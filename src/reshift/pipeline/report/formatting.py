@@ -1,6 +1,7 @@
 """Numbers, lists and counts of verdicts as they stand in the report's sentences and cells."""
 
 import math
+import textwrap
 from collections.abc import Iterable
 from typing import Any
 
@@ -37,6 +38,13 @@ def whole(value: Any) -> str:
 def series(items: Iterable[str], joint: str = "and") -> str:
     *first, last = list(items) or ["none"]
     return f"{', '.join(first)} {joint} {last}" if first else last
+
+
+def name_lines(name: str, letters: int, *, break_words: bool = False) -> list[str]:
+    """An entrant's name that is too long for one line may break before its settings."""
+    if len(name) <= letters:
+        return [name]
+    return textwrap.wrap(name.replace("(", " (", 1), letters, break_long_words=break_words, break_on_hyphens=False)
 
 
 def tally(claims: pd.DataFrame) -> str:

@@ -1,6 +1,5 @@
 """The ranking of all entrants, and their gains against the error in the shares. Each fits one column of a journal."""
 
-import textwrap
 from itertools import cycle, product
 from typing import Any
 
@@ -8,6 +7,7 @@ import pandas as pd
 from matplotlib.lines import Line2D
 
 from reshift.pipeline.methods.entrants import label_of
+from reshift.pipeline.report.formatting import name_lines
 from reshift.plots import theme
 from reshift.plots.theme import BLUE, GREY, NARROW, RED, Drawing, new_figure, percent_ticks, say_empty
 from reshift.studies.thesis.columns import LOSS_NAMES
@@ -24,18 +24,12 @@ SPARE_COLOURS = theme.SKY, theme.GREEN, "black", GREY, RED, BLUE, theme.PURPLE, 
 LETTERS = 22
 
 
-def _wrapped(key: str) -> str:
-    label = label_of(key)
-    if len(label) <= LETTERS:
-        return label
-    return "\n".join(textwrap.wrap(label.replace("(", " (", 1), LETTERS, break_on_hyphens=False))
-
-
 def _labels(rows: pd.DataFrame) -> list[str]:
     """A mean leaves out the cases at which its entrant failed, so the name says how many those are."""
     shares = rows["failed"] / (rows["failed"] + rows["points"])
     notes = ["" if not share else f"\n[{share:.0%} failed]" if share >= 0.01 else "\n[<1% failed]" for share in shares]
-    return [_wrapped(key) + note for key, note in zip(rows["adjuster"], notes, strict=True)]
+    names = ["\n".join(name_lines(label_of(key), LETTERS, break_words=True)) for key in rows["adjuster"]]
+    return [name + note for name, note in zip(names, notes, strict=True)]
 
 
 def ranking(leaderboard: pd.DataFrame) -> Drawing:

@@ -1,6 +1,5 @@
 """The main tables for a paper. They need the packages booktabs and longtable."""
 
-import textwrap
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from itertools import product
@@ -8,6 +7,7 @@ from itertools import product
 import pandas as pd
 
 from reshift.pipeline.report.findings import Results
+from reshift.pipeline.report.formatting import name_lines
 from reshift.studies.thesis.report import leaderboard, tables
 
 # By the name of the file: the table, and the types of its first columns. The others are aligned right.
@@ -82,7 +82,7 @@ def _standings(name: str, findings: Results) -> Iterator[str]:
     long, headings = name in LONG or table["Loss"].value_counts().max() > MOST_RANKED, list(table.columns[1:])
     abreast, letters = len(headings), HEADING_LETTERS
     if name == "by_dataset":
-        widest = max(len(line) for heading in headings for line in _lines(heading, ENTRANT_LETTERS))
+        widest = max(len(line) for heading in headings for line in name_lines(heading, ENTRANT_LETTERS))
         abreast, letters = max(LETTERS_ABREAST // max(widest, ENTRANT_LETTERS), 1), ENTRANT_LETTERS
     yield r"\begingroup\footnotesize\setlength{\tabcolsep}{3pt}%"
     together = []
@@ -108,14 +108,8 @@ def _environment(types: str, head: list[str], body: list[str], long: bool) -> li
     return [rf"\begin{{{kind}}}{{{types}}}", r"\toprule", *head, rule, *body, r"\bottomrule", rf"\end{{{kind}}}"]
 
 
-def _lines(text: str, letters: int) -> list[str]:
-    if len(text) <= letters:
-        return [text]
-    return textwrap.wrap(text.replace("(", " (", 1), letters, break_long_words=False, break_on_hyphens=False)
-
-
 def _stacked(text: str, letters: int, side: str, level: str) -> str:
-    lines = _lines(text, letters)
+    lines = name_lines(text, letters)
     if len(lines) < 2:
         return escaped(text)
     return rf"\begin{{tabular}}[{level}]{{@{{}}{side}@{{}}}}" + r"\\".join(map(escaped, lines)) + r"\end{tabular}"
