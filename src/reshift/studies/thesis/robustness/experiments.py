@@ -12,8 +12,7 @@ import pandas as pd
 from reshift.core.arrays import Floats, Integers, class_shares
 from reshift.core.calibrate.calibrators import CALIBRATIONS
 from reshift.core.errors import InputError
-from reshift.core.estimate.estimators import ESTIMATORS, Sample, Validation
-from reshift.core.estimate.inference import calibrate
+from reshift.core.estimate.inference import Estimation, calibrate
 from reshift.core.evaluate import quality
 from reshift.core.evaluate.losses import HARM, mean_loss, reduction
 from reshift.core.seeds import random_stream
@@ -174,10 +173,9 @@ def _split_sets(
 
 
 def _estimate(estimator: str, calibration: str, columns: Floats, held_out: HeldOut) -> Floats:
-    valid_logits = np.log(held_out.valid_probs.T)
-    scaling = calibrate(CALIBRATIONS[calibration], valid_logits, held_out.valid_labels)
-    valid = Validation(scaling.calibrated(valid_logits), labels=held_out.valid_labels)
-    return ESTIMATORS[estimator](valid, Sample(scaling.calibrated(np.log(columns)))).prior
+    valid_logits, labels = np.log(held_out.valid_probs.T), held_out.valid_labels
+    scaling = calibrate(CALIBRATIONS[calibration], valid_logits, labels)
+    return Estimation(estimator, calibration, scaling, valid_logits, labels, np.log(columns)).estimate.prior
 
 
 def labelled_rows(dataset: Dataset, sets: pd.DataFrame, settings: Stressing) -> pd.DataFrame:
