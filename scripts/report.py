@@ -8,7 +8,7 @@ from reshift.pipeline.report.brief import brief_text
 from reshift.pipeline.report.findings import Results
 from reshift.pipeline.report.page import render
 from reshift.pipeline.scripting import run_script
-from reshift.pipeline.stored.results import write_csv
+from reshift.pipeline.stored.results import write_results
 from reshift.storage.atomic import write_bytes
 from reshift.storage.versions import write_json
 from reshift.studies.listing import STUDIES
@@ -24,7 +24,7 @@ def write_report(
 ) -> None:
     """Write the report, the table of verdicts and the LaTeX tables."""
     findings = Results(provenance, page.parent, inputs, STUDIES)
-    write_csv(claims, findings.verdicts)
+    write_results(claims, findings.verdicts)
     typesetters = {name: typeset for chapter in findings.chapters.values() for name, typeset in chapter.latex.items()}
     for path in latex:
         write_bytes(path, typesetters[path.stem](findings).encode())

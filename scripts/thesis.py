@@ -11,14 +11,7 @@ from reshift.pipeline.folds.stored import read_dataset
 from reshift.pipeline.methods.entries import Entry
 from reshift.pipeline.report.findings import Results
 from reshift.pipeline.scripting import run_script
-from reshift.pipeline.stored.results import (
-    gather_results,
-    read_results,
-    stacked,
-    write_csv,
-    write_results,
-    write_tables,
-)
+from reshift.pipeline.stored.results import gather_results, read_results, stacked, write_results, write_tables
 from reshift.pipeline.verdicts import VERDICT_COLUMNS, withheld
 from reshift.storage.atomic import write_bytes
 from reshift.studies.thesis import toy
@@ -126,8 +119,8 @@ def rank_adjusters(
     made = standings.leaderboard(), standings.comparisons(), standings.by_dataset()
     for rows, table, export in zip(made, tables, exports, strict=True):
         write_results(table, rows)
-        write_csv(export, rows)
-    write_csv(timings, times_for_a_set(stacked([pd.read_csv(path) for path in times + own_times])))
+        write_results(export, rows)
+    write_results(timings, times_for_a_set(stacked([pd.read_csv(path) for path in times + own_times])))
     findings = Results({}, timings.parent, [*tables, timings])
     for path in latex:
         write_bytes(path, typeset(path.stem, findings).encode())

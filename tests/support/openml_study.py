@@ -22,9 +22,9 @@ def selecting(server, folder):
         tasks = [] if manifest or chosen.runs else [folder / "tasks"]
         if tasks:
             list_tasks(chosen, *tasks)
-        select_runs(chosen, seed, folder / "store", tasks, folder / "manifest", folder / "skipped")
+        select_runs(chosen, seed, folder / "store", tasks, folder / "manifest", folder / "skipped.csv")
         datasets = [stored_dataset(folder / "store", entry) for entry in read_manifest(folder / "manifest")]
-        return datasets, pd.read_csv(folder / "skipped")
+        return datasets, pd.read_csv(folder / "skipped.csv")
 
     return select
 

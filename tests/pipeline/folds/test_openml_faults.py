@@ -47,7 +47,7 @@ def test_oddities_are_skipped_or_read_and_random_faults_change_nothing(server, t
     server.fault_rate, server.stall = 0.15, 0
     selecting(server, tmp_path / "stormy")(parallel_requests=1, tries=20)
     assert len(set(server.struck)) > 10
-    for name in ("manifest", "skipped"):
+    for name in ("manifest", "skipped.csv"):
         assert (tmp_path / "stormy" / name).read_bytes() == (tmp_path / "calm" / name).read_bytes()
 
 

@@ -8,7 +8,7 @@ from fontTools import subset
 from matplotlib.figure import Figure
 
 from reshift.pipeline.report.settings import Style
-from reshift.pipeline.stored.results import write_csv
+from reshift.pipeline.stored.results import write_results
 from reshift.plots.theme import Drawing, Look, looking, write
 
 
@@ -20,7 +20,7 @@ def draw_files(paths: Sequence[Path], style: Style, draw: Callable[[str], Drawin
             _settle_layout(drawing.figure, style.dpi)
             for path in (path for path in paths if path.stem == stem):
                 if path.suffix == ".csv":
-                    write_csv(path, drawing.numbers)
+                    write_results(path, drawing.numbers)
                 else:
                     write(drawing.figure, path)
 

@@ -17,6 +17,11 @@ from reshift.storage.versions import check_stamp, stamp
 
 
 def write_results(path: Path, frame: pd.DataFrame) -> None:
+    """As CSV if the path ends so, and else as Parquet."""
+    if path.suffix == ".csv":
+        cells = frame.astype(object).map(lambda cell: guarded(cell) if isinstance(cell, str) else cell)
+        write_bytes(path, cells.to_csv(index=False, lineterminator="\n").encode())
+        return
     table = pa.Table.from_pandas(frame, preserve_index=False)
     with replacing(path) as stream:
         pq.write_table(
@@ -49,16 +54,7 @@ def stacked(frames: list[pd.DataFrame]) -> pd.DataFrame:
     return pd.concat([frame for frame in frames if len(frame)] or frames[:1], ignore_index=True)
 
 
-def write_csv(path: Path, frame: pd.DataFrame) -> None:
-    def as_text(cell: object) -> object:
-        return guarded(cell) if isinstance(cell, str) else cell
-
-    write_bytes(path, frame.astype(object).map(as_text).to_csv(index=False, lineterminator="\n").encode())
-
-
 def write_tables(outputs: Mapping[str, Any], **tables: pd.DataFrame) -> None:
-    """Each to the output of its name, as CSV or Parquet by its suffix."""
+    """Each to the output of its name."""
     for name, table in tables.items():
-        path = Path(outputs[name])
-        write = write_csv if path.suffix == ".csv" else write_results
-        write(path, table)
+        write_results(Path(outputs[name]), table)

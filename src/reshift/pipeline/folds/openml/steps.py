@@ -16,7 +16,7 @@ from reshift.pipeline.folds.openml.selection import Selector, Skip
 from reshift.pipeline.folds.openml.service import Facts, Service
 from reshift.pipeline.folds.openml.store import kept_file
 from reshift.pipeline.folds.settings import OpenML
-from reshift.pipeline.stored.results import read_results, write_csv, write_results
+from reshift.pipeline.stored.results import read_results, write_results
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +40,7 @@ def select_runs(settings: OpenML, seed: int, store: Path, tasks: list[Path], man
             rows = (row for path in tasks for row in read_results(path).to_dict("records"))
             entries = selector.settled([ListedTask(**row) for row in rows])
     left_out = pd.DataFrame(selector.skipped(), columns=Skip._fields).astype({"dataset_id": "Int64", "run_id": "Int64"})
-    write_csv(skipped, left_out)
+    write_results(skipped, left_out)
     write_manifest(manifest, entries)
 
     folds = sum(len(run.folds) for entry in entries for run in entry.runs)
