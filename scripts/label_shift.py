@@ -7,7 +7,7 @@ import pandas as pd
 
 from reshift.pipeline.report.settings import Style
 from reshift.pipeline.scripting import run_script
-from reshift.pipeline.stored.results import gather_results, read_results, write_results
+from reshift.pipeline.stored.results import gather_results, read_results, write_results, write_tables
 from reshift.studies.label_shift.claims import judge_claims
 from reshift.studies.label_shift.data.published_files import NETWORKS
 from reshift.studies.label_shift.data.stored import read_pools, write_pools
@@ -42,19 +42,12 @@ def score_trials(
 
 
 def judge_label_shift(
-    parts: list[Path],
-    trials: Path,
-    summary: Path,
-    claims: Path,
-    headlines: list[tuple[str, str, float, int]],
-    resamples: int,
-    seed: int,
+    parts: list[Path], outputs: dict[str, Path], headlines: list[tuple[str, str, float, int]], resamples: int, seed: int
 ) -> None:
     """Gather the trials, summarise them, and judge the slides' claims."""
-    gathered = gather_results(parts)
-    write_results(trials, gathered)
-    write_results(summary, summarise(gathered, headlines))
-    write_results(claims, pd.concat([judge_claims(gathered, cell, resamples, seed) for cell in headlines]))
+    trials = gather_results(parts)
+    claims = pd.concat([judge_claims(trials, cell, resamples, seed) for cell in headlines])
+    write_tables(outputs, trials=trials, summary=summarise(trials, headlines), claims=claims)
 
 
 def draw_label_shift(item: str, kind: str, trials: Path, summary: Path, figures: list[Path], style: Style) -> None:

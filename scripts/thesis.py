@@ -104,26 +104,18 @@ def explain_thesis(points: Path, unfiltered: list[Path], outputs: Outputs, judgi
 
 
 def rank_adjusters(
-    points: Path,
-    times: list[Path],
-    own_times: list[Path],
-    tables: list[Path],
-    exports: list[Path],
-    timings: Path,
-    latex: list[Path],
-    resamples: int,
-    seed: int,
+    points: Path, times: list[Path], own_times: list[Path], outputs: dict[str, Path], resamples: int, seed: int
 ) -> None:
     """Rank all entrants, compare every pair, and typeset the tables."""
     standings = Standings(read_results(points), resamples, seed)
-    made = standings.leaderboard(), standings.comparisons(), standings.by_dataset()
-    for rows, table, export in zip(made, tables, exports, strict=True):
-        write_results(table, rows)
-        write_results(export, rows)
-    write_results(timings, times_for_a_set(stacked([pd.read_csv(path) for path in times + own_times])))
-    findings = Results({}, timings.parent, [*tables, timings])
-    for path in latex:
-        write_bytes(path, typeset(path.stem, findings).encode())
+    made = {"leaderboard": standings.leaderboard(), "comparisons": standings.comparisons()}
+    made["by_dataset"] = standings.by_dataset()
+    timings = times_for_a_set(stacked([pd.read_csv(path) for path in times + own_times]))
+    write_tables(outputs, timings=timings, **made)
+    findings = Results({}, outputs["timings"].parent, outputs.values())
+    for name, rows in made.items():
+        write_results(outputs[f"{name}_csv"], rows)
+        write_bytes(outputs[f"{name}_tex"], typeset(name, findings).encode())
 
 
 run_script(globals())

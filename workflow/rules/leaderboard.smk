@@ -1,4 +1,3 @@
-# In the order in which the job makes them.
 STANDINGS = ["leaderboard", "comparisons", "by_dataset"]
 
 
@@ -9,9 +8,9 @@ rule rank_adjusters:
         times=for_each_item(rules.score_dataset.output.times),
         own_times=for_each_own_batch(rules.score_own_adjuster.output.times),
     output:
-        tables=[OUT / f"thesis/{name}.parquet" for name in STANDINGS],
-        exports=[shown(OUT / f"{name}.csv") for name in STANDINGS],
-        latex=[shown(OUT / f"tables/{name}.tex") for name in STANDINGS],
+        **{name: OUT / f"thesis/{name}.parquet" for name in STANDINGS},
+        **{f"{name}_csv": shown(OUT / f"{name}.csv") for name in STANDINGS},
+        **{f"{name}_tex": shown(OUT / f"tables/{name}.tex") for name in STANDINGS},
         timings=shown(OUT / "times.csv"),
     params:
         resamples=config["claims"]["resamples"],
