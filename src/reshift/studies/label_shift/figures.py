@@ -5,23 +5,11 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.patches import Patch
 
-from reshift.plots.theme import (
-    BLUE,
-    GREEN,
-    ORANGE,
-    PURPLE,
-    RED,
-    SKY,
-    WIDE,
-    Drawing,
-    legend_above,
-    new_figure,
-    plain_log_ticks,
-    say_empty,
-)
+from reshift.plots import theme
+from reshift.plots.theme import WIDE, Drawing, legend_above, new_figure, plain_log_ticks, say_empty
 from reshift.studies.label_shift.names import cell_name, method_name
 
-COLOURS = ("#BBBBBB", SKY, GREEN, BLUE, ORANGE, PURPLE, RED)
+COLOURS = ("#BBBBBB", theme.SKY, theme.GREEN, theme.BLUE, theme.ORANGE, theme.PURPLE, theme.RED)
 METRICS = {"mse": "Mean squared error of the weights", "accuracy_change": "Change in accuracy (points)"}
 CELL = ["shift", "parameter", "n"]
 
