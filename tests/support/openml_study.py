@@ -19,10 +19,10 @@ def selecting(server, folder):
 
     def select(manifest=None, seed=1, **keys):
         chosen = openml_settings(server, manifest=manifest and str(manifest), **keys)
-        tasks = [] if manifest or chosen.runs else [folder / "tasks"]
+        config, tasks = {"openml": dict(chosen)}, [] if manifest or chosen.runs else [folder / "tasks"]
         if tasks:
-            list_tasks(chosen, *tasks)
-        select_runs(chosen, seed, folder / "store", tasks, folder / "manifest", folder / "skipped.csv")
+            list_tasks(config, *tasks)
+        select_runs(config, seed, folder / "store", tasks, folder / "manifest", folder / "skipped.csv")
         datasets = [stored_dataset(folder / "store", entry) for entry in read_manifest(folder / "manifest")]
         return datasets, pd.read_csv(folder / "skipped.csv")
 

@@ -236,7 +236,7 @@ def test_the_answers_and_task_list_of_the_first_release_are_used(server, select,
     write_results(tmp_path / "tasks", read_results(tmp_path / "tasks")[["task_id", "dataset_id", "target", "rows"]])
     server.requests.clear()
     files = [tmp_path / "store", [tmp_path / "tasks"], tmp_path / "manifest", tmp_path / "skipped.csv"]
-    select_runs(openml_settings(server), 1, *files)
+    select_runs({"openml": dict(openml_settings(server))}, 1, *files)
     # That list did not say how each task splits its rows.
     assert sorted(server.requests) == ["task/1", "task/2"] and (tmp_path / "manifest").read_bytes() == before
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import closing
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -21,15 +22,18 @@ from reshift.pipeline.stored.results import read_results, write_results
 log = logging.getLogger(__name__)
 
 
-def list_tasks(settings: OpenML, tasks: Path) -> None:
-    with closing(Service(settings, tasks.parent)) as service:
+def list_tasks(config: dict[str, Any], tasks: Path) -> None:
+    with closing(Service(OpenML(**config["openml"]), tasks.parent)) as service:
         service.downloader.activity = "OpenML: listing tasks"
         listed = pd.DataFrame(service.tasks())
     write_results(tasks, listed.drop_duplicates("task_id").sort_values("task_id"))
 
 
-def select_runs(settings: OpenML, seed: int, store: Path, tasks: list[Path], manifest: Path, skipped: Path) -> None:
+def select_runs(
+    config: dict[str, Any], seed: int, store: Path, tasks: list[Path], manifest: Path, skipped: Path
+) -> None:
     """Download into `store` the manifest's runs, or those that the settings name, or a choice from the `tasks`."""
+    settings = OpenML(**config["openml"])
     with closing(Service(settings, store)) as service:
         selector = Selector(service, seed)
         if settings.manifest:
