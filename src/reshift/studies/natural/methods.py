@@ -11,7 +11,7 @@ from reshift.core.arrays import Floats
 from reshift.core.calibrate.calibrators import CALIBRATIONS, log_probs
 from reshift.core.calibrate.few_labels import FewLabels
 from reshift.core.calibrate.recalibrating import recalibration
-from reshift.core.errors import InputError, one_line
+from reshift.core.errors import InputError, restating
 from reshift.core.seeds import small_seed
 from reshift.pipeline.folds.learners import fit_and_predict
 from reshift.pipeline.methods.entrants import BuiltIn, Entrant, HeldOut
@@ -78,11 +78,9 @@ def refitter(dataset: NaturalDataset, learners: list[str], seed: int) -> Method:
         seen, labels = np.unique(dataset.labels[target.known], return_inverse=True)
         own_seed = small_seed(seed, "refit", dataset.name, learner)
         columns = np.zeros((len(dataset.classes), len(scored)))
-        try:
+        # Such as fifteen neighbours among ten rows.
+        with restating(ValueError, before=f"{learner} cannot learn from {len(labels)} rows: "):
             columns[seen] = fit_and_predict(entries[learner], own_seed, known, labels, scored).T if len(seen) > 1 else 1
-        except ValueError as error:
-            # Such as fifteen neighbours among ten rows.
-            raise InputError(f"{learner} cannot learn from {len(labels)} rows: {one_line(error)}") from None
         # Each class gets half a row more, since some may have no label.
         return (len(labels) * columns + 0.5) / (len(labels) + 0.5 * len(columns))
 
