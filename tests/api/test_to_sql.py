@@ -1,5 +1,7 @@
 """From a fit to its query, through the public door."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -52,7 +54,7 @@ def test_a_saved_recalibration_with_a_curve(logits, tmp_path):
     given = np.log(votes) if logits else votes
     fitted = Recalibrator(logits=logits).fit(given, labels)
     fitted.save(tmp_path / "model.json")
-    assert "curve" in repr(fitted)
+    assert json.loads((tmp_path / "model.json").read_text())["steps"][0]["bend"]
     assert agrees(added(reshift.load(tmp_path / "model.json"), given), fitted.transform(given))
 
 

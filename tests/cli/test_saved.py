@@ -157,7 +157,7 @@ def test_apply_and_export_take_the_same_columns_of_groups(command, line):
     ROWS.to_csv("in.csv", index=False)
     reshift.Recalibrator().fit(SCORES, ROWS["y"], by=ROWS[["g", "site"]]).save("m.json", column="score")
     assert command(f"{line} --by site --by g") == command(f"{line} --by g,site") == command(line)
-    assert "has 2 columns" in command(f"{line} --by g,site,y", fails=True)
+    assert "was fitted on 'g', 'site', which" in command(f"{line} --by g,site,y", fails=True)
     reshift.Recalibrator().fit(SCORES, ROWS["y"]).save("m.json", column="score")
     assert "has none" in command(f"{line} --by g", fails=True)
 
@@ -174,3 +174,19 @@ def test_crossed_columns_are_put_in_order_beside_another_grouping(command):
     rows.to_csv("in.csv", index=False)
     for line in ("apply m.json in.csv", "export m.json --sql sqlite --table t"):
         assert command(f"{line} --by half --by site,g") == command(line)
+
+
+def test_a_column_cannot_be_crossed_with_itself(command):
+    ROWS.to_csv("in.csv", index=False)
+    refusal = command("recalibrate in.csv --column score --label y --by g,site,g -o out.csv", fails=True)
+    assert "--by 'g,site,g' names a column twice" in refusal and not Path("out.csv").exists()
+
+
+def test_more_columns_than_were_fitted_on_are_blamed_as_groups(command):
+    fit_by_group(command)
+    assert "row 2, columns 'g', 'site': the adjuster has no group" in command(
+        "apply m.json in.csv --by g,site", fails=True
+    )
+    assert "was fitted on 'g', which 'g', 'site' cannot stand for" in command(
+        "apply m.json in.csv --by g --by site", fails=True
+    )

@@ -123,7 +123,7 @@ def group_columns(correction: Correction, by: str | Sequence[Names] | None) -> d
             names = names[0].split(CROSSED_COLUMNS)
         # One column may hold crossed groups' whole names.
         if len(names) not in (1, len(saved)):
-            raise InputError(f"by: the grouping {name!r} has {len(saved)} columns, not {listed(names)}")
+            raise InputError(f"by: a grouping was fitted on {listed(saved)}, which {listed(names)} cannot stand for")
         columns[name] = [names[place] for place in order_like(saved, names)] if len(names) > 1 else names
     return columns
 

@@ -4,13 +4,14 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from reshift.api.diagnosing import diagnose
+from reshift.api.diagnosing import diagnose_read
 from reshift.cli.options import Once, add_plot_option, add_reading_options
 from reshift.cli.outputs import Outputs
 from reshift.cli.samples import add_sample_options, naming_both, open_samples
 from reshift.cli.summary import by_class, printable
 from reshift.core.diagnose.diagnosis import NAMED_FEATURES, Diagnosis
 from reshift.core.errors import InputError
+from reshift.inputs.labels import read_labelled
 from reshift.inputs.period_names import in_time_order
 from reshift.inputs.predictions import Predictions
 
@@ -32,12 +33,12 @@ def run(options: Namespace) -> None:
     outputs = Outputs.of(options, options.validation)
     with open_samples(options) as (valid, target):
         members = target.members(options.by, MAX_GROUPS) if options.by else {}
+    labelled, labels = read_labelled(valid.predictions, valid.labels, "labels")
 
     def diagnosed(rows: Predictions) -> tuple[Diagnosis, dict[str, Any]]:
         with naming_both(valid, target):
-            found = diagnose(
-                valid.predictions, valid.labels, rows, valid_features=valid.features, target_features=target.features
-            )
+            matched = rows.matched_to(labelled.classes, "target_probs")
+            found = diagnose_read(labelled, labels, matched, valid.features, target.features)
         return found, found.as_dict() | {"rows": len(rows.values), "shares": _mean(rows)}
 
     overall, summary = diagnosed(target.predictions)

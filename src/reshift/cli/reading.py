@@ -78,7 +78,9 @@ class Rows:
             try:
                 yield
             except RowError as error:
-                columns = groupings.get(error.by) if isinstance(error, GroupError) else arguments.get(error.what)
+                columns = arguments.get(error.what)
+                if isinstance(error, GroupError):
+                    columns = groupings.get(error.by, arguments["by"])
                 if columns:
                     raise self.table.fault(error.row, columns, error.problem) from None
                 raise
@@ -96,10 +98,7 @@ class PredictionsFile:
         head = file.head
         self.label = None if reading.label is None else head.require(reading.label, "--label")
         self.weight = None if reading.weight is None else head.require(reading.weight, "--weight")
-        self.groupings = {
-            by: {name: head.require(name, "the groups") for name in listed_columns(names, head.find)}
-            for by, names in reading.by.items()
-        }
+        self.groupings = {by: _group_columns(head, names) for by, names in reading.by.items()}
         grouped = [column for columns in self.groupings.values() for column in columns.values()]
         self.found = choose_columns(head, reading, classes, [self.label, self.weight, *grouped])
         self.classes = classes_of(self.found, reading)
@@ -210,6 +209,13 @@ class PredictionsFile:
         with table.located(self.weight):
             check_each_weight(weights, "")
         return weights
+
+
+def _group_columns(head: Table, text: str) -> dict[str, int]:
+    names = listed_columns(text, head.find)
+    if len(set(names)) < len(names):
+        raise InputError(f"--by {text!r} names a column twice")
+    return {name: head.require(name, "the groups") for name in names}
 
 
 def _with_only(table: Table, kept: Collection[int]) -> Table:
