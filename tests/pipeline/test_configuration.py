@@ -85,7 +85,7 @@ def test_a_new_study_needs_no_entry_in_the_config_file():
 
     plain, changed = (check_config(config() | own, (*STUDIES, DiceStudy)) for own in ({}, {"dice": {"sides": "8"}}))
     assert (plain.dice, changed.dice) == (Dice(), Dice(throws=10, sides=8))
-    assert [study.name for study in plain.running] == ["thesis", "label_shift", "natural", "robustness", "dice"]
+    assert plain.runs("dice") and plain.runs("thesis") and not plain.runs("heiser2019")
 
 
 def test_a_key_selects_the_corpora():

@@ -1,12 +1,12 @@
 """Which changes of the code change a script's hash."""
 
-import ast
 import shutil
 import sys
 from pathlib import Path
 
 import pytest
 
+from reshift.core.errors import InputError
 from reshift.pipeline import fingerprint, libraries
 from reshift.pipeline.own_code import own_code, own_modules
 from tests.support.data import ROOT
@@ -100,19 +100,18 @@ def test_two_scripts_may_each_have_a_function_of_one_name(tmp_path, monkeypatch)
     assert len({hashed(1, 2), hashed(3, 2), hashed(1, 3)}) == 3
 
 
-def test_the_hash_can_follow_every_import_of_the_project():
-    """Each must read `from reshift.a.b import c`, where b or c is a file."""
-    lost = []
-    for path in [*fingerprint.PACKAGE.rglob("*.py"), *ROOT.glob("scripts/*.py")]:
-        for node in ast.walk(ast.parse(path.read_bytes())):
-            match node:
-                case ast.Import(aliases):
-                    lost += [(path, each.name) for each in aliases if each.name.partition(".")[0] == "reshift"]
-                case ast.ImportFrom(origin, aliases, level) if level or origin.partition(".")[0] == "reshift":
-                    for name in (each.name for each in aliases):
-                        if level or name == "*" or not any(fingerprint._imported(origin, name)):
-                            lost.append((path, name))
-    assert not lost
+@pytest.mark.parametrize(
+    "line",
+    [
+        *("import reshift", "import reshift.core.arrays", "from reshift import adjust", "from .inner import f"),
+        *("from reshift.core.arrays import *", "from reshift.core.arays import softmax", "def broken(:"),
+    ],
+)
+@pytest.mark.parametrize("form", ["\n{}\ndef job(): pass", "def job():\n    {}"])
+def test_code_that_the_hash_cannot_follow_is_refused(tmp_path, line, form):
+    (script := tmp_path / "dice.py").write_text(form.format(line))
+    with pytest.raises((InputError, SyntaxError), match=r"dice\.py, line 2"):
+        fingerprint.fingerprints([script], tmp_path / "kept.json")
 
 
 def function_fingerprint(file, name):

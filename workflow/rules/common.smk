@@ -1,6 +1,6 @@
 from dataclasses import asdict
 
-from reshift.core.errors import InputError
+from reshift.core.errors import InputError, look_up
 from reshift.pipeline import mends
 from reshift.pipeline.configuration import load_settings, try_loading
 from reshift.pipeline.fingerprint import PACKAGE, fingerprints
@@ -29,7 +29,7 @@ FOLDS = OUT / "folds/{item}.npz"
 FIGURE_FORMATS = ("png", "pdf", "svg", "csv")
 # A study may keep its script in its own folder.
 SCRIPTS = [*BASE.glob("scripts/*.py"), *PACKAGE.glob("studies/**/script.py")]
-FINGERPRINTS = fingerprints(SCRIPTS, Path(".snakemake/reshift/fingerprints.json"))
+FINGERPRINTS = checked(fingerprints, SCRIPTS, Path(".snakemake/reshift/fingerprints.json"))
 # The studies add to these. By study, the results that the report shows; and the tables that it typesets.
 SHOWN = {}
 LATEX = []
@@ -56,7 +56,7 @@ wildcard_constraints:
 
 def job_of(function):
     """As the parameter `job`, it names a script's function, and reruns the rule when code that it can reach changes."""
-    return f"{function} {FINGERPRINTS[function]}"
+    return f"{function} {checked(look_up, FINGERPRINTS, function, 'job')}"
 
 
 def keys(section, *names):

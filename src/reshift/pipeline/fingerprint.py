@@ -9,11 +9,12 @@ import hashlib
 import json
 import sys
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
+from reshift.core.errors import InputError
 from reshift.pipeline.libraries import modules_named, versions_behind
 from reshift.storage.atomic import write_bytes
 
@@ -31,7 +32,7 @@ def hashed(contents: Iterable[bytes]) -> str:
 
 
 def without_docstrings(path: Path) -> list[ast.stmt]:
-    tree = ast.parse(path.read_bytes())
+    tree = ast.parse(path.read_bytes(), path)
     for node in ast.walk(tree):
         if isinstance(node, ast.Module | ast.FunctionDef | ast.ClassDef) and ast.get_docstring(node, clean=False):
             del node.body[0]
@@ -42,6 +43,10 @@ def without_docstrings(path: Path) -> list[ast.stmt]:
 def _module(path: Path) -> tuple[dict[str, list[ast.stmt]], set[str]]:
     """Its statements, by the name that they define or import, and its libraries."""
     parts, statements = defaultdict[str, list[ast.stmt]](list), without_docstrings(path)
+    for node in ast.walk(ast.Module(statements, [])):
+        if isinstance(node, ast.Import | ast.ImportFrom) and not _can_follow(node):
+            advice = "write `from reshift.a.b import c`, where b or c is a file, so that its changes rerun the job"
+            raise InputError(f"{path}, line {node.lineno}: this import leads to no file of reshift; {advice}")
     for statement in statements:
         match statement:
             case ast.ImportFrom(origin, aliases):
@@ -54,13 +59,23 @@ def _module(path: Path) -> tuple[dict[str, list[ast.stmt]], set[str]]:
     return dict(parts), modules_named(statements) - {PACKAGE.name, UNHASHED_LIBRARY}
 
 
-def _imported(origin: str, name: str) -> Iterator[Part]:
+def _can_follow(node: ast.Import | ast.ImportFrom) -> bool:
+    is_ours = PACKAGE.name in modules_named([node])
+    if isinstance(node, ast.Import):
+        return not is_ours
+    if node.level or not is_ours:
+        return not node.level
+    place = PACKAGE.parent.joinpath(*str(node.module).split("."))
+    files = [place / f"{alias.name}.py" for alias in node.names] if place.is_dir() else [place.with_suffix(".py")]
+    return node.names[0].name != "*" and all(file.is_file() for file in files)
+
+
+def _imported(origin: str, name: str) -> set[Part]:
     """What an import from this package brings in: one part, or all the parts of a module."""
     place = PACKAGE.parent.joinpath(*origin.split("."))
-    if not place.is_dir():
-        yield place.with_suffix(".py"), name
-    elif (whole := place / f"{name}.py").is_file():
-        yield from ((whole, part) for part in _module(whole)[0])
+    if place.is_dir():
+        return {(place / f"{name}.py", part) for part in _module(place / f"{name}.py")[0]}
+    return {(place.with_suffix(".py"), name)}
 
 
 @cache
