@@ -52,13 +52,11 @@ def read_later(correction: Correction, probs: Any) -> Predictions:
 def columns_for(by: Any, names: list[str]) -> dict[str, Any]:
     """Those columns of `by` that one step needs, where the other step needs others."""
     given = {str(name): column for name, column in named_columns(by)}
-    try:
+    with restating(KeyError, before="by has no column ", after="; pass a frame or a dict with every step's groups"):
         return {
             name: given[name] if name in given else {part: given[part] for part in name.split(CROSSED_COLUMNS)}
             for name in names
         }
-    except KeyError as error:
-        raise InputError(f"by has no column {error}; pass a frame or a dict with every step's groups") from None
 
 
 def corrected_by(correction: Correction, predictions: Predictions, by: Any) -> Floats:

@@ -16,7 +16,7 @@ from reshift.core.correct.correction import Correction
 from reshift.core.correct.groups import Grouping
 from reshift.core.correct.projection import Projection, Statement
 from reshift.core.correct.rescaling import Floor, Rescaling
-from reshift.core.errors import InputError, look_up
+from reshift.core.errors import InputError, look_up, restating
 from reshift.core.optimise.box import Box
 from reshift.corrections.former.documents import Content, restated
 from reshift.storage.versions import read_json, stamp, write_json
@@ -40,10 +40,8 @@ def write_correction(path: Path, correction: Correction) -> None:
             entry["groups"] = [
                 each if isinstance(each, str | int | float | None) else str(each) for each in entry["groups"]
             ]
-    try:
+    with restating(TypeError, before=f"{path}: class names must be text or numbers to be saved (", after=")"):
         write_json(path, "correction", document)
-    except TypeError as error:
-        raise InputError(f"{path}: class names must be text or numbers to be saved ({error})") from None
 
 
 def document_of(correction: Correction) -> Content:

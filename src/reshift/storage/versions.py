@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from reshift.core.errors import InputError
+from reshift.core.errors import InputError, restating
 from reshift.storage.atomic import write_bytes
 
 # The newest version of each format. Every earlier one is read too.
@@ -43,10 +43,9 @@ def write_json(path: Path, kind: str, content: Mapping[str, Any]) -> None:
 
 
 def read_json(path: Path, kind: str, *former_kinds: str) -> dict[str, Any]:
-    try:
+    problem = f"{path} is not a reshift {kind} file: it is not valid JSON"
+    with restating(ValueError, RecursionError, before=f"{problem} (", after=")"):
         content = json.loads(path.read_bytes())
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path} is not a reshift {kind} file: it is not valid JSON ({error})") from None
     named = content.get("format") if isinstance(content, dict) else None
     check_stamp(content, next((each for each in former_kinds if named == f"reshift-{each}"), kind), path)
     return content
