@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow.parquet as pq
 import pytest
 
 import reshift
@@ -47,6 +48,29 @@ def test_track_agrees_with_python(command, rows):
     assert json.loads(command(f"{line} --json"))["gain"] == pytest.approx(history.gain._asdict())
     command("apply now.json history.csv -o next.csv")
     np.testing.assert_allclose(pd.read_csv("next.csv")[CLASSES], history.correction.transform(rows[CLASSES]))
+
+
+@pytest.mark.filterwarnings("ignore:probs")
+@pytest.mark.parametrize("order", [["Sep", "Nov", "Jan", "Apr"], ["trial", "pilot", "launch", "growth"]])
+def test_periods_take_the_order_that_parquet_states(command, rows, order):
+    place = rows["month"].map({"Nov 2023": 0, "Dec 2023": 1, "Jan 2024": 2, "Apr 2024": 3})
+    rows["month"] = pd.Categorical.from_codes(place, order, ordered=True)
+    rows.to_parquet("history.parquet", row_group_size=50)
+    expected = reshift.track(rows[CLASSES], rows["pet"], period=place)
+    summary = json.loads(command("track history.parquet --label pet --period month --json"))
+    assert [each["period"] for each in summary["periods"]] == order
+    assert summary["gain"] == pytest.approx(expected.gain._asdict())
+    by_arrow = reshift.track(rows[CLASSES], rows["pet"], period=pq.read_table("history.parquet")["month"])
+    assert by_arrow.table["period"] == order
+
+
+@pytest.mark.filterwarnings("ignore:probs")
+def test_files_that_each_know_some_periods_state_no_order(command, rows):
+    Path("parts").mkdir()
+    for month, part in rows.groupby("month"):
+        part.assign(month=pd.Categorical(part["month"], ordered=True)).to_parquet(f"parts/{month}.parquet", index=False)
+    summary = json.loads(command("track parts --label pet --period month --json"))
+    assert [each["period"] for each in summary["periods"]] == ["Nov 2023", "Dec 2023", "Jan 2024", "Apr 2024"]
 
 
 @pytest.mark.filterwarnings("ignore:probs")

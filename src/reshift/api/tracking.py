@@ -100,7 +100,7 @@ class History:
 def _in_words(gain: Gain) -> str:
     verb, (size, *ends) = ("rose", [-each for each in gain]) if gain.estimate < 0 else ("fell", gain)
     change = f"{verb} by {size:.1%}" if size >= 0.0005 else f"{verb} by less than 0.1%"
-    return change if gain.low == gain.high else f"{change} (95% interval {min(ends):.1%} to {max(ends):.1%})"
+    return change if gain.low == gain.high else f"{change} (95% interval {min(ends):z.1%} to {max(ends):z.1%})"
 
 
 def track(

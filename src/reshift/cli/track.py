@@ -68,13 +68,16 @@ def run(options: Namespace) -> None:
         head, is_number = source.file.head, re.fullmatch(NUMBER, options.delay.strip())
         delays = [] if is_number else [head.require(options.delay, "--delay")]
         names = [head.names[column] for column in compared.values()]
-        rows = source.load(names if is_number else [*names, options.delay])
+        # An ordered category is loaded as it is, since its text would lose the order.
+        of_period = source.groupings[options.period].items()
+        ordered = [name for name, column in of_period if getattr(head.cells[column].type, "ordered", False)]
+        rows = source.load([*names, *ordered] if is_number else [*names, *ordered, options.delay])
         cells = rows.features or {}
         with rows.located(delay=delays, compare=list(compared.values())):
             history = track(
                 rows.named_predictions,
                 rows.labels,
-                period=rows.by[options.period],
+                period=rows.by[options.period] | {name: cells[name] for name in ordered},
                 delay=float(options.delay) if is_number else cells[options.delay],
                 sample_weight=rows.weights,
                 compare=pa.table([cells[name] for name in names], list(compared)) if compared else None,

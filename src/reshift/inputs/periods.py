@@ -24,9 +24,9 @@ IN_ROW_ORDER = "--periods-in-order, or in Python periods_in_order=True"
 def order_periods(names: Sequence[Any], codes: Integers, what: str, stated: Sequence[Any] | None = None) -> Categories:
     """From distinct names and each row's place among them: the periods from the earliest, and each row's place there.
 
-    Two spellings of one period are joined. An order that is `stated` is taken as it is.
+    Two spellings of one period are joined. An order that is `stated` for them all is taken as it is.
     """
-    if stated is not None:
+    if stated is not None and set(names) <= set(stated):
         place_of = {name: place for place, name in enumerate(stated)}
         ranks = ranks_of([place_of[name] for name in names])
     else:
@@ -81,11 +81,18 @@ def read_periods(predictions: Predictions, given: Any, most: int, *, in_row_orde
         raise RowError("period", "the period is missing", predictions.original_row(missing.argmax()))
     if in_row_order:
         return order_periods(names, codes, "period", _order_of_rows(predictions, names, codes))
-    # An ordered category of pandas, or an Enum of polars.
-    kind: Any = getattr(period.columns[0], "dtype", None) if len(period.columns) == 1 else None
-    is_stated = getattr(kind, "ordered", False) or type(kind).__name__ == "Enum"
+    stated = stated_order(period.columns[0]) if len(period.columns) == 1 else None
     with restating(InputError, after=f", or put the rows in order of time and pass {IN_ROW_ORDER}"):
-        return order_periods(names, codes, "period", list(kind.categories) if is_stated else None)
+        return order_periods(names, codes, "period", stated)
+
+
+def stated_order(column: Any) -> list[Any] | None:
+    """The values of an ordered category of Arrow or pandas, or of an Enum of polars."""
+    if getattr(getattr(column, "type", None), "ordered", False):
+        # The pieces' dictionaries, once joined, would be in the order of the files.
+        return list(getattr(column, "chunks", [column])[0].dictionary.to_pylist())
+    kind: Any = getattr(column, "dtype", None)
+    return list(kind.categories) if getattr(kind, "ordered", False) or type(kind).__name__ == "Enum" else None
 
 
 def _order_of_rows(predictions: Predictions, names: list[Any], codes: Integers) -> list[Any]:

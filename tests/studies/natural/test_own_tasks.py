@@ -54,3 +54,11 @@ def test_models_learn_at_the_largest_site_and_rows_without_one_are_left_out(fit,
 def test_a_table_that_cannot_be_a_task_is_refused(fit, keys, reason):
     with pytest.raises(InputError, match=reason):
         fit(["01/02/2020", "02/01/2020"], **keys)
+
+
+def test_periods_take_the_order_that_parquet_states(fit, tmp_path):
+    order = ["trial", "pilot", "launch"]
+    fit(order, site="when")
+    rows = pd.read_csv(tmp_path / "mine.csv", sep=";", index_col=0)
+    rows.assign(When=pd.Categorical(rows["When"], order, ordered=True)).to_parquet(tmp_path / "p.parquet", index=False)
+    assert fit(order, period="when", file=str(tmp_path / "p.parquet")).targets == order[1:]
