@@ -16,7 +16,6 @@ from reshift.pipeline.scripting import run_script
 def fold_corpus(
     folds: Path, task: CorpusTask, downloads: Path, cross_validation: CrossValidation, seed: int, config: dict[str, Any]
 ) -> None:
-    """Cross-validate the learners on one task of the corpus."""
     # A table is pinned by its checksum, so no result depends on its folder.
     raw = load_task(task, config["corpus"]["tables_folder"], downloads)
     write_dataset(folds, cross_validate(raw, cross_validation, seed))
@@ -25,13 +24,11 @@ def fold_corpus(
 def fold_dataset(
     path: Path, folds: Path, datasets: Datasets, cross_validation: CrossValidation, seed: int, name: str | None = None
 ) -> None:
-    """Cross-validate the learners on one of the user's raw tables."""
     raw = read_raw(path, datasets)
     write_dataset(folds, cross_validate(raw._replace(name=name or raw.name), cross_validation, seed))
 
 
 def fold_predictions(path: Path, folds: Path, files: Files) -> None:
-    """Cut one of the user's tables of predictions into folds."""
     write_dataset(folds, read_predictions(path, files))
 
 

@@ -18,12 +18,10 @@ from reshift.studies.thesis.settings import Analysis, Claims
 
 
 def read_heiser2019(rows: Path, heiser2019: Heiser2019, downloads: Path) -> None:
-    """Fetch or find the author's result rows, and read them."""
     write_results(rows, obtain_rows(heiser2019, downloads))
 
 
 def judge_heiser2019(rows: Path, outputs: dict[str, Path], analysis: Analysis, judging: Claims, seed: int) -> None:
-    """Judge the thesis's claims on the author's rows, and count where BGA harms and the signs of how they were made."""
     table = read_results(rows)
     claims, harm = judge_rows(table, analysis, judging.resamples, seed)
     export = (claims if judging.verdicts else withheld(claims))[[*VERDICT_COLUMNS, "rows"]]
@@ -31,7 +29,6 @@ def judge_heiser2019(rows: Path, outputs: dict[str, Path], analysis: Analysis, j
 
 
 def draw_heiser2019(rows: Path, figures: list[Path], subset: str, style: Style, analysis: Analysis) -> None:
-    """Draw figures 17 to 22 from the author's rows."""
     paired = reductions(as_points(read_results(rows), subset))
     comparisons = {stem: each.against(AUTHORS_PPA) for stem, each in BY_FILE.items()}
     draw_files(figures, style, lambda stem: violin_grid(paired, comparisons[stem], analysis, ERRORS_2019, "mean"))

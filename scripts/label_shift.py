@@ -17,7 +17,6 @@ from reshift.studies.label_shift.trials import run_trials
 
 
 def make_logits(item: str, pools: Path, origin: dict[str, Any], models: int, config: dict[str, Any]) -> None:
-    """Make or read the logits of one dataset of the label-shift study."""
     from reshift.studies.label_shift.data.digits import train_networks
     from reshift.studies.label_shift.data.own_logits import read_own_logits
     from reshift.studies.label_shift.data.published import read_networks, read_published
@@ -37,21 +36,18 @@ def make_logits(item: str, pools: Path, origin: dict[str, Any], models: int, con
 def score_trials(
     item: str, model: int, pools: Path, trials: Path, study: Trials, sizes: list[int], shifts: dict[str, list[float]]
 ) -> None:
-    """Run one model's trials."""
     write_results(trials, run_trials(read_pools(pools), study, item, model, sizes, shifts))
 
 
 def judge_label_shift(
     parts: list[Path], outputs: dict[str, Path], headlines: list[tuple[str, str, float, int]], resamples: int, seed: int
 ) -> None:
-    """Gather the trials, summarise them, and judge the slides' claims."""
     trials = gather_results(parts)
     claims = pd.concat([judge_claims(trials, cell, resamples, seed) for cell in headlines])
     write_tables(outputs, trials=trials, summary=summarise(trials, headlines), claims=claims)
 
 
 def draw_label_shift(item: str, kind: str, trials: Path, summary: Path, figures: list[Path], style: Style) -> None:
-    """Draw one of the label-shift comparisons for one dataset."""
     from reshift.pipeline.report.saving import draw_files
     from reshift.studies.label_shift.figures import label_shift_figure
 

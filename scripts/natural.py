@@ -22,19 +22,16 @@ from reshift.studies.natural.summary import Summaries, summarise
 
 
 def score_natural_task(predictions: Path, scores: Path, task: Task, natural: Natural, seed: int) -> None:
-    """Fit one task of the natural study, and score the library's methods on it."""
     dataset = fit_task(task, natural, seed)
     write_natural(predictions, dataset)
     write_results(scores, score_built_in(dataset, natural, seed))
 
 
 def measure_natural_task(predictions: Path, measured: Path, natural: Natural, seed: int) -> None:
-    """Count one task's shares and assess its models, from many draws of a few labels."""
     write_results(measured, measure(read_natural(predictions), natural, seed))
 
 
 def score_own_natural(predictions: list[Path], scores: Path, entries: list[Entry], natural: Natural, seed: int) -> None:
-    """Score one adjuster of the user's own on every task of the natural study."""
     own = [entrant(entry) for entry in entries]
     tables = [score_entrants(read_natural(path), own, natural, seed) for path in predictions]
     write_results(scores, pd.concat(tables, ignore_index=True))
@@ -43,13 +40,11 @@ def score_own_natural(predictions: list[Path], scores: Path, entries: list[Entry
 def summarise_natural(
     parts: list[Path], measured: list[Path], outputs: dict[str, Any], resamples: int, seed: int
 ) -> None:
-    """Gather and summarise the natural study."""
     rows = gather_results(parts)
     write_tables(outputs, scores=rows, **summarise(rows, gather_results(measured), resamples, seed)._asdict())
 
 
 def draw_natural(summaries: list[Path], figures: list[Path], style: Style) -> None:
-    """Draw some of the natural study's figures."""
     tables = Summaries(**{path.stem: read_results(path) for path in summaries})
     draw_files(figures, style, lambda stem: natural_figure(stem, tables))
 

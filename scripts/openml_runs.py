@@ -13,12 +13,10 @@ from reshift.pipeline.scripting import run_script
 
 
 def check_openml(config: dict[str, Any]) -> None:
-    """Try each of OpenML's routes once, and say which work."""
     check_service(OpenML(**config["openml"]))
 
 
 def fold_openml(folds: Path, entry: DatasetEntry, store: Path) -> None:
-    """Make folds of one dataset's downloaded runs."""
     write_dataset(folds, stored_dataset(store, entry))
 
 

@@ -15,14 +15,12 @@ from reshift.studies.listing import STUDIES
 
 
 def record_provenance(recorded: Path, software: dict[str, Any], settings: dict[str, Any], files: list[Path]) -> None:
-    """Record the commit, the seed, the versions and the checksums of the user's own files."""
     write_json(recorded, "provenance", record(software, settings, files))
 
 
 def write_report(
     inputs: list[Path], page: Path, claims: Path, brief: Path, latex: list[Path], provenance: dict[str, Any]
 ) -> None:
-    """Write the report, the table of verdicts and the LaTeX tables."""
     findings = Results(provenance, page.parent, inputs, STUDIES)
     write_results(claims, findings.verdicts)
     typesetters = {name: typeset for chapter in findings.chapters.values() for name, typeset in chapter.latex.items()}

@@ -13,21 +13,18 @@ from reshift.studies.thesis.robustness.summary import summary_of
 
 
 def score_robustness(folds: Path, sets: Path, tables: list[Path], settings: Stressing) -> None:
-    """Run the robustness experiments on one dataset."""
     dataset, its_sets = read_dataset(folds), read_results(sets)
     for experiment, table in zip((wrong_estimates, estimated_shares, labelled_rows, ranking), tables, strict=True):
         write_results(table, experiment(dataset, its_sets, settings))
 
 
 def score_own_robustness(folds: Path, sets: Path, table: Path, entries: list[Entry], settings: Stressing) -> None:
-    """Run one adjuster of the user's own on estimated shares."""
     write_results(table, estimated_shares(read_dataset(folds), read_results(sets), settings, entries))
 
 
 def summarise_robustness(
     parts: list[Path], own_parts: list[Path], tables: list[Path], summaries: list[Path], resamples: int, seed: int
 ) -> None:
-    """Gather and summarise the robustness experiments."""
     for table, summary in zip(tables, summaries, strict=True):
         rows = gather_results(path for path in parts + own_parts if path.name.endswith(f".{table.name}"))
         write_results(table, rows)
@@ -35,7 +32,6 @@ def summarise_robustness(
 
 
 def draw_robustness(summaries: list[Path], figures: list[Path], style: Style) -> None:
-    """Draw some of the robustness study's figures."""
     from reshift.pipeline.report.saving import draw_files
     from reshift.studies.thesis.robustness.figures import robustness_figure
 

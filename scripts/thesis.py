@@ -32,19 +32,16 @@ Outputs = dict[str, Any]
 
 
 def shift_dataset(folds: Path, sets: Path, settings: Shifting) -> None:
-    """Shift and filter one dataset's folds."""
     write_results(sets, make_sets(read_dataset(folds), settings))
 
 
 def score_dataset(folds: Path, sets: Path, outputs: Outputs, adjusters: list[str], settings: Scoring) -> None:
-    """Score the library's adjusters on one dataset's kept sets."""
     write_tables(outputs, **score_sets(read_dataset(folds), read_results(sets), settings, adjusters)._asdict())
 
 
 def score_own_adjuster(
     folds: list[Path], sets: list[Path], outputs: Outputs, entries: list[Entry], settings: Scoring
 ) -> None:
-    """Score one adjuster of the user's own, at each of its settings, on the kept sets of some datasets."""
     scored = [
         score_sets(read_dataset(of_folds), read_results(of_sets), settings, entries)
         for of_folds, of_sets in zip(folds, sets, strict=True)
@@ -55,7 +52,6 @@ def score_own_adjuster(
 def gather_points(
     sets: list[Path], scored: list[Path], own_scored: list[Path], discarded: list[Path], outputs: Outputs
 ) -> None:
-    """Gather all datasets' points, and count what was discarded."""
     points, all_sets = gather_results(scored + own_scored), gather_results(sets, without=["labels"])
     counts, outcomes = count(all_sets, points, gather_results(discarded)), filtered(all_sets)
     losses = unadjusted_losses(all_sets)
@@ -65,12 +61,10 @@ def gather_points(
 
 
 def compute_tables(outputs: Outputs) -> None:
-    """Compute the thesis's Tables 2 and 3."""
     write_tables(outputs, table_2=toy.table_3().drop(columns="BGA"), table_3=toy.table_3(), errata=toy.errata())
 
 
 def score_each_reading(folds: Path, sets: Path, scored: Path, outputs: Outputs, settings: Experiment) -> None:
-    """Score one dataset under each reading of covariate shift, and without the filters."""
     dataset = read_dataset(folds)
     points = score_readings(dataset, read_results(sets), read_results(scored), settings)
     write_tables(outputs, points=points, unfiltered=score_unfiltered(dataset, settings))
@@ -97,7 +91,6 @@ def judge_thesis(
 
 
 def explain_thesis(points: Path, unfiltered: list[Path], outputs: Outputs, judging: Judging, filters: Filters) -> None:
-    """Count where BGA harms, and find the main effects under other filters."""
     of_bga = read_results(points, only=("adjuster", "bga-brier"))
     harm = harm_by_miss(of_bga, judging.corpora, judging.resamples, judging.seed)
     write_tables(outputs, harm=harm, swept=sweep(gather_results(unfiltered), filters, judging))
@@ -106,7 +99,6 @@ def explain_thesis(points: Path, unfiltered: list[Path], outputs: Outputs, judgi
 def rank_adjusters(
     points: Path, times: list[Path], own_times: list[Path], outputs: dict[str, Path], resamples: int, seed: int
 ) -> None:
-    """Rank all entrants, compare every pair, and typeset the tables."""
     standings = Standings(read_results(points), resamples, seed)
     made = {"leaderboard": standings.leaderboard(), "comparisons": standings.comparisons()}
     made["by_dataset"] = standings.by_dataset()

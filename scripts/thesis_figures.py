@@ -22,7 +22,6 @@ from reshift.studies.thesis.sources import by_source
 
 
 def draw_theory(figures: list[Path], style: Style, seed: int) -> None:
-    """Draw some of figures 1 to 14."""
     draw_files(figures, style, lambda stem: theory_figures(seed)[stem]())
 
 
@@ -35,7 +34,6 @@ def draw_thesis(
     limits: dict[str, tuple[float, float]],
     violins: tuple[Analysis, list[float], str],
 ) -> None:
-    """Draw some of figures 15 to 22, or the violins of further pairs."""
     paired = reductions(read_results(points))
 
     def draw(stem: str) -> Drawing:
@@ -49,26 +47,22 @@ def draw_thesis(
 def draw_harm(
     harm: Path, authors_harm: list[Path], figures: list[Path], style: Style, phone: Style, narrow: tuple[Path, ...] = ()
 ) -> None:
-    """Draw how often BGA harms, for each source."""
     sources = by_source(read_results(harm), *map(read_results, authors_harm))
     for paths, look in ((figures, style), (narrow, phone)):
         draw_files(paths, look, lambda stem: harm_against_ratio(sources))
 
 
 def draw_filters(swept: Path, figures: list[Path], style: Style, phone: Style, narrow: tuple[Path, ...] = ()) -> None:
-    """Draw the main effects against the filters."""
     for paths, look in ((figures, style), (narrow, phone)):
         draw_files(paths, look, lambda stem: effects_by_filter(read_results(swept)))
 
 
 def draw_choices(choices: Path, figures: list[Path], style: Style, verdicts: bool) -> None:
-    """Draw every claim's effect under every choice."""
     judged = read_results(choices)
     draw_files(figures, style, lambda stem: effects_by_choice(judged if verdicts else withheld(judged)))
 
 
 def draw_leaderboard(leaderboard: Path, figures: list[Path], style: Style) -> None:
-    """Draw the ranking, and gain against error."""
     table, drawings = read_results(leaderboard), {"ranking": ranking, "gain_by_error": gain_by_error}
     draw_files(figures, style, lambda stem: drawings[stem](table))
 
