@@ -208,3 +208,42 @@ def test_a_blank_in_crossed_columns_is_refused(command, job):
     Path("in.csv").write_text("year,month,score,y\n2024,1,0.2,0\n,,,\n2024,,0.7,1\n")
     said = command(f"{job} year,month in.csv --column score --label y", fails=True)
     assert re.search("row 4, columns 'year', 'month': the (group|period) is missing", said)
+
+
+STAGES = ["P3", "P1", "P2"]
+
+
+def staged(order, present):
+    stage = pd.Categorical(np.repeat(np.array(present, object), 20), order, ordered=True)
+    return pd.DataFrame({"yes": 0.2, "obs": np.arange(len(stage)) % 2, "stage": stage})
+
+
+@pytest.mark.parametrize(
+    ("files", "is_refused"),
+    [
+        ([(STAGES, []), (STAGES, STAGES)], False),
+        ([(STAGES[: place + 1], [stage]) for place, stage in enumerate(STAGES)], False),
+        ([(STAGES, STAGES), (STAGES[::-1], STAGES)], True),
+        ([(STAGES[:2], STAGES[:2]), (STAGES[1:], STAGES[1:])], True),
+    ],
+)
+def test_no_file_of_a_folder_has_its_order_overruled(command, files, is_refused):
+    Path("parts").mkdir()
+    for number, file in enumerate(files):
+        staged(*file).sample(frac=1, random_state=0).to_parquet(f"parts/{number}.parquet", index=False)
+    said = command("track parts --column yes --label obs --period stage --json", fails=is_refused)
+    if is_refused:
+        assert "against an ordered category" in said
+    else:
+        assert [each["period"] for each in json.loads(said)["periods"]] == STAGES
+
+
+def test_two_columns_of_periods_do_not_overrule_an_ordered_category():
+    def periods(order):
+        table = pd.concat([staged(order, order).assign(year=year) for year in (2020, 2021)], ignore_index=True)
+        table = table.sample(frac=1, random_state=0)
+        return reshift.track(table["yes"], table["obs"], period=table[["year", "stage"]]).table["period"]
+
+    assert periods(["Jan", "Feb", "Dec"])[2:4] == ["2020 × Dec", "2021 × Jan"]
+    with pytest.raises(reshift.InputError, match="against an ordered category"):
+        periods(["Dec", "Jan", "Feb"])

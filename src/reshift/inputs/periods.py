@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from reshift.core.arrays import Booleans, Integers
+from reshift.core.correct.groups import CROSSED_VALUES
 from reshift.core.errors import InputError, RowError, restating
 from reshift.core.names import NUMBER, is_missing, listed, plain
 from reshift.inputs.groups import GroupColumns
@@ -19,20 +20,38 @@ from reshift.inputs.rows import Categories, read_categories
 # Any delay past the last period means the same.
 LONGEST_DELAY = 10**9
 IN_ROW_ORDER = "--periods-in-order, or in Python periods_in_order=True"
+Orders = Sequence[Sequence[Any]]
 
 
-def order_periods(names: Sequence[Any], codes: Integers, what: str, stated: Sequence[Any] | None = None) -> Categories:
+def order_periods(names: Sequence[Any], codes: Integers, what: str, stated: Sequence[Orders] = ((),)) -> Categories:
     """From distinct names and each row's place among them: the periods from the earliest, and each row's place there.
 
-    Two spellings of one period are joined. An order that is `stated` for them all is taken as it is.
+    Two spellings of one period are joined. `stated` has the orders that each of the periods' columns states.
     """
-    if stated is not None and set(names) <= set(stated):
-        place_of = {name: place for place, name in enumerate(stated)}
+    complete = [order for order in stated[0] if set(names) <= set(order)]
+    if complete:
+        place_of = {name: place for place, name in enumerate(complete[0])}
         ranks = ranks_of([place_of[name] for name in names])
     else:
         sure = sure_order(names)
         ranks = _order_that_rows_allow(names, codes, what) if sure is None else sure
-    return [names[place] for place in np.unique(ranks, return_index=True)[1]], ranks[codes]
+    periods = [names[place] for place in np.unique(ranks, return_index=True)[1]]
+    for column, orders in enumerate(stated):
+        for order in orders:
+            _refuse_contradiction(periods, column, order, what)
+    return periods, ranks[codes]
+
+
+def _refuse_contradiction(periods: list[Any], column: int, order: Sequence[Any], what: str) -> None:
+    """Where the other columns agree, as within a year, the periods must keep this column's order."""
+    place_of = {str(value): place for place, value in enumerate(order)}
+    latest: dict[tuple[str, ...], int] = {}
+    for period in periods:
+        others = str(period).split(CROSSED_VALUES)
+        if (place := place_of.get(others.pop(column))) is not None:
+            if place < latest.setdefault(tuple(others), place):
+                raise InputError(f"{what}: {period!r} would come too late, against an ordered category; write dates")
+            latest[tuple(others)] = place
 
 
 def _order_that_rows_allow(names: Sequence[Any], codes: Integers, what: str) -> Integers:
@@ -80,19 +99,17 @@ def read_periods(predictions: Predictions, given: Any, most: int, *, in_row_orde
     if missing.any():
         raise RowError("period", "the period is missing", predictions.original_row(missing.argmax()))
     if in_row_order:
-        return order_periods(names, codes, "period", _order_of_rows(predictions, names, codes))
-    stated = stated_order(period.columns[0]) if len(period.columns) == 1 else None
+        return order_periods(names, codes, "period", [[_order_of_rows(predictions, names, codes)]])
     with restating(InputError, after=f", or put the rows in order of time and pass {IN_ROW_ORDER}"):
-        return order_periods(names, codes, "period", stated)
+        return order_periods(names, codes, "period", [stated_orders(column) for column in period.columns])
 
 
-def stated_order(column: Any) -> list[Any] | None:
-    """The values of an ordered category of Arrow or pandas, or of an Enum of polars."""
+def stated_orders(column: Any) -> Orders:
+    """The values of an ordered category of Arrow or pandas, or of an Enum of polars. Each file may have its own."""
     if getattr(getattr(column, "type", None), "ordered", False):
-        # The pieces' dictionaries, once joined, would be in the order of the files.
-        return list(getattr(column, "chunks", [column])[0].dictionary.to_pylist())
+        return list(dict.fromkeys(tuple(piece.dictionary.to_pylist()) for piece in getattr(column, "chunks", [column])))
     kind: Any = getattr(column, "dtype", None)
-    return list(kind.categories) if getattr(kind, "ordered", False) or type(kind).__name__ == "Enum" else None
+    return [list(kind.categories)] if getattr(kind, "ordered", False) or type(kind).__name__ == "Enum" else []
 
 
 def _order_of_rows(predictions: Predictions, names: list[Any], codes: Integers) -> list[Any]:

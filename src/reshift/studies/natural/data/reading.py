@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from reshift.core.errors import InputError
-from reshift.inputs.periods import order_periods, stated_order
+from reshift.inputs.periods import order_periods, stated_orders
 from reshift.pipeline.folds.corpus import load_rdataset
 from reshift.pipeline.folds.datasets import categories, feature, named_columns
 from reshift.studies.natural.data.tasks import Task
@@ -55,7 +55,7 @@ def _read_file(task: Task, file: str) -> tuple[pd.DataFrame, pd.Series, pd.Serie
     if task.kind == "time":
         # As ordered categories, since neither the rows nor the alphabet need follow time.
         codes, names = pd.factorize(environments)
-        stated = stated_order(table.cells.column(split))
+        stated = [stated_orders(table.cells.column(split))]
         periods, places = order_periods(names.tolist(), codes, f"{file}, column {task.split!r}", stated)
         environments = pd.Series(pd.Categorical.from_codes(places, periods, ordered=True))
     return features[known], labels[known].astype(str), environments
