@@ -21,7 +21,7 @@ from reshift.pipeline.methods.entrants import Adjusted, Entrant, HeldOut, entran
 from reshift.pipeline.methods.entries import Entry
 from reshift.studies.thesis.columns import IDENTITY, MATCHING, THESIS_ADJUSTERS
 from reshift.studies.thesis.preparation import LOSSES, PreparedFold
-from reshift.studies.thesis.sets import kept_by_either, rebuild, with_flags
+from reshift.studies.thesis.sets import KEPT, STATUSES, kept_by_either, rebuild
 from reshift.studies.thesis.settings import Scoring
 
 # The most adjusted probabilities that are held at once, unless one set has more.
@@ -75,16 +75,26 @@ def score_sets(
     needs_held_out = any(entrant(entry).needs_held_out for entry in entries)
     scored = score(_trials(dataset, kept, settings, needs_held_out), adjusters, losses)
 
-    every_point = with_flags(kept).merge(pd.DataFrame({"error": grid.errors}), how="cross")
-    measured = scored.reindex(columns=["place", "adjuster", *LOSSES, "failure", "miss", "error_distance"])
-    points = every_point.join(measured.set_index("place").sort_index(kind="stable"), how="inner")
-    discarded = every_point.drop(index=points.index)[[*IDENTITY, "kept_brier", "kept_log_loss", "error"]]
-    times = scored.groupby("adjuster")["seconds"].agg(points="size", seconds="sum")
-    return Scored(
-        points.reset_index(drop=True),
-        discarded.reset_index(drop=True).assign(reason=OUTSIDE),
-        times.reindex(list(adjusters), fill_value=0).reset_index(),
-    )
+    # Each table is made once, from arrays: pandas's joins would take longer than the adjusting.
+    of_sets = {name: kept[name].array for name in kept.columns if name not in (*STATUSES, "labels")}
+    of_sets |= {f"kept_{loss}": kept[f"{loss}_status"].to_numpy() == KEPT for loss in LOSSES}
+
+    def table(places: Integers, names: Iterable[str], **more: Any) -> pd.DataFrame:
+        of_set, of_error = np.divmod(places, len(grid.errors))
+        described = {name: of_sets[name].take(of_set) for name in names}
+        return pd.DataFrame(described | {"error": np.take(grid.errors, of_error)} | more, copy=False)
+
+    places = np.array(scored.get("place", []), int)
+    order = places.argsort(kind="stable")
+    losses_after = {name: np.take(scored[name], order) for name in LOSSES}
+    distances = {name: np.take(scored.get(name, []), order) for name in ("miss", "error_distance")}
+    adjuster, failure = scored["adjuster"].take(order), scored["failure"].take(order)
+    points = table(places[order], of_sets, adjuster=adjuster, **losses_after, failure=failure, **distances)
+    outside = np.flatnonzero(np.bincount(places, minlength=len(kept) * len(grid.errors)) == 0)
+    discarded = table(outside, [*IDENTITY, "kept_brier", "kept_log_loss"], reason=OUTSIDE)
+    seconds = [sum(compress(scored["seconds"], scored["adjuster"].to_numpy() == key), 0.0) for key in adjusters]
+    times = pd.DataFrame({"adjuster": list(adjusters), "points": len(set(places)), "seconds": seconds})
+    return Scored(points, discarded, times)
 
 
 def _trials(dataset: Dataset, kept: pd.DataFrame, settings: Scoring, needs_held_out: bool) -> Iterator[Trial]:
@@ -103,8 +113,10 @@ def _trials(dataset: Dataset, kept: pd.DataFrame, settings: Scoring, needs_held_
         yield Trial(batch, shifted.labels, list(compress(points, usable)), held_out)
 
 
-def score(trials: Iterable[Trial], adjusters: Mapping[str, Adjuster], measures: Mapping[str, Measure]) -> pd.DataFrame:
-    """A row for each adjuster and point: the point's number and facts, each measure, any failure, and the seconds."""
+def score(
+    trials: Iterable[Trial], adjusters: Mapping[str, Adjuster], measures: Mapping[str, Measure]
+) -> dict[str, Any]:
+    """Columns with a row for each adjuster and point: its number and facts, each measure, any failure, the seconds."""
     points: list[dict[str, Any]] = []
     columns: dict[str, list[Any]] = {name: [] for name in ("point", "adjuster", *measures, "failure", "seconds")}
     for portion in _in_portions(trial for trial in trials if trial.points):
@@ -122,8 +134,8 @@ def score(trials: Iterable[Trial], adjusters: Mapping[str, Adjuster], measures: 
             # Or they would be held beside the next adjuster's.
             del results
         points += new
-    measured = pd.DataFrame(columns).astype({"adjuster": str, "failure": str})
-    return measured.join(pd.DataFrame(points), on="point")
+    facts = {name: [points[point][name] for point in columns["point"]] for name in (points[0] if points else ())}
+    return columns | facts | {name: pd.Series(columns[name], dtype=str).array for name in ("adjuster", "failure")}
 
 
 def _in_portions(trials: Iterable[Trial]) -> Iterator[list[Trial]]:

@@ -92,13 +92,7 @@ def make_set(shifter: Shifter, combination: str, rate: float, filters: Filters) 
 
 
 def kept_by_either(sets: pd.DataFrame) -> pd.DataFrame:
-    return sets[(sets[STATUSES] == KEPT).any(axis=1)]
-
-
-def with_flags(sets: pd.DataFrame) -> pd.DataFrame:
-    """What a table of points says of its sets: no labels, and whether each loss keeps them."""
-    flags = {f"kept_{loss}": sets[f"{loss}_status"] == KEPT for loss in LOSSES}
-    return sets.drop(columns=[*STATUSES, "labels"]).assign(**flags)
+    return sets[np.any([sets[status].to_numpy() == KEPT for status in STATUSES], axis=0)]
 
 
 def rebuild(dataset: Dataset, sets: pd.DataFrame, settings: Rebuilding) -> Iterator[ShiftedSet]:

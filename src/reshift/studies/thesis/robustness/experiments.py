@@ -92,11 +92,11 @@ def wrong_estimates(dataset: Dataset, sets: pd.DataFrame, settings: Stressing) -
         batch = Batch(shifted.columns, estimates[usable], shifted.fold.old_shares)
         trials.append(Trial(batch, shifted.labels, list(compress(points, usable))))
 
-    scored = [score(trials, adjusters_of(PLAIN), REAL_LOSSES).assign(tolerance=0.0)]
+    scored = [pd.DataFrame(score(trials, adjusters_of(PLAIN), REAL_LOSSES)).assign(tolerance=0.0)]
     careful = adjusters_of([*TOLERANT, *SAFE]) | {f"ppa+{key}": partial(_after_ppa, key) for key in SAFE}
     for tolerance in study.tolerances:
         tuned = [trial._replace(batch=replace(trial.batch, tolerance=tolerance)) for trial in trials]
-        scored.append(score(tuned, careful, REAL_LOSSES).assign(tolerance=tolerance))
+        scored.append(pd.DataFrame(score(tuned, careful, REAL_LOSSES)).assign(tolerance=tolerance))
     discarded = _by_loss(pd.DataFrame(outside).assign(adjuster="", tolerance=0.0, failure=OUTSIDE))
     table = _table(
         [discarded.sort_index(kind="stable"), _by_loss(stacked(scored))],
@@ -142,7 +142,7 @@ def estimated_shares(
         old_shares = class_shares(held_out.valid_labels, len(shifted.columns))
         batch = Batch(shifted.columns, priors / priors.sum(1, keepdims=True), old_shares, study.estimate_tolerance)
         trials.append(Trial(batch, shifted.labels, points, held_out))
-    parts = [_by_loss(pd.DataFrame(failed)), _by_loss(score(trials, adjusters, REAL_LOSSES))]
+    parts = [_by_loss(pd.DataFrame(failed)), _by_loss(pd.DataFrame(score(trials, adjusters, REAL_LOSSES)))]
     return _table(parts, ["loss", "estimator", "largest_error", "adjuster", "reduction"])
 
 
@@ -196,7 +196,7 @@ def labelled_rows(dataset: Dataset, sets: pd.DataFrame, settings: Stressing) -> 
             batch = Batch(columns, shares[None], shifted.fold.old_shares, tolerance)
             trials.append(Trial(batch, labels, [facts | before | {"place": len(trials), "labelled": count}], seen))
     scored = score(trials, adjusters_of([*PLAIN, *SAFE]) | {RECALIBRATION: _recalibrated}, REAL_LOSSES)
-    return _table([_by_loss(scored)], ["loss", "labelled", "adjuster", "reduction"])
+    return _table([_by_loss(pd.DataFrame(scored))], ["loss", "labelled", "adjuster", "reduction"])
 
 
 def _smoothing(seen: HeldOut) -> float:
@@ -222,7 +222,7 @@ def ranking(dataset: Dataset, sets: pd.DataFrame, settings: Stressing) -> pd.Dat
         before = {f"{name}_before": metric(batch.columns[None], labels)[0] for name, metric in metrics.items()}
         task = "two classes" if len(shifted.shares) == 2 else "more classes"
         trials.append(Trial(batch, labels, [facts | before | {"task": task}]))
-    scored = score(trials, adjusters_of(THESIS_ADJUSTERS), metrics)
+    scored = pd.DataFrame(score(trials, adjusters_of(THESIS_ADJUSTERS), metrics))
     parts = []
     for name in metrics:
         before = scored.get(f"{name}_before", np.nan)
