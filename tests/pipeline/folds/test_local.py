@@ -66,7 +66,7 @@ def test_only_the_published_overlay_needs_the_benchmark_tables():
     assert {task["name"] for task in published} - {task["name"] for task in default} == set(BENCHMARKS)
 
 
-TABLE = gzip.compress(b"id\tx\ttarget\n1\t5\t0.5\n2\t?\t9\n3\t7\t1\n")
+TABLE = gzip.compress(b"id\tx\ttarget\n1\t5\t0.5\n2\t?\t9\n3\t7\t1\n", mtime=0)
 
 
 @pytest.fixture
