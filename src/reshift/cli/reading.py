@@ -238,7 +238,7 @@ def _feature(table: Table, column: int, values: Floats) -> Any:
     if table.dialect is None:
         return table.cells.column(column)
     try:
-        return _numbers(table, column, values, missing_allowed=True)
+        return _numbers(replace(table, cells=table.cells.select([column])), 0, values, missing_allowed=True)
     except InputError:
         return unquoted(table.cells.column(column))
 

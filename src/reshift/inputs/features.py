@@ -30,8 +30,8 @@ Column = Any
 def paired_features(valid: Any, target: Any, valid_rows: int, target_rows: int) -> list[Feature]:
     if valid is None or target is None:
         raise InputError("valid_features and target_features must be given together")
-    before, after = _columns(valid, valid_rows, "valid_features"), _columns(target, target_rows, "target_features")
-    before_named, after_named = (columns_of(each) is not None for each in (valid, target))
+    before, before_named = _columns(valid, valid_rows, "valid_features")
+    after, after_named = _columns(target, target_rows, "target_features")
     if before_named and after_named:
         after = _matched(after, list(before))
     elif len(before) != len(after):
@@ -50,9 +50,9 @@ def _matched(columns: dict[str, Column], names: list[str]) -> dict[str, Column]:
     return {name: columns[namesakes[name]] for name in names}
 
 
-def _columns(data: Any, rows: int, what: str) -> dict[str, Column]:
-    """With each embedding spread over several."""
-    given = columns_of(data)
+def _columns(data: Any, rows: int, what: str) -> tuple[dict[str, Column], bool]:
+    """With each embedding spread over several; and whether they came with names."""
+    given = named = columns_of(data)
     if given is None:
         given = [(f"column {place}", column) for place, column in enumerate(_unnamed(data, what))]
     parts = [part for name, column in given for part in _parts(str(name), column, what)]
@@ -62,7 +62,7 @@ def _columns(data: Any, rows: int, what: str) -> dict[str, Column]:
     for _, column in parts:
         if len(column) != rows:
             raise InputError(f"{what} has {len(column):,} rows, and its predictions have {rows:,}")
-    return dict(parts)
+    return dict(parts), named is not None
 
 
 def _unnamed(data: Any, what: str) -> list[Any]:

@@ -21,6 +21,9 @@ def nested_rows(data: Any) -> Sequence[Any] | None:
     # Going through the columns would take longer than to read a small frame.
     if is_pandas(data, "DataFrame") and (data if len(data) < 1000 else data.head()).to_numpy().dtype != object:
         return None
+    frame = None if is_pandas(data, "DataFrame") else as_frame(data)
+    if frame is not None and all(kind.is_numeric() for kind in frame.schema.values()):
+        return None
     nested = {name: cells for name, column in columns_of(data) or () if (cells := _nested_cells(column))}
     return [dict(zip(nested, row, strict=True)) for row in zip(*nested.values(), strict=True)] or None
 

@@ -46,8 +46,11 @@ def _own_lines(lines: list[str], cells: pa.Table, changes: Changes) -> list[str]
             by_row: list[Any] = _changed_numbers(new, old)
         else:
             values = new if isinstance(new, list) else as_json_values(changed_column(old, new))
-            pairs = zip(values, lines, strict=True)
-            by_row = [None if value is None else _difference(value, _value_in(line, name)) for value, line in pairs]
+            is_new = old.null_count == len(old)
+            by_row = [
+                None if value is None else _difference(value, None if is_new else _value_in(line, name))
+                for value, line in zip(values, lines, strict=True)
+            ]
         for patch, change in zip(patches, by_row, strict=True):
             if change:
                 patch[name] = change
