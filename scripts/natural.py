@@ -1,7 +1,6 @@
 """The study of natural shifts."""
 
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
@@ -38,7 +37,7 @@ def score_own_natural(predictions: list[Path], scores: Path, entries: list[Entry
 
 
 def summarise_natural(
-    parts: list[Path], measured: list[Path], outputs: dict[str, Any], resamples: int, seed: int
+    parts: list[Path], measured: list[Path], outputs: dict[str, Path], resamples: int, seed: int
 ) -> None:
     rows = gather_results(parts)
     write_tables(outputs, scores=rows, **summarise(rows, gather_results(measured), resamples, seed)._asdict())

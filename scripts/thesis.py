@@ -2,7 +2,6 @@
 
 import logging
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
@@ -28,7 +27,7 @@ from reshift.studies.thesis.scores import score_sets
 from reshift.studies.thesis.sets import make_sets
 from reshift.studies.thesis.settings import Experiment, Filters, Scoring, Shifting
 
-Outputs = dict[str, Any]
+Outputs = dict[str, Path]
 
 
 def shift_dataset(folds: Path, sets: Path, settings: Shifting) -> None:
@@ -97,7 +96,7 @@ def explain_thesis(points: Path, unfiltered: list[Path], outputs: Outputs, judgi
 
 
 def rank_adjusters(
-    points: Path, times: list[Path], own_times: list[Path], outputs: dict[str, Path], resamples: int, seed: int
+    points: Path, times: list[Path], own_times: list[Path], outputs: Outputs, resamples: int, seed: int
 ) -> None:
     standings = Standings(read_results(points), resamples, seed)
     made = {"leaderboard": standings.leaderboard(), "comparisons": standings.comparisons()}

@@ -12,7 +12,7 @@ from typing import Any, BinaryIO
 
 import pyarrow as pa
 
-from reshift.core.errors import InputError, one_line
+from reshift.core.errors import InputError, restating
 from reshift.storage.atomic import new_folder, replacing
 from reshift.tables.delimited_writing import DelimitedWriter
 from reshift.tables.json_writing import write_json
@@ -52,11 +52,10 @@ def check_writable(path: Path) -> None:
 
 def write_table(path: Path, head: Table, edits: Edits, stack: ExitStack) -> None:
     """A file appears only when the `stack` closes."""
-    try:
+    faults = (pa.ArrowInvalid, pa.ArrowTypeError, pa.ArrowNotImplementedError, OverflowError)
+    problem = f"{head.source} has a column that {path} cannot hold; write the format that was read"
+    with restating(*faults, before=f"{problem} (", after=")"):
         _write(path, head, _refusing_lost_types(edits), stack)
-    except (pa.ArrowInvalid, pa.ArrowTypeError, pa.ArrowNotImplementedError, OverflowError) as error:
-        problem = f"has a column that {path} cannot hold; write the format that was read ({one_line(error)})"
-        raise InputError(f"{head.source} {problem}") from None
     if path == PIPE:
         sys.stdout.buffer.flush()
 

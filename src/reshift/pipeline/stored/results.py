@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -54,7 +53,7 @@ def stacked(frames: list[pd.DataFrame]) -> pd.DataFrame:
     return pd.concat([frame for frame in frames if len(frame)] or frames[:1], ignore_index=True)
 
 
-def write_tables(outputs: Mapping[str, Any], **tables: pd.DataFrame) -> None:
+def write_tables(outputs: Mapping[str, Path], **tables: pd.DataFrame) -> None:
     """Each to the output of its name."""
     for name, table in tables.items():
-        write_results(Path(outputs[name]), table)
+        write_results(outputs[name], table)

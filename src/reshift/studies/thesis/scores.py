@@ -116,16 +116,16 @@ def _trials(dataset: Dataset, kept: pd.DataFrame, settings: Scoring, needs_held_
 def score(
     trials: Iterable[Trial], adjusters: Mapping[str, Adjuster], measures: Mapping[str, Measure]
 ) -> dict[str, Any]:
-    """Columns with a row for each adjuster and point: its number and facts, each measure, any failure, the seconds."""
-    points: list[dict[str, Any]] = []
-    columns: dict[str, list[Any]] = {name: [] for name in ("point", "adjuster", *measures, "failure", "seconds")}
+    """Columns with a row for each adjuster and point: its facts, each measure, any failure, the seconds."""
+    row_points: list[dict[str, Any]] = []
+    columns: dict[str, list[Any]] = {name: [] for name in ("adjuster", *measures, "failure", "seconds")}
     for portion in _in_portions(trial for trial in trials if trial.points):
         new = [point for trial in portion for point in trial.points]
         for key, adjust in adjusters.items():
             began = time.process_time()
             results = adjust(portion)
             columns["seconds"] += [(time.process_time() - began) / len(new)] * len(new)
-            columns["point"] += range(len(points), len(points) + len(new))
+            row_points += new
             columns["adjuster"] += [key] * len(new)
             for trial, adjusted in zip(portion, results, strict=True):
                 columns["failure"] += adjusted.failures
@@ -133,8 +133,7 @@ def score(
                     columns[name] += measure(adjusted.columns, trial.labels).tolist()
             # Or they would be held beside the next adjuster's.
             del results
-        points += new
-    facts = {name: [points[point][name] for point in columns["point"]] for name in (points[0] if points else ())}
+    facts = {name: [point[name] for point in row_points] for name in (row_points[0] if row_points else ())}
     return columns | facts | {name: pd.Series(columns[name], dtype=str).array for name in ("adjuster", "failure")}
 
 
